@@ -1,0 +1,59 @@
+cmake_minimum_required(VERSION 3.22)
+project(Tegula VERSION 0.1.0 LANGUAGES C CXX)
+
+set(TEGULA_CUDA AUTO CACHE STRING "Run tasks on GPUs: ON, OFF, or AUTO for where a toolkit is found and StarPU has CUDA")
+option(TEGULA_PEERS "Time the peers in tegula bench" ON)
+option(TEGULA_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TEGULA_WARNINGS_AS_ERRORS "Treat warnings as errors" OFF)
+option(TEGULA_SANITIZED_READERS "Also build the readers' tests with ASan and UBSan" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Settings.cmake)
+
+add_library(tegula SHARED
+  core/activity.cpp core/bus_files.cpp core/communicator.cpp core/context.cpp core/cpu.cpp core/exchange.cpp
+  core/flow.cpp core/lineage.cpp core/machine.cpp core/resources.cpp core/runtime.cpp core/starpu_instance.cpp
+  core/workers.cpp
+  tiles/figures.cpp tiles/geometry.cpp tiles/pattern.cpp tiles/storage.cpp tiles/tile_matrix.cpp
+  codelets/blas_cpu.cpp codelets/entrywise_cpu.cpp
+  solvers/cholesky.cpp solvers/norms.cpp solvers/products.cpp solvers/triangular.cpp)
+if(tegula_with_cuda)
+  target_sources(tegula PRIVATE core/cuda.cpp core/gpu.cpp core/gpu_copier.cpp codelets/blas_gpu.cpp codelets/kernels.cu)
+else()
+  target_sources(tegula PRIVATE core/no_cuda.cpp)
+endif()
+target_link_libraries(tegula PUBLIC tegula_headers PRIVATE tegula_internal)
+add_library(Tegula::tegula ALIAS tegula)
+
+# The file formats need neither StarPU nor MPI.
+add_library(tegula_io STATIC
+  io/cells.cpp io/delimited.cpp io/file_matrix.cpp io/input_file.cpp io/matrix_file.cpp io/matrix_market.cpp
+  io/npy.cpp io/output_file.cpp io/table_form.cpp io/text.cpp)
+target_link_libraries(tegula_io PUBLIC tegula_settings ZLIB::ZLIB)
+
+add_executable(tegula_driver
+  drivers/info.cpp drivers/main.cpp drivers/problem.cpp drivers/progress.cpp drivers/solution.cpp drivers/solve.cpp
+  drivers/bench/bench.cpp drivers/bench/case.cpp drivers/bench/cpu_cases.cpp drivers/bench/test_matrix.cpp)
+if(tegula_with_cuda)
+  target_sources(tegula_driver PRIVATE drivers/bench/cusolver_peer.cpp drivers/bench/gpu_cases.cpp drivers/bench/test_matrix.cu)
+endif()
+target_compile_definitions(tegula_driver PRIVATE TEGULA_WITH_PEERS=$<BOOL:${TEGULA_PEERS}>)
+target_link_libraries(tegula_driver PRIVATE tegula tegula_io tegula_internal CLI11::CLI11 nlohmann_json::nlohmann_json)
+set_target_properties(tegula_driver PROPERTIES OUTPUT_NAME tegula)
+
+if(TEGULA_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

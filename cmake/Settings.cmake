@@ -1,0 +1,31 @@
+# Three interface targets: tegula_headers for users, tegula_settings for all our code, and tegula_internal
+# for the part of it that reaches StarPU, MPI, the BLAS or CUDA.
+
+# Headers are included as tegula/..., as they are once installed.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/tegula)
+foreach(part tegula.hpp core tiles codelets solvers io drivers tests)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${part} ${PROJECT_BINARY_DIR}/include/tegula/${part} SYMBOLIC)
+endforeach()
+add_library(tegula_headers INTERFACE)
+target_include_directories(tegula_headers INTERFACE ${PROJECT_BINARY_DIR}/include)
+target_compile_features(tegula_headers INTERFACE cxx_std_20)
+
+add_library(tegula_settings INTERFACE)
+target_link_libraries(tegula_settings INTERFACE tegula_headers fmt::fmt Threads::Threads)
+target_compile_definitions(tegula_settings INTERFACE
+  TEGULA_VERSION="${PROJECT_VERSION}" TEGULA_WITH_CUDA=$<BOOL:${tegula_with_cuda}>)
+target_compile_options(tegula_settings INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
+if(TEGULA_WARNINGS_AS_ERRORS)
+  target_compile_options(tegula_settings INTERFACE
+    "$<$<COMPILE_LANGUAGE:CXX>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")
+endif()
+
+add_library(tegula_internal INTERFACE)
+target_link_libraries(tegula_internal INTERFACE
+  tegula_settings PkgConfig::StarPU PkgConfig::Hwloc PkgConfig::OpenBLAS
+  $<TARGET_NAME_IF_EXISTS:PkgConfig::Lapacke> MPI::MPI_CXX)
+if(tegula_with_cuda)
+  target_link_libraries(tegula_internal INTERFACE CUDA::cudart CUDA::cublas CUDA::cusolver)
+endif()

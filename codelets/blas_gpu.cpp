@@ -1,0 +1,93 @@
+#include "tegula/codelets/blas.hpp"
+#include "tegula/codelets/kernels.hpp"
+#include "tegula/core/gpu.hpp"
+
+namespace tegula::detail {
+namespace {
+
+cublasFillMode_t code(Triangle triangle) {
+  return triangle == Triangle::lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
+}
+
+cublasOperation_t code(Orientation orientation) {
+  if (!orientation.transposed) return CUBLAS_OP_N;
+  return orientation.conjugated ? CUBLAS_OP_C : CUBLAS_OP_T;
+}
+
+template <class T>
+using CudaScalar = decltype(pick<T>(float{}, double{}, cuComplex{}, cuDoubleComplex{}));
+
+template <class T>
+auto* cuda(T* address) {
+  using Same = CudaScalar<std::remove_const_t<T>>;
+  return reinterpret_cast<std::conditional_t<std::is_const_v<T>, const Same*, Same*>>(address);
+}
+
+// A copy, since CUDA's complex types are more strictly aligned than the standard's.
+template <class T>
+CudaScalar<T> scalar(T value) {
+  if constexpr (is_complex<T>) {
+    return {value.real(), value.imag()};
+  } else {
+    return value;
+  }
+}
+
+}  // namespace
+
+template <class Device, class T>
+void Blas<Device, T>::potrf(Device& device, Triangle triangle, Block<T> a, double* failed) {
+  constexpr cudaDataType type = pick<T>(CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F);
+  std::size_t device_bytes = 0;
+  std::size_t host_bytes = 0;
+  check(cusolverDnXpotrf_bufferSize(device.solver(), device.solver_parameters(), code(triangle), a.rows(),
+                                    type, a.data, a.ld, type, &device_bytes, &host_bytes));
+  check(cusolverDnXpotrf(device.solver(), device.solver_parameters(), code(triangle), a.rows(), type, a.data,
+                         a.ld, type, device.device_scratch(device_bytes), device_bytes,
+                         device.host_scratch(host_bytes), host_bytes, device.info()));
+  check_pivots(device.stream(), a, device.info(), failed);
+}
+
+template <class Device, class T>
+void Blas<Device, T>::trsm(Device& device, Side side, Triangle triangle, Input a, Block<T> b) {
+  if (side == Side::left && b.columns() == 1) {
+    check(pick<T>(cublasStrsv, cublasDtrsv, cublasCtrsv, cublasZtrsv)(
+        device.blas(), code(triangle), code(a.orientation), CUBLAS_DIAG_NON_UNIT, b.rows(), cuda(a.data),
+        a.ld, cuda(b.data), 1));
+    return;
+  }
+  const auto one = scalar(T{1});
+  check(pick<T>(cublasStrsm, cublasDtrsm, cublasCtrsm, cublasZtrsm)(
+      device.blas(), side == Side::left ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT, code(triangle),
+      code(a.orientation), CUBLAS_DIAG_NON_UNIT, b.rows(), b.columns(), &one, cuda(a.data), a.ld,
+      cuda(b.data), b.ld));
+}
+
+template <class Device, class T>
+void Blas<Device, T>::herk(Device& device, Triangle triangle, Real<T> alpha, Input a, Block<T> c) {
+  const Real<T> one = 1;
+  check(pick<T>(cublasSsyrk, cublasDsyrk, cublasCherk, cublasZherk)(
+      device.blas(), code(triangle), code(a.orientation), c.rows(), a.columns(), &alpha, cuda(a.data), a.ld,
+      &one, cuda(c.data), c.ld));
+}
+
+template <class Device, class T>
+void Blas<Device, T>::gemm(Device& device, T alpha, Input a, Input b, T beta, Block<T> c) {
+  const auto scales = std::pair{scalar(alpha), scalar(beta)};
+  check(pick<T>(cublasSgemm, cublasDgemm, cublasCgemm, cublasZgemm)(
+      device.blas(), code(a.orientation), code(b.orientation), c.rows(), c.columns(), a.columns(),
+      &scales.first, cuda(a.data), a.ld, cuda(b.data), b.ld, &scales.second, cuda(c.data), c.ld));
+}
+
+template <class Device, class T>
+void Blas<Device, T>::gemv(Device& device, T alpha, Input a, Input x, T beta, Block<T> y) {
+  const auto scales = std::pair{scalar(alpha), scalar(beta)};
+  check(pick<T>(cublasSgemv, cublasDgemv, cublasCgemv, cublasZgemv)(
+      device.blas(), code(a.orientation), a.stored_rows, a.stored_columns, &scales.first, cuda(a.data), a.ld,
+      cuda(x.data), stride(x), &scales.second, cuda(y.data), stride(y)));
+}
+
+#define TEGULA_INSTANTIATE(T) template struct Blas<Gpu, T>;
+TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+
+}  // namespace tegula::detail

@@ -1,0 +1,95 @@
+#pragma once
+
+// The codelets that BLAS and LAPACK serve. Each states its equation on tiles as they are seen. If the result
+// is seen transposed, the body transposes the whole equation, so that BLAS gets the result as it is stored.
+
+#include "tegula/codelets/blas.hpp"
+
+namespace tegula::detail {
+
+/// a = l, where a = l lᴴ, in the lower triangle. `failed` is the row of the first bad pivot from 1, or 0.
+template <class T>
+struct Potrf {
+  static constexpr const char* name = "potrf";
+  static double flops(InOut<T> a, Out<double> /*failed*/) {
+    return multiply_add_flops<T> * a.size() * a.rows() / 6;
+  }
+
+  template <class Device>
+  static void run(Device& device, InOut<T> a, Out<double> failed) {
+    Blas<Device, T>::potrf(device, a.orientation(Triangle::lower), a.seen(a.orientation), failed.data);
+  }
+};
+
+/// b = a⁻¹ b or b = b a⁻¹, for a triangle of a.
+template <class T>
+struct Trsm {
+  static constexpr const char* name = "trsm";
+  static double flops(Side /*side*/, Triangle /*triangle*/, In<T> a, InOut<T> b) {
+    return multiply_add_flops<T> * b.size() * a.rows() / 2;
+  }
+
+  template <class Device>
+  static void run(Device& device, Side side, Triangle triangle, In<T> a, InOut<T> b) {
+    const Orientation flip = b.orientation;
+    if (flip.transposed) side = side == Side::left ? Side::right : Side::left;
+    Blas<Device, T>::trsm(device, side, a.orientation(triangle), a.seen(flip), b.seen(flip));
+  }
+};
+
+/// c = c + alpha a aᴴ, in the lower triangle.
+template <class T>
+struct Herk {
+  static constexpr const char* name = is_complex<T> ? "herk" : "syrk";
+  static double flops(Real<T> /*alpha*/, In<T> a, InOut<T> c) {
+    return multiply_add_flops<T> * c.size() * a.columns() / 2;
+  }
+
+  template <class Device>
+  static void run(Device& device, Real<T> alpha, In<T> a, InOut<T> c) {
+    Blas<Device, T>::herk(device, c.orientation(Triangle::lower), alpha, a, c.seen(c.orientation));
+  }
+};
+
+/// c = alpha a b + beta c
+template <class T>
+struct Gemm {
+  static constexpr const char* name = "gemm";
+  static double flops(T /*alpha*/, In<T> a, In<T> /*b*/, T /*beta*/, InOut<T> c) {
+    return multiply_add_flops<T> * c.size() * a.columns();
+  }
+
+  template <class Device>
+  static void run(Device& device, T alpha, In<T> a, In<T> b, T beta, InOut<T> c) {
+    const Orientation flip = c.orientation;
+    if (flip.transposed) std::swap(a, b);
+    Blas<Device, T>::gemm(device, flip(alpha), a.seen(flip), b.seen(flip), flip(beta), c.seen(flip));
+  }
+};
+
+/// y = alpha a x + beta y, for single columns that are not seen conjugated.
+template <class T>
+struct Gemv {
+  static constexpr const char* name = "gemv";
+  static double flops(T /*alpha*/, In<T> a, In<T> /*x*/, T /*beta*/, InOut<T> /*y*/) {
+    return multiply_add_flops<T> * a.size();
+  }
+
+  template <class Device>
+  static void run(Device& device, T alpha, In<T> a, In<T> x, T beta, InOut<T> y) {
+    Blas<Device, T>::gemv(device, alpha, a, x, beta, y);
+  }
+};
+
+template <class T>
+inline constexpr Potrf<T> potrf;
+template <class T>
+inline constexpr Trsm<T> trsm;
+template <class T>
+inline constexpr Herk<T> herk;
+template <class T>
+inline constexpr Gemm<T> gemm;
+template <class T>
+inline constexpr Gemv<T> gemv;
+
+}  // namespace tegula::detail

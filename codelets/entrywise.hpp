@@ -1,0 +1,80 @@
+#pragma once
+
+// The codelets that go over a tile's entries once.
+
+#include "tegula/codelets/blas.hpp"
+
+namespace tegula::detail {
+
+/// b = a, with what a does not store filled in.
+template <class T>
+struct Unfold {
+  static constexpr const char* name = "copy";
+  static double flops(In<T> /*a*/, Unfolding /*unfolding*/, Out<T> /*b*/) { return 0; }
+
+  template <class Device>
+  static void run(Device& device, In<T> a, Unfolding unfolding, Out<T> b) {
+    Entrywise<Device, T>::add(device, 1, a, unfolding, 0, b);
+  }
+};
+
+/// b = b + a
+template <class T>
+struct Add {
+  static constexpr const char* name = "add";
+  static double flops(In<T> a, InOut<T> /*b*/) { return (is_complex<T> ? 2 : 1) * a.size(); }
+
+  template <class Device>
+  static void run(Device& device, In<T> a, InOut<T> b) {
+    Entrywise<Device, T>::add(device, 1, a, {}, 1, b);
+  }
+};
+
+/// b = beta b
+template <class T>
+struct Scale {
+  static constexpr const char* name = "scale";
+  static double flops(T /*beta*/, InOut<T> b) { return (is_complex<T> ? 6 : 1) * b.size(); }
+
+  template <class Device>
+  static void run(Device& device, T beta, InOut<T> b) {
+    Entrywise<Device, T>::add(device, 0, {}, {}, beta, b);
+  }
+};
+
+/// Joins the magnitudes in each row of a into that row's entry of `norms`.
+template <class T>
+struct RowNorms {
+  static constexpr const char* name = "norm";
+  static double flops(Join /*join*/, In<T> a, InOut<double> /*norms*/) { return a.size(); }
+
+  template <class Device>
+  static void run(Device& device, Join join, In<T> a, InOut<double> norms) {
+    Entrywise<Device, T>::row_norms(device, join, a, norms.data);
+  }
+};
+
+/// sum = Σ log |aᵢᵢ|
+template <class T>
+struct SumLogDiagonal {
+  static constexpr const char* name = "logdet";
+  static double flops(In<T> a, Out<double> /*sum*/) { return a.rows(); }
+
+  template <class Device>
+  static void run(Device& device, In<T> a, Out<double> sum) {
+    Entrywise<Device, T>::sum_log_diagonal(device, a, sum.data);
+  }
+};
+
+template <class T>
+inline constexpr Unfold<T> unfold;
+template <class T>
+inline constexpr Add<T> accumulate;
+template <class T>
+inline constexpr Scale<T> scale;
+template <class T>
+inline constexpr RowNorms<T> row_norms;
+template <class T>
+inline constexpr SumLogDiagonal<T> sum_log_diagonal;
+
+}  // namespace tegula::detail

@@ -1,0 +1,110 @@
+#include "tegula/codelets/kernels.hpp"
+
+#include "tegula/codelets/blas.hpp"
+#include "tegula/codelets/device_math.cuh"
+#include "tegula/core/gpu.hpp"
+
+namespace tegula::detail {
+namespace {
+
+constexpr int warp = 32;
+constexpr int diagonal_threads = 512;
+
+template <class T>
+__global__ void check_pivots_kernel(DeviceBlock<T> a, const int* info, double* failed) {
+  int first = *info > 0 ? *info - 1 : a.rows();
+  for (int i = static_cast<int>(threadIdx.x); i < first; i += diagonal_threads) {
+    const double pivot = a.get(i, i).re;
+    if (!(pivot > 0 && pivot < HUGE_VAL)) first = i;
+  }
+  first = join_over_block<diagonal_threads>(first, [](int x, int y) { return x < y ? x : y; });
+  if (threadIdx.x != 0) return;
+  *failed = first < a.rows() ? first + 1 : 0;
+  if (first < a.rows()) a.set(first, first, {NAN, 0});
+}
+
+template <class T>
+__global__ void sum_log_diagonal_kernel(DeviceBlock<T> a, double* sum) {
+  double own = 0;
+  for (int i = static_cast<int>(threadIdx.x); i < a.rows(); i += diagonal_threads)
+    own += log(a.get(i, i).magnitude());
+  const double all = join_over_block<diagonal_threads>(own, [](double x, double y) { return x + y; });
+  if (threadIdx.x == 0) *sum = all;
+}
+
+template <class T>
+__device__ Number<T> unfolded(const DeviceBlock<T>& a, Unfolding unfolding, Index i, Index j) {
+  if (unfolding.whole) return a.get(i, j);
+  if (i == j && unfolding.mirrored) return {a.get(i, i).re, 0};
+  if (unfolding.stored == Triangle::lower ? i >= j : i <= j) return a.get(i, j);
+  return unfolding.mirrored ? a.get(j, i).conjugated() : Number<T>{};
+}
+
+template <class T>
+__global__ void add_kernel(Number<T> alpha, DeviceBlock<T> a, Unfolding unfolding, Number<T> beta,
+                           DeviceBlock<T> b) {
+  const Index along = blockIdx.x * blockDim.x + threadIdx.x;
+  const Index across = blockIdx.y * blockDim.y + threadIdx.y;
+  const Index i = b.transposed() ? across : along;
+  const Index j = b.transposed() ? along : across;
+  if (i >= b.rows() || j >= b.columns()) return;
+  Number<T> sum = alpha.is_zero() ? alpha : unfolded(a, unfolding, i, j);
+  if (alpha.re != 1 || alpha.im != 0) sum = alpha * sum;
+  b.set(i, j, beta.is_zero() ? sum : sum + beta * b.get(i, j));
+}
+
+__device__ double joined_on_device(Join join, double x, double y) {
+  if (join == Join::sum) return x + y;
+  if (join == Join::hypotenuse) return hypot(x, y);
+  return y > x || y != y ? y : x;
+}
+
+// A block takes a warp's worth of rows, and its warps run along whichever direction is contiguous.
+template <class T>
+__global__ void row_norms_kernel(Join join, DeviceBlock<T> a, double* norms) {
+  __shared__ double parts[warp][warp + 1];  // NOLINT(modernize-avoid-c-arrays): std::array is not for devices
+  const unsigned row = a.transposed() ? threadIdx.y : threadIdx.x;
+  const unsigned part = a.transposed() ? threadIdx.x : threadIdx.y;
+  const Index i = blockIdx.x * warp + row;
+  double norm = 0;
+  for (Index j = part; i < a.rows() && j < a.columns(); j += warp)
+    norm = joined_on_device(join, norm, a.get(i, j).magnitude());
+  parts[row][part] = norm;
+  __syncthreads();
+  if (part != 0 || i >= a.rows()) return;
+  for (int other = 1; other < warp; ++other) norm = joined_on_device(join, norm, parts[row][other]);
+  norms[i] = joined_on_device(join, norms[i], norm);
+}
+
+}  // namespace
+
+template <class T>
+void check_pivots(cudaStream_t stream, Block<T> a, const int* info, double* failed) {
+  launch(check_pivots_kernel<T>, 1, diagonal_threads, stream, DeviceBlock<T>(a), info, failed);
+}
+
+template <class Device, class T>
+void Entrywise<Device, T>::add(Device& device, T alpha, Input a, Unfolding unfolding, T beta, Block<T> b) {
+  constexpr int across = 8;
+  launch(add_kernel<T>, {blocks_for(b.stored_rows, warp), blocks_for(b.stored_columns, across)},
+         {warp, across}, device.stream(), Number<T>::from(alpha), DeviceBlock<T>(a), unfolding,
+         Number<T>::from(beta), DeviceBlock<T>(b));
+}
+
+template <class Device, class T>
+void Entrywise<Device, T>::row_norms(Device& device, Join join, Input a, double* norms) {
+  launch(row_norms_kernel<T>, blocks_for(a.rows(), warp), {warp, warp}, device.stream(), join,
+         DeviceBlock<T>(a), norms);
+}
+
+template <class Device, class T>
+void Entrywise<Device, T>::sum_log_diagonal(Device& device, Input a, double* sum) {
+  launch(sum_log_diagonal_kernel<T>, 1, diagonal_threads, device.stream(), DeviceBlock<T>(a), sum);
+}
+
+#define TEGULA_INSTANTIATE(T)        \
+  template struct Entrywise<Gpu, T>; \
+  template void check_pivots(cudaStream_t, Block<T>, const int*, double*);
+TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+
+}  // namespace tegula::detail

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+
+#include "tegula/core/types.hpp"
+
+namespace tegula::detail {
+
+/// How one call's tasks and messages stand on this rank. Activity guards it.
+struct Progress {
+  Index pending = 0;
+  std::exception_ptr failure;
+};
+
+/// Counts unfinished work. While there is some, workers run and the BLAS has one thread; while there is
+/// none, workers sleep and the BLAS has the threads that the host program gave it.
+class Activity {
+ public:
+  Activity();
+  Activity(const Activity&) = delete;
+  Activity& operator=(const Activity&) = delete;
+  /// Waits for all work, and leaves the workers awake so that StarPU can stop them.
+  ~Activity();
+
+  void begin(Progress& progress);
+  void end(Progress& progress, const std::exception_ptr& failure = nullptr);
+  /// Returns the first failure among the work.
+  std::exception_ptr wait(const Progress& progress);
+  /// Holds up submission while so much is pending that its bookkeeping would take real memory.
+  void wait_for_room();
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  Index pending_ = 0;
+  int host_blas_threads_ = 1;
+};
+
+/// Keeps the workers awake during a StarPU call that waits for them.
+class KeepAwake {
+ public:
+  explicit KeepAwake(Activity& activity) : activity_(activity) { activity_.begin(progress_); }
+  KeepAwake(const KeepAwake&) = delete;
+  KeepAwake& operator=(const KeepAwake&) = delete;
+  ~KeepAwake() { activity_.end(progress_); }
+
+ private:
+  Activity& activity_;
+  Progress progress_;
+};
+
+}  // namespace tegula::detail

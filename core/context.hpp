@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "tegula/core/activity.hpp"
+#include "tegula/core/communicator.hpp"
+#include "tegula/core/resources.hpp"
+#include "tegula/core/starpu_instance.hpp"
+#include "tegula/core/workers.hpp"
+
+namespace tegula::detail {
+
+/// What every rank has at the least. Choices that all ranks must make alike come from this.
+struct Common {
+  Index cpus = 0;
+  Index gpus = 0;
+  /// The memory for tiles.
+  double bytes = 0;
+};
+
+/// A running runtime. Matrices and futures share it, so they may be destroyed in any order.
+class Context {
+ public:
+  explicit Context(const RuntimeOptions& options);
+
+  [[nodiscard]] const Communicator& communicator() const { return communicator_; }
+  [[nodiscard]] const Machine& machine() const { return plan_.machine; }
+  [[nodiscard]] const Resources& resources() const { return plan_.resources; }
+  [[nodiscard]] const Common& common() const { return common_; }
+  StarpuInstance& starpu() { return starpu_; }
+  Workers& workers() { return *workers_; }
+  Activity& activity() { return *activity_; }
+
+  /// Throws OutOfResources, on all ranks, unless each has this much memory left.
+  void require_room(double bytes) const;
+  /// Sets memory aside until the result is destroyed. StarPU would abort or hang if it ran out later.
+  [[nodiscard]] std::shared_ptr<void> reserve(double bytes);
+
+ private:
+  Communicator communicator_;
+  Plan plan_;
+  Common common_;
+  double reserved_bytes_ = 0;
+  StarpuInstance starpu_;
+  std::optional<Workers> workers_;
+  std::optional<Activity> activity_;
+};
+
+}  // namespace tegula::detail

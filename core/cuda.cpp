@@ -1,0 +1,52 @@
+#include "tegula/core/cuda.hpp"
+
+#include <fmt/format.h>
+
+#include "tegula/core/cuda_status.hpp"
+
+namespace tegula::detail {
+namespace {
+
+// No driver, or one too old for this toolkit, is the same to us as no GPU.
+int gpu_count() {
+  int count = 0;
+  if (cudaGetDeviceCount(&count) == cudaSuccess) return count;
+  cudaGetLastError();
+  return 0;
+}
+
+}  // namespace
+
+std::vector<GpuDescription> visible_gpus() {
+  std::vector<GpuDescription> gpus;
+  for (int gpu = 0; gpu < gpu_count(); ++gpu) {
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, gpu));
+    gpus.push_back({properties.name, std::string(properties.uuid.bytes, sizeof properties.uuid.bytes),
+                    static_cast<double>(properties.totalGlobalMem)});
+  }
+  return gpus;
+}
+
+double free_gpu_bytes(int gpu) {
+  const CurrentDevice current(gpu);
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total));
+  return static_cast<double>(free);
+}
+
+std::string cuda_version() { return fmt::format("{}.{}", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10); }
+
+Location locate(const void* address) {
+  if (gpu_count() == 0) return {};
+  cudaPointerAttributes attributes{};
+  check(cudaPointerGetAttributes(&attributes, address));
+  if (attributes.type == cudaMemoryTypeUnregistered) return {};
+  if (attributes.type == cudaMemoryTypeHost) return {Location::pinned};
+  const CurrentDevice current(attributes.device);
+  check(cudaStreamSynchronize(cudaStreamLegacy));
+  return attributes.type == cudaMemoryTypeDevice ? Location{Location::device, attributes.device} : Location{};
+}
+
+}  // namespace tegula::detail

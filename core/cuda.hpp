@@ -1,0 +1,48 @@
+#pragma once
+
+// What the rest of the core needs of CUDA, without its headers. cuda.cpp or no_cuda.cpp defines it.
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "tegula/core/memory.hpp"
+
+namespace tegula::detail {
+
+inline constexpr bool with_cuda = TEGULA_WITH_CUDA;
+
+struct GpuDescription {
+  std::string name;
+  /// The same in every process that sees this card.
+  std::string identity;
+  double bytes = 0;
+};
+
+std::vector<GpuDescription> visible_gpus();
+double free_gpu_bytes(int gpu);
+/// Empty in a build without CUDA.
+std::string cuda_version();
+
+/// For device memory, also waits for the default stream, on which the caller may still be writing it.
+Location locate(const void* address);
+
+/// Moves blocks to and from GPUs for one thread, and returns when they have arrived.
+class GpuCopier {
+ public:
+  virtual ~GpuCopier() = default;
+  /// Either block, or both, is on a device.
+  virtual void copy(const RawBlock& from, const RawBlock& to) = 0;
+  virtual void set_bytes(const RawBlock& block, std::byte value) = 0;
+  /// These two pass the block through small pinned buffers, so that it needs no host copy.
+  virtual void upload(const RawBlock& to, const ColumnVisitor& fill) = 0;
+  virtual void download(const RawBlock& from, const ColumnVisitor& read) = 0;
+};
+
+std::unique_ptr<GpuCopier> make_gpu_copier(int gpu);
+
+class Gpu;
+/// The handles for the GPU worker that calls this.
+std::shared_ptr<Gpu> make_gpu();
+
+}  // namespace tegula::detail

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdlib>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace tegula::detail {
+
+/// Sets environment variables, for libraries that take settings no other way, and puts them back.
+class ScopedEnvironment {
+ public:
+  ScopedEnvironment() = default;
+  ScopedEnvironment(const ScopedEnvironment&) = delete;
+  ScopedEnvironment& operator=(const ScopedEnvironment&) = delete;
+  ~ScopedEnvironment() {
+    for (auto entry = saved_.rbegin(); entry != saved_.rend(); ++entry) apply(entry->first, entry->second);
+  }
+
+  /// Without a value, removes the variable.
+  void set(const std::string& name, const std::optional<std::string>& value) {
+    const char* old = std::getenv(name.c_str());
+    saved_.emplace_back(name, old == nullptr ? std::nullopt : std::optional<std::string>(old));
+    apply(name, value);
+  }
+
+  /// Leaves the user's own value in place.
+  void suggest(const std::string& name, const std::string& value) {
+    if (std::getenv(name.c_str()) == nullptr) set(name, value);
+  }
+
+ private:
+  static void apply(const std::string& name, const std::optional<std::string>& value) {
+    value ? setenv(name.c_str(), value->c_str(), 1) : unsetenv(name.c_str());
+  }
+
+  std::vector<std::pair<std::string, std::optional<std::string>>> saved_;
+};
+
+}  // namespace tegula::detail

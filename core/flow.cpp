@@ -1,0 +1,134 @@
+#include "tegula/core/flow.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "tegula/core/context.hpp"
+#include "tegula/core/error.hpp"
+#include "tegula/core/exchange.hpp"
+#include "tegula/core/lineage.hpp"
+
+namespace tegula::detail {
+namespace {
+
+class TransferTask final : public Task {
+ public:
+  explicit TransferTask(Transfer transfer) : transfer_(std::move(transfer)) {}
+  [[nodiscard]] const char* name() const override { return transfer_.name; }
+  [[nodiscard]] double flops() const override { return 0; }
+  void run(Cpu& cpu, std::span<const RawBlock> tiles) override { transfer_.move(cpu, tiles[0]); }
+  void run(Gpu& /*gpu*/, Cpu& cpu, std::span<const RawBlock> tiles) override { run(cpu, tiles); }
+
+ private:
+  Transfer transfer_;
+};
+
+starpu_data_access_mode mode_of(const Operand& operand) {
+  if (!operand.writes()) return STARPU_R;
+  return operand.reads() ? STARPU_RW : STARPU_W;
+}
+
+const Operand& result_of(std::span<const Operand> operands) {
+  const auto written = std::ranges::find_if(operands, &Operand::writes);
+  return written == operands.end() ? operands.front() : *written;
+}
+
+}  // namespace
+
+Flow::Flow(Context& context, Urgency urgency)
+    : context_(context),
+      urgency_(std::move(urgency)),
+      lineage_(std::make_shared<Lineage>()),
+      progress_(lineage_->progress()),
+      rank_(context.communicator().rank()) {
+  context_.activity().begin(*progress_);
+}
+
+Flow::~Flow() {
+  const bool cut_short = std::uncaught_exceptions() > exceptions_at_start_;
+  context_.activity().end(
+      *progress_, cut_short
+                      ? std::make_exception_ptr(TaskFailed("an earlier call on this matrix was cut short"))
+                      : nullptr);
+}
+
+void Flow::submit(const Transfer& transfer, const Operand& tile) {
+  dispatch({&tile, 1}, transfer.rank,
+           transfer.rank == rank_ ? std::make_unique<TransferTask>(transfer) : nullptr, &transfer);
+}
+
+void Flow::initialize(const Transfer& transfer, Handle tile, int priority) {
+  Submission submission{
+      std::make_unique<TransferTask>(transfer), {{tile, STARPU_W}}, priority, 0, transfer.memory};
+  if (transfer.after != nullptr) submission.operands.push_back({transfer.after, STARPU_W});
+  context_.workers().submit(std::move(submission), context_.activity(), progress_);
+}
+
+void Flow::refresh(Handle tile, int memory) {
+  struct Request {
+    Handle tile;
+    int memory;
+    Activity& activity;
+    std::shared_ptr<Progress> progress;
+  };
+  const auto arrived = [](void* request) {
+    const std::unique_ptr<Request> done(static_cast<Request*>(request));
+    starpu_data_release_on_node(done->tile, done->memory);
+    done->activity.end(*done->progress);
+  };
+  auto* request = new Request{tile, memory, context_.activity(), progress_};
+  context_.activity().begin(*progress_);
+  starpu_data_acquire_on_node_cb(tile, memory, STARPU_R, arrived, request);
+}
+
+void Flow::release(const Tile& tile) {
+  tile.set->released(*this, tile.position);
+  Exchange::forget_copies(context_, tile);
+}
+
+void Flow::set_check(TileSet& evidence, std::function<void()> check) {
+  // Otherwise the two would keep each other alive.
+  evidence.lineage_.reset();
+  lineage_->set_check(std::move(check));
+}
+
+// The result's owner, unless a vector can travel there and back in place of a much larger tile.
+int Flow::executor(std::span<const Operand> operands) {
+  constexpr Index much_larger = 8;
+  const Operand& result = result_of(operands);
+  const Operand& largest = *std::ranges::max_element(operands, {}, &Tile::size);
+  return (largest.size() >= much_larger * result.size() ? largest : result).owner();
+}
+
+int Flow::priority(std::span<const Operand> operands) const {
+  if (!context_.resources().priorities) return 0;
+  const Index step = std::max<Index>(step_, 0);
+  const Index urgency = urgency_ ? urgency_(step, result_of(operands).position) : -step;
+  return static_cast<int>(
+      std::clamp<Index>(urgency, -std::numeric_limits<int>::max(), std::numeric_limits<int>::max()));
+}
+
+void Flow::dispatch(std::span<const Operand> operands, int executor, std::unique_ptr<Task> task,
+                    const Transfer* transfer) {
+  context_.activity().wait_for_room();
+  Submission submission{std::move(task), {}, priority(operands), 0, std::nullopt};
+  if (transfer != nullptr) submission.memory = transfer->memory;
+  const Exchange exchange(context_, progress_, executor, submission.priority);
+  for (const Operand& operand : operands) {
+    lineage_->add_parent(operand.set->lineage_);
+    if (rank_ != executor && rank_ != operand.owner()) continue;
+    Handle handle = operand.set->prepare(*this, operand.position, operand.access, submission.priority);
+    exchange.before(operand, handle);
+    submission.operands.push_back({handle, mode_of(operand)});
+    submission.largest = std::max(submission.largest, operand.size());
+  }
+  if (rank_ == executor) context_.workers().submit(std::move(submission), context_.activity(), progress_);
+  for (const Operand& operand : operands) {
+    exchange.after(operand);
+    if (!operand.writes()) continue;
+    operand.set->lineage_ = lineage_;
+    operand.set->written(operand.position);
+  }
+}
+
+}  // namespace tegula::detail

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "tegula/core/task.hpp"
+
+namespace tegula::detail {
+
+class Context;
+struct Progress;
+
+/// Moves a tile's entries between its own memory and somewhere else, by a worker's thread.
+struct Transfer {
+  const char* name = "";
+  std::function<void(Cpu&, const RawBlock& tile)> move;
+  /// The rank that does it, and the StarPU memory in which it reaches the tile.
+  int rank = 0;
+  int memory = 0;
+  /// If set, the transfer starts only after the earlier tasks on this handle.
+  Handle after = nullptr;
+};
+
+/// The tasks of one call. Every rank submits all of them in the same order; each runs its own and
+/// exchanges the tiles that those need. A flow must end before another begins.
+class Flow {
+ public:
+  /// The priority of a task, from the step of the algorithm and the stored position of the tile that it
+  /// writes.
+  using Urgency = std::function<Index(Index step, TilePosition written)>;
+
+  explicit Flow(Context& context, Urgency urgency = nullptr);
+  Flow(const Flow&) = delete;
+  Flow& operator=(const Flow&) = delete;
+  ~Flow();
+
+  /// Tasks from here on belong to the algorithm's next step.
+  void next_step() { ++step_; }
+
+  template <class Codelet, class... Arguments>
+  requires std::constructible_from < CodeletTask<Codelet>,
+  const Arguments&... > void submit(Codelet /*codelet*/, const Arguments&... arguments) {
+    const std::vector<Operand> operands = CodeletTask<Codelet>::operands(arguments...);
+    const int rank = executor(operands);
+    dispatch(operands, rank, rank == rank_ ? std::make_unique<CodeletTask<Codelet>>(arguments...) : nullptr,
+             nullptr);
+  }
+
+  void submit(const Transfer& transfer, const Operand& tile);
+  /// For a tile's owner alone, while it prepares the tile: gives it its first contents.
+  void initialize(const Transfer& transfer, Handle tile, int priority);
+  /// For a tile's owner alone: brings the tile's copy in this memory up to date.
+  void refresh(Handle tile, int memory);
+
+  /// Says that this flow is done with the tile, so copies of it can go and a view's array can be updated.
+  void release(const Tile& tile);
+
+  /// Sets what runs when somebody first waits for this call's results. It reads and owns `evidence`,
+  /// which this flow wrote, and may throw an Error.
+  void set_check(TileSet& evidence, std::function<void()> check);
+  [[nodiscard]] const std::shared_ptr<Lineage>& lineage() const { return lineage_; }
+
+ private:
+  static int executor(std::span<const Operand> operands);
+  [[nodiscard]] int priority(std::span<const Operand> operands) const;
+  void dispatch(std::span<const Operand> operands, int executor, std::unique_ptr<Task> task,
+                const Transfer* transfer);
+
+  Context& context_;
+  Urgency urgency_;
+  std::shared_ptr<Lineage> lineage_;
+  std::shared_ptr<Progress> progress_;
+  int rank_;
+  int exceptions_at_start_ = std::uncaught_exceptions();
+  Index step_ = -1;
+};
+
+}  // namespace tegula::detail

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <utility>
+
+namespace tegula::detail {
+
+/// The one friend of the public classes, through which the library reaches what users cannot.
+struct Internals {
+  static const auto& context(const auto& runtime) { return runtime.context_; }
+  static const auto& tiles(const auto& matrix) { return matrix.tiles(); }
+
+  template <class Public>
+  static Public make(auto&&... arguments) {
+    return Public(std::forward<decltype(arguments)>(arguments)...);
+  }
+};
+
+}  // namespace tegula::detail

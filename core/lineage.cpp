@@ -1,0 +1,64 @@
+#include "tegula/core/lineage.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <map>
+
+#include "tegula/core/context.hpp"
+#include "tegula/core/error.hpp"
+
+namespace tegula::detail {
+
+Lineage::Lineage() {
+  static std::atomic<Index> calls = 0;
+  order_ = calls++;
+}
+
+// A long loop that never waited leaves a chain too deep to destroy recursively.
+Lineage::~Lineage() {
+  while (!parents_.empty()) {
+    const std::shared_ptr<Lineage> parent = std::move(parents_.back());
+    parents_.pop_back();
+    if (parent.use_count() > 1) continue;
+    std::ranges::move(parent->parents_, std::back_inserter(parents_));
+    parent->parents_.clear();
+  }
+}
+
+void Lineage::add_parent(const std::shared_ptr<Lineage>& parent) {
+  if (!parent || parent.get() == this || std::ranges::find(parents_, parent) != parents_.end()) return;
+  parents_.push_back(parent);
+}
+
+void Lineage::wait(Context& context) {
+  std::map<Index, std::shared_ptr<Lineage>> ancestors;
+  for (std::vector<std::shared_ptr<Lineage>> open = parents_; !open.empty();) {
+    const std::shared_ptr<Lineage> call = std::move(open.back());
+    open.pop_back();
+    if (ancestors.emplace(call->order_, call).second) {
+      open.insert(open.end(), call->parents_.begin(), call->parents_.end());
+    }
+  }
+  for (const auto& [order, call] : ancestors) call->settle(context);
+  settle(context);
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+void Lineage::settle(Context& context) {
+  if (settled_) return;
+  const std::exception_ptr own = context.communicator().agree(context.activity().wait(*progress_));
+  std::ranges::sort(parents_, {}, &Lineage::order_);
+  const auto failed =
+      std::ranges::find_if(parents_, [](const auto& parent) { return parent->failure_ != nullptr; });
+  failure_ = failed == parents_.end() ? own : (*failed)->failure_;
+  try {
+    if (!failure_ && check_) check_();
+  } catch (const Error&) {
+    failure_ = std::current_exception();
+  }
+  settled_ = true;
+  parents_.clear();
+  check_ = nullptr;
+}
+
+}  // namespace tegula::detail

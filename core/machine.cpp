@@ -1,0 +1,87 @@
+#include "tegula/core/machine.hpp"
+
+#include <hwloc.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <limits>
+#include <memory>
+#include <utility>
+
+#include "tegula/core/error.hpp"
+
+namespace tegula::detail {
+namespace {
+
+constexpr double unlimited = std::numeric_limits<double>::infinity();
+
+// Batch systems and containers cap memory through a control group, or one of its parents.
+double control_group_limit() {
+  double limit = unlimited;
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    const bool version_2 = line.starts_with("0::");
+    if (!version_2 && line.find(":memory:") == std::string::npos) continue;
+    const std::filesystem::path root = version_2 ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory";
+    for (std::filesystem::path group = line.substr(line.find('/') + 1);; group = group.parent_path()) {
+      std::ifstream file(root / group / (version_2 ? "memory.max" : "memory.limit_in_bytes"));
+      if (double bytes = 0; file >> bytes) limit = std::min(limit, bytes);
+      if (!group.has_relative_path()) break;
+    }
+  }
+  return limit;
+}
+
+double available_bytes() {
+  rlimit address_space{};
+  getrlimit(RLIMIT_AS, &address_space);
+  return std::min(
+      {kernel_figure("/proc/meminfo", "MemAvailable:"),
+       control_group_limit() - kernel_figure("/proc/self/status", "RssAnon:"),
+       static_cast<double>(address_space.rlim_cur) - kernel_figure("/proc/self/status", "VmSize:")});
+}
+
+void survey_cores(hwloc_topology_t topology, Machine& machine) {
+  const std::unique_ptr<hwloc_bitmap_s, void (*)(hwloc_bitmap_t)> allowed(hwloc_bitmap_alloc_full(),
+                                                                          hwloc_bitmap_free);
+  hwloc_get_cpubind(topology, allowed.get(), HWLOC_CPUBIND_THREAD);
+  const int depth = hwloc_get_type_or_below_depth(topology, HWLOC_OBJ_CORE);
+  machine.cores = static_cast<int>(hwloc_get_nbobjs_by_depth(topology, depth));
+  machine.numa_nodes = std::max(1, hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_NUMANODE));
+  hwloc_obj_t last_core = nullptr;
+  hwloc_obj_t thread = nullptr;
+  while ((thread = hwloc_get_next_obj_inside_cpuset_by_type(topology, allowed.get(), HWLOC_OBJ_PU, thread)) !=
+         nullptr) {
+    hwloc_obj_t core = hwloc_get_ancestor_obj_by_depth(topology, depth, thread);
+    if (std::exchange(last_core, core) != core) machine.usable_cores.push_back(thread->logical_index);
+  }
+  hwloc_obj_t package = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PACKAGE, 0);
+  const char* model = package == nullptr ? nullptr : hwloc_obj_get_info_by_name(package, "CPUModel");
+  machine.processor = model == nullptr ? "unknown processor" : model;
+}
+
+}  // namespace
+
+double kernel_figure(const std::string& file, const std::string& label) {
+  std::ifstream lines(file);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with(label)) return 1024 * std::stod(line.substr(label.size()));
+  }
+  return 0;
+}
+
+Machine survey_machine() {
+  hwloc_topology_t topology = nullptr;
+  if (hwloc_topology_init(&topology) != 0) throw std::bad_alloc();
+  const std::unique_ptr<hwloc_topology, void (*)(hwloc_topology_t)> owner(topology, hwloc_topology_destroy);
+  if (hwloc_topology_load(topology) != 0) throw OutOfResources("hwloc cannot find the processors");
+  Machine machine;
+  survey_cores(topology, machine);
+  machine.available_bytes = available_bytes();
+  machine.gpus = visible_gpus();
+  return machine;
+}
+
+}  // namespace tegula::detail

@@ -1,0 +1,14 @@
+#include "tegula/core/cuda.hpp"
+#include "tegula/core/error.hpp"
+
+namespace tegula::detail {
+
+std::vector<GpuDescription> visible_gpus() { return {}; }
+double free_gpu_bytes(int /*gpu*/) { return 0; }
+std::string cuda_version() { return {}; }
+Location locate(const void* /*address*/) { return {}; }
+
+std::unique_ptr<GpuCopier> make_gpu_copier(int /*gpu*/) { throw OutOfResources("this build has no CUDA"); }
+std::shared_ptr<Gpu> make_gpu() { throw OutOfResources("this build has no CUDA"); }
+
+}  // namespace tegula::detail

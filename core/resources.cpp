@@ -1,0 +1,115 @@
+#include "tegula/core/resources.hpp"
+
+#include <fmt/format.h>
+#include <starpu_config.h>
+
+#include <algorithm>
+
+#include "tegula/core/error.hpp"
+
+namespace tegula::detail {
+namespace {
+
+// Enough streams for updates to fill the GPU while a panel's small kernels run.
+constexpr int default_workers_per_gpu = 4;
+constexpr int most_workers_per_gpu = 16;
+
+void require_within(const char* name, const std::optional<int>& value, int least, int most) {
+  if (value && (*value < least || *value > most)) {
+    throw InvalidInput(
+        fmt::format("the number of {} must be from {} to {}, not {}", name, least, most, *value));
+  }
+}
+
+// The first item and the number of items in a share. With too few items, neighbours get the same one.
+std::pair<int, int> part_of(int items, Share share) {
+  const int first = items * share.position / share.count;
+  const int end = items * (share.position + 1) / share.count;
+  return {first, std::min(items, std::max(1, end - first))};
+}
+
+void choose_gpus(const Machine& machine, Share share, const RuntimeOptions& options, Resources& resources) {
+  const int visible = std::min(static_cast<int>(machine.gpus.size()), STARPU_MAXCUDADEVS);
+  const auto [first, own] = part_of(visible, share);
+  const int wanted = options.gpus.value_or(own);
+  if (wanted < 0) throw InvalidInput(fmt::format("the number of GPUs cannot be {}", wanted));
+  if (wanted > visible) {
+    throw OutOfResources(
+        fmt::format("asked for {} GPU{}, but {}", wanted, wanted == 1 ? "" : "s",
+                    with_cuda ? fmt::format("found {}", visible) : "this build has no CUDA"));
+  }
+  if (wanted == 0) return;
+  for (int gpu = first; gpu < first + wanted; ++gpu) resources.gpus.push_back(gpu % visible);
+  resources.ranks_per_gpu = (wanted * share.count + visible - 1) / visible;
+  resources.workers_per_gpu = options.workers_per_gpu.value_or(default_workers_per_gpu);
+}
+
+void choose_cores(const Machine& machine, Share share, int ranks, const RuntimeOptions& options,
+                  Resources& resources) {
+  const auto usable = static_cast<int>(machine.usable_cores.size());
+  const auto [first, cores] = part_of(usable, share);
+  const auto gpus = static_cast<int>(resources.gpus.size());
+  const int gpu_workers = gpus * resources.workers_per_gpu;
+  resources.thread_per_gpu_worker = cores >= 2 * gpu_workers;
+  const int gpu_threads = resources.thread_per_gpu_worker ? gpu_workers : gpus;
+  // A GPU must not wait for its tasks to be submitted or its tiles to be received, so those threads get
+  // cores.
+  const int spare = gpus == 0 ? 0 : 1 + (ranks > 1 ? 1 : 0);
+  const int most = std::min(STARPU_MAXCPUS, STARPU_NMAXWORKERS - gpu_workers);
+  if (most < 1)
+    throw OutOfResources(fmt::format("StarPU was built for fewer than {} GPU workers", gpu_workers));
+  require_within("cores", options.cpus, 0, most);
+  resources.cpus = options.cpus.value_or(std::clamp(cores - gpu_threads - spare, 1, most));
+  if (resources.cpus == 0 && gpus == 0) throw InvalidInput("with no cores and no GPU, nothing can run");
+
+  const int threads = resources.cpus + gpu_threads;
+  resources.crowded = share.count > usable || threads + (ranks > 1 ? 1 : 0) > cores;
+  // Whoever asks for fewer cores runs other things beside us, which would be bound to the same first cores.
+  if (threads <= cores && threads + spare >= cores && share.count <= usable) {
+    const auto begin = machine.usable_cores.begin() + first;
+    resources.binding.assign(begin, begin + cores);
+  }
+}
+
+std::string choose_scheduler(const RuntimeOptions& options, const Resources& resources) {
+  // One queue in order of priority is best until tiles have several GPUs' memories to choose from.
+  std::string name = options.scheduler.value_or(resources.gpus.size() > 1 ? "dmdas" : "prio");
+  if (std::ranges::find(schedulers, name) == schedulers.end()) {
+    throw InvalidInput(
+        fmt::format("unknown scheduler '{}'; choose from {}", name, fmt::join(schedulers, ", ")));
+  }
+  return name;
+}
+
+Shares find_shares(const Machine& machine, const Communicator& communicator) {
+  std::string gpus;
+  for (const GpuDescription& gpu : machine.gpus) gpus += gpu.identity;
+  return {.cores = communicator.share_of(fmt::to_string(fmt::join(machine.usable_cores, ","))),
+          .gpus = communicator.share_of(gpus),
+          .memory = communicator.share_of("")};
+}
+
+}  // namespace
+
+Resources choose_resources(const Machine& machine, const Shares& shares, int ranks,
+                           const RuntimeOptions& options) {
+  require_within("workers per GPU", options.workers_per_gpu, 1, most_workers_per_gpu);
+  Resources resources;
+  choose_gpus(machine, shares.gpus, options, resources);
+  choose_cores(machine, shares.cores, ranks, options, resources);
+  resources.host_bytes = machine.available_bytes / shares.memory.count;
+  resources.scheduler = choose_scheduler(options, resources);
+  resources.priorities = options.priorities;
+  return resources;
+}
+
+Plan plan_for(const RuntimeOptions& options, const Communicator& communicator) {
+  Plan plan;
+  communicator.together([&] { plan.machine = survey_machine(); });
+  const Shares shares = find_shares(plan.machine, communicator);
+  communicator.together(
+      [&] { plan.resources = choose_resources(plan.machine, shares, communicator.size(), options); });
+  return plan;
+}
+
+}  // namespace tegula::detail

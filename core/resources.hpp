@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tegula/core/communicator.hpp"
+#include "tegula/core/machine.hpp"
+#include "tegula/core/runtime.hpp"
+
+namespace tegula::detail {
+
+inline constexpr std::array<std::string_view, 4> schedulers{"prio", "lws", "dmdas", "eager"};
+
+/// This rank's place among the ranks on its node that may use the same cores, GPUs and memory.
+struct Shares {
+  Share cores;
+  Share gpus;
+  Share memory;
+};
+
+/// The part of the machine that this rank uses, and how.
+struct Resources {
+  int cpus = 0;
+  /// CUDA's device numbers.
+  std::vector<int> gpus;
+  int ranks_per_gpu = 1;
+  int workers_per_gpu = 0;
+  bool thread_per_gpu_worker = false;
+  /// The hardware threads to bind workers to; empty leaves that to the system.
+  std::vector<unsigned> binding;
+  /// More threads poll than there are cores, so they must take turns.
+  bool crowded = false;
+  double host_bytes = 0;
+  std::string scheduler;
+  bool priorities = true;
+};
+
+Resources choose_resources(const Machine& machine, const Shares& shares, int ranks,
+                           const RuntimeOptions& options);
+
+struct Plan {
+  Machine machine;
+  Resources resources;
+};
+
+/// Surveys the node and chooses this rank's part of it. Collective.
+Plan plan_for(const RuntimeOptions& options, const Communicator& communicator);
+
+}  // namespace tegula::detail

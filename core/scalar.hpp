@@ -1,0 +1,39 @@
+#pragma once
+
+#include <complex>
+#include <tuple>
+#include <type_traits>
+
+#include "tegula/core/types.hpp"
+
+namespace tegula::detail {
+
+template <class T>
+using Real = decltype(std::real(T{}));
+
+template <class T>
+inline constexpr bool is_complex = !std::is_same_v<T, Real<T>>;
+
+/// Real operations in one multiplication and one addition.
+template <class T>
+inline constexpr double multiply_add_flops = is_complex<T> ? 8 : 2;
+
+/// Unlike std::conj, leaves a real number real.
+template <class T>
+T conjugate(T value) {
+  if constexpr (is_complex<T>) return std::conj(value);
+  return value;
+}
+
+/// Picks from four things listed in BLAS's order: s, d, c, z.
+template <Scalar T, class... Choices>
+constexpr auto pick(Choices... choices) {
+  constexpr int position = (is_complex<T> ? 2 : 0) + (std::is_same_v<Real<T>, double> ? 1 : 0);
+  return std::get<position>(std::tuple{choices...});
+}
+
+}  // namespace tegula::detail
+
+/// Explicit instantiation is the one thing that a template cannot do for a list of types.
+#define TEGULA_FOR_EACH_SCALAR(instantiate) \
+  instantiate(float) instantiate(double) instantiate(std::complex<float>) instantiate(std::complex<double>)

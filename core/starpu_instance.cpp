@@ -1,0 +1,128 @@
+#include "tegula/core/starpu_instance.hpp"
+
+#include <fmt/format.h>
+#include <sched.h>
+#include <starpu.h>
+#include <starpu_mpi.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "tegula/core/bus_files.hpp"
+#include "tegula/core/environment.hpp"
+#include "tegula/core/error.hpp"
+
+namespace tegula::detail {
+namespace {
+
+// StarPU searches its list of ranges at each request, so we make few.
+constexpr Index tags_in_a_range = Index{1} << 30U;
+// The rest is for the vendor's workspaces, and for the program around us.
+constexpr double usable_part_of_memory = 0.9;
+
+std::string mebibytes(double bytes) { return fmt::format("{:.0f}", std::max(1.0, bytes / (1U << 20U))); }
+
+void set_environment(ScopedEnvironment& environment, const Resources& resources) {
+  environment.suggest("STARPU_SILENT", "1");
+  environment.set("STARPU_SCHED", resources.scheduler);
+  environment.set("STARPU_NWORKER_PER_CUDA", std::to_string(std::max(1, resources.workers_per_gpu)));
+  environment.set("STARPU_CUDA_THREAD_PER_WORKER", resources.thread_per_gpu_worker ? "1" : "0");
+  for (const char* name :
+       {"STARPU_CUDA_THREAD_PER_DEV", "STARPU_WORKERS_CUDAID", "STARPU_MAIN_THREAD_BIND"}) {
+    environment.set(name, std::nullopt);
+  }
+  environment.suggest("STARPU_WORKERS_NOBIND", resources.binding.empty() ? "1" : "0");
+  // At its limit StarPU frees the buffers that it keeps for reuse.
+  environment.suggest("STARPU_LIMIT_CPU_MEM", mebibytes(resources.host_bytes));
+  for (const int gpu : resources.gpus) {
+    environment.suggest(fmt::format("STARPU_LIMIT_CUDA_{}_MEM", gpu),
+                        mebibytes(usable_part_of_memory * free_gpu_bytes(gpu) / resources.ranks_per_gpu));
+  }
+}
+
+starpu_conf configuration(const Resources& resources, bool with_mpi) {
+  starpu_conf conf{};
+  starpu_conf_init(&conf);
+  starpu_conf_noworker(&conf);
+  conf.precedence_over_environment_variables = 1;
+  conf.catch_signals = 0;
+  conf.bus_calibrate = 0;
+  conf.will_use_mpi = with_mpi ? 1 : 0;
+  conf.ncpus = resources.cpus;
+  conf.reserve_ncpus = 0;
+  conf.ncuda = static_cast<int>(resources.gpus.size());
+  conf.use_explicit_workers_cuda_gpuid = resources.gpus.empty() ? 0 : 1;
+  conf.use_explicit_workers_bindid = resources.binding.empty() ? 0 : 1;
+  for (std::size_t worker = 0; worker < STARPU_NMAXWORKERS; ++worker) {
+    if (!resources.gpus.empty())
+      conf.workers_cuda_gpuid[worker] = resources.gpus[worker % resources.gpus.size()];
+    if (!resources.binding.empty())
+      conf.workers_bindid[worker] = resources.binding[worker % resources.binding.size()];
+  }
+  return conf;
+}
+
+unsigned yield_core(void* /*unused*/) {
+  sched_yield();
+  return 1;
+}
+
+}  // namespace
+
+StarpuInstance::StarpuInstance(const Machine& machine, const Resources& resources,
+                               const Communicator& communicator)
+    : communicator_(communicator) {
+  try {
+    communicator.together([&] { start(machine, resources); });
+  } catch (...) {
+    stop();
+    throw;
+  }
+  if (communicator.size() == 1) return;
+  ScopedEnvironment environment;
+  environment.suggest("STARPU_MPI_NOBIND", "1");
+  starpu_mpi_init_comm(nullptr, nullptr, 0, communicator.tile_channel());
+}
+
+StarpuInstance::~StarpuInstance() {
+  starpu_task_wait_for_all();
+  if (communicator_.size() > 1) {
+    for (const Index range : tag_ranges_) starpu_mpi_tags_free(range);
+    starpu_mpi_shutdown_comm(communicator_.tile_channel());
+  }
+  stop();
+}
+
+Index StarpuInstance::take_tags(Index count) {
+  if (communicator_.size() == 1) return 0;
+  if (count > tags_left_) {
+    tags_left_ = std::max(count, tags_in_a_range);
+    tag_ranges_.push_back(starpu_mpi_tags_allocate(tags_left_));
+  }
+  tags_left_ -= count;
+  return count == 0 ? 0 : tag_ranges_.back() + tags_left_;
+}
+
+void StarpuInstance::start(const Machine& machine, const Resources& resources) {
+  if (starpu_is_initialized() != 0) {
+    throw InvalidInput("StarPU is already running: end the other runtime and its matrices and futures first");
+  }
+  const BusFiles bus(machine);
+  ScopedEnvironment environment;
+  environment.set("STARPU_PERF_MODEL_DIR", bus.folder().string());
+  environment.set("STARPU_HOSTNAME", BusFiles::host);
+  set_environment(environment, resources);
+  starpu_conf conf = configuration(resources, communicator_.size() > 1);
+  if (const int status = starpu_init(&conf); status != 0) {
+    throw OutOfResources(fmt::format("StarPU cannot start: {}", std::strerror(-status)));
+  }
+  started_ = true;
+  if (resources.crowded) yield_hook_ = starpu_progression_hook_register(yield_core, nullptr);
+}
+
+void StarpuInstance::stop() {
+  if (yield_hook_ >= 0) starpu_progression_hook_deregister(yield_hook_);
+  if (started_) starpu_shutdown();
+}
+
+}  // namespace tegula::detail

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "tegula/core/communicator.hpp"
+#include "tegula/core/resources.hpp"
+
+namespace tegula::detail {
+
+/// StarPU, and StarPU-MPI on several ranks, running quietly on the given resources.
+class StarpuInstance {
+ public:
+  StarpuInstance(const Machine& machine, const Resources& resources, const Communicator& communicator);
+  StarpuInstance(const StarpuInstance&) = delete;
+  StarpuInstance& operator=(const StarpuInstance&) = delete;
+  ~StarpuInstance();
+
+  /// Message tags for the tiles of one matrix. None is used twice, so a late message cannot reach a newer
+  /// matrix.
+  Index take_tags(Index count);
+
+ private:
+  void start(const Machine& machine, const Resources& resources);
+  void stop();
+
+  const Communicator& communicator_;
+  bool started_ = false;
+  int yield_hook_ = -1;
+  std::vector<Index> tag_ranges_;
+  Index tags_left_ = 0;
+};
+
+}  // namespace tegula::detail

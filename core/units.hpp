@@ -1,0 +1,31 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <string>
+#include <string_view>
+
+namespace tegula::detail {
+
+/// Three digits and a decimal prefix, as in "4.29 GB".
+inline std::string format_quantity(double value, std::string_view unit) {
+  constexpr std::string_view prefixes = " kMGTPE";
+  std::size_t prefix = 0;
+  for (; value >= 999.5 && prefix + 1 < prefixes.size(); ++prefix) value /= 1000;
+  return fmt::format("{:.3g} {}{}", value, prefixes.substr(prefix, prefix == 0 ? 0 : 1), unit);
+}
+
+inline std::string format_bytes(double bytes) { return format_quantity(bytes, "B"); }
+
+inline std::string format_seconds(double seconds) {
+  if (seconds < 0.9995e-3) return fmt::format("{:.3g} µs", seconds * 1e6);
+  if (seconds < 0.9995) return fmt::format("{:.3g} ms", seconds * 1e3);
+  return seconds < 999.5 ? fmt::format("{:.3g} s", seconds) : fmt::format("{:.0f} s", seconds);
+}
+
+/// "1 core", "2 cores".
+inline std::string format_count(auto count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace tegula::detail

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <starpu.h>
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "tegula/core/activity.hpp"
+#include "tegula/core/cpu.hpp"
+#include "tegula/core/task.hpp"
+
+namespace tegula::detail {
+
+/// A StarPU memory: the host's, or a GPU's.
+struct MemoryNode {
+  int id = STARPU_MAIN_RAM;
+  Location location;
+  double bytes = 0;
+};
+
+/// A task as this rank hands it to StarPU.
+struct Submission {
+  std::unique_ptr<Task> task;
+  std::vector<starpu_data_descr> operands;
+  int priority = 0;
+  /// The entries in the largest operand, which decide the kind of worker.
+  Index largest = 0;
+  /// If set, the task moves data: it reaches its first operand in this memory, and only waits for any others.
+  std::optional<int> memory;
+};
+
+struct TaskCounts {
+  std::atomic<Index> cpu = 0;
+  std::atomic<Index> cuda = 0;
+  std::atomic<double> flops = 0;
+};
+
+/// Runs tasks on this rank's cores and GPUs.
+class Workers {
+ public:
+  Workers();
+  Workers(const Workers&) = delete;
+  Workers& operator=(const Workers&) = delete;
+  ~Workers();
+
+  /// Whether only GPUs work on a tile with this many entries.
+  [[nodiscard]] bool keeps_on_gpu(Index entries) const;
+  [[nodiscard]] const std::vector<MemoryNode>& gpu_memories() const { return gpu_memories_; }
+  [[nodiscard]] const TaskCounts& executed() const { return executed_; }
+
+  void submit(Submission submission, Activity& activity, const std::shared_ptr<Progress>& progress);
+
+ private:
+  struct Worker {
+    Cpu cpu;
+    std::shared_ptr<Gpu> gpu;
+    std::exception_ptr failure;
+  };
+  struct Job;
+
+  static void execute(void** buffers, void* job);
+  static void finish(void* job);
+  void release_gpus();
+  [[nodiscard]] std::uint32_t kinds_for(const Submission& submission) const;
+
+  std::vector<Worker> workers_;
+  std::vector<MemoryNode> gpu_memories_;
+  TaskCounts executed_;
+};
+
+}  // namespace tegula::detail

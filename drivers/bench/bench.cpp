@@ -1,0 +1,138 @@
+#include <algorithm>
+#include <cmath>
+
+#include "tegula/core/error.hpp"
+#include "tegula/drivers/bench/case.hpp"
+#include "tegula/drivers/commands.hpp"
+#include "tegula/drivers/hardware_report.hpp"
+#include "tegula/drivers/progress.hpp"
+#include "tegula/drivers/solution.hpp"
+#include "tegula/io/text.hpp"
+
+namespace tegula::detail {
+namespace {
+
+constexpr Index largest_size = 1'000'000;
+
+std::vector<Case> all_cases() {
+  std::vector<Case> cases;
+  if constexpr (with_cuda) cases = gpu_cases();
+  std::ranges::move(cpu_cases(), std::back_inserter(cases));
+  return cases;
+}
+
+std::vector<Case> chosen_cases(const std::vector<std::string>& names, bool has_gpu) {
+  std::vector<Case> all = all_cases();
+  if (names.empty()) {
+    std::erase_if(all, [&](const Case& one) { return one.needs_gpu && !has_gpu; });
+    return all;
+  }
+  std::vector<Case> chosen;
+  for (const std::string& name : names) {
+    const auto found = std::ranges::find(all, lower_case(name), &Case::name);
+    if (found == all.end())
+      throw InvalidInput(fmt::format("this build has no case {} (see tegula bench --help)", excerpt(name)));
+    if (found->needs_gpu && !has_gpu) throw OutOfResources(fmt::format("the case {} needs a GPU", name));
+    chosen.push_back(*found);
+  }
+  return chosen;
+}
+
+void require_right_answers(const Case& one, Index n, const std::vector<Measurement>& results) {
+  for (const Measurement& result : results) {
+    if (result.backward_error <= largest_backward_error) continue;
+    throw NumericalFailure(fmt::format("{}, n = {}: {} left a backward error of {:.1e}", one.name, n,
+                                       result.name, result.backward_error));
+  }
+}
+
+Json result_json(const Case& one, Index n, const std::vector<Measurement>& results) {
+  const Measurement& ours = results[0];
+  Json peers = Json::array();
+  for (const Measurement& peer : std::span(results).subspan(1)) {
+    peers.push_back({{"name", peer.name},
+                     {"seconds", peer.seconds},
+                     {"backward_error", peer.backward_error},
+                     {"speedup", peer.seconds / ours.seconds},
+                     {"target", peers.empty() && n == one.target_size ? Json(one.target) : Json()}});
+  }
+  return {{"case", one.name},
+          {"n", n},
+          {"seconds", ours.seconds},
+          {"backward_error", ours.backward_error},
+          {"host_bytes", static_cast<Index>(ours.host_bytes)},
+          {"gpu_bytes", static_cast<Index>(ours.gpu_bytes)},
+          {"peers", peers}};
+}
+
+void print_row(const auto&... cells) {
+  fmt::print(fmt::runtime("{:<15} {:>6}  {:<23} {:>8} {:>14} {:>8}  {}\n"), cells...);
+  std::fflush(stdout);
+}
+
+void print_rows(const Case& one, Index n, const std::vector<Measurement>& results) {
+  const Measurement& ours = results[0];
+  for (const Measurement& result : results) {
+    std::string remark = &result == &ours
+                             ? fmt::format("took {} on the host, {} on the GPU",
+                                           format_bytes(ours.host_bytes), format_bytes(ours.gpu_bytes))
+                             : fmt::format("Tegula is {:.3f} times as fast", result.seconds / ours.seconds);
+    if (&result == &ours + 1 && n == one.target_size) remark += fmt::format(" (target {})", one.target);
+    print_row(one.name, n, result.name, fmt::format("{:.4f}", result.seconds),
+              format_quantity(std::pow(n, 3) / 3 / result.seconds, "Flop/s"),
+              fmt::format("{:.1e}", result.backward_error), remark);
+  }
+}
+
+}  // namespace
+
+std::string describe_bench_cases() {
+  std::string lines;
+  for (const Case& one : all_cases()) lines += fmt::format("  {:<16}{}\n", one.name, one.description);
+  return lines;
+}
+
+void run_bench(const BenchFlags& flags, const CommonFlags& common, const Communicator& ranks) {
+  if (ranks.size() > 1) throw InvalidInput("the benchmark cases take one rank; run them without mpirun");
+  if (std::ranges::any_of(flags.sizes, [](Index n) { return n > largest_size; })) {
+    throw OutOfResources(
+        fmt::format("a dense matrix of more than {} rows does not fit in memory", largest_size));
+  }
+  const Plan plan = plan_for(common.runtime, ranks);
+  const std::vector<Case> cases = chosen_cases(flags.cases, !plan.resources.gpus.empty());
+  const std::string gpu = plan.resources.gpus.empty() ? "no GPU" : plan.machine.gpus[0].name;
+  const bool table = !common.json && !common.quiet;
+  if (table) {
+    fmt::print("{}; {} of {}; FP64, median of {}\n", gpu,
+               format_count(plan.machine.usable_cores.size(), "core"), plan.machine.processor, flags.repeats);
+    print_row("case", "n", "who", "seconds", "rate", "error", "");
+  }
+  Json results = Json::array();
+  for (const Case& one : cases) {
+    for (const Index n : flags.sizes.empty() ? one.sizes : flags.sizes) {
+      std::vector<Measurement> measured;
+      try {
+        const ProgressLine progress(!common.quiet, fmt::format("{}, n = {}", one.name, n));
+        measured = one.run(
+            {n, flags.repeats, TEGULA_WITH_PEERS && !flags.without_peers, common.runtime, common.tile});
+      } catch (const OutOfResources& shortage) {
+        // A case's own sizes are for an 80 GB card; a smaller machine still gets the ones that fit.
+        if (!flags.sizes.empty()) throw;
+        results.push_back({{"case", one.name}, {"n", n}, {"skipped", shortage.what()}});
+        if (table) print_row(one.name, n, "skipped", "", "", "", shortage.what());
+        continue;
+      }
+      require_right_answers(one, n, measured);
+      results.push_back(result_json(one, n, measured));
+      if (table) print_rows(one, n, measured);
+    }
+  }
+  if (!common.json) return;
+  print_json({{"processor", plan.machine.processor},
+              {"cores", plan.machine.usable_cores.size()},
+              {"gpu", plan.resources.gpus.empty() ? Json() : Json(gpu)},
+              {"repeats", flags.repeats},
+              {"results", results}});
+}
+
+}  // namespace tegula::detail

@@ -1,0 +1,154 @@
+#include <algorithm>
+
+#include "tegula/drivers/bench/case.hpp"
+#include "tegula/drivers/bench/cusolver_peer.hpp"
+#include "tegula/drivers/bench/test_matrix.hpp"
+
+namespace tegula::detail {
+namespace {
+
+Trial on_one_gpu(Trial trial) {
+  trial.runtime.gpus = trial.runtime.gpus.value_or(1);
+  return trial;
+}
+
+Trial without_cores(Trial trial) {
+  trial.runtime.cpus = 0;
+  return trial;
+}
+
+/// The test matrix in a device array, which all contestants factor in turn.
+class Resident {
+ public:
+  explicit Resident(const Trial& trial) : a_(trial.n), peer_(trial.n) {}
+
+  Measurement tegula(const Trial& trial, std::string name = "Tegula") {
+    Measurement result = measure_tegula(trial, peer_.array(), nullptr, [&] { reset(); });
+    result.name = std::move(name);
+    result.backward_error = backward_error();
+    return result;
+  }
+
+  Measurement cusolver(const Trial& trial) {
+    const auto factor = [&] {
+      peer_.factor();
+      peer_.wait();
+    };
+    return {"cusolverDnXpotrf",
+            median_seconds(
+                trial, [&] { reset(); }, factor),
+            backward_error()};
+  }
+
+ private:
+  void reset() { a_.fill_on_gpu(peer_.array()); }
+
+  double backward_error() {
+    std::vector<double> x = a_.right_hand_side();
+    peer_.solve(x);
+    peer_.wait();
+    return a_.backward_error(x);
+  }
+
+  TestMatrix a_;
+  CusolverPeer peer_;
+};
+
+/// The test matrix in a host array, to which the factor returns, as does the answer to a host vector.
+class FromHost {
+ public:
+  explicit FromHost(const Trial& trial)
+      : trial_(trial), a_(trial.n), array_(host_array(trial.n)), x_(trial.n) {
+    reset();
+  }
+
+  [[nodiscard]] std::shared_ptr<void> pin() const {
+    check(cudaHostRegister(array_.get(), trial_.n * trial_.n * sizeof(double), cudaHostRegisterDefault));
+    return {array_.get(), cudaHostUnregister};
+  }
+
+  Measurement tegula() {
+    Measurement result = measure_tegula(trial_, array_.get(), x_.data(), [&] { reset(); });
+    result.backward_error = backward_error();
+    return result;
+  }
+
+  Measurement cusolver(std::string name, bool pins_first) {
+    CusolverPeer peer(trial_.n);
+    const auto solve = [&] {
+      const std::shared_ptr<void> pinned = pins_first ? pin() : nullptr;
+      peer.copy_triangle_in(array_.get());
+      peer.factor();
+      peer.solve(x_);
+      peer.copy_triangle_out(array_.get());
+      peer.wait();
+    };
+    return {std::move(name),
+            median_seconds(
+                trial_, [&] { reset(); }, solve),
+            backward_error()};
+  }
+
+ private:
+  void reset() {
+    a_.fill(array_.get());
+    std::ranges::copy(a_.right_hand_side(), x_.begin());
+  }
+
+  [[nodiscard]] double backward_error() const {
+    const double of_answer = a_.backward_error(x_);
+    const double of_factor = a_.backward_error_of_factor(array_.get());
+    return of_answer > of_factor || std::isnan(of_answer) ? of_answer : of_factor;
+  }
+
+  Trial trial_;
+  TestMatrix a_;
+  std::shared_ptr<double> array_;
+  std::vector<double> x_;
+};
+
+std::vector<Measurement> factor_on_gpu(const Trial& trial) {
+  Resident matrix(trial);
+  std::vector results{matrix.tegula(without_cores(on_one_gpu(trial)))};
+  if (trial.with_peers) results.push_back(matrix.cusolver(trial));
+  return results;
+}
+
+std::vector<Measurement> factor_on_cores_and_gpu(const Trial& trial) {
+  Resident matrix(trial);
+  std::vector results{matrix.tegula(on_one_gpu(trial))};
+  if (trial.with_peers)
+    results.push_back(matrix.tegula(without_cores(on_one_gpu(trial)), "Tegula, GPU alone"));
+  return results;
+}
+
+std::vector<Measurement> solve_from_pinned(const Trial& trial) {
+  FromHost matrix(on_one_gpu(trial));
+  const std::shared_ptr<void> pinned = matrix.pin();
+  std::vector results{matrix.tegula()};
+  if (trial.with_peers) results.push_back(matrix.cusolver("copies and cuSOLVER", false));
+  return results;
+}
+
+std::vector<Measurement> solve_from_pageable(const Trial& trial) {
+  FromHost matrix(on_one_gpu(trial));
+  std::vector results{matrix.tegula()};
+  if (!trial.with_peers) return results;
+  results.push_back(matrix.cusolver("copies and cuSOLVER", false));
+  results.push_back(matrix.cusolver("cudaHostRegister first", true));
+  return results;
+}
+
+}  // namespace
+
+std::vector<Case> gpu_cases() {
+  const std::vector<Index> sizes{8192, 16384, 32768, 65536};
+  constexpr Index judged = 32768;
+  return {{"dense-gpu", "factor a device array on the GPU alone", sizes, true, 0.98, judged, factor_on_gpu},
+          {"dense-hybrid", "the same with cores and GPU", sizes, true, 0.97, judged, factor_on_cores_and_gpu},
+          {"dense-pinned", "factor and solve from, and back to, a pinned host array", sizes, true, 1.4,
+           judged, solve_from_pinned},
+          {"dense-pageable", "the same with a pageable array", sizes, true, 2, judged, solve_from_pageable}};
+}
+
+}  // namespace tegula::detail

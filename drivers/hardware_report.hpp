@@ -1,0 +1,38 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+#include <string>
+
+#include "tegula/core/resources.hpp"
+#include "tegula/core/units.hpp"
+
+namespace tegula::detail {
+
+using Json = nlohmann::ordered_json;
+
+/// File names need not be UTF-8.
+inline void print_json(const Json& json) {
+  fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
+}
+
+inline std::string describe_hardware(const Machine& machine, const Resources& resources, int ranks) {
+  std::string text = format_count(resources.cpus, "core");
+  if (!resources.gpus.empty()) {
+    text += fmt::format(" and {} x {} with {}", resources.gpus.size(), machine.gpus[resources.gpus[0]].name,
+                        format_count(resources.workers_per_gpu, "stream"));
+  }
+  if (ranks > 1) text = fmt::format("{} ranks, the first on {}", ranks, text);
+  return fmt::format("{}, scheduler {}", text, resources.scheduler);
+}
+
+inline Json hardware_json(const Resources& resources, int ranks) {
+  return {{"ranks", ranks},
+          {"cpus", resources.cpus},
+          {"gpus", resources.gpus.size()},
+          {"workers_per_gpu", resources.workers_per_gpu},
+          {"scheduler", resources.scheduler}};
+}
+
+}  // namespace tegula::detail

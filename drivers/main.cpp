@@ -1,0 +1,142 @@
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cstdio>
+
+#include "tegula/core/error.hpp"
+#include "tegula/core/resources.hpp"
+#include "tegula/drivers/commands.hpp"
+#include "tegula/io/text.hpp"
+
+namespace tegula::detail {
+namespace {
+
+enum Status { solved = 0, numerical_failure = 1, bad_input = 2, out_of_resources = 3 };
+
+CLI::Validator at_least(Index least) {
+  return {[least](std::string& text) {
+            const std::optional<Index> value = parse_index(text);
+            if (!value || *value < least)
+              return fmt::format("{} is not a whole number from {} up", excerpt(text), least);
+            // CLI11 would read a leading zero as octal.
+            text = std::to_string(*value);
+            return std::string();
+          },
+          ""};
+}
+
+CLI::Option* add_count(CLI::App& command, const std::string& name, auto& count, Index least,
+                       const std::string& help) {
+  return command.add_option(name, count, help)->transform(at_least(least))->type_name("N");
+}
+
+CLI::Option* add_choice(CLI::App& command, const std::string& name, const std::vector<std::string>& choices,
+                        const std::string& help) {
+  return command.add_option(name)
+      ->description(help)
+      ->transform(CLI::IsMember(choices, CLI::ignore_case))
+      ->type_name("NAME");
+}
+
+void add_hardware_flags(CLI::App& command, CommonFlags& flags) {
+  add_count(command, "--cpus", flags.runtime.cpus, 0, "Cores that run tasks, per rank");
+  add_count(command, "--gpus", flags.runtime.gpus, 0, "GPUs, per rank");
+  add_count(command, "--workers-per-gpu", flags.runtime.workers_per_gpu, 1,
+            "Streams that run tasks on each GPU");
+  add_choice(command, "--scheduler", {schedulers.begin(), schedulers.end()}, "StarPU's scheduler")
+      ->each([&flags](const std::string& name) { flags.runtime.scheduler = name; });
+  command.add_flag("--json", flags.json, "Print one JSON object in place of the report");
+}
+
+void add_solving_flags(CLI::App& command, CommonFlags& flags) {
+  add_count(command, "--tile", flags.tile, 1, "Rows and columns in a tile");
+  command.add_flag_callback(
+      "--no-priorities", [&flags] { flags.runtime.priorities = false; },
+      "Give the critical path no precedence");
+  add_hardware_flags(command, flags);
+  command.add_flag("-q,--quiet", flags.quiet, "Print no report and no progress");
+}
+
+void add_solve(CLI::App& program, SolveFlags& flags, CommonFlags& common, const Communicator& ranks) {
+  CLI::App& solve = *program.add_subcommand("solve", "Solve A x = b and check the answer");
+  solve.add_option("MATRIX", flags.matrix, "A: Matrix Market, .npy or delimited text, gzipped or not")
+      ->required()
+      ->type_name("FILE");
+  solve.add_option("--rhs", flags.rhs, "b, a column for each right-hand side; by default A times ones")
+      ->type_name("FILE");
+  solve.add_option("-o,--output", flags.output, "Write x to a .mtx, .npy, .csv or .txt file")
+      ->type_name("FILE");
+  add_choice(solve, "--method", {"auto", "cholesky"}, "How to solve");
+  add_choice(solve, "--precision", {"double"}, "The arithmetic");
+  add_solving_flags(solve, common);
+  solve.callback([&] { run_solve(flags, common, ranks); });
+}
+
+void add_bench(CLI::App& program, BenchFlags& flags, CommonFlags& common, const Communicator& ranks) {
+  CLI::App& bench = *program.add_subcommand("bench", "Time Tegula beside its peers, and check both answers");
+  bench.add_option("CASE", flags.cases, "By default, all that this machine can run")->type_name("NAME");
+  add_count(bench, "--size", flags.sizes, 1,
+            "Orders of the matrix, with commas between, in place of the case's own")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  add_count(bench, "--repeats", flags.repeats, 1, "Timed runs after the warm-up; the median counts");
+  bench.add_flag("--no-peers", flags.without_peers, "Time Tegula alone");
+  add_solving_flags(bench, common);
+  bench.footer("Cases:\n" + describe_bench_cases());
+  bench.callback([&] { run_bench(flags, common, ranks); });
+}
+
+void run(int argc, char** argv, const Communicator& ranks) {
+  CLI::App program("Tegula solves linear systems on cores, GPUs and MPI ranks.", "tegula");
+  program.set_version_flag("--version", "tegula " TEGULA_VERSION);
+  program.require_subcommand(0, 1);
+  program.footer("Exit status: 0 solved, 1 numerical failure, 2 bad usage or input, 3 out of resources.");
+  CommonFlags common;
+  SolveFlags solve;
+  BenchFlags bench;
+  add_solve(program, solve, common, ranks);
+  add_bench(program, bench, common, ranks);
+  CLI::App& info = *program.add_subcommand("info", "Show the hardware, the versions and what was built in");
+  add_hardware_flags(info, common);
+  info.callback([&] { run_info(common, ranks); });
+  try {
+    program.parse(argc, argv);
+    if (program.get_subcommands().empty()) throw CLI::RequiredError("A command");
+  } catch (const CLI::Success& request) {
+    if (ranks.rank() == 0) program.exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw InvalidInput(fmt::format("{} (see tegula --help)", error.what()));
+  }
+  if (std::fflush(stdout) != 0) throw OutOfResources("cannot write to standard output");
+}
+
+}  // namespace
+}  // namespace tegula::detail
+
+int main(int argc, char** argv) {
+  using namespace tegula;
+  using namespace tegula::detail;
+  bool speaks = true;
+  const auto fail = [&](Status status, std::string cause) {
+    // A file's name may hold a line end or a terminal's escape.
+    std::ranges::replace_if(
+        cause, [](unsigned char c) { return c < ' '; }, '?');
+    if (speaks) std::fprintf(stderr, "tegula: %s\n", cause.c_str());
+    return status;
+  };
+  try {
+    const Communicator ranks(false);
+    speaks = ranks.rank() == 0;
+    run(argc, argv, ranks);
+    return solved;
+  } catch (const NumericalFailure& error) {
+    return fail(numerical_failure, error.what());
+  } catch (const InvalidInput& error) {
+    return fail(bad_input, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(out_of_resources, "out of memory");
+  } catch (const std::exception& error) {
+    return fail(out_of_resources, error.what());
+  }
+}

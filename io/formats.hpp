@@ -1,0 +1,27 @@
+#pragma once
+
+#include "tegula/io/input_file.hpp"
+#include "tegula/io/matrix_file.hpp"
+#include "tegula/io/output_file.hpp"
+
+namespace tegula::detail {
+
+bool is_matrix_market_banner(std::string_view line);
+FileMatrix read_matrix_market(InputFile& file, const ReadOptions& options);
+void write_matrix_market(OutputFile& file, const FileMatrix& matrix);
+
+inline constexpr std::string_view npy_magic = "\x93NUMPY";
+FileMatrix read_npy(InputFile& file, const ReadOptions& options);
+void write_npy(OutputFile& file, const FileMatrix& matrix);
+
+FileMatrix read_delimited(InputFile& file, const ReadOptions& options);
+void write_delimited(OutputFile& file, const FileMatrix& matrix, char separator);
+
+/// Throws OutOfResources unless the file's matrix, which takes this much, fits.
+void require_memory(const InputFile& file, double bytes, const ReadOptions& options);
+
+/// Throws unless a number that the file gives as `text` on this line was read, and is finite.
+Complex require_finite(const InputFile& file, Index line, std::string_view text,
+                       std::optional<Complex> value);
+
+}  // namespace tegula::detail

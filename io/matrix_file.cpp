@@ -1,0 +1,88 @@
+#include "tegula/io/matrix_file.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <functional>
+
+#include "tegula/core/error.hpp"
+#include "tegula/core/units.hpp"
+#include "tegula/io/formats.hpp"
+#include "tegula/io/text.hpp"
+
+namespace tegula::detail {
+namespace {
+
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+// How far into a file a title may push Matrix Market's banner.
+constexpr std::size_t bytes_before_banner = 4096;
+
+std::string extension_of(const std::string& path) {
+  const std::filesystem::path name = lower_case(path);
+  return (name.extension() == ".gz" ? name.stem() : name).extension();
+}
+
+bool has_banner(InputFile& file) {
+  for (std::string_view start = file.peek(bytes_before_banner); !start.empty();) {
+    const std::string_view line = start.substr(0, start.find_first_of("\r\n"));
+    if (is_matrix_market_banner(line)) return true;
+    start.remove_prefix(std::min(start.size(), line.size() + 1));
+  }
+  return false;
+}
+
+std::function<void(OutputFile&, const FileMatrix&)> writer_for(const std::string& path) {
+  const std::string extension = extension_of(path);
+  if (extension == ".mtx") return write_matrix_market;
+  if (extension == ".npy") return write_npy;
+  if (extension != ".csv" && extension != ".txt") {
+    throw InvalidInput(fmt::format("{}: the output's name must end in .mtx, .npy, .csv or .txt", path));
+  }
+  return [separator = extension == ".csv" ? ',' : ' '](OutputFile& file, const FileMatrix& matrix) {
+    write_delimited(file, matrix, separator);
+  };
+}
+
+}  // namespace
+
+void require_memory(const InputFile& file, double bytes, const ReadOptions& options) {
+  if (bytes <= options.available_bytes) return;
+  throw OutOfResources(
+      fmt::format("{}: the matrix does not fit in memory: reading it needs {}, and {} is available",
+                  file.path(), format_bytes(bytes), format_bytes(options.available_bytes)));
+}
+
+Complex require_finite(const InputFile& file, Index line, std::string_view text,
+                       std::optional<Complex> value) {
+  if (!value) file.fail_at(line, excerpt(text) + " is not a number");
+  if (!is_finite(*value)) file.fail_at(line, excerpt(text) + " is not a finite number");
+  return *value;
+}
+
+FileMatrix read_matrix(const std::string& path, const ReadOptions& options) {
+  InputFile file(path);
+  if (file.peek(byte_order_mark.size()) == byte_order_mark) file.take(byte_order_mark.size());
+  if (file.peek(1).empty()) file.fail("the file is empty");
+  if (file.peek(npy_magic.size()) == npy_magic) return read_npy(file, options);
+  if (file.peek(4) == "PK\3\4")
+    file.fail("this is a zip archive, such as .npz or .xlsx; save the matrix as .npy or .csv");
+  // Without its banner, a list of coordinates would pass for a table of three columns.
+  const std::string extension = extension_of(path);
+  if (has_banner(file) || extension == ".mtx" || extension == ".mm") return read_matrix_market(file, options);
+  if (extension == ".npy") file.fail("this is not a .npy file, or it is truncated");
+  return read_delimited(file, options);
+}
+
+void check_matrix_output(const std::string& path) {
+  writer_for(path);
+  OutputFile::check(path);
+}
+
+void write_matrix(const std::string& path, const FileMatrix& matrix) {
+  const auto write = writer_for(path);
+  OutputFile file(path);
+  write(file, matrix);
+  file.commit();
+}
+
+}  // namespace tegula::detail

@@ -1,0 +1,261 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <initializer_list>
+
+#include "tegula/core/units.hpp"
+#include "tegula/io/formats.hpp"
+#include "tegula/io/text.hpp"
+
+namespace tegula::detail {
+namespace {
+
+enum class Symmetry { general, symmetric, hermitian, skew };
+
+struct Banner {
+  bool vector = false;
+  bool coordinate = false;
+  /// The numbers that make a value: none in a pattern, two if it is complex.
+  int parts = 1;
+  Symmetry symmetry = Symmetry::general;
+
+  [[nodiscard]] Complex mirror(Complex value) const {
+    if (symmetry == Symmetry::skew) return -value;
+    return symmetry == Symmetry::hermitian ? std::conj(value) : value;
+  }
+};
+
+template <class Meaning>
+Meaning keyword(const InputFile& file, std::string_view& line,
+                std::initializer_list<std::pair<std::string_view, Meaning>> choices) {
+  const std::string_view word = take_word(line);
+  std::vector<std::string_view> known;
+  for (const auto& [name, meaning] : choices) {
+    if (lower_case(word) == name) return meaning;
+    if (!name.empty()) known.push_back(name);
+  }
+  file.fail_here(fmt::format("the banner has {} where it needs one of: {}",
+                             word.empty() ? "nothing" : excerpt(word), fmt::join(known, ", ")));
+}
+
+Banner read_banner(InputFile& file) {
+  std::optional<std::string_view> line;
+  while ((line = file.next_line()) && !is_matrix_market_banner(*line)) {
+  }
+  if (!line) file.fail("there is no line that starts with %%MatrixMarket");
+  take_word(*line);
+  const Banner banner{.vector = keyword<bool>(file, *line, {{"matrix", false}, {"vector", true}}),
+                      .coordinate = keyword<bool>(file, *line, {{"coordinate", true}, {"array", false}}),
+                      .parts = keyword<int>(file, *line,
+                                            {{"real", 1},
+                                             {"double", 1},
+                                             {"integer", 1},
+                                             {"unsigned-integer", 1},
+                                             {"complex", 2},
+                                             {"pattern", 0}}),
+                      .symmetry = keyword<Symmetry>(file, *line,
+                                                    {{"general", Symmetry::general},
+                                                     {"symmetric", Symmetry::symmetric},
+                                                     {"hermitian", Symmetry::hermitian},
+                                                     {"skew-symmetric", Symmetry::skew}})};
+  if (banner.parts == 0 && !banner.coordinate) file.fail_here("an array cannot be a pattern");
+  return banner;
+}
+
+// The next line that is not blank, without its comment.
+std::optional<std::string_view> next_data(InputFile& file) {
+  while (const auto line = file.next_line()) {
+    if (const std::string_view data = trimmed(line->substr(0, line->find('%'))); !data.empty()) return data;
+  }
+  return std::nullopt;
+}
+
+class Reader {
+ public:
+  Reader(InputFile& file, const ReadOptions& options)
+      : file_(file), options_(options), banner_(read_banner(file)) {
+    matrix_.format = "Matrix Market";
+    matrix_.complex = banner_.parts == 2;
+    matrix_.sparse = banner_.coordinate;
+  }
+
+  FileMatrix read() {
+    const std::optional<Index> count = read_sizes();
+    banner_.coordinate ? read_coordinates(*count) : read_array(count);
+    return std::move(matrix_);
+  }
+
+ private:
+  [[nodiscard]] bool mirrored() const { return banner_.symmetry != Symmetry::general; }
+
+  // Returns the count of values, which an array may leave out.
+  std::optional<Index> read_sizes() {
+    auto line = next_data(file_);
+    if (!line) file_.fail("the file is truncated: it ends before the line of sizes");
+    const std::string whole = excerpt(*line);
+    const std::size_t dimensions = banner_.vector ? 1 : 2;
+    std::vector<Index> sizes;
+    while (!line->empty() && sizes.size() <= dimensions + 1)
+      sizes.push_back(parse_index(take_word(*line)).value_or(-1));
+    if (std::ranges::min(sizes) < 0 || sizes.size() < dimensions + (banner_.coordinate ? 1 : 0) ||
+        sizes.size() > dimensions + 1) {
+      file_.fail_here(fmt::format("expected the numbers of rows{}{}, but found {}",
+                                  banner_.vector ? "" : ", columns", banner_.coordinate ? ", entries" : "",
+                                  whole));
+    }
+    matrix_.rows = sizes[0];
+    matrix_.columns = banner_.vector ? 1 : sizes[1];
+    if (mirrored() && matrix_.rows != matrix_.columns) {
+      file_.fail_here(fmt::format("a {} x {} matrix is not square, so it cannot have a symmetry",
+                                  matrix_.rows, matrix_.columns));
+    }
+    return sizes.size() > dimensions ? std::optional(sizes.back()) : std::nullopt;
+  }
+
+  double number(std::string_view word) const {
+    return require_finite(file_, file_.line_number(), word, parse_real(word)).real();
+  }
+
+  Index position(std::string_view word, Index size, std::string_view what) const {
+    const std::optional<Index> index = parse_index(word);
+    if (!index || *index < 1 || *index > size) {
+      file_.fail_here(
+          fmt::format("the {} index {} is not a whole number from 1 to {}", what, excerpt(word), size));
+    }
+    return *index - 1;
+  }
+
+  Entry parse_entry(std::string_view line) const {
+    const std::size_t indices = banner_.vector ? 1 : 2;
+    const std::size_t expected = indices + banner_.parts;
+    std::array<std::string_view, 4> words;
+    std::string_view rest = line;
+    for (std::size_t k = 0; k < expected; ++k) words.at(k) = take_word(rest);
+    if (words.at(expected - 1).empty() || !rest.empty()) {
+      file_.fail_here(fmt::format("expected {} with spaces between, but found {}",
+                                  format_count(expected, "number"), excerpt(line)));
+    }
+    return {position(words[0], matrix_.rows, "row"),
+            banner_.vector ? 0 : position(words[1], matrix_.columns, "column"),
+            {banner_.parts > 0 ? number(words.at(indices)) : 1,
+             banner_.parts > 1 ? number(words.at(indices + 1)) : 0}};
+  }
+
+  void read_coordinates(Index count) {
+    require_memory(file_, static_cast<double>(count) * sizeof(Entry) * (mirrored() ? 2 : 1), options_);
+    std::vector<Entry>& entries = matrix_.entries;
+    while (const auto line = next_data(file_)) {
+      if (std::ssize(entries) == count)
+        file_.fail_here(fmt::format("there are more entries than the {} announced", count));
+      const Entry& entry = entries.emplace_back(parse_entry(*line));
+      if (banner_.symmetry == Symmetry::skew && entry.row == entry.column && entry.value != 0.0) {
+        file_.fail_here("a skew-symmetric matrix has zeros on its diagonal");
+      }
+    }
+    if (std::ssize(entries) < count) {
+      file_.fail_here(
+          fmt::format("the file is truncated: it ends after {} of {} entries", entries.size(), count));
+    }
+    sort_and_merge(entries);
+    for (const auto& [i, j, value] : entries) {
+      if (!is_finite(value))
+        file_.fail(fmt::format("the entries at ({}, {}) add up to infinity", i + 1, j + 1));
+    }
+    if (mirrored()) add_mirror_entries();
+  }
+
+  void add_mirror_entries() {
+    std::vector<Entry> all;
+    for (const auto& [i, j, value] : matrix_.entries) {
+      // Some programs would add the two, and others keep one.
+      if (i > j && value != 0.0 && matrix_(j, i) != 0.0) {
+        file_.fail(fmt::format(
+            "both ({0}, {1}) and ({1}, {0}) are listed; list one triangle, or put 'general' in the banner",
+            i + 1, j + 1));
+      }
+      all.push_back({i, j, value});
+      if (i != j) all.push_back({j, i, banner_.mirror(value)});
+    }
+    matrix_.entries = std::move(all);
+    sort_and_merge(matrix_.entries);
+  }
+
+  void read_array(std::optional<Index> announced) {
+    const Index n = matrix_.rows;
+    require_memory(
+        file_, static_cast<double>(n) * static_cast<double>(matrix_.columns) * banner_.parts * sizeof(double),
+        options_);
+    const Index all = n * matrix_.columns;
+    const Index count = mirrored() ? (all + (banner_.symmetry == Symmetry::skew ? -n : n)) / 2 : all;
+    if (announced && announced != count && announced != all) {
+      file_.fail_here(fmt::format("the line announces {} values, but this array has {}", *announced, count));
+    }
+    std::vector<double>& values = matrix_.values;
+    values.reserve(all * banner_.parts);
+    while (auto line = next_data(file_)) {
+      while (!line->empty()) {
+        if (std::ssize(values) == count * banner_.parts)
+          file_.fail_here(fmt::format("there are more values than the {} of this array", count));
+        values.push_back(number(take_word(*line)));
+      }
+    }
+    if (std::ssize(values) < count * banner_.parts) {
+      file_.fail_here(fmt::format("the file is truncated: it ends after {} of {} values",
+                                  values.size() / banner_.parts, count));
+    }
+    if (mirrored()) unpack_triangle(count);
+  }
+
+  // In place, from the last value to the first.
+  void unpack_triangle(Index count) {
+    const Index n = matrix_.rows;
+    const Index parts = banner_.parts;
+    std::vector<double>& values = matrix_.values;
+    values.resize(n * n * parts);
+    const auto set = [&](Index i, Index j, Complex value) {
+      values[(i + j * n) * parts] = value.real();
+      if (parts == 2) values[(i + j * n) * parts + 1] = value.imag();
+    };
+    for (Index j = n - 1; j >= 0; --j) {
+      for (Index i = n - 1; i >= j; --i) {
+        const bool listed = i > j || banner_.symmetry != Symmetry::skew;
+        if (listed) --count;
+        const Complex value =
+            listed ? Complex(values[count * parts], parts == 2 ? values[count * parts + 1] : 0) : 0;
+        set(j, i, banner_.mirror(value));
+        set(i, j, value);
+      }
+    }
+  }
+
+  InputFile& file_;
+  const ReadOptions& options_;
+  Banner banner_;
+  FileMatrix matrix_;
+};
+
+}  // namespace
+
+bool is_matrix_market_banner(std::string_view line) {
+  const std::string word = lower_case(take_word(line));
+  return word == "%%matrixmarket" || word == "%matrixmarket";
+}
+
+FileMatrix read_matrix_market(InputFile& file, const ReadOptions& options) {
+  return Reader(file, options).read();
+}
+
+void write_matrix_market(OutputFile& file, const FileMatrix& matrix) {
+  file.write(fmt::format("%%MatrixMarket matrix array {} general\n{} {}\n",
+                         matrix.complex ? "complex" : "real", matrix.rows, matrix.columns));
+  for (Index j = 0; j < matrix.columns; ++j) {
+    for (Index i = 0; i < matrix.rows; ++i) {
+      const Complex value = matrix(i, j);
+      file.write(matrix.complex ? fmt::format("{} {}\n", value.real(), value.imag())
+                                : fmt::format("{}\n", value.real()));
+    }
+  }
+}
+
+}  // namespace tegula::detail

@@ -1,0 +1,158 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <map>
+
+#include "tegula/io/formats.hpp"
+#include "tegula/io/text.hpp"
+
+namespace tegula::detail {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+constexpr std::size_t longest_header = 65535;
+
+template <class Stored>
+double decode(const char* bytes) {
+  Stored value{};
+  std::memcpy(&value, bytes, sizeof value);
+  return static_cast<double>(value);
+}
+
+double decode_half(const char* bytes) {
+  const auto bits = static_cast<unsigned>(decode<std::uint16_t>(bytes));
+  const auto exponent = static_cast<int>(bits >> 10U & 31U);
+  const double fraction = (bits & 1023U) + (exponent == 0 ? 0 : 1024);
+  const double magnitude = exponent == 31 ? INFINITY : std::ldexp(fraction, std::max(exponent, 1) - 25);
+  return bits >> 15U == 0 ? magnitude : -magnitude;
+}
+
+struct NumberType {
+  /// The size of a real number, or of one part of a complex one.
+  std::size_t bytes = 0;
+  double (*decode)(const char*) = nullptr;
+};
+
+NumberType number_type(const InputFile& file, std::string_view description) {
+  static const std::map<std::string_view, NumberType> types{
+      {"f2", {2, decode_half}},           {"f4", {4, decode<float>}},
+      {"f8", {8, decode<double>}},        {"c8", {4, decode<float>}},
+      {"c16", {8, decode<double>}},       {"b1", {1, decode<std::uint8_t>}},
+      {"i1", {1, decode<std::int8_t>}},   {"i2", {2, decode<std::int16_t>}},
+      {"i4", {4, decode<std::int32_t>}},  {"i8", {8, decode<std::int64_t>}},
+      {"u1", {1, decode<std::uint8_t>}},  {"u2", {2, decode<std::uint16_t>}},
+      {"u4", {4, decode<std::uint32_t>}}, {"u8", {8, decode<std::uint64_t>}}};
+  const auto type = description.find_first_of("<>|=") == 0 ? types.find(description.substr(1)) : types.end();
+  if (type == types.end()) {
+    file.fail(fmt::format("the type {} is not a real, complex or integer type of up to 64 bits",
+                          excerpt(description)));
+  }
+  return type->second;
+}
+
+std::string_view take_exactly(InputFile& file, std::size_t bytes) {
+  const std::string_view taken = file.take(bytes);
+  if (taken.size() < bytes) file.fail("the file is truncated");
+  return taken;
+}
+
+std::string read_header(InputFile& file) {
+  const char version = take_exactly(file, npy_magic.size() + 2)[npy_magic.size()];
+  if (version < 1 || version > 3)
+    file.fail(fmt::format(".npy version {} is unknown", static_cast<int>(version)));
+  const double length = version == 1 ? decode<std::uint16_t>(take_exactly(file, 2).data())
+                                     : decode<std::uint32_t>(take_exactly(file, 4).data());
+  if (length > longest_header) file.fail(fmt::format("the header is longer than {} bytes", longest_header));
+  std::string header(take_exactly(file, static_cast<std::size_t>(length)));
+  std::erase(header, ' ');
+  std::ranges::replace(header, '"', '\'');
+  return header;
+}
+
+// The header is a Python dictionary. This gives what stands between a key, with `opening`, and `closing`.
+std::string_view header_value(const InputFile& file, std::string_view header, std::string_view key,
+                              std::string_view opening, std::string_view closing) {
+  const std::string prefix = fmt::format("'{}':{}", key, opening);
+  const std::size_t start = header.find(prefix);
+  if (start == std::string::npos)
+    file.fail(fmt::format("the header's '{}' is missing, or not that of a plain array", key));
+  header.remove_prefix(start + prefix.size());
+  return header.substr(0, header.find_first_of(closing));
+}
+
+void read_shape(const InputFile& file, std::string_view shape, FileMatrix& matrix) {
+  std::vector<Index> sizes;
+  for (std::string_view rest = shape; !rest.empty();) {
+    const std::string_view size = rest.substr(0, rest.find(','));
+    // Python 2 wrote 3L.
+    sizes.push_back(parse_index(size.substr(0, size.find('L'))).value_or(-1));
+    if (sizes.back() < 0) file.fail(fmt::format("the shape {} is not a list of sizes", excerpt(shape)));
+    rest.remove_prefix(std::min(rest.size(), size.size() + 1));
+  }
+  if (sizes.size() > 2)
+    file.fail(fmt::format("the array has {} dimensions, and a matrix has 2", sizes.size()));
+  sizes.resize(2, 1);
+  matrix.rows = sizes[0];
+  matrix.columns = sizes[1];
+}
+
+[[noreturn]] void fail_at_value(const InputFile& file, const FileMatrix& matrix, Index place) {
+  const Index i = matrix.by_rows ? place / matrix.columns : place % matrix.rows;
+  const Index j = matrix.by_rows ? place % matrix.columns : place / matrix.rows;
+  file.fail(fmt::format("the entry in row {}, column {} is not a finite number", i + 1, j + 1));
+}
+
+}  // namespace
+
+FileMatrix read_npy(InputFile& file, const ReadOptions& options) {
+  const std::string header = read_header(file);
+  const std::string_view description = header_value(file, header, "descr", "'", "'");
+  const NumberType type = number_type(file, description);
+  const std::string_view order = header_value(file, header, "fortran_order", "", ",}");
+  if (order != "True" && order != "False")
+    file.fail("the header's 'fortran_order' is neither True nor False");
+  FileMatrix matrix;
+  matrix.format = "NumPy";
+  matrix.complex = description[1] == 'c';
+  matrix.by_rows = order == "False";
+  read_shape(file, header_value(file, header, "shape", "(", ")"), matrix);
+
+  const Index parts = matrix.complex ? 2 : 1;
+  require_memory(
+      file,
+      static_cast<double>(matrix.rows) * static_cast<double>(matrix.columns) * (matrix.complex ? 16 : 8),
+      options);
+  const Index count = matrix.rows * matrix.columns * parts;
+  matrix.values.reserve(count);
+  constexpr Index batch = 8192;
+  for (std::string bytes; std::ssize(matrix.values) < count;) {
+    bytes = take_exactly(file, std::min(batch, count - std::ssize(matrix.values)) * type.bytes);
+    for (char* number = bytes.data(); number != bytes.data() + bytes.size(); number += type.bytes) {
+      if (description[0] == '>') std::reverse(number, number + type.bytes);
+      const double value = type.decode(number);
+      if (!std::isfinite(value)) fail_at_value(file, matrix, std::ssize(matrix.values) / parts);
+      matrix.values.push_back(value);
+    }
+  }
+  if (!file.peek(1).empty()) file.fail("there is more data than the header announces");
+  return matrix;
+}
+
+void write_npy(OutputFile& file, const FileMatrix& matrix) {
+  const bool vector = matrix.columns == 1;
+  std::string header = fmt::format("{{'descr': '<{}', 'fortran_order': {}, 'shape': ({},{}), }}",
+                                   matrix.complex ? "c16" : "f8", matrix.by_rows || vector ? "False" : "True",
+                                   matrix.rows, vector ? "" : fmt::format(" {}", matrix.columns));
+  // The data starts at a multiple of 64 bytes, after the magic, the version, the header's length and this.
+  constexpr std::size_t length = 128 - npy_magic.size() - 4;
+  header.resize(length - 1, ' ');
+  file.write(std::string(npy_magic) + std::string{1, 0, length, 0} + header + '\n');
+  file.write({reinterpret_cast<const char*>(matrix.values.data()), matrix.values.size() * sizeof(double)});
+}
+
+}  // namespace tegula::detail

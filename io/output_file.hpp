@@ -1,0 +1,36 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+struct gzFile_s;
+
+namespace tegula::detail {
+
+/// A file that is written under another name and takes its own at commit(), so that a failure leaves an
+/// older one intact. It is compressed if its name ends in .gz.
+class OutputFile {
+ public:
+  /// Throws if the file could not be written.
+  static void check(const std::string& path) { const OutputFile trial(path); }
+
+  explicit OutputFile(std::string path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  void write(std::string_view bytes);
+  void commit();
+
+ private:
+  [[noreturn]] void fail(int error) const;
+
+  std::string path_;
+  std::filesystem::path target_;
+  std::filesystem::path draft_;
+  int descriptor_ = -1;
+  gzFile_s* file_ = nullptr;
+};
+
+}  // namespace tegula::detail

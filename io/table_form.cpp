@@ -1,0 +1,85 @@
+#include "tegula/io/table_form.hpp"
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+
+#include "tegula/io/text.hpp"
+
+namespace tegula::detail {
+namespace {
+
+bool is_number(const Cell& cell) { return cell.number().has_value(); }
+
+// Programs quote text, and numbers only if they hold the separator.
+bool is_quoted_as_text(const Cell& cell) { return cell.quoted && cell.text.find(',') == std::string::npos; }
+
+std::optional<TableForm> best_form(std::string_view line, std::string_view separators) {
+  std::optional<TableForm> best;
+  std::vector<Cell> cells;
+  for (const char separator : separators) {
+    if (separator != ' ' && line.find(separator) == std::string::npos) continue;
+    split_cells(line, separator, cells);
+    const auto form = form_of(cells, separator);
+    if (form && (!best || (best->named && !form->named))) best = form;
+  }
+  return best;
+}
+
+}  // namespace
+
+std::optional<TableForm> form_of(std::span<const Cell> cells, char separator) {
+  TableForm form{.separator = separator};
+  form.margin = std::ranges::find_if_not(cells, &Cell::empty) - cells.begin();
+  cells = cells.subspan(form.margin);
+  if (cells.empty()) return std::nullopt;
+  form.all_quoted = std::ranges::all_of(cells, is_quoted_as_text);
+  form.named = !is_number(cells[0]) || (is_quoted_as_text(cells[0]) && !form.all_quoted);
+  cells = cells.subspan(form.named ? 1 : 0);
+  form.width = cells.size();
+  if (cells.empty() || !std::ranges::all_of(cells, is_number)) return std::nullopt;
+  return form;
+}
+
+std::optional<TableForm> usual_form(std::span<const std::string> lines, std::string_view separators) {
+  std::vector<TableForm> forms;
+  for (const std::string& line : lines) {
+    if (const auto form = best_form(line, separators)) forms.push_back(*form);
+  }
+  if (forms.empty()) return std::nullopt;
+  // A title that ends in a number, or a header of numbers, can pass for a row; a plainer row wins the tie.
+  return std::ranges::max(forms, {}, [&](const TableForm& form) {
+    return std::tuple(std::ranges::count(forms, form), !form.all_quoted,
+                      -static_cast<Index>(form.first_number()));
+  });
+}
+
+bool is_faulty_row(std::span<const Cell> cells, const TableForm& form) {
+  const auto is_plain_number = [&](const Cell& cell) {
+    return is_number(cell) && (form.all_quoted || !is_quoted_as_text(cell));
+  };
+  const auto numbers = static_cast<std::size_t>(std::ranges::count_if(cells, is_plain_number));
+  const auto filled = cells.size() - std::ranges::count_if(cells, &Cell::empty);
+  if (cells.size() != form.cells()) return numbers > 0 && numbers == filled;
+  // Column numbers beside an empty corner, as pandas writes them.
+  if (cells[form.margin].empty() && numbers == filled) {
+    const auto first = parse_index(cells[form.margin + 1].text);
+    bool counting = first == 0 || first == 1;
+    for (std::size_t k = 1; counting && k < filled; ++k) {
+      counting = parse_index(cells[form.margin + 1 + k].text) == *first + static_cast<Index>(k);
+    }
+    return !counting;
+  }
+  return is_plain_number(cells[form.first_number()]) ? !form.named || numbers > 1 : 2 * numbers > form.width;
+}
+
+FirstColumn first_column_under(std::span<const Cell> header, const TableForm& form) {
+  if (form.named || form.width < 2) return FirstColumn::data;
+  if (header.size() + 1 == form.cells()) return FirstColumn::names_if_counting;
+  if (header.size() != form.cells()) return FirstColumn::data;
+  constexpr std::array words{"", "id", "index", "row", "name", "no", "no.", "node", "unnamed: 0"};
+  const std::string corner = lower_case(header[form.margin].text);
+  return std::ranges::find(words, corner) == words.end() ? FirstColumn::data : FirstColumn::names;
+}
+
+}  // namespace tegula::detail

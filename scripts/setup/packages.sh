@@ -1,0 +1,40 @@
+# shellcheck shell=bash
+# Installs the Debian or Ubuntu packages whose contents are not found, on the system or in TEGULA_PREFIX.
+
+# Each entry is PACKAGE:PROBE:NAME, where PROBE is a function below.
+export build_packages=(
+  g++:command:c++ make:command:make cmake:command:cmake ninja-build:command:ninja
+  pkg-config:command:pkg-config openmpi-bin:command:mpirun libopenmpi-dev:command:mpicc
+  libhwloc-dev:module:hwloc libopenblas-dev:module:openblas liblapacke-dev:header:lapacke.h
+  zlib1g-dev:header:zlib.h libfmt-dev:header:fmt/core.h libcli11-dev:header:CLI/CLI.hpp
+  nlohmann-json3-dev:header:nlohmann/json.hpp catch2:catch:
+)
+
+has_command() { command -v "$1" >/dev/null; }
+has_module() { pkg-config --exists "$1" 2>/dev/null; }
+has_header() {
+  printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | c++ -E -x c++ - >/dev/null 2>&1
+}
+# Versions 2 and 3 have no header in common.
+has_catch() { has_header catch2/catch.hpp || has_header catch2/catch_all.hpp; }
+
+missing_packages() {
+  local entry package probe name
+  for entry; do
+    IFS=: read -r package probe name <<<"$entry"
+    "has_$probe" "$name" || echo "$package"
+  done
+}
+
+install_packages() {
+  local missing as_root=() log=$cache_dir/packages.log
+  mapfile -t missing < <(missing_packages "$@")
+  ((${#missing[@]} > 0)) || return 0
+  say "installing ${missing[*]}"
+  ((EUID == 0)) || as_root=(sudo)
+  # A dead source among the machine's many need not stop us, so only the install is judged.
+  "${as_root[@]}" apt-get update >"$log" 2>&1 || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y --no-install-recommends "${missing[@]}" >>"$log" 2>&1 ||
+    fail "cannot install ${missing[*]} (see $log). Install them, or unpack them into a folder and name it in TEGULA_PREFIX."
+}

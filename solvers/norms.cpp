@@ -1,0 +1,79 @@
+#include "tegula/solvers/norms.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "tegula/solvers/arguments.hpp"
+#include "tegula/solvers/products.hpp"
+#include "tegula/solvers/unfolded.hpp"
+#include "tegula/tiles/figures.hpp"
+
+namespace tegula {
+
+using namespace detail;
+
+namespace {
+
+template <class T>
+Figures norms_of_rows(const Tiles<T>& a, Join join) {
+  const Distribution owner = a.storage().geometry().owner;
+  Figures norms(a.context(), a.rows(), [owner](TileIndex i) { return owner({i, i}); });
+  Flow flow(*a.context());
+  const Unfolded<T> whole(a);
+  for (const TileIndex j : a.tile_columns()) {
+    flow.next_step();
+    for (const TileIndex i : whole.column(j)) {
+      const auto a_ij = whole.get(flow, i, j);
+      flow.submit(row_norms<T>, join, a_ij.tile, norms(i));
+      flow.release(a_ij.stored);
+    }
+  }
+  return norms;
+}
+
+template <class T>
+Figures largest_in_columns(const TileMatrix<T>& a) {
+  return norms_of_rows(input(a, Op::transpose), Join::maximum);
+}
+
+}  // namespace
+
+template <Scalar T>
+Future<double> norm(const TileMatrix<T>& a, Norm kind) {
+  const Join across = kind == Norm::frobenius ? Join::hypotenuse : Join::maximum;
+  const Join along = kind == Norm::one || kind == Norm::infinity ? Join::sum : across;
+  return Future<double>(
+      [across, rows = norms_of_rows(input(a, kind == Norm::one ? Op::transpose : Op::none), along)] {
+        double norm = 0;
+        for (const double row : rows.gather()) norm = joined(across, norm, row);
+        return norm;
+      });
+}
+
+template <Scalar T>
+Future<double> backward_error(const TileMatrix<T>& a, const TileMatrix<T>& x, const TileMatrix<T>& b) {
+  const Figures r_columns = largest_in_columns(residual(a, x, b));
+  const Figures x_columns = largest_in_columns(x);
+  const Figures b_columns = largest_in_columns(b);
+  return Future<double>([=, a_norm = norm(a, Norm::infinity)]() mutable {
+    const std::vector<double> r_norms = r_columns.gather();
+    const std::vector<double> x_norms = x_columns.gather();
+    const std::vector<double> b_norms = b_columns.gather();
+    double worst = 0;
+    for (std::size_t j = 0; j < r_norms.size(); ++j) {
+      // The product of two finite norms may overflow a double.
+      const long double scale = static_cast<long double>(a_norm.get()) * x_norms[j] + b_norms[j];
+      if (!std::isfinite(scale) || !std::isfinite(r_norms[j]))
+        return std::numeric_limits<double>::quiet_NaN();
+      if (r_norms[j] > 0) worst = std::max(worst, static_cast<double>(r_norms[j] / scale));
+    }
+    return worst;
+  });
+}
+
+#define TEGULA_INSTANTIATE(T)                               \
+  template Future<double> norm(const TileMatrix<T>&, Norm); \
+  template Future<double> backward_error(const TileMatrix<T>&, const TileMatrix<T>&, const TileMatrix<T>&);
+TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+
+}  // namespace tegula

@@ -1,0 +1,110 @@
+#include "tegula/solvers/products.hpp"
+
+#include <set>
+
+#include "tegula/solvers/arguments.hpp"
+#include "tegula/solvers/unfolded.hpp"
+#include "tegula/solvers/update.hpp"
+
+namespace tegula {
+
+using namespace detail;
+
+namespace {
+
+template <class T>
+void submit_multiply(T alpha, const Tiles<T>& a, const Tiles<T>& b, T beta, const Tiles<T>& c) {
+  Flow flow(*c.context());
+  const Unfolded<T> left(a);
+  const Unfolded<T> right(b);
+  const Unfolded<T> right_rows(b.transpose());
+  std::set<TilePosition> scaled;
+  for (const TileIndex k : a.tile_columns()) {
+    flow.next_step();
+    std::vector<std::pair<TileIndex, typename Unfolded<T>::Whole>> row;
+    for (const TileIndex j : right_rows.column(k)) row.emplace_back(j, right.get(flow, k, j));
+    for (const TileIndex i : left.column(k)) {
+      const auto a_ik = left.get(flow, i, k);
+      for (const auto& [j, b_kj] : row) {
+        submit_product(flow, alpha, a_ik.tile, b_kj.tile, scaled.insert({i, j}).second ? beta : T{1},
+                       c(i, j));
+      }
+      flow.release(a_ik.stored);
+    }
+    for (const auto& [j, b_kj] : row) flow.release(b_kj.stored);
+  }
+  c.storage().geometry().pattern.for_each([&](TilePosition tile) {
+    if (!scaled.contains(tile)) flow.submit(scale<T>, beta, c(tile.row, tile.column));
+  });
+}
+
+}  // namespace
+
+template <Scalar T>
+TileMatrix<T> copy(const TileMatrix<T>& a) {
+  const Tiles<T> from = input(a);
+  std::vector<std::vector<TileIndex>> stored;
+  for (const TileIndex j : from.tile_columns())
+    stored.emplace_back(from.column(j).begin(), from.column(j).end());
+  const auto to = Tiles<T>::zeros(from.context(),
+                                  {from.rows(),
+                                   from.columns(),
+                                   {from.rows().count(), std::move(stored)},
+                                   from.storage().geometry().owner},
+                                  from.structure());
+  Flow flow(*from.context());
+  for (const TileIndex j : from.tile_columns()) {
+    flow.next_step();
+    for (const TileIndex i : from.column(j)) {
+      flow.submit(unfold<T>, from(i, j), Unfolding{}, to(i, j));
+      flow.release(from(i, j));
+    }
+  }
+  return Internals::make<TileMatrix<T>>(to);
+}
+
+template <Scalar T>
+void add(const TileMatrix<T>& a, TileMatrix<T>& b) {
+  const Tiles<T> term = input(a);
+  const Tiles<T> sum = output(b, term);
+  require_same_cuts(term.rows(), "rows of a", sum.rows(), "rows of b");
+  require_same_cuts(term.columns(), "columns of a", sum.columns(), "columns of b");
+  Flow flow(*sum.context());
+  const Unfolded<T> whole(term);
+  for (const TileIndex j : term.tile_columns()) {
+    for (const TileIndex i : whole.column(j)) {
+      const auto a_ij = whole.get(flow, i, j);
+      flow.submit(accumulate<T>, a_ij.tile, sum(i, j));
+      flow.release(a_ij.stored);
+    }
+  }
+}
+
+template <Scalar T>
+void multiply(std::type_identity_t<T> alpha, const TileMatrix<T>& a, const TileMatrix<T>& b,
+              std::type_identity_t<T> beta, TileMatrix<T>& c, Op op_a, Op op_b) {
+  const Tiles<T> left = input(a, op_a);
+  const Tiles<T> right = input(b, op_b);
+  const Tiles<T> result = output(c, left, right);
+  require_same_cuts(left.columns(), "columns of the left factor", right.rows(), "rows of the right factor");
+  require_same_cuts(left.rows(), "rows of the left factor", result.rows(), "rows of the result");
+  require_same_cuts(right.columns(), "columns of the right factor", result.columns(),
+                    "columns of the result");
+  submit_multiply<T>(alpha, left, right, beta, result);
+}
+
+template <Scalar T>
+TileMatrix<T> residual(const TileMatrix<T>& a, const TileMatrix<T>& x, const TileMatrix<T>& b) {
+  TileMatrix<T> r = copy(b);
+  multiply(-1, a, x, 1, r);
+  return r;
+}
+
+#define TEGULA_INSTANTIATE(T)                                                                          \
+  template TileMatrix<T> copy(const TileMatrix<T>&);                                                   \
+  template void add(const TileMatrix<T>&, TileMatrix<T>&);                                             \
+  template void multiply<T>(T, const TileMatrix<T>&, const TileMatrix<T>&, T, TileMatrix<T>&, Op, Op); \
+  template TileMatrix<T> residual(const TileMatrix<T>&, const TileMatrix<T>&, const TileMatrix<T>&);
+TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+
+}  // namespace tegula

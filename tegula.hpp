@@ -1,0 +1,15 @@
+#pragma once
+
+// The public interface. Whatever is in a namespace `detail`, or in a header not reached from here, may
+// change.
+
+#include "tegula/core/error.hpp"
+#include "tegula/core/future.hpp"
+#include "tegula/core/runtime.hpp"
+#include "tegula/core/types.hpp"
+#include "tegula/solvers/cholesky.hpp"
+#include "tegula/solvers/norms.hpp"
+#include "tegula/solvers/products.hpp"
+#include "tegula/solvers/triangular.hpp"
+#include "tegula/tiles/layout.hpp"
+#include "tegula/tiles/tile_matrix.hpp"

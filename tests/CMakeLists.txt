@@ -1,0 +1,75 @@
+find_package(Catch2 REQUIRED)
+
+# Tests spend their time in the library, and compile three times as fast unoptimized.
+add_compile_options(-O0)
+
+add_library(test_support STATIC support/catch_main.cpp support/files.cpp)
+target_link_libraries(test_support PUBLIC Catch2::Catch2 tegula_settings ZLIB::ZLIB)
+
+add_library(test_hardware OBJECT support/hardware.cpp)
+target_link_libraries(test_hardware PUBLIC test_support tegula)
+
+add_executable(library_tests
+  support/reference.cpp core/flow_test.cpp core/resources_test.cpp core/runtime_test.cpp tiles/tile_matrix_test.cpp
+  codelets/codelets_test.cpp solvers/cholesky_test.cpp solvers/products_test.cpp)
+set_source_files_properties(support/reference.cpp PROPERTIES COMPILE_OPTIONS -O2)
+if(tegula_with_cuda)
+  target_sources(library_tests PRIVATE codelets/codelets_gpu_test.cpp solvers/cholesky_gpu_test.cpp)
+endif()
+target_link_libraries(library_tests PRIVATE test_hardware tegula_internal)
+
+set(io_tests support/plain_main.cpp io/delimited_test.cpp io/matrix_file_test.cpp io/matrix_market_test.cpp io/npy_test.cpp)
+add_executable(io_tests ${io_tests})
+target_link_libraries(io_tests PRIVATE test_support tegula_io)
+
+add_executable(driver_tests support/command.cpp drivers/commands_test.cpp drivers/solve_test.cpp)
+target_link_libraries(driver_tests PRIVATE test_hardware tegula_io nlohmann_json::nlohmann_json)
+target_compile_definitions(driver_tests PRIVATE
+  TEGULA_PROGRAM="$<TARGET_FILE:tegula_driver>" TEGULA_MPIEXEC="${MPIEXEC_EXECUTABLE}"
+  TEGULA_EXAMPLES="${PROJECT_SOURCE_DIR}/examples" TEGULA_WITH_PEERS=$<BOOL:${TEGULA_PEERS}>)
+add_dependencies(driver_tests tegula_driver)
+
+# Open MPI is to run as root in a container, with more ranks than cores, and add nothing to our messages.
+set(launcher_settings OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+  OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_orte_execute_quiet=1 OMPI_MCA_odls_base_sigkill_timeout=0)
+
+# tegula_test(NAME HARDWARE RANKS PROGRAM [FILTER]). A test that needs a GPU skips itself where there is none.
+function(tegula_test name hardware ranks program)
+  if(NOT hardware STREQUAL "cores" AND NOT tegula_with_cuda)
+    return()
+  endif()
+  if(ranks GREATER 1)
+    set(launcher ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks})
+  endif()
+  add_test(NAME ${name} COMMAND ${launcher} $<TARGET_FILE:${program}> ${ARGN})
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "TEGULA_TEST_ON=${hardware};${launcher_settings}" SKIP_RETURN_CODE 77 TIMEOUT 600)
+endfunction()
+
+tegula_test(io cores 1 io_tests)
+tegula_test(driver cores 1 driver_tests)
+tegula_test(library cores 1 library_tests)
+foreach(ranks 2 3 4)
+  tegula_test(library-${ranks}-ranks cores ${ranks} library_tests)
+endforeach()
+tegula_test(gpu-alone gpu 1 library_tests)
+tegula_test(gpu-with-cores both 1 library_tests)
+tegula_test(gpu-with-cores-2-ranks both 2 library_tests)
+tegula_test(gpu-tiles both 1 library_tests "[gpu],[bodies],[large]")
+tegula_test(gpu-tiles-2-ranks both 2 library_tests "[gpu]")
+tegula_test(gpu-driver both 1 driver_tests "[gpu]")
+
+add_test(NAME public-data COMMAND sh -c "test -n \"$TEGULA_TEST_DATA\" || exit 77; \"$0\" '[data]' && \"$1\" '[data]'"
+  $<TARGET_FILE:io_tests> $<TARGET_FILE:driver_tests>)
+set_tests_properties(public-data PROPERTIES SKIP_RETURN_CODE 77)
+
+if(TEGULA_SANITIZED_READERS)
+  get_target_property(io_sources tegula_io SOURCES)
+  list(TRANSFORM io_sources PREPEND ${PROJECT_SOURCE_DIR}/)
+  add_executable(sanitized_io_tests ${io_tests} ${io_sources})
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  target_compile_options(sanitized_io_tests PRIVATE ${sanitizers} -g1 -D_GLIBCXX_ASSERTIONS)
+  target_link_options(sanitized_io_tests PRIVATE ${sanitizers})
+  target_link_libraries(sanitized_io_tests PRIVATE test_support)
+  tegula_test(io-sanitized cores 1 sanitized_io_tests)
+endif()

@@ -1,0 +1,155 @@
+// Each CUDA body against its CPU body.
+
+#include "tegula/codelets/dense.hpp"
+#include "tegula/codelets/entrywise.hpp"
+#include "tegula/core/cpu.hpp"
+#include "tegula/core/gpu.hpp"
+#include "tegula/tests/support/catch.hpp"
+#include "tegula/tests/support/device_array.hpp"
+#include "tegula/tests/support/reference.hpp"
+
+namespace tegula::test {
+
+using namespace detail;
+
+namespace {
+
+/// A tile with padding, on both sides of the bus, that is seen as the given matrix.
+template <class T>
+class Twin {
+ public:
+  explicit Twin(const Dense& seen, Op op = Op::none)
+      : Twin(applied(op, seen), op == Op::adjoint ? as_adjoint<T> : Orientation{op == Op::transpose}) {}
+
+  template <class Kind>
+  Kind on(Cpu& /*cpu*/) {
+    return {{host_.data(), shape_.stored_rows, shape_.stored_columns, shape_.ld, shape_.orientation}};
+  }
+  template <class Kind>
+  Kind on(Gpu& /*gpu*/) {
+    Cpu cpu;
+    Kind block = on<Kind>(cpu);
+    block.data = device_.data();
+
+    return block;
+  }
+
+  [[nodiscard]] double difference() const {
+    const auto whole = [&](const std::vector<T>& values) {
+      return dense_of(values, shape_.ld, shape_.stored_columns, shape_.ld);
+    };
+    return distance(whole(host_), whole(device_.values())) / norm_of(whole(host_), Norm::max);
+  }
+  [[nodiscard]] std::pair<T, T> first_entries() const { return {host_[0], device_.values()[0]}; }
+
+ private:
+  Twin(const Dense& stored, Orientation orientation)
+      : shape_{nullptr, static_cast<int>(stored.rows()), static_cast<int>(stored.columns()),
+               static_cast<int>(stored.rows() + 3), orientation},
+        host_(array_of<T>(stored, shape_.ld, Structure::general, T{0.5})),
+        device_(host_) {}
+
+  Block<T> shape_;
+  std::vector<T> host_;
+  DeviceArray<T> device_;
+};
+
+void on_both(const auto& run) {
+  Cpu cpu;
+  Gpu gpu(cudaStreamLegacy);
+  run(cpu);
+  run(gpu);
+  check(cudaDeviceSynchronize());
+}
+
+template <class T>
+Dense random(Index rows, Index columns, unsigned seed) {
+  return random_matrix(rows, columns, complex_type<T>, seed);
+}
+
+template <class T>
+constexpr double tolerance = 100 * epsilon<T>;
+
+}  // namespace
+
+TEMPLATE_TEST_CASE("potrf on the GPU", "[.bodies]", float, double, ComplexFloat, ComplexDouble) {
+  using T = TestType;
+  const Op op = GENERATE(Op::none, Op::adjoint);
+  const Index n = GENERATE(1, 37, 600);
+  for (const double bad : {1.0, -1.0, double{NAN}, double{INFINITY}}) {
+    CAPTURE(op, n, bad);
+    Dense matrix = positive_definite(n, complex_type<T>, 1);
+    matrix(n * 9 / 10, n * 9 / 10) = matrix(0, 0).real() * bad;
+    Twin<T> a(matrix, op);
+    Twin<double> failed(random<double>(1, 1, 2));
+    on_both([&](auto& device) {
+      Potrf<T>::run(device, a.template on<InOut<T>>(device), failed.on<Out<double>>(device));
+    });
+    const auto row = static_cast<double>(bad == 1 ? 0 : n * 9 / 10 + 1);
+    CHECK(failed.first_entries() == std::pair{row, row});
+    if (bad == 1) CHECK(a.difference() < tolerance<T>);
+  }
+}
+
+TEMPLATE_TEST_CASE("trsm on the GPU", "[.bodies]", float, double, ComplexFloat, ComplexDouble) {
+  using T = TestType;
+  const Side side = GENERATE(Side::left, Side::right);
+  const Triangle triangle = GENERATE(Triangle::lower, Triangle::upper);
+  const Op op = GENERATE(Op::none, Op::transpose, Op::adjoint);
+  const Index columns = GENERATE(1, 19);
+  Twin<T> a(positive_definite(70, complex_type<T>, 1), op);
+  Twin<T> b(side == Side::left ? random<T>(70, columns, 2) : random<T>(columns, 70, 2));
+  on_both([&](auto& device) {
+    Trsm<T>::run(device, side, triangle, a.template on<In<T>>(device), b.template on<InOut<T>>(device));
+  });
+  CHECK(b.difference() < tolerance<T>);
+}
+
+TEMPLATE_TEST_CASE("herk, gemm and gemv on the GPU", "[.bodies]", float, double, ComplexFloat,
+                   ComplexDouble) {
+  using T = TestType;
+  const Op op = GENERATE(Op::none, Op::adjoint);
+  const T alpha = rounded<T>({-2, 1});
+  Twin<T> a(random<T>(45, 33, 1), op);
+  Twin<T> b(random<T>(33, 21, 2), Op::adjoint);
+  Twin<T> x(random<T>(33, 1, 3), Op::transpose);
+  Twin<T> square(positive_definite(45, complex_type<T>, 4), op);
+  Twin<T> c(random<T>(45, 21, 5), op);
+  Twin<T> y(random<T>(45, 1, 6), Op::transpose);
+  on_both([&](auto& device) {
+    const auto left = a.template on<In<T>>(device);
+    Herk<T>::run(device, -1, left, square.template on<InOut<T>>(device));
+    Gemm<T>::run(device, alpha, left, b.template on<In<T>>(device), 3, c.template on<InOut<T>>(device));
+    Gemv<T>::run(device, alpha, left, x.template on<In<T>>(device), 3, y.template on<InOut<T>>(device));
+  });
+  CHECK(square.difference() < tolerance<T>);
+  CHECK(c.difference() < tolerance<T>);
+  CHECK(y.difference() < tolerance<T>);
+}
+
+TEMPLATE_TEST_CASE("copy, add, scale, norm and logdet on the GPU", "[.bodies]", float, double, ComplexFloat,
+                   ComplexDouble) {
+  using T = TestType;
+  const Op op = GENERATE(Op::none, Op::adjoint);
+  const auto [unfolding, join] = GENERATE(
+      std::pair{Unfolding{}, Join::sum}, std::pair{Unfolding{false, Triangle::lower, true}, Join::maximum},
+      std::pair{Unfolding{false, Triangle::upper, false}, Join::hypotenuse});
+  constexpr Index n = 531;
+  Twin<T> a(combined(1, random<T>(n, n, 1), 1, positive_definite(n, complex_type<T>, 2)), op);
+  Twin<T> b(random<T>(n, n, 3), Op::transpose);
+  Twin<double> norms(Dense(n, 1));
+  Twin<double> sum(Dense(1, 1));
+  on_both([&, unfolding = unfolding, join = join](auto& device) {
+    const auto input = a.template on<In<T>>(device);
+    Unfold<T>::run(device, input, unfolding, b.template on<Out<T>>(device));
+    Scale<T>::run(device, rounded<T>({2, -1}), b.template on<InOut<T>>(device));
+    Add<T>::run(device, input, b.template on<InOut<T>>(device));
+    RowNorms<T>::run(device, join, input, norms.on<InOut<double>>(device));
+    SumLogDiagonal<T>::run(device, input, sum.on<Out<double>>(device));
+  });
+  CHECK(b.difference() < tolerance<T>);
+  CHECK(norms.difference() < tolerance<T>);
+  CHECK(sum.difference() < tolerance<T>);
+}
+
+}  // namespace tegula::test

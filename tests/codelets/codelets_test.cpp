@@ -1,0 +1,70 @@
+// The CPU bodies against cases that can be checked by hand.
+
+#include "tegula/codelets/dense.hpp"
+#include "tegula/codelets/entrywise.hpp"
+#include "tegula/core/cpu.hpp"
+#include "tegula/tests/support/catch.hpp"
+
+namespace tegula::test {
+
+using namespace detail;
+using Values = std::vector<double>;
+
+namespace {
+
+template <class Parameter, class T>
+Parameter two_rows(std::vector<T>& values) {
+  return {{values.data(), 2, static_cast<int>(values.size() / 2), 2, {}}};
+}
+
+}  // namespace
+
+TEST_CASE("potrf factors the triangle that it sees, and names a bad pivot") {
+  Cpu cpu;
+  Values failed{9, 9};
+  Values a{4, 2, 99, 10};
+  Potrf<double>::run(cpu, two_rows<InOut<double>>(a), two_rows<Out<double>>(failed));
+  CHECK(a == Values{2, 1, 99, 3});
+  CHECK(failed[0] == 0);
+  a = {4, 99, 2, 10};
+  Potrf<double>::run(cpu, two_rows<InOut<double>>(a).seen(as_transpose), two_rows<Out<double>>(failed));
+  CHECK(a == Values{2, 99, 1, 3});
+  for (const double last : {1.0, 0.5, double{NAN}, double{INFINITY}}) {
+    a = {4, 2, 99, last};
+    Potrf<double>::run(cpu, two_rows<InOut<double>>(a), two_rows<Out<double>>(failed));
+    CHECK(failed[0] == 2);
+    CHECK(std::isnan(a[3]));
+  }
+}
+
+TEST_CASE("trsm, herk, gemm and gemv on two rows") {
+  Cpu cpu;
+  Values l{2, 1, 99, 4};
+  Values a{1, 3, 2, 4};
+  Values b{2, 9, 4, 14};
+  Trsm<double>::run(cpu, Side::left, Triangle::lower, two_rows<In<double>>(l), two_rows<InOut<double>>(b));
+  CHECK(b == Values{1, 2, 2, 3});
+  Values c{10, 20, 99, 30};
+  Herk<double>::run(cpu, -1, two_rows<In<double>>(a), two_rows<InOut<double>>(c));
+  CHECK(c == Values{5, 9, 99, 5});
+  c = {1, 1, 1, 1};
+  Gemm<double>::run(cpu, 2, two_rows<In<double>>(a), two_rows<In<double>>(b), -1,
+                    two_rows<InOut<double>>(c).seen(as_transpose));
+  CHECK(c == Values{9, 15, 21, 35});
+  Values x{1, -1};
+  Values y{NAN, NAN};
+  Gemv<double>::run(cpu, 1, two_rows<In<double>>(a).seen(as_transpose), two_rows<In<double>>(x), 0,
+                    two_rows<InOut<double>>(y));
+  CHECK(y == Values{-2, -2});
+}
+
+TEST_CASE("a Hermitian tile unfolds with conjugates and a real diagonal") {
+  using T = ComplexDouble;
+  Cpu cpu;
+  std::vector<T> a{{1, 5}, {2, 3}, {NAN, NAN}, {4, 0}};
+  std::vector<T> b(4, NAN);
+  Unfold<T>::run(cpu, two_rows<In<T>>(a), {false, Triangle::lower, true}, two_rows<Out<T>>(b));
+  CHECK(b == std::vector<T>{{1, 0}, {2, 3}, {2, -3}, {4, 0}});
+}
+
+}  // namespace tegula::test

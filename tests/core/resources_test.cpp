@@ -1,0 +1,62 @@
+#include "tegula/core/resources.hpp"
+
+#include <numeric>
+
+#include "tegula/tests/support/catch.hpp"
+
+namespace tegula::test {
+
+using namespace detail;
+
+namespace {
+
+Machine node_with(int cores, int gpus) {
+  Machine machine{"", cores, 1, std::vector<unsigned>(cores), 64e9, std::vector<GpuDescription>(gpus)};
+  std::iota(machine.usable_cores.begin(), machine.usable_cores.end(), 0);
+  return machine;
+}
+
+Resources rank_of(const Machine& machine, int rank, int ranks, const RuntimeOptions& options = {}) {
+  const Share share{rank, ranks};
+  return choose_resources(machine, {share, share, share}, ranks, options);
+}
+
+}  // namespace
+
+TEST_CASE("ranks on a node divide its cores and memory") {
+  const Resources third = rank_of(node_with(16, 0), 2, 4);
+  CHECK(third.cpus == 4);
+  CHECK(third.binding == std::vector<unsigned>{8, 9, 10, 11});
+  CHECK(third.host_bytes == 16e9);
+}
+
+TEST_CASE("threads are not bound when cores are too few, or when the user leaves some") {
+  const Resources crowded = rank_of(node_with(2, 0), 3, 4);
+  CHECK(crowded.cpus == 1);
+  CHECK(crowded.crowded);
+  CHECK(crowded.binding.empty());
+  const Resources modest = rank_of(node_with(16, 0), 0, 1, {.cpus = 4});
+  CHECK_FALSE(modest.crowded);
+  CHECK(modest.binding.empty());
+}
+
+#if TEGULA_WITH_CUDA
+TEST_CASE("ranks divide the GPUs, or share them if those are fewer") {
+  CHECK(rank_of(node_with(32, 4), 1, 2).gpus == std::vector{2, 3});
+  const Resources shared = rank_of(node_with(32, 2), 3, 4);
+  CHECK(shared.gpus == std::vector{1});
+  CHECK(shared.ranks_per_gpu == 2);
+}
+
+TEST_CASE("a GPU's streams get cores of their own only if there are enough") {
+  const Resources roomy = rank_of(node_with(16, 1), 0, 1);
+  CHECK(roomy.thread_per_gpu_worker);
+  CHECK(roomy.cpus == 11);
+  const Resources tight = rank_of(node_with(1, 1), 0, 1);
+  CHECK_FALSE(tight.thread_per_gpu_worker);
+  CHECK(tight.cpus == 1);
+  CHECK(tight.crowded);
+}
+#endif
+
+}  // namespace tegula::test

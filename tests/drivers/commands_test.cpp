@@ -1,0 +1,57 @@
+#include "tegula/tests/support/catch.hpp"
+#include "tegula/tests/support/command.hpp"
+
+namespace tegula::test {
+namespace {
+
+void check_bench(const nlohmann::json& result) {
+  CHECK(result["seconds"] > 0);
+  CHECK(result["backward_error"] > 0);
+  CHECK(result["backward_error"] <= 1e-14);
+  CHECK(result["peers"].empty() == !TEGULA_WITH_PEERS);
+  for (const auto& peer : result["peers"]) {
+    CHECK(peer["backward_error"] <= 1e-14);
+    CHECK(peer["speedup"] == peer["seconds"].get<double>() / result["seconds"].get<double>());
+  }
+}
+
+}  // namespace
+
+TEST_CASE("help and version") {
+  CHECK(run_tegula({"--version"}).out == "tegula " TEGULA_VERSION "\n");
+  CHECK_CONTAINS(run_tegula({"--help"}).out, "solve");
+  CHECK_CONTAINS(run_tegula({"solve", "--help"}).out, "--rhs");
+  CHECK_CONTAINS(run_tegula({"bench", "--help"}).out, "dense-cpu");
+  check_failure(run_tegula({}), 2, "A command is required");
+  check_failure(run_tegula({"dissolve"}), 2, "dissolve");
+  check_failure(run_tegula({"solve"}), 2, "MATRIX");
+}
+
+TEST_CASE("info tells the hardware and the build") {
+  const auto info = run_tegula({"info", "--json", "--cpus", "1", "--scheduler", "LWS"}, 2).json();
+  CHECK(info["versions"]["cuda"].is_null() == !TEGULA_WITH_CUDA);
+  CHECK(info["machine"]["cores"] >= 1);
+  CHECK(info["hardware"]["ranks"] == 2);
+  CHECK(info["hardware"]["cpus"] == 1);
+  CHECK(info["hardware"]["scheduler"] == "lws");
+  CHECK_CONTAINS(run_tegula({"info"}).out, "starpu     1.4.");
+}
+
+TEST_CASE("bench runs both sides and checks them") {
+  const auto results =
+      run_tegula({"bench", "dense-cpu", "--size", "200,301", "--repeats", "1", "--json"}).json()["results"];
+  REQUIRE(results.size() == 2);
+  CHECK(results[1]["n"] == 301);
+  for (const auto& result : results) check_bench(result);
+  CHECK_CONTAINS(run_tegula({"bench", "--size", "100", "dense-cpu"}).out, "dense-cpu          100  Tegula");
+  check_failure(run_tegula({"bench", "fastest"}), 2, "no case 'fastest'");
+  check_failure(run_tegula({"bench", "dense-cpu", "--size", "900000", "--json"}), 3, "memory");
+}
+
+TEST_CASE("bench runs every case where there is a GPU", "[.gpu]") {
+  const auto results = run_tegula({"bench", "--size", "1500", "--repeats", "1", "--json"}).json()["results"];
+  CHECK(results.size() == 5);
+  for (const auto& result : results) check_bench(result);
+}
+
+}  // namespace tegula::test

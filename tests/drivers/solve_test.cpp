@@ -1,0 +1,178 @@
+#include <fmt/format.h>
+
+#include <fstream>
+
+#include "tegula/tests/support/command.hpp"
+#include "tegula/tests/support/reading.hpp"
+
+namespace tegula::test {
+namespace {
+
+using detail::read_matrix;
+
+// Second differences. The determinant is n + 1, and a load of ones gives x = i (n + 1 − i) / 2.
+std::string second_differences(Index n, Index bad_row = 0) {
+  std::string text =
+      fmt::format("%%MatrixMarket matrix coordinate real symmetric\n{0} {0} {1}\n", n, 2 * n - 1);
+  for (Index i = 1; i <= n; ++i) {
+    text += fmt::format("{0} {0} {1}\n", i, i == bad_row ? 0.5 : 2);
+    if (i > 1) text += fmt::format("{} {} -1\n", i, i - 1);
+  }
+  return text;
+}
+
+void check_close(const Rows& found, const Rows& expected, double tolerance) {
+  REQUIRE(found.size() == expected.size());
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    REQUIRE(found[i].size() == expected[i].size());
+    for (std::size_t j = 0; j < found[i].size(); ++j)
+      CHECK(std::abs(found[i][j] - expected[i][j]) <= tolerance);
+  }
+}
+
+}  // namespace
+
+TEST_CASE("the example is solved, with a report for a person") {
+  const Outcome outcome = run_tegula({"solve", TEGULA_EXAMPLES "/beam.mtx"});
+  CHECK(outcome.status == 0);
+  CHECK(outcome.err.empty());
+  for (const char* part : {"6 x 6", "vector of ones", "Cholesky", "backward", "(1, 1, 1, 1, ...)"})
+    CHECK_CONTAINS(outcome.out, part);
+  CHECK(run_tegula({"solve", TEGULA_EXAMPLES "/beam.mtx", "--quiet"}).out.empty());
+}
+
+TEST_CASE("any number of ranks gives one report and one file") {
+  const int ranks = GENERATE(1, 2, 3, 4);
+  const Scratch scratch;
+  constexpr Index n = 21;
+  std::string load;
+  Rows expected;
+  for (Index i = 1; i <= n; ++i) {
+    load += "1,-2\n";
+    const auto x = static_cast<double>(i * (n + 1 - i)) / 2;
+    expected.push_back({x, -2 * x});
+  }
+  const auto report = run_tegula({"solve", scratch.write("a.mtx", second_differences(n)), "--rhs",
+                                  scratch.write("b.csv", load), "-o", scratch.path("x.npy"), "--tile",
+                                  ranks == 4 ? "30" : "05", "--method", "Cholesky", "--json"},
+                                 ranks)
+                          .json();
+  CHECK(report["n"] == n);
+  CHECK(report["method"] == "cholesky");
+  CHECK(report["backward_error"] <= 1e-14);
+  CHECK(report["seconds"] > 0);
+  CHECK(report["tile"] == (ranks == 4 ? n : 5));
+  CHECK(report["hardware"]["ranks"] == ranks);
+  CHECK(report["tasks"]["cpu"] > (ranks == 4 ? 0 : 35));
+  CHECK(report["tasks"]["cuda"] == 0);
+  CHECK(std::abs(report["logdet"].get<double>() - std::log(n + 1)) < 1e-13);
+  check_close(rows_of(read_matrix(scratch.path("x.npy"))), expected, 1e-11);
+}
+
+TEST_CASE("real and complex inputs mix, and a row is a right-hand side too") {
+  using C = ComplexDouble;
+  const Scratch scratch;
+  const auto solved = [&](const std::string& a, const std::string& b) {
+    CHECK(run_tegula(
+              {"solve", scratch.write("a", a), "--rhs", scratch.write("b", b), "-o", scratch.path("x.csv")})
+              .status == 0);
+    return rows_of(read_matrix(scratch.path("x.csv")));
+  };
+  check_close(solved("2 1\n1 2\n", "3+3j\n3\n"), {{C(1, 2)}, {C(1, -1)}}, 1e-15);
+  check_close(solved("2 1j\n-1j 2\n", "3 0\n"), {{2}, {C(0, 1)}}, 1e-15);
+  check_close(solved("2;0,5\n0,5;2\n", "2,5\n2,5\n"), {{1}, {1}}, 1e-15);
+  check_close(solved("2 1\n1 2\n", "0\n0\n"), {{0}, {0}}, 0);
+}
+
+TEST_CASE("an empty system has an empty answer") {
+  const Scratch scratch;
+  const auto report =
+      run_tegula(
+          {"solve", scratch.write("a.mtx", "%%MatrixMarket matrix array real general\n0 0\n"), "--json"})
+          .json();
+  CHECK(report["n"] == 0);
+  CHECK(report["logdet"] == 0);
+}
+
+TEST_CASE("a matrix that is Hermitian only to rounding is judged, and refined, as it was given") {
+  const Scratch scratch;
+  constexpr Index n = 200;
+  std::string text;
+  for (Index k = 0; k < n * n; ++k)
+    text += fmt::format("{}{}",
+                        k / n == k % n  ? 1
+                        : k / n < k % n ? 0.9e-14
+                                        : 0,
+                        k % n == n - 1 ? '\n' : ' ');
+  const auto report =
+      run_tegula({"solve", scratch.write("a.txt", text), "-o", scratch.path("x.txt"), "--json"}).json();
+  CHECK(report["refinement_steps"] == 1);
+  CHECK(report["backward_error"] <= 1e-14);
+  check_close(rows_of(read_matrix(scratch.path("x.txt"))), Rows(n, {1}), 2e-14);
+}
+
+TEST_CASE("each fault is one line and its status, and leaves an old output alone") {
+  const int ranks = GENERATE(1, 2);
+  const Scratch scratch;
+  const std::string output = scratch.write("x.csv", "old");
+  const std::string good = second_differences(9);
+  const auto fails = [&](const std::string& matrix, std::vector<std::string> flags, int status,
+                         const std::string& cause) {
+    flags.insert(flags.begin(), {"solve", scratch.write("a", matrix), "-o", output, "--json"});
+    check_failure(run_tegula(flags, ranks), status, cause);
+    CHECK(contents_of(output) == "old");
+  };
+  fails(second_differences(9, 7), {"--tile", "2"}, 1,
+        "a: the matrix is not positive definite: the pivot of row 7 ");
+  fails(good.substr(0, good.size() - 7), {}, 2, "truncated");
+  fails("%%MatrixMarket matrix coordinate real symmetric\n900000000 900000000 1\n1 1 1\n", {}, 3,
+        "does not fit in memory");
+  fails(good, {"--gpus", "99"}, 3, "asked for 99 GPUs");
+  if (ranks > 1) return;
+  fails("1e-300\n", {"--rhs", scratch.write("b", "1e300\n")}, 1, "overflows");
+  fails("", {}, 2, "the file is empty");
+  fails("1 nan\n2 3\n", {}, 2, "a:1: 'nan'");
+  fails("1 2 3\n4 5 6\n", {}, 2, "2 x 3, which is not square");
+  fails("4 1\n2 3\n", {}, 2, "entry (2, 1) is 2, but entry (1, 2) is 1");
+  fails(good, {"--rhs", scratch.write("b", "1\n2\n")}, 2, "has 2 rows of 1 value, but the matrix has 9 rows");
+  fails(good, {"--rhs", scratch.path("no\nsuch")}, 2, "no?such: No such file");
+  fails(good, {"--tile", "0"}, 2, "--tile");
+  fails(good, {"--cpus", "2.5"}, 2, "--cpus");
+  fails(good, {"--scheduler", "best"}, 2, "--scheduler");
+  fails(good, {"--fast"}, 2, "--fast");
+}
+
+TEST_CASE("the driver gives a large matrix to the GPU, alone and on two ranks", "[.gpu]") {
+  const int ranks = GENERATE(1, 2);
+  const Scratch scratch;
+  const auto report =
+      run_tegula({"solve", scratch.write("a.mtx", second_differences(5000)), "--json"}, ranks).json();
+  CHECK(report["tasks"]["cuda"] > 0);
+  CHECK(report["backward_error"] <= 1e-14);
+  CHECK(std::abs(report["logdet"].get<double>() - std::log(5001)) < 1e-8);
+}
+
+TEST_CASE("public positive definite matrices give their log-determinants, and the others are refused",
+          "[.data]") {
+  std::ifstream table(test_data() / "reference.tsv");
+  int solved = 0;
+  for (std::string line; std::getline(table, line);) {
+    std::array<std::string, 6> cells;
+    std::istringstream words(line);
+    for (std::string& cell : cells) words >> cell;
+    const auto& [name, rows, field, symmetry, definite, log_determinant] = cells;
+    if (!name.ends_with(".mtx")) continue;
+    CAPTURE(line);
+    const Outcome outcome = run_tegula({"solve", test_data() / "matrices" / name, "--json"});
+    if (definite != "yes") {
+      check_failure(outcome, symmetry == "general" ? 2 : 1,
+                    symmetry == "general" ? "entry (" : "not positive definite");
+      continue;
+    }
+    CHECK(std::abs(outcome.json()["logdet"].get<double>() / std::stod(log_determinant) - 1) < 1e-9);
+    ++solved;
+  }
+  CHECK(solved > 0);
+}
+
+}  // namespace tegula::test

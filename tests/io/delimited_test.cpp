@@ -1,0 +1,90 @@
+#include "tegula/tests/support/reading.hpp"
+
+namespace tegula::test {
+
+TEST_CASE("one table as spreadsheets, R, NumPy, pandas and Fortran write it") {
+  check_reads({{4, -1.5}, {-1.5, 250}},
+              {"4,-1.5\n-1.5,250\n",
+               "4, -1.5,\n-1.5, 250,",
+               "4;-1.5\r\n-1.5;250\r\n",
+               "4;-1,5\r\n-1,5;250\r\n",
+               "4\t-1,5\n-1,5\t250\n",
+               "4 -1,5\n-1,5 250\n",
+               "4,\"-1,5\"\n\"-1,5\",250\n",
+               "\"4\",\"-1.5\"\n\"-1.5\",\"250\"\n",
+               "4\t-1.5\r-1.5\t250\r",
+               "\xEF\xBB\xBF"
+               "4,-1.5\n\n,\n-1.5,250\n\n\x1A",
+               "sep=;\nStiffness, in N/m;\n;\na;b\n4;-1.5\n-1.5;250\n;\n",
+               "Matrix 1\n4 -1.5\n-1.5 250\n",
+               "2 by 2 matrix\n4 -1.5\n-1.5 250\n",
+               ",,\n,4,-1.5\n,-1.5,250\n",
+               "\"V1\",\"V2\"\n4,-1.5\n-1.5,250\n",
+               "\"1\",\"2\"\n4,-1.5\n-1.5,250\n",
+               "\"\",\"V1\",\"V2\"\n\"1\",4,-1.5\n\"2\",-1.5,250\n",
+               "\"\";\"1\";\"2\"\n\"1\";4;-1,5\n\"2\";-1,5;250\n",
+               "\"V1\" \"V2\"\n\"1\" 4 -1.5\n\"2\" -1.5 250\n",
+               "V1 V2\n1 4 -1.5\n2 -1.5 250\n",
+               "     [,1]  [,2]\n[1,]  4.0  -1.5\n[2,] -1.5 250.0\n",
+               ",0,1\n0,4,-1.5\n1,-1.5,250\n",
+               "\t0\t1\n0\t4\t-1.5\n1\t-1.5\t250\n",
+               ",1,2\nx,4,-1.5\ny,-1.5,250\n",
+               "ID,a,b\n7,4,-1.5\n9,-1.5,250\n",
+               "name,a,b\n\"left, \"\"top\"\"\",4,-1.5\nrow 2,-1.5,250\n",
+               "# a b\n4.000000000000000000e+00 -1.500000000000000000e+00\n-1.500000000000000000e+00 "
+               "2.500000000000000000e+02\n",
+               "   0.4000D+01  -0.1500d+01\n  -1.5E0   0.2500+003\n"});
+}
+
+TEST_CASE("complex tables") {
+  using C = ComplexDouble;
+  check_reads(
+      {{4, C(1, -0.002)}, {C(0, 2), C(-1, 0)}},
+      {" (4+0j)  (1.0e+00-2.0e-03j)\n (0+2j)  (-1+0j)\n", "4,1-2e-3i\n2i,-1+0i\n", "4;1-0,002i\n0+2i;-1\n",
+       " (4.0,0.0) (1.0, -2.0D-3)\n (0.0,2.0) (-1.0,0.0)\n", "(4,0),(1,-0.002)\n(0,2),(-1,0)\n"});
+}
+
+TEST_CASE("single columns and single entries") {
+  check_reads({{1}, {2.5}, {3}}, {"1\n2.5\n3\n", "load\n1\n2.5\n3\n", "Load case 2\nb\n1\n2.5\n3\n",
+                                  "1;\n2,5;\n3;\n", "\"\",\"x\"\n\"1\",1\n\"2\",2.5\n\"3\",3\n",
+                                  ",0\n0,1\n1,2.5\n2,3\n", "\"x\"\n\"1\" 1\n\"2\" 2.5\n\"3\" 3\n"});
+  check_reads({{4}}, {"4", "Case 2\n4\n", ",0\n0,4\n"});
+  check_reads({{1, 5}, {2, 5}}, {"1,5\n2,5\n", "b1,b2\n1,5\n2,5\n", "Title\n1,5\n2,5\n"});
+  CHECK(rows_of(read_text("1,5\n2\n2,125\n", {.decimal_comma = true})) == Rows{{1.5}, {2}, {2.125}});
+  CHECK(read_text("4;1,5\n1,5;3\n").decimal_comma);
+}
+
+TEST_CASE("faults and doubts in a table name their line") {
+  check_refuses({{"", "the file is empty"},
+                 {"\n\n# nothing\n", "holds no numbers"},
+                 {"alpha,beta\ngamma,delta\n", "no line is a row of numbers"},
+                 {"1,2,3\n4,5\n6,7,8\n", ":2: this row has 2 cells, but others have 3"},
+                 {"1,2\n4,5,6\n7,8,9\n", ":1: this row has 2 cells"},
+                 {"1,2,3\n4,5,6\n7,8", ":3: this row has 2 cells"},
+                 {"1,x,3\n4,5,6\n7,8,9\n", ":1: 'x' is not a number"},
+                 {"x,2,3\n4,5,6\n7,8,9\n", ":1: 'x' is not a number"},
+                 {"1,2,3\n4,,6\n7,8,9\n", ":2: cell 2 is empty"},
+                 {",2,7\n4,5,6\n7,8,9\n", ":1: cell 1 is empty"},
+                 {",1\n,2\n3,4\n", ":3: cell 1 is empty in other rows"},
+                 {"1,2\r\nNA,4\r\n", ":2: 'NA' is not a finite number"},
+                 {"1;2\n#DIV/0!;4\n", ":2: '#DIV/0!' is not a finite number"},
+                 {"nan 2\n3 4\n", ":1: 'nan' is not a finite number"},
+                 {"1 2\n3 Inf\n", ":2: 'Inf' is not a finite number"},
+                 {"1\t1,234\n1,234\t5\n", ":1: '1,234' could have a decimal comma or a thousands separator"},
+                 {"1.5;2,5\n3;4\n", "use one decimal mark"},
+                 {"1,5\n2,05\n", ":2: '2,05' could be two numbers"},
+                 {"1,2\n3,4\nTotal,6\n", ":3: 'Total' is not a number"},
+                 {std::string("\xFF\xFE"
+                              "1\0,\0"
+                              "2\0",
+                              8),
+                  "not UTF-8 or ASCII"},
+                 {"PK\3\4....", "zip archive"}});
+}
+
+TEST_CASE("a line or a table past the limits is refused") {
+  CHECK_FAILS(InvalidInput, read_text(gzipped(std::string((64 << 20) + 1, '1'))), "longer than 64 MiB");
+  CHECK_FAILS(OutOfResources, read_text("1,2\n3,4\n5,6\n", {.available_bytes = 40}), "does not fit");
+}
+
+}  // namespace tegula::test

@@ -1,0 +1,128 @@
+#include <sys/resource.h>
+
+#include <bit>
+#include <csignal>
+#include <random>
+
+#include "tegula/tests/support/reading.hpp"
+
+namespace tegula::test {
+
+using namespace detail;
+
+namespace {
+
+// Doubles from random bits, so of every magnitude and with all their digits.
+FileMatrix random_file_matrix(Index rows, Index columns, bool complex, unsigned seed) {
+  std::mt19937_64 bits(seed);
+  FileMatrix matrix;
+  matrix.rows = rows;
+  matrix.columns = columns;
+  matrix.complex = complex;
+  while (std::ssize(matrix.values) < rows * columns * (complex ? 2 : 1)) {
+    if (const auto value = std::bit_cast<double>(bits()); std::isfinite(value))
+      matrix.values.push_back(value);
+  }
+  return matrix;
+}
+
+}  // namespace
+
+TEST_CASE("what is written is read back to the last bit") {
+  const Scratch scratch;
+  for (const char* name : {"x.mtx", "x.npy", "x.csv", "x.TXT", "x.mtx.gz"}) {
+    for (unsigned seed = 0; seed < 8; ++seed) {
+      CAPTURE(name, seed);
+      const FileMatrix matrix = random_file_matrix(1 + seed * 29, 1 + seed / 2 * 30, seed % 2 == 1, seed);
+      write_matrix(scratch.path(name), matrix);
+      CHECK((rows_of(read_matrix(scratch.path(name))) == rows_of(matrix)));
+    }
+  }
+  CHECK(scratch.file_count() == 5);
+  CHECK(contents_of(scratch.path("x.mtx.gz")).starts_with("\x1F\x8B"));
+}
+
+TEST_CASE("a write that fails leaves the old file, and nothing else") {
+  const Scratch scratch;
+  const std::string path = scratch.write("x.csv", "old");
+  rlimit before{};
+  getrlimit(RLIMIT_FSIZE, &before);
+  const rlimit small{1000, before.rlim_max};
+  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &small);
+  const std::string message =
+      message_of<OutOfResources>([&] { write_matrix(path, random_file_matrix(100, 1, false, 1)); });
+  setrlimit(RLIMIT_FSIZE, &before);
+  std::signal(SIGXFSZ, handler);
+  CHECK_CONTAINS(message, "cannot write");
+  CHECK(contents_of(path) == "old");
+  CHECK(scratch.file_count() == 1);
+}
+
+TEST_CASE("files that cannot be read or written are named") {
+  const Scratch scratch;
+  const std::string packed = gzipped("1,2\n3,4\n");
+  CHECK_FAILS(InvalidInput, read_matrix(scratch.path("none.mtx")), "none.mtx: No such file");
+  CHECK_FAILS(InvalidInput, read_matrix(scratch.path("")), "Is a directory");
+  CHECK_FAILS(InvalidInput, read_text(packed.substr(0, packed.size() - 5)), "truncated");
+  CHECK_FAILS(InvalidInput, read_text(packed.substr(0, packed.size() - 8) + "12345678"), "damaged");
+  CHECK_FAILS(InvalidInput, check_matrix_output(scratch.path("x.xlsx")), "must end in");
+  CHECK_FAILS(InvalidInput, check_matrix_output(scratch.path("none/x.csv")), "cannot write");
+}
+
+TEST_CASE("a damaged file is read or refused, and nothing else") {
+  const std::vector<std::string> files{
+      "%%MatrixMarket matrix coordinate complex hermitian\n3 3 3\n1 1 4 0\n3 1 1 2\n2 2 5 0\n",
+      "%%MatrixMarket matrix array real skew-symmetric\n3 3\n1\n2\n3\n",
+      "title\n\"\";\"a\";\"b\"\n\"1\";4,5;(1,2)\n\"2\";1D0;3-2i\n", ",0,1\n0,4,1\n1,1,3\n",
+      npy_of<double>("{'descr': '<f8', 'fortran_order': False, 'shape': (2, 1), }\n", {1, 2})};
+  const std::string_view likely = "0123456789,; \t\n\r\"()-+.e%";
+  std::mt19937 random(1);
+  const Scratch scratch;
+  int refused = 0;
+  constexpr int rounds = 4000;
+  for (int round = 0; round < rounds; ++round) {
+    std::string contents = files[round % files.size()];
+    for (unsigned change = random() % 3; change < 3; ++change) {
+      contents.replace(random() % (contents.size() + 1), random() % 3, random() % 2,
+                       likely[random() % likely.size()]);
+    }
+    try {
+      const FileMatrix matrix = read_matrix(scratch.write("a", contents), {1e6});
+      if (!matrix.sparse)
+        REQUIRE(std::ssize(matrix.values) == matrix.rows * matrix.columns * (matrix.complex ? 2 : 1));
+    } catch (const Error&) {
+      ++refused;
+    }
+  }
+  CHECK(refused > rounds / 10);
+  CHECK(refused < rounds);
+}
+
+TEST_CASE("a matrix is Hermitian within 1e-14 of its diagonal's scale") {
+  const auto asymmetry = [](const std::string& contents) {
+    const auto entry = first_asymmetry(read_text(contents));
+    return entry ? std::pair{entry->row, entry->column} : std::pair<Index, Index>{-1, -1};
+  };
+  using Place = std::pair<Index, Index>;
+  CHECK(asymmetry("1e300 0\n0.9e136 1\n") == Place{-1, -1});
+  CHECK(asymmetry("1e300 0\n1.1e136 1\n") == Place{1, 0});
+  CHECK(asymmetry("1e-200 0\n0.9e-214 1e-200\n") == Place{-1, -1});
+  CHECK(asymmetry("1e300 1e300\n-1e300 1e300\n") == Place{1, 0});
+  CHECK(asymmetry("2 1+1j\n1-1j 2\n") == Place{-1, -1});
+  CHECK(asymmetry("2 1+1j\n1+1j 2\n") == Place{1, 0});
+  CHECK(asymmetry("2 0\n0 2+1e-9j\n") == Place{1, 1});
+  CHECK(asymmetry("%%MatrixMarket matrix coordinate real general\n3 3 2\n2 3 1\n1 3 1\n") == Place{2, 0});
+}
+
+TEST_CASE("any block of a sparse or dense file can be copied out") {
+  for (const char* contents :
+       {"0 1 0\n2 0 3\n0 4 5\n",
+        "%%MatrixMarket matrix coordinate real general\n3 3 5\n3 3 5\n1 2 1\n2 1 2\n2 3 3\n3 2 4\n"}) {
+    std::vector<double> block(6, 9);
+    read_text(contents).copy_block(1, 1, 2, 2, block.data(), 3);
+    CHECK(block == std::vector<double>{0, 4, 9, 3, 5, 9});
+  }
+}
+
+}  // namespace tegula::test

@@ -1,0 +1,52 @@
+#include "tegula/tests/support/command.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tegula/tests/support/catch.hpp"
+#include "tegula/tests/support/files.hpp"
+
+namespace tegula::test {
+
+nlohmann::json Outcome::json() const {
+  INFO(err);
+  REQUIRE(status == 0);
+  CHECK(err.empty());
+  return nlohmann::json::parse(out);
+}
+
+Outcome run_tegula(const std::vector<std::string>& arguments, int ranks) {
+  std::vector<std::string> words{TEGULA_PROGRAM};
+  if (ranks > 1) words.insert(words.begin(), {TEGULA_MPIEXEC, "-n", std::to_string(ranks)});
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  std::vector<char*> argv(words.size() + 1);
+  std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
+
+  const Scratch scratch;
+  const std::string out = scratch.write("out", "");
+  const std::string err = scratch.write("err", "");
+  posix_spawn_file_actions_t actions{};
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, out.c_str(), O_WRONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, err.c_str(), O_WRONLY, 0);
+  pid_t child = 0;
+  const int error = posix_spawn(&child, argv[0], &actions, nullptr, argv.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  REQUIRE(error == 0);
+  int status = 0;
+  waitpid(child, &status, 0);
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, contents_of(out), contents_of(err)};
+}
+
+void check_failure(const Outcome& outcome, int status, const std::string& cause) {
+  CAPTURE(outcome.err);
+  CHECK(outcome.status == status);
+  CHECK(outcome.out.empty());
+  CHECK(outcome.err.starts_with("tegula: "));
+  CHECK(std::ranges::count(outcome.err, '\n') == 1);
+  CHECK_CONTAINS(outcome.err, cause);
+}
+
+}  // namespace tegula::test

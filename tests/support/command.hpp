@@ -1,0 +1,24 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+namespace tegula::test {
+
+struct Outcome {
+  int status = 0;
+  std::string out;
+  std::string err;
+
+  /// Fails the test unless the run succeeded and printed just one JSON object.
+  [[nodiscard]] nlohmann::json json() const;
+};
+
+/// Runs the tegula program, under mpirun if `ranks` is above 1.
+Outcome run_tegula(const std::vector<std::string>& arguments, int ranks = 1);
+
+/// Checks for this status, no output, and one line of ours on standard error that holds `cause`.
+void check_failure(const Outcome& outcome, int status, const std::string& cause);
+
+}  // namespace tegula::test

@@ -1,0 +1,34 @@
+#include "tegula/tests/support/hardware.hpp"
+
+#include <cstdlib>
+#include <optional>
+#include <string>
+
+#include "tegula/core/cuda.hpp"
+#include "tegula/tests/support/catch_main.hpp"
+
+namespace tegula::test {
+namespace {
+
+std::optional<Runtime> runtime;
+
+}  // namespace
+
+RuntimeOptions test_options() {
+  const char* setting = std::getenv("TEGULA_TEST_ON");
+  const std::string hardware = setting == nullptr ? "cores" : setting;
+  return {.cpus = hardware == "gpu" ? 0 : 2, .gpus = hardware == "cores" ? 0 : 1};
+}
+
+Runtime& shared_runtime() { return runtime ? *runtime : runtime.emplace(test_options()); }
+void stop_shared_runtime() { runtime.reset(); }
+
+}  // namespace tegula::test
+
+int main(int argc, char** argv) {
+  constexpr int skipped = 77;
+  if (tegula::test::test_options().gpus > 0 && tegula::detail::visible_gpus().empty()) return skipped;
+  const int failures = tegula::test::run_tests(argc, argv);
+  tegula::test::stop_shared_runtime();
+  return failures == 0 ? 0 : 1;
+}

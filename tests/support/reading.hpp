@@ -1,0 +1,49 @@
+#pragma once
+
+#include <vector>
+
+#include "tegula/core/error.hpp"
+#include "tegula/io/matrix_file.hpp"
+#include "tegula/tests/support/catch.hpp"
+#include "tegula/tests/support/files.hpp"
+
+namespace tegula::test {
+
+using Rows = std::vector<std::vector<ComplexDouble>>;
+
+inline Rows rows_of(const detail::FileMatrix& matrix) {
+  Rows rows(matrix.rows, std::vector<ComplexDouble>(matrix.columns));
+  for (Index i = 0; i < matrix.rows; ++i) {
+    for (Index j = 0; j < matrix.columns; ++j) rows[i][j] = matrix(i, j);
+  }
+  return rows;
+}
+
+inline detail::FileMatrix read_text(std::string_view contents, const detail::ReadOptions& options = {},
+                                    std::string_view name = "a") {
+  return detail::read_matrix(Scratch().write(name, contents), options);
+}
+
+inline void check_reads(const Rows& expected, const std::vector<std::string>& files) {
+  for (const std::string& contents : files) {
+    CAPTURE(contents);
+    CHECK(rows_of(read_text(contents)) == expected);
+  }
+}
+
+/// Each pair is a file and a part of its message.
+inline void check_refuses(const std::vector<std::pair<std::string, std::string>>& cases) {
+  for (const auto& refusal : cases) {
+    CAPTURE(refusal.first);
+    CHECK_FAILS(InvalidInput, read_text(refusal.first), refusal.second);
+  }
+}
+
+/// A version 1 file with this dictionary and these numbers.
+template <class T>
+std::string npy_of(const std::string& header, const std::vector<T>& values) {
+  return std::string("\x93NUMPY\x01\x00", 8) + static_cast<char>(header.size()) + '\0' + header +
+         std::string(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T));
+}
+
+}  // namespace tegula::test

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+
+#include "tegula/core/tile_set.hpp"
+#include "tegula/tiles/layout.hpp"
+
+namespace tegula::detail {
+
+/// The rank that owns each tile.
+using Distribution = std::function<int(TilePosition)>;
+
+inline Distribution block_cyclic(Grid grid) {
+  return [grid](TilePosition tile) {
+    return static_cast<int>(number(tile.row) % grid.rows * grid.columns + number(tile.column) % grid.columns);
+  };
+}
+
+inline Distribution all_on(int rank) {
+  return [rank](TilePosition /*tile*/) { return rank; };
+}
+
+/// The grid with the least traffic.
+inline Grid squarest_grid(int ranks) {
+  int rows = 1;
+  for (int divisor = 2; divisor * divisor <= ranks; ++divisor) {
+    if (ranks % divisor == 0) rows = divisor;
+  }
+  return {rows, ranks / rows};
+}
+
+}  // namespace tegula::detail

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <vector>
+
+#include "tegula/tiles/tiles.hpp"
+
+namespace tegula::detail {
+
+/// A vector of small results, in pieces that stay where their tasks ran until somebody gathers them.
+class Figures {
+ public:
+  /// Piece k has `cuts.size(k)` zeros at first, and belongs to rank `owner(k)`.
+  Figures(const std::shared_ptr<Context>& context, const Partition& cuts,
+          std::function<int(TileIndex)> owner);
+
+  /// One figure beside each diagonal tile.
+  template <class T>
+  static Figures beside_diagonal(const Tiles<T>& a) {
+    std::vector<int> owners;
+    for (const TileIndex k : a.tile_columns()) owners.push_back(a(k, k).owner());
+    return {a.context(), Partition::uniform(a.columns().count(), 1),
+            [owners](TileIndex k) { return owners[number(k)]; }};
+  }
+
+  TileRef<double> operator()(TileIndex k) const { return pieces_(k, TileIndex{0}); }
+  [[nodiscard]] Storage& storage() const { return pieces_.storage(); }
+  /// Waits, and gives every rank the whole vector.
+  [[nodiscard]] std::vector<double> gather() const;
+  /// The same for a flow's own check, which runs once the flow has ended.
+  [[nodiscard]] std::vector<double> gather_finished() const;
+
+ private:
+  Tiles<double> pieces_;
+};
+
+}  // namespace tegula::detail

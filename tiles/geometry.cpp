@@ -1,0 +1,79 @@
+#include "tegula/tiles/geometry.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "tegula/core/context.hpp"
+#include "tegula/core/error.hpp"
+
+namespace tegula::detail {
+namespace {
+
+// StarPU counts a tile's entries in 32 bits.
+constexpr Index largest_tile = 32768;
+
+// GEMM reaches its rate at 2048; larger tiles pay only once the trailing matrix dwarfs the panel.
+Index tile_for_gpus(double length_per_gpu) {
+  if (length_per_gpu >= 49152) return 4096;
+  if (length_per_gpu >= 12288) return 2048;
+  return length_per_gpu >= 3072 ? 1024 : 512;
+}
+
+// Enough tiles to keep all cores busy beside the critical path, each large enough for BLAS to near its peak.
+Index tile_for_cores(double length, double cores) {
+  constexpr Index granule = 32;
+  const auto tile = static_cast<Index>(std::min(length / (8 * std::sqrt(cores)), 768.0));
+  return std::max<Index>(128, (tile + granule / 2) / granule * granule);
+}
+
+Grid checked_grid(Grid grid, int ranks) {
+  if (grid.rows == 0 && grid.columns == 0) return squarest_grid(ranks);
+  if (grid.rows > 0 && Index{grid.rows} * grid.columns == ranks) return grid;
+  throw InvalidInput(
+      fmt::format("a {} x {} grid does not match the number of ranks, {}", grid.rows, grid.columns, ranks));
+}
+
+}  // namespace
+
+Index choose_tile(const Context& context, Index length) {
+  constexpr Index shortest_for_gpus = 1024;
+  const Common& common = context.common();
+  const double ranks = context.communicator().size();
+  const auto entries = static_cast<double>(length);
+  if (common.gpus > 0 && (length >= shortest_for_gpus || common.cpus == 0)) {
+    return tile_for_gpus(entries / std::sqrt(ranks * static_cast<double>(common.gpus)));
+  }
+  return tile_for_cores(entries, ranks * static_cast<double>(std::max<Index>(1, common.cpus)));
+}
+
+Geometry dense_geometry(const Context& context, Index rows, Index columns, const Layout& layout,
+                        Index stored_bytes) {
+  const std::optional<Triangle> triangle = stored_triangle(layout.structure);
+  if (rows < 0 || columns < 0) throw InvalidInput(fmt::format("a matrix cannot be {} x {}", rows, columns));
+  if (triangle && rows != columns) {
+    throw InvalidInput(
+        fmt::format("a Hermitian or triangular matrix must be square, not {} x {}", rows, columns));
+  }
+  if (layout.tile < 0 || std::min(layout.tile, std::max(rows, columns)) > largest_tile) {
+    throw InvalidInput(fmt::format("the tile size must be from 1 to {}, not {}", largest_tile, layout.tile));
+  }
+  const int ranks = context.communicator().size();
+  const Grid grid = checked_grid(layout.grid, ranks);
+  const Index row_tile = layout.tile > 0 ? layout.tile : choose_tile(context, rows);
+  const Index column_tile = layout.tile > 0 ? layout.tile : choose_tile(context, columns);
+
+  // In floating point, since an absurd size overflows integers. An empty matrix still has partitions.
+  const auto real = [](Index value) { return static_cast<double>(std::max<Index>(value, 1)); };
+  const double tiles = std::ceil(real(rows) / real(row_tile)) * std::ceil(real(columns) / real(column_tile));
+  const double bytes =
+      real(rows) * real(columns) * static_cast<double>(stored_bytes) + tiles * bytes_per_tile;
+  context.require_room(bytes / (triangle ? 2 : 1) / ranks);
+
+  Partition row_cuts = Partition::uniform(rows, row_tile);
+  Partition column_cuts = Partition::uniform(columns, column_tile);
+  Pattern pattern = Pattern::dense(row_cuts.count(), column_cuts.count(), triangle);
+  return {std::move(row_cuts), std::move(column_cuts), std::move(pattern), block_cyclic(grid)};
+}
+
+}  // namespace tegula::detail

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+
+#include "tegula/tiles/distribution.hpp"
+#include "tegula/tiles/layout.hpp"
+#include "tegula/tiles/partition.hpp"
+#include "tegula/tiles/pattern.hpp"
+
+namespace tegula::detail {
+
+class Context;
+
+/// Where a matrix's entries are: all that distinguishes a dense matrix from a band or a sparse one.
+struct Geometry {
+  Partition rows;
+  Partition columns;
+  Pattern pattern;
+  Distribution owner;
+};
+
+constexpr std::optional<Triangle> stored_triangle(Structure structure) {
+  if (structure == Structure::general) return std::nullopt;
+  const bool lower = structure == Structure::hermitian_lower || structure == Structure::lower_triangular;
+  return lower ? Triangle::lower : Triangle::upper;
+}
+
+constexpr bool is_hermitian(Structure structure) {
+  return structure == Structure::hermitian_lower || structure == Structure::hermitian_upper;
+}
+
+constexpr Structure triangular(Triangle triangle) {
+  return triangle == Triangle::lower ? Structure::lower_triangular : Structure::upper_triangular;
+}
+
+constexpr Structure hermitian(Triangle triangle) {
+  return triangle == Triangle::lower ? Structure::hermitian_lower : Structure::hermitian_upper;
+}
+
+/// What StarPU and we keep about a tile besides its entries.
+inline constexpr double bytes_per_tile = 12e3;
+
+/// The tile size for a dimension of this length. It depends on nothing else of the matrix.
+Index choose_tile(const Context& context, Index length);
+
+/// Checks the layout. `stored_bytes` is the memory that an entry will take: a size that cannot fit is refused
+/// here, before its pattern is built.
+Geometry dense_geometry(const Context& context, Index rows, Index columns, const Layout& layout,
+                        Index stored_bytes);
+
+}  // namespace tegula::detail

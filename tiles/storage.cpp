@@ -1,0 +1,249 @@
+#include "tegula/tiles/storage.hpp"
+
+#include <starpu_mpi.h>
+
+#include <limits>
+
+#include "tegula/core/context.hpp"
+#include "tegula/core/error.hpp"
+#include "tegula/core/lineage.hpp"
+
+namespace tegula::detail {
+namespace {
+
+// How far the loading of a read-only matrix may run ahead of its use.
+constexpr double bytes_read_ahead = 256e6;
+// Four or eight of these are a NaN.
+constexpr std::byte not_a_number{0xFF};
+
+struct Footprint {
+  double own_bytes = 0;
+  double largest_share = 0;
+  double largest_bookkeeping = 0;
+  double total_bytes = 0;
+};
+
+Footprint footprint_of(const Storage& storage, Index element_size) {
+  const Communicator& ranks = storage.context()->communicator();
+  std::vector<double> bytes(ranks.size());
+  std::vector<double> tiles(ranks.size());
+  Footprint footprint;
+  storage.geometry().pattern.for_each([&](TilePosition tile) {
+    const Index size = storage.extent(tile).size() * element_size;
+    if (ranks.size() > 1 && size > std::numeric_limits<int>::max()) {
+      throw InvalidInput("on several ranks a tile must be smaller than 2 GiB; choose a smaller tile size");
+    }
+    bytes[storage.owner(tile)] += static_cast<double>(size);
+    tiles[storage.owner(tile)] += 1;
+    footprint.total_bytes += static_cast<double>(size);
+  });
+  footprint.own_bytes = bytes[ranks.rank()];
+  footprint.largest_share = std::ranges::max(bytes);
+  footprint.largest_bookkeeping = std::ranges::max(tiles) * bytes_per_tile;
+  return footprint;
+}
+
+}  // namespace
+
+Storage::Storage(std::shared_ptr<Context> context, Geometry geometry, Index element_size, Source source,
+                 std::optional<Triangle> stored_triangle)
+    : context_(std::move(context)),
+      geometry_(std::move(geometry)),
+      element_size_(element_size),
+      source_(std::move(source)),
+      stored_triangle_(stored_triangle),
+      first_tag_(context_->starpu().take_tags(geometry_.pattern.count())) {
+  const Footprint footprint = footprint_of(*this, element_size_);
+  // StarPU sets a buffer aside for each tile to be received: those of the rank's row and column of the grid.
+  const Grid grid = squarest_grid(context_->communicator().size());
+  const double held =
+      std::min(footprint.total_bytes, footprint.largest_share * (grid.rows + grid.columns - 1));
+  const double stored = source_.read_only ? 0 : held - (source_.array ? footprint.largest_share : 0);
+  reservation_ = context_->reserve(stored + footprint.largest_bookkeeping);
+  place(footprint.own_bytes);
+}
+
+Storage::~Storage() {
+  const KeepAwake awake(context_->activity());
+  if (filling_) context_->activity().wait(*filling_);
+  if (!dirty_.empty()) write_all_back();
+  const bool source_in_use = source_.array || source_.read_only;
+  for (const auto& [serial, slot] : slots_) {
+    source_in_use ? starpu_data_unregister(slot.handle) : starpu_data_unregister_submit(slot.handle);
+  }
+}
+
+// Decides whether tiles start on the GPUs, and whether those of a view are the user's array itself.
+void Storage::place(double own_bytes) {
+  const Workers& workers = context_->workers();
+  double gpu_bytes = 0;
+  for (const MemoryNode& memory : workers.gpu_memories()) gpu_bytes += memory.bytes;
+  on_gpus_ = geometry_.pattern.count() > 0 && workers.keeps_on_gpu(extent({}).size()) &&
+             (own_bytes <= gpu_bytes || (source_.read_only && !source_.array));
+  if (!source_.array) return;
+  const Location location = source_.array->location;
+  for (const MemoryNode& memory : workers.gpu_memories()) {
+    if (memory.location.gpu == location.gpu) array_memory_ = memory.id;
+  }
+  // StarPU would move pageable tiles by plain copies; the cores move them ten times as fast.
+  if (location.kind == Location::pinned || (location.kind == Location::pageable && !on_gpus_)) {
+    array_memory_ = STARPU_MAIN_RAM;
+  }
+}
+
+Extent Storage::extent(TilePosition tile) const {
+  return {geometry_.rows.size(tile.row), geometry_.columns.size(tile.column)};
+}
+
+Handle Storage::find(TilePosition tile) const {
+  const auto slot = slots_.find(geometry_.pattern.serial(tile));
+  return slot == slots_.end() ? nullptr : slot->second.handle;
+}
+
+bool Storage::is_mine(TilePosition tile) const { return owner(tile) == context_->communicator().rank(); }
+
+RawBlock Storage::part_of(const RawBlock& array, TilePosition tile) const {
+  const auto [rows, columns] = extent(tile);
+  return array.part(geometry_.rows.start(tile.row), geometry_.columns.start(tile.column), rows, columns);
+}
+
+int Storage::memory_for(TilePosition tile, int rank) const {
+  if (!on_gpus_ || rank != owner(tile)) return STARPU_MAIN_RAM;
+  const auto& gpus = context_->workers().gpu_memories();
+  return gpus[geometry_.pattern.serial(tile) / context_->communicator().size() % gpus.size()].id;
+}
+
+Handle Storage::register_tile(TilePosition tile) const {
+  const auto [rows, columns] = extent(tile);
+  Handle handle = nullptr;
+  if (array_memory_ && is_mine(tile)) {
+    const RawBlock part = part_of(*source_.array, tile);
+    starpu_matrix_data_register(&handle, *array_memory_, reinterpret_cast<std::uintptr_t>(part.data), part.ld,
+                                rows, columns, element_size_);
+  } else {
+    starpu_matrix_data_register(&handle, -1, 0, rows, rows, columns, element_size_);
+  }
+  if (const Communicator& ranks = context_->communicator(); ranks.size() > 1) {
+    starpu_mpi_data_register_comm(handle, first_tag_ + geometry_.pattern.serial(tile), owner(tile),
+                                  ranks.tile_channel());
+  }
+  return handle;
+}
+
+Handle Storage::prepare(Flow& flow, TilePosition tile, Access access, int priority) {
+  Slot& slot = slots_[geometry_.pattern.serial(tile)];
+  if (slot.handle == nullptr) slot.handle = register_tile(tile);
+  if (!is_mine(tile) || array_memory_ || std::exchange(slot.has_entries, true) || access == Access::write) {
+    return slot.handle;
+  }
+  Transfer load = loading(tile);
+  // Waiting for an earlier tile to be dropped keeps a read-only matrix from being loaded whole.
+  const auto tile_bytes = static_cast<double>(extent({}).size() * element_size_);
+  if (static_cast<double>(dropped_.size()) * tile_bytes >= bytes_read_ahead) {
+    if (dropped_.front() != slot.handle) load.after = dropped_.front();
+    dropped_.pop_front();
+  }
+  flow.initialize(load, slot.handle, priority);
+  return slot.handle;
+}
+
+Transfer Storage::loading(TilePosition tile) const {
+  Transfer transfer{
+      .name = "load", .move = nullptr, .rank = owner(tile), .memory = memory_for(tile, owner(tile))};
+  if (source_.array) {
+    transfer.move = [from = part_of(*source_.array, tile)](Cpu& cpu, const RawBlock& to) {
+      cpu.copy(from, to);
+    };
+  } else if (source_.function) {
+    transfer.move = [&function = source_.function, row = geometry_.rows.start(tile.row),
+                     column = geometry_.columns.start(tile.column)](Cpu& cpu, const RawBlock& to) {
+      try {
+        cpu.fill(to, [&](Index first, const RawBlock& columns) { function(row, column + first, columns); });
+      } catch (...) {
+        // Whoever never waits for the error must not get a plausible result either.
+        cpu.set_bytes(to, not_a_number);
+        throw;
+      }
+    };
+  } else {
+    transfer.name = "zero";
+    transfer.move = [](Cpu& cpu, const RawBlock& to) { cpu.set_bytes(to, std::byte{0}); };
+  }
+  return transfer;
+}
+
+Transfer Storage::storing(TilePosition tile, const RawBlock& array, std::optional<Triangle> only,
+                          int rank) const {
+  if (tile.row != tile.column) only.reset();
+  return {
+      .name = "store",
+      .move = [to = part_of(array, tile), only](Cpu& cpu, const RawBlock& from) { cpu.copy(from, to, only); },
+      .rank = rank,
+      .memory = memory_for(tile, rank)};
+}
+
+void Storage::written(TilePosition tile) {
+  if (source_.array) dirty_.insert(tile);
+}
+
+void Storage::released(Flow& flow, TilePosition tile) {
+  // Only in the flow that wrote it, since that is the one that wait() waits for.
+  if (flow.lineage() == lineage() && dirty_.erase(tile) > 0) write_back(flow, tile);
+  if (!source_.read_only || array_memory_) return;
+  const auto slot = slots_.find(geometry_.pattern.serial(tile));
+  if (slot == slots_.end() || !std::exchange(slot->second.has_entries, false)) return;
+  starpu_data_invalidate_submit(slot->second.handle);
+  dropped_.push_back(slot->second.handle);
+}
+
+void Storage::fill() {
+  Flow flow(*context_,
+            [](Index /*step*/, TilePosition tile) { return -number(tile.row) - number(tile.column); });
+  filling_ = flow.lineage()->progress();
+  geometry_.pattern.for_each([&](TilePosition tile) {
+    flow.submit(loading(tile), {{this, tile}, Access::write});
+  });
+}
+
+void Storage::store(Flow& flow, TilePosition tile, const RawBlock& array, std::optional<Triangle> only) {
+  for (int rank = 0; rank < context_->communicator().size(); ++rank) {
+    flow.submit(storing(tile, array, only, rank), {{this, tile}, Access::read});
+  }
+}
+
+void Storage::write_back(Flow& flow, TilePosition tile) {
+  for (int rank = 0; rank < context_->communicator().size(); ++rank) {
+    if (rank == owner(tile) && is_mine(tile) && array_memory_) {
+      flow.refresh(find(tile), *array_memory_);
+    } else {
+      flow.submit(storing(tile, *source_.array, stored_triangle_, rank), {{this, tile}, Access::read});
+    }
+  }
+}
+
+std::shared_ptr<Lineage> Storage::write_all_back() {
+  Flow flow(*context_);
+  flow.lineage()->add_parent(lineage());
+  for (const TilePosition tile : std::exchange(dirty_, {})) {
+    write_back(flow, tile);
+    flow.release({this, tile});
+  }
+  return flow.lineage();
+}
+
+void Storage::wait() { write_all_back()->wait(*context_); }
+
+void Storage::inspect(const std::function<void(TilePosition, const RawBlock&)>& read) {
+  const KeepAwake awake(context_->activity());
+  geometry_.pattern.for_each([&](TilePosition tile) {
+    Handle handle = is_mine(tile) ? find(tile) : nullptr;
+    if (handle == nullptr) return;
+    starpu_data_acquire_on_node(handle, STARPU_MAIN_RAM, STARPU_R);
+    const auto [rows, columns] = extent(tile);
+    auto* data = static_cast<std::byte*>(starpu_data_handle_to_pointer(handle, STARPU_MAIN_RAM));
+    read(tile, {data, rows, columns, rows, element_size_, {}});
+    starpu_data_release_on_node(handle, STARPU_MAIN_RAM);
+  });
+}
+
+}  // namespace tegula::detail

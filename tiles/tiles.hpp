@@ -1,0 +1,90 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <span>
+
+#include "tegula/tiles/storage.hpp"
+
+namespace tegula::detail {
+
+/// A matrix as a solver sees it: typed tiles, which may be seen transposed, and the structure that they have
+/// so seen.
+template <class T>
+class Tiles {
+ public:
+  Tiles(std::shared_ptr<Storage> storage, Structure structure)
+      : storage_(std::move(storage)), structure_(structure) {}
+
+  /// A matrix of zeros. A tile takes no memory until a task uses it.
+  static Tiles zeros(const std::shared_ptr<Context>& context, Geometry geometry,
+                     Structure structure = Structure::general) {
+    return {std::make_shared<Storage>(context, std::move(geometry), sizeof(T), Source{},
+                                      stored_triangle(structure)),
+            structure};
+  }
+
+  [[nodiscard]] Storage& storage() const { return *storage_; }
+  [[nodiscard]] const std::shared_ptr<Context>& context() const { return storage_->context(); }
+  [[nodiscard]] Structure structure() const { return structure_; }
+  [[nodiscard]] const Partition& rows() const {
+    return orientation_.transposed ? stored().columns : stored().rows;
+  }
+  [[nodiscard]] const Partition& columns() const {
+    return orientation_.transposed ? stored().rows : stored().columns;
+  }
+  [[nodiscard]] std::span<const TileIndex> tile_rows() const { return rows().tiles(); }
+  [[nodiscard]] std::span<const TileIndex> tile_columns() const { return columns().tiles(); }
+
+  TileRef<T> operator()(TileIndex i, TileIndex j) const {
+    const auto [row, column] = orientation_(i, j);
+    return {{storage_.get(), {row, column}}, orientation_};
+  }
+
+  /// The rows of the tiles that column k stores, of those below the diagonal, below row j, and above the
+  /// diagonal.
+  [[nodiscard]] std::span<const TileIndex> column(TileIndex k) const {
+    const auto all = orientation_.transposed ? stored().pattern.row(k) : stored().pattern.column(k);
+    if (stored_triangle(structure_) == Triangle::lower) return {std::ranges::lower_bound(all, k), all.end()};
+    if (stored_triangle(structure_) == Triangle::upper)
+      return {all.begin(), std::ranges::upper_bound(all, k)};
+    return all;
+  }
+  [[nodiscard]] std::span<const TileIndex> below(TileIndex k) const { return below(k, k); }
+  [[nodiscard]] std::span<const TileIndex> below(TileIndex k, TileIndex j) const {
+    const auto all = column(k);
+    return {std::ranges::upper_bound(all, j), all.end()};
+  }
+  [[nodiscard]] std::span<const TileIndex> above(TileIndex k) const {
+    const auto all = column(k);
+    return {all.begin(), std::ranges::lower_bound(all, k)};
+  }
+
+  [[nodiscard]] Tiles seen(Orientation change) const {
+    Tiles other = *this;
+    other.orientation_ = orientation_.then(change);
+    if (const auto triangle = stored_triangle(structure_)) {
+      other.structure_ =
+          is_hermitian(structure_) ? hermitian(change(*triangle)) : triangular(change(*triangle));
+    }
+    return other;
+  }
+  [[nodiscard]] Tiles adjoint() const { return seen(as_adjoint<T>); }
+  [[nodiscard]] Tiles transpose() const { return seen(as_transpose); }
+
+  /// The same tiles, taken to have another structure.
+  [[nodiscard]] Tiles as(Structure structure) const {
+    Tiles other = *this;
+    other.structure_ = structure;
+    return other;
+  }
+
+ private:
+  [[nodiscard]] const Geometry& stored() const { return storage_->geometry(); }
+
+  std::shared_ptr<Storage> storage_;
+  Structure structure_;
+  Orientation orientation_;
+};
+
+}  // namespace tegula::detail
