@@ -27,7 +27,7 @@ missing_packages() {
 }
 
 install_packages() {
-  local missing as_root=() log=$cache_dir/packages.log
+  local missing as_root=() log=${cache_dir:?}/packages.log
   mapfile -t missing < <(missing_packages "$@")
   ((${#missing[@]} > 0)) || return 0
   say "installing ${missing[*]}"
