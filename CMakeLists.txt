@@ -21,36 +21,44 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Settings.cmake)
+include(cmake/PageTemplate.cmake)
+
+# All that reads or writes files. It needs neither StarPU nor MPI.
+add_library(tegula_io STATIC
+  core/input_file.cpp core/output_file.cpp
+  io/cells.cpp io/delimited.cpp io/file_matrix.cpp io/matrix_file.cpp io/matrix_market.cpp io/npy.cpp
+  io/table_form.cpp io/text.cpp
+  traces/analysis.cpp traces/bounds.cpp traces/causes.cpp traces/dot.cpp traces/json_stream.cpp traces/page.cpp
+  traces/report_json.cpp traces/report_text.cpp traces/tables.cpp traces/task_order.cpp traces/trace_reader.cpp
+  traces/trace_writer.cpp traces/verdict.cpp)
+target_include_directories(tegula_io PRIVATE ${PROJECT_BINARY_DIR}/generated)
+target_link_libraries(tegula_io PUBLIC tegula_settings ZLIB::ZLIB nlohmann_json::nlohmann_json)
 
 add_library(tegula SHARED
   core/activity.cpp core/bus_files.cpp core/communicator.cpp core/context.cpp core/cpu.cpp core/exchange.cpp
   core/flow.cpp core/lineage.cpp core/machine.cpp core/resources.cpp core/runtime.cpp core/starpu_instance.cpp
-  core/workers.cpp
+  core/task_log.cpp core/workers.cpp
   tiles/figures.cpp tiles/geometry.cpp tiles/pattern.cpp tiles/storage.cpp tiles/tile_matrix.cpp
   codelets/blas_cpu.cpp codelets/entrywise_cpu.cpp
-  solvers/cholesky.cpp solvers/norms.cpp solvers/products.cpp solvers/triangular.cpp)
+  solvers/cholesky.cpp solvers/norms.cpp solvers/products.cpp solvers/triangular.cpp
+  traces/rank_trace.cpp traces/recorder.cpp traces/shared_clock.cpp)
 if(tegula_with_cuda)
-  target_sources(tegula PRIVATE core/cuda.cpp core/gpu.cpp core/gpu_copier.cpp codelets/blas_gpu.cpp codelets/kernels.cu)
+  target_sources(tegula PRIVATE core/cuda.cpp core/gpu.cpp core/gpu_copier.cpp core/stream_timer.cpp
+    codelets/blas_gpu.cpp codelets/kernels.cu)
 else()
   target_sources(tegula PRIVATE core/no_cuda.cpp)
 endif()
-target_link_libraries(tegula PUBLIC tegula_headers PRIVATE tegula_internal)
+target_link_libraries(tegula PUBLIC tegula_headers PRIVATE tegula_internal tegula_io)
 add_library(Tegula::tegula ALIAS tegula)
-
-# The file formats need neither StarPU nor MPI.
-add_library(tegula_io STATIC
-  io/cells.cpp io/delimited.cpp io/file_matrix.cpp io/input_file.cpp io/matrix_file.cpp io/matrix_market.cpp
-  io/npy.cpp io/output_file.cpp io/table_form.cpp io/text.cpp)
-target_link_libraries(tegula_io PUBLIC tegula_settings ZLIB::ZLIB)
 
 add_executable(tegula_driver
   drivers/info.cpp drivers/main.cpp drivers/problem.cpp drivers/progress.cpp drivers/solution.cpp drivers/solve.cpp
-  drivers/bench/bench.cpp drivers/bench/case.cpp drivers/bench/cpu_cases.cpp drivers/bench/test_matrix.cpp)
+  drivers/trace.cpp drivers/bench/bench.cpp drivers/bench/case.cpp drivers/bench/cpu_cases.cpp drivers/bench/test_matrix.cpp)
 if(tegula_with_cuda)
   target_sources(tegula_driver PRIVATE drivers/bench/cusolver_peer.cpp drivers/bench/gpu_cases.cpp drivers/bench/test_matrix.cu)
 endif()
 target_compile_definitions(tegula_driver PRIVATE TEGULA_WITH_PEERS=$<BOOL:${TEGULA_PEERS}>)
-target_link_libraries(tegula_driver PRIVATE tegula tegula_io tegula_internal CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(tegula_driver PRIVATE tegula tegula_io tegula_internal CLI11::CLI11)
 set_target_properties(tegula_driver PROPERTIES OUTPUT_NAME tegula)
 
 if(TEGULA_TESTS)

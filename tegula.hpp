@@ -13,3 +13,4 @@
 #include "tegula/solvers/triangular.hpp"
 #include "tegula/tiles/layout.hpp"
 #include "tegula/tiles/tile_matrix.hpp"
+#include "tegula/traces/recorder.hpp"

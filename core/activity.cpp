@@ -21,9 +21,13 @@ Activity::Activity() {
 }
 
 Activity::~Activity() {
+  wait_until_idle();
+  starpu_resume();
+}
+
+void Activity::wait_until_idle() {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return pending_ == 0; });
-  starpu_resume();
 }
 
 void Activity::begin(Progress& progress) {

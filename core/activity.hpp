@@ -28,6 +28,7 @@ class Activity {
   void end(Progress& progress, const std::exception_ptr& failure = nullptr);
   /// Returns the first failure among the work.
   std::exception_ptr wait(const Progress& progress);
+  void wait_until_idle();
   /// Holds up submission while so much is pending that its bookkeeping would take real memory.
   void wait_for_room();
 

@@ -11,6 +11,8 @@
 namespace tegula::detail {
 namespace {
 
+constexpr std::size_t largest_piece = std::size_t{1} << 20U;
+
 // Starting MPI in a lone process costs a helper daemon and a third of a second, for nothing.
 bool started_by_launcher() {
   constexpr std::array markers{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PALS_RANKID", "ALPS_APP_PE"};
@@ -136,6 +138,26 @@ std::exception_ptr Communicator::agree(const std::exception_ptr& failure) const 
   std::string code = first == rank_ ? encode(failure) : "";
   broadcast(code, first);
   return decode(code);
+}
+
+// In pieces, since MPI counts in 32 bits. One that is not full ends the message.
+void Communicator::send(int to, std::string_view bytes) const {
+  for (std::size_t piece = largest_piece; piece == largest_piece; bytes.remove_prefix(piece)) {
+    piece = std::min(bytes.size(), largest_piece);
+    MPI_Send(bytes.data(), static_cast<int>(piece), MPI_BYTE, to, 0, collectives_);
+  }
+}
+
+std::string Communicator::receive(int from) const {
+  std::string bytes;
+  for (int piece = largest_piece; piece == largest_piece;) {
+    MPI_Status status{};
+    MPI_Probe(from, 0, collectives_, &status);
+    MPI_Get_count(&status, MPI_BYTE, &piece);
+    bytes.resize(bytes.size() + piece);
+    MPI_Recv(&bytes[bytes.size() - piece], piece, MPI_BYTE, from, 0, collectives_, MPI_STATUS_IGNORE);
+  }
+  return bytes;
 }
 
 void Communicator::broadcast(std::string& text, int root) const {

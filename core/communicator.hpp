@@ -36,6 +36,10 @@ class Communicator {
   /// This rank's place among those on its node that name the same resource.
   [[nodiscard]] Share share_of(const std::string& resource) const;
 
+  void send(int to, std::string_view bytes) const;
+  // NOLINTNEXTLINE(modernize-use-nodiscard): a message may be no more than a signal
+  std::string receive(int from) const;
+
   /// If any rank brings a failure, all get that of the lowest such rank, as one of our error types.
   [[nodiscard]] std::exception_ptr agree(const std::exception_ptr& failure) const;
 

@@ -32,6 +32,16 @@ class Context {
   Workers& workers() { return *workers_; }
   Activity& activity() { return *activity_; }
 
+  Index next_call() { return calls_++; }
+
+  /// Null unless a trace is being recorded.
+  [[nodiscard]] TaskLog* log() const { return log_; }
+  /// Only while no task is pending.
+  void set_log(TaskLog* log) {
+    log_ = log;
+    starpu_profiling_status_set(log != nullptr ? STARPU_PROFILING_ENABLE : STARPU_PROFILING_DISABLE);
+  }
+
   /// Throws OutOfResources, on all ranks, unless each has this much memory left.
   void require_room(double bytes) const;
   /// Sets memory aside until the result is destroyed. StarPU would abort or hang if it ran out later.
@@ -42,6 +52,8 @@ class Context {
   Plan plan_;
   Common common_;
   double reserved_bytes_ = 0;
+  Index calls_ = 0;
+  TaskLog* log_ = nullptr;
   StarpuInstance starpu_;
   std::optional<Workers> workers_;
   std::optional<Activity> activity_;

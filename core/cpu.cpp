@@ -26,6 +26,7 @@ void copy_on_host(const RawBlock& from, const RawBlock& to, std::optional<Triang
 
 void Cpu::copy(const RawBlock& from, const RawBlock& to, std::optional<Triangle> only) {
   if (!from.on_device() && !to.on_device()) return copy_on_host(from, to, only, 0);
+  count(from.location, to.location, to);
   GpuCopier& gpu = copier((to.on_device() ? to : from).location.gpu);
   // CUDA copies pageable memory at a tenth of the bus's speed, and one thread at a time.
   if (!to.on_device() && (only || to.location.kind == Location::pageable)) {
@@ -45,6 +46,7 @@ void Cpu::copy(const RawBlock& from, const RawBlock& to, std::optional<Triangle>
 }
 
 void Cpu::fill(const RawBlock& block, const ColumnVisitor& write) {
+  count({}, block.location, block);
   block.on_device() ? copier(block.location.gpu).upload(block, write) : write(0, block);
 }
 
@@ -52,6 +54,10 @@ void Cpu::set_bytes(const RawBlock& block, std::byte value) {
   if (block.on_device()) return copier(block.location.gpu).set_bytes(block, value);
   for (Index j = 0; j < block.columns; ++j)
     std::fill_n(block.data + j * block.pitch(), block.column_bytes(), value);
+}
+
+void Cpu::count(Location from, Location to, const RawBlock& block) {
+  if (from.gpu != to.gpu) moved_[{from.gpu, to.gpu}] += block.columns * block.column_bytes();
 }
 
 GpuCopier& Cpu::copier(int gpu) {

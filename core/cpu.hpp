@@ -9,6 +9,9 @@
 
 namespace tegula::detail {
 
+/// By CUDA's numbers of the source and the target, where -1 is the host.
+using MovedBytes = std::map<std::pair<int, int>, Index>;
+
 /// What a CPU body runs with: one thread's means of reaching blocks in any memory.
 class Cpu {
  public:
@@ -17,10 +20,14 @@ class Cpu {
   void fill(const RawBlock& block, const ColumnVisitor& write);
   void set_bytes(const RawBlock& block, std::byte value);
 
+  MovedBytes take_moved_bytes() { return std::exchange(moved_, {}); }
+
  private:
+  void count(Location from, Location to, const RawBlock& block);
   GpuCopier& copier(int gpu);
 
   std::map<int, std::unique_ptr<GpuCopier>> copiers_;
+  MovedBytes moved_;
 };
 
 }  // namespace tegula::detail

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <array>
+#include <bit>
+
 #include "tegula/core/cuda_status.hpp"
 
 namespace tegula::detail {
@@ -22,7 +25,8 @@ std::vector<GpuDescription> visible_gpus() {
   for (int gpu = 0; gpu < gpu_count(); ++gpu) {
     cudaDeviceProp properties{};
     check(cudaGetDeviceProperties(&properties, gpu));
-    gpus.push_back({properties.name, std::string(properties.uuid.bytes, sizeof properties.uuid.bytes),
+    const auto uuid = std::bit_cast<std::array<unsigned char, sizeof properties.uuid>>(properties.uuid);
+    gpus.push_back({properties.name, fmt::format("{:02x}", fmt::join(uuid, "")),
                     static_cast<double>(properties.totalGlobalMem)});
   }
   return gpus;

@@ -45,4 +45,23 @@ class Gpu;
 /// The handles for the GPU worker that calls this.
 std::shared_ptr<Gpu> make_gpu();
 
+/// In microseconds.
+struct Interval {
+  double start = 0;
+  double end = 0;
+};
+
+/// Times the tasks on one stream by CUDA events, since the host sees only when they were queued and
+/// collected.
+class StreamTimer {
+ public:
+  virtual ~StreamTimer() = default;
+  /// Call before and after each task's body.
+  virtual void mark() = 0;
+  /// When the oldest of those tasks ran, on the host's clock, within the span in which the host had it.
+  virtual Interval oldest(Interval on_host) = 0;
+};
+
+std::unique_ptr<StreamTimer> make_stream_timer(const Gpu& gpu);
+
 }  // namespace tegula::detail

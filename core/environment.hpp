@@ -15,7 +15,7 @@ class ScopedEnvironment {
   ScopedEnvironment(const ScopedEnvironment&) = delete;
   ScopedEnvironment& operator=(const ScopedEnvironment&) = delete;
   ~ScopedEnvironment() {
-    for (auto entry = saved_.rbegin(); entry != saved_.rend(); ++entry) apply(entry->first, entry->second);
+    for (; !saved_.empty(); saved_.pop_back()) apply(saved_.back().first, saved_.back().second);
   }
 
   /// Without a value, removes the variable.

@@ -17,37 +17,40 @@ void message_passed(void* message) {
 
 }  // namespace
 
-void Exchange::before(const Operand& operand, Handle handle) const {
+void Exchange::before(const Operand& operand) const {
   const int owner = operand.owner();
   if (owner == executor_ || !operand.reads()) return;
-  const int known = context_.communicator().rank() == owner ? starpu_mpi_cached_send_set(handle, executor_)
-                                                            : starpu_mpi_cached_receive_set(handle);
-  if (known == 0) pass(handle, owner, executor_);
+  const int known = context_.communicator().rank() == owner
+                        ? starpu_mpi_cached_send_set(operand.handle(), executor_)
+                        : starpu_mpi_cached_receive_set(operand.handle());
+  if (known == 0) pass(operand, owner, executor_);
 }
 
 void Exchange::after(const Operand& operand) const {
   if (!operand.writes()) return;
-  if (const int owner = operand.owner(); owner != executor_)
-    pass(operand.set->find(operand.position), executor_, owner);
+  if (const int owner = operand.owner(); owner != executor_) pass(operand, executor_, owner);
   forget_copies(context_, operand);
 }
 
 void Exchange::forget_copies(Context& context, const Tile& tile) {
   if (context.communicator().size() == 1) return;
-  if (Handle handle = tile.set->find(tile.position))
-    starpu_mpi_cache_flush(context.communicator().tile_channel(), handle);
+  if (Handle handle = tile.handle()) starpu_mpi_cache_flush(context.communicator().tile_channel(), handle);
 }
 
-void Exchange::pass(Handle handle, int from, int to) const {
+void Exchange::pass(const Tile& tile, int from, int to) const {
   const Communicator& ranks = context_.communicator();
   if (ranks.rank() != from && ranks.rank() != to) return;
   auto* message = new Message{context_.activity(), progress_};
   context_.activity().begin(*progress_);
-  const starpu_mpi_tag_t tag = starpu_mpi_data_get_tag(handle);
+  Handle handle = tile.handle();
+  TaskLog* log = context_.log();
   if (ranks.rank() == from) {
-    starpu_mpi_isend_detached_prio(handle, to, tag, priority_, ranks.tile_channel(), message_passed, message);
+    if (log != nullptr) log->add_sent(tile, to, static_cast<Index>(starpu_data_get_size(handle)));
+    starpu_mpi_isend_detached_prio(handle, to, tile.tag(), priority_, ranks.tile_channel(), message_passed,
+                                   message);
   } else {
-    starpu_mpi_irecv_detached_prio(handle, from, tag, priority_, ranks.tile_channel(), message_passed,
+    if (log != nullptr) log->add_received(tile, from);
+    starpu_mpi_irecv_detached_prio(handle, from, tile.tag(), priority_, ranks.tile_channel(), message_passed,
                                    message);
   }
 }

@@ -15,7 +15,7 @@ class Exchange {
       : context_(context), progress_(progress), executor_(executor), priority_(priority) {}
 
   /// On the owner and the executor: brings what the task reads, unless the executor has it already.
-  void before(const Operand& operand, Handle handle) const;
+  void before(const Operand& operand) const;
   /// On every rank: returns a written tile to its owner, and drops the copies that it outdates.
   void after(const Operand& operand) const;
 
@@ -23,7 +23,7 @@ class Exchange {
   static void forget_copies(Context& context, const Tile& tile);
 
  private:
-  void pass(Handle handle, int from, int to) const;
+  void pass(const Tile& tile, int from, int to) const;
 
   Context& context_;
   const std::shared_ptr<Progress>& progress_;

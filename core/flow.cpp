@@ -35,10 +35,11 @@ const Operand& result_of(std::span<const Operand> operands) {
 
 }  // namespace
 
-Flow::Flow(Context& context, Urgency urgency)
+Flow::Flow(Context& context, const char* algorithm, Urgency urgency)
     : context_(context),
+      algorithm_(algorithm),
       urgency_(std::move(urgency)),
-      lineage_(std::make_shared<Lineage>()),
+      lineage_(std::make_shared<Lineage>(context.next_call())),
       progress_(lineage_->progress()),
       rank_(context.communicator().rank()) {
   context_.activity().begin(*progress_);
@@ -57,11 +58,11 @@ void Flow::submit(const Transfer& transfer, const Operand& tile) {
            transfer.rank == rank_ ? std::make_unique<TransferTask>(transfer) : nullptr, &transfer);
 }
 
-void Flow::initialize(const Transfer& transfer, Handle tile, int priority) {
-  Submission submission{
-      std::make_unique<TransferTask>(transfer), {{tile, STARPU_W}}, priority, 0, transfer.memory};
-  if (transfer.after != nullptr) submission.operands.push_back({transfer.after, STARPU_W});
-  context_.workers().submit(std::move(submission), context_.activity(), progress_);
+void Flow::initialize(const Transfer& transfer, const Tile& tile, const std::optional<Tile>& after,
+                      int priority) {
+  std::vector<Operand> operands{{tile, Access::write}};
+  if (after) operands.push_back({*after, Access::write});
+  run_here(operands, std::make_unique<TransferTask>(transfer), priority, &transfer);
 }
 
 void Flow::refresh(Handle tile, int memory) {
@@ -88,7 +89,7 @@ void Flow::release(const Tile& tile) {
 
 void Flow::set_check(TileSet& evidence, std::function<void()> check) {
   // Otherwise the two would keep each other alive.
-  evidence.lineage_.reset();
+  disown_history(evidence);
   lineage_->set_check(std::move(check));
 }
 
@@ -102,8 +103,8 @@ int Flow::executor(std::span<const Operand> operands) {
 
 int Flow::priority(std::span<const Operand> operands) const {
   if (!context_.resources().priorities) return 0;
-  const Index step = std::max<Index>(step_, 0);
-  const Index urgency = urgency_ ? urgency_(step, result_of(operands).position) : -step;
+
+  const Index urgency = urgency_ ? urgency_(step(), result_of(operands).position) : -step();
   return static_cast<int>(
       std::clamp<Index>(urgency, -std::numeric_limits<int>::max(), std::numeric_limits<int>::max()));
 }
@@ -111,24 +112,40 @@ int Flow::priority(std::span<const Operand> operands) const {
 void Flow::dispatch(std::span<const Operand> operands, int executor, std::unique_ptr<Task> task,
                     const Transfer* transfer) {
   context_.activity().wait_for_room();
-  Submission submission{std::move(task), {}, priority(operands), 0, std::nullopt};
-  if (transfer != nullptr) submission.memory = transfer->memory;
-  const Exchange exchange(context_, progress_, executor, submission.priority);
+  const int urgency = priority(operands);
+  const Exchange exchange(context_, progress_, executor, urgency);
   for (const Operand& operand : operands) {
     lineage_->add_parent(operand.set->lineage_);
     if (rank_ != executor && rank_ != operand.owner()) continue;
-    Handle handle = operand.set->prepare(*this, operand.position, operand.access, submission.priority);
-    exchange.before(operand, handle);
-    submission.operands.push_back({handle, mode_of(operand)});
-    submission.largest = std::max(submission.largest, operand.size());
+    operand.set->prepare(*this, operand.position, operand.access, urgency);
+    exchange.before(operand);
   }
-  if (rank_ == executor) context_.workers().submit(std::move(submission), context_.activity(), progress_);
+  if (rank_ == executor) run_here(operands, std::move(task), urgency, transfer);
   for (const Operand& operand : operands) {
     exchange.after(operand);
     if (!operand.writes()) continue;
     operand.set->lineage_ = lineage_;
     operand.set->written(operand.position);
   }
+}
+
+void Flow::run_here(std::span<const Operand> operands, std::unique_ptr<Task> task, int priority,
+                    const Transfer* transfer) {
+  Submission submission{.task = std::move(task), .operands = {}, .priority = priority, .step = step()};
+  if (transfer != nullptr) submission.memory = transfer->memory;
+  Index entries = 0;
+  for (const Operand& operand : transfer == nullptr ? operands : operands.first(1)) {
+    submission.largest = std::max(submission.largest, operand.size());
+    entries += operand.size();
+  }
+  for (const Operand& operand : operands) submission.operands.push_back({operand.handle(), mode_of(operand)});
+  if (TaskLog* log = context_.log()) {
+    const TaskLabel label{algorithm_, lineage_->order(), step(), result_of(operands).position};
+    submission.log = log;
+    submission.logged = &log->add_task(
+        {submission.task->name(), label, priority, submission.task->flops(), entries, {}, 0, {}}, operands);
+  }
+  context_.workers().submit(std::move(submission), context_.activity(), progress_);
 }
 
 }  // namespace tegula::detail

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "tegula/core/task.hpp"
@@ -18,8 +19,6 @@ struct Transfer {
   /// The rank that does it, and the StarPU memory in which it reaches the tile.
   int rank = 0;
   int memory = 0;
-  /// If set, the transfer starts only after the earlier tasks on this handle.
-  Handle after = nullptr;
 };
 
 /// The tasks of one call. Every rank submits all of them in the same order; each runs its own and
@@ -30,7 +29,8 @@ class Flow {
   /// writes.
   using Urgency = std::function<Index(Index step, TilePosition written)>;
 
-  explicit Flow(Context& context, Urgency urgency = nullptr);
+  /// `algorithm` names it in traces.
+  Flow(Context& context, const char* algorithm, Urgency urgency = nullptr);
   Flow(const Flow&) = delete;
   Flow& operator=(const Flow&) = delete;
   ~Flow();
@@ -48,13 +48,17 @@ class Flow {
   }
 
   void submit(const Transfer& transfer, const Operand& tile);
-  /// For a tile's owner alone, while it prepares the tile: gives it its first contents.
-  void initialize(const Transfer& transfer, Handle tile, int priority);
+  /// For a tile's owner alone, while it prepares the tile: gives it its first contents, but not before the
+  /// earlier tasks on `after` have ended.
+  void initialize(const Transfer& transfer, const Tile& tile, const std::optional<Tile>& after, int priority);
   /// For a tile's owner alone: brings the tile's copy in this memory up to date.
   void refresh(Handle tile, int memory);
 
   /// Says that this flow is done with the tile, so copies of it can go and a view's array can be updated.
   void release(const Tile& tile);
+
+  /// For a matrix that is about to be overwritten whole: earlier failures in it no longer matter.
+  static void disown_history(TileSet& matrix) { matrix.lineage_.reset(); }
 
   /// Sets what runs when somebody first waits for this call's results. It reads and owns `evidence`,
   /// which this flow wrote, and may throw an Error.
@@ -62,12 +66,17 @@ class Flow {
   [[nodiscard]] const std::shared_ptr<Lineage>& lineage() const { return lineage_; }
 
  private:
+  [[nodiscard]] Index step() const { return std::max<Index>(step_, 0); }
   static int executor(std::span<const Operand> operands);
   [[nodiscard]] int priority(std::span<const Operand> operands) const;
   void dispatch(std::span<const Operand> operands, int executor, std::unique_ptr<Task> task,
                 const Transfer* transfer);
 
+  void run_here(std::span<const Operand> operands, std::unique_ptr<Task> task, int priority,
+                const Transfer* transfer);
+
   Context& context_;
+  const char* algorithm_;
   Urgency urgency_;
   std::shared_ptr<Lineage> lineage_;
   std::shared_ptr<Progress> progress_;

@@ -1,18 +1,12 @@
 #include "tegula/core/lineage.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <map>
 
 #include "tegula/core/context.hpp"
 #include "tegula/core/error.hpp"
 
 namespace tegula::detail {
-
-Lineage::Lineage() {
-  static std::atomic<Index> calls = 0;
-  order_ = calls++;
-}
 
 // A long loop that never waited leaves a chain too deep to destroy recursively.
 Lineage::~Lineage() {

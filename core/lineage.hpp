@@ -15,12 +15,14 @@ class Context;
 /// nobody else. Every rank builds the same graph of these.
 class Lineage {
  public:
-  Lineage();
+  /// `order` rises from call to call.
+  explicit Lineage(Index order) : order_(order) {}
   Lineage(const Lineage&) = delete;
   Lineage& operator=(const Lineage&) = delete;
   ~Lineage();
 
   [[nodiscard]] const std::shared_ptr<Progress>& progress() const { return progress_; }
+  [[nodiscard]] Index order() const { return order_; }
   void add_parent(const std::shared_ptr<Lineage>& parent);
   /// `check` runs, on all ranks, when the call's tasks have ended and somebody waits. It may throw an Error.
   void set_check(std::function<void()> check) { check_ = std::move(check); }

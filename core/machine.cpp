@@ -34,13 +34,10 @@ double control_group_limit() {
   return limit;
 }
 
-double available_bytes() {
-  rlimit address_space{};
-  getrlimit(RLIMIT_AS, &address_space);
-  return std::min(
-      {kernel_figure("/proc/meminfo", "MemAvailable:"),
-       control_group_limit() - kernel_figure("/proc/self/status", "RssAnon:"),
-       static_cast<double>(address_space.rlim_cur) - kernel_figure("/proc/self/status", "VmSize:")});
+double address_space_left() {
+  rlimit limit{};
+  getrlimit(RLIMIT_AS, &limit);
+  return static_cast<double>(limit.rlim_cur) - kernel_figure("/proc/self/status", "VmSize:");
 }
 
 void survey_cores(hwloc_topology_t topology, Machine& machine) {
@@ -72,6 +69,12 @@ double kernel_figure(const std::string& file, const std::string& label) {
   return 0;
 }
 
+double available_host_bytes() {
+  return std::min({kernel_figure("/proc/meminfo", "MemAvailable:"),
+                   control_group_limit() - kernel_figure("/proc/self/status", "RssAnon:"),
+                   address_space_left()});
+}
+
 Machine survey_machine() {
   hwloc_topology_t topology = nullptr;
   if (hwloc_topology_init(&topology) != 0) throw std::bad_alloc();
@@ -79,7 +82,8 @@ Machine survey_machine() {
   if (hwloc_topology_load(topology) != 0) throw OutOfResources("hwloc cannot find the processors");
   Machine machine;
   survey_cores(topology, machine);
-  machine.available_bytes = available_bytes();
+  machine.available_bytes = available_host_bytes();
+  machine.address_space = address_space_left();
   machine.gpus = visible_gpus();
   return machine;
 }

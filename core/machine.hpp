@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -17,9 +18,12 @@ struct Machine {
   /// Free memory, within the limits of this process and its control group.
   double available_bytes = 0;
   std::vector<GpuDescription> gpus;
+  /// What `ulimit -v` leaves.
+  double address_space = std::numeric_limits<double>::infinity();
 };
 
 Machine survey_machine();
+double available_host_bytes();
 
 /// A figure in kB from a file such as /proc/meminfo, in bytes; 0 if it is not there.
 double kernel_figure(const std::string& file, const std::string& label);

@@ -9,6 +9,9 @@ std::string cuda_version() { return {}; }
 Location locate(const void* /*address*/) { return {}; }
 
 std::unique_ptr<GpuCopier> make_gpu_copier(int /*gpu*/) { throw OutOfResources("this build has no CUDA"); }
+std::unique_ptr<StreamTimer> make_stream_timer(const Gpu& /*gpu*/) {
+  throw OutOfResources("this build has no CUDA");
+}
 std::shared_ptr<Gpu> make_gpu() { throw OutOfResources("this build has no CUDA"); }
 
 }  // namespace tegula::detail

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "tegula/core/error.hpp"
+#include "tegula/core/units.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -13,6 +14,8 @@ namespace {
 // Enough streams for updates to fill the GPU while a panel's small kernels run.
 constexpr int default_workers_per_gpu = 4;
 constexpr int most_workers_per_gpu = 16;
+// A stack, a heap arena and OpenBLAS's buffer, for which it would wait for ever.
+constexpr double address_space_per_thread = 300e6;
 
 void require_within(const char* name, const std::optional<int>& value, int least, int most) {
   if (value && (*value < least || *value > most)) {
@@ -97,7 +100,15 @@ Resources choose_resources(const Machine& machine, const Shares& shares, int ran
   Resources resources;
   choose_gpus(machine, shares.gpus, options, resources);
   choose_cores(machine, shares.cores, ranks, options, resources);
-  resources.host_bytes = machine.available_bytes / shares.memory.count;
+  const auto workers = resources.cpus + static_cast<int>(resources.gpus.size()) * resources.workers_per_gpu;
+  const double for_workers = (workers + 1) * address_space_per_thread;
+  if (for_workers > machine.address_space) {
+    throw OutOfResources(fmt::format("ulimit -v leaves {}, and {} would need {}",
+                                     format_bytes(machine.address_space), format_count(workers, "worker"),
+                                     format_bytes(for_workers)));
+  }
+  resources.host_bytes =
+      std::min(machine.available_bytes / shares.memory.count, machine.address_space - for_workers);
   resources.scheduler = choose_scheduler(options, resources);
   resources.priorities = options.priorities;
   return resources;

@@ -94,10 +94,11 @@ StarpuInstance::~StarpuInstance() {
 }
 
 Index StarpuInstance::take_tags(Index count) {
-  if (communicator_.size() == 1) return 0;
   if (count > tags_left_) {
     tags_left_ = std::max(count, tags_in_a_range);
-    tag_ranges_.push_back(starpu_mpi_tags_allocate(tags_left_));
+    const Index first = communicator_.size() > 1 ? starpu_mpi_tags_allocate(tags_left_) : tags_end_;
+    tag_ranges_.push_back(first);
+    tags_end_ = first + tags_left_;
   }
   tags_left_ -= count;
   return count == 0 ? 0 : tag_ranges_.back() + tags_left_;
@@ -120,7 +121,7 @@ void StarpuInstance::start(const Machine& machine, const Resources& resources) {
   if (resources.crowded) yield_hook_ = starpu_progression_hook_register(yield_core, nullptr);
 }
 
-void StarpuInstance::stop() {
+void StarpuInstance::stop() const {
   if (yield_hook_ >= 0) starpu_progression_hook_deregister(yield_hook_);
   if (started_) starpu_shutdown();
 }

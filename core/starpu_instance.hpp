@@ -15,19 +15,20 @@ class StarpuInstance {
   StarpuInstance& operator=(const StarpuInstance&) = delete;
   ~StarpuInstance();
 
-  /// Message tags for the tiles of one matrix. None is used twice, so a late message cannot reach a newer
+  /// Tags for the tiles of one matrix. None is used twice, so a late message cannot reach a newer
   /// matrix.
   Index take_tags(Index count);
 
  private:
   void start(const Machine& machine, const Resources& resources);
-  void stop();
+  void stop() const;
 
   const Communicator& communicator_;
   bool started_ = false;
   int yield_hook_ = -1;
   std::vector<Index> tag_ranges_;
   Index tags_left_ = 0;
+  Index tags_end_ = 0;
 };
 
 }  // namespace tegula::detail

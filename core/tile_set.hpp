@@ -39,11 +39,13 @@ class TileSet {
 
   [[nodiscard]] virtual Extent extent(TilePosition position) const = 0;
   [[nodiscard]] virtual int owner(TilePosition position) const = 0;
+  /// A number that no other tile of the runtime has had, the same on all ranks.
+  [[nodiscard]] virtual Index tag(TilePosition position) const = 0;
   /// Null if this rank has not touched the tile.
   [[nodiscard]] virtual Handle find(TilePosition position) const = 0;
   /// Registers the tile if need be. If its owner is to read it and it has no contents yet, `flow` gives it
   /// some.
-  virtual Handle prepare(Flow& flow, TilePosition position, Access access, int priority) = 0;
+  virtual void prepare(Flow& flow, TilePosition position, Access access, int priority) = 0;
   /// Every rank is told of each write, and of each last use in a flow.
   virtual void written(TilePosition position) = 0;
   virtual void released(Flow& flow, TilePosition position) = 0;
@@ -61,6 +63,8 @@ struct Tile {
   TilePosition position;
 
   [[nodiscard]] int owner() const { return set->owner(position); }
+  [[nodiscard]] Handle handle() const { return set->find(position); }
+  [[nodiscard]] Index tag() const { return set->tag(position); }
   [[nodiscard]] Index size() const { return set->extent(position).size(); }
 };
 

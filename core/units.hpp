@@ -23,6 +23,12 @@ inline std::string format_seconds(double seconds) {
   return seconds < 999.5 ? fmt::format("{:.3g} s", seconds) : fmt::format("{:.0f} s", seconds);
 }
 
+/// Text from outside, with '?' for whatever a terminal would obey.
+inline std::string printable(std::string text) {
+  for (char& c : text) c = static_cast<unsigned char>(c) < ' ' || c == '\x7F' ? '?' : c;
+  return text;
+}
+
 /// "1 core", "2 cores".
 inline std::string format_count(auto count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "tegula/core/colours.hpp"
 #include "tegula/core/error.hpp"
 
 namespace tegula::detail {
@@ -21,9 +22,13 @@ double expected_duration(starpu_task* task, starpu_perfmodel_arch* arch, unsigne
                                                      : 1 + task->flops / core_flops;
 }
 
-Location location_of(int node) {
-  if (node < 0 || starpu_node_get_kind(node) != STARPU_CUDA_RAM) return {};
-  return {Location::device, starpu_memory_node_get_devid(node)};
+// An exception must not pass through StarPU's frames.
+void attempt(std::exception_ptr& failure, const auto& work) noexcept {
+  try {
+    work();
+  } catch (...) {
+    if (!failure) failure = std::current_exception();
+  }
 }
 
 // Names and modes go with each task, so StarPU needs a codelet only for each choice of memory.
@@ -58,12 +63,18 @@ class Codelets {
 
 }  // namespace
 
+Location location_of(int memory_node) {
+  if (memory_node < 0 || starpu_node_get_kind(memory_node) != STARPU_CUDA_RAM) return {};
+  return {Location::device, starpu_memory_node_get_devid(memory_node)};
+}
+
 struct Workers::Job {
   Workers& workers;
   Activity& activity;
   std::shared_ptr<Progress> progress;
   Submission submission;
   std::exception_ptr failure;
+  double launched = 0;
 };
 
 Workers::Workers() : workers_(starpu_worker_get_count()) {
@@ -75,17 +86,17 @@ Workers::Workers() : workers_(starpu_worker_get_count()) {
   starpu_execute_on_each_worker(
       [](void* self) {
         Worker& worker = static_cast<Workers*>(self)->workers_[starpu_worker_get_id()];
-        try {
+        attempt(worker.failure, [&] {
           worker.gpu = make_gpu();
-        } catch (...) {
-          worker.failure = std::current_exception();
-        }
+          worker.timer = make_stream_timer(*worker.gpu);
+        });
       },
       this, STARPU_CUDA);
   for (const Worker& worker : workers_) {
-    if (!worker.failure) continue;
+    const std::exception_ptr failure = worker.failure;
+    if (!failure) continue;
     release_gpus();
-    std::rethrow_exception(worker.failure);
+    std::rethrow_exception(failure);
   }
 }
 
@@ -93,7 +104,7 @@ Workers::~Workers() { release_gpus(); }
 
 void Workers::release_gpus() {
   starpu_execute_on_each_worker(
-      [](void* self) { static_cast<Workers*>(self)->workers_[starpu_worker_get_id()].gpu.reset(); }, this,
+      [](void* self) { static_cast<Workers*>(self)->workers_[starpu_worker_get_id()] = {}; }, this,
       STARPU_CUDA);
 }
 
@@ -115,6 +126,7 @@ void Workers::submit(Submission submission, Activity& activity, const std::share
   task->name = submission.task->name();
   task->flops = submission.task->flops();
   task->priority = submission.priority;
+  task->color = colour_of(task->name);
   task->where = static_cast<std::int32_t>(kinds_for(submission));
   task->nbuffers = static_cast<int>(submission.operands.size());
   if (task->nbuffers > STARPU_NMAXBUFS) {
@@ -132,16 +144,26 @@ void Workers::submit(Submission submission, Activity& activity, const std::share
   task->cl_arg = task->callback_arg = job;
   task->callback_func = finish;
   activity.begin(*progress);
-  if (starpu_task_submit(task) != 0) {
+  // For StarPU's own traces, as is the colour.
+  starpu_iteration_push(job->submission.step);
+  const int status = starpu_task_submit(task);
+  starpu_iteration_pop();
+  if (status != 0) {
+    job->submission.log = nullptr;
     job->failure = std::make_exception_ptr(OutOfResources(std::string("no worker can run ") + task->name));
     finish(job);
   }
 }
 
 void Workers::execute(void** buffers, void* job) {
-  auto& [workers, activity, progress, submission, failure] = *static_cast<Job*>(job);
+  auto& [workers, activity, progress, submission, failure, launched] = *static_cast<Job*>(job);
   Worker& worker = workers.workers_[starpu_worker_get_id()];
-  try {
+  const bool timed = submission.log != nullptr && worker.gpu;
+  if (timed) {
+    launched = starpu_timing_now();
+    attempt(failure, [&] { worker.timer->mark(); });
+  }
+  attempt(failure, [&, &submission = submission] {
     const Location location =
         location_of(submission.memory.value_or(static_cast<int>(starpu_worker_get_local_memory_node())));
     std::vector<RawBlock> tiles(submission.memory ? 1 : submission.operands.size());
@@ -153,15 +175,44 @@ void Workers::execute(void** buffers, void* job) {
     }
     worker.gpu ? submission.task->run(*worker.gpu, worker.cpu, tiles)
                : submission.task->run(worker.cpu, tiles);
-  } catch (...) {
-    failure = std::current_exception();
-  }
+  });
+  if (timed) attempt(failure, [&] { worker.timer->mark(); });
   ++(worker.gpu ? workers.executed_.cuda : workers.executed_.cpu);
   workers.executed_.flops += submission.task->flops();
 }
 
+void Workers::log_times(Job& job) {
+  starpu_profiling_task_info& seen = *starpu_task_get_current()->profiling_info;
+  const auto time = [](timespec& moment) { return starpu_timing_timespec_to_us(&moment); };
+  Interval run{time(seen.start_time), time(seen.end_time)};
+  if (const auto& timer = workers_[seen.workerid].timer) run = timer->oldest({job.launched, run.end});
+  job.submission.logged->worker = seen.workerid;
+  job.submission.logged->times = {time(seen.submit_time),
+                                  time(seen.push_start_time),
+                                  time(seen.acquire_data_start_time),
+                                  time(seen.acquire_data_end_time),
+                                  run.start,
+                                  run.end};
+  job.submission.log->sample_memory();
+}
+
+MovedBytes Workers::take_moved_bytes() {
+  MovedBytes moved;
+  for (int bus = 0; bus < starpu_bus_get_count(); ++bus) {
+    starpu_profiling_bus_info traffic{};
+    starpu_bus_get_profiling_info(bus, &traffic);
+    moved[{location_of(starpu_bus_get_src(bus)).gpu, location_of(starpu_bus_get_dst(bus)).gpu}] +=
+        traffic.transferred_bytes;
+  }
+  for (Worker& worker : workers_) {
+    for (const auto& [ends, bytes] : worker.cpu.take_moved_bytes()) moved[ends] += bytes;
+  }
+  return moved;
+}
+
 void Workers::finish(void* job) {
   const std::unique_ptr<Job> done(static_cast<Job*>(job));
+  if (done->submission.log != nullptr) attempt(done->failure, [&] { done->workers.log_times(*done); });
   // Whoever waits may go on to free what the task's arguments refer to.
   done->submission.task.reset();
   done->activity.end(*done->progress, done->failure);

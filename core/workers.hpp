@@ -11,6 +11,7 @@
 #include "tegula/core/activity.hpp"
 #include "tegula/core/cpu.hpp"
 #include "tegula/core/task.hpp"
+#include "tegula/core/task_log.hpp"
 
 namespace tegula::detail {
 
@@ -21,15 +22,21 @@ struct MemoryNode {
   double bytes = 0;
 };
 
+Location location_of(int memory_node);
+
 /// A task as this rank hands it to StarPU.
 struct Submission {
   std::unique_ptr<Task> task;
   std::vector<starpu_data_descr> operands;
   int priority = 0;
+  Index step = 0;
   /// The entries in the largest operand, which decide the kind of worker.
   Index largest = 0;
   /// If set, the task moves data: it reaches its first operand in this memory, and only waits for any others.
-  std::optional<int> memory;
+  std::optional<int> memory = std::nullopt;
+  /// Set while a trace is being recorded.
+  TaskLog* log = nullptr;
+  LoggedTask* logged = nullptr;
 };
 
 struct TaskCounts {
@@ -51,18 +58,23 @@ class Workers {
   [[nodiscard]] const std::vector<MemoryNode>& gpu_memories() const { return gpu_memories_; }
   [[nodiscard]] const TaskCounts& executed() const { return executed_; }
 
+  /// What StarPU and our own tasks have copied between memories since the last call. No task may be pending.
+  MovedBytes take_moved_bytes();
+
   void submit(Submission submission, Activity& activity, const std::shared_ptr<Progress>& progress);
 
  private:
   struct Worker {
     Cpu cpu;
     std::shared_ptr<Gpu> gpu;
+    std::unique_ptr<StreamTimer> timer;
     std::exception_ptr failure;
   };
   struct Job;
 
   static void execute(void** buffers, void* job);
   static void finish(void* job);
+  void log_times(Job& job);
   void release_gpus();
   [[nodiscard]] std::uint32_t kinds_for(const Submission& submission) const;
 

@@ -13,6 +13,7 @@ namespace tegula::detail {
 struct CommonFlags {
   RuntimeOptions runtime;
   Index tile = 0;
+  std::optional<std::string> trace;
   bool json = false;
   bool quiet = false;
 };
@@ -21,6 +22,13 @@ struct SolveFlags {
   std::string matrix;
   std::optional<std::string> rhs;
   std::optional<std::string> output;
+};
+
+struct TraceFlags {
+  std::string file;
+  std::optional<std::string> against;
+  std::optional<std::string> html;
+  std::optional<std::string> dot;
 };
 
 struct BenchFlags {
@@ -32,6 +40,7 @@ struct BenchFlags {
 
 // Each command runs on all ranks, prints on rank 0, and throws the same error on all.
 void run_solve(const SolveFlags& flags, const CommonFlags& common, const Communicator& ranks);
+void run_trace(const TraceFlags& flags, const CommonFlags& common, const Communicator& ranks);
 void run_info(const CommonFlags& common, const Communicator& ranks);
 void run_bench(const BenchFlags& flags, const CommonFlags& common, const Communicator& ranks);
 

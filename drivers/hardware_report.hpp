@@ -2,20 +2,15 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
 #include <string>
 
+#include "tegula/core/json.hpp"
 #include "tegula/core/resources.hpp"
 #include "tegula/core/units.hpp"
 
 namespace tegula::detail {
 
-using Json = nlohmann::ordered_json;
-
-/// File names need not be UTF-8.
-inline void print_json(const Json& json) {
-  fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
-}
+inline void print_json(const Json& json) { fmt::print("{}\n", json_text(json, 2)); }
 
 inline std::string describe_hardware(const Machine& machine, const Resources& resources, int ranks) {
   std::string text = format_count(resources.cpus, "core");

@@ -6,6 +6,7 @@
 
 #include "tegula/core/error.hpp"
 #include "tegula/core/resources.hpp"
+#include "tegula/core/units.hpp"
 #include "tegula/drivers/commands.hpp"
 #include "tegula/io/text.hpp"
 
@@ -39,6 +40,14 @@ CLI::Option* add_choice(CLI::App& command, const std::string& name, const std::v
       ->type_name("NAME");
 }
 
+void add_json_flag(CLI::App& command, CommonFlags& flags) {
+  command.add_flag("--json", flags.json, "Print one JSON object in place of the report");
+}
+
+void add_quiet_flag(CLI::App& command, CommonFlags& flags) {
+  command.add_flag("-q,--quiet", flags.quiet, "Print no report and no progress");
+}
+
 void add_hardware_flags(CLI::App& command, CommonFlags& flags) {
   add_count(command, "--cpus", flags.runtime.cpus, 0, "Cores that run tasks, per rank");
   add_count(command, "--gpus", flags.runtime.gpus, 0, "GPUs, per rank");
@@ -46,7 +55,7 @@ void add_hardware_flags(CLI::App& command, CommonFlags& flags) {
             "Streams that run tasks on each GPU");
   add_choice(command, "--scheduler", {schedulers.begin(), schedulers.end()}, "StarPU's scheduler")
       ->each([&flags](const std::string& name) { flags.runtime.scheduler = name; });
-  command.add_flag("--json", flags.json, "Print one JSON object in place of the report");
+  add_json_flag(command, flags);
 }
 
 void add_solving_flags(CLI::App& command, CommonFlags& flags) {
@@ -54,8 +63,11 @@ void add_solving_flags(CLI::App& command, CommonFlags& flags) {
   command.add_flag_callback(
       "--no-priorities", [&flags] { flags.runtime.priorities = false; },
       "Give the critical path no precedence");
+  command
+      .add_option("--trace", flags.trace, "Record the tasks, for tegula trace or Perfetto; .gz compresses")
+      ->type_name("FILE");
   add_hardware_flags(command, flags);
-  command.add_flag("-q,--quiet", flags.quiet, "Print no report and no progress");
+  add_quiet_flag(command, flags);
 }
 
 void add_solve(CLI::App& program, SolveFlags& flags, CommonFlags& common, const Communicator& ranks) {
@@ -71,6 +83,17 @@ void add_solve(CLI::App& program, SolveFlags& flags, CommonFlags& common, const 
   add_choice(solve, "--precision", {"double"}, "The arithmetic");
   add_solving_flags(solve, common);
   solve.callback([&] { run_solve(flags, common, ranks); });
+}
+
+void add_trace(CLI::App& program, TraceFlags& flags, CommonFlags& common, const Communicator& ranks) {
+  CLI::App& trace = *program.add_subcommand("trace", "Say what bound a run that --trace recorded");
+  trace.add_option("FILE", flags.file, "The trace, gzipped or not")->required()->type_name("");
+  trace.add_option("--against", flags.against, "Compare with another trace")->type_name("OTHER");
+  trace.add_option("--html", flags.html, "Write a page with a zoomable Gantt chart")->type_name("FILE");
+  trace.add_option("--dot", flags.dot, "Write a small run's task graph for Graphviz")->type_name("FILE");
+  add_json_flag(trace, common);
+  add_quiet_flag(trace, common);
+  trace.callback([&] { run_trace(flags, common, ranks); });
 }
 
 void add_bench(CLI::App& program, BenchFlags& flags, CommonFlags& common, const Communicator& ranks) {
@@ -94,8 +117,10 @@ void run(int argc, char** argv, const Communicator& ranks) {
   program.footer("Exit status: 0 solved, 1 numerical failure, 2 bad usage or input, 3 out of resources.");
   CommonFlags common;
   SolveFlags solve;
+  TraceFlags trace;
   BenchFlags bench;
   add_solve(program, solve, common, ranks);
+  add_trace(program, trace, common, ranks);
   add_bench(program, bench, common, ranks);
   CLI::App& info = *program.add_subcommand("info", "Show the hardware, the versions and what was built in");
   add_hardware_flags(info, common);
@@ -118,11 +143,8 @@ int main(int argc, char** argv) {
   using namespace tegula;
   using namespace tegula::detail;
   bool speaks = true;
-  const auto fail = [&](Status status, std::string cause) {
-    // A file's name may hold a line end or a terminal's escape.
-    std::ranges::replace_if(
-        cause, [](unsigned char c) { return c < ' '; }, '?');
-    if (speaks) std::fprintf(stderr, "tegula: %s\n", cause.c_str());
+  const auto fail = [&](Status status, const std::string& cause) {
+    if (speaks) std::fprintf(stderr, "tegula: %s\n", printable(cause).c_str());
     return status;
   };
   try {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <array>
+
 #include "tegula/core/error.hpp"
 #include "tegula/core/units.hpp"
 #include "tegula/io/text.hpp"
@@ -9,9 +11,12 @@
 namespace tegula::detail {
 namespace {
 
-// Spreadsheets and pandas label rows and columns with numbers, which nothing tells from data.
+// A shape may be wrong because of what the reader left out. Also, spreadsheets and pandas label rows and
+// columns with numbers, which nothing tells from data.
 std::string hint_at_labels(const FileMatrix& matrix, Index extra_rows) {
-  if (matrix.format != "delimited text" || std::abs(extra_rows) != 1) return "";
+  if (matrix.format != "delimited text") return "";
+  if (std::abs(extra_rows) != 1 || !matrix.notes.empty())
+    return matrix.notes.empty() ? "" : "; " + matrix.notes[0];
   return fmt::format("; if its first {} holds labels, make them text or remove it",
                      extra_rows > 0 ? "row" : "column");
 }
@@ -38,20 +43,44 @@ FileMatrix read_sides(const std::string& path, Index n, const ReadOptions& optio
   if (b.rows != n) {
     throw InvalidInput(fmt::format("{}: the right-hand side has {} of {}, but the matrix has {}{}", path,
                                    format_count(b.rows, "row"), format_count(b.columns, "value"),
-                                   format_count(n, "row"), b.rows > n ? hint_at_labels(b, b.rows - n) : ""));
+                                   format_count(n, "row"),
+                                   hint_at_labels(b, std::max<Index>(0, b.rows - n))));
   }
   if (b.columns == 0) throw InvalidInput(path + ": the right-hand side has no columns");
   return b;
 }
 
+std::size_t fingerprint(const FileMatrix& matrix) {
+  const auto hash = [](const auto& list) {
+    return std::hash<std::string_view>{}(
+        {reinterpret_cast<const char*>(list.data()), list.size() * sizeof list[0]});
+  };
+  return hash(std::array<std::size_t, 5>{hash(matrix.values), hash(matrix.entries),
+                                         static_cast<std::size_t>(matrix.rows),
+                                         static_cast<std::size_t>(matrix.columns), matrix.by_rows});
+}
+
 }  // namespace
 
 Problem read_problem(const SolveFlags& flags, ReadOptions options) {
-  Problem problem{read_matrix(flags.matrix, options), std::nullopt};
+  options.square = true;
+  Problem problem{read_matrix(flags.matrix, options), std::nullopt, {}};
   require_hermitian(problem.a, flags.matrix);
-  options.decimal_comma = problem.a.decimal_comma;
-  if (flags.rhs) problem.b = read_sides(*flags.rhs, problem.a.rows, options);
+  for (const std::string& note : problem.a.notes)
+    problem.notes.push_back(fmt::format("{}: {}", flags.matrix, note));
+  if (!flags.rhs) return problem;
+  problem.b = read_sides(*flags.rhs, problem.a.rows, {options.available_bytes, problem.a.decimal_comma});
+  for (const std::string& note : problem.b->notes)
+    problem.notes.push_back(fmt::format("{}: {}", *flags.rhs, note));
   return problem;
+}
+
+void require_same_on_all_ranks(const Problem& problem, const Communicator& ranks) {
+  if (ranks.size() == 1) return;
+  const auto own =
+      static_cast<Index>((fingerprint(problem.a) + 3 * (problem.b ? fingerprint(*problem.b) : 0)) >> 1U);
+  if (ranks.minimum(own) != -ranks.minimum(-own))
+    throw InvalidInput("the ranks found different contents in the input files");
 }
 
 }  // namespace tegula::detail

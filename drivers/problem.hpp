@@ -11,10 +11,15 @@ namespace tegula::detail {
 struct Problem {
   FileMatrix a;
   std::optional<FileMatrix> b;
+  /// The readers' notes, each with its file's name.
+  std::vector<std::string> notes;
 
   [[nodiscard]] bool complex() const { return a.complex || (b && b->complex); }
 };
 
 Problem read_problem(const SolveFlags& flags, ReadOptions options);
+
+/// Each rank reads the files itself, and might find other ones under those names.
+void require_same_on_all_ranks(const Problem& problem, const Communicator& ranks);
 
 }  // namespace tegula::detail

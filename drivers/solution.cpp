@@ -60,12 +60,12 @@ void refine(const TileMatrix<T>& a, const Cholesky<T>& factor, const TileMatrix<
 }
 
 template <class T>
-FileMatrix gathered(const TileMatrix<T>& x) {
+FileMatrix gathered(const TileMatrix<T>& x, const Communicator& ranks) {
   FileMatrix file;
   file.rows = x.rows();
   file.columns = x.columns();
   file.complex = is_complex<T>;
-  file.values.resize(x.rows() * x.columns() * (file.complex ? 2 : 1));
+  ranks.together([&] { file.values.resize(x.rows() * x.columns() * (file.complex ? 2 : 1)); });
   x.copy_to(reinterpret_cast<T*>(file.values.data()), x.rows());
   return file;
 }
@@ -100,7 +100,7 @@ Solution solve_in(Runtime& runtime, const Problem& problem, Index tile, bool sho
   solution.seconds = watch.seconds();
   solution.log_determinant = log_determinant.get();
   refine(a, factor, b, x, solution);
-  solution.x = gathered(x);
+  solution.x = gathered(x, context.communicator());
   return solution;
 }
 

@@ -6,8 +6,10 @@
 #include "tegula/core/error.hpp"
 #include "tegula/core/internals.hpp"
 #include "tegula/drivers/hardware_report.hpp"
+#include "tegula/drivers/outputs.hpp"
 #include "tegula/drivers/progress.hpp"
 #include "tegula/drivers/solution.hpp"
+#include "tegula/traces/recorder.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -33,7 +35,10 @@ Run run_on_hardware(const Problem& problem, const Machine& machine, const Common
     run.left_gpus_out = !machine.gpus.empty();
   }
   Runtime runtime(options);
+  std::optional<TraceRecorder> recorder;
+  if (common.trace) recorder.emplace(runtime, *common.trace);
   run.solution = solve_and_check(runtime, problem, common.tile, show_progress);
+  if (recorder) recorder->finish();
   Context& context = *Internals::context(runtime);
   const TaskCounts& executed = context.workers().executed();
   run.tasks = {static_cast<double>(executed.cpu), static_cast<double>(executed.cuda)};
@@ -57,13 +62,14 @@ void print_report(const SolveFlags& flags, const Problem& problem, const Machine
                   int ranks) {
   const Solution& solution = run.solution;
   const auto line = [](std::string_view label, const std::string& text) {
-    fmt::print("{:<9} {}\n", label, text);
+    fmt::print("{:<9} {}\n", label, printable(text));
   };
   line("matrix", fmt::format("{0}: {1} x {1}, {2}, {3}", flags.matrix, problem.a.rows,
                              problem.a.complex ? "complex Hermitian" : "real symmetric", problem.a.format));
   line("rhs", flags.rhs
                   ? fmt::format("{}: {}", *flags.rhs, format_count(problem.b->columns, "right-hand side"))
                   : "none given, so A times a vector of ones");
+  for (const std::string& note : problem.notes) line("note", note);
   line("method",
        fmt::format("Cholesky, since A is positive definite; double precision, tiles of {}", solution.tile));
   line("hardware", describe_hardware(machine, run.resources, ranks) +
@@ -81,7 +87,7 @@ void print_report(const SolveFlags& flags, const Problem& problem, const Machine
                         flags.output ? "written to " + *flags.output : "-o FILE saves it"));
 }
 
-Json report_json(const Run& run, int ranks) {
+Json report_json(const Problem& problem, const Run& run, int ranks) {
   const Solution& solution = run.solution;
   return {{"n", solution.x.rows},
           {"right_hand_sides", solution.x.columns},
@@ -94,7 +100,8 @@ Json report_json(const Run& run, int ranks) {
           {"flops", solution.flops},
           {"tile", solution.tile},
           {"tasks", {{"cpu", static_cast<Index>(run.tasks[0])}, {"cuda", static_cast<Index>(run.tasks[1])}}},
-          {"hardware", hardware_json(run.resources, ranks)}};
+          {"hardware", hardware_json(run.resources, ranks)},
+          {"notes", problem.notes}};
 }
 
 }  // namespace
@@ -106,10 +113,12 @@ void run_solve(const SolveFlags& flags, const CommonFlags& common, const Communi
   const Plan plan = plan_for(common.runtime, ranks);
   Problem problem;
   ranks.together([&] {
-    if (speaks && flags.output) check_matrix_output(*flags.output);
+    if (flags.output) check_output_format(*flags.output);
+    if (speaks) check_outputs({flags.output, common.trace}, {flags.matrix, flags.rhs});
     const ProgressLine progress(show_progress, "reading");
     problem = read_problem(flags, {.available_bytes = plan.resources.host_bytes});
   });
+  require_same_on_all_ranks(problem, ranks);
   Run run;
   try {
     run = run_on_hardware(problem, plan.machine, common, show_progress);
@@ -121,7 +130,7 @@ void run_solve(const SolveFlags& flags, const CommonFlags& common, const Communi
   });
   if (!speaks) return;
   if (common.json) {
-    print_json(report_json(run, ranks.size()));
+    print_json(report_json(problem, run, ranks.size()));
   } else if (!common.quiet) {
     print_report(flags, problem, plan.machine, run, ranks.size());
   }

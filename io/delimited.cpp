@@ -19,12 +19,17 @@ bool is_comment(std::string_view line) {
   return line.find_first_of("#%!") == 0 && !Cell{line.substr(0, line.find_first_of(",; \t"))}.number();
 }
 
+// Without a comment at its end. pandas writes a lone missing value as "", so that is no blank line.
 std::optional<std::string_view> next_filled_line(InputFile& file) {
-  std::optional<std::string_view> line;
-  while ((line = file.next_line()) &&
-         (line->find_first_not_of(",; \t\"\x1A") == std::string::npos || is_comment(*line))) {
+  while (auto line = file.next_line()) {
+    if (*line != "\"\"" && (line->find_first_not_of(",; \t\"\x1A") == std::string::npos || is_comment(*line)))
+      continue;
+    const std::size_t comment = line->find(" # ");
+    return line->substr(0, comment != std::string::npos && line->find('"', comment) == std::string::npos
+                               ? comment
+                               : line->size());
   }
-  return line;
+  return std::nullopt;
 }
 
 class Reader {
@@ -53,12 +58,16 @@ class Reader {
     while (const auto line = next_filled_line(file_)) read_line(*line, file_.line_number());
     matrix_.columns = static_cast<Index>(form_.width);
     check_decimal_marks();
+    if (header_)
+      matrix_.notes.push_back(
+          fmt::format("line {}, {}, is taken as a title or header", header_->line, excerpt(header_->text)));
     if (first_column_holds_names()) drop_first_column();
+    check_size_line();
     return std::move(matrix_);
   }
 
  private:
-  /// The first cell of some kind, for a message.
+  /// A line or a cell, for a message.
   struct Sighting {
     Index line = 0;
     std::string text;
@@ -66,14 +75,21 @@ class Reader {
 
   void read_line(std::string_view text, Index line) {
     split_cells(text, form_.separator, cells_);
-    if (matrix_.rows == 0 && form_of(cells_, form_.separator) != form_ && !is_faulty_row(cells_, form_)) {
-      first_column_ = first_column_under(cells_, form_);
-      return;
+    if (matrix_.rows == 0 && form_of(cells_, form_.separator) != form_) {
+      const bool sizes = !cells_.empty() && cells_.size() <= 2 && cells_.size() != form_.cells() && !sizes_ &&
+                         std::ranges::all_of(
+                             cells_, [](const Cell& cell) { return !cell.quoted && parse_index(cell.text); });
+      if (sizes) {
+        sizes_ = {line, std::string(text)};
+        return;
+      }
+      if (!is_faulty_row(cells_, form_)) {
+        header_ = {line, std::string(text)};
+        first_column_ = first_column_under(cells_, form_);
+        return;
+      }
     }
-    if (cells_.size() != form_.cells()) {
-      file_.fail_at(line, fmt::format("this row has {}, but others have {}: {}",
-                                      format_count(cells_.size(), "cell"), form_.cells(), excerpt(text)));
-    }
+    if (cells_.size() != form_.cells()) fail_as_ragged({line, std::string(text)});
     for (std::size_t k = 0; k < cells_.size(); ++k) {
       if (k < form_.margin && !cells_[k].empty())
         file_.fail_at(line, fmt::format("cell {} is empty in other rows", k + 1));
@@ -82,14 +98,39 @@ class Reader {
       matrix_.append(require_finite(file_, line, cells_[k].text, cells_[k].number()));
       note_decimal_mark(cells_[k], line);
     }
-    const std::string_view last = cells_.back().text;
-    if (form_.separator == ',' && form_.cells() == 2 && last.size() > 1 && last[0] == '0' &&
-        parse_index(last)) {
-      file_.fail_at(line,
-                    excerpt(text) + " could be two numbers or one with a decimal comma; use a decimal point");
-    }
+    note_lone_comma(text, line);
     ++matrix_.rows;
     require_memory(file_, static_cast<double>(matrix_.values.size()) * sizeof(double), options_);
+  }
+
+  [[noreturn]] void fail_as_ragged(const Sighting& row) {
+    split_cells(row.text, form_.separator, cells_);
+    file_.fail_at(row.line,
+                  fmt::format("this row has {}, but others have {}: {}", format_count(cells_.size(), "cell"),
+                              form_.cells(), excerpt(row.text)));
+  }
+
+  // Fortran programs often write the sizes first. Other numbers there are a short row.
+  void check_size_line() {
+    if (!sizes_) return;
+    split_cells(sizes_->text, form_.separator, cells_);
+    if (parse_index(cells_.front().text) != matrix_.rows ||
+        parse_index(cells_.back().text) != matrix_.columns)
+      fail_as_ragged(*sizes_);
+  }
+
+  // A column with decimal commas is also a table of two columns. A leading zero, or a header of one cell,
+  // is too much in its favour to read it as two.
+  void note_lone_comma(std::string_view text, Index line) {
+    const std::size_t comma = text.find(',');
+    const std::string_view fraction = text.substr(comma + 1);
+    if (form_.separator != ',' || options_.square || !parse_index(text.substr(0, comma)) ||
+        fraction.find_first_not_of("0123456789") != std::string::npos) {
+      could_be_one_column_ = false;
+    } else if (!lone_comma_ && ((fraction.size() > 1 && fraction[0] == '0') ||
+                                first_column_ == FirstColumn::perhaps_row_numbers)) {
+      lone_comma_ = {line, std::string(text)};
+    }
   }
 
   void note_decimal_mark(const Cell& cell, Index line) {
@@ -102,6 +143,12 @@ class Reader {
   }
 
   void check_decimal_marks() const {
+    if (lone_comma_ && could_be_one_column_) {
+      file_.fail_at(
+          lone_comma_->line,
+          excerpt(lone_comma_->text) +
+              " could be two numbers or one with a decimal comma; use a decimal point, or name both columns");
+    }
     if (!comma_) return;
     if (point_) {
       file_.fail_at(comma_->line, fmt::format("{} has a comma, but {} on line {} has a point; use one "
@@ -116,13 +163,26 @@ class Reader {
     }
   }
 
-  [[nodiscard]] bool first_column_holds_names() const {
-    if (first_column_ != FirstColumn::names_if_counting) return first_column_ == FirstColumn::names;
-    // A square table under a short title is whole, whatever its first column.
-    bool counting = matrix_.rows != matrix_.columns;
-    for (Index i = 0; counting && i < matrix_.rows; ++i)
-      counting = matrix_(i, 0) == static_cast<double>(i + 1);
-    return counting;
+  bool first_column_holds_names() {
+    if (first_column_ == FirstColumn::data || first_column_ == FirstColumn::names)
+      return first_column_ == FirstColumn::names;
+    if (first_column_ == FirstColumn::names_if_repeated) {
+      split_cells(header_->text, form_.separator, cells_);
+      bool repeated = matrix_.rows + 1 == matrix_.columns;
+      for (Index i = 0; repeated && i < matrix_.rows; ++i)
+        repeated = cells_[form_.margin + 1 + i].number() == matrix_(i, 0);
+      if (!repeated)
+        file_.fail_at(header_->line, fmt::format("cell {} is empty; if this is a header, make its cells text",
+                                                 form_.margin + 1));
+      return true;
+    }
+    for (Index i = 0; i < matrix_.rows; ++i) {
+      if (matrix_(i, 0) != static_cast<double>(i + 1)) return false;
+    }
+    if (options_.square) return matrix_.rows + 1 == matrix_.columns;
+    file_.fail_at(header_->line,
+                  "this could be a title, or a header that leaves out a first column of row numbers; name "
+                  "every column");
   }
 
   void drop_first_column() {
@@ -134,6 +194,7 @@ class Reader {
     }
     matrix_.values.resize(kept);
     --matrix_.columns;
+    matrix_.notes.emplace_back("the first column is taken as row names");
   }
 
   InputFile& file_;
@@ -141,6 +202,10 @@ class Reader {
   TableForm form_;
   FirstColumn first_column_ = FirstColumn::data;
   std::vector<Cell> cells_;
+  std::optional<Sighting> header_;
+  std::optional<Sighting> sizes_;
+  std::optional<Sighting> lone_comma_;
+  bool could_be_one_column_ = true;
   std::optional<Sighting> comma_;
   std::optional<Sighting> point_;
   FileMatrix matrix_;

@@ -26,6 +26,8 @@ struct FileMatrix {
   /// The format, for reports.
   std::string format;
   bool decimal_comma = false;
+  /// What the reader left out or doubts.
+  std::vector<std::string> notes;
 
   /// Either all entries, with a complex one's parts side by side,
   std::vector<double> values;

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "tegula/io/input_file.hpp"
+#include "tegula/core/input_file.hpp"
+#include "tegula/core/output_file.hpp"
 #include "tegula/io/matrix_file.hpp"
-#include "tegula/io/output_file.hpp"
 
 namespace tegula::detail {
 

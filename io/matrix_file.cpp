@@ -68,15 +68,15 @@ FileMatrix read_matrix(const std::string& path, const ReadOptions& options) {
     file.fail("this is a zip archive, such as .npz or .xlsx; save the matrix as .npy or .csv");
   // Without its banner, a list of coordinates would pass for a table of three columns.
   const std::string extension = extension_of(path);
-  if (has_banner(file) || extension == ".mtx" || extension == ".mm") return read_matrix_market(file, options);
-  if (extension == ".npy") file.fail("this is not a .npy file, or it is truncated");
-  return read_delimited(file, options);
+  const bool matrix_market = has_banner(file) || extension == ".mtx" || extension == ".mm";
+  if (!matrix_market && extension == ".npy") file.fail("this is not a .npy file, or it is truncated");
+  FileMatrix matrix = matrix_market ? read_matrix_market(file, options) : read_delimited(file, options);
+  if (!file.line_was_ended())
+    matrix.notes.emplace_back("the last line has no line end, so its last number may be cut short");
+  return matrix;
 }
 
-void check_matrix_output(const std::string& path) {
-  writer_for(path);
-  OutputFile::check(path);
-}
+void check_output_format(const std::string& path) { writer_for(path); }
 
 void write_matrix(const std::string& path, const FileMatrix& matrix) {
   const auto write = writer_for(path);

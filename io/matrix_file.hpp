@@ -11,13 +11,15 @@ struct ReadOptions {
   double available_bytes = 1e15;
   /// Set if the user's other file had them: `1,5` on a line of its own is then one number and not two.
   bool decimal_comma = false;
+  /// Set for a matrix that has to be square, which settles some doubts about a table.
+  bool square = false;
 };
 
 /// Finds the format from the contents.
 FileMatrix read_matrix(const std::string& path, const ReadOptions& options = {});
 
-/// Throws now what write_matrix would throw later for this name or its folder.
-void check_matrix_output(const std::string& path);
+/// Throws unless write_matrix knows the extension.
+void check_output_format(const std::string& path);
 /// Writes a dense matrix in the format that the extension names. The file appears whole or not at all.
 void write_matrix(const std::string& path, const FileMatrix& matrix);
 

@@ -113,11 +113,11 @@ class Reader {
     return sizes.size() > dimensions ? std::optional(sizes.back()) : std::nullopt;
   }
 
-  double number(std::string_view word) const {
+  [[nodiscard]] double number(std::string_view word) const {
     return require_finite(file_, file_.line_number(), word, parse_real(word)).real();
   }
 
-  Index position(std::string_view word, Index size, std::string_view what) const {
+  [[nodiscard]] Index position(std::string_view word, Index size, std::string_view what) const {
     const std::optional<Index> index = parse_index(word);
     if (!index || *index < 1 || *index > size) {
       file_.fail_here(
@@ -126,7 +126,7 @@ class Reader {
     return *index - 1;
   }
 
-  Entry parse_entry(std::string_view line) const {
+  [[nodiscard]] Entry parse_entry(std::string_view line) const {
     const std::size_t indices = banner_.vector ? 1 : 2;
     const std::size_t expected = indices + banner_.parts;
     std::array<std::string_view, 4> words;

@@ -34,6 +34,7 @@ std::optional<TableForm> form_of(std::span<const Cell> cells, char separator) {
   cells = cells.subspan(form.margin);
   if (cells.empty()) return std::nullopt;
   form.all_quoted = std::ranges::all_of(cells, is_quoted_as_text);
+  if (!is_number(cells[0]) && !is_label(cells[0])) return std::nullopt;
   form.named = !is_number(cells[0]) || (is_quoted_as_text(cells[0]) && !form.all_quoted);
   cells = cells.subspan(form.named ? 1 : 0);
   form.width = cells.size();
@@ -54,6 +55,16 @@ std::optional<TableForm> usual_form(std::span<const std::string> lines, std::str
   });
 }
 
+bool is_label(const Cell& cell) {
+  const std::string text = lower_case(cell.text);
+  if (cell.quoted || text.starts_with('[')) return true;
+  const std::size_t digit = text.find_first_of("0123456789*");
+  const std::size_t letter = text.find_first_of("abcdefghijklmnopqrstuvwxyz");
+  // 2nd is a name, and 2.5x is not.
+  return digit == std::string::npos || letter < digit ||
+         (letter != std::string::npos && text.find('.') > letter);
+}
+
 bool is_faulty_row(std::span<const Cell> cells, const TableForm& form) {
   const auto is_plain_number = [&](const Cell& cell) {
     return is_number(cell) && (form.all_quoted || !is_quoted_as_text(cell));
@@ -61,25 +72,28 @@ bool is_faulty_row(std::span<const Cell> cells, const TableForm& form) {
   const auto numbers = static_cast<std::size_t>(std::ranges::count_if(cells, is_plain_number));
   const auto filled = cells.size() - std::ranges::count_if(cells, &Cell::empty);
   if (cells.size() != form.cells()) return numbers > 0 && numbers == filled;
-  // Column numbers beside an empty corner, as pandas writes them.
-  if (cells[form.margin].empty() && numbers == filled) {
-    const auto first = parse_index(cells[form.margin + 1].text);
-    bool counting = first == 0 || first == 1;
-    for (std::size_t k = 1; counting && k < filled; ++k) {
-      counting = parse_index(cells[form.margin + 1 + k].text) == *first + static_cast<Index>(k);
-    }
-    return !counting;
-  }
-  return is_plain_number(cells[form.first_number()]) ? !form.named || numbers > 1 : 2 * numbers > form.width;
+  if (cells[form.margin].empty() && numbers == filled) return form.width == 1 && !form.named;
+  const Cell& first = cells[form.first_number()];
+  if (form.width == 1 && !is_label(first)) return true;
+  return is_plain_number(first) ? !form.named || numbers > 1 : 2 * numbers > form.width;
 }
 
 FirstColumn first_column_under(std::span<const Cell> header, const TableForm& form) {
   if (form.named || form.width < 2) return FirstColumn::data;
-  if (header.size() + 1 == form.cells()) return FirstColumn::names_if_counting;
+  if (header.size() + 1 == form.cells()) return FirstColumn::perhaps_row_numbers;
   if (header.size() != form.cells()) return FirstColumn::data;
   constexpr std::array words{"", "id", "index", "row", "name", "no", "no.", "node", "unnamed: 0"};
   const std::string corner = lower_case(header[form.margin].text);
-  return std::ranges::find(words, corner) == words.end() ? FirstColumn::data : FirstColumn::names;
+  if (std::ranges::find(words, corner) == words.end()) return FirstColumn::data;
+  const auto labels = header.subspan(form.margin + 1);
+  if (!corner.empty() || !std::ranges::all_of(labels, is_number) || labels[0].quoted)
+    return FirstColumn::names;
+  // Unless told otherwise, pandas counts columns from 0, and people from 1.
+  const Index first = parse_index(labels[0].text).value_or(-1);
+  bool counting = first >= 0 && first <= 1;
+  for (Index k = 0; counting && k < std::ssize(labels); ++k)
+    counting = parse_index(labels[k].text) == first + k;
+  return counting ? FirstColumn::names : FirstColumn::names_if_repeated;
 }
 
 }  // namespace tegula::detail

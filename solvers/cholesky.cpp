@@ -33,7 +33,7 @@ void throw_first_bad_pivot(const Figures& bad_pivots, const Partition& rows) {
 template <class T>
 void factor_lower(const Tiles<T>& a) {
   const Figures bad_pivots = Figures::beside_diagonal(a);
-  Flow flow(*a.context(), nearness_to_critical_path);
+  Flow flow(*a.context(), "cholesky", nearness_to_critical_path);
   for (const TileIndex k : a.tile_columns()) {
     flow.next_step();
     flow.submit(potrf<T>, a(k, k), bad_pivots(k));
@@ -78,7 +78,7 @@ template <Scalar T>
 Future<double> Cholesky<T>::log_determinant() const {
   const Tiles<T> l = input(factor_);
   const Figures sums = Figures::beside_diagonal(l);
-  Flow flow(*l.context());
+  Flow flow(*l.context(), "log-determinant");
   for (const TileIndex k : l.tile_columns()) flow.submit(sum_log_diagonal<T>, l(k, k), sums(k));
   return Future<double>([sums] {
     const std::vector<double> terms = sums.gather();

@@ -14,7 +14,7 @@ class Cholesky {
  public:
   /// Overwrites b, which has a column for each right-hand side, with A⁻¹ b.
   void solve(TileMatrix<T>& b) const;
-  Future<double> log_determinant() const;
+  [[nodiscard]] Future<double> log_determinant() const;
   /// L, or U if A was hermitian_upper.
   [[nodiscard]] const TileMatrix<T>& factor() const { return factor_; }
 

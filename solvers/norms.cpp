@@ -18,7 +18,7 @@ template <class T>
 Figures norms_of_rows(const Tiles<T>& a, Join join) {
   const Distribution owner = a.storage().geometry().owner;
   Figures norms(a.context(), a.rows(), [owner](TileIndex i) { return owner({i, i}); });
-  Flow flow(*a.context());
+  Flow flow(*a.context(), "norm");
   const Unfolded<T> whole(a);
   for (const TileIndex j : a.tile_columns()) {
     flow.next_step();

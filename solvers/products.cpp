@@ -14,7 +14,8 @@ namespace {
 
 template <class T>
 void submit_multiply(T alpha, const Tiles<T>& a, const Tiles<T>& b, T beta, const Tiles<T>& c) {
-  Flow flow(*c.context());
+  Flow flow(*c.context(), "multiply");
+  if (beta == T{}) Flow::disown_history(c.storage());
   const Unfolded<T> left(a);
   const Unfolded<T> right(b);
   const Unfolded<T> right_rows(b.transpose());
@@ -52,7 +53,7 @@ TileMatrix<T> copy(const TileMatrix<T>& a) {
                                    {from.rows().count(), std::move(stored)},
                                    from.storage().geometry().owner},
                                   from.structure());
-  Flow flow(*from.context());
+  Flow flow(*from.context(), "copy");
   for (const TileIndex j : from.tile_columns()) {
     flow.next_step();
     for (const TileIndex i : from.column(j)) {
@@ -69,7 +70,7 @@ void add(const TileMatrix<T>& a, TileMatrix<T>& b) {
   const Tiles<T> sum = output(b, term);
   require_same_cuts(term.rows(), "rows of a", sum.rows(), "rows of b");
   require_same_cuts(term.columns(), "columns of a", sum.columns(), "columns of b");
-  Flow flow(*sum.context());
+  Flow flow(*sum.context(), "add");
   const Unfolded<T> whole(term);
   for (const TileIndex j : term.tile_columns()) {
     for (const TileIndex i : whole.column(j)) {

@@ -17,10 +17,11 @@ void substitute(const Tiles<T>& a, const Tiles<T>& b) {
   if (!forwards) std::ranges::reverse(order);
 
   // The sooner a tile of b is solved for, the sooner it needs its updates.
-  Flow flow(*a.context(), [forwards](Index step, TilePosition tile) {
-    const Index distance = number(tile.row) + number(tile.column);
-    return -step + (forwards ? -distance : distance);
-  });
+  Flow flow(*a.context(), forwards ? "forward solve" : "backward solve",
+            [forwards](Index step, TilePosition tile) {
+              const Index distance = number(tile.row) + number(tile.column);
+              return -step + (forwards ? -distance : distance);
+            });
   for (const TileIndex k : order) {
     flow.next_step();
     for (const TileIndex j : b.tile_columns()) {

@@ -11,21 +11,23 @@ target_link_libraries(test_hardware PUBLIC test_support tegula)
 
 add_executable(library_tests
   support/reference.cpp core/flow_test.cpp core/resources_test.cpp core/runtime_test.cpp tiles/tile_matrix_test.cpp
-  codelets/codelets_test.cpp solvers/cholesky_test.cpp solvers/products_test.cpp)
+  codelets/codelets_test.cpp solvers/cholesky_test.cpp solvers/products_test.cpp traces/recorder_test.cpp)
 set_source_files_properties(support/reference.cpp PROPERTIES COMPILE_OPTIONS -O2)
 if(tegula_with_cuda)
   target_sources(library_tests PRIVATE codelets/codelets_gpu_test.cpp solvers/cholesky_gpu_test.cpp)
 endif()
-target_link_libraries(library_tests PRIVATE test_hardware tegula_internal)
+target_link_libraries(library_tests PRIVATE test_hardware tegula_internal tegula_io)
 
-set(io_tests support/plain_main.cpp io/delimited_test.cpp io/matrix_file_test.cpp io/matrix_market_test.cpp io/npy_test.cpp)
+set(io_tests support/plain_main.cpp io/delimited_test.cpp io/matrix_file_test.cpp io/matrix_market_test.cpp io/npy_test.cpp
+  traces/analysis_test.cpp traces/trace_file_test.cpp)
 add_executable(io_tests ${io_tests})
 target_link_libraries(io_tests PRIVATE test_support tegula_io)
 
-add_executable(driver_tests support/command.cpp drivers/commands_test.cpp drivers/solve_test.cpp)
-target_link_libraries(driver_tests PRIVATE test_hardware tegula_io nlohmann_json::nlohmann_json)
+add_executable(driver_tests support/command.cpp drivers/commands_test.cpp drivers/solve_test.cpp drivers/trace_test.cpp)
+target_link_libraries(driver_tests PRIVATE test_hardware tegula_io)
 target_compile_definitions(driver_tests PRIVATE
   TEGULA_PROGRAM="$<TARGET_FILE:tegula_driver>" TEGULA_MPIEXEC="${MPIEXEC_EXECUTABLE}"
+  TEGULA_TESTS="${CMAKE_CURRENT_SOURCE_DIR}"
   TEGULA_EXAMPLES="${PROJECT_SOURCE_DIR}/examples" TEGULA_WITH_PEERS=$<BOOL:${TEGULA_PEERS}>)
 add_dependencies(driver_tests tegula_driver)
 
@@ -52,6 +54,8 @@ tegula_test(library cores 1 library_tests)
 foreach(ranks 2 3 4)
   tegula_test(library-${ranks}-ranks cores ${ranks} library_tests)
 endforeach()
+tegula_test(verdicts cores 1 library_tests "[verdicts]")
+tegula_test(verdicts-2-ranks cores 2 library_tests "[imbalance]")
 tegula_test(gpu-alone gpu 1 library_tests)
 tegula_test(gpu-with-cores both 1 library_tests)
 tegula_test(gpu-with-cores-2-ranks both 2 library_tests)
@@ -59,9 +63,10 @@ tegula_test(gpu-tiles both 1 library_tests "[gpu],[bodies],[large]")
 tegula_test(gpu-tiles-2-ranks both 2 library_tests "[gpu]")
 tegula_test(gpu-driver both 1 driver_tests "[gpu]")
 
+add_test(NAME trace-page COMMAND sh -c "command -v chromium || exit 77; \"$0\" '[page]'" $<TARGET_FILE:driver_tests>)
 add_test(NAME public-data COMMAND sh -c "test -n \"$TEGULA_TEST_DATA\" || exit 77; \"$0\" '[data]' && \"$1\" '[data]'"
   $<TARGET_FILE:io_tests> $<TARGET_FILE:driver_tests>)
-set_tests_properties(public-data PROPERTIES SKIP_RETURN_CODE 77)
+set_tests_properties(trace-page public-data PROPERTIES SKIP_RETURN_CODE 77)
 
 if(TEGULA_SANITIZED_READERS)
   get_target_property(io_sources tegula_io SOURCES)
@@ -70,6 +75,7 @@ if(TEGULA_SANITIZED_READERS)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
   target_compile_options(sanitized_io_tests PRIVATE ${sanitizers} -g1 -D_GLIBCXX_ASSERTIONS)
   target_link_options(sanitized_io_tests PRIVATE ${sanitizers})
-  target_link_libraries(sanitized_io_tests PRIVATE test_support)
+  target_include_directories(sanitized_io_tests PRIVATE ${PROJECT_BINARY_DIR}/generated)
+  target_link_libraries(sanitized_io_tests PRIVATE test_support nlohmann_json::nlohmann_json)
   tegula_test(io-sanitized cores 1 sanitized_io_tests)
 endif()

@@ -124,27 +124,24 @@ Handle Storage::register_tile(TilePosition tile) const {
     starpu_matrix_data_register(&handle, -1, 0, rows, rows, columns, element_size_);
   }
   if (const Communicator& ranks = context_->communicator(); ranks.size() > 1) {
-    starpu_mpi_data_register_comm(handle, first_tag_ + geometry_.pattern.serial(tile), owner(tile),
-                                  ranks.tile_channel());
+    starpu_mpi_data_register_comm(handle, tag(tile), owner(tile), ranks.tile_channel());
   }
   return handle;
 }
 
-Handle Storage::prepare(Flow& flow, TilePosition tile, Access access, int priority) {
+void Storage::prepare(Flow& flow, TilePosition tile, Access access, int priority) {
   Slot& slot = slots_[geometry_.pattern.serial(tile)];
   if (slot.handle == nullptr) slot.handle = register_tile(tile);
-  if (!is_mine(tile) || array_memory_ || std::exchange(slot.has_entries, true) || access == Access::write) {
-    return slot.handle;
-  }
-  Transfer load = loading(tile);
+  if (!is_mine(tile) || array_memory_ || std::exchange(slot.has_entries, true) || access == Access::write)
+    return;
+  std::optional<Tile> after;
   // Waiting for an earlier tile to be dropped keeps a read-only matrix from being loaded whole.
   const auto tile_bytes = static_cast<double>(extent({}).size() * element_size_);
   if (static_cast<double>(dropped_.size()) * tile_bytes >= bytes_read_ahead) {
-    if (dropped_.front() != slot.handle) load.after = dropped_.front();
+    if (dropped_.front() != tile) after = {this, dropped_.front()};
     dropped_.pop_front();
   }
-  flow.initialize(load, slot.handle, priority);
-  return slot.handle;
+  flow.initialize(loading(tile), {this, tile}, after, priority);
 }
 
 Transfer Storage::loading(TilePosition tile) const {
@@ -157,18 +154,21 @@ Transfer Storage::loading(TilePosition tile) const {
   } else if (source_.function) {
     transfer.move = [&function = source_.function, row = geometry_.rows.start(tile.row),
                      column = geometry_.columns.start(tile.column)](Cpu& cpu, const RawBlock& to) {
-      try {
-        cpu.fill(to, [&](Index first, const RawBlock& columns) { function(row, column + first, columns); });
-      } catch (...) {
-        // Whoever never waits for the error must not get a plausible result either.
-        cpu.set_bytes(to, not_a_number);
-        throw;
-      }
+      cpu.fill(to, [&](Index first, const RawBlock& columns) { function(row, column + first, columns); });
     };
   } else {
     transfer.name = "zero";
     transfer.move = [](Cpu& cpu, const RawBlock& to) { cpu.set_bytes(to, std::byte{0}); };
   }
+  transfer.move = [move = std::move(transfer.move)](Cpu& cpu, const RawBlock& to) {
+    try {
+      move(cpu, to);
+    } catch (...) {
+      // Whoever reads the tile without waiting for this call must not get a plausible result.
+      cpu.set_bytes(to, not_a_number);
+      throw;
+    }
+  };
   return transfer;
 }
 
@@ -193,11 +193,11 @@ void Storage::released(Flow& flow, TilePosition tile) {
   const auto slot = slots_.find(geometry_.pattern.serial(tile));
   if (slot == slots_.end() || !std::exchange(slot->second.has_entries, false)) return;
   starpu_data_invalidate_submit(slot->second.handle);
-  dropped_.push_back(slot->second.handle);
+  dropped_.push_back(tile);
 }
 
 void Storage::fill() {
-  Flow flow(*context_,
+  Flow flow(*context_, "generate",
             [](Index /*step*/, TilePosition tile) { return -number(tile.row) - number(tile.column); });
   filling_ = flow.lineage()->progress();
   geometry_.pattern.for_each([&](TilePosition tile) {
@@ -222,7 +222,7 @@ void Storage::write_back(Flow& flow, TilePosition tile) {
 }
 
 std::shared_ptr<Lineage> Storage::write_all_back() {
-  Flow flow(*context_);
+  Flow flow(*context_, "write back");
   flow.lineage()->add_parent(lineage());
   for (const TilePosition tile : std::exchange(dirty_, {})) {
     write_back(flow, tile);

@@ -42,8 +42,11 @@ class Storage final : public TileSet {
 
   [[nodiscard]] Extent extent(TilePosition tile) const override;
   [[nodiscard]] int owner(TilePosition tile) const override { return geometry_.owner(tile); }
+  [[nodiscard]] Index tag(TilePosition tile) const override {
+    return first_tag_ + geometry_.pattern.serial(tile);
+  }
   [[nodiscard]] Handle find(TilePosition tile) const override;
-  Handle prepare(Flow& flow, TilePosition tile, Access access, int priority) override;
+  void prepare(Flow& flow, TilePosition tile, Access access, int priority) override;
   void written(TilePosition tile) override;
   void released(Flow& flow, TilePosition tile) override;
 
@@ -86,7 +89,7 @@ class Storage final : public TileSet {
   std::unordered_map<Index, Slot> slots_;
   /// Tiles that are newer than the user's array.
   std::set<TilePosition> dirty_;
-  std::deque<Handle> dropped_;
+  std::deque<TilePosition> dropped_;
   std::shared_ptr<Progress> filling_;
 };
 

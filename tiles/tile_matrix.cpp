@@ -117,7 +117,7 @@ void TileMatrix<T>::copy_to(T* data, Index ld) const {
   // A failed result must not replace what the array holds.
   wait();
   const auto submit_copies = [&] {
-    Flow flow(*a.context());
+    Flow flow(*a.context(), "copy out");
     for (const TileIndex j : a.tile_columns()) {
       for (const TileIndex i : a.column(j)) {
         a.storage().store(flow, {i, j}, array, stored_triangle(a.structure()));

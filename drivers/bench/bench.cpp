@@ -100,6 +100,8 @@ void run_bench(const BenchFlags& flags, const CommonFlags& common, const Communi
   }
   const Plan plan = plan_for(common.runtime, ranks);
   const std::vector<Case> cases = chosen_cases(flags.cases, !plan.resources.gpus.empty());
+  if (common.trace && (cases.size() != 1 || flags.sizes.size() != 1))
+    throw InvalidInput("--trace needs one case and one --size");
   const std::string gpu = plan.resources.gpus.empty() ? "no GPU" : plan.machine.gpus[0].name;
   const bool table = !common.json && !common.quiet;
   if (table) {
@@ -113,8 +115,8 @@ void run_bench(const BenchFlags& flags, const CommonFlags& common, const Communi
       std::vector<Measurement> measured;
       try {
         const ProgressLine progress(!common.quiet, fmt::format("{}, n = {}", one.name, n));
-        measured = one.run(
-            {n, flags.repeats, TEGULA_WITH_PEERS && !flags.without_peers, common.runtime, common.tile});
+        measured = one.run({n, flags.repeats, TEGULA_WITH_PEERS && !flags.without_peers, common.runtime,
+                            common.tile, common.trace.value_or("")});
       } catch (const OutOfResources& shortage) {
         // A case's own sizes are for an 80 GB card; a smaller machine still gets the ones that fit.
         if (!flags.sizes.empty()) throw;

@@ -30,7 +30,13 @@ Measurement measure_tegula(const Trial& trial, double* array, double* x, const s
   const double resident_before = resident();
   const double free_before = free_on_gpu();
   Runtime runtime(trial.runtime);
-  const double seconds = median_seconds(trial, reset, [&] {
+  std::optional<TraceRecorder> recorder;
+  const auto begin = [&] {
+    reset();
+    if (recorder) recorder->finish();
+    if (!trial.trace.empty()) recorder.emplace(runtime, trial.trace);
+  };
+  const double seconds = median_seconds(trial, begin, [&] {
     const Layout layout{.structure = Structure::hermitian_lower, .tile = trial.tile};
     const auto factor = cholesky(TileMatrix<double>::view(runtime, array, trial.n, trial.n, trial.n, layout));
     if (x != nullptr) {
@@ -40,6 +46,7 @@ Measurement measure_tegula(const Trial& trial, double* array, double* x, const s
     }
     factor.factor().wait();
   });
+  if (recorder) recorder->finish();
   // StarPU keeps what it allocated for reuse, so what it holds now is its peak.
   return {"Tegula", seconds, 0, std::max(0.0, resident() - resident_before),
           std::max(0.0, free_before - free_on_gpu())};
@@ -49,8 +56,7 @@ std::shared_ptr<double> host_array(Index n) {
   constexpr std::size_t page = 4096;
   const double bytes = static_cast<double>(n) * static_cast<double>(n) * sizeof(double);
   void* array = nullptr;
-  if (bytes > survey_machine().available_bytes ||
-      posix_memalign(&array, page, static_cast<std::size_t>(bytes)) != 0) {
+  if (bytes > available_host_bytes() || posix_memalign(&array, page, static_cast<std::size_t>(bytes)) != 0) {
     throw OutOfResources(fmt::format("the matrix needs {} of host memory", format_bytes(bytes)));
   }
   return {static_cast<double*>(array), std::free};

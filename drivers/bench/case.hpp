@@ -17,6 +17,8 @@ struct Trial {
   bool with_peers = true;
   RuntimeOptions runtime;
   Index tile = 0;
+  /// If not empty, where each of Tegula's runs records its tasks, so that the last one's remain.
+  std::string trace;
 };
 
 /// One contestant's result.

@@ -1,4 +1,7 @@
+#include <unistd.h>
+
 #include <algorithm>
+#include <filesystem>
 
 #include "tegula/drivers/bench/case.hpp"
 #include "tegula/drivers/bench/cusolver_peer.hpp"
@@ -9,6 +12,11 @@ namespace {
 
 Trial on_one_gpu(Trial trial) {
   trial.runtime.gpus = trial.runtime.gpus.value_or(1);
+  return trial;
+}
+
+Trial untraced(Trial trial) {
+  trial.trace.clear();
   return trial;
 }
 
@@ -118,7 +126,19 @@ std::vector<Measurement> factor_on_cores_and_gpu(const Trial& trial) {
   Resident matrix(trial);
   std::vector results{matrix.tegula(on_one_gpu(trial))};
   if (trial.with_peers)
-    results.push_back(matrix.tegula(without_cores(on_one_gpu(trial)), "Tegula, GPU alone"));
+    results.push_back(matrix.tegula(untraced(without_cores(on_one_gpu(trial))), "Tegula, GPU alone"));
+  return results;
+}
+
+std::vector<Measurement> factor_traced(const Trial& trial) {
+  const std::filesystem::path scratch =
+      std::filesystem::temp_directory_path() / ("tegula-" + std::to_string(getpid()) + ".json");
+  Resident matrix(trial);
+  Trial traced = on_one_gpu(trial);
+  if (traced.trace.empty()) traced.trace = scratch;
+  std::vector results{matrix.tegula(traced)};
+  std::filesystem::remove(scratch);
+  if (trial.with_peers) results.push_back(matrix.tegula(untraced(traced), "Tegula, not traced"));
   return results;
 }
 
@@ -146,6 +166,13 @@ std::vector<Case> gpu_cases() {
   constexpr Index judged = 32768;
   return {{"dense-gpu", "factor a device array on the GPU alone", sizes, true, 0.98, judged, factor_on_gpu},
           {"dense-hybrid", "the same with cores and GPU", sizes, true, 0.97, judged, factor_on_cores_and_gpu},
+          {"dense-traced",
+           "the same while a trace is recorded",
+           {8192, judged},
+           true,
+           0.98,
+           judged,
+           factor_traced},
           {"dense-pinned", "factor and solve from, and back to, a pinned host array", sizes, true, 1.4,
            judged, solve_from_pinned},
           {"dense-pageable", "the same with a pageable array", sizes, true, 2, judged, solve_from_pageable}};

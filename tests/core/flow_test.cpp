@@ -56,7 +56,7 @@ TEST_CASE("a task takes ranges of tiles") {
     row.push_back(left({}, k));
     column.push_back(right(k, {}));
   }
-  Flow(*left.context()).submit(MergedUpdate{}, row, column, output(c)({}, {}));
+  Flow(*left.context(), "test").submit(MergedUpdate{}, row, column, output(c)({}, {}));
   CHECK(distance(dense_of(c), a * b) == 0);
 }
 
@@ -89,6 +89,8 @@ TEST_CASE("a failure reaches what was computed from it, on every rank, and nothi
   CHECK(std::abs(norm(from_good, Norm::one).get() - 1) < 1e-13);
   CHECK_FAILS(TaskFailed, norm(from_bad, Norm::one).get(), "no such entry");
   CHECK_FAILS(TaskFailed, bad.log_determinant().get(), "no such entry");
+  multiply(1, from_good, from_good, 0, from_bad);
+  CHECK(std::abs(norm(from_bad, Norm::one).get() - 1) < 1e-13);
 }
 
 TEST_CASE("the most urgent ready task runs first, unless priorities are off") {
@@ -102,7 +104,7 @@ TEST_CASE("the most urgent ready task runs first, unless priorities are off") {
     std::promise<void> started;
     std::promise<void> go;
     {
-      Flow flow(*tiles.context(), [](Index, TilePosition tile) { return number(tile.row); });
+      Flow flow(*tiles.context(), "test", [](Index, TilePosition tile) { return number(tile.row); });
       flow.submit(
           Call{}, [&] { started.set_value(), go.get_future().wait(); }, tiles({}, {}));
       started.get_future().wait();

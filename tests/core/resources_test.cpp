@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "tegula/core/error.hpp"
 #include "tegula/tests/support/catch.hpp"
 
 namespace tegula::test {
@@ -38,6 +39,13 @@ TEST_CASE("threads are not bound when cores are too few, or when the user leaves
   const Resources modest = rank_of(node_with(16, 0), 0, 1, {.cpus = 4});
   CHECK_FALSE(modest.crowded);
   CHECK(modest.binding.empty());
+}
+
+TEST_CASE("workers that an address-space limit cannot hold are refused") {
+  Machine machine = node_with(16, 0);
+  machine.address_space = 2e9;
+  CHECK_FAILS(OutOfResources, rank_of(machine, 0, 1), "ulimit -v leaves 2 GB");
+  CHECK(rank_of(machine, 0, 1, {.cpus = 2}).host_bytes < 1.2e9);
 }
 
 #if TEGULA_WITH_CUDA

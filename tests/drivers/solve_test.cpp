@@ -131,6 +131,7 @@ TEST_CASE("each fault is one line and its status, and leaves an old output alone
   if (ranks > 1) return;
   fails("1e-300\n", {"--rhs", scratch.write("b", "1e300\n")}, 1, "overflows");
   fails("", {}, 2, "the file is empty");
+  fails(good, {"--trace", scratch.path("a")}, 2, "would replace another file");
   fails("1 nan\n2 3\n", {}, 2, "a:1: 'nan'");
   fails("1 2 3\n4 5 6\n", {}, 2, "2 x 3, which is not square");
   fails("4 1\n2 3\n", {}, 2, "entry (2, 1) is 2, but entry (1, 2) is 1");
@@ -140,6 +141,14 @@ TEST_CASE("each fault is one line and its status, and leaves an old output alone
   fails(good, {"--cpus", "2.5"}, 2, "--cpus");
   fails(good, {"--scheduler", "best"}, 2, "--scheduler");
   fails(good, {"--fast"}, 2, "--fast");
+}
+
+TEST_CASE("ranks that find different matrices say so") {
+  const Scratch scratch;
+  check_failure(run_tegula({"solve", scratch.write("a", "4\n"), ":", "-n", "1", TEGULA_PROGRAM, "solve",
+                            scratch.write("b", "5\n")},
+                           2),
+                2, "different contents");
 }
 
 TEST_CASE("the driver gives a large matrix to the GPU, alone and on two ranks", "[.gpu]") {

@@ -13,8 +13,7 @@ TEST_CASE("one table as spreadsheets, R, NumPy, pandas and Fortran write it") {
                "4,\"-1,5\"\n\"-1,5\",250\n",
                "\"4\",\"-1.5\"\n\"-1.5\",\"250\"\n",
                "4\t-1.5\r-1.5\t250\r",
-               "\xEF\xBB\xBF"
-               "4,-1.5\n\n,\n-1.5,250\n\n\x1A",
+               "\uFEFF4,-1.5\n\n,\n-1.5,250\n\n\x1A",
                "sep=;\nStiffness, in N/m;\n;\na;b\n4;-1.5\n-1.5;250\n;\n",
                "Matrix 1\n4 -1.5\n-1.5 250\n",
                "2 by 2 matrix\n4 -1.5\n-1.5 250\n",
@@ -24,7 +23,9 @@ TEST_CASE("one table as spreadsheets, R, NumPy, pandas and Fortran write it") {
                "\"\",\"V1\",\"V2\"\n\"1\",4,-1.5\n\"2\",-1.5,250\n",
                "\"\";\"1\";\"2\"\n\"1\";4;-1,5\n\"2\";-1,5;250\n",
                "\"V1\" \"V2\"\n\"1\" 4 -1.5\n\"2\" -1.5 250\n",
-               "V1 V2\n1 4 -1.5\n2 -1.5 250\n",
+               ",10,20\n10,4,-1.5\n20,-1.5,250\n",
+               "2\n4 -1.5\n-1.5 250\n",
+               "4 -1.5 # first\n-1.5 250\n",
                "     [,1]  [,2]\n[1,]  4.0  -1.5\n[2,] -1.5 250.0\n",
                ",0,1\n0,4,-1.5\n1,-1.5,250\n",
                "\t0\t1\n0\t4\t-1.5\n1\t-1.5\t250\n",
@@ -49,7 +50,13 @@ TEST_CASE("single columns and single entries") {
                                   "1;\n2,5;\n3;\n", "\"\",\"x\"\n\"1\",1\n\"2\",2.5\n\"3\",3\n",
                                   ",0\n0,1\n1,2.5\n2,3\n", "\"x\"\n\"1\" 1\n\"2\" 2.5\n\"3\" 3\n"});
   check_reads({{4}}, {"4", "Case 2\n4\n", ",0\n0,4\n"});
-  check_reads({{1, 5}, {2, 5}}, {"1,5\n2,5\n", "b1,b2\n1,5\n2,5\n", "Title\n1,5\n2,5\n"});
+  check_reads({{1, 5}, {2, 5}}, {"1,5\n2,5\n", "b1,b2\n1,5\n2,5\n", "Two loads\n\nb1,b2\n1,5\n2,5\n"});
+  CHECK(rows_of(read_text("Title\n1,5\n2,5\n", {.square = true})) == Rows{{1, 5}, {2, 5}});
+  CHECK(rows_of(read_text("V1 V2\n1 4 1\n2 1 3\n", {.square = true})) == Rows{{4, 1}, {1, 3}});
+  CHECK(read_text("id,b\n7,1.5\n9,2").notes ==
+        std::vector<std::string>{"line 1, 'id,b', is taken as a title or header",
+                                 "the first column is taken as row names",
+                                 "the last line has no line end, so its last number may be cut short"});
   CHECK(rows_of(read_text("1,5\n2\n2,125\n", {.decimal_comma = true})) == Rows{{1.5}, {2}, {2.125}});
   CHECK(read_text("4;1,5\n1,5;3\n").decimal_comma);
 }
@@ -72,6 +79,12 @@ TEST_CASE("faults and doubts in a table name their line") {
                  {"1 2\n3 Inf\n", ":2: 'Inf' is not a finite number"},
                  {"1\t1,234\n1,234\t5\n", ":1: '1,234' could have a decimal comma or a thousands separator"},
                  {"1.5;2,5\n3;4\n", "use one decimal mark"},
+                 {"b\n1,5\n2,25\n", ":2: '1,5' could be two numbers"},
+                 {"Loads\n1,1.5\n2,2.5\n", ":1: this could be a title, or a header"},
+                 {"******** 7\n******** 8\n", "no line is a row of numbers"},
+                 {"$1.50,7\n$2.50,8\n", "no line is a row of numbers"},
+                 {"1.5x\n2.5\n3.5\n", ":1: '1.5x' is not a number"},
+                 {"b\n1.5\n\"\"\n2.5\n", ":3: this row has 0 cells"},
                  {"1,5\n2,05\n", ":2: '2,05' could be two numbers"},
                  {"1,2\n3,4\nTotal,6\n", ":3: 'Total' is not a number"},
                  {std::string("\xFF\xFE"

@@ -66,8 +66,8 @@ TEST_CASE("files that cannot be read or written are named") {
   CHECK_FAILS(InvalidInput, read_matrix(scratch.path("")), "Is a directory");
   CHECK_FAILS(InvalidInput, read_text(packed.substr(0, packed.size() - 5)), "truncated");
   CHECK_FAILS(InvalidInput, read_text(packed.substr(0, packed.size() - 8) + "12345678"), "damaged");
-  CHECK_FAILS(InvalidInput, check_matrix_output(scratch.path("x.xlsx")), "must end in");
-  CHECK_FAILS(InvalidInput, check_matrix_output(scratch.path("none/x.csv")), "cannot write");
+  CHECK_FAILS(InvalidInput, check_output_format("x.xlsx"), "must end in");
+  CHECK_FAILS(InvalidInput, write_matrix(scratch.path("none/x.csv"), {}), "cannot write");
 }
 
 TEST_CASE("a damaged file is read or refused, and nothing else") {

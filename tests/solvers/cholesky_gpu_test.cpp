@@ -115,7 +115,8 @@ TEST_CASE("cores and GPU both execute tasks of one factorization", "[.gpu]") {
   a.wait();
   const auto& executed = Internals::context(runtime)->workers().executed();
   const Index filling = executed.cpu;
-  CHECK(std::abs(cholesky(std::move(a)).log_determinant().get() - 2999 * std::log(0.75)) < 1e-9);
+  const double log_determinant = cholesky(std::move(a)).log_determinant().get();
+  CHECK(std::abs(log_determinant - 2999 * std::log(0.75)) < 1e-9);
   CHECK(executed.cpu > filling + 24);
   CHECK(executed.cuda > 24);
 }

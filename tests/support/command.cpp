@@ -21,6 +21,10 @@ Outcome run_tegula(const std::vector<std::string>& arguments, int ranks) {
   std::vector<std::string> words{TEGULA_PROGRAM};
   if (ranks > 1) words.insert(words.begin(), {TEGULA_MPIEXEC, "-n", std::to_string(ranks)});
   words.insert(words.end(), arguments.begin(), arguments.end());
+  return run_program(std::move(words));
+}
+
+Outcome run_program(std::vector<std::string> words) {
   std::vector<char*> argv(words.size() + 1);
   std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
 
@@ -32,7 +36,7 @@ Outcome run_tegula(const std::vector<std::string>& arguments, int ranks) {
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, out.c_str(), O_WRONLY, 0);
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, err.c_str(), O_WRONLY, 0);
   pid_t child = 0;
-  const int error = posix_spawn(&child, argv[0], &actions, nullptr, argv.data(), environ);
+  const int error = posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   REQUIRE(error == 0);
   int status = 0;

@@ -15,6 +15,7 @@ struct Outcome {
   [[nodiscard]] nlohmann::json json() const;
 };
 
+Outcome run_program(std::vector<std::string> words);
 /// Runs the tegula program, under mpirun if `ranks` is above 1.
 Outcome run_tegula(const std::vector<std::string>& arguments, int ranks = 1);
 

@@ -23,6 +23,8 @@ class InputFile {
   /// The number, from 1, of the line that next_line() gave last.
   [[nodiscard]] Index line_number() const { return line_number_; }
 
+  [[nodiscard]] bool line_was_ended() const { return line_was_ended_; }
+
   /// These give fewer bytes only at the end of the file.
   std::string_view peek(std::size_t bytes);
   std::string_view take(std::size_t bytes);
@@ -42,6 +44,7 @@ class InputFile {
   std::string buffer_;
   std::size_t position_ = 0;
   Index line_number_ = 0;
+  bool line_was_ended_ = true;
 };
 
 }  // namespace tegula::detail

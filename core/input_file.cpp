@@ -1,4 +1,4 @@
-#include "tegula/io/input_file.hpp"
+#include "tegula/core/input_file.hpp"
 
 #include <fmt/format.h>
 #include <zlib.h>
@@ -63,6 +63,7 @@ std::optional<std::string_view> InputFile::next_line() {
   } while (position_ + length == buffer_.size() && read_more());
   const std::string_view end = peek(length + 2).substr(length);
   if (end.starts_with('\0')) fail_here("this is not UTF-8 or ASCII text, nor a .npy file");
+  line_was_ended_ = !end.empty();
   return take(length + (end == "\r\n" ? 2 : 1)).substr(0, length);
 }
 

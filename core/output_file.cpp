@@ -1,4 +1,4 @@
-#include "tegula/io/output_file.hpp"
+#include "tegula/core/output_file.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -12,7 +12,6 @@
 #include <utility>
 
 #include "tegula/core/error.hpp"
-#include "tegula/io/text.hpp"
 
 namespace tegula::detail {
 
@@ -30,7 +29,7 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   descriptor_ = open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
   if (descriptor_ < 0) fail(errno);
   if (replaces) fchmod(descriptor_, old.st_mode);
-  file_ = gzdopen(dup(descriptor_), lower_case(path_).ends_with(".gz") ? "wb1" : "wbT");
+  file_ = gzdopen(dup(descriptor_), path_.ends_with(".gz") || path_.ends_with(".GZ") ? "wb1" : "wbT");
 }
 
 OutputFile::~OutputFile() {

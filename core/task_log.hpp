@@ -1,0 +1,95 @@
+#pragma once
+
+#include <deque>
+#include <limits>
+#include <mutex>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "tegula/core/tile_set.hpp"
+
+namespace tegula::detail {
+
+/// What last gave a tile its contents on one rank: a task, by its place in the log; a message, by
+/// −1 less its place among those received; or nothing that was logged.
+using Origin = Index;
+inline constexpr Origin no_origin = std::numeric_limits<Index>::min();
+
+/// Where a task stands in the program.
+struct TaskLabel {
+  const char* algorithm = "";
+  /// The number of the flow, the same on all ranks.
+  Index call = 0;
+  Index step = 0;
+  TilePosition tile;
+};
+
+/// Microseconds on StarPU's clock.
+struct TaskTimes {
+  double submitted = 0;
+  double ready = 0;
+  double fetching = 0;
+  double fetched = 0;
+  double started = 0;
+  double ended = 0;
+};
+
+struct LoggedTask {
+  const char* codelet = "";
+  TaskLabel label;
+  int priority = 0;
+  double flops = 0;
+  Index entries = 0;
+  std::vector<Origin> predecessors;
+  /// The worker fills these in.
+  int worker = 0;
+  TaskTimes times;
+};
+
+struct LoggedMessage {
+  int peer = 0;
+  /// For a message that was sent.
+  Origin origin = no_origin;
+  Index bytes = 0;
+};
+
+struct MemorySample {
+  double time = 0;
+  int node = 0;
+  double bytes = 0;
+};
+
+/// What one rank submits while a trace is being recorded. It derives predecessors from the order and the
+/// access modes, as StarPU does.
+class TaskLog {
+ public:
+  /// The result stays where it is while the log grows.
+  LoggedTask& add_task(LoggedTask task, std::span<const Operand> operands);
+  void add_sent(const Tile& tile, int to, Index bytes);
+  void add_received(const Tile& tile, int from);
+  /// Any thread may call this, as often as it likes.
+  void sample_memory();
+
+  [[nodiscard]] const std::deque<LoggedTask>& tasks() const { return tasks_; }
+  /// Two ranks list the messages between them in the same order.
+  [[nodiscard]] const std::vector<LoggedMessage>& sent() const { return sent_; }
+  [[nodiscard]] const std::vector<LoggedMessage>& received() const { return received_; }
+  [[nodiscard]] const std::vector<MemorySample>& memory() const { return memory_; }
+
+ private:
+  struct Uses {
+    Origin writer = no_origin;
+    std::vector<Origin> readers;
+  };
+
+  std::deque<LoggedTask> tasks_;
+  std::vector<LoggedMessage> sent_;
+  std::vector<LoggedMessage> received_;
+  std::unordered_map<Index, Uses> uses_by_tag_;
+  std::mutex sampling_;
+  std::vector<MemorySample> memory_;
+  std::unordered_map<int, MemorySample> latest_memory_;
+};
+
+}  // namespace tegula::detail
