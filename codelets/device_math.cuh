@@ -12,7 +12,7 @@
 #include "tegula/core/cuda_status.hpp"
 
 #ifndef __CUDACC__
-void __syncthreads();  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming): CUDA's
+void __syncthreads();  // NOLINT(readability-identifier-naming): CUDA's
 #endif
 
 namespace tegula::detail {

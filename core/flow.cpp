@@ -112,7 +112,9 @@ int Flow::priority(std::span<const Operand> operands) const {
 void Flow::dispatch(std::span<const Operand> operands, int executor, std::unique_ptr<Task> task,
                     const Transfer* transfer) {
   context_.activity().wait_for_room();
-  const int urgency = priority(operands);
+  // Nothing waits for a tile that is on its way out, so it yields to those on their way in.
+  const bool outward = transfer != nullptr && !operands[0].writes() && context_.resources().priorities;
+  const int urgency = outward ? -std::numeric_limits<int>::max() : priority(operands);
   const Exchange exchange(context_, progress_, executor, urgency);
   for (const Operand& operand : operands) {
     lineage_->add_parent(operand.set->lineage_);

@@ -5,7 +5,7 @@
 
 #include "tegula/core/block.hpp"
 
-struct _starpu_data_state;  // NOLINT(bugprone-reserved-identifier): StarPU's
+struct _starpu_data_state;
 
 namespace tegula::detail {
 

@@ -74,6 +74,11 @@ void print_report(const SolveFlags& flags, const Problem& problem, const Machine
        fmt::format("Cholesky, since A is positive definite; double precision, tiles of {}", solution.tile));
   line("hardware", describe_hardware(machine, run.resources, ranks) +
                        (run.left_gpus_out ? "; too small for a GPU to pay (--gpus 1 uses it)" : ""));
+  if (ranks > 1 && machine.usable_cores.size() == 1 && machine.cores > ranks) {
+    line("note",
+         fmt::format("the launcher bound each rank to one of {} cores; mpirun --bind-to none frees the rest",
+                     machine.cores));
+  }
   line("time",
        fmt::format("{} at {}; {:.0f} tasks on cores, {:.0f} on GPUs", format_seconds(solution.seconds),
                    format_quantity(solution.flops / solution.seconds, "Flop/s"), run.tasks[0], run.tasks[1]));

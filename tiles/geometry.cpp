@@ -13,17 +13,16 @@ namespace {
 // StarPU counts a tile's entries in 32 bits.
 constexpr Index largest_tile = 32768;
 
-// GEMM reaches its rate at 2048; larger tiles pay only once the trailing matrix dwarfs the panel.
+// GEMM reaches its rate at 2048, and the panel's kernels, being bound by latency, gain nothing from less.
 Index tile_for_gpus(double length_per_gpu) {
-  if (length_per_gpu >= 49152) return 4096;
-  if (length_per_gpu >= 12288) return 2048;
-  return length_per_gpu >= 3072 ? 1024 : 512;
+  if (length_per_gpu >= 4096) return 2048;
+  return length_per_gpu >= 2048 ? 1024 : 512;
 }
 
 // Enough tiles to keep all cores busy beside the critical path, each large enough for BLAS to near its peak.
 Index tile_for_cores(double length, double cores) {
   constexpr Index granule = 32;
-  const auto tile = static_cast<Index>(std::min(length / (8 * std::sqrt(cores)), 768.0));
+  const auto tile = static_cast<Index>(std::min(3 * length / (16 * std::sqrt(cores)), 768.0));
   return std::max<Index>(128, (tile + granule / 2) / granule * granule);
 }
 

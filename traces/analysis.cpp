@@ -110,7 +110,8 @@ Analysis analyse(const Trace& trace) {
   for (Place place = 0; place < trace.task_count(); ++place) {
     const TraceTask& task = trace.tasks[place];
     CodeletTotals& totals = analysis.codelets[{task.codelet, trace.worker_of(task).kind}];
-    totals = {totals.count + 1, totals.time + charged[place] / 1e9, totals.flops + task.flops};
+    totals = {totals.count + 1, totals.time + seconds(task.duration()), totals.flops + task.flops,
+              totals.charged + charged[place] / 1e9};
     analysis.flops += task.flops;
     if (std::ranges::any_of(trace.before(task),
                             [&](Place before) { return trace.tasks[before].end > task.start; }))

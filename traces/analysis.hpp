@@ -18,9 +18,9 @@ struct WorkerTimes {
 
 struct CodeletTotals {
   Index count = 0;
-  /// As charged.
   double time = 0;
   double flops = 0;
+  double charged = 0;
 
   [[nodiscard]] double rate() const { return time > 0 ? flops / time : 0; }
 };
@@ -34,7 +34,7 @@ struct Outlier {
 /// The last task to end, the last of its predecessors to end, and so on back.
 struct EndingChain {
   std::vector<Place> tasks;
-  /// By place in the trace's names. These times are durations.
+  /// By place in the trace's names.
   std::map<Place, CodeletTotals> codelets;
   /// What the chain waited for between its tasks.
   double submission = 0;

@@ -19,7 +19,8 @@ Json codelets_json(const Trace& trace, const Analysis& analysis) {
                     {"kind", name_of(key.second)},
                     {"count", totals.count},
                     {"seconds", totals.time},
-                    {"flops_per_second", totals.rate()}});
+                    {"flops_per_second", totals.rate()},
+                    {"charged_seconds", totals.charged}});
   }
   return list;
 }

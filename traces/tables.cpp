@@ -59,12 +59,12 @@ Table codelets_table(const Trace& trace, const Analysis& analysis) {
   std::vector<std::pair<std::pair<Place, WorkerKind>, CodeletTotals>> codelets(analysis.codelets.begin(),
                                                                                analysis.codelets.end());
   std::ranges::stable_sort(codelets, {}, [](const auto& entry) { return -entry.second.time; });
-  Table table{"Codelets", {"codelet", "on", "count", "time", "each", "rate"}, {}};
+  Table table{"Codelets", {"codelet", "on", "count", "time", "each", "rate", "charged"}, {}};
   for (const auto& [key, totals] : codelets) {
     table.rows.push_back({trace.names[key.first], name_of(key.second), std::to_string(totals.count),
                           format_seconds(totals.time),
                           format_seconds(totals.time / static_cast<double>(totals.count)),
-                          rate(totals.flops, totals.time)});
+                          rate(totals.flops, totals.time), format_seconds(totals.charged)});
   }
   return table;
 }

@@ -19,20 +19,20 @@ std::string explanation(const Study& study) {
   const char* workers = causes.kind == WorkerKind::cuda ? "GPU streams" : "cores";
   const double percent = 100 * causes.shares.at(static_cast<std::size_t>(causes.verdict));
   switch (causes.verdict) {
-    case Cause::kernel_rate: {
-      const auto& [codelet, totals] = slowest(analysis.codelets);
+    case Cause::kernel_rate:
       return fmt::format(
-          "Bound by kernel rate: the {} ran kernels {:.0f}% of the time, above all {} at {}. Try larger "
-          "tiles if that "
-          "is below the hardware's rate, and otherwise more hardware.",
-          workers, percent, trace.names[codelet.first], format_quantity(totals.rate(), "Flop/s"));
-    }
+          "Bound by kernel rate: the {} ran kernels {:.0f}% of the time, most of it {}, for {} in all. Try "
+          "larger tiles if that is below the hardware's rate, and otherwise more hardware.",
+          workers, percent, trace.names[slowest(analysis.codelets).first.first],
+          format_quantity(analysis.makespan > 0 ? analysis.flops / analysis.makespan : 0, "Flop/s"));
     case Cause::critical_path:
       return fmt::format(
           "Bound by the critical path: the {} had no ready task {:.0f}% of the time, and the chain that "
           "ended the run "
-          "spent most in {}. Try smaller tiles, or several problems at once.",
-          workers, percent, trace.names[slowest(analysis.chain.codelets).first]);
+          "spent most in {}. Try {}, or several problems at once.",
+          workers, percent, trace.names[slowest(analysis.chain.codelets).first],
+          // A GPU's panel kernels are bound by latency, so halving their tiles need not shorten the path.
+          causes.kind == WorkerKind::cuda ? "another tile size" : "smaller tiles");
     case Cause::transfers:
       return fmt::format(
           "Bound by transfers: the {} waited for tiles, or copied them, {:.0f}% of the time. Try more device "
