@@ -54,10 +54,32 @@ void Blas<Device, T>::potrf(Device& /*device*/, Triangle triangle, Block<T> a, d
 }
 
 template <class Device, class T>
-void Blas<Device, T>::trsm(Device& /*device*/, Side side, Triangle triangle, Input a, Block<T> b) {
+void Blas<Device, T>::trsm(Device& device, Side side, Triangle triangle, Input a, Block<T> b) {
   if (side == Side::left && b.columns() == 1) {
     pick<T>(cblas_strsv, cblas_dtrsv, cblas_ctrsv, cblas_ztrsv)(
         CblasColMajor, code(triangle), code(a.orientation), CblasNonUnit, b.rows(), a.data, a.ld, b.data, 1);
+    return;
+  }
+  // OpenBLAS's trsm runs at a fraction of its gemm's rate, so halving gives most of the work to gemm.
+  constexpr int largest_whole = 48;
+  if (const int n = a.rows(); n > largest_whole) {
+    constexpr int granule = 16;
+    const int half = n / 2 / granule * granule;
+    const bool top_first = (a.orientation(triangle) == Triangle::lower) == (side == Side::left);
+    const auto [first, first_size] = top_first ? std::pair{0, half} : std::pair{half, n - half};
+    const auto [second, second_size] = top_first ? std::pair{half, n - half} : std::pair{0, half};
+    const auto of_b = [&](int start, int size) {
+      return side == Side::left ? b.part(start, 0, size, b.columns()) : b.part(0, start, b.rows(), size);
+    };
+    const Block<T> solved = of_b(first, first_size);
+    const Block<T> rest = of_b(second, second_size);
+    trsm(device, side, triangle, a.part(first, first, first_size, first_size), solved);
+    if (side == Side::left) {
+      gemm(device, -1, a.part(second, first, second_size, first_size), solved.read_only(), 1, rest);
+    } else {
+      gemm(device, -1, solved.read_only(), a.part(first, second, first_size, second_size), 1, rest);
+    }
+    trsm(device, side, triangle, a.part(second, second, second_size, second_size), rest);
     return;
   }
   const T one = 1;

@@ -59,6 +59,13 @@ struct Block {
   [[nodiscard]] Block seen(Orientation change) const {
     return {data, stored_rows, stored_columns, ld, orientation.then(change)};
   }
+  [[nodiscard]] Block part(int i, int j, int part_rows, int part_columns) const {
+    const auto [stored_part_rows, stored_part_columns] = orientation(part_rows, part_columns);
+    return {&(*this)(i, j), stored_part_rows, stored_part_columns, ld, orientation};
+  }
+  [[nodiscard]] Block<const T> read_only() const {
+    return {data, stored_rows, stored_columns, ld, orientation};
+  }
   /// Where entry (i, j) is kept. Its value still has to go through the orientation.
   T& operator()(Index i, Index j) const {
     const auto [row, column] = orientation(i, j);

@@ -11,8 +11,8 @@
 namespace tegula::detail {
 namespace {
 
-// Enough streams for updates to fill the GPU while a panel's small kernels run.
-constexpr int default_workers_per_gpu = 4;
+// Enough streams for updates to fill the GPU while a panel's small kernels run. Each takes 170 MB of it.
+constexpr int default_workers_per_gpu = 5;
 constexpr int most_workers_per_gpu = 16;
 // A stack, a heap arena and OpenBLAS's buffer, for which it would wait for ever.
 constexpr double address_space_per_thread = 300e6;

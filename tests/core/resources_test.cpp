@@ -59,7 +59,7 @@ TEST_CASE("ranks divide the GPUs, or share them if those are fewer") {
 TEST_CASE("a GPU's streams get cores of their own only if there are enough") {
   const Resources roomy = rank_of(node_with(16, 1), 0, 1);
   CHECK(roomy.thread_per_gpu_worker);
-  CHECK(roomy.cpus == 11);
+  CHECK(roomy.cpus == 10);
   const Resources tight = rank_of(node_with(1, 1), 0, 1);
   CHECK_FALSE(tight.thread_per_gpu_worker);
   CHECK(tight.cpus == 1);

@@ -65,15 +65,18 @@ TEGULA_SCALAR_TEST("triangular solves on either side and triangle, transposed or
   using T = TestType;
   const Side side = GENERATE(Side::left, Side::right);
   const auto structure = GENERATE(Structure::lower_triangular, Structure::upper_triangular);
+  // The larger tile is one that a core halves.
+  const Index tile = GENERATE(4, 101);
+  const Index n = tile + 9;
   const Dense a =
-      combined(1, positive_definite(13, complex_type<T>, 1), 1, random_matrix(13, 13, complex_type<T>, 2));
+      combined(1, positive_definite(n, complex_type<T>, 1), 1, random_matrix(n, n, complex_type<T>, 2));
   for (const Op op : ops) {
     for (const Index others : {1, 7}) {
-      CAPTURE(side, structure, op, others);
+      CAPTURE(side, structure, tile, op, others);
       const Dense b = applied(side == Side::left ? Op::none : Op::transpose,
-                              random_matrix(13, others, complex_type<T>, 3));
-      auto x = tiled<T>(shared_runtime(), b, {.tile = 4});
-      triangular_solve(side, op, tiled<T>(shared_runtime(), a, {structure, 4}), x);
+                              random_matrix(n, others, complex_type<T>, 3));
+      auto x = tiled<T>(shared_runtime(), b, {.tile = tile});
+      triangular_solve(side, op, tiled<T>(shared_runtime(), a, {structure, tile}), x);
       const Dense triangle = applied(op, with_structure(structure, a));
       CHECK(distance(side == Side::left ? triangle * dense_of(x) : dense_of(x) * triangle, b) <=
             20 * epsilon<T>);
