@@ -26,8 +26,8 @@ include(cmake/PageTemplate.cmake)
 # All that reads or writes files. It needs neither StarPU nor MPI.
 add_library(tegula_io STATIC
   core/input_file.cpp core/output_file.cpp
-  io/cells.cpp io/delimited.cpp io/file_matrix.cpp io/matrix_file.cpp io/matrix_market.cpp io/npy.cpp
-  io/table_form.cpp io/text.cpp
+  io/cells.cpp io/delimited.cpp io/entry_list.cpp io/file_matrix.cpp io/fortran_format.cpp io/harwell_boeing.cpp
+  io/inla.cpp io/matrix_file.cpp io/matrix_market.cpp io/npy.cpp io/table_form.cpp io/text.cpp
   traces/analysis.cpp traces/bounds.cpp traces/causes.cpp traces/dot.cpp traces/json_stream.cpp traces/page.cpp
   traces/report_json.cpp traces/report_text.cpp traces/tables.cpp traces/task_order.cpp traces/trace_reader.cpp
   traces/trace_writer.cpp traces/verdict.cpp)
@@ -38,24 +38,37 @@ add_library(tegula SHARED
   core/activity.cpp core/bus_files.cpp core/communicator.cpp core/context.cpp core/cpu.cpp core/exchange.cpp
   core/flow.cpp core/lineage.cpp core/machine.cpp core/resources.cpp core/runtime.cpp core/starpu_instance.cpp
   core/task_log.cpp core/workers.cpp
-  tiles/figures.cpp tiles/geometry.cpp tiles/pattern.cpp tiles/storage.cpp tiles/tile_matrix.cpp
+  tiles/band_order.cpp tiles/copy_out.cpp tiles/elimination_tree.cpp tiles/entry_map.cpp tiles/figures.cpp
+  tiles/geometry.cpp tiles/graph.cpp tiles/minimum_degree.cpp tiles/pattern.cpp tiles/pieces.cpp tiles/recut.cpp
+  tiles/sparse.cpp tiles/storage.cpp tiles/symbolic.cpp tiles/tile_matrix.cpp tiles/tiling.cpp tiles/users_arrays.cpp
   codelets/blas_cpu.cpp codelets/entrywise_cpu.cpp
-  solvers/cholesky.cpp solvers/norms.cpp solvers/products.cpp solvers/triangular.cpp
+  solvers/cholesky.cpp solvers/inverse.cpp solvers/norms.cpp solvers/products.cpp solvers/triangular.cpp
   traces/rank_trace.cpp traces/recorder.cpp traces/shared_clock.cpp)
 if(tegula_with_cuda)
-  target_sources(tegula PRIVATE core/cuda.cpp core/gpu.cpp core/gpu_copier.cpp core/stream_timer.cpp
+  target_sources(tegula PRIVATE core/copy_kernels.cu core/cuda.cpp core/gpu.cpp core/gpu_copier.cpp core/stream_timer.cpp
     codelets/blas_gpu.cpp codelets/kernels.cu)
 else()
   target_sources(tegula PRIVATE core/no_cuda.cpp)
 endif()
-target_link_libraries(tegula PUBLIC tegula_headers PRIVATE tegula_internal tegula_io)
+target_link_libraries(tegula PUBLIC tegula_headers PRIVATE tegula_internal tegula_io Eigen3::Eigen)
+target_include_directories(tegula SYSTEM PRIVATE ${BOOST_GRAPH_INCLUDE_DIR})
 add_library(Tegula::tegula ALIAS tegula)
 
+# The benchmarks use the example's model.
+add_library(spacetime_model STATIC EXCLUDE_FROM_ALL examples/spacetime/model.cpp examples/spacetime/sphere.cpp)
+target_link_libraries(spacetime_model PUBLIC tegula_settings Eigen3::Eigen)
+add_executable(spacetime examples/spacetime/folder.cpp examples/spacetime/main.cpp)
+target_link_libraries(spacetime PRIVATE spacetime_model tegula tegula_io)
+
 add_executable(tegula_driver
-  drivers/info.cpp drivers/main.cpp drivers/problem.cpp drivers/progress.cpp drivers/solution.cpp drivers/solve.cpp
-  drivers/trace.cpp drivers/bench/bench.cpp drivers/bench/case.cpp drivers/bench/cpu_cases.cpp drivers/bench/test_matrix.cpp)
+  drivers/given_matrix.cpp drivers/info.cpp drivers/main.cpp drivers/matrix_command.cpp drivers/problem.cpp
+  drivers/progress.cpp drivers/report.cpp drivers/solution.cpp drivers/trace.cpp
+  drivers/bench/bench.cpp drivers/bench/case.cpp drivers/bench/cpu_cases.cpp drivers/bench/test_matrix.cpp)
 if(tegula_with_cuda)
-  target_sources(tegula_driver PRIVATE drivers/bench/cusolver_peer.cpp drivers/bench/gpu_cases.cpp drivers/bench/test_matrix.cu)
+  target_sources(tegula_driver PRIVATE drivers/bench/block_loop.cpp drivers/bench/cusolver_peer.cpp
+    drivers/bench/dense_gpu_cases.cpp drivers/bench/spacetime_problem.cpp drivers/bench/structured_gpu_cases.cpp
+    drivers/bench/test_matrix.cu)
+  target_link_libraries(tegula_driver PRIVATE spacetime_model)
 endif()
 target_compile_definitions(tegula_driver PRIVATE TEGULA_WITH_PEERS=$<BOOL:${TEGULA_PEERS}>)
 target_link_libraries(tegula_driver PRIVATE tegula tegula_io tegula_internal CLI11::CLI11)

@@ -3,7 +3,7 @@
 
 # Headers are included as tegula/..., as they are once installed.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/tegula)
-foreach(part tegula.hpp core tiles codelets solvers io traces drivers tests)
+foreach(part tegula.hpp core tiles codelets solvers io traces drivers examples tests)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${part} ${PROJECT_BINARY_DIR}/include/tegula/${part} SYMBOLIC)
 endforeach()
 add_library(tegula_headers INTERFACE)

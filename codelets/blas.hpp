@@ -29,13 +29,31 @@ struct Unfolding {
   bool mirrored = false;
 };
 
+/// What potrf leaves besides the factor. It is a tile of doubles.
+struct Pivots {
+  /// The first row, from 1, whose pivot is not positive and finite, or 0.
+  double first_bad = 0;
+  double sum_of_logarithms = 0;
+
+  static constexpr Index doubles = 2;
+};
+
 template <class Device, class T>
 struct Blas {
   using Input = Block<const T>;
 
-  /// `failed` becomes the first row, from 1, whose pivot is not positive and finite, or 0. That pivot
-  /// becomes NaN, so that nothing computed from the factor looks right.
-  static void potrf(Device& device, Triangle triangle, Block<T> a, double* failed);
+  /// A bad pivot becomes NaN, so that nothing computed from the factor looks right.
+  static void potrf(Device& device, Triangle triangle, Block<T> a, Pivots* pivots);
+  /// b = a⁻¹, with zeros in its other triangle. a is as stored.
+  static void trtri(Device& device, Triangle triangle, Input a, Block<T> b);
+  /// c = a b or c = b a, for a triangle of a. Both are as stored, as they are in hemm.
+  static void trmm(Device& device, Side side, Triangle triangle, Input a, Input b, Block<T> c);
+  /// c = alpha a b + beta c or c = alpha b a + beta c, for a Hermitian a.
+  static void hemm(Device& device, Side side, Triangle triangle, T alpha, Input a, Input b, T beta,
+                   Block<T> c);
+  /// c = alpha a bᴴ + beta c in a triangle, with a real diagonal. a and b are seen alike.
+  static void gemmt(Device& device, Triangle triangle, Real<T> alpha, Input a, Input b, Real<T> beta,
+                    Block<T> c);
   static void trsm(Device& device, Side side, Triangle triangle, Input a, Block<T> b);
   /// c += alpha a aᴴ
   static void herk(Device& device, Triangle triangle, Real<T> alpha, Input a, Block<T> c);
@@ -53,7 +71,6 @@ struct Entrywise {
   static void add(Device& device, T alpha, Input a, Unfolding unfolding, T beta, Block<T> b);
   /// Joins each row's magnitudes into its entry of `norms`. A NaN stays.
   static void row_norms(Device& device, Join join, Input a, double* norms);
-  static void sum_log_diagonal(Device& device, Input a, double* sum);
 };
 
 /// The distance between the entries of a block that is one column as it is seen.

@@ -1,5 +1,6 @@
 #include <cblas.h>
 
+#include <array>
 #include <cmath>
 #include <complex>
 #include <limits>
@@ -17,6 +18,16 @@
 
 namespace tegula::detail {
 namespace {
+
+// Routines on triangles halve them down to this size.
+constexpr int largest_whole = 48;
+
+int half_of(int n) {
+  constexpr int granule = 16;
+  return n / 2 / granule * granule;
+}
+
+CBLAS_SIDE code(Side side) { return side == Side::left ? CblasLeft : CblasRight; }
 
 CBLAS_UPLO code(Triangle triangle) { return triangle == Triangle::lower ? CblasLower : CblasUpper; }
 
@@ -38,17 +49,19 @@ auto scalar(const T& value) {
 }  // namespace
 
 template <class Device, class T>
-void Blas<Device, T>::potrf(Device& /*device*/, Triangle triangle, Block<T> a, double* failed) {
+void Blas<Device, T>::potrf(Device& /*device*/, Triangle triangle, Block<T> a, Pivots* pivots) {
   const int info =
       pick<T>(LAPACKE_spotrf_work, LAPACKE_dpotrf_work, LAPACKE_cpotrf_work, LAPACKE_zpotrf_work)(
           LAPACK_COL_MAJOR, triangle == Triangle::lower ? 'L' : 'U', a.rows(), a.data, a.ld);
   if (info < 0) throw TaskFailed("LAPACK's potrf refused argument " + std::to_string(-info));
-  *failed = 0;
+  *pivots = {};
   // OpenBLAS lets NaN and infinite pivots pass.
   for (int i = 0; i < a.rows(); ++i) {
-    if (i + 1 != info && std::real(a(i, i)) > 0 && std::isfinite(std::real(a(i, i)))) continue;
+    const double pivot = std::real(a(i, i));
+    pivots->sum_of_logarithms += std::log(pivot);
+    if (i + 1 != info && pivot > 0 && std::isfinite(pivot)) continue;
     a(i, i) = std::numeric_limits<Real<T>>::quiet_NaN();
-    *failed = i + 1;
+    pivots->first_bad = i + 1;
     break;
   }
 }
@@ -61,10 +74,8 @@ void Blas<Device, T>::trsm(Device& device, Side side, Triangle triangle, Input a
     return;
   }
   // OpenBLAS's trsm runs at a fraction of its gemm's rate, so halving gives most of the work to gemm.
-  constexpr int largest_whole = 48;
   if (const int n = a.rows(); n > largest_whole) {
-    constexpr int granule = 16;
-    const int half = n / 2 / granule * granule;
+    const int half = half_of(n);
     const bool top_first = (a.orientation(triangle) == Triangle::lower) == (side == Side::left);
     const auto [first, first_size] = top_first ? std::pair{0, half} : std::pair{half, n - half};
     const auto [second, second_size] = top_first ? std::pair{half, n - half} : std::pair{0, half};
@@ -84,8 +95,67 @@ void Blas<Device, T>::trsm(Device& device, Side side, Triangle triangle, Input a
   }
   const T one = 1;
   pick<T>(cblas_strsm, cblas_dtrsm, cblas_ctrsm, cblas_ztrsm)(
-      CblasColMajor, side == Side::left ? CblasLeft : CblasRight, code(triangle), code(a.orientation),
-      CblasNonUnit, b.rows(), b.columns(), scalar(one), a.data, a.ld, b.data, b.ld);
+      CblasColMajor, code(side), code(triangle), code(a.orientation), CblasNonUnit, b.rows(), b.columns(),
+      scalar(one), a.data, a.ld, b.data, b.ld);
+}
+
+template <class Device, class T>
+void Blas<Device, T>::trtri(Device& device, Triangle triangle, Input a, Block<T> b) {
+  Entrywise<Device, T>::add(device, 1, a, {false, triangle, false}, 0, b);
+  // A factor has no zero on its diagonal, which is all that this could report.
+  pick<T>(LAPACKE_strtri_work, LAPACKE_dtrtri_work, LAPACKE_ctrtri_work, LAPACKE_ztrtri_work)(
+      LAPACK_COL_MAJOR, triangle == Triangle::lower ? 'L' : 'U', 'N', b.rows(), b.data, b.ld);
+}
+
+template <class Device, class T>
+void Blas<Device, T>::trmm(Device& /*device*/, Side side, Triangle triangle, Input a, Input b, Block<T> c) {
+  for (int j = 0; j < c.columns(); ++j) std::copy_n(&b(0, j), c.rows(), &c(0, j));
+  const T one = 1;
+  pick<T>(cblas_strmm, cblas_dtrmm, cblas_ctrmm, cblas_ztrmm)(
+      CblasColMajor, code(side), code(triangle), CblasNoTrans, CblasNonUnit, c.rows(), c.columns(),
+      scalar(one), a.data, a.ld, c.data, c.ld);
+}
+
+template <class Device, class T>
+void Blas<Device, T>::hemm(Device& /*device*/, Side side, Triangle triangle, T alpha, Input a, Input b,
+                           T beta, Block<T> c) {
+  pick<T>(cblas_ssymm, cblas_dsymm, cblas_chemm, cblas_zhemm)(CblasColMajor, code(side), code(triangle),
+                                                              c.rows(), c.columns(), scalar(alpha), a.data,
+                                                              a.ld, b.data, b.ld, scalar(beta), c.data, c.ld);
+}
+
+// OpenBLAS has this only from 0.3.22 on.
+template <class Device, class T>
+void Blas<Device, T>::gemmt(Device& device, Triangle triangle, Real<T> alpha, Input a, Input b, Real<T> beta,
+                            Block<T> c) {
+  const int n = c.rows();
+  const auto rows = [](Input block, int first, int count) {
+    return block.part(first, 0, count, block.columns());
+  };
+  if (n > largest_whole) {
+    const int top = half_of(n);
+    const int rest = n - top;
+    gemmt(device, triangle, alpha, rows(a, 0, top), rows(b, 0, top), beta, c.part(0, 0, top, top));
+    if (triangle == Triangle::lower) {
+      gemm(device, alpha, rows(a, top, rest), rows(b, 0, top).seen(as_adjoint<T>), beta,
+           c.part(top, 0, rest, top));
+    } else {
+      gemm(device, alpha, rows(a, 0, top), rows(b, top, rest).seen(as_adjoint<T>), beta,
+           c.part(0, top, top, rest));
+    }
+    gemmt(device, triangle, alpha, rows(a, top, rest), rows(b, top, rest), beta,
+          c.part(top, top, rest, rest));
+    return;
+  }
+  std::array<T, largest_whole * largest_whole> entries{};
+  const Block<T> product{entries.data(), n, n, n, {}};
+  gemm(device, alpha, a, b.seen(as_adjoint<T>), 0, product);
+  for (int j = 0; j < n; ++j) {
+    for (int i = triangle == Triangle::lower ? j : 0; i < (triangle == Triangle::lower ? n : j + 1); ++i) {
+      const T sum = beta == 0 ? product(i, j) : product(i, j) + beta * c(i, j);
+      c(i, j) = i == j ? std::real(sum) : sum;
+    }
+  }
 }
 
 template <class Device, class T>

@@ -5,6 +5,8 @@
 namespace tegula::detail {
 namespace {
 
+cublasSideMode_t code(Side side) { return side == Side::left ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT; }
+
 cublasFillMode_t code(Triangle triangle) {
   return triangle == Triangle::lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
 }
@@ -36,7 +38,7 @@ CudaScalar<T> scalar(T value) {
 }  // namespace
 
 template <class Device, class T>
-void Blas<Device, T>::potrf(Device& device, Triangle triangle, Block<T> a, double* failed) {
+void Blas<Device, T>::potrf(Device& device, Triangle triangle, Block<T> a, Pivots* pivots) {
   constexpr cudaDataType type = pick<T>(CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F);
   std::size_t device_bytes = 0;
   std::size_t host_bytes = 0;
@@ -45,7 +47,7 @@ void Blas<Device, T>::potrf(Device& device, Triangle triangle, Block<T> a, doubl
   check(cusolverDnXpotrf(device.solver(), device.solver_parameters(), code(triangle), a.rows(), type, a.data,
                          a.ld, type, device.device_scratch(device_bytes), device_bytes,
                          device.host_scratch(host_bytes), host_bytes, device.info()));
-  check_pivots(device.stream(), a, device.info(), failed);
+  check_pivots(device.stream(), a, device.info(), pivots);
 }
 
 template <class Device, class T>
@@ -58,9 +60,41 @@ void Blas<Device, T>::trsm(Device& device, Side side, Triangle triangle, Input a
   }
   const auto one = scalar(T{1});
   check(pick<T>(cublasStrsm, cublasDtrsm, cublasCtrsm, cublasZtrsm)(
-      device.blas(), side == Side::left ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT, code(triangle),
-      code(a.orientation), CUBLAS_DIAG_NON_UNIT, b.rows(), b.columns(), &one, cuda(a.data), a.ld,
-      cuda(b.data), b.ld));
+      device.blas(), code(side), code(triangle), code(a.orientation), CUBLAS_DIAG_NON_UNIT, b.rows(),
+      b.columns(), &one, cuda(a.data), a.ld, cuda(b.data), b.ld));
+}
+
+// A solve with the identity takes a third of the time of cuSOLVER's trtri.
+template <class Device, class T>
+void Blas<Device, T>::trtri(Device& device, Triangle triangle, Input a, Block<T> b) {
+  set_identity(device.stream(), b);
+  trsm(device, Side::left, triangle, a, b);
+}
+
+template <class Device, class T>
+void Blas<Device, T>::trmm(Device& device, Side side, Triangle triangle, Input a, Input b, Block<T> c) {
+  const auto one = scalar(T{1});
+  check(pick<T>(cublasStrmm, cublasDtrmm, cublasCtrmm, cublasZtrmm)(
+      device.blas(), code(side), code(triangle), CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, c.rows(), c.columns(),
+      &one, cuda(a.data), a.ld, cuda(b.data), b.ld, cuda(c.data), c.ld));
+}
+
+template <class Device, class T>
+void Blas<Device, T>::hemm(Device& device, Side side, Triangle triangle, T alpha, Input a, Input b, T beta,
+                           Block<T> c) {
+  const auto scales = std::pair{scalar(alpha), scalar(beta)};
+  check(pick<T>(cublasSsymm, cublasDsymm, cublasChemm, cublasZhemm)(
+      device.blas(), code(side), code(triangle), c.rows(), c.columns(), &scales.first, cuda(a.data), a.ld,
+      cuda(b.data), b.ld, &scales.second, cuda(c.data), c.ld));
+}
+
+template <class Device, class T>
+void Blas<Device, T>::gemmt(Device& device, Triangle triangle, Real<T> alpha, Input a, Input b, Real<T> beta,
+                            Block<T> c) {
+  const auto scale = scalar(T{alpha});
+  check(pick<T>(cublasSsyrkx, cublasDsyrkx, cublasCherkx, cublasZherkx)(
+      device.blas(), code(triangle), code(a.orientation), c.rows(), a.columns(), &scale, cuda(a.data), a.ld,
+      cuda(b.data), b.ld, &beta, cuda(c.data), c.ld));
 }
 
 template <class Device, class T>

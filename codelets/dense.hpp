@@ -7,19 +7,25 @@
 
 namespace tegula::detail {
 
-/// a = l, where a = l lᴴ, in the lower triangle. `failed` is the row of the first bad pivot from 1, or 0.
+/// a = l, where a = l lᴴ, in the lower triangle. The second tile takes the Pivots.
 template <class T>
 struct Potrf {
   static constexpr const char* name = "potrf";
-  static double flops(InOut<T> a, Out<double> /*failed*/) {
+  static double flops(InOut<T> a, Out<double> /*pivots*/) {
     return multiply_add_flops<T> * a.size() * a.rows() / 6;
   }
 
   template <class Device>
-  static void run(Device& device, InOut<T> a, Out<double> failed) {
-    Blas<Device, T>::potrf(device, a.orientation(Triangle::lower), a.seen(a.orientation), failed.data);
+  static void run(Device& device, InOut<T> a, Out<double> pivots) {
+    Blas<Device, T>::potrf(device, a.orientation(Triangle::lower), a.seen(a.orientation),
+                           reinterpret_cast<Pivots*>(pivots.data));
   }
 };
+
+/// The side on which a factor stands once the equation has gone through `flip`.
+constexpr Side flipped(Side side, Orientation flip) {
+  return flip.transposed == (side == Side::left) ? Side::right : Side::left;
+}
 
 /// b = a⁻¹ b or b = b a⁻¹, for a triangle of a.
 template <class T>
@@ -32,8 +38,7 @@ struct Trsm {
   template <class Device>
   static void run(Device& device, Side side, Triangle triangle, In<T> a, InOut<T> b) {
     const Orientation flip = b.orientation;
-    if (flip.transposed) side = side == Side::left ? Side::right : Side::left;
-    Blas<Device, T>::trsm(device, side, a.orientation(triangle), a.seen(flip), b.seen(flip));
+    Blas<Device, T>::trsm(device, flipped(side, flip), a.orientation(triangle), a.seen(flip), b.seen(flip));
   }
 };
 

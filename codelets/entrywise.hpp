@@ -54,18 +54,6 @@ struct RowNorms {
   }
 };
 
-/// sum = Σ log |aᵢᵢ|
-template <class T>
-struct SumLogDiagonal {
-  static constexpr const char* name = "logdet";
-  static double flops(In<T> a, Out<double> /*sum*/) { return a.rows(); }
-
-  template <class Device>
-  static void run(Device& device, In<T> a, Out<double> sum) {
-    Entrywise<Device, T>::sum_log_diagonal(device, a, sum.data);
-  }
-};
-
 template <class T>
 inline constexpr Unfold<T> unfold;
 template <class T>
@@ -74,7 +62,5 @@ template <class T>
 inline constexpr Scale<T> scale;
 template <class T>
 inline constexpr RowNorms<T> row_norms;
-template <class T>
-inline constexpr SumLogDiagonal<T> sum_log_diagonal;
 
 }  // namespace tegula::detail

@@ -42,12 +42,6 @@ void Entrywise<Device, T>::row_norms(Device& /*device*/, Join join, Input a, dou
   for_each_entry(a, [&](Index i, Index j) { norms[i] = joined(join, norms[i], std::abs(a(i, j))); });
 }
 
-template <class Device, class T>
-void Entrywise<Device, T>::sum_log_diagonal(Device& /*device*/, Input a, double* sum) {
-  *sum = 0;
-  for (Index i = 0; i < a.rows(); ++i) *sum += std::log(static_cast<double>(std::abs(a(i, i))));
-}
-
 #define TEGULA_INSTANTIATE(T) template struct Entrywise<Cpu, T>;
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 

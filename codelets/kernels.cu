@@ -1,7 +1,7 @@
 #include "tegula/codelets/kernels.hpp"
 
 #include "tegula/codelets/blas.hpp"
-#include "tegula/codelets/device_math.cuh"
+#include "tegula/core/device_math.cuh"
 #include "tegula/core/gpu.hpp"
 
 namespace tegula::detail {
@@ -11,25 +11,26 @@ constexpr int warp = 32;
 constexpr int diagonal_threads = 512;
 
 template <class T>
-__global__ void check_pivots_kernel(DeviceBlock<T> a, const int* info, double* failed) {
+__global__ void check_pivots_kernel(DeviceBlock<T> a, const int* info, Pivots* pivots) {
   int first = *info > 0 ? *info - 1 : a.rows();
+  double sum = 0;
   for (int i = static_cast<int>(threadIdx.x); i < first; i += diagonal_threads) {
     const double pivot = a.get(i, i).re;
     if (!(pivot > 0 && pivot < HUGE_VAL)) first = i;
+    sum += log(pivot);
   }
   first = join_over_block<diagonal_threads>(first, [](int x, int y) { return x < y ? x : y; });
+  sum = join_over_block<diagonal_threads>(sum, [](double x, double y) { return x + y; });
   if (threadIdx.x != 0) return;
-  *failed = first < a.rows() ? first + 1 : 0;
+  pivots->first_bad = first < a.rows() ? first + 1 : 0;
+  pivots->sum_of_logarithms = sum;
   if (first < a.rows()) a.set(first, first, {NAN, 0});
 }
 
 template <class T>
-__global__ void sum_log_diagonal_kernel(DeviceBlock<T> a, double* sum) {
-  double own = 0;
-  for (int i = static_cast<int>(threadIdx.x); i < a.rows(); i += diagonal_threads)
-    own += log(a.get(i, i).magnitude());
-  const double all = join_over_block<diagonal_threads>(own, [](double x, double y) { return x + y; });
-  if (threadIdx.x == 0) *sum = all;
+__global__ void identity_kernel(DeviceBlock<T> a) {
+  const Index i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < a.rows()) a.set(i, blockIdx.y, {i == blockIdx.y ? 1.0F : 0.0F, 0});
 }
 
 template <class T>
@@ -79,8 +80,14 @@ __global__ void row_norms_kernel(Join join, DeviceBlock<T> a, double* norms) {
 }  // namespace
 
 template <class T>
-void check_pivots(cudaStream_t stream, Block<T> a, const int* info, double* failed) {
-  launch(check_pivots_kernel<T>, 1, diagonal_threads, stream, DeviceBlock<T>(a), info, failed);
+void check_pivots(cudaStream_t stream, Block<T> a, const int* info, Pivots* pivots) {
+  launch(check_pivots_kernel<T>, 1, diagonal_threads, stream, DeviceBlock<T>(a), info, pivots);
+}
+
+template <class T>
+void set_identity(cudaStream_t stream, Block<T> a) {
+  launch(identity_kernel<T>, {blocks_for(a.rows(), diagonal_threads), static_cast<unsigned>(a.columns())},
+         diagonal_threads, stream, DeviceBlock<T>(a));
 }
 
 template <class Device, class T>
@@ -97,14 +104,10 @@ void Entrywise<Device, T>::row_norms(Device& device, Join join, Input a, double*
          DeviceBlock<T>(a), norms);
 }
 
-template <class Device, class T>
-void Entrywise<Device, T>::sum_log_diagonal(Device& device, Input a, double* sum) {
-  launch(sum_log_diagonal_kernel<T>, 1, diagonal_threads, device.stream(), DeviceBlock<T>(a), sum);
-}
-
-#define TEGULA_INSTANTIATE(T)        \
-  template struct Entrywise<Gpu, T>; \
-  template void check_pivots(cudaStream_t, Block<T>, const int*, double*);
+#define TEGULA_INSTANTIATE(T)                                              \
+  template struct Entrywise<Gpu, T>;                                       \
+  template void check_pivots(cudaStream_t, Block<T>, const int*, Pivots*); \
+  template void set_identity(cudaStream_t, Block<T>);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 
 }  // namespace tegula::detail

@@ -2,12 +2,15 @@
 
 #include <cuda_runtime_api.h>
 
-#include "tegula/core/block.hpp"
+#include "tegula/codelets/blas.hpp"
 
 namespace tegula::detail {
 
-/// Finds the first bad pivot of a tile that cuSOLVER has factored, as Blas::potrf describes.
+/// Goes over the pivots of a tile that cuSOLVER has factored, as Blas::potrf describes.
 template <class T>
-void check_pivots(cudaStream_t stream, Block<T> a, const int* info, double* failed);
+void check_pivots(cudaStream_t stream, Block<T> a, const int* info, Pivots* pivots);
+
+template <class T>
+void set_identity(cudaStream_t stream, Block<T> a);
 
 }  // namespace tegula::detail

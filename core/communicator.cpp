@@ -113,6 +113,13 @@ void Communicator::sum(std::span<double> values) const {
                 collectives_);
 }
 
+void Communicator::merge(std::span<std::byte> bytes) const {
+  for (std::size_t first = 0; size_ > 1 && first < bytes.size(); first += largest_piece) {
+    const auto piece = static_cast<int>(std::min(largest_piece, bytes.size() - first));
+    MPI_Allreduce(MPI_IN_PLACE, &bytes[first], piece, MPI_BYTE, MPI_BOR, collectives_);
+  }
+}
+
 Index Communicator::minimum(Index value) const {
   if (size_ > 1) MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, MPI_MIN, collectives_);
   return value;

@@ -32,6 +32,8 @@ class Communicator {
   [[nodiscard]] MPI_Comm tile_channel() const { return tile_channel_; }
 
   void sum(std::span<double> values) const;
+  /// Gives all ranks the bytes that any of them has set. The others must have left them zero.
+  void merge(std::span<std::byte> bytes) const;
   [[nodiscard]] Index minimum(Index value) const;
   /// This rank's place among those on its node that name the same resource.
   [[nodiscard]] Share share_of(const std::string& resource) const;

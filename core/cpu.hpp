@@ -2,7 +2,6 @@
 
 #include <map>
 #include <memory>
-#include <optional>
 
 #include "tegula/core/cuda.hpp"
 #include "tegula/core/memory.hpp"
@@ -15,15 +14,19 @@ using MovedBytes = std::map<std::pair<int, int>, Index>;
 /// What a CPU body runs with: one thread's means of reaching blocks in any memory.
 class Cpu {
  public:
-  /// Copies the block, or one triangle of it with the diagonal.
-  void copy(const RawBlock& from, const RawBlock& to, std::optional<Triangle> only = std::nullopt);
+  /// Sets these diagonals of `to` from `from` as it is seen, and touches no other entry of either.
+  void copy(const RawBlock& from, const RawBlock& to, Diagonals only = {}, Orientation seen = {});
   void fill(const RawBlock& block, const ColumnVisitor& write);
+  void read(const RawBlock& block, const ColumnVisitor& visit);
   void set_bytes(const RawBlock& block, std::byte value);
+  /// `list` is a column in host memory, with an entry for each spot. A GPU's tile stays on the GPU.
+  void scatter(const RawBlock& list, const Spot* spots, const RawBlock& tile);
+  void gather(const RawBlock& tile, const Spot* spots, const RawBlock& list);
 
   MovedBytes take_moved_bytes() { return std::exchange(moved_, {}); }
 
  private:
-  void count(Location from, Location to, const RawBlock& block);
+  void count(Location from, Location to, Index bytes);
   GpuCopier& copier(int gpu);
 
   std::map<int, std::unique_ptr<GpuCopier>> copiers_;

@@ -31,12 +31,14 @@ Location locate(const void* address);
 class GpuCopier {
  public:
   virtual ~GpuCopier() = default;
-  /// Either block, or both, is on a device.
-  virtual void copy(const RawBlock& from, const RawBlock& to) = 0;
+  /// Both blocks are on this GPU, or the copy is plain and neither is pageable.
+  virtual void copy(const RawBlock& from, const RawBlock& to, Diagonals only, Orientation seen) = 0;
   virtual void set_bytes(const RawBlock& block, std::byte value) = 0;
-  /// These two pass the block through small pinned buffers, so that it needs no host copy.
-  virtual void upload(const RawBlock& to, const ColumnVisitor& fill) = 0;
-  virtual void download(const RawBlock& from, const ColumnVisitor& read) = 0;
+  /// These pass the entries through small pinned buffers, so that the block needs no host copy.
+  virtual void upload(const RawBlock& to, Diagonals only, const ColumnVisitor& fill) = 0;
+  virtual void download(const RawBlock& from, Diagonals only, const ColumnVisitor& read) = 0;
+  virtual void scatter(const RawBlock& list, const Spot* spots, const RawBlock& tile) = 0;
+  virtual void gather(const RawBlock& tile, const Spot* spots, const RawBlock& list) = 0;
 };
 
 std::unique_ptr<GpuCopier> make_gpu_copier(int gpu);

@@ -1,6 +1,7 @@
 #include "tegula/core/flow.hpp"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 
 #include "tegula/core/context.hpp"
@@ -53,8 +54,9 @@ Flow::~Flow() {
                       : nullptr);
 }
 
-void Flow::submit(const Transfer& transfer, const Operand& tile) {
-  dispatch({&tile, 1}, transfer.rank,
+void Flow::submit(const Transfer& transfer, const Operand& tile, const std::optional<Operand>& gate) {
+  const std::array operands{tile, gate.value_or(tile)};
+  dispatch(std::span(operands).first(gate ? 2 : 1), transfer.rank,
            transfer.rank == rank_ ? std::make_unique<TransferTask>(transfer) : nullptr, &transfer);
 }
 
@@ -113,7 +115,8 @@ void Flow::dispatch(std::span<const Operand> operands, int executor, std::unique
                     const Transfer* transfer) {
   context_.activity().wait_for_room();
   // Nothing waits for a tile that is on its way out, so it yields to those on their way in.
-  const bool outward = transfer != nullptr && !operands[0].writes() && context_.resources().priorities;
+  const bool outward =
+      transfer != nullptr && operands.size() == 1 && !operands[0].writes() && context_.resources().priorities;
   const int urgency = outward ? -std::numeric_limits<int>::max() : priority(operands);
   const Exchange exchange(context_, progress_, executor, urgency);
   for (const Operand& operand : operands) {
@@ -136,10 +139,14 @@ void Flow::run_here(std::span<const Operand> operands, std::unique_ptr<Task> tas
   Submission submission{.task = std::move(task), .operands = {}, .priority = priority, .step = step()};
   if (transfer != nullptr) submission.memory = transfer->memory;
   Index entries = 0;
+  int longest_side = 0;
   for (const Operand& operand : transfer == nullptr ? operands : operands.first(1)) {
+    const auto [rows, columns] = operand.set->extent(operand.position);
+    longest_side = std::max({longest_side, rows, columns});
     submission.largest = std::max(submission.largest, operand.size());
     entries += operand.size();
   }
+  submission.for_cores = longest_side <= longest_tiny_side && !context_.resources().gpus_asked_for;
   for (const Operand& operand : operands) submission.operands.push_back({operand.handle(), mode_of(operand)});
   if (TaskLog* log = context_.log()) {
     const TaskLabel label{algorithm_, lineage_->order(), step(), result_of(operands).position};

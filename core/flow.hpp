@@ -47,9 +47,11 @@ class Flow {
              nullptr);
   }
 
-  void submit(const Transfer& transfer, const Operand& tile);
-  /// For a tile's owner alone, while it prepares the tile: gives it its first contents, but not before the
-  /// earlier tasks on `after` have ended.
+  /// `gate`, a tile of the transfer's rank, only orders it among the other tasks that name the gate.
+  void submit(const Transfer& transfer, const Operand& tile,
+              const std::optional<Operand>& gate = std::nullopt);
+  /// For one rank alone, while it prepares the tile: gives it its memory or its first contents, but not
+  /// before the earlier tasks on `after` have ended.
   void initialize(const Transfer& transfer, const Tile& tile, const std::optional<Tile>& after, int priority);
   /// For a tile's owner alone: brings the tile's copy in this memory up to date.
   void refresh(Handle tile, int memory);

@@ -43,6 +43,7 @@ void choose_gpus(const Machine& machine, Share share, const RuntimeOptions& opti
   }
   if (wanted == 0) return;
   for (int gpu = first; gpu < first + wanted; ++gpu) resources.gpus.push_back(gpu % visible);
+  resources.gpus_asked_for = options.gpus.has_value();
   resources.ranks_per_gpu = (wanted * share.count + visible - 1) / visible;
   resources.workers_per_gpu = options.workers_per_gpu.value_or(default_workers_per_gpu);
 }

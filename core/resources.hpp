@@ -25,6 +25,8 @@ struct Resources {
   int cpus = 0;
   /// CUDA's device numbers.
   std::vector<int> gpus;
+  /// Then they get tiny tasks too.
+  bool gpus_asked_for = false;
   int ranks_per_gpu = 1;
   int workers_per_gpu = 0;
   bool thread_per_gpu_worker = false;

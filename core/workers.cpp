@@ -9,10 +9,6 @@
 namespace tegula::detail {
 namespace {
 
-// Past this, a core takes so much longer than a GPU that it holds the graph up, and the tile would cross the
-// bus.
-constexpr Index largest_tile_for_cores = Index{256} * 256;
-
 // Typical rates in place of measured ones, so that dmdas needs no calibration. In microseconds.
 double expected_duration(starpu_task* task, starpu_perfmodel_arch* arch, unsigned /*implementation*/) {
   constexpr double core_flops = 3e4;
@@ -109,13 +105,13 @@ void Workers::release_gpus() {
 }
 
 bool Workers::keeps_on_gpu(Index entries) const {
-  return !gpu_memories_.empty() && entries > largest_tile_for_cores;
+  return !gpu_memories_.empty() && entries > longest_side_for_cores * longest_side_for_cores;
 }
 
 std::uint32_t Workers::kinds_for(const Submission& submission) const {
   if (gpu_memories_.empty()) return STARPU_CPU;
   if (starpu_cpu_worker_get_count() == 0) return STARPU_CUDA;
-  if (submission.memory) return STARPU_CPU;
+  if (submission.memory || submission.for_cores) return STARPU_CPU;
   return keeps_on_gpu(submission.largest) ? STARPU_CUDA : STARPU_CPU | STARPU_CUDA;
 }
 

@@ -15,6 +15,12 @@
 
 namespace tegula::detail {
 
+/// Past this, a core takes so much longer than a GPU that it holds the graph up, and the tile would cross the
+/// bus.
+inline constexpr Index longest_side_for_cores = 256;
+/// Up to this, a core ends a task before a GPU has started it.
+inline constexpr Index longest_tiny_side = 96;
+
 /// A StarPU memory: the host's, or a GPU's.
 struct MemoryNode {
   int id = STARPU_MAIN_RAM;
@@ -32,6 +38,7 @@ struct Submission {
   Index step = 0;
   /// The entries in the largest operand, which decide the kind of worker.
   Index largest = 0;
+  bool for_cores = false;
   /// If set, the task moves data: it reaches its first operand in this memory, and only waits for any others.
   std::optional<int> memory = std::nullopt;
   /// Set while a trace is being recorded.

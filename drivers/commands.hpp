@@ -1,11 +1,14 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "tegula/core/communicator.hpp"
 #include "tegula/core/runtime.hpp"
+#include "tegula/tiles/layout.hpp"
 
 namespace tegula::detail {
 
@@ -18,7 +21,31 @@ struct CommonFlags {
   bool quiet = false;
 };
 
-struct SolveFlags {
+enum class Goal { solve, inverse, log_determinant };
+enum class Entries { diagonal, pattern, all };
+
+/// The words for each value of a flag, on the command line and in reports.
+template <class Value, std::size_t count>
+using Names = std::array<std::pair<std::string_view, Value>, count>;
+
+inline constexpr Names<Entries, 3> entries_names{
+    {{"diagonal", Entries::diagonal}, {"pattern", Entries::pattern}, {"all", Entries::all}}};
+inline constexpr Names<Ordering, 5> ordering_names{{{"auto", Ordering::automatic},
+                                                    {"natural", Ordering::natural},
+                                                    {"rcm", Ordering::rcm},
+                                                    {"both-ends", Ordering::both_ends},
+                                                    {"amd", Ordering::amd}}};
+
+template <class Value, std::size_t count>
+std::string_view name_in(const Names<Value, count>& names, Value value) {
+  return std::ranges::find(names, value, &std::pair<std::string_view, Value>::second)->first;
+}
+
+/// For the commands that factor a file's matrix.
+struct MatrixFlags {
+  Goal goal = Goal::solve;
+  Entries entries = Entries::diagonal;
+  std::optional<Ordering> ordering;
   std::string matrix;
   std::optional<std::string> rhs;
   std::optional<std::string> output;
@@ -35,11 +62,12 @@ struct BenchFlags {
   std::vector<std::string> cases;
   std::vector<Index> sizes;
   int repeats = 3;
+  Ordering ordering = Ordering::automatic;
   bool without_peers = false;
 };
 
 // Each command runs on all ranks, prints on rank 0, and throws the same error on all.
-void run_solve(const SolveFlags& flags, const CommonFlags& common, const Communicator& ranks);
+void run_on_matrix(const MatrixFlags& flags, const CommonFlags& common, const Communicator& ranks);
 void run_trace(const TraceFlags& flags, const CommonFlags& common, const Communicator& ranks);
 void run_info(const CommonFlags& common, const Communicator& ranks);
 void run_bench(const BenchFlags& flags, const CommonFlags& common, const Communicator& ranks);

@@ -40,6 +40,15 @@ CLI::Option* add_choice(CLI::App& command, const std::string& name, const std::v
       ->type_name("NAME");
 }
 
+CLI::Option* add_named_value(CLI::App& command, const std::string& flag, const auto& names, auto& value,
+                             const std::string& help) {
+  std::vector<std::string> choices;
+  for (const auto& named : names) choices.emplace_back(named.first);
+  return add_choice(command, flag, choices, help)->each([&names, &value](const std::string& chosen) {
+    value = std::ranges::find(names, chosen, [](const auto& named) { return named.first; })->second;
+  });
+}
+
 void add_json_flag(CLI::App& command, CommonFlags& flags) {
   command.add_flag("--json", flags.json, "Print one JSON object in place of the report");
 }
@@ -70,19 +79,45 @@ void add_solving_flags(CLI::App& command, CommonFlags& flags) {
   add_quiet_flag(command, flags);
 }
 
-void add_solve(CLI::App& program, SolveFlags& flags, CommonFlags& common, const Communicator& ranks) {
-  CLI::App& solve = *program.add_subcommand("solve", "Solve A x = b and check the answer");
-  solve.add_option("MATRIX", flags.matrix, "A: Matrix Market, .npy or delimited text, gzipped or not")
+CLI::App& add_matrix_command(CLI::App& program, const std::string& name, const std::string& help, Goal goal,
+                             MatrixFlags& flags, CommonFlags& common, const Communicator& ranks) {
+  CLI::App& command = *program.add_subcommand(name, help);
+  command
+      .add_option("MATRIX", flags.matrix,
+                  "A: Matrix Market, Harwell-Boeing, INLA_DIST, .npy or delimited text, gzipped or not")
       ->required()
       ->type_name("FILE");
+  add_choice(command, "--method", {"auto", "cholesky"}, "How to factor");
+  add_choice(command, "--precision", {"double"}, "The arithmetic");
+  add_named_value(command, "--ordering", ordering_names, flags.ordering,
+                  "Treat A as sparse, and eliminate its rows in this order");
+  add_solving_flags(command, common);
+  command.callback([&, goal] {
+    flags.goal = goal;
+    run_on_matrix(flags, common, ranks);
+  });
+  return command;
+}
+
+void add_matrix_commands(CLI::App& program, MatrixFlags& flags, CommonFlags& common,
+                         const Communicator& ranks) {
+  CLI::App& solve = add_matrix_command(program, "solve", "Solve A x = b and check the answer", Goal::solve,
+                                       flags, common, ranks);
   solve.add_option("--rhs", flags.rhs, "b, a column for each right-hand side; by default A times ones")
       ->type_name("FILE");
   solve.add_option("-o,--output", flags.output, "Write x to a .mtx, .npy, .csv or .txt file")
       ->type_name("FILE");
-  add_choice(solve, "--method", {"auto", "cholesky"}, "How to solve");
-  add_choice(solve, "--precision", {"double"}, "The arithmetic");
-  add_solving_flags(solve, common);
-  solve.callback([&] { run_solve(flags, common, ranks); });
+  CLI::App& inverse = add_matrix_command(program, "inverse", "Compute entries of the inverse of A",
+                                         Goal::inverse, flags, common, ranks);
+  add_named_value(inverse, "--entries", entries_names, flags.entries,
+                  "Its diagonal, its entries where A has one, or all")
+      ->required();
+  inverse
+      .add_option("-o,--output", flags.output,
+                  "Write them to a .mtx file or, but for a pattern, to .npy, .csv or .txt")
+      ->type_name("FILE");
+  add_matrix_command(program, "logdet", "Compute log det A, without keeping the factor",
+                     Goal::log_determinant, flags, common, ranks);
 }
 
 void add_trace(CLI::App& program, TraceFlags& flags, CommonFlags& common, const Communicator& ranks) {
@@ -105,6 +140,8 @@ void add_bench(CLI::App& program, BenchFlags& flags, CommonFlags& common, const 
       ->allow_extra_args(false);
   add_count(bench, "--repeats", flags.repeats, 1, "Timed runs after the warm-up; the median counts");
   bench.add_flag("--no-peers", flags.without_peers, "Time Tegula alone");
+  add_named_value(bench, "--ordering", ordering_names, flags.ordering,
+                  "For the band and space-time cases on a GPU");
   add_solving_flags(bench, common);
   bench.footer("Cases:\n" + describe_bench_cases());
   bench.callback([&] { run_bench(flags, common, ranks); });
@@ -116,10 +153,10 @@ void run(int argc, char** argv, const Communicator& ranks) {
   program.require_subcommand(0, 1);
   program.footer("Exit status: 0 solved, 1 numerical failure, 2 bad usage or input, 3 out of resources.");
   CommonFlags common;
-  SolveFlags solve;
+  MatrixFlags matrix;
   TraceFlags trace;
   BenchFlags bench;
-  add_solve(program, solve, common, ranks);
+  add_matrix_commands(program, matrix, common, ranks);
   add_trace(program, trace, common, ranks);
   add_bench(program, bench, common, ranks);
   CLI::App& info = *program.add_subcommand("info", "Show the hardware, the versions and what was built in");

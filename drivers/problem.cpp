@@ -62,8 +62,9 @@ std::size_t fingerprint(const FileMatrix& matrix) {
 
 }  // namespace
 
-Problem read_problem(const SolveFlags& flags, ReadOptions options) {
+Problem read_problem(const MatrixFlags& flags, ReadOptions options) {
   options.square = true;
+  options.may_be_vector = false;
   Problem problem{read_matrix(flags.matrix, options), std::nullopt, {}};
   require_hermitian(problem.a, flags.matrix);
   for (const std::string& note : problem.a.notes)

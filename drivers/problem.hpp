@@ -17,7 +17,7 @@ struct Problem {
   [[nodiscard]] bool complex() const { return a.complex || (b && b->complex); }
 };
 
-Problem read_problem(const SolveFlags& flags, ReadOptions options);
+Problem read_problem(const MatrixFlags& flags, ReadOptions options);
 
 /// Each rank reads the files itself, and might find other ones under those names.
 void require_same_on_all_ranks(const Problem& problem, const Communicator& ranks);

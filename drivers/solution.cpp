@@ -4,110 +4,230 @@
 
 #include <cmath>
 
+#include "tegula/codelets/blas.hpp"
 #include "tegula/core/context.hpp"
+#include "tegula/core/internals.hpp"
 #include "tegula/drivers/progress.hpp"
 #include "tegula/drivers/stopwatch.hpp"
+#include "tegula/solvers/backward_error.hpp"
 #include "tegula/tegula.hpp"
-#include "tegula/tiles/sourced.hpp"
 
 namespace tegula::detail {
 namespace {
 
 constexpr int most_refinement_steps = 10;
+constexpr Index checked_columns = 3;
+// Past this, the matrix is too near to a singular one for its inverse to have two right digits.
+constexpr double largest_diagonal_difference = 1e-2;
 
 template <class T>
-BlockSource blocks_of(const FileMatrix& file) {
-  return [&file](Index row, Index column, const RawBlock& block) {
-    file.copy_block(row, column, block.rows, block.columns, reinterpret_cast<T*>(block.data), block.ld);
-  };
+FileMatrix file_of(const std::vector<T>& values, Index rows, Index columns) {
+  const auto* parts = reinterpret_cast<const double*>(values.data());
+  return {.rows = rows,
+          .columns = columns,
+          .complex = is_complex<T>,
+          .values = {parts, parts + values.size() * (is_complex<T> ? 2 : 1)}};
 }
 
-// Its tiles exist only while a product needs them, so checking takes no second copy of the matrix.
 template <class T>
-TileMatrix<T> as_given(Runtime& runtime, const FileMatrix& file, Index tile) {
-  return matrix_from<T>(runtime, file.rows, file.columns, {.tile = tile},
-                        {.function = blocks_of<T>(file), .read_only = true});
-}
-
-template <class T>
-TileMatrix<T> right_hand_sides(Runtime& runtime, const Problem& problem, const TileMatrix<T>& a, Index tile) {
-  if (problem.b) return copy(as_given<T>(runtime, *problem.b, tile));
-  auto b = TileMatrix<T>::zeros(runtime, a.rows(), 1, {.tile = tile});
-  multiply(1, a,
-           TileMatrix<T>::generate(runtime, a.rows(), 1, [](Index, Index) { return 1; }, {.tile = tile}), 0,
-           b);
-  return b;
-}
-
-// The factor is that of the lower triangle alone, and the upper may differ from it by rounding.
-template <class T>
-void refine(const TileMatrix<T>& a, const Cholesky<T>& factor, const TileMatrix<T>& b, TileMatrix<T>& x,
-            Solution& solution) {
-  while ((solution.backward_error = backward_error(a, x, b).get()) > largest_backward_error &&
-         solution.refinement_steps < most_refinement_steps) {
-    TileMatrix<T> correction = residual(a, x, b);
-    factor.solve(correction);
-    add(correction, x);
-    ++solution.refinement_steps;
+class Solver {
+ public:
+  Solver(Runtime& runtime, const Problem& problem, Index tile, std::optional<Ordering> ordering,
+         bool show_progress)
+      : context_(*Internals::context(runtime)),
+        problem_(problem),
+        a_(runtime, problem.a, tile, ordering),
+        n_(a_.order()),
+        show_progress_(show_progress) {
+    solution_.choice = a_.choice();
   }
-  if (std::isnan(solution.backward_error))
-    throw NumericalFailure("the answer, or its check, overflows double precision; scale the system");
-  if (solution.backward_error > largest_backward_error) {
+
+  Solution solve() {
+    const Index sides = problem_.b ? problem_.b->columns : 1;
+    std::vector<T> b = zeros(sides);
+    if (problem_.b) {
+      problem_.b->copy_block(0, 0, n_, sides, b.data(), n_);
+    } else {
+      b = a_.residual(std::vector<T>(n_, -1), std::move(b));
+    }
+    std::vector<T> x = b;
+    const ProgressLine progress =
+        start("solving", a_.choice().flops + 2 * multiply_add_flops<T> * static_cast<double>(sides) *
+                                                 a_.choice().bytes / sizeof(T));
+    const Stopwatch watch;
+    const Cholesky<T> factor = cholesky(a_.lower());
+    apply(factor, x);
+    solution_.seconds = watch.seconds();
+    solution_.log_determinant = factor.log_determinant().get();
+    refine(factor, b, x);
+    solution_.answer = file_of(x, n_, sides);
+    return std::move(solution_);
+  }
+
+  Solution invert(Entries wanted) {
+    const std::vector<Index> sampled = evenly_spread_rows();
+    std::vector<T> units = zeros(std::ssize(sampled));
+    for (std::size_t k = 0; k < sampled.size(); ++k) units[sampled[k] + k * n_] = 1;
+    std::vector<T> columns = units;
+    std::vector<T> all = zeros(wanted == Entries::all ? n_ : 0);
+
+    const ProgressLine progress = start("inverting", 3 * a_.choice().flops);
+    const Stopwatch factoring;
+    Cholesky<T> factor = cholesky(a_.lower());
+    solution_.log_determinant = factor.log_determinant().get();
+    solution_.seconds = factoring.seconds();
+    apply(factor, columns);
+    refine(factor, units, columns);
+
+    const Stopwatch inverting;
+    const SelectedInverse<T> inverse = selected_inverse(std::move(factor));
+    const std::vector<T> diagonal = inverse.diagonal();
+    solution_.seconds += inverting.seconds();
+    for (std::size_t k = 0; k < sampled.size(); ++k) {
+      solution_.diagonal_difference =
+          joined(Join::maximum, solution_.diagonal_difference,
+                 std::abs(diagonal[sampled[k]] / columns[sampled[k] + k * n_] - 1.0));
+    }
+    require_trustworthy(diagonal);
+    solution_.answer = wanted == Entries::diagonal  ? real_parts(diagonal)
+                       : wanted == Entries::pattern ? on_pattern(inverse)
+                                                    : whole(inverse, std::move(all));
+    return std::move(solution_);
+  }
+
+  Solution log_determinant() {
+    const ProgressLine progress = start("factoring", a_.choice().flops);
+    const Stopwatch watch;
+    solution_.log_determinant = tegula::log_determinant(a_.lower()).get();
+    solution_.seconds = watch.seconds();
+    return std::move(solution_);
+  }
+
+ private:
+  ProgressLine start(const char* work, double flops) {
+    solution_.flops = flops;
+    const auto& done = context_.workers().executed().flops;
+    return {show_progress_, work,
+            [&done, before = done.load(), share = flops / context_.communicator().size()] {
+              return (done - before) / share;
+            }};
+  }
+
+  // Each rank holds a few such arrays beside the factor.
+  [[nodiscard]] std::vector<T> zeros(Index columns) const {
+    constexpr double copies = 3;
+    context_.require_room(a_.choice().bytes / context_.communicator().size() +
+                          copies * static_cast<double>(n_) * static_cast<double>(columns) * sizeof(T));
+    std::vector<T> values;
+    context_.communicator().together([&] { values.resize(n_ * columns); });
+    return values;
+  }
+
+  [[nodiscard]] std::vector<Index> evenly_spread_rows() const {
+    std::vector<Index> rows;
+    for (Index k = 0; n_ > 0 && k < checked_columns; ++k)
+      rows.push_back(k * (n_ - 1) / (checked_columns - 1));
+    return rows;
+  }
+
+  void apply(const Cholesky<T>& factor, std::vector<T>& vectors) const {
+    TileMatrix<T> view = a_.view_of(vectors);
+    factor.solve(view);
+    view.wait();
+  }
+
+  [[nodiscard]] std::vector<double> column_norms(const std::vector<T>& vectors) const {
+    std::vector<double> norms(vectors.size() / std::max<Index>(n_, 1));
+    for (std::size_t k = 0; k < vectors.size(); ++k)
+      norms[k / n_] = joined(Join::maximum, norms[k / n_], std::abs(vectors[k]));
+    return norms;
+  }
+
+  // The factor is that of the lower triangle alone, and the upper may differ from it by rounding.
+  void refine(const Cholesky<T>& factor, const std::vector<T>& b, std::vector<T>& x) {
+    double& error = solution_.backward_error;
+    for (const double norm = a_.norm();; ++solution_.refinement_steps) {
+      std::vector<T> r = a_.residual(x, b);
+      error = worst_backward_error(norm, column_norms(r), column_norms(x), column_norms(b));
+      if (error <= largest_backward_error) return;
+      if (std::isnan(error))
+        throw NumericalFailure("the answer, or its check, overflows double precision; scale the system");
+      if (solution_.refinement_steps == most_refinement_steps) {
+        throw NumericalFailure(
+            fmt::format("the backward error is {:.1e} after refinement, and must be at most {:.0e}", error,
+                        largest_backward_error));
+      }
+      apply(factor, r);
+      std::ranges::transform(x, r, x.begin(), std::plus{});
+    }
+  }
+
+  // No entry of a positive definite matrix is larger than its diagonal's largest, so these speak for all.
+  void require_trustworthy(const std::vector<T>& diagonal) const {
+    if (!std::ranges::all_of(diagonal, [](T entry) { return std::isfinite(std::abs(entry)); }))
+      throw NumericalFailure("the inverse overflows double precision; scale the matrix");
+    if (solution_.diagonal_difference <= largest_diagonal_difference &&
+        std::ranges::all_of(diagonal, [](T entry) { return std::real(entry) > 0; }))
+      return;
     throw NumericalFailure(
-        fmt::format("the backward error is {:.1e} after refinement, and must be at most {:.0e}",
-                    solution.backward_error, largest_backward_error));
+        "the matrix is too near to a singular one: two ways to its inverse's diagonal disagree");
   }
-}
+
+  [[nodiscard]] FileMatrix real_parts(const std::vector<T>& diagonal) const {
+    FileMatrix file{.rows = n_, .columns = 1};
+    for (const T entry : diagonal) file.values.push_back(std::real(entry));
+    return file;
+  }
+
+  [[nodiscard]] FileMatrix on_pattern(const SelectedInverse<T>& inverse) const {
+    std::vector<Index> rows;
+    std::vector<Index> columns;
+    problem_.a.for_each_entry([&](Index i, Index j, Complex /*value*/) {
+      rows.push_back(i);
+      columns.push_back(j);
+    });
+    const std::vector<T> values = inverse.entries({SparseFormat::coordinate, n_, n_, rows, columns});
+    FileMatrix file{.rows = n_, .columns = n_, .complex = is_complex<T>, .sparse = true};
+    for (std::size_t k = 0; k < values.size(); ++k) file.entries.push_back({rows[k], columns[k], values[k]});
+    return file;
+  }
+
+  [[nodiscard]] FileMatrix whole(const SelectedInverse<T>& inverse, std::vector<T> all) const {
+    inverse.copy_to_blocks({{0, 0, all.data(), n_, n_, n_}});
+    if (n_ > 0) {
+      const RawBlock square{column_of(all).data, n_, n_, n_, sizeof(T), {}};
+      Cpu().copy(square, square, {.highest = -1}, as_adjoint<T>);
+    }
+    return file_of(all, n_, n_);
+  }
+
+  Context& context_;
+  const Problem& problem_;
+  GivenMatrix<T> a_;
+  Index n_;
+  bool show_progress_;
+  Solution solution_;
+};
 
 template <class T>
-FileMatrix gathered(const TileMatrix<T>& x, const Communicator& ranks) {
-  FileMatrix file;
-  file.rows = x.rows();
-  file.columns = x.columns();
-  file.complex = is_complex<T>;
-  ranks.together([&] { file.values.resize(x.rows() * x.columns() * (file.complex ? 2 : 1)); });
-  x.copy_to(reinterpret_cast<T*>(file.values.data()), x.rows());
-  return file;
-}
-
-template <class T>
-Solution solve_in(Runtime& runtime, const Problem& problem, Index tile, bool show_progress) {
-  Context& context = *Internals::context(runtime);
-  const Index n = problem.a.rows;
-  const Layout lower{.structure = Structure::hermitian_lower, .tile = tile};
-  // Refuses a size that cannot fit before any work that grows with it.
-  dense_geometry(context, n, n, lower, sizeof(T));
-  const TileMatrix<T> a = as_given<T>(runtime, problem.a, tile);
-  const TileMatrix<T> b = right_hand_sides(runtime, problem, a, tile);
-  TileMatrix<T> x = copy(b);
-  x.wait();
-
-  Solution solution;
-  solution.tile = std::min(n, tile > 0 ? tile : choose_tile(context, n));
-  const auto order = static_cast<double>(n);
-  solution.flops = multiply_add_flops<T> * order * order * (order / 6 + static_cast<double>(b.columns()));
-  const auto& flops_done = context.workers().executed().flops;
-  const ProgressLine progress(show_progress, "solving",
-                              [&, before = flops_done.load(), share = solution.flops / runtime.ranks()] {
-                                return (flops_done - before) / share;
-                              });
-  const Stopwatch watch;
-  const Cholesky<T> factor =
-      cholesky(matrix_from<T>(runtime, n, n, lower, {.function = blocks_of<T>(problem.a)}));
-  factor.solve(x);
-  Future<double> log_determinant = factor.log_determinant();
-  x.wait();
-  solution.seconds = watch.seconds();
-  solution.log_determinant = log_determinant.get();
-  refine(a, factor, b, x, solution);
-  solution.x = gathered(x, context.communicator());
-  return solution;
+Solution solve_in(Runtime& runtime, const Problem& problem, const MatrixFlags& flags, Index tile,
+                  bool show_progress) {
+  // The whole inverse is dense whatever the matrix is.
+  const bool dense = (flags.goal == Goal::inverse && flags.entries == Entries::all) ||
+                     (!flags.ordering && !is_sparse(problem.a));
+  Solver<T> solver(runtime, problem, tile,
+                   dense ? std::nullopt : std::optional(flags.ordering.value_or(Ordering::automatic)),
+                   show_progress);
+  if (flags.goal == Goal::solve) return solver.solve();
+  return flags.goal == Goal::inverse ? solver.invert(flags.entries) : solver.log_determinant();
 }
 
 }  // namespace
 
-Solution solve_and_check(Runtime& runtime, const Problem& problem, Index tile, bool show_progress) {
-  return (problem.complex() ? solve_in<Complex> : solve_in<double>)(runtime, problem, tile, show_progress);
+Solution solve_and_check(Runtime& runtime, const Problem& problem, const MatrixFlags& flags, Index tile,
+                         bool show_progress) {
+  return (problem.complex() ? solve_in<Complex> : solve_in<double>)(runtime, problem, flags, tile,
+                                                                    show_progress);
 }
 
 }  // namespace tegula::detail

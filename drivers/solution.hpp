@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tegula/core/runtime.hpp"
+#include "tegula/drivers/given_matrix.hpp"
 #include "tegula/drivers/problem.hpp"
 
 namespace tegula::detail {
@@ -9,17 +10,22 @@ namespace tegula::detail {
 inline constexpr double largest_backward_error = 1e-14;
 
 struct Solution {
-  FileMatrix x;
-  double backward_error = 0;
+  Choice choice;
+  /// x, or the entries of the inverse that were asked for.
+  FileMatrix answer;
   double log_determinant = 0;
+  /// Of x, or of the columns that an inverse was checked against.
+  double backward_error = 0;
   int refinement_steps = 0;
-  Index tile = 0;
-  /// From the first tile's filling to the first x.
+  /// The largest relative difference between the inverse's diagonal and those columns.
+  double diagonal_difference = 0;
+  /// From the first tile's filling to the answer, without its checks.
   double seconds = 0;
   double flops = 0;
 };
 
-/// Solves by Cholesky, and judges the answer against the matrix as it was given.
-Solution solve_and_check(Runtime& runtime, const Problem& problem, Index tile, bool show_progress);
+/// Reaches the goal by Cholesky, and judges the answer against the matrix as it was given.
+Solution solve_and_check(Runtime& runtime, const Problem& problem, const MatrixFlags& flags, Index tile,
+                         bool show_progress);
 
 }  // namespace tegula::detail

@@ -19,15 +19,6 @@ auto first_from(const std::vector<Entry>& entries, Index i, Index j) {
   return std::lower_bound(entries.begin(), entries.end(), Entry{i, j, {}}, precedes);
 }
 
-template <class T>
-T as(Complex value) {
-  if constexpr (std::is_same_v<T, Complex>) {
-    return value;
-  } else {
-    return value.real();
-  }
-}
-
 }  // namespace
 
 Complex FileMatrix::operator()(Index i, Index j) const {
@@ -60,7 +51,7 @@ void FileMatrix::copy_block(Index row, Index column, Index block_rows, Index blo
       std::fill_n(out + j * ld, block_rows, T{});
       const auto end = first_from(entries, row + block_rows, column + j);
       for (auto entry = first_from(entries, row, column + j); entry != end; ++entry) {
-        out[entry->row - row + j * ld] = as<T>(entry->value);
+        out[entry->row - row + j * ld] = narrowed<T>(entry->value);
       }
     }
     return;
@@ -68,7 +59,7 @@ void FileMatrix::copy_block(Index row, Index column, Index block_rows, Index blo
   for (Index first = 0; first < block_rows; first += patch) {
     for (Index j = 0; j < block_columns; ++j) {
       for (Index i = first; i < std::min(first + patch, block_rows); ++i)
-        out[i + j * ld] = as<T>((*this)(row + i, column + j));
+        out[i + j * ld] = narrowed<T>((*this)(row + i, column + j));
     }
   }
 }
@@ -82,7 +73,8 @@ void FileMatrix::stand_up() {
 }
 
 void sort_and_merge(std::vector<Entry>& entries) {
-  std::stable_sort(entries.begin(), entries.end(), precedes);
+  if (!std::is_sorted(entries.begin(), entries.end(), precedes))
+    std::stable_sort(entries.begin(), entries.end(), precedes);
   std::size_t kept = 0;
   for (const Entry& entry : entries) {
     if (kept > 0 && !precedes(entries[kept - 1], entry)) {

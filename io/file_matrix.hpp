@@ -12,6 +12,16 @@ namespace tegula::detail {
 
 using Complex = std::complex<double>;
 
+/// A file's number as a double, for a matrix that is real, or as it is.
+template <class T>
+T narrowed(Complex value) {
+  if constexpr (std::is_same_v<T, Complex>) {
+    return value;
+  } else {
+    return value.real();
+  }
+}
+
 struct Entry {
   Index row = 0;
   Index column = 0;
@@ -24,19 +34,30 @@ struct FileMatrix {
   Index columns = 0;
   bool complex = false;
   /// The format, for reports.
-  std::string format;
+  std::string format = {};
   bool decimal_comma = false;
   /// What the reader left out or doubts.
-  std::vector<std::string> notes;
+  std::vector<std::string> notes = {};
 
   /// Either all entries, with a complex one's parts side by side,
-  std::vector<double> values;
+  std::vector<double> values = {};
   bool by_rows = false;
   /// or only some, by columns and then rows, each place once.
   bool sparse = false;
-  std::vector<Entry> entries;
+  std::vector<Entry> entries = {};
 
   Complex operator()(Index i, Index j) const;
+  /// Calls `visit(row, column, value)` for each entry that a sparse file lists, or each nonzero of a dense
+  /// one.
+  void for_each_entry(const auto& visit) const {
+    for (const auto& [i, j, value] : entries) visit(i, j, value);
+    for (Index line = 0; !sparse && line < (by_rows ? rows : columns); ++line) {
+      for (Index k = 0; k < (by_rows ? columns : rows); ++k) {
+        const auto [i, j] = by_rows ? std::pair{line, k} : std::pair{k, line};
+        if (const Complex value = (*this)(i, j); value != 0.0) visit(i, j, value);
+      }
+    }
+  }
   /// Appends to `values`; the first complex number makes them all so.
   void append(Complex value);
   /// Writes the block that starts at (row, column) to a column-major array of double or Complex.

@@ -14,6 +14,13 @@ inline constexpr std::string_view npy_magic = "\x93NUMPY";
 FileMatrix read_npy(InputFile& file, const ReadOptions& options);
 void write_npy(OutputFile& file, const FileMatrix& matrix);
 
+/// Both take the first lines of a file, trimmed and without the blank ones.
+bool starts_as_harwell_boeing(std::span<const std::string_view> lines);
+FileMatrix read_harwell_boeing(InputFile& file, const ReadOptions& options);
+/// Unless the file is `named_so`, the matrix must be square.
+bool starts_as_inla(std::span<const std::string_view> lines, bool named_so);
+FileMatrix read_inla(InputFile& file, const ReadOptions& options);
+
 FileMatrix read_delimited(InputFile& file, const ReadOptions& options);
 void write_delimited(OutputFile& file, const FileMatrix& matrix, char separator);
 

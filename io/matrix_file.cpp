@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <functional>
 
@@ -14,21 +15,35 @@ namespace tegula::detail {
 namespace {
 
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-// How far into a file a title may push Matrix Market's banner.
-constexpr std::size_t bytes_before_banner = 4096;
+// How far into a file a title may push its header.
+constexpr std::size_t bytes_that_tell_the_format = 4096;
 
 std::string extension_of(const std::string& path) {
   const std::filesystem::path name = lower_case(path);
   return (name.extension() == ".gz" ? name.stem() : name).extension();
 }
 
-bool has_banner(InputFile& file) {
-  for (std::string_view start = file.peek(bytes_before_banner); !start.empty();) {
+// Trimmed, and without the blank ones.
+std::vector<std::string_view> first_lines(InputFile& file) {
+  std::vector<std::string_view> lines;
+  for (std::string_view start = file.peek(bytes_that_tell_the_format); !start.empty();) {
     const std::string_view line = start.substr(0, start.find_first_of("\r\n"));
-    if (is_matrix_market_banner(line)) return true;
+    if (!trimmed(line).empty()) lines.push_back(trimmed(line));
     start.remove_prefix(std::min(start.size(), line.size() + 1));
   }
-  return false;
+  return lines;
+}
+
+auto* text_reader_for(InputFile& file, const ReadOptions& options) {
+  const std::vector<std::string_view> lines = first_lines(file);
+  const std::string extension = extension_of(file.path());
+  if (std::ranges::any_of(lines, is_matrix_market_banner)) return read_matrix_market;
+  if (starts_as_harwell_boeing(lines)) return read_harwell_boeing;
+  // Without its banner, a list of coordinates would pass for a table of three columns.
+  if (extension == ".mtx" || extension == ".mm") return read_matrix_market;
+  if (extension == ".npy") file.fail("this is not a .npy file, or it is truncated");
+  // Where a vector may be meant, the same numbers are one.
+  return !options.may_be_vector && starts_as_inla(lines, extension == ".dat") ? read_inla : read_delimited;
 }
 
 std::function<void(OutputFile&, const FileMatrix&)> writer_for(const std::string& path) {
@@ -66,17 +81,17 @@ FileMatrix read_matrix(const std::string& path, const ReadOptions& options) {
   if (file.peek(npy_magic.size()) == npy_magic) return read_npy(file, options);
   if (file.peek(4) == "PK\3\4")
     file.fail("this is a zip archive, such as .npz or .xlsx; save the matrix as .npy or .csv");
-  // Without its banner, a list of coordinates would pass for a table of three columns.
-  const std::string extension = extension_of(path);
-  const bool matrix_market = has_banner(file) || extension == ".mtx" || extension == ".mm";
-  if (!matrix_market && extension == ".npy") file.fail("this is not a .npy file, or it is truncated");
-  FileMatrix matrix = matrix_market ? read_matrix_market(file, options) : read_delimited(file, options);
+  FileMatrix matrix = text_reader_for(file, options)(file, options);
   if (!file.line_was_ended())
     matrix.notes.emplace_back("the last line has no line end, so its last number may be cut short");
   return matrix;
 }
 
-void check_output_format(const std::string& path) { writer_for(path); }
+void check_output_format(const std::string& path, bool sparse) {
+  if (sparse && extension_of(path) != ".mtx")
+    throw InvalidInput(path + ": a list of entries can be written only as .mtx");
+  writer_for(path);
+}
 
 void write_matrix(const std::string& path, const FileMatrix& matrix) {
   const auto write = writer_for(path);

@@ -13,14 +13,16 @@ struct ReadOptions {
   bool decimal_comma = false;
   /// Set for a matrix that has to be square, which settles some doubts about a table.
   bool square = false;
+  /// If not, a single column of numbers may be an INLA_DIST matrix.
+  bool may_be_vector = true;
 };
 
 /// Finds the format from the contents.
 FileMatrix read_matrix(const std::string& path, const ReadOptions& options = {});
 
-/// Throws unless write_matrix knows the extension.
-void check_output_format(const std::string& path);
-/// Writes a dense matrix in the format that the extension names. The file appears whole or not at all.
+/// Throws unless write_matrix can write a dense, or a sparse, matrix under this name.
+void check_output_format(const std::string& path, bool sparse = false);
+/// Writes in the format that the extension names. The file appears whole or not at all.
 void write_matrix(const std::string& path, const FileMatrix& matrix);
 
 }  // namespace tegula::detail

@@ -5,13 +5,11 @@
 #include <initializer_list>
 
 #include "tegula/core/units.hpp"
-#include "tegula/io/formats.hpp"
+#include "tegula/io/entry_list.hpp"
 #include "tegula/io/text.hpp"
 
 namespace tegula::detail {
 namespace {
-
-enum class Symmetry { general, symmetric, hermitian, skew };
 
 struct Banner {
   bool vector = false;
@@ -19,11 +17,6 @@ struct Banner {
   /// The numbers that make a value: none in a pattern, two if it is complex.
   int parts = 1;
   Symmetry symmetry = Symmetry::general;
-
-  [[nodiscard]] Complex mirror(Complex value) const {
-    if (symmetry == Symmetry::skew) return -value;
-    return symmetry == Symmetry::hermitian ? std::conj(value) : value;
-  }
 };
 
 template <class Meaning>
@@ -77,7 +70,6 @@ class Reader {
       : file_(file), options_(options), banner_(read_banner(file)) {
     matrix_.format = "Matrix Market";
     matrix_.complex = banner_.parts == 2;
-    matrix_.sparse = banner_.coordinate;
   }
 
   FileMatrix read() {
@@ -106,24 +98,12 @@ class Reader {
     }
     matrix_.rows = sizes[0];
     matrix_.columns = banner_.vector ? 1 : sizes[1];
-    if (mirrored() && matrix_.rows != matrix_.columns) {
-      file_.fail_here(fmt::format("a {} x {} matrix is not square, so it cannot have a symmetry",
-                                  matrix_.rows, matrix_.columns));
-    }
+    check_symmetry(file_, matrix_, banner_.symmetry);
     return sizes.size() > dimensions ? std::optional(sizes.back()) : std::nullopt;
   }
 
   [[nodiscard]] double number(std::string_view word) const {
     return require_finite(file_, file_.line_number(), word, parse_real(word)).real();
-  }
-
-  [[nodiscard]] Index position(std::string_view word, Index size, std::string_view what) const {
-    const std::optional<Index> index = parse_index(word);
-    if (!index || *index < 1 || *index > size) {
-      file_.fail_here(
-          fmt::format("the {} index {} is not a whole number from 1 to {}", what, excerpt(word), size));
-    }
-    return *index - 1;
   }
 
   [[nodiscard]] Entry parse_entry(std::string_view line) const {
@@ -136,14 +116,14 @@ class Reader {
       file_.fail_here(fmt::format("expected {} with spaces between, but found {}",
                                   format_count(expected, "number"), excerpt(line)));
     }
-    return {position(words[0], matrix_.rows, "row"),
-            banner_.vector ? 0 : position(words[1], matrix_.columns, "column"),
+    return {parse_position(file_, words[0], matrix_.rows, 1, "row"),
+            banner_.vector ? 0 : parse_position(file_, words[1], matrix_.columns, 1, "column"),
             {banner_.parts > 0 ? number(words.at(indices)) : 1,
              banner_.parts > 1 ? number(words.at(indices + 1)) : 0}};
   }
 
   void read_coordinates(Index count) {
-    require_memory(file_, static_cast<double>(count) * sizeof(Entry) * (mirrored() ? 2 : 1), options_);
+    expect_entries(file_, matrix_, count, banner_.symmetry, options_);
     std::vector<Entry>& entries = matrix_.entries;
     while (const auto line = next_data(file_)) {
       if (std::ssize(entries) == count)
@@ -153,32 +133,8 @@ class Reader {
         file_.fail_here("a skew-symmetric matrix has zeros on its diagonal");
       }
     }
-    if (std::ssize(entries) < count) {
-      file_.fail_here(
-          fmt::format("the file is truncated: it ends after {} of {} entries", entries.size(), count));
-    }
-    sort_and_merge(entries);
-    for (const auto& [i, j, value] : entries) {
-      if (!is_finite(value))
-        file_.fail(fmt::format("the entries at ({}, {}) add up to infinity", i + 1, j + 1));
-    }
-    if (mirrored()) add_mirror_entries();
-  }
-
-  void add_mirror_entries() {
-    std::vector<Entry> all;
-    for (const auto& [i, j, value] : matrix_.entries) {
-      // Some programs would add the two, and others keep one.
-      if (i > j && value != 0.0 && matrix_(j, i) != 0.0) {
-        file_.fail(fmt::format(
-            "both ({0}, {1}) and ({1}, {0}) are listed; list one triangle, or put 'general' in the banner",
-            i + 1, j + 1));
-      }
-      all.push_back({i, j, value});
-      if (i != j) all.push_back({j, i, banner_.mirror(value)});
-    }
-    matrix_.entries = std::move(all);
-    sort_and_merge(matrix_.entries);
+    if (std::ssize(entries) < count) fail_as_truncated(file_, "entries", std::ssize(entries), count);
+    complete_entries(file_, matrix_, banner_.symmetry);
   }
 
   void read_array(std::optional<Index> announced) {
@@ -200,10 +156,8 @@ class Reader {
         values.push_back(number(take_word(*line)));
       }
     }
-    if (std::ssize(values) < count * banner_.parts) {
-      file_.fail_here(fmt::format("the file is truncated: it ends after {} of {} values",
-                                  values.size() / banner_.parts, count));
-    }
+    if (std::ssize(values) < count * banner_.parts)
+      fail_as_truncated(file_, "values", std::ssize(values) / banner_.parts, count);
     if (mirrored()) unpack_triangle(count);
   }
 
@@ -223,7 +177,7 @@ class Reader {
         if (listed) --count;
         const Complex value =
             listed ? Complex(values[count * parts], parts == 2 ? values[count * parts + 1] : 0) : 0;
-        set(j, i, banner_.mirror(value));
+        set(j, i, mirror_of(value, banner_.symmetry));
         set(i, j, value);
       }
     }
@@ -247,14 +201,17 @@ FileMatrix read_matrix_market(InputFile& file, const ReadOptions& options) {
 }
 
 void write_matrix_market(OutputFile& file, const FileMatrix& matrix) {
-  file.write(fmt::format("%%MatrixMarket matrix array {} general\n{} {}\n",
-                         matrix.complex ? "complex" : "real", matrix.rows, matrix.columns));
-  for (Index j = 0; j < matrix.columns; ++j) {
-    for (Index i = 0; i < matrix.rows; ++i) {
-      const Complex value = matrix(i, j);
-      file.write(matrix.complex ? fmt::format("{} {}\n", value.real(), value.imag())
-                                : fmt::format("{}\n", value.real()));
-    }
+  const auto text = [&](Complex value) {
+    return matrix.complex ? fmt::format("{} {}", value.real(), value.imag()) : fmt::to_string(value.real());
+  };
+  file.write(fmt::format("%%MatrixMarket matrix {} {} general\n{} {}{}\n",
+                         matrix.sparse ? "coordinate" : "array", matrix.complex ? "complex" : "real",
+                         matrix.rows, matrix.columns,
+                         matrix.sparse ? fmt::format(" {}", matrix.entries.size()) : ""));
+  for (const auto& [i, j, value] : matrix.entries)
+    file.write(fmt::format("{} {} {}\n", i + 1, j + 1, text(value)));
+  for (Index j = 0; !matrix.sparse && j < matrix.columns; ++j) {
+    for (Index i = 0; i < matrix.rows; ++i) file.write(text(matrix(i, j)) + '\n');
   }
 }
 

@@ -23,7 +23,7 @@ Tiles<T> input(const TileMatrix<T>& matrix, Op op = Op::none) {
 template <class T>
 Tiles<T> output(TileMatrix<T>& matrix, const auto&... inputs) {
   const Tiles<T>& tiles = Internals::tiles(matrix);
-  if (tiles.storage().read_only()) throw InvalidInput("a read-only view cannot take a result");
+  if (tiles.storage().read_only()) throw InvalidInput("a read-only matrix cannot take a result");
   if (tiles.structure() != Structure::general)
     throw InvalidInput("only a general matrix can take this result");
   if (((&tiles.storage() == &inputs.storage()) || ...))
@@ -31,17 +31,35 @@ Tiles<T> output(TileMatrix<T>& matrix, const auto&... inputs) {
   return tiles;
 }
 
-inline void require_same_cuts(const Partition& one, std::string_view one_name, const Partition& other,
-                              std::string_view other_name) {
-  if (one.entries() != other.entries()) {
-    throw InvalidInput(fmt::format("the {} number {}, but the {} number {}", one_name, one.entries(),
-                                   other_name, other.entries()));
+/// The rows or the columns of a matrix, where they meet those of another in a call.
+struct Dimension {
+  const Partition& cuts;
+  /// A general matrix can be copied into other tiles. The others follow their structure.
+  bool can_be_recut;
+  std::string_view name;
+};
+
+template <class T>
+Dimension rows_of(const Tiles<T>& a, std::string_view name) {
+  return {a.rows(), a.structure() == Structure::general, name};
+}
+
+template <class T>
+Dimension columns_of(const Tiles<T>& a, std::string_view name) {
+  return {a.columns(), a.structure() == Structure::general, name};
+}
+
+/// The cuts that both are to have: the first one's, unless the second must keep its own.
+inline const Partition& shared_cuts(const Dimension& one, const Dimension& other) {
+  if (one.cuts.entries() != other.cuts.entries()) {
+    throw InvalidInput(fmt::format("the {} number {}, but the {} number {}", one.name, one.cuts.entries(),
+                                   other.name, other.cuts.entries()));
   }
-  if (one != other) {
-    throw InvalidInput(
-        fmt::format("the {} come in tiles of {}, but the {} in tiles of {}; give both one tile size",
-                    one_name, one.size({}), other_name, other.size({})));
-  }
+  if (other.can_be_recut) return one.cuts;
+  if (one.can_be_recut || one.cuts == other.cuts) return other.cuts;
+  throw InvalidInput(
+      fmt::format("the {} and the {} differ in tile size or ordering, and neither matrix is general",
+                  one.name, other.name));
 }
 
 }  // namespace tegula::detail

@@ -1,9 +1,7 @@
 #include "tegula/solvers/norms.hpp"
 
-#include <cmath>
-#include <limits>
-
 #include "tegula/solvers/arguments.hpp"
+#include "tegula/solvers/backward_error.hpp"
 #include "tegula/solvers/products.hpp"
 #include "tegula/solvers/unfolded.hpp"
 #include "tegula/tiles/figures.hpp"
@@ -59,15 +57,7 @@ Future<double> backward_error(const TileMatrix<T>& a, const TileMatrix<T>& x, co
     const std::vector<double> r_norms = r_columns.gather();
     const std::vector<double> x_norms = x_columns.gather();
     const std::vector<double> b_norms = b_columns.gather();
-    double worst = 0;
-    for (std::size_t j = 0; j < r_norms.size(); ++j) {
-      // The product of two finite norms may overflow a double.
-      const long double scale = static_cast<long double>(a_norm.get()) * x_norms[j] + b_norms[j];
-      if (!std::isfinite(scale) || !std::isfinite(r_norms[j]))
-        return std::numeric_limits<double>::quiet_NaN();
-      if (r_norms[j] > 0) worst = std::max(worst, static_cast<double>(r_norms[j] / scale));
-    }
-    return worst;
+    return worst_backward_error(a_norm.get(), r_norms, x_norms, b_norms);
   });
 }
 

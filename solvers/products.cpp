@@ -5,6 +5,7 @@
 #include "tegula/solvers/arguments.hpp"
 #include "tegula/solvers/unfolded.hpp"
 #include "tegula/solvers/update.hpp"
+#include "tegula/tiles/recut.hpp"
 
 namespace tegula {
 
@@ -39,20 +40,25 @@ void submit_multiply(T alpha, const Tiles<T>& a, const Tiles<T>& b, T beta, cons
   });
 }
 
+template <class T>
+void submit_add(const Tiles<T>& a, const Tiles<T>& b) {
+  Flow flow(*b.context(), "add");
+  const Unfolded<T> whole(a);
+  for (const TileIndex j : a.tile_columns()) {
+    for (const TileIndex i : whole.column(j)) {
+      const auto a_ij = whole.get(flow, i, j);
+      flow.submit(accumulate<T>, a_ij.tile, b(i, j));
+      flow.release(a_ij.stored);
+    }
+  }
+}
+
 }  // namespace
 
 template <Scalar T>
 TileMatrix<T> copy(const TileMatrix<T>& a) {
   const Tiles<T> from = input(a);
-  std::vector<std::vector<TileIndex>> stored;
-  for (const TileIndex j : from.tile_columns())
-    stored.emplace_back(from.column(j).begin(), from.column(j).end());
-  const auto to = Tiles<T>::zeros(from.context(),
-                                  {from.rows(),
-                                   from.columns(),
-                                   {from.rows().count(), std::move(stored)},
-                                   from.storage().geometry().owner},
-                                  from.structure());
+  const Tiles<T> to = from.alike();
   Flow flow(*from.context(), "copy");
   for (const TileIndex j : from.tile_columns()) {
     flow.next_step();
@@ -68,17 +74,9 @@ template <Scalar T>
 void add(const TileMatrix<T>& a, TileMatrix<T>& b) {
   const Tiles<T> term = input(a);
   const Tiles<T> sum = output(b, term);
-  require_same_cuts(term.rows(), "rows of a", sum.rows(), "rows of b");
-  require_same_cuts(term.columns(), "columns of a", sum.columns(), "columns of b");
-  Flow flow(*sum.context(), "add");
-  const Unfolded<T> whole(term);
-  for (const TileIndex j : term.tile_columns()) {
-    for (const TileIndex i : whole.column(j)) {
-      const auto a_ij = whole.get(flow, i, j);
-      flow.submit(accumulate<T>, a_ij.tile, sum(i, j));
-      flow.release(a_ij.stored);
-    }
-  }
+  update_as_cut(sum, shared_cuts(rows_of(term, "rows of a"), rows_of(sum, "rows of b")),
+                shared_cuts(columns_of(term, "columns of a"), columns_of(sum, "columns of b")),
+                [&](const Tiles<T>& cut_sum) { submit_add(term, cut_sum); });
 }
 
 template <Scalar T>
@@ -87,11 +85,16 @@ void multiply(std::type_identity_t<T> alpha, const TileMatrix<T>& a, const TileM
   const Tiles<T> left = input(a, op_a);
   const Tiles<T> right = input(b, op_b);
   const Tiles<T> result = output(c, left, right);
-  require_same_cuts(left.columns(), "columns of the left factor", right.rows(), "rows of the right factor");
-  require_same_cuts(left.rows(), "rows of the left factor", result.rows(), "rows of the result");
-  require_same_cuts(right.columns(), "columns of the right factor", result.columns(),
-                    "columns of the result");
-  submit_multiply<T>(alpha, left, right, beta, result);
+  const Partition& inner =
+      shared_cuts(columns_of(left, "columns of the left factor"), rows_of(right, "rows of the right factor"));
+  const Partition& rows =
+      shared_cuts(rows_of(left, "rows of the left factor"), rows_of(result, "rows of the result"));
+  const Partition& columns = shared_cuts(columns_of(right, "columns of the right factor"),
+                                         columns_of(result, "columns of the result"));
+  update_as_cut(result, rows, columns, [&](const Tiles<T>& cut_result) {
+    const Tiles<T> cut_left = recut(left, rows, inner);
+    submit_multiply<T>(alpha, cut_left, recut(right, inner, columns), beta, cut_result);
+  });
 }
 
 template <Scalar T>

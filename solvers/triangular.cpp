@@ -1,17 +1,16 @@
 #include "tegula/solvers/triangular.hpp"
 
 #include "tegula/solvers/arguments.hpp"
+#include "tegula/solvers/substitution.hpp"
 #include "tegula/solvers/update.hpp"
+#include "tegula/tiles/recut.hpp"
 
 namespace tegula {
 
 using namespace detail;
 
-namespace {
-
-// b = a⁻¹ b, forwards for a lower triangle and backwards for an upper one.
 template <class T>
-void substitute(const Tiles<T>& a, const Tiles<T>& b) {
+void detail::substitute(const Tiles<T>& a, const Tiles<T>& b) {
   const bool forwards = a.structure() == Structure::lower_triangular;
   std::vector<TileIndex> order(a.tile_columns().begin(), a.tile_columns().end());
   if (!forwards) std::ranges::reverse(order);
@@ -35,8 +34,6 @@ void substitute(const Tiles<T>& a, const Tiles<T>& b) {
   }
 }
 
-}  // namespace
-
 template <Scalar T>
 void triangular_solve(Side side, Op op, const TileMatrix<T>& a, TileMatrix<T>& b) {
   // x a = b is aᵀ xᵀ = bᵀ.
@@ -47,12 +44,15 @@ void triangular_solve(Side side, Op op, const TileMatrix<T>& a, TileMatrix<T>& b
     throw InvalidInput(
         "a triangular solve needs a matrix whose structure is lower_triangular or upper_triangular");
   }
-  require_same_cuts(triangle.columns(), "rows of the matrix", sides.rows(),
-                    side == Side::left ? "rows of the right-hand side" : "columns of the right-hand side");
-  substitute(triangle, sides);
+  const Partition& cuts = shared_cuts(
+      columns_of(triangle, "rows of the matrix"),
+      rows_of(sides, side == Side::left ? "rows of the right-hand side" : "columns of the right-hand side"));
+  update_as_cut(sides, cuts, sides.columns(), [&](const Tiles<T>& x) { substitute(triangle, x); });
 }
 
-#define TEGULA_INSTANTIATE(T) template void triangular_solve(Side, Op, const TileMatrix<T>&, TileMatrix<T>&);
+#define TEGULA_INSTANTIATE(T)                                         \
+  template void detail::substitute(const Tiles<T>&, const Tiles<T>&); \
+  template void triangular_solve(Side, Op, const TileMatrix<T>&, TileMatrix<T>&);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 
 }  // namespace tegula

@@ -10,26 +10,29 @@ add_library(test_hardware OBJECT support/hardware.cpp)
 target_link_libraries(test_hardware PUBLIC test_support tegula)
 
 add_executable(library_tests
-  support/reference.cpp core/flow_test.cpp core/resources_test.cpp core/runtime_test.cpp tiles/tile_matrix_test.cpp
-  codelets/codelets_test.cpp solvers/cholesky_test.cpp solvers/products_test.cpp traces/recorder_test.cpp)
-set_source_files_properties(support/reference.cpp PROPERTIES COMPILE_OPTIONS -O2)
+  support/reference.cpp support/structured.cpp core/flow_test.cpp core/resources_test.cpp core/runtime_test.cpp
+  tiles/sparse_test.cpp tiles/tile_matrix_test.cpp codelets/codelets_test.cpp solvers/cholesky_test.cpp
+  solvers/products_test.cpp solvers/structured_test.cpp traces/recorder_test.cpp)
+set_source_files_properties(support/reference.cpp support/structured.cpp PROPERTIES COMPILE_OPTIONS -O2)
 if(tegula_with_cuda)
-  target_sources(library_tests PRIVATE codelets/codelets_gpu_test.cpp solvers/cholesky_gpu_test.cpp)
+  target_sources(library_tests PRIVATE codelets/codelets_gpu_test.cpp solvers/cholesky_gpu_test.cpp
+    solvers/structured_gpu_test.cpp)
 endif()
 target_link_libraries(library_tests PRIVATE test_hardware tegula_internal tegula_io)
 
-set(io_tests support/plain_main.cpp io/delimited_test.cpp io/matrix_file_test.cpp io/matrix_market_test.cpp io/npy_test.cpp
-  traces/analysis_test.cpp traces/trace_file_test.cpp)
+set(io_tests support/plain_main.cpp io/compressed_columns_test.cpp io/delimited_test.cpp io/matrix_file_test.cpp
+  io/matrix_market_test.cpp io/npy_test.cpp traces/analysis_test.cpp traces/trace_file_test.cpp)
 add_executable(io_tests ${io_tests})
 target_link_libraries(io_tests PRIVATE test_support tegula_io)
 
-add_executable(driver_tests support/command.cpp drivers/commands_test.cpp drivers/solve_test.cpp drivers/trace_test.cpp)
+add_executable(driver_tests
+  support/command.cpp drivers/commands_test.cpp drivers/inverse_test.cpp drivers/solve_test.cpp drivers/trace_test.cpp)
 target_link_libraries(driver_tests PRIVATE test_hardware tegula_io)
 target_compile_definitions(driver_tests PRIVATE
   TEGULA_PROGRAM="$<TARGET_FILE:tegula_driver>" TEGULA_MPIEXEC="${MPIEXEC_EXECUTABLE}"
-  TEGULA_TESTS="${CMAKE_CURRENT_SOURCE_DIR}"
+  TEGULA_SPACETIME="$<TARGET_FILE:spacetime>" TEGULA_TESTS="${CMAKE_CURRENT_SOURCE_DIR}"
   TEGULA_EXAMPLES="${PROJECT_SOURCE_DIR}/examples" TEGULA_WITH_PEERS=$<BOOL:${TEGULA_PEERS}>)
-add_dependencies(driver_tests tegula_driver)
+add_dependencies(driver_tests tegula_driver spacetime)
 
 # Open MPI is to run as root in a container, with more ranks than cores, and add nothing to our messages.
 set(launcher_settings OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1

@@ -13,12 +13,12 @@ class Figures {
   Figures(const std::shared_ptr<Context>& context, const Partition& cuts,
           std::function<int(TileIndex)> owner);
 
-  /// One figure beside each diagonal tile.
+  /// This many figures beside each diagonal tile.
   template <class T>
-  static Figures beside_diagonal(const Tiles<T>& a) {
+  static Figures beside_diagonal(const Tiles<T>& a, Index each) {
     std::vector<int> owners;
     for (const TileIndex k : a.tile_columns()) owners.push_back(a(k, k).owner());
-    return {a.context(), Partition::uniform(a.columns().count(), 1),
+    return {a.context(), Partition::uniform(a.columns().count() * each, each),
             [owners](TileIndex k) { return owners[number(k)]; }};
   }
 

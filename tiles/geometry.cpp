@@ -46,19 +46,24 @@ Index choose_tile(const Context& context, Index length) {
   return tile_for_cores(entries, ranks * static_cast<double>(std::max<Index>(1, common.cpus)));
 }
 
-Geometry dense_geometry(const Context& context, Index rows, Index columns, const Layout& layout,
-                        Index stored_bytes) {
-  const std::optional<Triangle> triangle = stored_triangle(layout.structure);
+Layout checked_layout(const Context& context, Index rows, Index columns, Layout layout) {
   if (rows < 0 || columns < 0) throw InvalidInput(fmt::format("a matrix cannot be {} x {}", rows, columns));
-  if (triangle && rows != columns) {
+  if (stored_triangle(layout.structure) && rows != columns) {
     throw InvalidInput(
         fmt::format("a Hermitian or triangular matrix must be square, not {} x {}", rows, columns));
   }
   if (layout.tile < 0 || std::min(layout.tile, std::max(rows, columns)) > largest_tile) {
     throw InvalidInput(fmt::format("the tile size must be from 1 to {}, not {}", largest_tile, layout.tile));
   }
+  layout.grid = checked_grid(layout.grid, context.communicator().size());
+  return layout;
+}
+
+Geometry dense_geometry(const Context& context, Index rows, Index columns, const Layout& layout,
+                        Index stored_bytes) {
+  const Grid grid = checked_layout(context, rows, columns, layout).grid;
+  const std::optional<Triangle> triangle = stored_triangle(layout.structure);
   const int ranks = context.communicator().size();
-  const Grid grid = checked_grid(layout.grid, ranks);
   const Index row_tile = layout.tile > 0 ? layout.tile : choose_tile(context, rows);
   const Index column_tile = layout.tile > 0 ? layout.tile : choose_tile(context, columns);
 

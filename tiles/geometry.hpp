@@ -43,6 +43,9 @@ inline constexpr double bytes_per_tile = 12e3;
 /// The tile size for a dimension of this length. It depends on nothing else of the matrix.
 Index choose_tile(const Context& context, Index length);
 
+/// Throws InvalidInput unless the layout suits a matrix of this size. The result has its grid set.
+Layout checked_layout(const Context& context, Index rows, Index columns, Layout layout);
+
 /// Checks the layout. `stored_bytes` is the memory that an entry will take: a size that cannot fit is refused
 /// here, before its pattern is built.
 Geometry dense_geometry(const Context& context, Index rows, Index columns, const Layout& layout,

@@ -14,6 +14,21 @@ struct Grid {
   int columns = 0;
 };
 
+/// The order in which the rows of a band, block or sparse matrix are eliminated. It changes time, memory and
+/// rounding, but all arguments and results stay in the user's numbering.
+enum class Ordering {
+  /// Whichever of the others is predicted to take the least time.
+  automatic,
+  natural,
+  /// Dense rows last, and the others as a narrow band: by reverse Cuthill-McKee, unless they are narrower as
+  /// given.
+  rcm,
+  /// That band from both ends at once, which halves the critical path.
+  both_ends,
+  /// Approximate minimum degree.
+  amd
+};
+
 /// How a matrix is stored. What is left at 0 is chosen from its size and the hardware, alike for all
 /// matrices, so that any two whose sizes agree can be used together.
 struct Layout {

@@ -20,12 +20,16 @@ Pattern Pattern::dense(Index rows, Index columns, std::optional<Triangle> only) 
   return {rows, std::move(lists)};
 }
 
-Index Pattern::serial(TilePosition tile) const {
+std::optional<Index> Pattern::find(TilePosition tile) const {
   const auto rows = column(tile.column);
   const auto found = std::ranges::lower_bound(rows, tile.row);
-  if (found == rows.end() || *found != tile.row)
-    throw std::logic_error("a task names a tile outside the pattern");
+  if (found == rows.end() || *found != tile.row) return std::nullopt;
   return column_starts_[number(tile.column)] + (found - rows.begin());
+}
+
+Index Pattern::serial(TilePosition tile) const {
+  if (const std::optional<Index> found = find(tile)) return *found;
+  throw std::logic_error("a task names a tile outside the pattern");
 }
 
 }  // namespace tegula::detail

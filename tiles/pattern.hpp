@@ -20,8 +20,11 @@ class Pattern {
   [[nodiscard]] std::span<const TileIndex> column(TileIndex j) const { return columns_[number(j)]; }
   [[nodiscard]] std::span<const TileIndex> row(TileIndex i) const { return rows_[number(i)]; }
   [[nodiscard]] Index count() const { return column_starts_.back(); }
-  /// A number below count() that no other tile has. The tile must exist.
+  /// A number below count() that no other tile has, if the tile exists.
+  [[nodiscard]] std::optional<Index> find(TilePosition tile) const;
+  /// The same for a tile that must exist.
   [[nodiscard]] Index serial(TilePosition tile) const;
+  [[nodiscard]] Pattern transposed() const { return {std::ssize(columns_), rows_}; }
 
   void for_each(auto&& visit) const {
     for (Index j = 0; j < std::ssize(columns_); ++j) {

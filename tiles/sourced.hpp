@@ -12,11 +12,11 @@ TileMatrix<T> matrix_from(Runtime& runtime, Index rows, Index columns, const Lay
   const std::shared_ptr<Context>& context = Internals::context(runtime);
   const bool takes_memory = !source.array && !source.read_only;
   const bool fills_now = takes_memory && source.function;
-  auto storage = std::make_shared<Storage>(
-      context, dense_geometry(*context, rows, columns, layout, takes_memory ? sizeof(T) : 0), sizeof(T),
-      std::move(source), stored_triangle(layout.structure));
-  if (fills_now) storage->fill();
-  return Internals::make<TileMatrix<T>>(Tiles<T>(std::move(storage), layout.structure));
+  const auto tiles =
+      Tiles<T>::from(context, dense_geometry(*context, rows, columns, layout, takes_memory ? sizeof(T) : 0),
+                     layout.structure, std::move(source));
+  if (fills_now) tiles.storage().fill();
+  return Internals::make<TileMatrix<T>>(tiles);
 }
 
 }  // namespace tegula::detail

@@ -11,7 +11,7 @@
 namespace tegula::detail {
 namespace {
 
-// How far the loading of a read-only matrix may run ahead of its use.
+// How far the loading of a matrix that drops its tiles may run ahead of their use.
 constexpr double bytes_read_ahead = 256e6;
 // Four or eight of these are a NaN.
 constexpr std::byte not_a_number{0xFF};
@@ -21,6 +21,7 @@ struct Footprint {
   double largest_share = 0;
   double largest_bookkeeping = 0;
   double total_bytes = 0;
+  Index largest_tile = 0;
 };
 
 Footprint footprint_of(const Storage& storage, Index element_size) {
@@ -35,12 +36,19 @@ Footprint footprint_of(const Storage& storage, Index element_size) {
     }
     bytes[storage.owner(tile)] += static_cast<double>(size);
     tiles[storage.owner(tile)] += 1;
+    footprint.largest_tile = std::max(footprint.largest_tile, storage.extent(tile).size());
     footprint.total_bytes += static_cast<double>(size);
   });
   footprint.own_bytes = bytes[ranks.rank()];
   footprint.largest_share = std::ranges::max(bytes);
   footprint.largest_bookkeeping = std::ranges::max(tiles) * bytes_per_tile;
   return footprint;
+}
+
+TileSource reading(const RawBlock& array) {
+  return [array](Cpu& cpu, TilePosition /*tile*/, Index row, Index column, const RawBlock& block) {
+    cpu.copy(array.part(row, column, block.rows, block.columns), block);
+  };
 }
 
 }  // namespace
@@ -52,24 +60,29 @@ Storage::Storage(std::shared_ptr<Context> context, Geometry geometry, Index elem
       element_size_(element_size),
       source_(std::move(source)),
       stored_triangle_(stored_triangle),
-      first_tag_(context_->starpu().take_tags(geometry_.pattern.count())) {
+      first_tag_(context_->starpu().take_tags(geometry_.pattern.count())),
+      function_(std::make_shared<const TileSource>(source_.array ? reading(*source_.array)
+                                                                 : std::move(source_.function))) {
   const Footprint footprint = footprint_of(*this, element_size_);
+  largest_tile_ = footprint.largest_tile;
   // StarPU sets a buffer aside for each tile to be received: those of the rank's row and column of the grid.
   const Grid grid = squarest_grid(context_->communicator().size());
   const double held =
       std::min(footprint.total_bytes, footprint.largest_share * (grid.rows + grid.columns - 1));
-  const double stored = source_.read_only ? 0 : held - (source_.array ? footprint.largest_share : 0);
+  double stored = source_.read_only ? 0 : held - (source_.array ? footprint.largest_share : 0);
+  if (source_.window) stored = std::min(stored, *source_.window + bytes_read_ahead);
   reservation_ = context_->reserve(stored + footprint.largest_bookkeeping);
-  place(footprint.own_bytes);
+  place(std::min(footprint.own_bytes, source_.window.value_or(footprint.own_bytes)));
 }
 
 Storage::~Storage() {
   const KeepAwake awake(context_->activity());
-  if (filling_) context_->activity().wait(*filling_);
+  for (const std::weak_ptr<Progress>& reader : source_readers_) {
+    if (const std::shared_ptr<Progress> call = reader.lock()) context_->activity().wait(*call);
+  }
   if (!dirty_.empty()) write_all_back();
-  const bool source_in_use = source_.array || source_.read_only;
   for (const auto& [serial, slot] : slots_) {
-    source_in_use ? starpu_data_unregister(slot.handle) : starpu_data_unregister_submit(slot.handle);
+    borrows() ? starpu_data_unregister(slot.handle) : starpu_data_unregister_submit(slot.handle);
   }
 }
 
@@ -78,7 +91,7 @@ void Storage::place(double own_bytes) {
   const Workers& workers = context_->workers();
   double gpu_bytes = 0;
   for (const MemoryNode& memory : workers.gpu_memories()) gpu_bytes += memory.bytes;
-  on_gpus_ = geometry_.pattern.count() > 0 && workers.keeps_on_gpu(extent({}).size()) &&
+  on_gpus_ = workers.keeps_on_gpu(largest_tile_) &&
              (own_bytes <= gpu_bytes || (source_.read_only && !source_.array));
   if (!source_.array) return;
   const Location location = source_.array->location;
@@ -89,6 +102,17 @@ void Storage::place(double own_bytes) {
   if (location.kind == Location::pinned || (location.kind == Location::pageable && !on_gpus_)) {
     array_memory_ = STARPU_MAIN_RAM;
   }
+}
+
+Source Storage::writable_source() const {
+  return {.function = [function = function_](auto&&... arguments) { (*function)(arguments...); },
+          .name = source_.name,
+          .borrows = borrows()};
+}
+
+void Storage::outlast(const std::shared_ptr<Lineage>& call) {
+  std::erase_if(source_readers_, [](const std::weak_ptr<Progress>& reader) { return reader.expired(); });
+  if (call && read_only() && borrows()) source_readers_.push_back(call->progress());
 }
 
 Extent Storage::extent(TilePosition tile) const {
@@ -132,54 +156,43 @@ Handle Storage::register_tile(TilePosition tile) const {
 void Storage::prepare(Flow& flow, TilePosition tile, Access access, int priority) {
   Slot& slot = slots_[geometry_.pattern.serial(tile)];
   if (slot.handle == nullptr) slot.handle = register_tile(tile);
-  if (!is_mine(tile) || array_memory_ || std::exchange(slot.has_entries, true) || access == Access::write)
-    return;
-  std::optional<Tile> after;
-  // Waiting for an earlier tile to be dropped keeps a read-only matrix from being loaded whole.
-  const auto tile_bytes = static_cast<double>(extent({}).size() * element_size_);
-  if (static_cast<double>(dropped_.size()) * tile_bytes >= bytes_read_ahead) {
-    if (dropped_.front() != tile) after = {this, dropped_.front()};
-    dropped_.pop_front();
+  if (array_memory_ || std::exchange(slot.has_entries, true)) return;
+  const std::optional<Tile> gate = gate_for(tile);
+  if (is_mine(tile) && access != Access::write) {
+    flow.initialize(loading(tile), {this, tile}, gate, priority);
+  } else if (gate) {
+    const auto nothing = [](Cpu& /*cpu*/, const RawBlock& /*tile*/) {};
+    flow.initialize(transfer("allocate", tile, context_->communicator().rank(), nothing), {this, tile}, gate,
+                    priority);
   }
-  flow.initialize(loading(tile), {this, tile}, after, priority);
+}
+
+// Waiting for an earlier tile to be dropped keeps the matrix from being held whole.
+std::optional<Tile> Storage::gate_for(TilePosition tile) {
+  if (static_cast<double>(std::ssize(dropped_) * largest_tile_ * element_size_) < bytes_read_ahead)
+    return std::nullopt;
+  const TilePosition oldest = dropped_.front();
+  dropped_.pop_front();
+  return oldest == tile ? std::nullopt : std::optional(Tile{this, oldest});
+}
+
+Transfer Storage::transfer(const char* name, TilePosition tile, int rank,
+                           std::function<void(Cpu&, const RawBlock&)> move) const {
+  return {name, std::move(move), rank, memory_for(tile, rank)};
 }
 
 Transfer Storage::loading(TilePosition tile) const {
-  Transfer transfer{
-      .name = "load", .move = nullptr, .rank = owner(tile), .memory = memory_for(tile, owner(tile))};
-  if (source_.array) {
-    transfer.move = [from = part_of(*source_.array, tile)](Cpu& cpu, const RawBlock& to) {
-      cpu.copy(from, to);
-    };
-  } else if (source_.function) {
-    transfer.move = [&function = source_.function, row = geometry_.rows.start(tile.row),
+  const auto load = [function = function_, tile, row = geometry_.rows.start(tile.row),
                      column = geometry_.columns.start(tile.column)](Cpu& cpu, const RawBlock& to) {
-      cpu.fill(to, [&](Index first, const RawBlock& columns) { function(row, column + first, columns); });
-    };
-  } else {
-    transfer.name = "zero";
-    transfer.move = [](Cpu& cpu, const RawBlock& to) { cpu.set_bytes(to, std::byte{0}); };
-  }
-  transfer.move = [move = std::move(transfer.move)](Cpu& cpu, const RawBlock& to) {
     try {
-      move(cpu, to);
+      *function ? (*function)(cpu, tile, row, column, to) : cpu.set_bytes(to, std::byte{0});
     } catch (...) {
       // Whoever reads the tile without waiting for this call must not get a plausible result.
       cpu.set_bytes(to, not_a_number);
       throw;
     }
   };
-  return transfer;
-}
-
-Transfer Storage::storing(TilePosition tile, const RawBlock& array, std::optional<Triangle> only,
-                          int rank) const {
-  if (tile.row != tile.column) only.reset();
-  return {
-      .name = "store",
-      .move = [to = part_of(array, tile), only](Cpu& cpu, const RawBlock& from) { cpu.copy(from, to, only); },
-      .rank = rank,
-      .memory = memory_for(tile, rank)};
+  return transfer(*function_ ? source_.name : "zero", tile, owner(tile), load);
 }
 
 void Storage::written(TilePosition tile) {
@@ -189,7 +202,7 @@ void Storage::written(TilePosition tile) {
 void Storage::released(Flow& flow, TilePosition tile) {
   // Only in the flow that wrote it, since that is the one that wait() waits for.
   if (flow.lineage() == lineage() && dirty_.erase(tile) > 0) write_back(flow, tile);
-  if (!source_.read_only || array_memory_) return;
+  if (!drops_tiles() || array_memory_) return;
   const auto slot = slots_.find(geometry_.pattern.serial(tile));
   if (slot == slots_.end() || !std::exchange(slot->second.has_entries, false)) return;
   starpu_data_invalidate_submit(slot->second.handle);
@@ -199,24 +212,21 @@ void Storage::released(Flow& flow, TilePosition tile) {
 void Storage::fill() {
   Flow flow(*context_, "generate",
             [](Index /*step*/, TilePosition tile) { return -number(tile.row) - number(tile.column); });
-  filling_ = flow.lineage()->progress();
+  source_readers_.push_back(flow.lineage()->progress());
   geometry_.pattern.for_each([&](TilePosition tile) {
     flow.submit(loading(tile), {{this, tile}, Access::write});
   });
 }
 
-void Storage::store(Flow& flow, TilePosition tile, const RawBlock& array, std::optional<Triangle> only) {
-  for (int rank = 0; rank < context_->communicator().size(); ++rank) {
-    flow.submit(storing(tile, array, only, rank), {{this, tile}, Access::read});
-  }
-}
-
 void Storage::write_back(Flow& flow, TilePosition tile) {
+  const auto store = [to = part_of(*source_.array, tile),
+                      only = Diagonals::of(tile.row == tile.column ? stored_triangle_ : std::nullopt)](
+                         Cpu& cpu, const RawBlock& from) { cpu.copy(from, to, only); };
   for (int rank = 0; rank < context_->communicator().size(); ++rank) {
     if (rank == owner(tile) && is_mine(tile) && array_memory_) {
       flow.refresh(find(tile), *array_memory_);
     } else {
-      flow.submit(storing(tile, *source_.array, stored_triangle_, rank), {{this, tile}, Access::read});
+      flow.submit(transfer("store", tile, rank, store), {{this, tile}, Access::read});
     }
   }
 }

@@ -7,6 +7,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "tegula/core/cpu.hpp"
 #include "tegula/core/flow.hpp"
 #include "tegula/tiles/geometry.hpp"
 
@@ -16,13 +17,31 @@ namespace tegula::detail {
 /// at once.
 using BlockSource = std::function<void(Index row, Index column, const RawBlock& block)>;
 
+/// Fills a tile, in any memory, that starts at (row, column). Many threads call it at once.
+using TileSource =
+    std::function<void(Cpu& cpu, TilePosition tile, Index row, Index column, const RawBlock& block)>;
+
+inline TileSource by_blocks(BlockSource source) {
+  return [source = std::move(source)](Cpu& cpu, TilePosition /*tile*/, Index row, Index column,
+                                      const RawBlock& block) {
+    cpu.fill(block, [&](Index first, const RawBlock& columns) { source(row, column + first, columns); });
+  };
+}
+
 /// Where a matrix's entries come from. With neither an array nor a function they are zero.
 struct Source {
   /// The user's array, which every rank has whole. What is written to the tiles returns to it.
   std::optional<RawBlock> array = std::nullopt;
-  BlockSource function = nullptr;
+  TileSource function = nullptr;
+  /// The name of the tasks that call the function.
+  const char* name = "load";
+  /// The function reads memory that it does not own, so the matrix's destructor waits for its tasks.
+  bool borrows = false;
   /// Nothing writes to the tiles, so each is dropped after use and read from the source again when needed.
   bool read_only = false;
+  /// If set, each tile is dropped for good when a flow releases it, and at most this many bytes are in use at
+  /// once.
+  std::optional<double> window = std::nullopt;
 };
 
 /// The tiles of one matrix, of any scalar type. A tile gets a handle when this rank first touches it, and
@@ -38,7 +57,15 @@ class Storage final : public TileSet {
 
   [[nodiscard]] const std::shared_ptr<Context>& context() const { return context_; }
   [[nodiscard]] const Geometry& geometry() const { return geometry_; }
+  [[nodiscard]] Index element_size() const { return element_size_; }
   [[nodiscard]] bool read_only() const { return source_.read_only; }
+  /// Whether the entries that no tile holds are unknown, as in a selected inverse, and not zero.
+  [[nodiscard]] bool partial() const { return partial_; }
+  void set_partial() { partial_ = true; }
+  /// For a read-only matrix: a source for tiles that may be overwritten.
+  [[nodiscard]] Source writable_source() const;
+  /// Makes the destructor wait for a call that reads the source, if that is the user's memory.
+  void outlast(const std::shared_ptr<Lineage>& call);
 
   [[nodiscard]] Extent extent(TilePosition tile) const override;
   [[nodiscard]] int owner(TilePosition tile) const override { return geometry_.owner(tile); }
@@ -52,8 +79,9 @@ class Storage final : public TileSet {
 
   /// Submits the tasks that fill all tiles from the source function.
   void fill();
-  /// Submits the copy of a tile to its place in `array`, on every rank.
-  void store(Flow& flow, TilePosition tile, const RawBlock& array, std::optional<Triangle> only);
+  /// A task of this rank that reaches the tile in the memory where it is kept.
+  [[nodiscard]] Transfer transfer(const char* name, TilePosition tile, int rank,
+                                  std::function<void(Cpu&, const RawBlock&)> move) const;
   /// Waits for what was written, also to the user's array, and throws if that failed.
   void wait();
   /// Calls `read` on each tile that this rank owns and a task has written, in host memory. Not for views.
@@ -71,8 +99,9 @@ class Storage final : public TileSet {
   [[nodiscard]] int memory_for(TilePosition tile, int rank) const;
   [[nodiscard]] Handle register_tile(TilePosition tile) const;
   [[nodiscard]] Transfer loading(TilePosition tile) const;
-  [[nodiscard]] Transfer storing(TilePosition tile, const RawBlock& array, std::optional<Triangle> only,
-                                 int rank) const;
+  [[nodiscard]] bool borrows() const { return source_.array || source_.borrows; }
+  [[nodiscard]] bool drops_tiles() const { return source_.read_only || source_.window; }
+  std::optional<Tile> gate_for(TilePosition tile);
   void write_back(Flow& flow, TilePosition tile);
   std::shared_ptr<Lineage> write_all_back();
 
@@ -83,14 +112,18 @@ class Storage final : public TileSet {
   std::optional<Triangle> stored_triangle_;
   std::shared_ptr<void> reservation_;
   Index first_tag_;
+  Index largest_tile_ = 0;
+  /// What loading tasks share, since they may outlive the matrix.
+  std::shared_ptr<const TileSource> function_;
   bool on_gpus_ = false;
+  bool partial_ = false;
   /// Set if the tiles are the user's array itself, which is in this StarPU memory.
   std::optional<int> array_memory_;
   std::unordered_map<Index, Slot> slots_;
   /// Tiles that are newer than the user's array.
   std::set<TilePosition> dirty_;
   std::deque<TilePosition> dropped_;
-  std::shared_ptr<Progress> filling_;
+  std::vector<std::weak_ptr<Progress>> source_readers_;
 };
 
 }  // namespace tegula::detail

@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <limits>
-
 #include "tegula/core/context.hpp"
 #include "tegula/core/error.hpp"
-#include "tegula/core/lineage.hpp"
+#include "tegula/tiles/copy_out.hpp"
+#include "tegula/tiles/entry_map.hpp"
 #include "tegula/tiles/sourced.hpp"
+#include "tegula/tiles/users_arrays.hpp"
 
 namespace tegula {
 
@@ -16,25 +16,30 @@ using namespace detail;
 namespace {
 
 template <class T>
-RawBlock users_array(const Context& context, const T* data, Index rows, Index columns, Index ld) {
-  // MPI's strides and CUDA's pitches are 32-bit counts of bytes.
-  constexpr Index largest_ld = std::numeric_limits<int>::max() / sizeof(T);
-  RawBlock array{reinterpret_cast<std::byte*>(const_cast<T*>(data)),
-                 rows,
-                 columns,
-                 columns > 1 ? ld : rows,
-                 sizeof(T),
-                 {}};
-  if (rows <= 0 || columns <= 0) return array;
-  context.communicator().together([&] {
-    if (data == nullptr) throw InvalidInput("the array is a null pointer");
-    if (ld < rows || array.ld > largest_ld) {
-      throw InvalidInput(fmt::format(
-          "the leading dimension must be from the number of rows, {}, to {}, not {}", rows, largest_ld, ld));
-    }
-    array.location = locate(data);
-  });
+RawBlock viewed_array(Runtime& runtime, const T* data, Index rows, Index columns, Index ld) {
+  RawBlock array;
+  Internals::context(runtime)->communicator().together(
+      [&] { array = users_array(data, rows, columns, ld, sizeof(T)); });
   return array;
+}
+
+template <class T>
+Tiles<T> from_pieces(Runtime& runtime, Index n, const Layout& layout, Ordering ordering,
+                     const std::function<std::vector<Piece>()>& list) {
+  const std::shared_ptr<Context>& context = Internals::context(runtime);
+  std::shared_ptr<const Geometry> geometry;
+  std::shared_ptr<const PieceMap> map;
+  context->communicator().together([&] {
+    const std::vector<Piece> pieces = list();
+    geometry = std::make_shared<const Geometry>(tiling_of(*context, pieces, n, layout, ordering).geometry);
+    map = std::make_shared<const PieceMap>(pieces, *geometry, layout.structure, as_adjoint<T>);
+  });
+  const auto load = [geometry, map](Cpu& cpu, TilePosition tile, Index /*row*/, Index /*column*/,
+                                    const RawBlock& block) {
+    map->load(cpu, geometry->pattern.serial(tile), block);
+  };
+  return Tiles<T>::from(context, *geometry, layout.structure,
+                        {.function = load, .borrows = true, .read_only = true});
 }
 
 }  // namespace
@@ -57,22 +62,55 @@ TileMatrix<T> TileMatrix<T>::from_columns(Runtime& runtime, Index rows, Index co
       source(first, end, j, out + (first - row));
     }
   };
-  return matrix_from<T>(runtime, rows, columns, layout, {.function = fill});
+  return matrix_from<T>(runtime, rows, columns, layout, {.function = by_blocks(fill)});
 }
 
 template <Scalar T>
 TileMatrix<T> TileMatrix<T>::view(Runtime& runtime, T* data, Index rows, Index columns, Index ld,
                                   const Layout& layout) {
   return matrix_from<T>(runtime, rows, columns, layout,
-                        {.array = users_array(*Internals::context(runtime), data, rows, columns, ld)});
+                        {.array = viewed_array(runtime, data, rows, columns, ld)});
 }
 
 template <Scalar T>
 TileMatrix<T> TileMatrix<T>::view(Runtime& runtime, const T* data, Index rows, Index columns, Index ld,
                                   const Layout& layout) {
-  return matrix_from<T>(
-      runtime, rows, columns, layout,
-      {.array = users_array(*Internals::context(runtime), data, rows, columns, ld), .read_only = true});
+  return matrix_from<T>(runtime, rows, columns, layout,
+                        {.array = viewed_array(runtime, data, rows, columns, ld), .read_only = true});
+}
+
+template <Scalar T>
+TileMatrix<T> TileMatrix<T>::band(Runtime& runtime, const T* data, Index n, Index half_bandwidth, Index ld,
+                                  const Layout& layout, Ordering ordering) {
+  return TileMatrix(from_pieces<T>(runtime, n, layout, ordering, [&] {
+    return band_pieces(data, n, half_bandwidth, ld, sizeof(T), layout.structure);
+  }));
+}
+
+template <Scalar T>
+TileMatrix<T> TileMatrix<T>::blocks(Runtime& runtime, Index n, const std::vector<BlockArray<const T>>& blocks,
+                                    const Layout& layout, Ordering ordering) {
+  return TileMatrix(from_pieces<T>(runtime, n, layout, ordering,
+                                   [&] { return block_pieces(blocks, n, n, layout.structure); }));
+}
+
+template <Scalar T>
+TileMatrix<T> TileMatrix<T>::sparse(const SparseAnalysis& analysis, std::vector<T> values) {
+  const std::shared_ptr<const SparsePlan>& plan = Internals::plan(analysis);
+  if (!plan) throw InvalidInput("the analysis was moved from");
+  const std::shared_ptr<Context>& context = Internals::context(analysis);
+  context->communicator().together([&] {
+    if (std::ssize(values) != plan->map.count())
+      throw InvalidInput(fmt::format("there are {} values, but the pattern has {} entries", values.size(),
+                                     plan->map.count()));
+  });
+  const auto scatter = [plan, kept = std::make_shared<const std::vector<T>>(std::move(values))](
+                           Cpu& cpu, TilePosition tile, Index /*row*/, Index /*column*/,
+                           const RawBlock& block) {
+    plan->map.scatter(cpu, plan->tiling.geometry.pattern.serial(tile), kept->data(), block);
+  };
+  return TileMatrix(Tiles<T>::from(context, plan->tiling.geometry, plan->structure,
+                                   {.function = scatter, .name = "scatter", .read_only = true}));
 }
 
 template <Scalar T>
@@ -112,21 +150,23 @@ void TileMatrix<T>::wait() const {
 
 template <Scalar T>
 void TileMatrix<T>::copy_to(T* data, Index ld) const {
-  const Tiles<T>& a = tiles();
-  const RawBlock array = users_array(*a.context(), data, rows(), columns(), ld);
-  // A failed result must not replace what the array holds.
-  wait();
-  const auto submit_copies = [&] {
-    Flow flow(*a.context(), "copy out");
-    for (const TileIndex j : a.tile_columns()) {
-      for (const TileIndex i : a.column(j)) {
-        a.storage().store(flow, {i, j}, array, stored_triangle(a.structure()));
-        flow.release(a(i, j));
-      }
-    }
-    return flow.lineage();
-  };
-  submit_copies()->wait(*a.context());
+  copy_out(tiles(),
+           [&] { return dense_pieces(users_array(data, rows(), columns(), ld, sizeof(T)), structure()); });
+}
+
+template <Scalar T>
+void TileMatrix<T>::copy_to_band(T* data, Index half_bandwidth, Index ld) const {
+  copy_out(tiles(), [&] { return band_pieces(data, rows(), half_bandwidth, ld, sizeof(T), structure()); });
+}
+
+template <Scalar T>
+void TileMatrix<T>::copy_to_blocks(const std::vector<BlockArray<T>>& blocks) const {
+  copy_out(tiles(), [&] { return block_pieces(blocks, rows(), columns(), structure()); });
+}
+
+template <Scalar T>
+std::vector<T> TileMatrix<T>::entries(const SparsePattern& places) const {
+  return entries_at(tiles(), places);
 }
 
 #define TEGULA_INSTANTIATE(T) template class TileMatrix<T>;

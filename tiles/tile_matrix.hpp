@@ -4,10 +4,12 @@
 #include <memory>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "tegula/core/runtime.hpp"
 #include "tegula/core/types.hpp"
 #include "tegula/tiles/layout.hpp"
+#include "tegula/tiles/sparse.hpp"
 
 namespace tegula {
 
@@ -15,6 +17,22 @@ namespace detail {
 template <class T>
 class Tiles;
 }  // namespace detail
+
+/// A column-major array, in host or device memory, that stands in a matrix from (row, column) on.
+template <class T>
+struct BlockArray {
+  Index row = 0;
+  Index column = 0;
+  T* data = nullptr;
+  Index rows = 0;
+  Index columns = 0;
+  Index ld = 0;
+
+  /// The blocks that take a result can also give a matrix.
+  operator BlockArray<const T>() const requires(!std::is_const_v<T>) {
+    return {row, column, data, rows, columns, ld};
+  }
+};
 
 /// A matrix cut into tiles, which are dealt over the ranks. Calls that take one submit tasks and return at
 /// once.
@@ -43,6 +61,21 @@ class TileMatrix {
   static TileMatrix view(Runtime& runtime, const T* data, Index rows, Index columns, Index ld,
                          const Layout& layout = {});
 
+  /// The next three are Hermitian and read-only, and hold no tiles: whatever uses one loads them from its
+  /// source. So arrays must stay as they are while the matrix, or a factor that it was moved into, exists.
+  ///
+  /// `data` is LAPACK's band storage of the layout's triangle, in host or device memory.
+  static TileMatrix band(Runtime& runtime, const T* data, Index n, Index half_bandwidth, Index ld,
+                         const Layout& layout = {Structure::hermitian_lower},
+                         Ordering ordering = Ordering::natural);
+  /// Blocks that do not overlap, with zeros between them. Only their entries in the layout's triangle are
+  /// read.
+  static TileMatrix blocks(Runtime& runtime, Index n, const std::vector<BlockArray<const T>>& blocks,
+                           const Layout& layout = {Structure::hermitian_lower},
+                           Ordering ordering = Ordering::natural);
+  /// A value for each entry of the pattern that was analysed. Those of one place are added up.
+  static TileMatrix sparse(const SparseAnalysis& analysis, std::vector<T> values);
+
   TileMatrix(TileMatrix&& other) noexcept;
   TileMatrix& operator=(TileMatrix&& other) noexcept;
   ~TileMatrix();
@@ -56,6 +89,11 @@ class TileMatrix {
   /// Waits likewise, and writes the stored entries to a column-major array in host or device memory, on every
   /// rank.
   void copy_to(T* data, Index ld) const;
+  /// The same for the stored triangle's entries within a band, in LAPACK's band storage, or within blocks.
+  void copy_to_band(T* data, Index half_bandwidth, Index ld) const;
+  void copy_to_blocks(const std::vector<BlockArray<T>>& blocks) const;
+  /// Waits likewise, and gives every rank the entries at these places, which may be in either triangle.
+  [[nodiscard]] std::vector<T> entries(const SparsePattern& places) const;
 
  private:
   friend struct detail::Internals;

@@ -16,17 +16,34 @@ class Tiles {
   Tiles(std::shared_ptr<Storage> storage, Structure structure)
       : storage_(std::move(storage)), structure_(structure) {}
 
-  /// A matrix of zeros. A tile takes no memory until a task uses it.
-  static Tiles zeros(const std::shared_ptr<Context>& context, Geometry geometry,
-                     Structure structure = Structure::general) {
-    return {std::make_shared<Storage>(context, std::move(geometry), sizeof(T), Source{},
+  /// A tile takes no memory until a task uses it.
+  static Tiles from(const std::shared_ptr<Context>& context, Geometry geometry, Structure structure,
+                    Source source) {
+    return {std::make_shared<Storage>(context, std::move(geometry), sizeof(T), std::move(source),
                                       stored_triangle(structure)),
             structure};
+  }
+  static Tiles zeros(const std::shared_ptr<Context>& context, Geometry geometry,
+                     Structure structure = Structure::general) {
+    return from(context, std::move(geometry), structure, {});
+  }
+
+  /// Another matrix with the tiles that this one's structure uses, laid out and seen as they are.
+  [[nodiscard]] Tiles alike(Source source = {}) const {
+    const Tiles plain = seen(orientation_);
+    std::vector<std::vector<TileIndex>> used;
+    for (const TileIndex j : plain.tile_columns())
+      used.emplace_back(plain.column(j).begin(), plain.column(j).end());
+    return from(context(),
+                {plain.rows(), plain.columns(), {plain.rows().count(), std::move(used)}, stored().owner},
+                plain.structure(), std::move(source))
+        .seen(orientation_);
   }
 
   [[nodiscard]] Storage& storage() const { return *storage_; }
   [[nodiscard]] const std::shared_ptr<Context>& context() const { return storage_->context(); }
   [[nodiscard]] Structure structure() const { return structure_; }
+  [[nodiscard]] Orientation orientation() const { return orientation_; }
   [[nodiscard]] const Partition& rows() const {
     return orientation_.transposed ? stored().columns : stored().rows;
   }
@@ -60,6 +77,21 @@ class Tiles {
     return {all.begin(), std::ranges::lower_bound(all, k)};
   }
 
+  /// How many tiles column k has above row i.
+  [[nodiscard]] Index depth(TileIndex i, TileIndex k) const {
+    const auto all = column(k);
+    return std::ranges::lower_bound(all, i) - all.begin();
+  }
+  /// The first column with a tile in row i, which must have one.
+  [[nodiscard]] TileIndex first_in_row(TileIndex i) const { return transpose().column(i).front(); }
+
+  /// The entries in the tiles of column k.
+  [[nodiscard]] double entries_in(TileIndex k) const {
+    double height = 0;
+    for (const TileIndex i : column(k)) height += rows().size(i);
+    return height * columns().size(k);
+  }
+
   [[nodiscard]] Tiles seen(Orientation change) const {
     Tiles other = *this;
     other.orientation_ = orientation_.then(change);
@@ -71,6 +103,11 @@ class Tiles {
   }
   [[nodiscard]] Tiles adjoint() const { return seen(as_adjoint<T>); }
   [[nodiscard]] Tiles transpose() const { return seen(as_transpose); }
+
+  /// A triangle, or its adjoint if it is the upper one.
+  [[nodiscard]] Tiles lower() const {
+    return stored_triangle(structure_) == Triangle::upper ? adjoint() : *this;
+  }
 
   /// The same tiles, taken to have another structure.
   [[nodiscard]] Tiles as(Structure structure) const {

@@ -1,22 +1,23 @@
 #include <algorithm>
-#include <cmath>
 
 #include "tegula/core/error.hpp"
 #include "tegula/drivers/bench/case.hpp"
 #include "tegula/drivers/commands.hpp"
 #include "tegula/drivers/hardware_report.hpp"
 #include "tegula/drivers/progress.hpp"
-#include "tegula/drivers/solution.hpp"
 #include "tegula/io/text.hpp"
 
 namespace tegula::detail {
 namespace {
 
-constexpr Index largest_size = 1'000'000;
+constexpr Index largest_size = 100'000'000;
 
 std::vector<Case> all_cases() {
   std::vector<Case> cases;
-  if constexpr (with_cuda) cases = gpu_cases();
+  if constexpr (with_cuda) {
+    cases = dense_gpu_cases();
+    std::ranges::move(structured_gpu_cases(), std::back_inserter(cases));
+  }
   std::ranges::move(cpu_cases(), std::back_inserter(cases));
   return cases;
 }
@@ -40,9 +41,9 @@ std::vector<Case> chosen_cases(const std::vector<std::string>& names, bool has_g
 
 void require_right_answers(const Case& one, Index n, const std::vector<Measurement>& results) {
   for (const Measurement& result : results) {
-    if (result.backward_error <= largest_backward_error) continue;
-    throw NumericalFailure(fmt::format("{}, n = {}: {} left a backward error of {:.1e}", one.name, n,
-                                       result.name, result.backward_error));
+    if (result.error <= one.largest_error) continue;
+    throw NumericalFailure(
+        fmt::format("{}, n = {}: {} left an error of {:.1e}", one.name, n, result.name, result.error));
   }
 }
 
@@ -52,22 +53,38 @@ Json result_json(const Case& one, Index n, const std::vector<Measurement>& resul
   for (const Measurement& peer : std::span(results).subspan(1)) {
     peers.push_back({{"name", peer.name},
                      {"seconds", peer.seconds},
-                     {"backward_error", peer.backward_error},
+                     {"error", peer.error},
                      {"speedup", peer.seconds / ours.seconds},
                      {"target", peers.empty() && n == one.target_size ? Json(one.target) : Json()}});
   }
-  return {{"case", one.name},
-          {"n", n},
-          {"seconds", ours.seconds},
-          {"backward_error", ours.backward_error},
-          {"host_bytes", static_cast<Index>(ours.host_bytes)},
-          {"gpu_bytes", static_cast<Index>(ours.gpu_bytes)},
-          {"peers", peers}};
+  Json result{{"case", one.name},
+              {"n", n},
+              {"seconds", ours.seconds},
+              {"flops", ours.flops},
+              {"error", ours.error},
+              {"host_bytes", static_cast<Index>(ours.host_bytes)},
+              {"gpu_bytes", static_cast<Index>(ours.gpu_bytes)},
+              {"peers", peers}};
+  result.update(ours.details);
+  return result;
 }
 
 void print_row(const auto&... cells) {
-  fmt::print(fmt::runtime("{:<15} {:>6}  {:<23} {:>8} {:>14} {:>8}  {}\n"), cells...);
+  fmt::print(fmt::runtime("{:<17} {:>7}  {:<23} {:>8} {:>14} {:>8}  {}\n"), cells...);
   std::fflush(stdout);
+}
+
+std::string describe(const Json& details) {
+  std::vector<std::string> parts;
+  for (const auto& [key, value] : details.items()) {
+    std::string name = key.substr(0, key.find("_seconds"));
+    std::ranges::replace(name, '_', ' ');
+    parts.push_back(fmt::format("{} {}", name,
+                                value.is_string()         ? value.get<std::string>()
+                                : value.is_number_float() ? format_seconds(value)
+                                                          : value.dump()));
+  }
+  return fmt::to_string(fmt::join(parts, ", "));
 }
 
 void print_rows(const Case& one, Index n, const std::vector<Measurement>& results) {
@@ -79,8 +96,9 @@ void print_rows(const Case& one, Index n, const std::vector<Measurement>& result
                              : fmt::format("Tegula is {:.3f} times as fast", result.seconds / ours.seconds);
     if (&result == &ours + 1 && n == one.target_size) remark += fmt::format(" (target {})", one.target);
     print_row(one.name, n, result.name, fmt::format("{:.4f}", result.seconds),
-              format_quantity(std::pow(n, 3) / 3 / result.seconds, "Flop/s"),
-              fmt::format("{:.1e}", result.backward_error), remark);
+              &result == &ours ? format_quantity(ours.flops / ours.seconds, "Flop/s") : "",
+              fmt::format("{:.1e}", result.error), remark);
+    if (&result == &ours) print_row("", "", "", "", "", "", describe(ours.details));
   }
 }
 
@@ -88,15 +106,14 @@ void print_rows(const Case& one, Index n, const std::vector<Measurement>& result
 
 std::string describe_bench_cases() {
   std::string lines;
-  for (const Case& one : all_cases()) lines += fmt::format("  {:<16}{}\n", one.name, one.description);
+  for (const Case& one : all_cases()) lines += fmt::format("  {:<19}{}\n", one.name, one.description);
   return lines;
 }
 
 void run_bench(const BenchFlags& flags, const CommonFlags& common, const Communicator& ranks) {
   if (ranks.size() > 1) throw InvalidInput("the benchmark cases take one rank; run them without mpirun");
   if (std::ranges::any_of(flags.sizes, [](Index n) { return n > largest_size; })) {
-    throw OutOfResources(
-        fmt::format("a dense matrix of more than {} rows does not fit in memory", largest_size));
+    throw OutOfResources(fmt::format("no case fits in memory with more than {} rows", largest_size));
   }
   const Plan plan = plan_for(common.runtime, ranks);
   const std::vector<Case> cases = chosen_cases(flags.cases, !plan.resources.gpus.empty());
@@ -116,7 +133,7 @@ void run_bench(const BenchFlags& flags, const CommonFlags& common, const Communi
       try {
         const ProgressLine progress(!common.quiet, fmt::format("{}, n = {}", one.name, n));
         measured = one.run({n, flags.repeats, TEGULA_WITH_PEERS && !flags.without_peers, common.runtime,
-                            common.tile, common.trace.value_or("")});
+                            common.tile, flags.ordering, common.trace.value_or("")});
       } catch (const OutOfResources& shortage) {
         // A case's own sizes are for an 80 GB card; a smaller machine still gets the ones that fit.
         if (!flags.sizes.empty()) throw;

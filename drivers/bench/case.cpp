@@ -3,12 +3,24 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "tegula/core/machine.hpp"
+#include "tegula/core/context.hpp"
+#include "tegula/core/internals.hpp"
 #include "tegula/core/units.hpp"
+#include "tegula/drivers/bench/test_matrix.hpp"
 #include "tegula/drivers/stopwatch.hpp"
 #include "tegula/tegula.hpp"
 
 namespace tegula::detail {
+namespace {
+
+double resident_bytes() { return kernel_figure("/proc/self/status", "VmRSS:"); }
+
+}  // namespace
+
+Trial on_one_gpu(Trial trial) {
+  trial.runtime.gpus = trial.runtime.gpus.value_or(1);
+  return trial;
+}
 
 double median_seconds(const Trial& trial, const std::function<void()>& reset,
                       const std::function<void()>& work) {
@@ -23,20 +35,41 @@ double median_seconds(const Trial& trial, const std::function<void()>& reset,
   return (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
 }
 
-Measurement measure_tegula(const Trial& trial, double* array, double* x, const std::function<void()>& reset) {
-  const auto resident = [] { return kernel_figure("/proc/self/status", "VmRSS:"); };
-  const auto free_on_gpu = [&] { return trial.runtime.gpus == 0 ? 0 : free_gpu_bytes(0); };
-  reset();
-  const double resident_before = resident();
-  const double free_before = free_on_gpu();
-  Runtime runtime(trial.runtime);
+TegulaTimer::TegulaTimer(Trial trial)
+    : trial_(std::move(trial)),
+      resident_before_(resident_bytes()),
+      free_before_(free_on_gpu()),
+      runtime_(trial_.runtime) {}
+
+double TegulaTimer::free_on_gpu() const { return trial_.runtime.gpus == 0 ? 0 : free_gpu_bytes(0); }
+
+Measurement TegulaTimer::measure(const std::function<void()>& reset, const std::function<void()>& work) {
+  const auto& flops_done = Internals::context(runtime_)->workers().executed().flops;
+  Measurement result{"Tegula"};
   std::optional<TraceRecorder> recorder;
   const auto begin = [&] {
-    reset();
     if (recorder) recorder->finish();
-    if (!trial.trace.empty()) recorder.emplace(runtime, trial.trace);
+    reset();
+    if (!trial_.trace.empty()) recorder.emplace(runtime_, trial_.trace);
   };
-  const double seconds = median_seconds(trial, begin, [&] {
+  result.seconds = median_seconds(trial_, begin, [&] {
+    const double flops_before = flops_done;
+    const Stopwatch watch;
+    work();
+    result.details.emplace("first_run_seconds", watch.seconds());
+    result.flops = flops_done - flops_before;
+  });
+  if (recorder) recorder->finish();
+  // StarPU keeps what it allocated for reuse, so what it holds now is its peak.
+  result.host_bytes = std::max(0.0, resident_bytes() - resident_before_);
+  result.gpu_bytes = std::max(0.0, free_before_ - free_on_gpu());
+  return result;
+}
+
+Measurement measure_dense(const Trial& trial, double* array, double* x, const std::function<void()>& reset) {
+  reset();
+  TegulaTimer timer(trial);
+  return timer.measure(reset, [&, &runtime = timer.runtime()] {
     const Layout layout{.structure = Structure::hermitian_lower, .tile = trial.tile};
     const auto factor = cholesky(TileMatrix<double>::view(runtime, array, trial.n, trial.n, trial.n, layout));
     if (x != nullptr) {
@@ -46,19 +79,32 @@ Measurement measure_tegula(const Trial& trial, double* array, double* x, const s
     }
     factor.factor().wait();
   });
-  if (recorder) recorder->finish();
-  // StarPU keeps what it allocated for reuse, so what it holds now is its peak.
-  return {"Tegula", seconds, 0, std::max(0.0, resident() - resident_before),
-          std::max(0.0, free_before - free_on_gpu())};
 }
 
-std::shared_ptr<double> host_array(Index n) {
-  constexpr std::size_t page = 4096;
-  const double bytes = static_cast<double>(n) * static_cast<double>(n) * sizeof(double);
-  void* array = nullptr;
-  if (bytes > available_host_bytes() || posix_memalign(&array, page, static_cast<std::size_t>(bytes)) != 0) {
+std::vector<double> solved(Runtime& runtime, const Cholesky<double>& factor, std::vector<double> b) {
+  auto x = TileMatrix<double>::view(runtime, b.data(), std::ssize(b), 1, std::ssize(b));
+  factor.solve(x);
+  x.wait();
+  return b;
+}
+
+double relative_difference(const std::vector<double>& found, const std::vector<double>& expected) {
+  std::vector<double> differences;
+  std::ranges::transform(found, expected, std::back_inserter(differences),
+                         [](double one, double other) { return one / other - 1; });
+  return largest(differences);
+}
+
+void require_host_memory(double bytes) {
+  if (bytes > available_host_bytes())
     throw OutOfResources(fmt::format("the matrix needs {} of host memory", format_bytes(bytes)));
-  }
+}
+
+std::shared_ptr<double> host_array(Index rows, Index columns) {
+  constexpr std::size_t page = 4096;
+  require_host_memory(static_cast<double>(rows) * static_cast<double>(columns) * sizeof(double));
+  void* array = nullptr;
+  if (posix_memalign(&array, page, rows * columns * sizeof(double)) != 0) throw std::bad_alloc();
   return {static_cast<double*>(array), std::free};
 }
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "tegula/core/runtime.hpp"
-#include "tegula/core/types.hpp"
+#include "tegula/core/json.hpp"
+#include "tegula/solvers/cholesky.hpp"
 
 namespace tegula::detail {
 
@@ -17,6 +17,8 @@ struct Trial {
   bool with_peers = true;
   RuntimeOptions runtime;
   Index tile = 0;
+  /// For the cases that are free to reorder.
+  Ordering ordering = Ordering::automatic;
   /// If not empty, where each of Tegula's runs records its tasks, so that the last one's remain.
   std::string trace;
 };
@@ -25,10 +27,14 @@ struct Trial {
 struct Measurement {
   std::string name;
   double seconds = 0;
-  double backward_error = 0;
-  /// For Tegula: the memory taken besides the caller's arrays.
+  /// A backward error, or a relative difference from a checked answer.
+  double error = 0;
+  /// For Tegula: the memory taken besides the caller's arrays, the flops of its tasks, and whatever else is
+  /// of note.
   double host_bytes = 0;
   double gpu_bytes = 0;
+  double flops = 0;
+  Json details = Json::object();
 };
 
 struct Case {
@@ -41,20 +47,46 @@ struct Case {
   Index target_size = 0;
   /// Gives Tegula's measurement, and then its peers'.
   std::function<std::vector<Measurement>(const Trial&)> run;
+  double largest_error = 1e-14;
 };
 
 std::vector<Case> cpu_cases();
 /// Only in a build with CUDA.
-std::vector<Case> gpu_cases();
+std::vector<Case> dense_gpu_cases();
+std::vector<Case> structured_gpu_cases();
+
+Trial on_one_gpu(Trial trial);
 
 /// The median time of `work` after one warm-up. `reset` runs before each, untimed.
 double median_seconds(const Trial& trial, const std::function<void()>& reset,
                       const std::function<void()>& work);
 
-/// Times Tegula's factorization of the array in place, and its solve for `x` if that is not null.
-Measurement measure_tegula(const Trial& trial, double* array, double* x, const std::function<void()>& reset);
+/// A runtime whose time and memory are measured. The caller's arrays must be filled before it starts.
+class TegulaTimer {
+ public:
+  explicit TegulaTimer(Trial trial);
 
-/// An n × n array in pageable memory, unless it does not fit.
-std::shared_ptr<double> host_array(Index n);
+  Runtime& runtime() { return runtime_; }
+  Measurement measure(const std::function<void()>& reset, const std::function<void()>& work);
+
+ private:
+  [[nodiscard]] double free_on_gpu() const;
+
+  Trial trial_;
+  double resident_before_;
+  double free_before_;
+  Runtime runtime_;
+};
+
+/// Times Tegula's factorization of a dense array in place, and its solve for `x` if that is not null.
+Measurement measure_dense(const Trial& trial, double* array, double* x, const std::function<void()>& reset);
+
+std::vector<double> solved(Runtime& runtime, const Cholesky<double>& factor, std::vector<double> b);
+/// The largest over the entries; infinite if one is NaN.
+double relative_difference(const std::vector<double>& found, const std::vector<double>& expected);
+
+/// Both throw OutOfResources if it does not fit. The array is pageable.
+void require_host_memory(double bytes);
+std::shared_ptr<double> host_array(Index rows, Index columns);
 
 }  // namespace tegula::detail

@@ -19,6 +19,8 @@ void in_parallel(Index count, const auto& work) {
   }
 }
 
+}  // namespace
+
 double largest(std::span<const double> values) {
   double most = 0;
   for (const double value : values)
@@ -26,11 +28,9 @@ double largest(std::span<const double> values) {
   return most;
 }
 
-}  // namespace
-
-void TestMatrix::fill(double* array) const {
+void TestMatrix::fill(double* array, Index ld) const {
   in_parallel(n_, [&](Index j) {
-    for (Index i = 0; i < n_; ++i) array[i + j * n_] = (*this)(i, j);
+    for (Index i = top(j); i < end(j); ++i) array[i + j * ld] = (*this)(i, j);
   });
 }
 
@@ -47,7 +47,7 @@ double TestMatrix::backward_error(std::span<const double> x) const {
   in_parallel(n_, [&](Index i) {
     double product = 0;
     double sum = 0;
-    for (Index j = 0; j < n_; ++j) {
+    for (Index j = std::max<Index>(0, i - half_bandwidth_); j < end(i); ++j) {
       const double entry = (*this)(i, j);
       product += entry * x[j];
       sum += std::abs(entry);
@@ -58,11 +58,11 @@ double TestMatrix::backward_error(std::span<const double> x) const {
   return largest(residual) / (largest(row_sums) * largest(x) + largest(b));
 }
 
-double TestMatrix::backward_error_of_factor(const double* l) const {
+double TestMatrix::backward_error_of_factor(const double* l, Index ld) const {
   std::vector<double> x = right_hand_side();
-  const auto n = static_cast<int>(n_);
   for (const CBLAS_TRANSPOSE op : {CblasNoTrans, CblasTrans}) {
-    cblas_dtrsv(CblasColMajor, CblasLower, op, CblasNonUnit, n, l, n, x.data(), 1);
+    cblas_dtbsv(CblasColMajor, CblasLower, op, CblasNonUnit, static_cast<int>(n_),
+                static_cast<int>(half_bandwidth_), l, static_cast<int>(ld + 1), x.data(), 1);
   }
   return backward_error(x);
 }

@@ -1,19 +1,31 @@
-#include "tegula/codelets/device_math.cuh"
+#include "tegula/core/device_math.cuh"
 #include "tegula/drivers/bench/test_matrix.hpp"
 
 namespace tegula::detail {
 namespace {
 
-__global__ void fill_kernel(TestMatrix a, double* array) {
+constexpr int threads = 256;
+
+__global__ void fill_kernel(TestMatrix a, double* array, Index ld) {
   const Index j = blockIdx.x;
-  for (Index i = threadIdx.x; i < a.order(); i += blockDim.x) array[i + j * a.order()] = a(i, j);
+  for (Index i = a.top(j) + threadIdx.x; i < a.end(j); i += blockDim.x) array[i + j * ld] = a(i, j);
+}
+
+__global__ void scatter_kernel(const double* values, const Index* offsets, Index count, double* array) {
+  const Index k = Index{blockIdx.x} * threads + threadIdx.x;
+  if (k < count) array[offsets[k]] = values[k];
 }
 
 }  // namespace
 
-void TestMatrix::fill_on_gpu(double* array) const {
-  constexpr unsigned threads = 256;
-  launch(fill_kernel, static_cast<unsigned>(n_), threads, nullptr, *this, array);
+void TestMatrix::fill_on_gpu(double* array, Index ld) const {
+  launch(fill_kernel, static_cast<unsigned>(n_), threads, nullptr, *this, array, ld);
+  check(cudaDeviceSynchronize());
+}
+
+void scatter_on_gpu(const double* values, const Index* offsets, Index count, double* array) {
+  launch(scatter_kernel, static_cast<unsigned>(count / threads + 1), threads, nullptr, values, offsets, count,
+         array);
   check(cudaDeviceSynchronize());
 }
 

@@ -7,7 +7,8 @@ export build_packages=(
   pkg-config:command:pkg-config openmpi-bin:command:mpirun libopenmpi-dev:command:mpicc
   libhwloc-dev:module:hwloc libopenblas-dev:module:openblas liblapacke-dev:header:lapacke.h
   zlib1g-dev:header:zlib.h libfmt-dev:header:fmt/core.h libcli11-dev:header:CLI/CLI.hpp
-  nlohmann-json3-dev:header:nlohmann/json.hpp catch2:catch:
+  nlohmann-json3-dev:header:nlohmann/json.hpp libboost-dev:header:boost/graph/cuthill_mckee_ordering.hpp
+  libeigen3-dev:module:eigen3 catch2:catch:
 )
 
 has_command() { command -v "$1" >/dev/null; }

@@ -2,6 +2,7 @@
 
 #include "tegula/codelets/dense.hpp"
 #include "tegula/codelets/entrywise.hpp"
+#include "tegula/codelets/inversion.hpp"
 #include "tegula/core/cpu.hpp"
 #include "tegula/core/gpu.hpp"
 #include "tegula/tests/support/catch.hpp"
@@ -81,13 +82,13 @@ TEMPLATE_TEST_CASE("potrf on the GPU", "[.bodies]", float, double, ComplexFloat,
     Dense matrix = positive_definite(n, complex_type<T>, 1);
     matrix(n * 9 / 10, n * 9 / 10) = matrix(0, 0).real() * bad;
     Twin<T> a(matrix, op);
-    Twin<double> failed(random<double>(1, 1, 2));
+    Twin<double> failed(random<double>(Pivots::doubles, 1, 2));
     on_both([&](auto& device) {
       Potrf<T>::run(device, a.template on<InOut<T>>(device), failed.on<Out<double>>(device));
     });
     const auto row = static_cast<double>(bad == 1 ? 0 : n * 9 / 10 + 1);
     CHECK(failed.first_entries() == std::pair{row, row});
-    if (bad == 1) CHECK(a.difference() < tolerance<T>);
+    if (bad == 1) CHECK(std::max(a.difference(), failed.difference()) < tolerance<T>);
   }
 }
 
@@ -127,7 +128,7 @@ TEMPLATE_TEST_CASE("herk, gemm and gemv on the GPU", "[.bodies]", float, double,
   CHECK(y.difference() < tolerance<T>);
 }
 
-TEMPLATE_TEST_CASE("copy, add, scale, norm and logdet on the GPU", "[.bodies]", float, double, ComplexFloat,
+TEMPLATE_TEST_CASE("copy, add, scale and norm on the GPU", "[.bodies]", float, double, ComplexFloat,
                    ComplexDouble) {
   using T = TestType;
   const Op op = GENERATE(Op::none, Op::adjoint);
@@ -138,18 +139,37 @@ TEMPLATE_TEST_CASE("copy, add, scale, norm and logdet on the GPU", "[.bodies]", 
   Twin<T> a(combined(1, random<T>(n, n, 1), 1, positive_definite(n, complex_type<T>, 2)), op);
   Twin<T> b(random<T>(n, n, 3), Op::transpose);
   Twin<double> norms(Dense(n, 1));
-  Twin<double> sum(Dense(1, 1));
   on_both([&, unfolding = unfolding, join = join](auto& device) {
     const auto input = a.template on<In<T>>(device);
     Unfold<T>::run(device, input, unfolding, b.template on<Out<T>>(device));
     Scale<T>::run(device, rounded<T>({2, -1}), b.template on<InOut<T>>(device));
     Add<T>::run(device, input, b.template on<InOut<T>>(device));
     RowNorms<T>::run(device, join, input, norms.on<InOut<double>>(device));
-    SumLogDiagonal<T>::run(device, input, sum.on<Out<double>>(device));
   });
   CHECK(b.difference() < tolerance<T>);
   CHECK(norms.difference() < tolerance<T>);
-  CHECK(sum.difference() < tolerance<T>);
+}
+
+TEMPLATE_TEST_CASE("trtri, trmm, hemm and gemmt on the GPU", "[.bodies]", float, double, ComplexFloat,
+                   ComplexDouble) {
+  using T = TestType;
+  const Op op = GENERATE(Op::none, Op::adjoint);
+  const Index n = GENERATE(1, 150);
+  Twin<T> l(positive_definite(n, complex_type<T>, 1), op);
+  Twin<T> a(random<T>(21, n, 2), op);
+  Twin<T> x(positive_definite(21, complex_type<T>, 3), op);
+  Twin<T> w(random<T>(n, n, 4), op);
+  Twin<T> g(random<T>(21, n, 5), op);
+  Twin<T> c(random<T>(21, n, 6), op);
+  Twin<T> square(positive_definite(n, complex_type<T>, 7), op);
+  on_both([&](auto& device) {
+    const auto in = [&](Twin<T>& tile) { return tile.template on<In<T>>(device); };
+    Trtri<T>::run(device, in(l), w.template on<Out<T>>(device));
+    Trmm<T>::run(device, in(a), in(l), g.template on<Out<T>>(device));
+    Hemm<T>::run(device, -1, in(x), in(a), 2, c.template on<InOut<T>>(device));
+    Gemmt<T>::run(device, -1, in(c), in(g), 2, square.template on<InOut<T>>(device));
+  });
+  for (const Twin<T>* result : {&w, &g, &c, &square}) CHECK(result->difference() < tolerance<T>);
 }
 
 }  // namespace tegula::test

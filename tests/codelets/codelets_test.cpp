@@ -2,6 +2,7 @@
 
 #include "tegula/codelets/dense.hpp"
 #include "tegula/codelets/entrywise.hpp"
+#include "tegula/codelets/inversion.hpp"
 #include "tegula/core/cpu.hpp"
 #include "tegula/tests/support/catch.hpp"
 
@@ -26,6 +27,7 @@ TEST_CASE("potrf factors the triangle that it sees, and names a bad pivot") {
   Potrf<double>::run(cpu, two_rows<InOut<double>>(a), two_rows<Out<double>>(failed));
   CHECK(a == Values{2, 1, 99, 3});
   CHECK(failed[0] == 0);
+  CHECK(std::abs(failed[1] - std::log(6)) < 1e-15);
   a = {4, 99, 2, 10};
   Potrf<double>::run(cpu, two_rows<InOut<double>>(a).seen(as_transpose), two_rows<Out<double>>(failed));
   CHECK(a == Values{2, 99, 1, 3});
@@ -56,6 +58,22 @@ TEST_CASE("trsm, herk, gemm and gemv on two rows") {
   Gemv<double>::run(cpu, 1, two_rows<In<double>>(a).seen(as_transpose), two_rows<In<double>>(x), 0,
                     two_rows<InOut<double>>(y));
   CHECK(y == Values{-2, -2});
+}
+
+TEST_CASE("trtri, trmm, hemm and gemmt on two rows") {
+  Cpu cpu;
+  Values l{2, 1, 99, 4};
+  Values a{1, 3, 2, 4};
+  Values w(4, NAN);
+  Trtri<double>::run(cpu, two_rows<In<double>>(l), two_rows<Out<double>>(w));
+  CHECK(w == Values{0.5, -0.125, 0, 0.25});
+  Values c(4, NAN);
+  Trmm<double>::run(cpu, two_rows<In<double>>(a), two_rows<In<double>>(l), two_rows<Out<double>>(c));
+  CHECK(c == Values{4, 10, 8, 16});
+  Hemm<double>::run(cpu, -1, two_rows<In<double>>(l), two_rows<In<double>>(a), 1, two_rows<InOut<double>>(c));
+  CHECK(c == Values{-1, -3, 0, -2});
+  Gemmt<double>::run(cpu, 1, two_rows<In<double>>(a), two_rows<In<double>>(c), 2, two_rows<InOut<double>>(l));
+  CHECK(l == Values{-6, -12, 99, 0});
 }
 
 TEST_CASE("a Hermitian tile unfolds with conjugates and a real diagonal") {

@@ -6,11 +6,12 @@ namespace {
 
 void check_bench(const nlohmann::json& result) {
   CHECK(result["seconds"] > 0);
-  CHECK(result["backward_error"] > 0);
-  CHECK(result["backward_error"] <= 1e-14);
-  CHECK(result["peers"].empty() == !TEGULA_WITH_PEERS);
+  const bool spacetime = result["case"].get<std::string>().starts_with("spacetime");
+  CHECK(result["error"] > 0);
+  CHECK(result["error"] <= (spacetime ? 1e-8 : 1e-14));
+  CHECK(result["peers"].empty() == (!TEGULA_WITH_PEERS || result["case"] == "spacetime-logdet"));
   for (const auto& peer : result["peers"]) {
-    CHECK(peer["backward_error"] <= 1e-14);
+    CHECK(peer["error"] <= (spacetime ? 1e-8 : 1e-14));
     CHECK(peer["speedup"] == peer["seconds"].get<double>() / result["seconds"].get<double>());
   }
 }
@@ -38,19 +39,21 @@ TEST_CASE("info tells the hardware and the build") {
 }
 
 TEST_CASE("bench runs both sides and checks them") {
-  const auto results =
-      run_tegula({"bench", "dense-cpu", "--size", "200,301", "--repeats", "1", "--json"}).json()["results"];
-  REQUIRE(results.size() == 2);
-  CHECK(results[1]["n"] == 301);
+  const auto results = run_tegula({"bench", "dense-cpu", "band-cpu", "band-narrow", "--size", "200,1301",
+                                   "--repeats", "1", "--json"})
+                           .json()["results"];
+  REQUIRE(results.size() == 6);
+  CHECK(results[1]["n"] == 1301);
   for (const auto& result : results) check_bench(result);
-  CHECK_CONTAINS(run_tegula({"bench", "--size", "100", "dense-cpu"}).out, "dense-cpu          100  Tegula");
+  CHECK_CONTAINS(run_tegula({"bench", "--size", "100", "dense-cpu"}).out,
+                 "dense-cpu             100  Tegula");
   check_failure(run_tegula({"bench", "fastest"}), 2, "no case 'fastest'");
   check_failure(run_tegula({"bench", "dense-cpu", "--size", "900000", "--json"}), 3, "memory");
 }
 
 TEST_CASE("bench runs every case where there is a GPU", "[.gpu]") {
   const auto results = run_tegula({"bench", "--size", "1500", "--repeats", "1", "--json"}).json()["results"];
-  CHECK(results.size() == 6);
+  CHECK(results.size() == 13);
   for (const auto& result : results) check_bench(result);
 }
 

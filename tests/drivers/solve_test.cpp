@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <fstream>
-
 #include "tegula/tests/support/command.hpp"
 #include "tegula/tests/support/reading.hpp"
 
@@ -153,35 +151,20 @@ TEST_CASE("ranks that find different matrices say so") {
 
 TEST_CASE("the driver gives a large matrix to the GPU, alone and on two ranks", "[.gpu]") {
   const int ranks = GENERATE(1, 2);
-  const Scratch scratch;
-  const auto report =
-      run_tegula({"solve", scratch.write("a.mtx", second_differences(5000)), "--json"}, ranks).json();
+  constexpr Index n = 5000;
+  constexpr Index width = 140;
+  // The product of a unit lower triangle, with a half on one far diagonal, and its transpose.
+  std::string text = fmt::format("%%MatrixMarket matrix coordinate real symmetric\n{0} {0} {1}\n", n,
+                                 n * (width + 1) - width * (width + 1) / 2);
+  for (Index i = 1; i <= n; ++i) {
+    text += fmt::format("{0} {0} {1}\n", i, i > width ? 1.25 : 1);
+    for (Index j = std::max<Index>(1, i - width); j < i; ++j)
+      text += fmt::format("{} {} {}\n", i, j, i - j == width ? 0.5 : 0);
+  }
+  const auto report = run_tegula({"solve", Scratch().write("a.mtx", text), "--json"}, ranks).json();
   CHECK(report["tasks"]["cuda"] > 0);
   CHECK(report["backward_error"] <= 1e-14);
-  CHECK(std::abs(report["logdet"].get<double>() - std::log(5001)) < 1e-8);
-}
-
-TEST_CASE("public positive definite matrices give their log-determinants, and the others are refused",
-          "[.data]") {
-  std::ifstream table(test_data() / "reference.tsv");
-  int solved = 0;
-  for (std::string line; std::getline(table, line);) {
-    std::array<std::string, 6> cells;
-    std::istringstream words(line);
-    for (std::string& cell : cells) words >> cell;
-    const auto& [name, rows, field, symmetry, definite, log_determinant] = cells;
-    if (!name.ends_with(".mtx")) continue;
-    CAPTURE(line);
-    const Outcome outcome = run_tegula({"solve", test_data() / "matrices" / name, "--json"});
-    if (definite != "yes") {
-      check_failure(outcome, symmetry == "general" ? 2 : 1,
-                    symmetry == "general" ? "entry (" : "not positive definite");
-      continue;
-    }
-    CHECK(std::abs(outcome.json()["logdet"].get<double>() / std::stod(log_determinant) - 1) < 1e-9);
-    ++solved;
-  }
-  CHECK(solved > 0);
+  CHECK(std::abs(report["logdet"].get<double>()) < 1e-10);
 }
 
 }  // namespace tegula::test

@@ -186,10 +186,8 @@ TEST_CASE("wrong arguments for Cholesky are named") {
   const auto factor = cholesky(tiled<double>(runtime, positive_definite(8, false, 8), {.tile = 4}));
   const std::vector<double> array(8);
   Matrix too_short = Matrix::zeros(runtime, 7, 1, {.tile = 4});
-  Matrix other_tiles = Matrix::zeros(runtime, 8, 1, {.tile = 3});
   Matrix read_only = Matrix::view(runtime, array.data(), 8, 1, 8, {.tile = 4});
   CHECK_FAILS(InvalidInput, factor.solve(too_short), "right-hand side number 7");
-  CHECK_FAILS(InvalidInput, factor.solve(other_tiles), "in tiles of 3");
   CHECK_FAILS(InvalidInput, factor.solve(read_only), "read-only");
 }
 

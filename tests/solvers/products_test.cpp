@@ -59,6 +59,23 @@ TEST_CASE("a matrix multiplies itself, but not into itself") {
   CHECK_FAILS(InvalidInput, multiply(1, matrix, square, 0, matrix), "cannot overwrite an input");
   auto narrow = TileMatrix<double>::zeros(shared_runtime(), 10, 2, {.tile = 3});
   CHECK_FAILS(InvalidInput, multiply(1, narrow, matrix, 0, square), "columns of the left factor number 2");
+  const auto hermitian = [](Index tile) {
+    return TileMatrix<double>::zeros(shared_runtime(), 10, 10, {Structure::hermitian_lower, tile});
+  };
+  CHECK_FAILS(InvalidInput, multiply(1, hermitian(3), hermitian(4), 0, square), "neither matrix is general");
+}
+
+TEST_CASE("general matrices are cut anew to meet their partners") {
+  using T = ComplexDouble;
+  const Dense a = positive_definite(11, true, 1);
+  const Dense b = random_matrix(7, 11, true, 2);
+  const Dense c = random_matrix(11, 7, true, 3);
+  auto result = tiled<T>(shared_runtime(), c, {.tile = 5});
+  const auto right = tiled<T>(shared_runtime(), b, {.tile = 4});
+  multiply(2, tiled<T>(shared_runtime(), a, {Structure::hermitian_upper, 3}), right, -1, result, Op::none,
+           Op::adjoint);
+  add(tiled<T>(shared_runtime(), c, {.tile = 2}), result);
+  CHECK(distance(dense_of(result), combined(2, a * applied(Op::adjoint, b), 0, c)) <= 1e-13);
 }
 
 TEGULA_SCALAR_TEST("triangular solves on either side and triangle, transposed or not") {

@@ -78,7 +78,9 @@ TEST_CASE("tiles that no task uses take no memory, and a read-only matrix is nev
   const auto ones = [](Index, Index, const detail::RawBlock& block) {
     std::fill_n(reinterpret_cast<double*>(block.data), block.rows * block.columns, 1);
   };
-  CHECK(norm(detail::matrix_from<double>(runtime, n, n, {}, {.function = ones, .read_only = true}), Norm::one)
+  CHECK(norm(detail::matrix_from<double>(runtime, n, n, {},
+                                         {.function = detail::by_blocks(ones), .read_only = true}),
+             Norm::one)
             .get() == n);
   CHECK(kernel_figure("/proc/self/status", "VmHWM:") - before < bytes / 2);
 }

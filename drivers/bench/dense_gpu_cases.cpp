@@ -6,14 +6,10 @@
 #include "tegula/drivers/bench/case.hpp"
 #include "tegula/drivers/bench/cusolver_peer.hpp"
 #include "tegula/drivers/bench/test_matrix.hpp"
+#include "tegula/solvers/inverse.hpp"
 
 namespace tegula::detail {
 namespace {
-
-Trial on_one_gpu(Trial trial) {
-  trial.runtime.gpus = trial.runtime.gpus.value_or(1);
-  return trial;
-}
 
 Trial untraced(Trial trial) {
   trial.trace.clear();
@@ -31,9 +27,9 @@ class Resident {
   explicit Resident(const Trial& trial) : a_(trial.n), peer_(trial.n) {}
 
   Measurement tegula(const Trial& trial, std::string name = "Tegula") {
-    Measurement result = measure_tegula(trial, peer_.array(), nullptr, [&] { reset(); });
+    Measurement result = measure_dense(trial, peer_.array(), nullptr, [&] { reset(); });
     result.name = std::move(name);
-    result.backward_error = backward_error();
+    result.error = backward_error();
     return result;
   }
 
@@ -48,12 +44,40 @@ class Resident {
             backward_error()};
   }
 
- private:
-  void reset() { a_.fill_on_gpu(peer_.array()); }
+  Measurement inverse_by_tegula(const Trial& trial) {
+    TegulaTimer timer(trial);
+    std::optional<Cholesky<double>> factor;
+    const auto begin = [&] {
+      reset();
+      factor = cholesky(TileMatrix<double>::view(timer.runtime(), peer_.array(), trial.n, trial.n, trial.n,
+                                                 {Structure::hermitian_lower, trial.tile}));
+      factor->factor().wait();
+    };
+    Measurement result = timer.measure(begin, [&] { inverse(std::move(*factor)).wait(); });
+    result.error = backward_error(&CusolverPeer::multiply);
+    return result;
+  }
 
-  double backward_error() {
+  Measurement inverse_by_cusolver(const Trial& trial) {
+    const auto begin = [&] {
+      reset();
+      peer_.factor();
+      peer_.wait();
+    };
+    const auto invert = [&] {
+      peer_.invert();
+      peer_.wait();
+    };
+    return {"cusolverDnDpotri", median_seconds(trial, begin, invert),
+            backward_error(&CusolverPeer::multiply)};
+  }
+
+ private:
+  void reset() { a_.fill_on_gpu(peer_.array(), a_.order()); }
+
+  double backward_error(void (CusolverPeer::*apply_inverse)(std::span<double>) const = &CusolverPeer::solve) {
     std::vector<double> x = a_.right_hand_side();
-    peer_.solve(x);
+    (peer_.*apply_inverse)(x);
     peer_.wait();
     return a_.backward_error(x);
   }
@@ -66,7 +90,7 @@ class Resident {
 class FromHost {
  public:
   explicit FromHost(const Trial& trial)
-      : trial_(trial), a_(trial.n), array_(host_array(trial.n)), x_(trial.n) {
+      : trial_(trial), a_(trial.n), array_(host_array(trial.n, trial.n)), x_(trial.n) {
     reset();
   }
 
@@ -76,8 +100,8 @@ class FromHost {
   }
 
   Measurement tegula() {
-    Measurement result = measure_tegula(trial_, array_.get(), x_.data(), [&] { reset(); });
-    result.backward_error = backward_error();
+    Measurement result = measure_dense(trial_, array_.get(), x_.data(), [&] { reset(); });
+    result.error = backward_error();
     return result;
   }
 
@@ -99,13 +123,13 @@ class FromHost {
 
  private:
   void reset() {
-    a_.fill(array_.get());
+    a_.fill(array_.get(), a_.order());
     std::ranges::copy(a_.right_hand_side(), x_.begin());
   }
 
   [[nodiscard]] double backward_error() const {
     const double of_answer = a_.backward_error(x_);
-    const double of_factor = a_.backward_error_of_factor(array_.get());
+    const double of_factor = a_.backward_error_of_factor(array_.get(), a_.order());
     return of_answer > of_factor || std::isnan(of_answer) ? of_answer : of_factor;
   }
 
@@ -127,6 +151,13 @@ std::vector<Measurement> factor_on_cores_and_gpu(const Trial& trial) {
   std::vector results{matrix.tegula(on_one_gpu(trial))};
   if (trial.with_peers)
     results.push_back(matrix.tegula(untraced(without_cores(on_one_gpu(trial))), "Tegula, GPU alone"));
+  return results;
+}
+
+std::vector<Measurement> invert_on_gpu(const Trial& trial) {
+  Resident matrix(trial);
+  std::vector results{matrix.inverse_by_tegula(on_one_gpu(trial))};
+  if (trial.with_peers) results.push_back(matrix.inverse_by_cusolver(trial));
   return results;
 }
 
@@ -161,7 +192,7 @@ std::vector<Measurement> solve_from_pageable(const Trial& trial) {
 
 }  // namespace
 
-std::vector<Case> gpu_cases() {
+std::vector<Case> dense_gpu_cases() {
   const std::vector<Index> sizes{8192, 16384, 32768, 65536};
   constexpr Index judged = 32768;
   return {{"dense-gpu", "factor a device array on the GPU alone", sizes, true, 0.98, judged, factor_on_gpu},
@@ -175,7 +206,14 @@ std::vector<Case> gpu_cases() {
            factor_traced},
           {"dense-pinned", "factor and solve from, and back to, a pinned host array", sizes, true, 1.4,
            judged, solve_from_pinned},
-          {"dense-pageable", "the same with a pageable array", sizes, true, 2, judged, solve_from_pageable}};
+          {"dense-pageable", "the same with a pageable array", sizes, true, 2, judged, solve_from_pageable},
+          {"dense-inverse",
+           "invert a device array from its factor",
+           {8192, 16384, judged},
+           true,
+           1.8,
+           judged,
+           invert_on_gpu}};
 }
 
 }  // namespace tegula::detail

@@ -1,0 +1,80 @@
+#pragma once
+
+// The codelets of the selected inverse, in the manner of dense.hpp. The tiles of one task are all seen alike.
+
+#include "tegula/codelets/dense.hpp"
+
+namespace tegula::detail {
+
+/// w = l⁻¹ for the lower triangle of l, with zeros above it.
+template <class T>
+struct Trtri {
+  static constexpr const char* name = "trtri";
+  static double flops(In<T> l, Out<T> /*w*/) { return multiply_add_flops<T> * l.size() * l.rows() / 6; }
+
+  template <class Device>
+  static void run(Device& device, In<T> l, Out<T> w) {
+    const Orientation flip = w.orientation;
+    Blas<Device, T>::trtri(device, flip(Triangle::lower), l.seen(flip), w.seen(flip));
+  }
+};
+
+/// g = a w, for the lower triangle of w.
+template <class T>
+struct Trmm {
+  static constexpr const char* name = "trmm";
+  static double flops(In<T> a, In<T> w, Out<T> /*g*/) {
+    return multiply_add_flops<T> * a.size() * w.rows() / 2;
+  }
+
+  template <class Device>
+  static void run(Device& device, In<T> a, In<T> w, Out<T> g) {
+    const Orientation flip = g.orientation;
+    Blas<Device, T>::trmm(device, flipped(Side::right, flip), flip(Triangle::lower), w.seen(flip),
+                          a.seen(flip), g.seen(flip));
+  }
+};
+
+/// c = alpha a b + beta c, for a Hermitian a in the lower triangle.
+template <class T>
+struct Hemm {
+  static constexpr const char* name = is_complex<T> ? "hemm" : "symm";
+  static double flops(Real<T> /*alpha*/, In<T> a, In<T> /*b*/, Real<T> /*beta*/, InOut<T> c) {
+    return multiply_add_flops<T> * c.size() * a.columns();
+  }
+
+  template <class Device>
+  static void run(Device& device, Real<T> alpha, In<T> a, In<T> b, Real<T> beta, InOut<T> c) {
+    const Orientation flip = c.orientation;
+    Blas<Device, T>::hemm(device, flipped(Side::left, flip), flip(Triangle::lower), alpha, a.seen(flip),
+                          b.seen(flip), beta, c.seen(flip));
+  }
+};
+
+/// c = alpha aᴴ b + beta c in the lower triangle, for a term of a sum that is Hermitian.
+template <class T>
+struct Gemmt {
+  static constexpr const char* name = "gemmt";
+  static double flops(Real<T> /*alpha*/, In<T> a, In<T> /*b*/, Real<T> /*beta*/, InOut<T> c) {
+    return multiply_add_flops<T> * c.size() * a.rows() / 2;
+  }
+
+  template <class Device>
+  static void run(Device& device, Real<T> alpha, In<T> a, In<T> b, Real<T> beta, InOut<T> c) {
+    const Orientation flip = c.orientation;
+    if (flip.transposed) std::swap(a, b);
+    Blas<Device, T>::gemmt(device, flip(Triangle::lower), alpha, a.seen(as_adjoint<T>), b.seen(as_adjoint<T>),
+                           beta, c.seen(flip));
+  }
+};
+
+template <class T>
+inline constexpr Trtri<T> trtri;
+template <class T>
+inline constexpr Trmm<T> trmm;
+template <class T>
+inline constexpr Hemm<T> hemm;
+template <class T>
+inline constexpr Gemmt<T> gemmt;
+
+}  // namespace tegula::detail

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "tegula/io/file_matrix.hpp"
+#include "tegula/tiles/tile_matrix.hpp"
+
+namespace tegula::detail {
+
+/// How a matrix's factor is laid out.
+struct Choice {
+  /// None if it is dense.
+  std::optional<Ordering> ordering = std::nullopt;
+  Index tile = 0;
+  double bytes = 0;
+  double flops = 0;
+  double analysis_seconds = 0;
+};
+
+/// Whether enough of a square matrix is zero for an analysis to pay.
+bool is_sparse(const FileMatrix& a);
+
+/// A Hermitian file's matrix, as the solvers take it and as their answers are judged against it. Vectors are
+/// column-major, and whole on every rank.
+template <class T>
+class GivenMatrix {
+ public:
+  /// Without an ordering it is dense. Refuses a factor that cannot fit.
+  GivenMatrix(Runtime& runtime, const FileMatrix& file, Index tile, std::optional<Ordering> ordering);
+
+  [[nodiscard]] Index order() const { return file_.rows; }
+  [[nodiscard]] const Choice& choice() const { return choice_; }
+  /// Read-only, so that no tile of it is kept.
+  [[nodiscard]] const TileMatrix<T>& lower() const { return *lower_; }
+  [[nodiscard]] TileMatrix<T> view_of(std::vector<T>& vectors) const;
+
+  /// b − A x and ‖A‖∞, from both triangles.
+  [[nodiscard]] std::vector<T> residual(const std::vector<T>& x, std::vector<T> b) const;
+  [[nodiscard]] double norm() const;
+
+ private:
+  void make_dense();
+  void make_sparse(Ordering ordering);
+  [[nodiscard]] TileMatrix<T> dense(Structure structure) const;
+
+  Runtime& runtime_;
+  const FileMatrix& file_;
+  Index tile_;
+  Choice choice_;
+  std::optional<TileMatrix<T>> lower_;
+};
+
+}  // namespace tegula::detail

@@ -1,0 +1,75 @@
+#include "tegula/core/context.hpp"
+#include "tegula/core/error.hpp"
+#include "tegula/core/internals.hpp"
+#include "tegula/drivers/hardware_report.hpp"
+#include "tegula/drivers/outputs.hpp"
+#include "tegula/drivers/progress.hpp"
+#include "tegula/drivers/report.hpp"
+#include "tegula/traces/recorder.hpp"
+
+namespace tegula::detail {
+namespace {
+
+// Below this the cores have finished long before a GPU has started.
+constexpr Index smallest_order_for_gpus = 4096;
+
+Run run_on_hardware(const Problem& problem, const Machine& machine, const MatrixFlags& flags,
+                    const CommonFlags& common, bool show_progress) {
+  Run run;
+  RuntimeOptions options = common.runtime;
+  if (problem.a.rows < smallest_order_for_gpus && !options.gpus && !options.workers_per_gpu &&
+      options.cpus != 0) {
+    options.gpus = 0;
+    run.left_gpus_out = !machine.gpus.empty();
+  }
+  Runtime runtime(options);
+  std::optional<TraceRecorder> recorder;
+  if (common.trace) recorder.emplace(runtime, *common.trace);
+  run.solution = solve_and_check(runtime, problem, flags, common.tile, show_progress);
+  if (recorder) recorder->finish();
+  Context& context = *Internals::context(runtime);
+  const TaskCounts& executed = context.workers().executed();
+  run.tasks = {static_cast<double>(executed.cpu), static_cast<double>(executed.cuda)};
+  context.communicator().sum(run.tasks);
+  run.resources = context.resources();
+  run.ranks = runtime.ranks();
+  return run;
+}
+
+}  // namespace
+
+void run_on_matrix(const MatrixFlags& flags, const CommonFlags& common, const Communicator& ranks) {
+  const bool speaks = ranks.rank() == 0;
+  const bool show_progress = speaks && !common.quiet;
+  // What is wrong with the flags should not come out only after a long read.
+  const Plan plan = plan_for(common.runtime, ranks);
+  Problem problem;
+  ranks.together([&] {
+    const bool inverts = flags.goal == Goal::inverse;
+    if (inverts && flags.entries == Entries::all &&
+        flags.ordering.value_or(Ordering::automatic) > Ordering::natural)
+      throw InvalidInput("--entries all needs a dense factor, which no --ordering can shorten");
+    if (flags.output) check_output_format(*flags.output, inverts && flags.entries == Entries::pattern);
+    if (speaks) check_outputs({flags.output, common.trace}, {flags.matrix, flags.rhs});
+    const ProgressLine progress(show_progress, "reading");
+    problem = read_problem(flags, {.available_bytes = plan.resources.host_bytes});
+  });
+  require_same_on_all_ranks(problem, ranks);
+  Run run;
+  try {
+    run = run_on_hardware(problem, plan.machine, flags, common, show_progress);
+  } catch (const NumericalFailure& failure) {
+    throw NumericalFailure(flags.matrix + ": " + failure.what());
+  }
+  ranks.together([&] {
+    if (speaks && flags.output) write_matrix(*flags.output, run.solution.answer);
+  });
+  if (!speaks) return;
+  if (common.json) {
+    print_json(report_json(flags, problem, run));
+  } else if (!common.quiet) {
+    print_report(flags, problem, plan.machine, run);
+  }
+}
+
+}  // namespace tegula::detail

@@ -1,0 +1,120 @@
+#include "tegula/drivers/report.hpp"
+
+#include <fmt/format.h>
+
+#include "tegula/drivers/hardware_report.hpp"
+
+namespace tegula::detail {
+namespace {
+
+void line(std::string_view label, const std::string& text) {
+  fmt::print("{:<9} {}\n", label, printable(text));
+}
+
+std::string first_entries(const FileMatrix& x) {
+  constexpr Index shown = 4;
+  std::vector<std::string> entries;
+  for (Index i = 0; i < std::min(x.rows, shown); ++i) {
+    const Complex value = x(i, 0);
+    entries.push_back(x.complex ? fmt::format("{:.6g}{:+.6g}j", value.real(), value.imag())
+                                : fmt::format("{:.6g}", value.real()));
+  }
+  return fmt::format("({}{}){}", fmt::join(entries, ", "), x.rows > shown ? ", ..." : "",
+                     x.columns > 1 ? " in the first column" : "");
+}
+
+void print_choice(const MatrixFlags& flags, const Choice& choice) {
+  line("method", "Cholesky, since A is positive definite; double precision");
+  if (choice.ordering) {
+    line("ordering", fmt::format("{}, {}; analysed in {}", name_in(ordering_names, *choice.ordering),
+                                 flags.ordering.value_or(Ordering::automatic) == Ordering::automatic
+                                     ? "predicted to be the fastest"
+                                     : "as asked",
+                                 format_seconds(choice.analysis_seconds)));
+  }
+  line("factor", fmt::format("{}, in tiles of {}: {}, {}", choice.ordering ? "sparse" : "dense", choice.tile,
+                             format_bytes(choice.bytes), format_quantity(choice.flops, "Flop")));
+}
+
+void print_hardware(const Machine& machine, const Run& run) {
+  line("hardware", describe_hardware(machine, run.resources, run.ranks) +
+                       (run.left_gpus_out ? "; too small for a GPU to pay (--gpus 1 uses it)" : ""));
+  if (run.ranks > 1 && machine.usable_cores.size() == 1 && machine.cores > run.ranks) {
+    line("note",
+         fmt::format("the launcher bound each rank to one of {} cores; mpirun --bind-to none frees the rest",
+                     machine.cores));
+  }
+  const Solution& solution = run.solution;
+  line("time",
+       fmt::format("{} at {}; {:.0f} tasks on cores, {:.0f} on GPUs", format_seconds(solution.seconds),
+                   format_quantity(solution.flops / solution.seconds, "Flop/s"), run.tasks[0], run.tasks[1]));
+}
+
+std::string describe_error(Goal goal, const Solution& solution) {
+  if (goal == Goal::inverse)
+    return fmt::format("the diagonal is within {:.1e}, relatively, of sampled columns that were solved for",
+                       solution.diagonal_difference);
+  return fmt::format("{:.1e} backward{}", solution.backward_error,
+                     solution.refinement_steps > 0
+                         ? ", after " + format_count(solution.refinement_steps, "refinement step")
+                         : "");
+}
+
+}  // namespace
+
+void print_report(const MatrixFlags& flags, const Problem& problem, const Machine& machine, const Run& run) {
+  const Solution& solution = run.solution;
+  line("matrix", fmt::format("{0}: {1} x {1}, {2}, {3}", flags.matrix, problem.a.rows,
+                             problem.a.complex ? "complex Hermitian" : "real symmetric", problem.a.format));
+  if (flags.goal == Goal::solve) {
+    line("rhs", flags.rhs
+                    ? fmt::format("{}: {}", *flags.rhs, format_count(problem.b->columns, "right-hand side"))
+                    : "none given, so A times a vector of ones");
+  }
+  for (const std::string& note : problem.notes) line("note", note);
+  print_choice(flags, solution.choice);
+  print_hardware(machine, run);
+  if (flags.goal != Goal::log_determinant) line("error", describe_error(flags.goal, solution));
+  line("logdet", fmt::format("{:.12g}", solution.log_determinant));
+  if (flags.goal == Goal::log_determinant) return;
+  const FileMatrix& answer = solution.answer;
+  line(flags.goal == Goal::solve            ? "x"
+       : flags.entries == Entries::diagonal ? "diagonal"
+                                            : "inverse",
+       fmt::format("{}; {}",
+                   answer.sparse ? fmt::format("at the {} places of A", answer.entries.size())
+                                 : first_entries(answer),
+                   flags.output ? "written to " + *flags.output : "-o FILE saves it"));
+}
+
+Json report_json(const MatrixFlags& flags, const Problem& problem, const Run& run) {
+  const Solution& solution = run.solution;
+  const Choice& choice = solution.choice;
+  Json report{
+      {"n", problem.a.rows},
+      {"method", "cholesky"},
+      {"precision", "double"},
+      {"ordering", name_in(ordering_names, choice.ordering.value_or(Ordering::natural))},
+      {"sparse", choice.ordering.has_value()},
+      {"tile", choice.tile},
+      {"factor_bytes", static_cast<Index>(choice.bytes)},
+      {"logdet", solution.log_determinant},
+      {"analysis_seconds", choice.analysis_seconds},
+      {"seconds", solution.seconds},
+      {"flops", solution.flops},
+      {"tasks", {{"cpu", static_cast<Index>(run.tasks[0])}, {"cuda", static_cast<Index>(run.tasks[1])}}},
+      {"hardware", hardware_json(run.resources, run.ranks)},
+      {"notes", problem.notes}};
+  if (flags.goal == Goal::log_determinant) return report;
+  report["backward_error"] = solution.backward_error;
+  report["refinement_steps"] = solution.refinement_steps;
+  if (flags.goal == Goal::solve) {
+    report["right_hand_sides"] = solution.answer.columns;
+  } else {
+    report["entries"] = name_in(entries_names, flags.entries);
+    report["diagonal_difference"] = solution.diagonal_difference;
+  }
+  return report;
+}
+
+}  // namespace tegula::detail

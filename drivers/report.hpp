@@ -1,0 +1,24 @@
+#pragma once
+
+#include <array>
+
+#include "tegula/core/json.hpp"
+#include "tegula/core/resources.hpp"
+#include "tegula/drivers/solution.hpp"
+
+namespace tegula::detail {
+
+/// What a command on a matrix found, and on what.
+struct Run {
+  Solution solution;
+  Resources resources;
+  int ranks = 1;
+  /// Tasks on cores, and on GPUs, over all ranks.
+  std::array<double, 2> tasks{};
+  bool left_gpus_out = false;
+};
+
+void print_report(const MatrixFlags& flags, const Problem& problem, const Machine& machine, const Run& run);
+Json report_json(const MatrixFlags& flags, const Problem& problem, const Run& run);
+
+}  // namespace tegula::detail

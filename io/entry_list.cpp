@@ -1,0 +1,95 @@
+#include "tegula/io/entry_list.hpp"
+
+#include <fmt/format.h>
+
+#include "tegula/io/text.hpp"
+
+namespace tegula::detail {
+
+void check_symmetry(const InputFile& file, const FileMatrix& matrix, Symmetry symmetry) {
+  if (symmetry == Symmetry::general || matrix.rows == matrix.columns) return;
+  file.fail_here(fmt::format("a {} x {} matrix is not square, so it cannot have a symmetry", matrix.rows,
+                             matrix.columns));
+}
+
+void expect_entries(const InputFile& file, FileMatrix& matrix, Index count, Symmetry symmetry,
+                    const ReadOptions& options) {
+  const int copies = symmetry == Symmetry::general ? 1 : 2;
+  require_memory(file, static_cast<double>(count) * sizeof(Entry) * copies, options);
+  matrix.sparse = true;
+  matrix.entries.reserve(count * copies);
+}
+
+void complete_entries(const InputFile& file, FileMatrix& matrix, Symmetry symmetry) {
+  std::vector<Entry>& entries = matrix.entries;
+  sort_and_merge(entries);
+  for (const auto& [i, j, value] : entries) {
+    if (!is_finite(value)) file.fail(fmt::format("the entries at ({}, {}) add up to infinity", i + 1, j + 1));
+    // Some programs would add the two, and others keep one.
+    if (symmetry != Symmetry::general && i < j && value != 0.0 && matrix(j, i) != 0.0) {
+      file.fail(fmt::format(
+          "both ({0}, {1}) and ({1}, {0}) are listed; list one triangle, or mark the matrix as general",
+          j + 1, i + 1));
+    }
+  }
+  if (symmetry == Symmetry::general) return;
+  for (std::size_t k = 0, listed = entries.size(); k < listed; ++k) {
+    const auto [i, j, value] = entries[k];
+    if (i != j) entries.push_back({j, i, mirror_of(value, symmetry)});
+  }
+  sort_and_merge(entries);
+}
+
+Index parse_position(const InputFile& file, std::string_view word, Index size, Index base,
+                     std::string_view what) {
+  const std::optional<Index> index = parse_index(word);
+  if (!index || *index < base || *index - base >= size) {
+    file.fail_here(fmt::format("the {} index {} is not a whole number from {} to {}", what, excerpt(word),
+                               base, size - 1 + base));
+  }
+  return *index - base;
+}
+
+std::string_view CompressedColumns::next(std::string_view kind, Index done, Index count) {
+  const std::optional<std::string_view> word = next_();
+  if (!word) fail_as_truncated(file_, kind, done, count);
+  return *word;
+}
+
+void CompressedColumns::read_pointers() {
+  for (Index j = 0; j <= matrix_.columns; ++j) {
+    const std::string_view word = next("columns' pointers", j, matrix_.columns);
+    const Index least = base_ + (j == matrix_.columns ? count_ : j == 0 ? 0 : starts_.back());
+    const Index most = base_ + (j == 0 ? 0 : count_);
+    const Index pointer = parse_index(word).value_or(-1);
+    if (pointer < least || pointer > most) {
+      file_.fail_here(
+          fmt::format("column pointer {} is {}, but must be {}", j + 1, excerpt(word),
+                      least >= most ? fmt::to_string(least) : fmt::format("from {} to {}", least, most)));
+    }
+    starts_.push_back(pointer - base_);
+  }
+}
+
+void CompressedColumns::read_row_indices() {
+  for (Index k = 0; k < count_; ++k)
+    matrix_.entries.push_back(
+        {parse_position(file_, next("row indices", k, count_), matrix_.rows, base_, "row"), 0, 1});
+}
+
+void CompressedColumns::read_values(const std::function<double(std::string_view)>& parse) {
+  for (Index j = 0; j < matrix_.columns; ++j) {
+    for (Index k = starts_[j]; k < starts_[j + 1]; ++k) {
+      Entry& entry = matrix_.entries[k];
+      entry.column = j;
+      if (parse) entry.value = parse(next("values", k, count_));
+      if (parse && matrix_.complex) entry.value.imag(parse(next("values", k, count_)));
+    }
+  }
+}
+
+void fail_as_truncated(const InputFile& file, std::string_view kind, Index done, Index count) {
+  file.fail_here(fmt::format("the file is truncated: it ends after {} of {} {}", done, count, kind));
+}
+
+}  // namespace tegula::detail

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cmath>
+#include <limits>
+#include <vector>
+
+namespace tegula::detail {
+
+/// ‖r‖ / (‖a‖ ‖x‖ + ‖b‖) in the worst column, from each column's norms; NaN if one of them is not finite.
+inline double worst_backward_error(double a_norm, const std::vector<double>& r_norms,
+                                   const std::vector<double>& x_norms, const std::vector<double>& b_norms) {
+  double worst = 0;
+  for (std::size_t j = 0; j < r_norms.size(); ++j) {
+    // The product of two finite norms may overflow a double.
+    const long double scale = static_cast<long double>(a_norm) * x_norms[j] + b_norms[j];
+    if (!std::isfinite(scale) || !std::isfinite(r_norms[j])) return std::numeric_limits<double>::quiet_NaN();
+    if (r_norms[j] > 0) worst = std::max(worst, static_cast<double>(r_norms[j] / scale));
+  }
+  return worst;
+}
+
+}  // namespace tegula::detail

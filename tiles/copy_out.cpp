@@ -1,0 +1,97 @@
+#include "tegula/tiles/copy_out.hpp"
+
+#include <fmt/format.h>
+
+#include "tegula/core/context.hpp"
+#include "tegula/core/error.hpp"
+#include "tegula/core/lineage.hpp"
+#include "tegula/tiles/entry_map.hpp"
+
+namespace tegula::detail {
+namespace {
+
+void require_known(const Storage& storage, Index row, Index column) {
+  if (!storage.partial()) return;
+  throw InvalidInput(
+      fmt::format("the inverse was not computed at ({}, {}), which is outside the pattern of the factor",
+                  row + 1, column + 1));
+}
+
+// Runs `read(cpu, serial, tile)` for the tiles that the map has entries in: on all ranks, or on each tile's
+// owner.
+void read_tiles(Storage& storage, const auto& map, bool on_all_ranks, const auto& read) {
+  Context& context = *storage.context();
+  // A failed result must not replace what the user's arrays hold.
+  storage.wait();
+  std::shared_ptr<Lineage> copies;
+  {
+    Flow flow(context, "copy out");
+    copies = flow.lineage();
+    storage.geometry().pattern.for_each([&](TilePosition tile) {
+      const Index serial = storage.geometry().pattern.serial(tile);
+      if (!map->has_entries(serial)) return;
+      for (int rank = 0; rank < context.communicator().size(); ++rank) {
+        if (!on_all_ranks && rank != storage.owner(tile)) continue;
+        flow.submit(
+            storage.transfer("store", tile, rank,
+                             [read, serial](Cpu& cpu, const RawBlock& block) { read(cpu, serial, block); }),
+            {{&storage, tile}, Access::read});
+      }
+      flow.release({&storage, tile});
+    });
+  }
+  copies->wait(context);
+}
+
+}  // namespace
+
+template <class T>
+void copy_out(const Tiles<T>& a, const std::function<std::vector<Piece>()>& list) {
+  Storage& storage = a.storage();
+  std::shared_ptr<const PieceMap> map;
+  a.context()->communicator().together([&] {
+    map = std::make_shared<const PieceMap>(list(), storage.geometry(), a.structure(), as_adjoint<T>);
+    for (const Piece& part : map->outside()) {
+      const Index column = std::max<Index>(0, -part.only.highest);
+      require_known(storage, part.row + part.only.rows_in(column, part.array.rows).first,
+                    part.column + column);
+    }
+  });
+  read_tiles(storage, map, true,
+             [map](Cpu& cpu, Index serial, const RawBlock& tile) { map->store(cpu, serial, tile); });
+  a.context()->communicator().together([&] {
+    Cpu cpu;
+    for (const auto& [row, column, array, only] : map->outside()) {
+      std::vector<T> zeros(array.rows);
+      cpu.copy({column_of(zeros).data, array.rows, array.columns, 0, sizeof(T), {}}, array, only);
+    }
+  });
+}
+
+template <class T>
+std::vector<T> entries_at(const Tiles<T>& a, const SparsePattern& places) {
+  Storage& storage = a.storage();
+  std::shared_ptr<const EntryMap> map;
+  const auto values = std::make_shared<std::vector<T>>();
+  a.context()->communicator().together([&] {
+    if (places.rows != a.rows().entries() || places.columns != a.columns().entries()) {
+      throw InvalidInput(fmt::format("the pattern is {} x {}, but the matrix is {} x {}", places.rows,
+                                     places.columns, a.rows().entries(), a.columns().entries()));
+    }
+    values->resize(check_pattern(places));
+    map = std::make_shared<const EntryMap>(places, storage.geometry(), a.structure());
+    if (map->outside()) require_known(storage, map->outside()->first, map->outside()->second);
+  });
+  read_tiles(storage, map, false, [map, values](Cpu& cpu, Index serial, const RawBlock& tile) {
+    map->gather(cpu, serial, tile, values->data());
+  });
+  a.context()->communicator().merge(std::as_writable_bytes(std::span(*values)));
+  return std::move(*values);
+}
+
+#define TEGULA_INSTANTIATE(T)                                                          \
+  template void copy_out(const Tiles<T>&, const std::function<std::vector<Piece>()>&); \
+  template std::vector<T> entries_at(const Tiles<T>&, const SparsePattern&);
+TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+
+}  // namespace tegula::detail

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "tegula/tiles/tiles.hpp"
+
+namespace tegula::detail {
+
+/// Submits the copy of a dense matrix into one that is cut, or ordered, in another way. The entries pass
+/// through the host memory of every rank, which suits right-hand sides.
+void copy_across_cuts(Storage& from, Storage& to);
+
+/// Dense tiles with these cuts, dealt out as those of `like` are.
+template <class T>
+Tiles<T> zeros_cut_as(const Tiles<T>& like, const Partition& rows, const Partition& columns) {
+  const auto [stored_rows, stored_columns] = like.orientation()(&rows, &columns);
+  return Tiles<T>::zeros(like.context(), {*stored_rows, *stored_columns,
+                                          Pattern::dense(stored_rows->count(), stored_columns->count()),
+                                          like.storage().geometry().owner})
+      .seen(like.orientation());
+}
+
+/// A general matrix with these cuts: itself if it has them, and otherwise a copy.
+template <class T>
+Tiles<T> recut(const Tiles<T>& a, const Partition& rows, const Partition& columns) {
+  if (a.rows() == rows && a.columns() == columns) return a;
+  Tiles<T> other = zeros_cut_as(a, rows, columns);
+  copy_across_cuts(a.storage(), other.storage());
+  return other;
+}
+
+/// Runs `work`, which submits tasks that overwrite its argument, on a general matrix as if it had these cuts.
+template <class T>
+void update_as_cut(const Tiles<T>& a, const Partition& rows, const Partition& columns, const auto& work) {
+  const Tiles<T> other = recut(a, rows, columns);
+  work(other);
+  if (&other.storage() != &a.storage()) copy_across_cuts(other.storage(), a.storage());
+}
+
+}  // namespace tegula::detail

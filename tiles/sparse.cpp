@@ -1,0 +1,114 @@
+#include "tegula/tiles/sparse.hpp"
+
+#include <fmt/format.h>
+
+#include <bit>
+
+#include "tegula/core/context.hpp"
+#include "tegula/core/error.hpp"
+#include "tegula/core/internals.hpp"
+#include "tegula/tiles/entry_map.hpp"
+#include "tegula/tiles/orderings.hpp"
+
+namespace tegula {
+
+using namespace detail;
+
+namespace {
+
+constexpr double minimum_degree_seconds_per_edge = 3e-7;
+
+// Even tiles for the band, and then for the arrow.
+Partition cuts_of(const BandOrder& band, Index tile) {
+  std::vector<Index> starts{0};
+  Partition::cut_evenly(starts, std::ssize(band.order) - band.arrow, tile);
+  Partition::cut_evenly(starts, std::ssize(band.order), tile);
+  return Partition(std::move(starts));
+}
+
+void offer_band(TilingSearch& search, Ordering ordering, const Graph& graph, const BandOrder& band) {
+  const auto order = std::make_shared<const Order>(band.order);
+  const std::vector<Index> sizes = search.tile_sizes(band.half_bandwidth);
+  // All sizes are multiples of this one, whose graph is far smaller than the matrix's.
+  const Index granule = std::reduce(sizes.begin(), sizes.end(), Index{0}, std::gcd<Index, Index>);
+  const Partition fine_cuts = cuts_of(band, granule);
+  const Graph fine = graph.quotient(*order, fine_cuts);
+  const Index fine_arrow = (band.arrow + granule - 1) / granule;
+  for (const Index size : sizes) {
+    std::vector<Index> groups{0};
+    Partition::cut_evenly(groups, fine.size() - fine_arrow, size / granule);
+    Partition::cut_evenly(groups, fine.size(), size / granule);
+    search.offer_band(ordering, order,
+                      {cuts_of(band, size), fine.quotient({}, Partition(std::move(groups))),
+                       (band.arrow + size - 1) / size});
+  }
+}
+
+void offer_minimum_degree(TilingSearch& search, const Graph& graph, Index half_bandwidth) {
+  const EliminationTree tree(graph, minimum_degree_order(graph));
+  const std::vector<Index> sizes = search.tile_sizes(half_bandwidth);
+  for (const Index size : sizes) {
+    // Each size takes a pass over the matrix, and none fits the structure as it may a band's.
+    if (sizes.size() > 1 && !std::has_single_bit(static_cast<std::uint64_t>(size))) continue;
+    auto [order, starts] = tree.cut(size);
+    const Partition cuts(std::move(starts));
+    const Cutting cutting{cuts, graph.quotient(order, cuts)};
+    search.offer(Ordering::amd, std::make_shared<const Order>(std::move(order)), cutting);
+  }
+}
+
+Tiling choose_tiling(TilingSearch& search, const SparsePattern& pattern, Ordering wanted) {
+  const Graph graph = Graph::from_edges(pattern.rows, [&](const auto& visit) {
+    for_each_entry(pattern, [&](Index /*k*/, Index i, Index j) { visit(i, j); });
+  });
+  Index half_bandwidth = 0;
+  if (wanted != Ordering::amd) {
+    const BandOrder band = wanted == Ordering::natural ? natural_order(graph) : band_order(graph);
+    const bool natural = std::ranges::is_sorted(band.order);
+    if (wanted == Ordering::automatic && !natural)
+      offer_band(search, Ordering::natural, graph, natural_order(graph));
+    offer_band(search, natural && wanted != Ordering::rcm ? Ordering::natural : Ordering::rcm, graph, band);
+    half_bandwidth = band.half_bandwidth;
+  }
+  // It is left out only where it would take over a second, and longer than the factorization that it might
+  // shorten.
+  const double cost = minimum_degree_seconds_per_edge * static_cast<double>(graph.edges() + graph.size());
+  if (search.wants(Ordering::amd) && cost < std::max(1.0, search.best_seconds()))
+    offer_minimum_degree(search, graph, std::min<Index>(half_bandwidth, longest_side_for_cores));
+  return search.best();
+}
+
+std::shared_ptr<const SparsePlan> plan_sparse(const Context& context, const SparsePattern& pattern,
+                                              const Layout& layout, Ordering wanted) {
+  check_pattern(pattern);
+  if (pattern.rows != pattern.columns)
+    throw InvalidInput(fmt::format("a {} x {} matrix is not square", pattern.rows, pattern.columns));
+  TilingSearch search(context, pattern.rows, layout, wanted);
+  Tiling tiling = choose_tiling(search, pattern, wanted);
+  EntryMap map(pattern, tiling.geometry, layout.structure);
+  if (const std::optional<Index> lone = map.unmirrored()) {
+    for_each_entry(pattern, [&](Index k, Index i, Index j) {
+      if (k != *lone) return;
+      throw InvalidInput(
+          fmt::format("entry {0} is at ({1}, {2}), outside the triangle that the layout names, and ({2}, "
+                      "{1}) is not listed",
+                      k + 1, i + 1, j + 1));
+    });
+  }
+  return std::make_shared<const SparsePlan>(SparsePlan{std::move(tiling), layout.structure, std::move(map)});
+}
+
+}  // namespace
+
+SparseAnalysis::SparseAnalysis(Runtime& runtime, const SparsePattern& pattern, const Layout& layout,
+                               Ordering ordering)
+    : context_(Internals::context(runtime)) {
+  context_->communicator().together([&] { plan_ = plan_sparse(*context_, pattern, layout, ordering); });
+}
+
+Ordering SparseAnalysis::ordering() const { return plan_->tiling.ordering; }
+Index SparseAnalysis::tile() const { return plan_->tiling.geometry.rows.largest_size(); }
+Index SparseAnalysis::factor_entries() const { return static_cast<Index>(plan_->tiling.forecast.entries); }
+double SparseAnalysis::flops() const { return plan_->tiling.forecast.flops; }
+
+}  // namespace tegula

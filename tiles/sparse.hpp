@@ -1,0 +1,74 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "tegula/core/runtime.hpp"
+#include "tegula/tiles/layout.hpp"
+
+namespace tegula {
+
+namespace detail {
+struct SparsePlan;
+}  // namespace detail
+
+/// Your array of 32-bit or 64-bit indices in host memory. It is not copied.
+class Indices {
+ public:
+  Indices() = default;
+  Indices(const std::int32_t* data, Index size) : narrow_(data), size_(size) {}
+  Indices(const std::int64_t* data, Index size) : wide_(data), size_(size) {}
+  template <class Integer>
+  Indices(const std::vector<Integer>& indices) : Indices(indices.data(), std::ssize(indices)) {}
+
+  [[nodiscard]] Index size() const { return size_; }
+  Index operator[](Index k) const { return narrow_ != nullptr ? narrow_[k] : wide_[k]; }
+
+ private:
+  const std::int32_t* narrow_ = nullptr;
+  const std::int64_t* wide_ = nullptr;
+  Index size_ = 0;
+};
+
+enum class SparseFormat { coordinate, compressed_rows, compressed_columns };
+
+/// A list of places in a matrix, in any order and with any repeats. On several ranks, each has the whole
+/// list.
+struct SparsePattern {
+  SparseFormat format = SparseFormat::coordinate;
+  Index rows = 0;
+  Index columns = 0;
+  /// An index for each entry; or, in the compressed direction, a pointer for each row or column, and one
+  /// more.
+  Indices row_indices;
+  Indices column_indices;
+  /// What indices and pointers count from: 0 or 1.
+  int base = 0;
+};
+
+/// The order, the tiles and the fill of a sparse Hermitian matrix, for any values of any type. Copies share
+/// them.
+class SparseAnalysis {
+ public:
+  /// It keeps nothing that `pattern` points to. The layout's structure names the triangle that counts: an
+  /// entry of the other is ignored, and must have its mirror in the list.
+  SparseAnalysis(Runtime& runtime, const SparsePattern& pattern,
+                 const Layout& layout = {Structure::hermitian_lower},
+                 Ordering ordering = Ordering::automatic);
+
+  /// The one chosen.
+  [[nodiscard]] Ordering ordering() const;
+  /// The rows in the largest tile.
+  [[nodiscard]] Index tile() const;
+  /// The entries in the factor's tiles, and the operations that make them. Complex ones count as one.
+  [[nodiscard]] Index factor_entries() const;
+  [[nodiscard]] double flops() const;
+
+ private:
+  friend struct detail::Internals;
+  std::shared_ptr<detail::Context> context_;
+  std::shared_ptr<const detail::SparsePlan> plan_;
+};
+
+}  // namespace tegula

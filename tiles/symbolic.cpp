@@ -1,0 +1,104 @@
+#include "tegula/tiles/symbolic.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "tegula/core/workers.hpp"
+
+namespace tegula::detail {
+namespace {
+
+constexpr double most_tiles = 2e8;
+
+// Gives `visit` each column's rows below the diagonal, in rising order, for as long as it returns true. A
+// column's fill is all in the first column that it updates, which hands it on.
+void eliminate(const Graph& tiles, const auto& visit) {
+  std::vector<std::vector<Vertex>> inherited(tiles.size());
+  std::vector<Vertex> own;
+  for (Vertex k = 0; k < tiles.size(); ++k) {
+    own.clear();
+    std::ranges::copy_if(tiles.neighbours(k), std::back_inserter(own), [k](Vertex i) { return i > k; });
+    std::ranges::sort(own);
+    std::vector<Vertex> below;
+    std::ranges::set_union(own, std::exchange(inherited[k], {}), std::back_inserter(below));
+    if (!visit(k, below)) return;
+    if (below.empty()) continue;
+    std::vector<Vertex> merged;
+    std::ranges::set_union(inherited[below[0]], std::span(below).subspan(1), std::back_inserter(merged));
+    inherited[below[0]] = std::move(merged);
+  }
+}
+
+/// Typical figures for one kind of worker, in seconds, from an H100 and a Xeon's cores.
+struct Speed {
+  double flops_per_second;
+  /// The tile size at which products reach half of that.
+  double half_rate_size;
+  double per_task;
+  double per_new_entry;
+  /// The least that potrf and trsm take for each column of their tile.
+  double per_panel_column;
+
+  [[nodiscard]] double time(double flops, double size) const {
+    return flops * (1 + half_rate_size / size) / flops_per_second;
+  }
+};
+
+constexpr Speed core{45e9, 64, 3e-6, 4e-9, 0};
+constexpr Speed gpu{58e12, 160, 6e-6, 1e-10, 0.8e-6};
+constexpr double submission_per_task = 6e-6;
+constexpr double message_latency = 30e-6;
+
+}  // namespace
+
+Pattern closed_pattern(const Graph& tiles) {
+  std::vector<std::vector<TileIndex>> columns(tiles.size());
+  eliminate(tiles, [&](Vertex k, const std::vector<Vertex>& below) {
+    columns[k].push_back(TileIndex{k});
+    for (const Vertex i : below) columns[k].push_back(TileIndex{i});
+    return true;
+  });
+  return {tiles.size(), std::move(columns)};
+}
+
+Forecast forecast(const Graph& tiles, const Partition& cuts, const Hardware& hardware, double most_seconds) {
+  const bool on_gpus =
+      hardware.gpus > 0 && (hardware.cores == 0 || cuts.largest_size() > longest_side_for_cores);
+  const Speed& speed = on_gpus ? gpu : core;
+  const double workers = on_gpus ? hardware.gpus : hardware.cores;
+  const double hop = speed.per_task + (hardware.ranks > 1 ? message_latency : 0);
+  Forecast total;
+  double work = 0;
+  double tasks = 0;
+  double path = 0;
+  std::vector<double> ready(tiles.size());
+  eliminate(tiles, [&](Vertex k, const std::vector<Vertex>& below) {
+    const double size = cuts.size(TileIndex{k});
+    const auto count = static_cast<double>(below.size());
+    double height = 0;
+    for (const Vertex i : below) height += cuts.size(TileIndex{i});
+    const double flops = size * (size * size / 3 + size * height + height * height);
+    const double own_tasks = (count + 1) * (count + 4) / 2;
+    total.flops += flops;
+    total.entries += size * (size + height);
+    total.tiles += count + 1;
+    tasks += own_tasks;
+    work +=
+        speed.time(flops, size) + own_tasks * speed.per_task + size * (size + height) * speed.per_new_entry;
+
+    // potrf, trsm and herk lead to the next column's potrf.
+    const double next = below.empty() ? 0 : cuts.size(TileIndex{below[0]});
+    const double done = ready[k] + 3 * hop + size * speed.per_panel_column +
+                        speed.time(size * (size * size / 3 + size * next + next * next), size);
+    if (!below.empty()) ready[below[0]] = std::max(ready[below[0]], done);
+    path = std::max(path, done);
+    // No schedule quite meets the largest of the three bounds while another is near it.
+    total.seconds = std::hypot(work / workers, path, tasks * submission_per_task);
+    if (total.seconds > most_seconds || total.tiles > most_tiles)
+      total.seconds = std::numeric_limits<double>::infinity();
+    return std::isfinite(total.seconds);
+  });
+  return total;
+}
+
+}  // namespace tegula::detail

@@ -1,0 +1,32 @@
+#pragma once
+
+// Cholesky on a graph of tiles: which tiles the factor has, and what it will cost.
+
+#include "tegula/tiles/graph.hpp"
+#include "tegula/tiles/pattern.hpp"
+
+namespace tegula::detail {
+
+/// The workers of all ranks together.
+struct Hardware {
+  double cores = 0;
+  double gpus = 0;
+  double ranks = 1;
+};
+
+/// For real double precision.
+struct Forecast {
+  double seconds = 0;
+  double flops = 0;
+  double entries = 0;
+  double tiles = 0;
+};
+
+/// The factor's lower triangle, which is closed under fill.
+Pattern closed_pattern(const Graph& tiles);
+
+/// It stops counting once the time is past `most_seconds`, or the tiles are too many for any memory. The time
+/// is then infinite.
+Forecast forecast(const Graph& tiles, const Partition& cuts, const Hardware& hardware, double most_seconds);
+
+}  // namespace tegula::detail

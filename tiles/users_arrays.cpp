@@ -1,0 +1,73 @@
+#include "tegula/tiles/users_arrays.hpp"
+
+#include <fmt/format.h>
+
+#include <limits>
+
+#include "tegula/core/error.hpp"
+
+namespace tegula::detail {
+
+RawBlock users_array(const void* data, Index rows, Index columns, Index ld, Index element_size) {
+  // MPI's strides and CUDA's pitches are 32-bit counts of bytes.
+  const Index largest_ld = std::numeric_limits<int>::max() / element_size;
+  RawBlock array{static_cast<std::byte*>(const_cast<void*>(data)),
+                 rows,
+                 columns,
+                 columns > 1 ? ld : rows,
+                 element_size,
+                 {}};
+  if (rows <= 0 || columns <= 0) return array;
+  if (data == nullptr) throw InvalidInput("the array is a null pointer");
+  if (ld < rows || array.ld > largest_ld) {
+    throw InvalidInput(fmt::format("the leading dimension must be from the number of rows, {}, to {}, not {}",
+                                   rows, largest_ld, ld));
+  }
+  array.location = locate(data);
+  return array;
+}
+
+std::vector<Piece> dense_pieces(const RawBlock& array, Structure structure) {
+  return {{0, 0, array, Diagonals::of(stored_triangle(structure))}};
+}
+
+// Each column of band storage starts a row lower in the matrix, so it is a dense array whose columns are one
+// closer.
+std::vector<Piece> band_pieces(const void* data, Index n, Index half_bandwidth, Index ld, Index element_size,
+                               Structure structure) {
+  const std::optional<Triangle> triangle = stored_triangle(structure);
+  if (!triangle) throw InvalidInput("band storage holds one triangle, and a general matrix names none");
+  if (half_bandwidth < 0 || ld <= half_bandwidth) {
+    throw InvalidInput(
+        fmt::format("the half-bandwidth must be from 0 to less than the leading dimension, {}, not {}", ld,
+                    half_bandwidth));
+  }
+  const bool lower = triangle == Triangle::lower;
+  RawBlock array = users_array(data, half_bandwidth + 1, n, ld, element_size);
+  if (n <= 0) return {};
+  array = array.part(lower ? 0 : half_bandwidth, 0, n, n);
+  --array.ld;
+  return {{0, 0, array, lower ? Diagonals{0, half_bandwidth} : Diagonals{-half_bandwidth, 0}}};
+}
+
+void add_block(std::vector<Piece>& pieces, const BlockArray<const void>& block, Index element_size,
+               Index rows, Index columns, Structure structure) {
+  const Diagonals stored = Diagonals::of(stored_triangle(structure));
+  try {
+    if (std::min({block.row, block.column, block.rows, block.columns, rows, columns}) < 0 ||
+        block.rows > rows - block.row || block.columns > columns - block.column) {
+      throw InvalidInput(
+          fmt::format("{} x {} entries after {} rows and {} columns do not fit in a {} x {} matrix",
+                      block.rows, block.columns, block.row, block.column, rows, columns));
+    }
+    const Diagonals own = stored.from(block.row, block.column);
+    if (block.rows > 0 && block.columns > 0 && (own.lowest >= block.rows || own.highest <= -block.columns))
+      throw InvalidInput("it is wholly outside the triangle that the matrix stores");
+    pieces.push_back({block.row, block.column,
+                      users_array(block.data, block.rows, block.columns, block.ld, element_size), stored});
+  } catch (const InvalidInput& error) {
+    throw InvalidInput(fmt::format("block {}: {}", pieces.size() + 1, error.what()));
+  }
+}
+
+}  // namespace tegula::detail
