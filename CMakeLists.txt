@@ -46,7 +46,7 @@ add_library(tegula SHARED
   traces/rank_trace.cpp traces/recorder.cpp traces/shared_clock.cpp)
 if(tegula_with_cuda)
   target_sources(tegula PRIVATE core/copy_kernels.cu core/cuda.cpp core/gpu.cpp core/gpu_copier.cpp core/stream_timer.cpp
-    codelets/blas_gpu.cpp codelets/kernels.cu)
+    codelets/blas_gpu.cpp codelets/kernels.cu codelets/substitution.cu)
 else()
   target_sources(tegula PRIVATE core/no_cuda.cpp)
 endif()

@@ -51,12 +51,11 @@ struct Blas {
   /// c = alpha a b + beta c or c = alpha b a + beta c, for a Hermitian a.
   static void hemm(Device& device, Side side, Triangle triangle, T alpha, Input a, Input b, T beta,
                    Block<T> c);
-  /// c = alpha a bᴴ + beta c in a triangle, with a real diagonal. a and b are seen alike.
-  static void gemmt(Device& device, Triangle triangle, Real<T> alpha, Input a, Input b, Real<T> beta,
-                    Block<T> c);
+  /// c += alpha (a bᴴ + b aᴴ). a and b are seen alike.
+  static void her2k(Device& device, Triangle triangle, Real<T> alpha, Input a, Input b, Block<T> c);
   static void trsm(Device& device, Side side, Triangle triangle, Input a, Block<T> b);
-  /// c += alpha a aᴴ
-  static void herk(Device& device, Triangle triangle, Real<T> alpha, Input a, Block<T> c);
+  /// c = alpha a aᴴ + beta c
+  static void herk(Device& device, Triangle triangle, Real<T> alpha, Input a, Real<T> beta, Block<T> c);
   static void gemm(Device& device, T alpha, Input a, Input b, T beta, Block<T> c);
   /// x and y are single columns, and either may be seen transposed.
   static void gemv(Device& device, T alpha, Input a, Input x, T beta, Block<T> y);

@@ -1,6 +1,5 @@
 #include <cblas.h>
 
-#include <array>
 #include <cmath>
 #include <complex>
 #include <limits>
@@ -13,19 +12,15 @@
 // NOLINTEND(readability-identifier-naming)
 #include <lapacke.h>
 
-#include "tegula/codelets/blas.hpp"
+#include "tegula/codelets/halving.hpp"
 #include "tegula/core/error.hpp"
 
 namespace tegula::detail {
 namespace {
 
-// Routines on triangles halve them down to this size.
+// trsm halves its triangle down to this size.
 constexpr int largest_whole = 48;
-
-int half_of(int n) {
-  constexpr int granule = 16;
-  return n / 2 / granule * granule;
-}
+constexpr int granule = 16;
 
 CBLAS_SIDE code(Side side) { return side == Side::left ? CblasLeft : CblasRight; }
 
@@ -74,25 +69,7 @@ void Blas<Device, T>::trsm(Device& device, Side side, Triangle triangle, Input a
     return;
   }
   // OpenBLAS's trsm runs at a fraction of its gemm's rate, so halving gives most of the work to gemm.
-  if (const int n = a.rows(); n > largest_whole) {
-    const int half = half_of(n);
-    const bool top_first = (a.orientation(triangle) == Triangle::lower) == (side == Side::left);
-    const auto [first, first_size] = top_first ? std::pair{0, half} : std::pair{half, n - half};
-    const auto [second, second_size] = top_first ? std::pair{half, n - half} : std::pair{0, half};
-    const auto of_b = [&](int start, int size) {
-      return side == Side::left ? b.part(start, 0, size, b.columns()) : b.part(0, start, b.rows(), size);
-    };
-    const Block<T> solved = of_b(first, first_size);
-    const Block<T> rest = of_b(second, second_size);
-    trsm(device, side, triangle, a.part(first, first, first_size, first_size), solved);
-    if (side == Side::left) {
-      gemm(device, -1, a.part(second, first, second_size, first_size), solved.read_only(), 1, rest);
-    } else {
-      gemm(device, -1, solved.read_only(), a.part(first, second, first_size, second_size), 1, rest);
-    }
-    trsm(device, side, triangle, a.part(second, second, second_size, second_size), rest);
-    return;
-  }
+  if (a.rows() > largest_whole) return solve_by_halves(device, side, triangle, a, b, granule);
   const T one = 1;
   pick<T>(cblas_strsm, cblas_dtrsm, cblas_ctrsm, cblas_ztrsm)(
       CblasColMajor, code(side), code(triangle), code(a.orientation), CblasNonUnit, b.rows(), b.columns(),
@@ -124,45 +101,21 @@ void Blas<Device, T>::hemm(Device& /*device*/, Side side, Triangle triangle, T a
                                                               a.ld, b.data, b.ld, scalar(beta), c.data, c.ld);
 }
 
-// OpenBLAS has this only from 0.3.22 on.
 template <class Device, class T>
-void Blas<Device, T>::gemmt(Device& device, Triangle triangle, Real<T> alpha, Input a, Input b, Real<T> beta,
+void Blas<Device, T>::her2k(Device& /*device*/, Triangle triangle, Real<T> alpha, Input a, Input b,
                             Block<T> c) {
-  const int n = c.rows();
-  const auto rows = [](Input block, int first, int count) {
-    return block.part(first, 0, count, block.columns());
-  };
-  if (n > largest_whole) {
-    const int top = half_of(n);
-    const int rest = n - top;
-    gemmt(device, triangle, alpha, rows(a, 0, top), rows(b, 0, top), beta, c.part(0, 0, top, top));
-    if (triangle == Triangle::lower) {
-      gemm(device, alpha, rows(a, top, rest), rows(b, 0, top).seen(as_adjoint<T>), beta,
-           c.part(top, 0, rest, top));
-    } else {
-      gemm(device, alpha, rows(a, 0, top), rows(b, top, rest).seen(as_adjoint<T>), beta,
-           c.part(0, top, top, rest));
-    }
-    gemmt(device, triangle, alpha, rows(a, top, rest), rows(b, top, rest), beta,
-          c.part(top, top, rest, rest));
-    return;
-  }
-  std::array<T, largest_whole * largest_whole> entries{};
-  const Block<T> product{entries.data(), n, n, n, {}};
-  gemm(device, alpha, a, b.seen(as_adjoint<T>), 0, product);
-  for (int j = 0; j < n; ++j) {
-    for (int i = triangle == Triangle::lower ? j : 0; i < (triangle == Triangle::lower ? n : j + 1); ++i) {
-      const T sum = beta == 0 ? product(i, j) : product(i, j) + beta * c(i, j);
-      c(i, j) = i == j ? std::real(sum) : sum;
-    }
-  }
+  const T scale = alpha;
+  pick<T>(cblas_ssyr2k, cblas_dsyr2k, cblas_cher2k, cblas_zher2k)(
+      CblasColMajor, code(triangle), code(a.orientation), c.rows(), a.columns(), scalar(scale), a.data, a.ld,
+      b.data, b.ld, 1, c.data, c.ld);
 }
 
 template <class Device, class T>
-void Blas<Device, T>::herk(Device& /*device*/, Triangle triangle, Real<T> alpha, Input a, Block<T> c) {
+void Blas<Device, T>::herk(Device& /*device*/, Triangle triangle, Real<T> alpha, Input a, Real<T> beta,
+                           Block<T> c) {
   pick<T>(cblas_ssyrk, cblas_dsyrk, cblas_cherk, cblas_zherk)(CblasColMajor, code(triangle),
                                                               code(a.orientation), c.rows(), a.columns(),
-                                                              alpha, a.data, a.ld, 1, c.data, c.ld);
+                                                              alpha, a.data, a.ld, beta, c.data, c.ld);
 }
 
 template <class Device, class T>

@@ -1,4 +1,4 @@
-#include "tegula/codelets/blas.hpp"
+#include "tegula/codelets/halving.hpp"
 #include "tegula/codelets/kernels.hpp"
 #include "tegula/core/gpu.hpp"
 
@@ -58,17 +58,22 @@ void Blas<Device, T>::trsm(Device& device, Side side, Triangle triangle, Input a
         a.ld, cuda(b.data), 1));
     return;
   }
-  const auto one = scalar(T{1});
-  check(pick<T>(cublasStrsm, cublasDtrsm, cublasCtrsm, cublasZtrsm)(
-      device.blas(), code(side), code(triangle), code(a.orientation), CUBLAS_DIAG_NON_UNIT, b.rows(),
-      b.columns(), &one, cuda(a.data), a.ld, cuda(b.data), b.ld));
+  // cuBLAS's trsm takes so many launches that several streams of it run little faster than one. Large leaves
+  // save launches, and small ones give more of the work to gemm, which pays if b is wide.
+  constexpr int wide = 2048;
+  constexpr int small_leaf = 128;
+  const Orientation flip{.transposed = side == Side::right};
+  const int leaf = b.seen(flip).columns() >= wide ? small_leaf : largest_substitution<T>;
+  if (a.rows() > leaf) return solve_by_halves(device, side, triangle, a, b, leaf);
+  substitute_in_tile(device.stream(), a.seen(flip).orientation(triangle), a.seen(flip), b.seen(flip));
 }
 
-// A solve with the identity takes a third of the time of cuSOLVER's trtri.
+// A solve with the identity takes a fraction of the time of cuSOLVER's trtri. Its side makes b l, and so the
+// residual of (l lᴴ)⁻¹, accurate.
 template <class Device, class T>
 void Blas<Device, T>::trtri(Device& device, Triangle triangle, Input a, Block<T> b) {
   set_identity(device.stream(), b);
-  trsm(device, Side::left, triangle, a, b);
+  trsm(device, triangle == Triangle::lower ? Side::right : Side::left, triangle, a, b);
 }
 
 template <class Device, class T>
@@ -82,27 +87,29 @@ void Blas<Device, T>::trmm(Device& device, Side side, Triangle triangle, Input a
 template <class Device, class T>
 void Blas<Device, T>::hemm(Device& device, Side side, Triangle triangle, T alpha, Input a, Input b, T beta,
                            Block<T> c) {
-  const auto scales = std::pair{scalar(alpha), scalar(beta)};
-  check(pick<T>(cublasSsymm, cublasDsymm, cublasChemm, cublasZhemm)(
-      device.blas(), code(side), code(triangle), c.rows(), c.columns(), &scales.first, cuda(a.data), a.ld,
-      cuda(b.data), b.ld, &scales.second, cuda(c.data), c.ld));
+  // On tiles, cuBLAS's hemm takes up to twice as long as its gemm.
+  const int n = a.rows();
+  const Block<T> whole{static_cast<T*>(device.device_scratch(sizeof(T) * n * n)), n, n, n, {}};
+  Entrywise<Device, T>::add(device, 1, a, {false, triangle, true}, 0, whole);
+  side == Side::left ? gemm(device, alpha, whole.read_only(), b, beta, c)
+                     : gemm(device, alpha, b, whole.read_only(), beta, c);
 }
 
 template <class Device, class T>
-void Blas<Device, T>::gemmt(Device& device, Triangle triangle, Real<T> alpha, Input a, Input b, Real<T> beta,
-                            Block<T> c) {
+void Blas<Device, T>::her2k(Device& device, Triangle triangle, Real<T> alpha, Input a, Input b, Block<T> c) {
   const auto scale = scalar(T{alpha});
-  check(pick<T>(cublasSsyrkx, cublasDsyrkx, cublasCherkx, cublasZherkx)(
+  const Real<T> one = 1;
+  check(pick<T>(cublasSsyr2k, cublasDsyr2k, cublasCher2k, cublasZher2k)(
       device.blas(), code(triangle), code(a.orientation), c.rows(), a.columns(), &scale, cuda(a.data), a.ld,
-      cuda(b.data), b.ld, &beta, cuda(c.data), c.ld));
+      cuda(b.data), b.ld, &one, cuda(c.data), c.ld));
 }
 
 template <class Device, class T>
-void Blas<Device, T>::herk(Device& device, Triangle triangle, Real<T> alpha, Input a, Block<T> c) {
-  const Real<T> one = 1;
+void Blas<Device, T>::herk(Device& device, Triangle triangle, Real<T> alpha, Input a, Real<T> beta,
+                           Block<T> c) {
   check(pick<T>(cublasSsyrk, cublasDsyrk, cublasCherk, cublasZherk)(
       device.blas(), code(triangle), code(a.orientation), c.rows(), a.columns(), &alpha, cuda(a.data), a.ld,
-      &one, cuda(c.data), c.ld));
+      &beta, cuda(c.data), c.ld));
 }
 
 template <class Device, class T>

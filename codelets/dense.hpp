@@ -42,17 +42,17 @@ struct Trsm {
   }
 };
 
-/// c = c + alpha a aᴴ, in the lower triangle.
+/// c = alpha a aᴴ + beta c, in the lower triangle.
 template <class T>
 struct Herk {
   static constexpr const char* name = is_complex<T> ? "herk" : "syrk";
-  static double flops(Real<T> /*alpha*/, In<T> a, InOut<T> c) {
+  static double flops(Real<T> /*alpha*/, In<T> a, Real<T> /*beta*/, InOut<T> c) {
     return multiply_add_flops<T> * c.size() * a.columns() / 2;
   }
 
   template <class Device>
-  static void run(Device& device, Real<T> alpha, In<T> a, InOut<T> c) {
-    Blas<Device, T>::herk(device, c.orientation(Triangle::lower), alpha, a, c.seen(c.orientation));
+  static void run(Device& device, Real<T> alpha, In<T> a, Real<T> beta, InOut<T> c) {
+    Blas<Device, T>::herk(device, c.orientation(Triangle::lower), alpha, a, beta, c.seen(c.orientation));
   }
 };
 

@@ -51,20 +51,17 @@ struct Hemm {
   }
 };
 
-/// c = alpha aᴴ b + beta c in the lower triangle, for a term of a sum that is Hermitian.
+/// c = c + alpha (a bᴴ + b aᴴ), in the lower triangle.
 template <class T>
-struct Gemmt {
-  static constexpr const char* name = "gemmt";
-  static double flops(Real<T> /*alpha*/, In<T> a, In<T> /*b*/, Real<T> /*beta*/, InOut<T> c) {
-    return multiply_add_flops<T> * c.size() * a.rows() / 2;
+struct Her2k {
+  static constexpr const char* name = is_complex<T> ? "her2k" : "syr2k";
+  static double flops(Real<T> /*alpha*/, In<T> a, In<T> /*b*/, InOut<T> c) {
+    return multiply_add_flops<T> * c.size() * a.columns();
   }
 
   template <class Device>
-  static void run(Device& device, Real<T> alpha, In<T> a, In<T> b, Real<T> beta, InOut<T> c) {
-    const Orientation flip = c.orientation;
-    if (flip.transposed) std::swap(a, b);
-    Blas<Device, T>::gemmt(device, flip(Triangle::lower), alpha, a.seen(as_adjoint<T>), b.seen(as_adjoint<T>),
-                           beta, c.seen(flip));
+  static void run(Device& device, Real<T> alpha, In<T> a, In<T> b, InOut<T> c) {
+    Blas<Device, T>::her2k(device, c.orientation(Triangle::lower), alpha, a, b, c.seen(c.orientation));
   }
 };
 
@@ -75,6 +72,6 @@ inline constexpr Trmm<T> trmm;
 template <class T>
 inline constexpr Hemm<T> hemm;
 template <class T>
-inline constexpr Gemmt<T> gemmt;
+inline constexpr Her2k<T> her2k;
 
 }  // namespace tegula::detail

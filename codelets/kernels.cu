@@ -7,7 +7,6 @@
 namespace tegula::detail {
 namespace {
 
-constexpr int warp = 32;
 constexpr int diagonal_threads = 512;
 
 template <class T>

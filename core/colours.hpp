@@ -8,7 +8,7 @@ namespace tegula::detail {
 
 /// A codelet's colour as 0xRRGGBB, the same in every picture and in StarPU's own traces.
 constexpr unsigned colour_of(std::string_view codelet) {
-  constexpr std::array<std::pair<std::string_view, unsigned>, 15> fixed{{{"potrf", 0xE4572E},
+  constexpr std::array<std::pair<std::string_view, unsigned>, 16> fixed{{{"potrf", 0xE4572E},
                                                                          {"trsm", 0xF3A712},
                                                                          {"syrk", 0x4FB286},
                                                                          {"herk", 0x4FB286},
@@ -16,7 +16,8 @@ constexpr unsigned colour_of(std::string_view codelet) {
                                                                          {"gemv", 0xA77FD0},
                                                                          {"symm", 0x3E7CB1},
                                                                          {"hemm", 0x3E7CB1},
-                                                                         {"gemmt", 0x2E8B6A},
+                                                                         {"syr2k", 0x2E8B6A},
+                                                                         {"her2k", 0x2E8B6A},
                                                                          {"trmm", 0xD9C33C},
                                                                          {"trtri", 0xC2417B},
                                                                          {"scatter", 0x9AA5B1},

@@ -5,7 +5,6 @@
 namespace tegula::detail {
 namespace {
 
-constexpr int warp = 32;
 constexpr int threads = 256;
 
 template <class T>

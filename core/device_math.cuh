@@ -12,10 +12,16 @@
 #include "tegula/core/cuda_status.hpp"
 
 #ifndef __CUDACC__
-void __syncthreads();  // NOLINT(readability-identifier-naming): CUDA's
+// NOLINTBEGIN(readability-identifier-naming): CUDA's
+void __syncthreads();
+template <class Value>
+Value __shfl_sync(unsigned lanes, Value value, int lane);
+// NOLINTEND(readability-identifier-naming)
 #endif
 
 namespace tegula::detail {
+
+inline constexpr int warp = 32;
 
 /// A scalar of any of our types. For a real one the compiler drops the imaginary part.
 template <class T>
@@ -31,6 +37,16 @@ struct Number {
     return is_complex<T> ? hypot(static_cast<double>(re), static_cast<double>(im))
                          : fabs(static_cast<double>(re));
   }
+  [[nodiscard]] __device__ Number reciprocal() const {
+    if (!is_complex<T>) return {1 / re, 0};
+    const auto size = static_cast<Real<T>>(magnitude());
+    return {re / size / size, -im / size / size};
+  }
+  /// All the warp's lanes must ask at once.
+  [[nodiscard]] __device__ Number of_lane(int lane) const {
+    return {__shfl_sync(~0U, re, lane), is_complex<T> ? __shfl_sync(~0U, im, lane) : 0};
+  }
+  __device__ Number operator-(Number other) const { return {re - other.re, im - other.im}; }
   __device__ Number operator+(Number other) const { return {re + other.re, im + other.im}; }
   __device__ Number operator*(Number other) const {
     if (!is_complex<T>) return {re * other.re, 0};

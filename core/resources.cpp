@@ -58,7 +58,8 @@ void choose_cores(const Machine& machine, Share share, int ranks, const RuntimeO
   const int gpu_threads = resources.thread_per_gpu_worker ? gpu_workers : gpus;
   // A GPU must not wait for its tasks to be submitted or its tiles to be received, so those threads get
   // cores.
-  const int spare = gpus == 0 ? 0 : 1 + (ranks > 1 ? 1 : 0);
+  const int other_threads = ranks > 1 ? 2 : 1;
+  const int spare = gpus == 0 ? 0 : other_threads;
   const int most = std::min(STARPU_MAXCPUS, STARPU_NMAXWORKERS - gpu_workers);
   if (most < 1)
     throw OutOfResources(fmt::format("StarPU was built for fewer than {} GPU workers", gpu_workers));
@@ -67,7 +68,7 @@ void choose_cores(const Machine& machine, Share share, int ranks, const RuntimeO
   if (resources.cpus == 0 && gpus == 0) throw InvalidInput("with no cores and no GPU, nothing can run");
 
   const int threads = resources.cpus + gpu_threads;
-  resources.crowded = share.count > usable || threads + (ranks > 1 ? 1 : 0) > cores;
+  resources.crowded = share.count > usable || threads + other_threads > cores;
   // Whoever asks for fewer cores runs other things beside us, which would be bound to the same first cores.
   if (threads <= cores && threads + spare >= cores && share.count <= usable) {
     const auto begin = machine.usable_cores.begin() + first;

@@ -43,6 +43,7 @@ CLI::Option* add_choice(CLI::App& command, const std::string& name, const std::v
 CLI::Option* add_named_value(CLI::App& command, const std::string& flag, const auto& names, auto& value,
                              const std::string& help) {
   std::vector<std::string> choices;
+  choices.reserve(names.size());
   for (const auto& named : names) choices.emplace_back(named.first);
   return add_choice(command, flag, choices, help)->each([&names, &value](const std::string& chosen) {
     value = std::ranges::find(names, chosen, [](const auto& named) { return named.first; })->second;

@@ -50,7 +50,7 @@ Future<double> factor_lower(const Tiles<T>& a) {
     for (const TileIndex i : a.below(k))
       flow.submit(trsm<T>, Side::right, Triangle::upper, a(k, k).adjoint(), a(i, k));
     for (const TileIndex j : a.below(k)) {
-      flow.submit(herk<T>, Real<T>{-1}, a(j, k), a(j, j));
+      flow.submit(herk<T>, Real<T>{-1}, a(j, k), Real<T>{1}, a(j, j));
       for (const TileIndex i : a.below(k, j))
         flow.submit(gemm<T>, T{-1}, a(i, k), a(j, k).adjoint(), T{1}, a(i, j));
     }

@@ -59,9 +59,12 @@ void invert_lower(const Tiles<T>& x) {
     }
     const std::vector<TileIndex> rows = backwards(x.below(k));
     for (const TileIndex i : rows) flow.submit(trmm<T>, x(i, k), g(k, k), g(i, k));
-    flow.submit(gemmt<T>, Real<T>{1}, g(k, k), g(k, k), Real<T>{0}, x(k, k));
+    flow.submit(herk<T>, Real<T>{1}, g(k, k).adjoint(), Real<T>{0}, x(k, k));
     submit_off_diagonal(flow, x, g, k);
-    for (const TileIndex i : rows) flow.submit(gemmt<T>, Real<T>{-1}, x(i, k), g(i, k), Real<T>{1}, x(k, k));
+    // Σ x_ikᴴ g_i is Hermitian, but its rounding errors are not. With one triangle of it in place of the mean
+    // of both, they can grow from column to column without bound.
+    for (const TileIndex i : rows)
+      flow.submit(her2k<T>, Real<T>{-0.5}, x(i, k).adjoint(), g(i, k).adjoint(), x(k, k));
 
     flow.release(g(k, k));
     for (const TileIndex i : rows) flow.release(g(i, k));

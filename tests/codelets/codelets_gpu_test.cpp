@@ -97,9 +97,16 @@ TEMPLATE_TEST_CASE("trsm on the GPU", "[.bodies]", float, double, ComplexFloat, 
   const Side side = GENERATE(Side::left, Side::right);
   const Triangle triangle = GENERATE(Triangle::lower, Triangle::upper);
   const Op op = GENERATE(Op::none, Op::transpose, Op::adjoint);
-  const Index columns = GENERATE(1, 19);
-  Twin<T> a(positive_definite(70, complex_type<T>, 1), op);
-  Twin<T> b(side == Side::left ? random<T>(70, columns, 2) : random<T>(columns, 70, 2));
+  using Sizes = std::pair<Index, Index>;
+  const Sizes sizes =
+      GENERATE(Sizes{70, 1}, Sizes{1, 2}, Sizes{70, 19}, Sizes{256, 32}, Sizes{531, 70}, Sizes{140, 2049});
+  const auto [n, columns] = sizes;
+  CAPTURE(side, triangle, op, sizes);
+  // Its diagonal is complex, and large enough for the triangles to be well conditioned.
+  Dense matrix = random<T>(n, n, 1);
+  for (Index i = 0; i < n; ++i) matrix(i, i) += 2 + n / 4;
+  Twin<T> a(matrix, op);
+  Twin<T> b(side == Side::left ? random<T>(n, columns, 2) : random<T>(columns, n, 2));
   on_both([&](auto& device) {
     Trsm<T>::run(device, side, triangle, a.template on<In<T>>(device), b.template on<InOut<T>>(device));
   });
@@ -119,7 +126,7 @@ TEMPLATE_TEST_CASE("herk, gemm and gemv on the GPU", "[.bodies]", float, double,
   Twin<T> y(random<T>(45, 1, 6), Op::transpose);
   on_both([&](auto& device) {
     const auto left = a.template on<In<T>>(device);
-    Herk<T>::run(device, -1, left, square.template on<InOut<T>>(device));
+    Herk<T>::run(device, -1, left, 2, square.template on<InOut<T>>(device));
     Gemm<T>::run(device, alpha, left, b.template on<In<T>>(device), 3, c.template on<InOut<T>>(device));
     Gemv<T>::run(device, alpha, left, x.template on<In<T>>(device), 3, y.template on<InOut<T>>(device));
   });
@@ -150,7 +157,7 @@ TEMPLATE_TEST_CASE("copy, add, scale and norm on the GPU", "[.bodies]", float, d
   CHECK(norms.difference() < tolerance<T>);
 }
 
-TEMPLATE_TEST_CASE("trtri, trmm, hemm and gemmt on the GPU", "[.bodies]", float, double, ComplexFloat,
+TEMPLATE_TEST_CASE("trtri, trmm, hemm and her2k on the GPU", "[.bodies]", float, double, ComplexFloat,
                    ComplexDouble) {
   using T = TestType;
   const Op op = GENERATE(Op::none, Op::adjoint);
@@ -167,7 +174,8 @@ TEMPLATE_TEST_CASE("trtri, trmm, hemm and gemmt on the GPU", "[.bodies]", float,
     Trtri<T>::run(device, in(l), w.template on<Out<T>>(device));
     Trmm<T>::run(device, in(a), in(l), g.template on<Out<T>>(device));
     Hemm<T>::run(device, -1, in(x), in(a), 2, c.template on<InOut<T>>(device));
-    Gemmt<T>::run(device, -1, in(c), in(g), 2, square.template on<InOut<T>>(device));
+    Her2k<T>::run(device, -1, in(c).seen(as_adjoint<T>), in(g).seen(as_adjoint<T>),
+                  square.template on<InOut<T>>(device));
   });
   for (const Twin<T>* result : {&w, &g, &c, &square}) CHECK(result->difference() < tolerance<T>);
 }

@@ -47,7 +47,7 @@ TEST_CASE("trsm, herk, gemm and gemv on two rows") {
   Trsm<double>::run(cpu, Side::left, Triangle::lower, two_rows<In<double>>(l), two_rows<InOut<double>>(b));
   CHECK(b == Values{1, 2, 2, 3});
   Values c{10, 20, 99, 30};
-  Herk<double>::run(cpu, -1, two_rows<In<double>>(a), two_rows<InOut<double>>(c));
+  Herk<double>::run(cpu, -1, two_rows<In<double>>(a), 1, two_rows<InOut<double>>(c));
   CHECK(c == Values{5, 9, 99, 5});
   c = {1, 1, 1, 1};
   Gemm<double>::run(cpu, 2, two_rows<In<double>>(a), two_rows<In<double>>(b), -1,
@@ -60,7 +60,7 @@ TEST_CASE("trsm, herk, gemm and gemv on two rows") {
   CHECK(y == Values{-2, -2});
 }
 
-TEST_CASE("trtri, trmm, hemm and gemmt on two rows") {
+TEST_CASE("trtri, trmm, hemm and her2k on two rows") {
   Cpu cpu;
   Values l{2, 1, 99, 4};
   Values a{1, 3, 2, 4};
@@ -72,8 +72,8 @@ TEST_CASE("trtri, trmm, hemm and gemmt on two rows") {
   CHECK(c == Values{4, 10, 8, 16});
   Hemm<double>::run(cpu, -1, two_rows<In<double>>(l), two_rows<In<double>>(a), 1, two_rows<InOut<double>>(c));
   CHECK(c == Values{-1, -3, 0, -2});
-  Gemmt<double>::run(cpu, 1, two_rows<In<double>>(a), two_rows<In<double>>(c), 2, two_rows<InOut<double>>(l));
-  CHECK(l == Values{-6, -12, 99, 0});
+  Her2k<double>::run(cpu, 0.5, two_rows<In<double>>(a), two_rows<In<double>>(c), two_rows<InOut<double>>(l));
+  CHECK(l == Values{1, -4, 99, -13});
 }
 
 TEST_CASE("a Hermitian tile unfolds with conjugates and a real diagonal") {

@@ -37,8 +37,8 @@ concept Submittable = requires(Flow flow, Arguments... arguments) {
   flow.submit(herk<double>, arguments...);
 };
 
-static_assert(Submittable<double, TileRef<double>, TileRef<double>>);
-static_assert(!Submittable<double, TileRef<float>, TileRef<double>>);
+static_assert(Submittable<double, TileRef<double>, double, TileRef<double>>);
+static_assert(!Submittable<double, TileRef<float>, double, TileRef<double>>);
 static_assert(!Submittable<TileRef<double>, TileRef<double>>);
 static_assert(!std::is_convertible_v<Index, TileIndex> && !std::is_convertible_v<TileIndex, Index>);
 

@@ -41,6 +41,12 @@ TEST_CASE("threads are not bound when cores are too few, or when the user leaves
   CHECK(modest.binding.empty());
 }
 
+TEST_CASE("with a worker on every core, idle ones make way for the thread that submits") {
+  const Resources all = rank_of(node_with(16, 0), 0, 1);
+  CHECK(all.cpus == 16);
+  CHECK(all.crowded);
+}
+
 TEST_CASE("workers that an address-space limit cannot hold are refused") {
   Machine machine = node_with(16, 0);
   machine.address_space = 2e9;

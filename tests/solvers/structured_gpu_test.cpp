@@ -67,8 +67,8 @@ TEMPLATE_TEST_CASE("sparse values go into tiles on the GPU, and come back from t
   const Dense b = random_matrix(order, 300, complex_type<T>, 3);
   TileMatrix<T> x = tiled<T>(shared_runtime(), b, {.tile = 400});
   factor.solve(x);
-  CHECK(distance(selected_inverse(std::move(factor)).entries(places.pattern()),
-                 places.values_in<T>(shuffled(Example<T>::once().inverse, 2))) <= epsilon<T>);
+  const std::vector<T> found = selected_inverse(std::move(factor)).entries(places.pattern());
+  CHECK(distance(found, places.values_in<T>(shuffled(Example<T>::once().inverse, 2))) <= epsilon<T>);
   CHECK(backward_error_of(a, dense_of(x), b) <= error_bound<T>);
   CHECK(detail::Internals::context(shared_runtime())->workers().executed().cuda > before);
 }

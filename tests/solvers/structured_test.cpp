@@ -29,8 +29,8 @@ void check_everything(const TileMatrix<T>& matrix, const Dense& a) {
   CHECK(std::abs(alone.get() - logarithm) <= error_bound<T> * logarithm);
 
   const Coordinates places(a, Structure::general);
-  CHECK(distance(selected_inverse(std::move(factor)).entries(places.pattern()),
-                 places.values_in<T>(inverse_of(a))) <= error_bound<T>);
+  const std::vector<T> found = selected_inverse(std::move(factor)).entries(places.pattern());
+  CHECK(distance(found, places.values_in<T>(inverse_of(a))) <= error_bound<T>);
 }
 
 template <class T>
@@ -181,6 +181,23 @@ TEST_CASE("a bad pivot is named in the user's numbering, and other values on the
       CHECK(std::abs(of_good.get() - log_determinant_of(good)) < 1e-12);
     }
   }
+}
+
+TEST_CASE("the inverse of a smooth kernel matrix is wrong by at most 30 cond(A) roundings") {
+  constexpr Index n = 160;
+  const Structure structure = GENERATE(Structure::hermitian_lower, Structure::hermitian_upper);
+  const Index tile = GENERATE(16, 40);
+  CAPTURE(structure, tile);
+  Dense a(n, n);
+  for (Index j = 0; j < n; ++j) {
+    for (Index i = 0; i < n; ++i)
+      a(i, j) = std::exp(-std::pow(static_cast<double>(i - j) / 12, 2)) + (i == j ? 1e-10 : 0);
+  }
+  const Dense exact = inverse_of(a);
+  const Dense found = dense_of(inverse(cholesky(tiled<double>(shared_runtime(), a, {structure, tile}))));
+  const double condition = norm_of(a, Norm::one) * norm_of(exact, Norm::one);
+  CHECK(distance(with_structure(structure, found), exact) <=
+        30 * condition * epsilon<double> * norm_of(exact, Norm::max));
 }
 
 TEST_CASE("an empty row is a bad pivot") {

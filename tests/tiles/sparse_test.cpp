@@ -55,8 +55,8 @@ TEST_CASE("every format and base gives the same matrix, with duplicates added an
                                std::vector<double> values) {
     const SparseAnalysis analysis(shared_runtime(), {format, 3, 3, rows, columns, base},
                                   {Structure::hermitian_lower, 1}, Ordering::amd);
-    CHECK(Matrix::sparse(analysis, std::move(values))
-              .entries({SparseFormat::coordinate, 3, 3, all_rows, all_columns}) ==
+    const Matrix a = Matrix::sparse(analysis, std::move(values));
+    CHECK(a.entries({SparseFormat::coordinate, 3, 3, all_rows, all_columns}) ==
           std::vector<double>{4, 0, 1, 0, 5, 0, 1, 0, 6});
   };
   check_gives(SparseFormat::coordinate, {2, 0, 1, 2, 2, 1}, {0, 0, 1, 2, 0, 0}, 0, {0.25, 4, 5, 6, 0.75, 0});
