@@ -136,5 +136,6 @@ void Blas<Device, T>::gemv(Device& /*device*/, T alpha, Input a, Input x, T beta
 
 #define TEGULA_INSTANTIATE(T) template struct Blas<Cpu, T>;
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
 
 }  // namespace tegula::detail

@@ -130,5 +130,6 @@ void Blas<Device, T>::gemv(Device& device, T alpha, Input a, Input x, T beta, Bl
 
 #define TEGULA_INSTANTIATE(T) template struct Blas<Gpu, T>;
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
 
 }  // namespace tegula::detail

@@ -44,5 +44,6 @@ void Entrywise<Device, T>::row_norms(Device& /*device*/, Join join, Input a, dou
 
 #define TEGULA_INSTANTIATE(T) template struct Entrywise<Cpu, T>;
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
 
 }  // namespace tegula::detail

@@ -108,5 +108,6 @@ void Entrywise<Device, T>::row_norms(Device& device, Join join, Input a, double*
   template void check_pivots(cudaStream_t, Block<T>, const int*, Pivots*); \
   template void set_identity(cudaStream_t, Block<T>);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
 
 }  // namespace tegula::detail

@@ -135,6 +135,7 @@ void substitute_in_tile(cudaStream_t stream, Triangle seen, Block<const T> a, Bl
 #define TEGULA_INSTANTIATE(T) \
   template void substitute_in_tile(cudaStream_t, Triangle, Block<const T>, Block<T>);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
 
 }  // namespace tegula::detail
 

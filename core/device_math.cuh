@@ -13,6 +13,7 @@
 
 #ifndef __CUDACC__
 // NOLINTBEGIN(readability-identifier-naming): CUDA's
+#define __launch_bounds__(threads)
 void __syncthreads();
 template <class Value>
 Value __shfl_sync(unsigned lanes, Value value, int lane);

@@ -32,9 +32,9 @@ std::optional<std::string_view> next_filled_line(InputFile& file) {
   return std::nullopt;
 }
 
-class Reader {
+class DelimitedReader {
  public:
-  Reader(InputFile& file, const ReadOptions& options) : file_(file), options_(options) {
+  DelimitedReader(InputFile& file, const ReadOptions& options) : file_(file), options_(options) {
     matrix_.format = "delimited text";
     matrix_.by_rows = true;
   }
@@ -214,7 +214,7 @@ class Reader {
 }  // namespace
 
 FileMatrix read_delimited(InputFile& file, const ReadOptions& options) {
-  return Reader(file, options).read();
+  return DelimitedReader(file, options).read();
 }
 
 void write_delimited(OutputFile& file, const FileMatrix& matrix, char separator) {

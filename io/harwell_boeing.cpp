@@ -44,9 +44,9 @@ bool announces_sides(std::string_view counts) {
   return parse_index(take_word(counts)).value_or(0) > 0;
 }
 
-class Reader {
+class HarwellBoeingReader {
  public:
-  explicit Reader(InputFile& file) : file_(file) {}
+  explicit HarwellBoeingReader(InputFile& file) : file_(file) {}
 
   FileMatrix read(const ReadOptions& options) {
     const Shape shape = read_shape();
@@ -156,7 +156,7 @@ bool starts_as_harwell_boeing(std::span<const std::string_view> lines) {
 }
 
 FileMatrix read_harwell_boeing(InputFile& file, const ReadOptions& options) {
-  return Reader(file).read(options);
+  return HarwellBoeingReader(file).read(options);
 }
 
 }  // namespace tegula::detail

@@ -64,9 +64,9 @@ std::optional<std::string_view> next_data(InputFile& file) {
   return std::nullopt;
 }
 
-class Reader {
+class MatrixMarketReader {
  public:
-  Reader(InputFile& file, const ReadOptions& options)
+  MatrixMarketReader(InputFile& file, const ReadOptions& options)
       : file_(file), options_(options), banner_(read_banner(file)) {
     matrix_.format = "Matrix Market";
     matrix_.complex = banner_.parts == 2;
@@ -197,7 +197,7 @@ bool is_matrix_market_banner(std::string_view line) {
 }
 
 FileMatrix read_matrix_market(InputFile& file, const ReadOptions& options) {
-  return Reader(file, options).read();
+  return MatrixMarketReader(file, options).read();
 }
 
 void write_matrix_market(OutputFile& file, const FileMatrix& matrix) {

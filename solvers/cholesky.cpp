@@ -155,5 +155,6 @@ void Cholesky<T>::solve_adjoint_factor(TileMatrix<T>& b) const {
   template Cholesky<T> cholesky(const TileMatrix<T>&); \
   template Future<double> log_determinant(const TileMatrix<T>&);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
 
 }  // namespace tegula

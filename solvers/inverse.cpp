@@ -131,5 +131,6 @@ TileMatrix<T> inverse(Cholesky<T>&& factor) {
   template SelectedInverse<T> selected_inverse(Cholesky<T>&&); \
   template TileMatrix<T> inverse(Cholesky<T>&&);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
 
 }  // namespace tegula

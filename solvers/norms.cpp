@@ -65,5 +65,6 @@ Future<double> backward_error(const TileMatrix<T>& a, const TileMatrix<T>& x, co
   template Future<double> norm(const TileMatrix<T>&, Norm); \
   template Future<double> backward_error(const TileMatrix<T>&, const TileMatrix<T>&, const TileMatrix<T>&);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
 
 }  // namespace tegula

@@ -110,5 +110,6 @@ TileMatrix<T> residual(const TileMatrix<T>& a, const TileMatrix<T>& x, const Til
   template void multiply<T>(T, const TileMatrix<T>&, const TileMatrix<T>&, T, TileMatrix<T>&, Op, Op); \
   template TileMatrix<T> residual(const TileMatrix<T>&, const TileMatrix<T>&, const TileMatrix<T>&);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
 
 }  // namespace tegula

@@ -54,5 +54,6 @@ void triangular_solve(Side side, Op op, const TileMatrix<T>& a, TileMatrix<T>& b
   template void detail::substitute(const Tiles<T>&, const Tiles<T>&); \
   template void triangular_solve(Side, Op, const TileMatrix<T>&, TileMatrix<T>&);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
 
 }  // namespace tegula

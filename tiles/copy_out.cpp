@@ -93,5 +93,6 @@ std::vector<T> entries_at(const Tiles<T>& a, const SparsePattern& places) {
   template void copy_out(const Tiles<T>&, const std::function<std::vector<Piece>()>&); \
   template std::vector<T> entries_at(const Tiles<T>&, const SparsePattern&);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
 
 }  // namespace tegula::detail

@@ -140,5 +140,6 @@ void EntryMap::gather(Cpu& cpu, Index serial, const RawBlock& tile, T* values) c
   template void EntryMap::scatter(Cpu&, Index, const T*, const RawBlock&) const; \
   template void EntryMap::gather(Cpu&, Index, const RawBlock&, T*) const;
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
 
 }  // namespace tegula::detail

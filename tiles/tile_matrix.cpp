@@ -171,5 +171,6 @@ std::vector<T> TileMatrix<T>::entries(const SparsePattern& places) const {
 
 #define TEGULA_INSTANTIATE(T) template class TileMatrix<T>;
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
 
 }  // namespace tegula

@@ -23,9 +23,10 @@ constexpr double largest_whole = 9e15;
 // What the trace and its analysis take.
 constexpr double bytes_per_event = 500;
 
-class Reader {
+class TraceReader {
  public:
-  Reader(const std::string& path, double available_bytes) : file_(path), available_bytes_(available_bytes) {}
+  TraceReader(const std::string& path, double available_bytes)
+      : file_(path), available_bytes_(available_bytes) {}
 
   Trace read() {
     if (file_.peek(1).empty()) file_.fail("the file is empty");
@@ -216,7 +217,7 @@ class Reader {
 }  // namespace
 
 Trace read_trace(const std::string& path, double available_bytes) {
-  return Reader(path, available_bytes).read();
+  return TraceReader(path, available_bytes).read();
 }
 
 }  // namespace tegula::detail

@@ -104,7 +104,7 @@ TEMPLATE_TEST_CASE("trsm on the GPU", "[.bodies]", float, double, ComplexFloat, 
   CAPTURE(side, triangle, op, sizes);
   // Its diagonal is complex, and large enough for the triangles to be well conditioned.
   Dense matrix = random<T>(n, n, 1);
-  for (Index i = 0; i < n; ++i) matrix(i, i) += 2 + n / 4;
+  for (Index i = 0; i < n; ++i) matrix(i, i) += 2 + 0.25 * static_cast<double>(n);
   Twin<T> a(matrix, op);
   Twin<T> b(side == Side::left ? random<T>(n, columns, 2) : random<T>(columns, n, 2));
   on_both([&](auto& device) {

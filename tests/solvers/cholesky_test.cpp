@@ -10,7 +10,7 @@
 namespace tegula::test {
 namespace {
 
-double log_determinant_of(const Dense& l) {
+double log_determinant_from_factor(const Dense& l) {
   long double sum = 0;
   for (Index i = 0; i < l.rows(); ++i) sum += 2 * std::log(l(i, i).real());
   return static_cast<double>(sum);
@@ -27,7 +27,8 @@ void check_against_reference(const Dense& a, Index sides, const Layout& layout) 
   Future<double> log_determinant = factor.log_determinant();
   const Dense l = cholesky_of(a);
   CHECK(backward_error_of(a, dense_of(x), b) <= error_bound<T>);
-  CHECK(std::abs(log_determinant.get() - log_determinant_of(l)) <= error_bound<T> * static_cast<double>(n));
+  CHECK(std::abs(log_determinant.get() - log_determinant_from_factor(l)) <=
+        error_bound<T> * static_cast<double>(n));
   const Op op = layout.structure == Structure::hermitian_upper ? Op::adjoint : Op::none;
   CHECK(distance(dense_of(factor.factor()), applied(op, l)) <= error_bound<T> * norm_of(l, Norm::max));
 }
