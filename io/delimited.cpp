@@ -169,8 +169,11 @@ class DelimitedReader {
     if (first_column_ == FirstColumn::names_if_repeated) {
       split_cells(header_->text, form_.separator, cells_);
       bool repeated = matrix_.rows + 1 == matrix_.columns;
-      for (Index i = 0; repeated && i < matrix_.rows; ++i)
-        repeated = cells_[form_.margin + 1 + i].number() == matrix_(i, 0);
+      // The first row of any symmetric matrix repeats its first column, but it seldom rises as labels do.
+      for (Index i = 0; repeated && i < matrix_.rows; ++i) {
+        repeated = cells_[form_.margin + 1 + i].number() == matrix_(i, 0) &&
+                   (i == 0 || matrix_(i, 0).real() > matrix_(i - 1, 0).real());
+      }
       if (!repeated)
         file_.fail_at(header_->line, fmt::format("cell {} is empty; if this is a header, make its cells text",
                                                  form_.margin + 1));

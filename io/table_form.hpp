@@ -41,7 +41,8 @@ enum class FirstColumn {
   names,
   /// R writes no cell above its row numbers, and so a short title looks the same.
   perhaps_row_numbers,
-  /// Numbers beside an empty corner are a header if the first column repeats them, and else a row with a gap.
+  /// Numbers beside an empty corner are a header if they rise and the first column repeats them, and else a
+  /// row with a gap.
   names_if_repeated
 };
 FirstColumn first_column_under(std::span<const Cell> header, const TableForm& form);

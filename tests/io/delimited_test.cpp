@@ -71,6 +71,7 @@ TEST_CASE("faults and doubts in a table name their line") {
                  {"x,2,3\n4,5,6\n7,8,9\n", ":1: 'x' is not a number"},
                  {"1,2,3\n4,,6\n7,8,9\n", ":2: cell 2 is empty"},
                  {",2,7\n4,5,6\n7,8,9\n", ":1: cell 1 is empty"},
+                 {"a,b,c\n,2,1\n2,5,0\n1,0,9\n", ":2: cell 1 is empty"},
                  {",1\n,2\n3,4\n", ":3: cell 1 is empty in other rows"},
                  {"1,2\r\nNA,4\r\n", ":2: 'NA' is not a finite number"},
                  {"1;2\n#DIV/0!;4\n", ":2: '#DIV/0!' is not a finite number"},
