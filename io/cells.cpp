@@ -24,6 +24,20 @@ std::size_t enclosed_length(std::string_view rest) {
   return quote == std::string::npos ? rest.size() : quote + 1;
 }
 
+// In a Fortran field that is just wide enough, a minus sign abuts the exponent before it.
+std::size_t before_abutting_field(std::string_view text) {
+  constexpr std::size_t exponent = std::string_view("E+00").size();
+  if (text.empty() || !is_digit(text.back()) || text.starts_with('(')) return text.size();
+  for (std::size_t minus = text.find('-', exponent + 1); minus != std::string::npos;
+       minus = text.find('-', minus + 1)) {
+    const std::string_view end = text.substr(minus - exponent, exponent);
+    if (end.find_first_of("EeDd") == 0 && end.find_first_of("+-") == 1 && is_digit(end[2]) &&
+        is_digit(end[3]))
+      return minus;
+  }
+  return text.size();
+}
+
 }  // namespace
 
 std::optional<Complex> Cell::number() const {
@@ -53,7 +67,10 @@ void split_cells(std::string_view line, char separator, std::vector<Cell>& cells
       line.remove_prefix(1);
     const std::size_t length =
         std::find_if(line.begin() + enclosed_length(line), line.end(), separates) - line.begin();
-    const std::string_view text = trimmed(line.substr(0, length));
+    std::string_view text = trimmed(line.substr(0, length));
+    for (std::size_t end = 0; separator == ' ' && (end = before_abutting_field(text)) < text.size();
+         text.remove_prefix(end))
+      cells.push_back({text.substr(0, end)});
     const bool quoted = text.size() > 1 && text.starts_with('"') && text.ends_with('"');
     cells.push_back({quoted ? trimmed(text.substr(1, text.size() - 2)) : text, quoted});
     line.remove_prefix(std::min(line.size(), length + 1));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <regex>
 #include <tuple>
 
 #include "tegula/io/text.hpp"
@@ -13,6 +14,13 @@ bool is_number(const Cell& cell) { return cell.number().has_value(); }
 
 // Programs quote text, and numbers only if they hold the separator.
 bool is_quoted_as_text(const Cell& cell) { return cell.quoted && cell.text.find(',') == std::string::npos; }
+
+// 2020-01-31 12:00:00, 31/1/2020, 31.01.2020 or 1:1001, but not the fraction 1/2.
+bool is_date_or_code(const std::string& text) {
+  constexpr std::size_t longest = 64;
+  static const std::regex form(R"((\d+([-:_]\d+)+|\d+/\d+/\d+|\d+\.\d+\.\d+)( \d+:[-+:.\d]+)?)");
+  return text.size() <= longest && std::regex_match(text, form);
+}
 
 std::optional<TableForm> best_form(std::string_view line, std::string_view separators) {
   std::optional<TableForm> best;
@@ -62,7 +70,7 @@ bool is_label(const Cell& cell) {
   const std::size_t letter = text.find_first_of("abcdefghijklmnopqrstuvwxyz");
   // 2nd is a name, and 2.5x is not.
   return digit == std::string::npos || letter < digit ||
-         (letter != std::string::npos && text.find('.') > letter);
+         (letter != std::string::npos && text.find('.') > letter) || is_date_or_code(text);
 }
 
 bool is_faulty_row(std::span<const Cell> cells, const TableForm& form) {

@@ -30,6 +30,10 @@ TEST_CASE("one table as spreadsheets, R, NumPy, pandas and Fortran write it") {
                ",0,1\n0,4,-1.5\n1,-1.5,250\n",
                "\t0\t1\n0\t4\t-1.5\n1\t-1.5\t250\n",
                ",1,2\nx,4,-1.5\ny,-1.5,250\n",
+               ",a,b\n2020-01-01,4,-1.5\n2020-02,-1.5,250\n",
+               "time,a,b\n2020-01-01 00:00:00+01:00,4,-1.5\n1:1001,-1.5,250\n",
+               "31.01.2020;4;-1,5\n1/2/2020 9:30;-1,5;250\n",
+               " 4.0000E+00-1.5000E+00\n-1.5000D+00 2.5000D+02\n",
                "ID,a,b\n7,4,-1.5\n9,-1.5,250\n",
                "name,a,b\n\"left, \"\"top\"\"\",4,-1.5\nrow 2,-1.5,250\n",
                "# a b\n4.000000000000000000e+00 -1.500000000000000000e+00\n-1.5e+00 2.5e+02\n",
@@ -38,10 +42,10 @@ TEST_CASE("one table as spreadsheets, R, NumPy, pandas and Fortran write it") {
 
 TEST_CASE("complex tables") {
   using C = ComplexDouble;
-  check_reads(
-      {{4, C(1, -0.002)}, {C(0, 2), C(-1, 0)}},
-      {" (4+0j)  (1.0e+00-2.0e-03j)\n (0+2j)  (-1+0j)\n", "4,1-2e-3i\n2i,-1+0i\n", "4;1-0,002i\n0+2i;-1\n",
-       " (4.0,0.0) (1.0, -2.0D-3)\n (0.0,2.0) (-1.0,0.0)\n", "(4,0),(1,-0.002)\n(0,2),(-1,0)\n"});
+  check_reads({{4, C(1, -0.002)}, {C(0, 2), C(-1, 0)}},
+              {" (4+0j)  (1.0e+00-2.0e-03j)\n (0+2j)  (-1+0j)\n", "4 1.0e+00-2.0e-03j\n2j -1\n",
+               "4,1-2e-3i\n2i,-1+0i\n", "4;1-0,002i\n0+2i;-1\n",
+               " (4.0,0.0) (1.0, -2.0D-3)\n (0.0,2.0) (-1.0,0.0)\n", "(4,0),(1,-0.002)\n(0,2),(-1,0)\n"});
 }
 
 TEST_CASE("single columns and single entries") {
@@ -83,6 +87,7 @@ TEST_CASE("faults and doubts in a table name their line") {
                  {"Loads\n1,1.5\n2,2.5\n", ":1: this could be a title, or a header"},
                  {"******** 7\n******** 8\n", "no line is a row of numbers"},
                  {"$1.50,7\n$2.50,8\n", "no line is a row of numbers"},
+                 {"1/2,7\n1/3,8\n", "no line is a row of numbers"},
                  {"1.5x\n2.5\n3.5\n", ":1: '1.5x' is not a number"},
                  {"b\n1.5\n\"\"\n2.5\n", ":3: this row has 0 cells"},
                  {"1,5\n2,05\n", ":2: '2,05' could be two numbers"},
