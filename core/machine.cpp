@@ -35,9 +35,12 @@ double control_group_limit() {
 }
 
 double address_space_left() {
-  rlimit limit{};
-  getrlimit(RLIMIT_AS, &limit);
-  return static_cast<double>(limit.rlim_cur) - kernel_figure("/proc/self/status", "VmSize:");
+  const auto left = [](auto resource, const char* used) {
+    rlimit limit{};
+    getrlimit(resource, &limit);
+    return static_cast<double>(limit.rlim_cur) - kernel_figure("/proc/self/status", used);
+  };
+  return std::min(left(RLIMIT_AS, "VmSize:"), left(RLIMIT_DATA, "VmData:"));
 }
 
 void survey_cores(hwloc_topology_t topology, Machine& machine) {

@@ -18,7 +18,7 @@ struct Machine {
   /// Free memory, within the limits of this process and its control group.
   double available_bytes = 0;
   std::vector<GpuDescription> gpus;
-  /// What `ulimit -v` leaves.
+  /// What `ulimit -v` and `-d` leave.
   double address_space = std::numeric_limits<double>::infinity();
 };
 

@@ -26,7 +26,10 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
     throw InvalidInput(path_ + ": cannot write: this is not a regular file");
   if (replaces && access(target_.c_str(), W_OK) != 0) fail(errno);
   draft_ = target_.parent_path() / fmt::format(".tegula-{:08x}", std::random_device()());
-  descriptor_ = open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+  // A nameless draft goes with a process that is killed. NFS and Lustre have no such files.
+  descriptor_ = open((target_.parent_path() / ".").c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, DEFFILEMODE);
+  nameless_ = descriptor_ >= 0;
+  if (!nameless_) descriptor_ = open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
   if (descriptor_ < 0) fail(errno);
   if (replaces) fchmod(descriptor_, old.st_mode);
   file_ = gzdopen(dup(descriptor_), path_.ends_with(".gz") || path_.ends_with(".GZ") ? "wb1" : "wbT");
@@ -43,7 +46,9 @@ void OutputFile::write(std::string_view bytes) {
 }
 
 void OutputFile::commit() {
+  const std::string self = fmt::format("/proc/self/fd/{}", descriptor_);
   if (gzclose(std::exchange(file_, nullptr)) != Z_OK || fsync(descriptor_) != 0 ||
+      (nameless_ && linkat(AT_FDCWD, self.c_str(), AT_FDCWD, draft_.c_str(), AT_SYMLINK_FOLLOW) != 0) ||
       rename(draft_.c_str(), target_.c_str()) != 0) {
     fail(errno);
   }

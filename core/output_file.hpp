@@ -30,6 +30,7 @@ class OutputFile {
   std::filesystem::path target_;
   std::filesystem::path draft_;
   int descriptor_ = -1;
+  bool nameless_ = false;
   gzFile_s* file_ = nullptr;
 };
 

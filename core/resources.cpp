@@ -105,7 +105,7 @@ Resources choose_resources(const Machine& machine, const Shares& shares, int ran
   const auto workers = resources.cpus + static_cast<int>(resources.gpus.size()) * resources.workers_per_gpu;
   const double for_workers = (workers + 1) * address_space_per_thread;
   if (for_workers > machine.address_space) {
-    throw OutOfResources(fmt::format("ulimit -v leaves {}, and {} would need {}",
+    throw OutOfResources(fmt::format("ulimit -v or -d leaves {}, and {} would need {}",
                                      format_bytes(machine.address_space), format_count(workers, "worker"),
                                      format_bytes(for_workers)));
   }

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 
 #include "tegula/core/error.hpp"
@@ -180,6 +181,8 @@ void run(int argc, char** argv, const Communicator& ranks) {
 int main(int argc, char** argv) {
   using namespace tegula;
   using namespace tegula::detail;
+  // A write past ulimit -f is to fail as one to a full disk does.
+  std::signal(SIGXFSZ, SIG_IGN);
   bool speaks = true;
   const auto fail = [&](Status status, const std::string& cause) {
     if (speaks) std::fprintf(stderr, "tegula: %s\n", printable(cause).c_str());

@@ -50,7 +50,7 @@ TEST_CASE("with a worker on every core, idle ones make way for the thread that s
 TEST_CASE("workers that an address-space limit cannot hold are refused") {
   Machine machine = node_with(16, 0);
   machine.address_space = 2e9;
-  CHECK_FAILS(OutOfResources, rank_of(machine, 0, 1), "ulimit -v leaves 2 GB");
+  CHECK_FAILS(OutOfResources, rank_of(machine, 0, 1), "ulimit -v or -d leaves 2 GB");
   CHECK(rank_of(machine, 0, 1, {.cpus = 2}).host_bytes < 1.2e9);
 }
 
