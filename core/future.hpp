@@ -4,6 +4,8 @@
 #include <optional>
 #include <utility>
 
+#include "tegula/core/error.hpp"
+
 namespace tegula {
 
 /// A value that tasks are computing. It may outlive the matrices that it comes from.
@@ -15,6 +17,7 @@ class [[nodiscard]] Future {
   /// Waits for the value, or throws the first failure among the calls that led to it.
   T get() {
     if (!value_) {
+      if (!wait_) throw InvalidInput("the future, or the factor that gave it, was moved from");
       value_ = wait_();
       wait_ = nullptr;
     }

@@ -31,6 +31,7 @@ void check_everything(const TileMatrix<T>& matrix, const Dense& a) {
   const Coordinates places(a, Structure::general);
   const std::vector<T> found = selected_inverse(std::move(factor)).entries(places.pattern());
   CHECK(distance(found, places.values_in<T>(inverse_of(a))) <= error_bound<T>);
+  CHECK_FAILS(InvalidInput, factor.log_determinant().get(), "moved from");  // NOLINT(bugprone-use-after-move)
 }
 
 template <class T>
