@@ -31,6 +31,15 @@ TileMatrix<T> GivenMatrix<T>::dense(Structure structure) const {
                         {.function = by_blocks(fill), .borrows = true, .read_only = true});
 }
 
+// Cores read an array of the right type where it is; copying it would cost more than the check.
+template <class T>
+std::pair<TileMatrix<T>, Op> GivenMatrix<T>::both_triangles() const {
+  if (file_.sparse || file_.complex != is_complex<T>) return {dense(Structure::general), Op::none};
+  const auto* values = reinterpret_cast<const T*>(file_.values.data());
+  return {TileMatrix<T>::view(runtime_, values, order(), order(), order(), {.tile = tile_}),
+          file_.by_rows ? Op::transpose : Op::none};
+}
+
 template <class T>
 void GivenMatrix<T>::make_dense() {
   const Geometry tiles = dense_geometry(*Internals::context(runtime_), order(), order(),
@@ -76,8 +85,8 @@ std::vector<T> GivenMatrix<T>::residual(const std::vector<T>& x, std::vector<T> 
   const Index n = order();
   if (!choice_.ordering) {
     TileMatrix<T> r = view_of(b);
-    multiply(-1, dense(Structure::general),
-             TileMatrix<T>::view(runtime_, x.data(), n, r.columns(), n, {.tile = tile_}), 1, r);
+    const auto [a, op] = both_triangles();
+    multiply(-1, a, TileMatrix<T>::view(runtime_, x.data(), n, r.columns(), n, {.tile = tile_}), 1, r, op);
     r.wait();
     return b;
   }
@@ -94,7 +103,10 @@ std::vector<T> GivenMatrix<T>::residual(const std::vector<T>& x, std::vector<T> 
 
 template <class T>
 double GivenMatrix<T>::norm() const {
-  if (!choice_.ordering) return tegula::norm(dense(Structure::general), Norm::infinity).get();
+  if (!choice_.ordering) {
+    const auto [a, op] = both_triangles();
+    return tegula::norm(a, op == Op::none ? Norm::infinity : Norm::one).get();
+  }
   std::vector<double> sums(order() + 1);
   file_.for_each_entry([&](Index i, Index /*j*/, Complex value) { sums[i] += std::abs(value); });
   return std::ranges::max(sums);

@@ -43,6 +43,8 @@ class GivenMatrix {
   void make_dense();
   void make_sparse(Ordering ordering);
   [[nodiscard]] TileMatrix<T> dense(Structure structure) const;
+  /// A, or what this operation turns into A.
+  [[nodiscard]] std::pair<TileMatrix<T>, Op> both_triangles() const;
 
   Runtime& runtime_;
   const FileMatrix& file_;

@@ -70,6 +70,9 @@ void run_on_matrix(const MatrixFlags& flags, const CommonFlags& common, const Co
   } else if (!common.quiet) {
     print_report(flags, problem, plan.machine, run);
   }
+  std::fflush(stdout);
+  for (const std::string& warning : run.solution.warnings)
+    fmt::print(stderr, "tegula: warning: {}: {}\n", printable(flags.matrix), warning);
 }
 
 }  // namespace tegula::detail

@@ -24,11 +24,11 @@ std::string first_entries(const FileMatrix& x) {
 }
 
 void print_choice(const MatrixFlags& flags, const Choice& choice) {
-  line("method", "Cholesky, since A is positive definite; double precision");
+  line("method", "Cholesky, since A is Hermitian and its pivots are positive; double precision");
   if (choice.ordering) {
     line("ordering", fmt::format("{}, {}; analysed in {}", name_in(ordering_names, *choice.ordering),
                                  flags.ordering.value_or(Ordering::automatic) == Ordering::automatic
-                                     ? "predicted to be the fastest"
+                                     ? "predicted to be the fastest that fits"
                                      : "as asked",
                                  format_seconds(choice.analysis_seconds)));
   }
@@ -104,7 +104,8 @@ Json report_json(const MatrixFlags& flags, const Problem& problem, const Run& ru
       {"flops", solution.flops},
       {"tasks", {{"cpu", static_cast<Index>(run.tasks[0])}, {"cuda", static_cast<Index>(run.tasks[1])}}},
       {"hardware", hardware_json(run.resources, run.ranks)},
-      {"notes", problem.notes}};
+      {"notes", problem.notes},
+      {"warnings", solution.warnings}};
   if (flags.goal == Goal::log_determinant) return report;
   report["backward_error"] = solution.backward_error;
   report["refinement_steps"] = solution.refinement_steps;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <random>
 
 #include "tegula/codelets/blas.hpp"
 #include "tegula/core/context.hpp"
@@ -19,6 +20,7 @@ constexpr int most_refinement_steps = 10;
 constexpr Index checked_columns = 3;
 // Past this, the matrix is too near to a singular one for its inverse to have two right digits.
 constexpr double largest_diagonal_difference = 1e-2;
+constexpr double largest_harmless_condition = 1e14;
 
 template <class T>
 FileMatrix file_of(const std::vector<T>& values, Index rows, Index columns) {
@@ -60,6 +62,7 @@ class Solver {
     solution_.seconds = watch.seconds();
     solution_.log_determinant = factor.log_determinant().get();
     refine(factor, b, x);
+    warn_if_singular(factor);
     solution_.answer = file_of(x, n_, sides);
     return std::move(solution_);
   }
@@ -78,6 +81,7 @@ class Solver {
     solution_.seconds = factoring.seconds();
     apply(factor, columns);
     refine(factor, units, columns);
+    warn_if_singular(factor);
 
     const Stopwatch inverting;
     const SelectedInverse<T> inverse = selected_inverse(std::move(factor));
@@ -162,6 +166,33 @@ class Solver {
     }
   }
 
+  // Rounding can leave a singular matrix with positive pivots. For S, which is A scaled to a unit diagonal,
+  // and w = S⁻¹ r, wᴴw / rᴴw is at most cond(S), and near ‖S⁻¹‖ if one eigenvalue is tiny.
+  void warn_if_singular(const Cholesky<T>& factor) {
+    const auto scale = [&](std::vector<T>& vector) {
+      for (Index i = 0; i < n_; ++i) vector[i] *= std::sqrt(problem_.a(i, i).real());
+    };
+    std::vector<T> r = zeros(1);
+    std::mt19937 same_on_all_ranks(1);
+    std::ranges::generate(r, [&] { return std::uniform_real_distribution(-1.0, 1.0)(same_on_all_ranks); });
+    std::vector<T> w = r;
+    scale(w);
+    apply(factor, w);
+    scale(w);
+    double square = 0;
+    T product = 0;
+    for (Index i = 0; i < n_; ++i) {
+      square += std::norm(w[i]);
+      product += r[i] * w[i];
+    }
+    if (square <= largest_harmless_condition * std::abs(product)) return;
+    solution_.warnings.push_back(
+        fmt::format("the matrix is singular, or nearly so: its condition number is above {:.0e}, even when "
+                    "scaled, so the "
+                    "results may have no right digit",
+                    largest_harmless_condition));
+  }
+
   // No entry of a positive definite matrix is larger than its diagonal's largest, so these speak for all.
   void require_trustworthy(const std::vector<T>& diagonal) const {
     if (!std::ranges::all_of(diagonal, [](T entry) { return std::isfinite(std::abs(entry)); }))
@@ -215,11 +246,19 @@ Solution solve_in(Runtime& runtime, const Problem& problem, const MatrixFlags& f
   // The whole inverse is dense whatever the matrix is.
   const bool dense = (flags.goal == Goal::inverse && flags.entries == Entries::all) ||
                      (!flags.ordering && !is_sparse(problem.a));
-  Solver<T> solver(runtime, problem, tile,
-                   dense ? std::nullopt : std::optional(flags.ordering.value_or(Ordering::automatic)),
-                   show_progress);
-  if (flags.goal == Goal::solve) return solver.solve();
-  return flags.goal == Goal::inverse ? solver.invert(flags.entries) : solver.log_determinant();
+  const auto ordering = dense ? std::nullopt : std::optional(flags.ordering.value_or(Ordering::automatic));
+  const auto solver = [&](std::optional<Ordering> order) {
+    return Solver<T>(runtime, problem, tile, order, show_progress);
+  };
+  if (flags.goal == Goal::solve) return solver(ordering).solve();
+  if (flags.goal == Goal::inverse) return solver(ordering).invert(flags.entries);
+  try {
+    return solver(ordering).log_determinant();
+  } catch (const OutOfResources&) {
+    if (ordering != Ordering::automatic) throw;
+    // The search judges whole factors, but a band holds few of its columns at a time.
+    return solver(Ordering::rcm).log_determinant();
+  }
 }
 
 }  // namespace

@@ -22,6 +22,8 @@ struct Solution {
   /// From the first tile's filling to the answer, without its checks.
   double seconds = 0;
   double flops = 0;
+  /// Reasons to doubt an answer that passed its check.
+  std::vector<std::string> warnings;
 };
 
 /// Reaches the goal by Cholesky, and judges the answer against the matrix as it was given.

@@ -28,30 +28,28 @@ std::string explanation(const Study& study) {
     case Cause::critical_path:
       return fmt::format(
           "Bound by the critical path: the {} had no ready task {:.0f}% of the time, and the chain that "
-          "ended the run "
-          "spent most in {}. Try {}, or several problems at once.",
+          "ended the run spent most in {}. Try {}, or several problems at once.",
           workers, percent, trace.names[slowest(analysis.chain.codelets).first],
           // A GPU's panel kernels are bound by latency, so halving their tiles need not shorten the path.
           causes.kind == WorkerKind::cuda ? "another tile size" : "smaller tiles");
     case Cause::transfers:
       return fmt::format(
-          "Bound by transfers: the {} waited for tiles, or copied them, {:.0f}% of the time. Try more device "
-          "memory, "
-          "pinned or device arrays, or larger tiles.",
-          workers, percent);
+          "Bound by transfers: the {} waited for tiles, or copied them, {:.0f}% of the time. Try {}, or "
+          "larger tiles.",
+          workers, percent,
+          causes.kind == WorkerKind::cuda ? "more device memory, pinned or device arrays"
+                                          : "views in place of copies, fewer ranks");
     case Cause::imbalance:
       return fmt::format(
           "Bound by imbalance: {} stood idle {:.0f}% of the time while ready tasks waited for other workers. "
-          "Try "
-          "another grid, smaller tiles, or the prio scheduler.",
+          "Try another grid, smaller tiles, or the prio scheduler.",
           workers, percent);
     case Cause::submission:
       break;
   }
   return fmt::format(
       "Bound by submission: the {} lost {:.0f}% of the time to tasks that were not yet submitted or were "
-      "passing "
-      "through the runtime. Try larger tiles, and waiting for results less often.",
+      "passing through the runtime. Try larger tiles, and waiting for results less often.",
       workers, percent);
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <fstream>
+#include <numbers>
 #include <numeric>
 #include <sstream>
 
@@ -101,6 +102,27 @@ TEST_CASE("the structure is found unasked, and --ordering overrides it") {
     check_failure(run_tegula({"solve", bad, "--tile", "2", "--ordering", ordering}), 1, "pivot of row 13 ");
   }
   CHECK_CONTAINS(run_tegula({"solve", good, "--ordering", "RCM"}).out, "ordering  rcm, as asked");
+}
+
+TEST_CASE("logdet takes a mesh as a band if no ordering's factor fits in memory") {
+  constexpr Index side = 600;
+  std::string text = fmt::format("%%MatrixMarket matrix coordinate real symmetric\n{0} {0} {1}\n",
+                                 side * side, side * (3 * side - 2));
+  const auto wave = [](Index k) {
+    return 2 * std::cos(std::numbers::pi * static_cast<double>(k + 1) / (side + 1));
+  };
+  double expected = 0;
+  for (Index k = 0; k < side * side; ++k) {
+    text += fmt::format("{0} {0} 4\n", k + 1);
+    if (k % side > 0) text += fmt::format("{} {} -1\n", k + 1, k);
+    if (k >= side) text += fmt::format("{} {} -1\n", k + 1, k + 1 - side);
+    expected += std::log(4 - wave(k / side) - wave(k % side));
+  }
+  const auto report = run_program({"env", "STARPU_LIMIT_CPU_MEM=700", TEGULA_PROGRAM, "logdet",
+                                   Scratch().write("a.mtx", text), "--gpus", "0", "--json"})
+                          .json();
+  CHECK(report["factor_bytes"] > 1e9);
+  CHECK(std::abs(report["logdet"].get<double>() / expected - 1) < 1e-12);
 }
 
 TEST_CASE("inverse names what it cannot do") {

@@ -102,11 +102,39 @@ TEST_CASE("a matrix that is Hermitian only to rounding is judged, and refined, a
                         : k / n < k % n ? 0.9e-14
                                         : 0,
                         k % n == n - 1 ? '\n' : ' ');
-  const auto report =
-      run_tegula({"solve", scratch.write("a.txt", text), "-o", scratch.path("x.txt"), "--json"}).json();
+  std::string row_sums;
+  for (Index i = 0; i < n; ++i) row_sums += fmt::format("{}\n", 1 + 0.9e-14 * static_cast<double>(n - 1 - i));
+  const auto report = run_tegula({"solve", scratch.write("a.txt", text), "--rhs",
+                                  scratch.write("b.txt", row_sums), "-o", scratch.path("x.txt"), "--json"})
+                          .json();
   CHECK(report["refinement_steps"] == 1);
   CHECK(report["backward_error"] <= 1e-14);
   check_close(rows_of(read_matrix(scratch.path("x.txt"))), Rows(n, {1}), 2e-14);
+}
+
+TEST_CASE("a matrix that is singular to rounding gets a warning, and a badly scaled one does not") {
+  const Scratch scratch;
+  const std::string nearly = scratch.write("a", "1e200 1\n1 1.0000000000000009e-200\n");
+  for (const Outcome& outcome : {run_tegula({"solve", nearly, "--json"}, 2),
+                                 run_tegula({"inverse", nearly, "--entries", "diagonal", "--json"})}) {
+    CHECK(outcome.status == 0);
+    CHECK_CONTAINS(outcome.err, "tegula: warning: " + nearly + ": the matrix is singular, or nearly so");
+    CHECK(nlohmann::json::parse(outcome.out)["warnings"].size() == 1);
+  }
+  const std::string scaled = scratch.write("b", "1e200 1\n1 1.000000000001e-200\n");
+  CHECK(run_tegula({"solve", scaled, "--json"}).json()["warnings"].empty());
+}
+
+TEST_CASE("a limit that the shell sets is status 3") {
+  const Scratch scratch;
+  const std::string matrix = scratch.write("a.mtx", second_differences(900));
+  for (const auto& [limit, cause] : {std::pair{"-d 400000", "ulimit"}, {"-f 1", "cannot write"}}) {
+    const std::string script = fmt::format("ulimit {}; OPENBLAS_NUM_THREADS=1 exec \"$@\"", limit);
+    check_failure(
+        run_program({"sh", "-c", script, "sh", TEGULA_PROGRAM, "solve", matrix, "-o", scratch.path("x.npy")}),
+        3, cause);
+  }
+  CHECK(scratch.file_count() == 1);
 }
 
 TEST_CASE("each fault is one line and its status, and leaves an old output alone") {
@@ -147,6 +175,23 @@ TEST_CASE("ranks that find different matrices say so") {
                             scratch.write("b", "5\n")},
                            2),
                 2, "different contents");
+}
+
+TEST_CASE("the driver solves and checks a dense array on the GPU", "[.gpu]") {
+  constexpr Index n = 4200;
+  constexpr double decay = 0.99;
+  std::vector<double> a(n * n);
+  for (Index k = 0; k < n * n; ++k) a[k] = std::pow(decay, std::abs(k / n - k % n));
+  const std::string header =
+      fmt::format("{{'descr': '<f8', 'fortran_order': False, 'shape': ({0}, {0}), }}\n", n);
+  const Scratch scratch;
+  const std::string matrix = scratch.write("a.npy", npy_of(header, a));
+  for (const int ranks : {1, 2}) {
+    const auto report = run_tegula({"solve", matrix, "-o", scratch.path("x.npy"), "--json"}, ranks).json();
+    CHECK(report["tasks"]["cuda"] > 0);
+    CHECK(std::abs(report["logdet"].get<double>() / std::log(1 - decay * decay) - (n - 1)) < 1e-8);
+    check_close(rows_of(read_matrix(scratch.path("x.npy"))), Rows(n, {1}), 1e-9);
+  }
 }
 
 TEST_CASE("the driver gives a large matrix to the GPU, alone and on two ranks", "[.gpu]") {
