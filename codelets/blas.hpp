@@ -72,6 +72,16 @@ struct Entrywise {
   static void row_norms(Device& device, Join join, Input a, double* norms);
 };
 
+// Each device's source defines these members in its own way. Without this, code that is compiled along with
+// the cores' source would take their bodies for a GPU too.
+#define TEGULA_DECLARE(T)                   \
+  extern template struct Blas<Cpu, T>;      \
+  extern template struct Blas<Gpu, T>;      \
+  extern template struct Entrywise<Cpu, T>; \
+  extern template struct Entrywise<Gpu, T>;
+TEGULA_FOR_EACH_SCALAR(TEGULA_DECLARE)
+#undef TEGULA_DECLARE
+
 /// The distance between the entries of a block that is one column as it is seen.
 template <class T>
 int stride(const Block<T>& vector) {

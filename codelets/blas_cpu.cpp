@@ -45,6 +45,7 @@ auto scalar(const T& value) {
 
 template <class Device, class T>
 void Blas<Device, T>::potrf(Device& /*device*/, Triangle triangle, Block<T> a, Pivots* pivots) {
+  static_assert(std::is_same_v<Device, Cpu>);
   const int info =
       pick<T>(LAPACKE_spotrf_work, LAPACKE_dpotrf_work, LAPACKE_cpotrf_work, LAPACKE_zpotrf_work)(
           LAPACK_COL_MAJOR, triangle == Triangle::lower ? 'L' : 'U', a.rows(), a.data, a.ld);

@@ -29,6 +29,7 @@ void for_each_entry(const Block<T>& a, const auto& visit) {
 template <class Device, class T>
 void Entrywise<Device, T>::add(Device& /*device*/, T alpha, Input a, Unfolding unfolding, T beta,
                                Block<T> b) {
+  static_assert(std::is_same_v<Device, Cpu>);
   for_each_entry(b, [&](Index i, Index j) {
     T sum = alpha == T{} ? T{} : unfolded(a, unfolding, i, j);
     if (alpha != T{1}) sum *= alpha;
