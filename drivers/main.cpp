@@ -172,7 +172,8 @@ void run(int argc, char** argv, const Communicator& ranks) {
   } catch (const CLI::ParseError& error) {
     throw InvalidInput(fmt::format("{} (see tegula --help)", error.what()));
   }
-  if (std::fflush(stdout) != 0) throw OutOfResources("cannot write to standard output");
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+    throw OutOfResources("cannot write to standard output");
 }
 
 }  // namespace

@@ -188,8 +188,7 @@ class Solver {
     if (square <= largest_harmless_condition * std::abs(product)) return;
     solution_.warnings.push_back(
         fmt::format("the matrix is singular, or nearly so: its condition number is above {:.0e}, even when "
-                    "scaled, so the "
-                    "results may have no right digit",
+                    "scaled, so the results may have no right digit",
                     largest_harmless_condition));
   }
 

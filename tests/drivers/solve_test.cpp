@@ -125,7 +125,7 @@ TEST_CASE("a matrix that is singular to rounding gets a warning, and a badly sca
   CHECK(run_tegula({"solve", scaled, "--json"}).json()["warnings"].empty());
 }
 
-TEST_CASE("a limit that the shell sets is status 3") {
+TEST_CASE("a shell's limit and a full standard output are status 3") {
   const Scratch scratch;
   const std::string matrix = scratch.write("a.mtx", second_differences(900));
   for (const auto& [limit, cause] : {std::pair{"-d 400000", "ulimit"}, {"-f 1", "cannot write"}}) {
@@ -135,6 +135,8 @@ TEST_CASE("a limit that the shell sets is status 3") {
         3, cause);
   }
   CHECK(scratch.file_count() == 1);
+  check_failure(run_program({"sh", "-c", "exec \"$@\" >/dev/full", "sh", TEGULA_PROGRAM, "solve", matrix}), 3,
+                "standard output");
 }
 
 TEST_CASE("each fault is one line and its status, and leaves an old output alone") {
