@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "tegula/core/pointer_range.hpp"
 #include "tegula/io/text.hpp"
 
 namespace tegula::detail {
@@ -59,13 +60,11 @@ std::string_view CompressedColumns::next(std::string_view kind, Index done, Inde
 void CompressedColumns::read_pointers() {
   for (Index j = 0; j <= matrix_.columns; ++j) {
     const std::string_view word = next("columns' pointers", j, matrix_.columns);
-    const Index least = base_ + (j == matrix_.columns ? count_ : j == 0 ? 0 : starts_.back());
-    const Index most = base_ + (j == 0 ? 0 : count_);
+    const PointerRange range(j, matrix_.columns, base_ + (j == 0 ? 0 : starts_.back()), count_, base_);
     const Index pointer = parse_index(word).value_or(-1);
-    if (pointer < least || pointer > most) {
+    if (!range.holds(pointer)) {
       file_.fail_here(
-          fmt::format("column pointer {} is {}, but must be {}", j + 1, excerpt(word),
-                      least >= most ? fmt::to_string(least) : fmt::format("from {} to {}", least, most)));
+          fmt::format("column pointer {} is {}, but must be {}", j + 1, excerpt(word), range.text()));
     }
     starts_.push_back(pointer - base_);
   }

@@ -50,14 +50,13 @@ std::optional<FortranFormat> FortranFormat::parse(std::string_view text) {
 }
 
 std::vector<std::string> FortranFormat::fields(std::string_view line) const {
-  std::vector<std::string> found;
-  for (std::string_view rest = trimmed(line); !rest.empty();) found.emplace_back(take_word(rest));
+  const std::vector<std::string_view> words = words_in(line);
   // Integers that abut make a word wider than a field, and reals one that is no number.
-  const auto is_one_field = [&](const std::string& word) {
+  const auto is_one_field = [&](std::string_view word) {
     return integer_ ? word.size() <= width_ : parse_real(word).has_value();
   };
-  if (std::ranges::all_of(found, is_one_field)) return found;
-  found.clear();
+  if (std::ranges::all_of(words, is_one_field)) return {words.begin(), words.end()};
+  std::vector<std::string> found;
   for (std::size_t start = 0; start < line.size() && !trimmed(line.substr(start)).empty(); start += width_)
     found.push_back(without_blanks(std::string(line.substr(start, width_))));
   return found;

@@ -13,12 +13,6 @@ namespace {
 
 bool is_title(std::string_view line) { return !parse_real(take_word(line)); }
 
-std::vector<std::string_view> words_in(std::string_view line) {
-  std::vector<std::string_view> words;
-  for (line = trimmed(line); !line.empty();) words.push_back(take_word(line));
-  return words;
-}
-
 /// The words of a file, from its first line of numbers on.
 class Words {
  public:

@@ -38,6 +38,12 @@ std::string_view take_word(std::string_view& text) {
   return {first, end};
 }
 
+std::vector<std::string_view> words_in(std::string_view line) {
+  std::vector<std::string_view> words;
+  for (line = trimmed(line); !line.empty();) words.push_back(take_word(line));
+  return words;
+}
+
 std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "tegula/io/file_matrix.hpp"
 
@@ -13,6 +14,7 @@ constexpr bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\f' || c
 std::string_view trimmed(std::string_view text);
 /// Removes the first word from `text`. Empty if there is none.
 std::string_view take_word(std::string_view& text);
+std::vector<std::string_view> words_in(std::string_view line);
 std::string lower_case(std::string_view text);
 /// Some of the user's text, in quotes, short enough for a message.
 std::string excerpt(std::string_view text);

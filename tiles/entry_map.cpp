@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "tegula/core/error.hpp"
+#include "tegula/core/pointer_range.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -21,12 +22,10 @@ void check_pointers(const Indices& pointers, Index size, Index entries, Index ba
                                    pointers.size(), what, size));
   }
   for (Index k = 0; k <= size; ++k) {
-    const Index least = k == size ? entries + base : k == 0 ? base : pointers[k - 1];
-    const Index most = k == 0 ? base : entries + base;
-    if (pointers[k] >= least && pointers[k] <= most) continue;
+    const PointerRange range(k, size, k == 0 ? base : pointers[k - 1], entries, base);
+    if (range.holds(pointers[k])) continue;
     throw InvalidInput(
-        fmt::format("{} pointer {} is {}, but must be {}", what, k + 1, pointers[k],
-                    least >= most ? fmt::to_string(least) : fmt::format("from {} to {}", least, most)));
+        fmt::format("{} pointer {} is {}, but must be {}", what, k + 1, pointers[k], range.text()));
   }
 }
 
