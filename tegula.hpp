@@ -9,6 +9,7 @@
 #include "tegula/core/types.hpp"
 #include "tegula/solvers/cholesky.hpp"
 #include "tegula/solvers/inverse.hpp"
+#include "tegula/solvers/mixed.hpp"
 #include "tegula/solvers/norms.hpp"
 #include "tegula/solvers/products.hpp"
 #include "tegula/solvers/triangular.hpp"

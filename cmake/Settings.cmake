@@ -27,5 +27,5 @@ target_link_libraries(tegula_internal INTERFACE
   tegula_settings PkgConfig::StarPU PkgConfig::Hwloc PkgConfig::OpenBLAS
   $<TARGET_NAME_IF_EXISTS:PkgConfig::Lapacke> MPI::MPI_CXX)
 if(tegula_with_cuda)
-  target_link_libraries(tegula_internal INTERFACE CUDA::cudart CUDA::cublas CUDA::cusolver)
+  target_link_libraries(tegula_internal INTERFACE CUDA::cudart CUDA::cublas)
 endif()

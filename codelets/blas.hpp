@@ -15,7 +15,7 @@ class Gpu;
 /// How a norm joins the magnitudes of two entries.
 enum class Join { sum, maximum, hypotenuse };
 
-inline double joined(Join join, double x, double y) {
+TEGULA_ON_BOTH_SIDES inline double joined(Join join, double x, double y) {
   if (join == Join::sum) return x + y;
   if (join == Join::hypotenuse) return std::hypot(x, y);
   return y > x || std::isnan(y) ? y : x;
@@ -36,6 +36,14 @@ struct Pivots {
   double sum_of_logarithms = 0;
 
   static constexpr Index doubles = 2;
+};
+
+/// The two vectors on one side of a product with a tile and its adjoint: the one as long as the tile's
+/// columns, and the one as long as its rows.
+template <class Vector>
+struct BothWays {
+  Vector down;
+  Vector across;
 };
 
 template <class Device, class T>
@@ -59,6 +67,8 @@ struct Blas {
   static void gemm(Device& device, T alpha, Input a, Input b, T beta, Block<T> c);
   /// x and y are single columns, and either may be seen transposed.
   static void gemv(Device& device, T alpha, Input a, Input x, T beta, Block<T> y);
+  /// y.down += alpha a x.across and y.across += alpha aᴴ x.down, for single columns. All are as stored.
+  static void mirrored_gemv(Device& device, T alpha, Input a, BothWays<Input> x, BothWays<Block<T>> y);
 };
 
 /// What BLAS lacks. All blocks may be seen in any way.

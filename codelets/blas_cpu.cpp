@@ -135,6 +135,19 @@ void Blas<Device, T>::gemv(Device& /*device*/, T alpha, Input a, Input x, T beta
       x.data, stride(x), scalar(beta), y.data, stride(y));
 }
 
+template <class Device, class T>
+void Blas<Device, T>::mirrored_gemv(Device& device, T alpha, Input a, BothWays<Input> x,
+                                    BothWays<Block<T>> y) {
+  // Few enough to be still in the cache for their second use.
+  constexpr int columns_at_once = 32;
+  for (int j = 0; j < a.columns(); j += columns_at_once) {
+    const int count = std::min(columns_at_once, a.columns() - j);
+    const Input columns = a.part(0, j, a.rows(), count);
+    gemv(device, alpha, columns, x.across.part(j, 0, count, 1), 1, y.down);
+    gemv(device, alpha, columns.seen(as_adjoint<T>), x.down, 1, y.across.part(j, 0, count, 1));
+  }
+}
+
 #define TEGULA_INSTANTIATE(T) template struct Blas<Cpu, T>;
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE

@@ -35,45 +35,53 @@ CudaScalar<T> scalar(T value) {
   }
 }
 
+// Our kernels make whole squares of this many rows.
+constexpr int granule = 64;
+
+// Past this size, cuBLAS's higher rate makes up for the launches.
+template <class T>
+void factor_by_halves(Gpu& gpu, Triangle triangle, Block<T> a) {
+  constexpr int largest_whole = 3072;
+  const bool lower = triangle == Triangle::lower;
+  if (a.rows() <= largest_whole) return factor_tile(gpu, lower ? a : a.seen(as_adjoint<T>));
+  const int half = half_of(a.rows(), granule);
+  const int rest = a.rows() - half;
+  const Block<T> first = a.part(0, 0, half, half);
+  const Block<T> beside = lower ? a.part(half, 0, rest, half) : a.part(0, half, half, rest);
+  const Block<T> second = a.part(half, half, rest, rest);
+  factor_by_halves(gpu, triangle, first);
+  Blas<Gpu, T>::trsm(gpu, lower ? Side::right : Side::left, triangle, first.read_only().seen(as_adjoint<T>),
+                     beside);
+  Blas<Gpu, T>::herk(gpu, triangle, -1, (lower ? beside : beside.seen(as_adjoint<T>)).read_only(), 1, second);
+  factor_by_halves(gpu, triangle, second);
+}
+
 }  // namespace
 
 template <class Device, class T>
 void Blas<Device, T>::potrf(Device& device, Triangle triangle, Block<T> a, Pivots* pivots) {
-  constexpr cudaDataType type = pick<T>(CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F);
-  std::size_t device_bytes = 0;
-  std::size_t host_bytes = 0;
-  check(cusolverDnXpotrf_bufferSize(device.solver(), device.solver_parameters(), code(triangle), a.rows(),
-                                    type, a.data, a.ld, type, &device_bytes, &host_bytes));
-  check(cusolverDnXpotrf(device.solver(), device.solver_parameters(), code(triangle), a.rows(), type, a.data,
-                         a.ld, type, device.device_scratch(device_bytes), device_bytes,
-                         device.host_scratch(host_bytes), host_bytes, device.info()));
-  check_pivots(device.stream(), a, device.info(), pivots);
+  factor_by_halves(device, triangle, a);
+  check_pivots(device, a, pivots);
 }
 
 template <class Device, class T>
 void Blas<Device, T>::trsm(Device& device, Side side, Triangle triangle, Input a, Block<T> b) {
-  if (side == Side::left && b.columns() == 1) {
-    check(pick<T>(cublasStrsv, cublasDtrsv, cublasCtrsv, cublasZtrsv)(
-        device.blas(), code(triangle), code(a.orientation), CUBLAS_DIAG_NON_UNIT, b.rows(), cuda(a.data),
-        a.ld, cuda(b.data), 1));
-    return;
-  }
-  // cuBLAS's trsm takes so many launches that several streams of it run little faster than one. Large leaves
-  // save launches, and small ones give more of the work to gemm, which pays if b is wide.
-  constexpr int wide = 2048;
-  constexpr int small_leaf = 128;
-  const Orientation flip{.transposed = side == Side::right};
-  const int leaf = b.seen(flip).columns() >= wide ? small_leaf : largest_substitution<T>;
-  if (a.rows() > leaf) return solve_by_halves(device, side, triangle, a, b, leaf);
-  substitute_in_tile(device.stream(), a.seen(flip).orientation(triangle), a.seen(flip), b.seen(flip));
+  constexpr int few_columns = 4;
+  static const int leaf = std::getenv("TG_LEAF") ? atoi(std::getenv("TG_LEAF")) : 2048;
+  const Orientation to_left{.transposed = side == Side::right};
+  const Orientation to_right{.transposed = side == Side::left};
+  if (a.rows() > leaf && b.seen(to_left).columns() > few_columns)
+    return solve_by_halves(device, side, triangle, a, b, granule);
+  if (b.seen(to_left).columns() <= few_columns)
+    return substitute_in_tile(device, a.seen(to_left).orientation(triangle), a.seen(to_left),
+                              b.seen(to_left));
+  divide_by_tile(device, a.seen(to_right).orientation(triangle), a.seen(to_right), b.seen(to_right));
 }
 
-// A solve with the identity takes a fraction of the time of cuSOLVER's trtri. Its side makes b l, and so the
-// residual of (l lᴴ)⁻¹, accurate.
 template <class Device, class T>
 void Blas<Device, T>::trtri(Device& device, Triangle triangle, Input a, Block<T> b) {
-  set_identity(device.stream(), b);
-  trsm(device, triangle == Triangle::lower ? Side::right : Side::left, triangle, a, b);
+  const Orientation flip{.transposed = triangle == Triangle::upper};
+  invert_tile(device, a.seen(flip), b.seen(flip));
 }
 
 template <class Device, class T>
@@ -87,9 +95,10 @@ void Blas<Device, T>::trmm(Device& device, Side side, Triangle triangle, Input a
 template <class Device, class T>
 void Blas<Device, T>::hemm(Device& device, Side side, Triangle triangle, T alpha, Input a, Input b, T beta,
                            Block<T> c) {
+  if (side == Side::left && b.columns() == 1)
+    return multiply_both_ways(device, triangle, alpha, a, {b, b}, beta, {c, c});
   // On tiles, cuBLAS's hemm takes up to twice as long as its gemm.
-  const int n = a.rows();
-  const Block<T> whole{static_cast<T*>(device.device_scratch(sizeof(T) * n * n)), n, n, n, {}};
+  const Block<T> whole = scratch_block<T>(device, a.rows(), a.rows());
   Entrywise<Device, T>::add(device, 1, a, {false, triangle, true}, 0, whole);
   side == Side::left ? gemm(device, alpha, whole.read_only(), b, beta, c)
                      : gemm(device, alpha, b, whole.read_only(), beta, c);
@@ -128,8 +137,31 @@ void Blas<Device, T>::gemv(Device& device, T alpha, Input a, Input x, T beta, Bl
       cuda(x.data), stride(x), &scales.second, cuda(y.data), stride(y)));
 }
 
+template <class Device, class T>
+void Blas<Device, T>::mirrored_gemv(Device& device, T alpha, Input a, BothWays<Input> x,
+                                    BothWays<Block<T>> y) {
+  multiply_both_ways(device, std::nullopt, alpha, a, x, T{1}, y);
+}
+
+template <class Device, class T>
+void RoughBlas<Device, T>::gemm(Device& device, T alpha, Input a, Input b, T beta, Block<T> c) {
+  constexpr cudaDataType factors = is_complex<T> ? CUDA_C_32F : CUDA_R_16F;
+  const auto scales = std::pair{scalar(alpha / (rough_scale * rough_scale)), scalar(beta)};
+  check(cublasGemmEx(device.blas(), code(a.orientation), code(b.orientation), c.rows(), c.columns(),
+                     a.columns(), &scales.first, a.data, factors, a.ld, b.data, factors, b.ld, &scales.second,
+                     c.data, is_complex<T> ? CUDA_C_32F : CUDA_R_32F, c.ld,
+                     is_complex<T> ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
+}
+
+template <class Device, class T>
+void RoughBlas<Device, T>::round(Device& device, Block<const T> a, Block<Rough<T>> b) {
+  round_tile(device, a, b);
+}
+
 #define TEGULA_INSTANTIATE(T) template struct Blas<Gpu, T>;
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
+template struct RoughBlas<Gpu, float>;
+template struct RoughBlas<Gpu, std::complex<float>>;
 
 }  // namespace tegula::detail

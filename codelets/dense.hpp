@@ -3,7 +3,7 @@
 // The codelets that BLAS and LAPACK serve. Each states its equation on tiles as they are seen. If the result
 // is seen transposed, the body transposes the whole equation, so that BLAS gets the result as it is stored.
 
-#include "tegula/codelets/blas.hpp"
+#include "tegula/codelets/rough_blas.hpp"
 
 namespace tegula::detail {
 
@@ -43,32 +43,34 @@ struct Trsm {
 };
 
 /// c = alpha a aᴴ + beta c, in the lower triangle.
-template <class T>
+template <class T, class Factor = T>
 struct Herk {
   static constexpr const char* name = is_complex<T> ? "herk" : "syrk";
-  static double flops(Real<T> /*alpha*/, In<T> a, Real<T> /*beta*/, InOut<T> c) {
+  static double flops(Real<T> /*alpha*/, In<Factor> a, Real<T> /*beta*/, InOut<T> c) {
     return multiply_add_flops<T> * c.size() * a.columns() / 2;
   }
 
   template <class Device>
-  static void run(Device& device, Real<T> alpha, In<T> a, Real<T> beta, InOut<T> c) {
-    Blas<Device, T>::herk(device, c.orientation(Triangle::lower), alpha, a, beta, c.seen(c.orientation));
+  static void run(Device& device, Real<T> alpha, In<Factor> a, Real<T> beta, InOut<T> c) {
+    BlasFor<Device, T, Factor>::herk(device, c.orientation(Triangle::lower), alpha, a, beta,
+                                     c.seen(c.orientation));
   }
 };
 
 /// c = alpha a b + beta c
-template <class T>
+template <class T, class Factor = T>
 struct Gemm {
   static constexpr const char* name = "gemm";
-  static double flops(T /*alpha*/, In<T> a, In<T> /*b*/, T /*beta*/, InOut<T> c) {
+  static double flops(T /*alpha*/, In<Factor> a, In<Factor> /*b*/, T /*beta*/, InOut<T> c) {
     return multiply_add_flops<T> * c.size() * a.columns();
   }
 
   template <class Device>
-  static void run(Device& device, T alpha, In<T> a, In<T> b, T beta, InOut<T> c) {
+  static void run(Device& device, T alpha, In<Factor> a, In<Factor> b, T beta, InOut<T> c) {
     const Orientation flip = c.orientation;
     if (flip.transposed) std::swap(a, b);
-    Blas<Device, T>::gemm(device, flip(alpha), a.seen(flip), b.seen(flip), flip(beta), c.seen(flip));
+    BlasFor<Device, T, Factor>::gemm(device, flip(alpha), a.seen(flip), b.seen(flip), flip(beta),
+                                     c.seen(flip));
   }
 };
 
@@ -86,15 +88,52 @@ struct Gemv {
   }
 };
 
+/// c = alpha a b + beta c, for a Hermitian a in the lower triangle. b and c are seen alike: as they are, or,
+/// like a, as adjoints.
+template <class T>
+struct Hemm {
+  static constexpr const char* name = is_complex<T> ? "hemm" : "symm";
+  static double flops(T /*alpha*/, In<T> a, In<T> /*b*/, T /*beta*/, InOut<T> c) {
+    return multiply_add_flops<T> * c.size() * a.columns();
+  }
+
+  template <class Device>
+  static void run(Device& device, T alpha, In<T> a, In<T> b, T beta, InOut<T> c) {
+    const Orientation flip = c.orientation;
+    Blas<Device, T>::hemm(device, flipped(Side::left, flip), a.orientation(Triangle::lower), flip(alpha),
+                          a.seen(a.orientation), b.seen(flip), flip(beta), c.seen(flip));
+  }
+};
+
+/// y_i += alpha a x_j and y_j += alpha aᴴ x_i, for tile (i, j) of a Hermitian matrix. All are as stored.
+template <class T>
+struct MirroredProduct {
+  static constexpr const char* name = is_complex<T> ? "hemm" : "symm";
+  static double flops(T /*alpha*/, In<T> a, In<T> x_i, In<T> /*x_j*/, InOut<T> /*y_i*/, InOut<T> /*y_j*/) {
+    return 2 * multiply_add_flops<T> * a.size() * x_i.columns();
+  }
+
+  template <class Device>
+  static void run(Device& device, T alpha, In<T> a, In<T> x_i, In<T> x_j, InOut<T> y_i, InOut<T> y_j) {
+    if (x_i.columns() == 1) return Blas<Device, T>::mirrored_gemv(device, alpha, a, {x_i, x_j}, {y_i, y_j});
+    Blas<Device, T>::gemm(device, alpha, a, x_j, 1, y_i);
+    Blas<Device, T>::gemm(device, alpha, a.seen(as_adjoint<T>), x_i, 1, y_j);
+  }
+};
+
 template <class T>
 inline constexpr Potrf<T> potrf;
 template <class T>
 inline constexpr Trsm<T> trsm;
+template <class T, class Factor = T>
+inline constexpr Herk<T, Factor> herk;
+template <class T, class Factor = T>
+inline constexpr Gemm<T, Factor> gemm;
 template <class T>
-inline constexpr Herk<T> herk;
-template <class T>
-inline constexpr Gemm<T> gemm;
+inline constexpr MirroredProduct<T> mirrored_product;
 template <class T>
 inline constexpr Gemv<T> gemv;
+template <class T>
+inline constexpr Hemm<T> hemm;
 
 }  // namespace tegula::detail

@@ -54,6 +54,23 @@ struct RowNorms {
   }
 };
 
+/// The same for a tile and its transpose, so that a tile that has to be loaded is loaded once.
+template <class T>
+struct MirroredNorms {
+  static constexpr const char* name = "norm";
+  static double flops(Join /*join*/, In<T> a, InOut<double> /*of_rows*/, InOut<double> /*of_columns*/) {
+    return 2 * a.size();
+  }
+
+  template <class Device>
+  static void run(Device& device, Join join, In<T> a, InOut<double> of_rows, InOut<double> of_columns) {
+    RowNorms<T>::run(device, join, a, of_rows);
+    RowNorms<T>::run(device, join, a.seen(as_transpose), of_columns);
+  }
+};
+
+template <class T>
+inline constexpr MirroredNorms<T> mirrored_norms;
 template <class T>
 inline constexpr Unfold<T> unfold;
 template <class T>

@@ -35,22 +35,6 @@ struct Trmm {
   }
 };
 
-/// c = alpha a b + beta c, for a Hermitian a in the lower triangle.
-template <class T>
-struct Hemm {
-  static constexpr const char* name = is_complex<T> ? "hemm" : "symm";
-  static double flops(Real<T> /*alpha*/, In<T> a, In<T> /*b*/, Real<T> /*beta*/, InOut<T> c) {
-    return multiply_add_flops<T> * c.size() * a.columns();
-  }
-
-  template <class Device>
-  static void run(Device& device, Real<T> alpha, In<T> a, In<T> b, Real<T> beta, InOut<T> c) {
-    const Orientation flip = c.orientation;
-    Blas<Device, T>::hemm(device, flipped(Side::left, flip), flip(Triangle::lower), alpha, a.seen(flip),
-                          b.seen(flip), beta, c.seen(flip));
-  }
-};
-
 /// c = c + alpha (a bᴴ + b aᴴ), in the lower triangle.
 template <class T>
 struct Her2k {
@@ -69,8 +53,6 @@ template <class T>
 inline constexpr Trtri<T> trtri;
 template <class T>
 inline constexpr Trmm<T> trmm;
-template <class T>
-inline constexpr Hemm<T> hemm;
 template <class T>
 inline constexpr Her2k<T> her2k;
 

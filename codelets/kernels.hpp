@@ -1,24 +1,40 @@
 #pragma once
 
-#include <cuda_runtime_api.h>
+// Our own kernels behind Blas<Gpu>. Blocks may be seen in any way.
 
-#include "tegula/codelets/blas.hpp"
+#include <optional>
+
+#include "tegula/codelets/rough_blas.hpp"
 
 namespace tegula::detail {
 
-/// Goes over the pivots of a tile that cuSOLVER has factored, as Blas::potrf describes.
+/// Overwrites a lower triangle with its Cholesky factor. A bad pivot becomes NaN.
 template <class T>
-void check_pivots(cudaStream_t stream, Block<T> a, const int* info, Pivots* pivots);
+void factor_tile(Gpu& gpu, Block<T> lower);
+
+/// Goes over the diagonal of a factored tile.
+template <class T>
+void check_pivots(Gpu& gpu, Block<T> a, Pivots* pivots);
+
+/// b = b a⁻¹, for the triangle of a that is `seen`.
+template <class T>
+void divide_by_tile(Gpu& gpu, Triangle seen, Block<const T> a, Block<T> b);
+
+/// b = a⁻¹ b likewise, for a few columns.
+template <class T>
+void substitute_in_tile(Gpu& gpu, Triangle seen, Block<const T> a, Block<T> b);
+
+/// The inverse has zeros above its diagonal, and its product with `lower`, in that order, is accurate.
+template <class T>
+void invert_tile(Gpu& gpu, Block<const T> lower, Block<T> inverse);
+
+/// Blas::mirrored_gemv, with y first multiplied by beta. Given a triangle, a is Hermitian, and y = alpha a x
+/// + beta y for vectors that are the same both ways.
+template <class T>
+void multiply_both_ways(Gpu& gpu, std::optional<Triangle> triangle, T alpha, Block<const T> a,
+                        BothWays<Block<const T>> x, T beta, BothWays<Block<T>> y);
 
 template <class T>
-void set_identity(cudaStream_t stream, Block<T> a);
-
-/// What registers and shared memory have room for.
-template <class T>
-inline constexpr int largest_substitution = sizeof(T) > sizeof(double) ? 128 : 256;
-
-/// b = a⁻¹ b for the triangle of a that is `seen`, up to that order. Both may be seen in any way.
-template <class T>
-void substitute_in_tile(cudaStream_t stream, Triangle seen, Block<const T> a, Block<T> b);
+void round_tile(Gpu& gpu, Block<const T> a, Block<Rough<T>> b);
 
 }  // namespace tegula::detail

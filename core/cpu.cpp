@@ -102,4 +102,9 @@ GpuCopier& Cpu::copier(int gpu) {
   return *copier;
 }
 
+void* scratch_of(Cpu& cpu, std::size_t bytes) {
+  if (bytes > cpu.scratch_.size()) cpu.scratch_.resize(bytes);
+  return cpu.scratch_.data();
+}
+
 }  // namespace tegula::detail

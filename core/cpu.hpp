@@ -5,6 +5,7 @@
 
 #include "tegula/core/cuda.hpp"
 #include "tegula/core/memory.hpp"
+#include "tegula/core/scratch.hpp"
 
 namespace tegula::detail {
 
@@ -26,11 +27,14 @@ class Cpu {
   MovedBytes take_moved_bytes() { return std::exchange(moved_, {}); }
 
  private:
+  friend void* scratch_of(Cpu& cpu, std::size_t bytes);
+
   void count(Location from, Location to, Index bytes);
   GpuCopier& copier(int gpu);
 
   std::map<int, std::unique_ptr<GpuCopier>> copiers_;
   MovedBytes moved_;
+  std::vector<std::byte> scratch_;
 };
 
 }  // namespace tegula::detail

@@ -7,22 +7,36 @@
 #include <device_launch_parameters.h>
 
 #include <cmath>
+#include <limits>
 
 #include "tegula/core/block.hpp"
 #include "tegula/core/cuda_status.hpp"
 
 #ifndef __CUDACC__
 // NOLINTBEGIN(readability-identifier-naming): CUDA's
-#define __launch_bounds__(threads)
+#define __launch_bounds__(...)
+#undef __grid_constant__
+#define __grid_constant__
 void __syncthreads();
+void __syncwarp();
 template <class Value>
 Value __shfl_sync(unsigned lanes, Value value, int lane);
+int atomicAdd(int* sum, int term);
+double rsqrt(double value);
 // NOLINTEND(readability-identifier-naming)
 #endif
 
 namespace tegula::detail {
 
 inline constexpr int warp = 32;
+
+inline __device__ int own_lane() { return static_cast<int>(threadIdx.x) % warp; }
+inline __device__ int own_warp() { return static_cast<int>(threadIdx.x) / warp; }
+inline __device__ int least(int one, int other) { return one < other ? one : other; }
+
+/// The real numbers in a scalar.
+template <class T>
+inline constexpr int parts_in = is_complex<T> ? 2 : 1;
 
 /// A scalar of any of our types. For a real one the compiler drops the imaginary part.
 template <class T>
@@ -47,8 +61,13 @@ struct Number {
   [[nodiscard]] __device__ Number of_lane(int lane) const {
     return {__shfl_sync(~0U, re, lane), is_complex<T> ? __shfl_sync(~0U, im, lane) : 0};
   }
+  template <class Other>
+  [[nodiscard]] __device__ Number<Other> as() const {
+    return {static_cast<Real<Other>>(re), static_cast<Real<Other>>(im)};
+  }
   __device__ Number operator-(Number other) const { return {re - other.re, im - other.im}; }
   __device__ Number operator+(Number other) const { return {re + other.re, im + other.im}; }
+  [[nodiscard]] __device__ Number times(Real<T> factor) const { return {re * factor, im * factor}; }
   __device__ Number operator*(Number other) const {
     if (!is_complex<T>) return {re * other.re, 0};
     return {re * other.re - im * other.im, re * other.im + im * other.re};
@@ -59,38 +78,91 @@ struct Number {
 template <class T>
 class DeviceBlock {
  public:
+  DeviceBlock() = default;
   template <class Entry>
   explicit DeviceBlock(const Block<Entry>& block)
       : parts_(reinterpret_cast<Real<T>*>(const_cast<T*>(block.data))),
         rows_(block.rows()),
         columns_(block.columns()),
-        ld_(block.ld),
+        row_step_(block.orientation.transposed ? block.ld : 1),
+        column_step_(block.orientation.transposed ? 1 : block.ld),
         orientation_(block.orientation) {}
 
-  [[nodiscard]] __device__ int rows() const { return rows_; }
-  [[nodiscard]] __device__ int columns() const { return columns_; }
+  /// With its rows and columns numbered from the end, so that an upper triangle becomes a lower one.
+  [[nodiscard]] DeviceBlock reversed(bool reverse = true) const {
+    DeviceBlock other = *this;
+    if (!reverse) return other;
+    other.parts_ = at(rows_ - 1, columns_ - 1);
+    other.row_step_ = -row_step_;
+    other.column_step_ = -column_step_;
+    return other;
+  }
+
+  [[nodiscard]] __host__ __device__ int rows() const { return rows_; }
+  [[nodiscard]] __host__ __device__ int columns() const { return columns_; }
   [[nodiscard]] __device__ bool transposed() const { return orientation_.transposed; }
 
-  [[nodiscard]] __device__ Number<T> get(Index i, Index j) const {
-    const Real<T>* entry = at(i, j);
+  [[nodiscard]] __device__ Number<T> get(int i, int j) const { return read(at(i, j)); }
+  [[nodiscard]] __device__ Number<T> read(const Real<T>* entry) const {
     return Number<T>{entry[0], is_complex<T> ? entry[1] : 0}.conjugated(orientation_.conjugated);
   }
-  __device__ void set(Index i, Index j, Number<T> value) const {
+  /// All from (i, j) on. Constant offsets into this take few instructions.
+  [[nodiscard]] __device__ DeviceBlock from(int i, int j) const {
+    DeviceBlock part = *this;
+    part.parts_ = at(i, j);
+    part.rows_ -= i;
+    part.columns_ -= j;
+    part.reach_ += i - j;
+    return part;
+  }
+  /// The same entries, of which it `has` only those on and below the diagonal.
+  [[nodiscard]] DeviceBlock lower() const {
+    DeviceBlock triangle = *this;
+    triangle.reach_ = 0;
+    return triangle;
+  }
+  [[nodiscard]] __device__ bool has(int i, int j) const {
+    return i < rows_ && j < columns_ && j - i <= reach_;
+  }
+  [[nodiscard]] __device__ Number<T> get_or_zero(int i, int j) const {
+    const Real<T>* entry = at(i, j);
+    return has(i, j) ? read(entry) : Number<T>{};
+  }
+  __device__ void set(int i, int j, Number<T> value) const { write(at(i, j), value); }
+  __device__ void set_if_there(int i, int j, Number<T> value) const {
     Real<T>* entry = at(i, j);
+    if (has(i, j)) write(entry, value);
+  }
+  __device__ void write(Real<T>* entry, Number<T> value) const {
     entry[0] = value.re;
     if (is_complex<T>) entry[1] = value.conjugated(orientation_.conjugated).im;
   }
-
- private:
-  [[nodiscard]] __device__ Real<T>* at(Index i, Index j) const {
-    return parts_ + (is_complex<T> ? 2 : 1) * (transposed() ? j + i * ld_ : i + j * ld_);
+  [[nodiscard]] __host__ __device__ Real<T>* at(int i, int j) const {
+    return parts_ + Index{parts_in<T> * i} * row_step_ + Index{parts_in<T> * j} * column_step_;
   }
 
-  Real<T>* parts_;
-  int rows_;
-  int columns_;
-  int ld_;
+ private:
+  Real<T>* parts_ = nullptr;
+  int rows_ = 0;
+  int columns_ = 0;
+  int row_step_ = 0;
+  int column_step_ = 0;
+  int reach_ = std::numeric_limits<int>::max() / 2;
   Orientation orientation_;
+};
+
+/// A matrix in shared memory. Real and imaginary parts lie apart, as tensor cores take them.
+template <class T, int columns, int ld>
+struct SharedBlock {
+  Real<T> parts[parts_in<T>][columns][ld];  // NOLINT(modernize-avoid-c-arrays): std::array is not for devices
+
+  [[nodiscard]] __device__ Number<T> get(int i, int j) const {
+    return {parts[0][j][i], is_complex<T> ? parts[parts_in<T> - 1][j][i] : 0};
+  }
+  __device__ void set(int i, int j, Number<T> value) {
+    parts[0][j][i] = value.re;
+    if constexpr (is_complex<T>) parts[1][j][i] = value.im;
+  }
 };
 
 inline unsigned blocks_for(int items, int per_block) { return (items + per_block - 1) / per_block; }
@@ -102,10 +174,41 @@ void launch(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, cudaStream
   check(cudaLaunchKernelEx(&configuration, kernel, arguments...));
 }
 
+/// What the first thread computes, for all the block's threads. What it has seen of memory, they see.
+template <class Compute>
+__device__ int from_first_thread(Compute compute) {
+  __shared__ int value;
+  __syncthreads();
+  if (threadIdx.x == 0) value = compute();
+  __syncthreads();
+  return value;
+}
+
+/// Orders this thread's accesses to memory, as the whole GPU sees them. It is lighter than __threadfence.
+inline __device__ void fence() {
+#ifdef __CUDA_ARCH__
+  asm volatile("fence.acq_rel.gpu;" : : : "memory");
+#endif
+}
+
+/// Blocks that wait for each other take their work in the order in which they really start. So a block waits
+/// only for some that are running, however few of them the GPU has room for.
+inline __device__ int next_ticket(int* counter) {
+  return from_first_thread([&] { return atomicAdd(counter, 1); });
+}
+
+template <class T>
+__device__ Number<T> sum_over_warp(Number<T> value) {
+  for (int half = warp / 2; half > 0; half /= 2) value = value + value.of_lane(own_lane() ^ half);
+  return value;
+}
+
 /// Joins the values of a block's `threads` threads, a power of two, and gives all the result.
 template <int threads, class Value, class Joined>
 __device__ Value join_over_block(Value value, Joined joined) {
-  __shared__ Value values[threads];  // NOLINT(modernize-avoid-c-arrays): std::array is not for devices
+  // Shared memory takes no type with initializers.
+  alignas(Value) __shared__ char bytes[threads * sizeof(Value)];  // NOLINT(modernize-avoid-c-arrays)
+  auto* values = reinterpret_cast<Value*>(bytes);
   values[threadIdx.x] = value;
   for (unsigned half = threads / 2; half > 0; half /= 2) {
     __syncthreads();

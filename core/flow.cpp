@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <limits>
 
 #include "tegula/core/context.hpp"
 #include "tegula/core/error.hpp"
@@ -64,7 +63,7 @@ void Flow::initialize(const Transfer& transfer, const Tile& tile, const std::opt
                       int priority) {
   std::vector<Operand> operands{{tile, Access::write}};
   if (after) operands.push_back({*after, Access::write});
-  run_here(operands, std::make_unique<TransferTask>(transfer), priority, &transfer);
+  run_here(operands, std::make_unique<TransferTask>(transfer), {priority}, &transfer);
 }
 
 void Flow::refresh(Handle tile, int memory) {
@@ -103,12 +102,10 @@ int Flow::executor(std::span<const Operand> operands) {
   return (largest.size() >= much_larger * result.size() ? largest : result).owner();
 }
 
-int Flow::priority(std::span<const Operand> operands) const {
-  if (!context_.resources().priorities) return 0;
-
-  const Index urgency = urgency_ ? urgency_(step(), result_of(operands).position) : -step();
-  return static_cast<int>(
-      std::clamp<Index>(urgency, -std::numeric_limits<int>::max(), std::numeric_limits<int>::max()));
+Priority Flow::priority(std::span<const Operand> operands) const {
+  if (!context_.resources().priorities) return {};
+  const auto [rank, critical] = urgency_ ? urgency_(step(), result_of(operands).position) : Priority{-step()};
+  return {std::clamp(rank, Priority::last, -Priority::last), critical};
 }
 
 void Flow::dispatch(std::span<const Operand> operands, int executor, std::unique_ptr<Task> task,
@@ -117,7 +114,8 @@ void Flow::dispatch(std::span<const Operand> operands, int executor, std::unique
   // Nothing waits for a tile that is on its way out, so it yields to those on their way in.
   const bool outward =
       transfer != nullptr && operands.size() == 1 && !operands[0].writes() && context_.resources().priorities;
-  const int urgency = outward ? -std::numeric_limits<int>::max() : priority(operands);
+  const Priority chosen = outward ? Priority{Priority::last} : priority(operands);
+  const auto urgency = static_cast<int>(chosen.rank);
   const Exchange exchange(context_, progress_, executor, urgency);
   for (const Operand& operand : operands) {
     lineage_->add_parent(operand.set->lineage_);
@@ -125,7 +123,7 @@ void Flow::dispatch(std::span<const Operand> operands, int executor, std::unique
     operand.set->prepare(*this, operand.position, operand.access, urgency);
     exchange.before(operand);
   }
-  if (rank_ == executor) run_here(operands, std::move(task), urgency, transfer);
+  if (rank_ == executor) run_here(operands, std::move(task), chosen, transfer);
   for (const Operand& operand : operands) {
     exchange.after(operand);
     if (!operand.writes()) continue;
@@ -134,25 +132,28 @@ void Flow::dispatch(std::span<const Operand> operands, int executor, std::unique
   }
 }
 
-void Flow::run_here(std::span<const Operand> operands, std::unique_ptr<Task> task, int priority,
+void Flow::run_here(std::span<const Operand> operands, std::unique_ptr<Task> task, Priority priority,
                     const Transfer* transfer) {
-  Submission submission{.task = std::move(task), .operands = {}, .priority = priority, .step = step()};
+  Submission submission{.task = std::move(task),
+                        .operands = {},
+                        .priority = static_cast<int>(priority.rank),
+                        .critical = priority.critical,
+                        .step = step()};
   if (transfer != nullptr) submission.memory = transfer->memory;
   Index entries = 0;
-  int longest_side = 0;
   for (const Operand& operand : transfer == nullptr ? operands : operands.first(1)) {
     const auto [rows, columns] = operand.set->extent(operand.position);
-    longest_side = std::max({longest_side, rows, columns});
-    submission.largest = std::max(submission.largest, operand.size());
+    submission.longest_side = std::max({submission.longest_side, rows, columns});
     entries += operand.size();
   }
-  submission.for_cores = longest_side <= longest_tiny_side && !context_.resources().gpus_asked_for;
+  submission.for_cores = submission.longest_side <= longest_tiny_side && !context_.resources().gpus_asked_for;
   for (const Operand& operand : operands) submission.operands.push_back({operand.handle(), mode_of(operand)});
   if (TaskLog* log = context_.log()) {
     const TaskLabel label{algorithm_, lineage_->order(), step(), result_of(operands).position};
     submission.log = log;
     submission.logged = &log->add_task(
-        {submission.task->name(), label, priority, submission.task->flops(), entries, {}, 0, {}}, operands);
+        {submission.task->name(), label, submission.priority, submission.task->flops(), entries, {}, 0, {}},
+        operands);
   }
   context_.workers().submit(std::move(submission), context_.activity(), progress_);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <span>
@@ -21,13 +22,23 @@ struct Transfer {
   int memory = 0;
 };
 
+struct Priority {
+  /// Among ready tasks, the highest starts first.
+  Index rank = 0;
+  /// On a GPU its kernels also overtake those of the tasks that are running.
+  bool critical = false;
+
+  /// StarPU's are of type int.
+  static constexpr Index last = -std::numeric_limits<int>::max();
+};
+
 /// The tasks of one call. Every rank submits all of them in the same order; each runs its own and
 /// exchanges the tiles that those need. A flow must end before another begins.
 class Flow {
  public:
   /// The priority of a task, from the step of the algorithm and the stored position of the tile that it
   /// writes.
-  using Urgency = std::function<Index(Index step, TilePosition written)>;
+  using Urgency = std::function<Priority(Index step, TilePosition written)>;
 
   /// `algorithm` names it in traces.
   Flow(Context& context, const char* algorithm, Urgency urgency = nullptr);
@@ -70,11 +81,11 @@ class Flow {
  private:
   [[nodiscard]] Index step() const { return std::max<Index>(step_, 0); }
   static int executor(std::span<const Operand> operands);
-  [[nodiscard]] int priority(std::span<const Operand> operands) const;
+  [[nodiscard]] Priority priority(std::span<const Operand> operands) const;
   void dispatch(std::span<const Operand> operands, int executor, std::unique_ptr<Task> task,
                 const Transfer* transfer);
 
-  void run_here(std::span<const Operand> operands, std::unique_ptr<Task> task, int priority,
+  void run_here(std::span<const Operand> operands, std::unique_ptr<Task> task, Priority priority,
                 const Transfer* transfer);
 
   Context& context_;

@@ -6,32 +6,35 @@
 
 namespace tegula::detail {
 
-Gpu::Gpu(cudaStream_t stream)
-    : stream_(stream),
-      blas_(own(cublasCreate, cublasDestroy)),
-      solver_(own(cusolverDnCreate, cusolverDnDestroy)),
-      solver_parameters_(own(cusolverDnCreateParams, cusolverDnDestroyParams)),
-      info_(allocate_on_gpu(sizeof(int))) {
-  check(cublasSetStream(blas(), stream));
-  check(cusolverDnSetStream(solver(), stream));
-}
-
-void* Gpu::device_scratch(std::size_t bytes) {
-  if (bytes > device_scratch_bytes_) {
+void* Workspace::at_least(std::size_t bytes) {
+  // Growing stalls the whole device, so it should be rare.
+  constexpr std::size_t granule = 1U << 20U;
+  if (bytes > bytes_) {
+    const std::size_t rounded = (bytes + granule - 1) / granule * granule;
     // cudaFree waits for the device, so tasks that use the old one end first.
-    device_scratch_ = allocate_on_gpu(bytes);
-    device_scratch_bytes_ = bytes;
+    memory_ = allocate_on_gpu(rounded);
+    bytes_ = rounded;
   }
-  return device_scratch_.get();
+  return memory_.get();
 }
 
-void* Gpu::host_scratch(std::size_t bytes) {
-  if (bytes > host_scratch_.size()) {
-    check(cudaStreamSynchronize(stream_));
-    host_scratch_.resize(bytes);
-  }
-  return host_scratch_.data();
+Gpu::Gpu(cudaStream_t stream) : stream_(stream), blas_(own(cublasCreate, cublasDestroy)) {
+  check(cublasSetStream(blas(), stream));
 }
+
+void Gpu::set_precedence(bool first) {
+  static const bool off = std::getenv("TG_NOPRI");
+  if (off || std::exchange(first_, first) == first) return;
+  int lowest = 0;
+  int highest = 0;
+  check(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
+  cudaStreamAttrValue attribute{};
+  attribute.priority = first ? highest : lowest;
+  check(cudaStreamSetAttribute(stream_, cudaStreamAttributePriority, &attribute));
+}
+
+void* scratch_of(Gpu& gpu, std::size_t bytes) { return gpu.scratch(bytes); }
+void set_precedence(Gpu& gpu, bool first) { gpu.set_precedence(first); }
 
 std::shared_ptr<Gpu> make_gpu() { return std::make_shared<Gpu>(starpu_cuda_get_local_stream()); }
 

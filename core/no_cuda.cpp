@@ -13,5 +13,6 @@ std::unique_ptr<StreamTimer> make_stream_timer(const Gpu& /*gpu*/) {
   throw OutOfResources("this build has no CUDA");
 }
 std::shared_ptr<Gpu> make_gpu() { throw OutOfResources("this build has no CUDA"); }
+void set_precedence(Gpu& /*gpu*/, bool /*first*/) {}
 
 }  // namespace tegula::detail

@@ -6,6 +6,12 @@
 
 #include "tegula/core/types.hpp"
 
+#ifdef __CUDACC__
+#define TEGULA_ON_BOTH_SIDES __host__ __device__
+#else
+#define TEGULA_ON_BOTH_SIDES
+#endif
+
 namespace tegula::detail {
 
 template <class T>
@@ -13,6 +19,10 @@ using Real = decltype(std::real(T{}));
 
 template <class T>
 inline constexpr bool is_complex = !std::is_same_v<T, Real<T>>;
+
+/// The type of single precision that is real or complex as T is.
+template <class T>
+using Single = std::conditional_t<is_complex<T>, std::complex<float>, float>;
 
 /// Real operations in one multiplication and one addition.
 template <class T>
@@ -37,3 +47,4 @@ constexpr auto pick(Choices... choices) {
 /// Explicit instantiation is the one thing that a template cannot do for a list of types.
 #define TEGULA_FOR_EACH_SCALAR(instantiate) \
   instantiate(float) instantiate(double) instantiate(std::complex<float>) instantiate(std::complex<double>)
+#define TEGULA_FOR_EACH_DOUBLE(instantiate) instantiate(double) instantiate(std::complex<double>)

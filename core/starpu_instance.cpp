@@ -27,6 +27,8 @@ void set_environment(ScopedEnvironment& environment, const Resources& resources)
   environment.set("STARPU_SCHED", resources.scheduler);
   environment.set("STARPU_NWORKER_PER_CUDA", std::to_string(std::max(1, resources.workers_per_gpu)));
   environment.set("STARPU_CUDA_THREAD_PER_WORKER", resources.thread_per_gpu_worker ? "1" : "0");
+  // A task that a busy stream took ahead of time would wait behind it, however urgent it is.
+  environment.suggest("STARPU_CUDA_PIPELINE", "1");
   for (const char* name :
        {"STARPU_CUDA_THREAD_PER_DEV", "STARPU_WORKERS_CUDAID", "STARPU_MAIN_THREAD_BIND"}) {
     environment.set(name, std::nullopt);

@@ -13,6 +13,10 @@ template <class T>
 concept Scalar = std::same_as<T, float> || std::same_as<T, double> || std::same_as<T, std::complex<float>> ||
     std::same_as<T, std::complex<double>>;
 
+/// Those of double precision.
+template <class T>
+concept DoubleScalar = std::same_as<T, double> || std::same_as<T, std::complex<double>>;
+
 /// Where a matrix stands in a product.
 enum class Side { left, right };
 

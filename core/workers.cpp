@@ -112,7 +112,7 @@ std::uint32_t Workers::kinds_for(const Submission& submission) const {
   if (gpu_memories_.empty()) return STARPU_CPU;
   if (starpu_cpu_worker_get_count() == 0) return STARPU_CUDA;
   if (submission.memory || submission.for_cores) return STARPU_CPU;
-  return keeps_on_gpu(submission.largest) ? STARPU_CUDA : STARPU_CPU | STARPU_CUDA;
+  return submission.longest_side > longest_side_for_cores ? STARPU_CUDA : STARPU_CPU | STARPU_CUDA;
 }
 
 void Workers::submit(Submission submission, Activity& activity, const std::shared_ptr<Progress>& progress) {
@@ -155,6 +155,8 @@ void Workers::execute(void** buffers, void* job) {
   auto& [workers, activity, progress, submission, failure, launched] = *static_cast<Job*>(job);
   Worker& worker = workers.workers_[starpu_worker_get_id()];
   const bool timed = submission.log != nullptr && worker.gpu;
+  if (worker.gpu)
+    attempt(failure, [&, critical = submission.critical] { set_precedence(*worker.gpu, critical); });
   if (timed) {
     launched = starpu_timing_now();
     attempt(failure, [&] { worker.timer->mark(); });

@@ -35,9 +35,10 @@ struct Submission {
   std::unique_ptr<Task> task;
   std::vector<starpu_data_descr> operands;
   int priority = 0;
+  bool critical = false;
   Index step = 0;
-  /// The entries in the largest operand, which decide the kind of worker.
-  Index largest = 0;
+  /// That of any operand. It decides the kind of worker, so a vector's tasks run where its matrix's do.
+  int longest_side = 0;
   bool for_cores = false;
   /// If set, the task moves data: it reaches its first operand in this memory, and only waits for any others.
   std::optional<int> memory = std::nullopt;

@@ -8,6 +8,7 @@
 
 #include "tegula/core/communicator.hpp"
 #include "tegula/core/runtime.hpp"
+#include "tegula/solvers/mixed.hpp"
 #include "tegula/tiles/layout.hpp"
 
 namespace tegula::detail {
@@ -22,6 +23,7 @@ struct CommonFlags {
 };
 
 enum class Goal { solve, inverse, log_determinant };
+enum class Precision { full, single, mixed };
 enum class Entries { diagonal, pattern, all };
 
 /// The words for each value of a flag, on the command line and in reports.
@@ -36,6 +38,12 @@ inline constexpr Names<Ordering, 5> ordering_names{{{"auto", Ordering::automatic
                                                     {"both-ends", Ordering::both_ends},
                                                     {"amd", Ordering::amd}}};
 
+inline constexpr Names<Precision, 3> precision_names{
+    {{"double", Precision::full}, {"single", Precision::single}, {"mixed", Precision::mixed}}};
+inline constexpr Names<Fallback, 3> fallback_names{{{"none", Fallback::none},
+                                                    {"bad pivot", Fallback::bad_pivot},
+                                                    {"slow progress", Fallback::slow_progress}}};
+
 template <class Value, std::size_t count>
 std::string_view name_in(const Names<Value, count>& names, Value value) {
   return std::ranges::find(names, value, &std::pair<std::string_view, Value>::second)->first;
@@ -44,6 +52,7 @@ std::string_view name_in(const Names<Value, count>& names, Value value) {
 /// For the commands that factor a file's matrix.
 struct MatrixFlags {
   Goal goal = Goal::solve;
+  Precision precision = Precision::full;
   Entries entries = Entries::diagonal;
   std::optional<Ordering> ordering;
   std::string matrix;
@@ -63,6 +72,7 @@ struct BenchFlags {
   std::vector<Index> sizes;
   int repeats = 3;
   Ordering ordering = Ordering::automatic;
+  double condition = 1e4;
   bool without_peers = false;
 };
 

@@ -16,9 +16,10 @@ bool is_sparse(const FileMatrix& a) {
 
 template <class T>
 GivenMatrix<T>::GivenMatrix(Runtime& runtime, const FileMatrix& file, Index tile,
-                            std::optional<Ordering> ordering)
+                            std::optional<Ordering> ordering, Index entry_bytes)
     : runtime_(runtime), file_(file), tile_(tile) {
-  ordering ? make_sparse(*ordering) : make_dense();
+  ordering ? make_sparse(*ordering) : make_dense(entry_bytes);
+  choice_.bytes = choice_.entries * static_cast<double>(entry_bytes);
   choice_.flops *= multiply_add_flops<T> / 2;
 }
 
@@ -41,13 +42,13 @@ std::pair<TileMatrix<T>, Op> GivenMatrix<T>::both_triangles() const {
 }
 
 template <class T>
-void GivenMatrix<T>::make_dense() {
+void GivenMatrix<T>::make_dense(Index entry_bytes) {
   const Geometry tiles = dense_geometry(*Internals::context(runtime_), order(), order(),
-                                        {Structure::hermitian_lower, tile_}, sizeof(T));
+                                        {Structure::hermitian_lower, tile_}, entry_bytes);
   choice_.tile = tiles.rows.largest_size();
   choice_.flops = std::pow(static_cast<double>(order()), 3) / 3;
   for (const TileIndex k : tiles.rows.tiles())
-    choice_.bytes += static_cast<double>((order() - tiles.rows.start(k)) * tiles.rows.size(k)) * sizeof(T);
+    choice_.entries += static_cast<double>((order() - tiles.rows.start(k)) * tiles.rows.size(k));
   lower_ = dense(Structure::hermitian_lower);
 }
 
@@ -69,8 +70,8 @@ void GivenMatrix<T>::make_sparse(Ordering ordering) {
   });
   const SparseAnalysis analysis(runtime_, {SparseFormat::coordinate, order(), order(), rows, columns},
                                 {Structure::hermitian_lower, tile_}, ordering);
-  choice_ = {analysis.ordering(), analysis.tile(), static_cast<double>(analysis.factor_entries()) * sizeof(T),
-             analysis.flops(), watch.seconds()};
+  choice_ = {analysis.ordering(), analysis.tile(), static_cast<double>(analysis.factor_entries()), 0,
+             analysis.flops(),    watch.seconds()};
   lower_ = TileMatrix<T>::sparse(analysis, std::move(values));
 }
 

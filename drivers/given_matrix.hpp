@@ -13,6 +13,7 @@ struct Choice {
   /// None if it is dense.
   std::optional<Ordering> ordering = std::nullopt;
   Index tile = 0;
+  double entries = 0;
   double bytes = 0;
   double flops = 0;
   double analysis_seconds = 0;
@@ -26,8 +27,9 @@ bool is_sparse(const FileMatrix& a);
 template <class T>
 class GivenMatrix {
  public:
-  /// Without an ordering it is dense. Refuses a factor that cannot fit.
-  GivenMatrix(Runtime& runtime, const FileMatrix& file, Index tile, std::optional<Ordering> ordering);
+  /// Without an ordering it is dense. Refuses a factor whose entries, of this size, cannot fit.
+  GivenMatrix(Runtime& runtime, const FileMatrix& file, Index tile, std::optional<Ordering> ordering,
+              Index entry_bytes);
 
   [[nodiscard]] Index order() const { return file_.rows; }
   [[nodiscard]] const Choice& choice() const { return choice_; }
@@ -40,7 +42,7 @@ class GivenMatrix {
   [[nodiscard]] double norm() const;
 
  private:
-  void make_dense();
+  void make_dense(Index entry_bytes);
   void make_sparse(Ordering ordering);
   [[nodiscard]] TileMatrix<T> dense(Structure structure) const;
   /// A, or what this operation turns into A.

@@ -90,7 +90,9 @@ CLI::App& add_matrix_command(CLI::App& program, const std::string& name, const s
       ->required()
       ->type_name("FILE");
   add_choice(command, "--method", {"auto", "cholesky"}, "How to factor");
-  add_choice(command, "--precision", {"double"}, "The arithmetic");
+  add_named_value(command, "--precision", precision_names, flags.precision,
+                  goal == Goal::solve ? "mixed is as accurate as double, and faster if A is well conditioned"
+                                      : "This command needs double");
   add_named_value(command, "--ordering", ordering_names, flags.ordering,
                   "Treat A as sparse, and eliminate its rows in this order");
   add_solving_flags(command, common);
@@ -144,6 +146,9 @@ void add_bench(CLI::App& program, BenchFlags& flags, CommonFlags& common, const 
   bench.add_flag("--no-peers", flags.without_peers, "Time Tegula alone");
   add_named_value(bench, "--ordering", ordering_names, flags.ordering,
                   "For the band and space-time cases on a GPU");
+  bench.add_option("--condition", flags.condition, "For mixed-spectrum")
+      ->check(CLI::Range(1.0, 1e14))
+      ->type_name("X");
   add_solving_flags(bench, common);
   bench.footer("Cases:\n" + describe_bench_cases());
   bench.callback([&] { run_bench(flags, common, ranks); });

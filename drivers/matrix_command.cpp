@@ -49,6 +49,11 @@ void run_on_matrix(const MatrixFlags& flags, const CommonFlags& common, const Co
     if (inverts && flags.entries == Entries::all &&
         flags.ordering.value_or(Ordering::automatic) > Ordering::natural)
       throw InvalidInput("--entries all needs a dense factor, which no --ordering can shorten");
+    if (flags.goal != Goal::solve && flags.precision != Precision::full) {
+      throw InvalidInput(fmt::format("--precision {} only solves: its factor is too inexact for {}",
+                                     name_in(precision_names, flags.precision),
+                                     inverts ? "an inverse" : "a log-determinant"));
+    }
     if (flags.output) check_output_format(*flags.output, inverts && flags.entries == Entries::pattern);
     if (speaks) check_outputs({flags.output, common.trace}, {flags.matrix, flags.rhs});
     const ProgressLine progress(show_progress, "reading");

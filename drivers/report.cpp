@@ -23,8 +23,33 @@ std::string first_entries(const FileMatrix& x) {
                      x.columns > 1 ? " in the first column" : "");
 }
 
-void print_choice(const MatrixFlags& flags, const Choice& choice) {
+std::string describe_mixed(const Refinement& outcome, bool rough) {
+  const std::string factor = fmt::format(
+      "a factor in FP32{}{}", rough ? " with FP16 updates" : "",
+      outcome.shift > 0 ? fmt::format(", shifted by {:.1e} after a bad pivot,", outcome.shift) : "");
+  const std::string steps = format_count(outcome.iterations, "CG step");
+  if (outcome.fallback == Fallback::none) return fmt::format("mixed: {} and {} in double", factor, steps);
+  return fmt::format(
+      "mixed fell back to double: {} {}", factor,
+      outcome.fallback == Fallback::bad_pivot ? "failed again" : "gained too little in " + steps);
+}
+
+void print_method(const MatrixFlags& flags, const Run& run) {
+  // From here on the factorization takes longer than the steps that would refine it.
+  constexpr double flops_for_mixed_to_pay = 1e11;
+  const Solution& solution = run.solution;
+  if (flags.precision != Precision::full) {
+    line("method", "Cholesky, since A is Hermitian");
+    line("precision", solution.mixed ? describe_mixed(*solution.mixed, solution.rough)
+                                     : "single: plain FP32 on a scaled matrix, and not refined");
+    return;
+  }
   line("method", "Cholesky, since A is Hermitian and its pivots are positive; double precision");
+  if (flags.goal == Goal::solve && run.tasks[1] > 0 && solution.choice.flops >= flops_for_mixed_to_pay)
+    line("note", "--precision mixed is as accurate, and can be faster if A is well conditioned");
+}
+
+void print_choice(const MatrixFlags& flags, const Choice& choice) {
   if (choice.ordering) {
     line("ordering", fmt::format("{}, {}; analysed in {}", name_in(ordering_names, *choice.ordering),
                                  flags.ordering.value_or(Ordering::automatic) == Ordering::automatic
@@ -72,10 +97,12 @@ void print_report(const MatrixFlags& flags, const Problem& problem, const Machin
                     : "none given, so A times a vector of ones");
   }
   for (const std::string& note : problem.notes) line("note", note);
+  print_method(flags, run);
   print_choice(flags, solution.choice);
   print_hardware(machine, run);
   if (flags.goal != Goal::log_determinant) line("error", describe_error(flags.goal, solution));
-  line("logdet", fmt::format("{:.12g}", solution.log_determinant));
+  line("logdet", solution.log_determinant ? fmt::format("{:.12g}", *solution.log_determinant)
+                                          : "not given, as it needs a factor in double");
   if (flags.goal == Goal::log_determinant) return;
   const FileMatrix& answer = solution.answer;
   line(flags.goal == Goal::solve            ? "x"
@@ -93,12 +120,11 @@ Json report_json(const MatrixFlags& flags, const Problem& problem, const Run& ru
   Json report{
       {"n", problem.a.rows},
       {"method", "cholesky"},
-      {"precision", "double"},
+      {"precision", name_in(precision_names, flags.precision)},
       {"ordering", name_in(ordering_names, choice.ordering.value_or(Ordering::natural))},
       {"sparse", choice.ordering.has_value()},
       {"tile", choice.tile},
       {"factor_bytes", static_cast<Index>(choice.bytes)},
-      {"logdet", solution.log_determinant},
       {"analysis_seconds", choice.analysis_seconds},
       {"seconds", solution.seconds},
       {"flops", solution.flops},
@@ -106,6 +132,14 @@ Json report_json(const MatrixFlags& flags, const Problem& problem, const Run& ru
       {"hardware", hardware_json(run.resources, run.ranks)},
       {"notes", problem.notes},
       {"warnings", solution.warnings}};
+  if (solution.log_determinant) report["logdet"] = *solution.log_determinant;
+  if (const std::optional<Refinement>& outcome = solution.mixed) {
+    report["updates"] = solution.rough ? "fp16" : "fp32";
+    report["iterations"] = outcome->iterations;
+    report["shift"] = outcome->shift;
+    report["fallback"] =
+        outcome->fallback == Fallback::none ? Json() : Json(name_in(fallback_names, outcome->fallback));
+  }
   if (flags.goal == Goal::log_determinant) return report;
   report["backward_error"] = solution.backward_error;
   report["refinement_steps"] = solution.refinement_steps;

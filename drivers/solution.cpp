@@ -8,6 +8,7 @@
 #include "tegula/codelets/blas.hpp"
 #include "tegula/core/context.hpp"
 #include "tegula/core/internals.hpp"
+#include "tegula/drivers/factor.hpp"
 #include "tegula/drivers/progress.hpp"
 #include "tegula/drivers/stopwatch.hpp"
 #include "tegula/solvers/backward_error.hpp"
@@ -21,6 +22,8 @@ constexpr Index checked_columns = 3;
 // Past this, the matrix is too near to a singular one for its inverse to have two right digits.
 constexpr double largest_diagonal_difference = 1e-2;
 constexpr double largest_harmless_condition = 1e14;
+constexpr double largest_harmless_condition_in_single = 1e6;
+constexpr double largest_backward_error_in_single = 1e-5;
 
 template <class T>
 FileMatrix file_of(const std::vector<T>& values, Index rows, Index columns) {
@@ -35,10 +38,11 @@ template <class T>
 class Solver {
  public:
   Solver(Runtime& runtime, const Problem& problem, Index tile, std::optional<Ordering> ordering,
-         bool show_progress)
+         Precision precision, bool show_progress)
       : context_(*Internals::context(runtime)),
         problem_(problem),
-        a_(runtime, problem.a, tile, ordering),
+        precision_(precision),
+        a_(runtime, problem.a, tile, ordering, precision == Precision::full ? sizeof(T) : sizeof(Single<T>)),
         n_(a_.order()),
         show_progress_(show_progress) {
     solution_.choice = a_.choice();
@@ -54,13 +58,15 @@ class Solver {
     }
     std::vector<T> x = b;
     const ProgressLine progress =
-        start("solving", a_.choice().flops + 2 * multiply_add_flops<T> * static_cast<double>(sides) *
-                                                 a_.choice().bytes / sizeof(T));
+        start("solving", a_.choice().flops +
+                             2 * multiply_add_flops<T> * static_cast<double>(sides) * a_.choice().entries);
     const Stopwatch watch;
-    const Cholesky<T> factor = cholesky(a_.lower());
-    apply(factor, x);
+    const Factor<T> factor = factor_in(precision_, a_.lower());
+    solution_.mixed = apply(factor, x);
     solution_.seconds = watch.seconds();
-    solution_.log_determinant = factor.log_determinant().get();
+    solution_.log_determinant = factor.log_determinant();
+    solution_.rough = factor.rough;
+    if (solution_.mixed && solution_.log_determinant) solution_.choice.bytes *= 2;
     refine(factor, b, x);
     warn_if_singular(factor);
     solution_.answer = file_of(x, n_, sides);
@@ -79,9 +85,9 @@ class Solver {
     Cholesky<T> factor = cholesky(a_.lower());
     solution_.log_determinant = factor.log_determinant().get();
     solution_.seconds = factoring.seconds();
-    apply(factor, columns);
-    refine(factor, units, columns);
-    warn_if_singular(factor);
+    apply(as_factor(factor), columns);
+    refine(as_factor(factor), units, columns);
+    warn_if_singular(as_factor(factor));
 
     const Stopwatch inverting;
     const SelectedInverse<T> inverse = selected_inverse(std::move(factor));
@@ -134,10 +140,9 @@ class Solver {
     return rows;
   }
 
-  void apply(const Cholesky<T>& factor, std::vector<T>& vectors) const {
+  std::optional<Refinement> apply(const Factor<T>& factor, std::vector<T>& vectors) {
     TileMatrix<T> view = a_.view_of(vectors);
-    factor.solve(view);
-    view.wait();
+    return factor.solve(view);
   }
 
   [[nodiscard]] std::vector<double> column_norms(const std::vector<T>& vectors) const {
@@ -148,18 +153,19 @@ class Solver {
   }
 
   // The factor is that of the lower triangle alone, and the upper may differ from it by rounding.
-  void refine(const Cholesky<T>& factor, const std::vector<T>& b, std::vector<T>& x) {
+  void refine(const Factor<T>& factor, const std::vector<T>& b, std::vector<T>& x) {
     double& error = solution_.backward_error;
     for (const double norm = a_.norm();; ++solution_.refinement_steps) {
       std::vector<T> r = a_.residual(x, b);
       error = worst_backward_error(norm, column_norms(r), column_norms(x), column_norms(b));
       if (error <= largest_backward_error) return;
-      if (std::isnan(error))
-        throw NumericalFailure("the answer, or its check, overflows double precision; scale the system");
-      if (solution_.refinement_steps == most_refinement_steps) {
+      if (std::isnan(error) || solution_.refinement_steps == most_refinement_steps)
+        throw_for_backward_error(error);
+      if (precision_ == Precision::single) {
+        if (error <= largest_backward_error_in_single) return;
         throw NumericalFailure(
-            fmt::format("the backward error is {:.1e} after refinement, and must be at most {:.0e}", error,
-                        largest_backward_error));
+            fmt::format("the backward error is {:.1e}, and in single precision must be at most {:.0e}", error,
+                        largest_backward_error_in_single));
       }
       apply(factor, r);
       std::ranges::transform(x, r, x.begin(), std::plus{});
@@ -168,7 +174,7 @@ class Solver {
 
   // Rounding can leave a singular matrix with positive pivots. For S, which is A scaled to a unit diagonal,
   // and w = S⁻¹ r, wᴴw / rᴴw is at most cond(S), and near ‖S⁻¹‖ if one eigenvalue is tiny.
-  void warn_if_singular(const Cholesky<T>& factor) {
+  void warn_if_singular(const Factor<T>& factor) {
     const auto scale = [&](std::vector<T>& vector) {
       for (Index i = 0; i < n_; ++i) vector[i] *= std::sqrt(problem_.a(i, i).real());
     };
@@ -185,11 +191,13 @@ class Solver {
       square += std::norm(w[i]);
       product += r[i] * w[i];
     }
-    if (square <= largest_harmless_condition * std::abs(product)) return;
+    const bool single = precision_ == Precision::single;
+    const double harmless = single ? largest_harmless_condition_in_single : largest_harmless_condition;
+    if (square <= harmless * std::abs(product)) return;
     solution_.warnings.push_back(
-        fmt::format("the matrix is singular, or nearly so: its condition number is above {:.0e}, even when "
+        fmt::format("the matrix is singular, or nearly so{}: its condition number is above {:.0e}, even when "
                     "scaled, so the results may have no right digit",
-                    largest_harmless_condition));
+                    single ? " for single precision" : "", harmless));
   }
 
   // No entry of a positive definite matrix is larger than its diagonal's largest, so these speak for all.
@@ -233,6 +241,7 @@ class Solver {
 
   Context& context_;
   const Problem& problem_;
+  Precision precision_;
   GivenMatrix<T> a_;
   Index n_;
   bool show_progress_;
@@ -247,7 +256,7 @@ Solution solve_in(Runtime& runtime, const Problem& problem, const MatrixFlags& f
                      (!flags.ordering && !is_sparse(problem.a));
   const auto ordering = dense ? std::nullopt : std::optional(flags.ordering.value_or(Ordering::automatic));
   const auto solver = [&](std::optional<Ordering> order) {
-    return Solver<T>(runtime, problem, tile, order, show_progress);
+    return Solver<T>(runtime, problem, tile, order, flags.precision, show_progress);
   };
   if (flags.goal == Goal::solve) return solver(ordering).solve();
   if (flags.goal == Goal::inverse) return solver(ordering).invert(flags.entries);

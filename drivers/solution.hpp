@@ -6,14 +6,15 @@
 
 namespace tegula::detail {
 
-/// No answer with a larger backward error is reported as one.
-inline constexpr double largest_backward_error = 1e-14;
-
 struct Solution {
   Choice choice;
   /// x, or the entries of the inverse that were asked for.
   FileMatrix answer;
-  double log_determinant = 0;
+  /// None without a factor in double.
+  std::optional<double> log_determinant;
+  /// For mixed precision: how it went, and whether its updates were in FP16.
+  std::optional<Refinement> mixed;
+  bool rough = false;
   /// Of x, or of the columns that an inverse was checked against.
   double backward_error = 0;
   int refinement_steps = 0;

@@ -62,4 +62,9 @@ inline const Partition& shared_cuts(const Dimension& one, const Dimension& other
                   one.name, other.name));
 }
 
+template <class T>
+const Partition& cuts_for_solve(const Tiles<T>& a, const Tiles<T>& b) {
+  return shared_cuts(columns_of(a, "rows of the matrix"), rows_of(b, "rows of the right-hand side"));
+}
+
 }  // namespace tegula::detail

@@ -1,10 +1,25 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <cmath>
 #include <limits>
 #include <vector>
 
+#include "tegula/core/error.hpp"
+
 namespace tegula::detail {
+
+/// No answer in double or mixed precision with a larger backward error is given as one.
+inline constexpr double largest_backward_error = 1e-14;
+
+[[noreturn]] inline void throw_for_backward_error(double error) {
+  if (std::isnan(error))
+    throw NumericalFailure("the answer, or its check, overflows double precision; scale the system");
+  throw NumericalFailure(
+      fmt::format("the backward error is {:.1e} after refinement, and must be at most {:.0e}", error,
+                  largest_backward_error));
+}
 
 /// ‖r‖ / (‖a‖ ‖x‖ + ‖b‖) in the worst column, from each column's norms; NaN if one of them is not finite.
 inline double worst_backward_error(double a_norm, const std::vector<double>& r_norms,

@@ -19,10 +19,8 @@ std::vector<TileIndex> backwards(std::span<const TileIndex> tiles) { return {til
 // Tiles like those of l, of which only about a column's worth exist at a time.
 template <class T>
 Tiles<T> scratch_for(const Tiles<T>& l) {
-  double column = 0;
-  for (const TileIndex k : l.tile_columns()) column = std::max(column, l.entries_in(k));
   const double diagonal = l.rows().largest_size();
-  return l.alike({.window = (column + look_ahead * diagonal * diagonal) * sizeof(T)});
+  return l.alike({.window = (l.largest_column() + look_ahead * diagonal * diagonal) * sizeof(T)});
 }
 
 // x_ik = −Σ x_ij g_j, over the rows j below k. The terms that wait for the latest column come last.
@@ -30,12 +28,12 @@ template <class T>
 void submit_off_diagonal(Flow& flow, const Tiles<T>& x, const Tiles<T>& g, TileIndex k) {
   const std::vector<TileIndex> rows = backwards(x.below(k));
   for (const TileIndex j : rows) {
-    const Real<T> beta = j == rows.front() ? 0 : 1;
+    const T beta = j == rows.front() ? 0 : 1;
     for (const TileIndex i : rows) {
       if (i == j) {
-        flow.submit(hemm<T>, Real<T>{-1}, x(j, j), g(j, k), beta, x(i, k));
+        flow.submit(hemm<T>, T{-1}, x(j, j), g(j, k), beta, x(i, k));
       } else {
-        flow.submit(gemm<T>, T{-1}, i > j ? x(i, j) : x(j, i).adjoint(), g(j, k), T{beta}, x(i, k));
+        flow.submit(gemm<T>, T{-1}, i > j ? x(i, j) : x(j, i).adjoint(), g(j, k), beta, x(i, k));
       }
     }
   }

@@ -2,6 +2,7 @@
 
 #include "tegula/solvers/arguments.hpp"
 #include "tegula/solvers/backward_error.hpp"
+#include "tegula/solvers/multiplication.hpp"
 #include "tegula/solvers/products.hpp"
 #include "tegula/solvers/unfolded.hpp"
 #include "tegula/tiles/figures.hpp"
@@ -16,15 +17,26 @@ template <class T>
 Figures norms_of_rows(const Tiles<T>& a, Join join) {
   const Distribution owner = a.storage().geometry().owner;
   Figures norms(a.context(), a.rows(), [owner](TileIndex i) { return owner({i, i}); });
-  Flow flow(*a.context(), "norm");
+  // No task waits for a norm, so it fills the gaps that other calls leave.
+  Flow flow(*a.context(), "norm",
+            [](Index /*step*/, TilePosition /*tile*/) { return Priority{Priority::last}; });
   const Unfolded<T> whole(a);
+  const auto join_rows = [&](TileIndex i, TileIndex j) {
+    const auto a_ij = whole.get(flow, i, j);
+    flow.submit(row_norms<T>, join, a_ij.tile, norms(i));
+    flow.release(a_ij.stored);
+  };
+  if (is_hermitian(a.structure())) {
+    for (const TileIndex k : a.tile_columns()) join_rows(k, k);
+    for (const auto [i, j] : off_diagonal_in_rounds(a)) {
+      flow.submit(mirrored_norms<T>, join, a(i, j), norms(i), norms(j));
+      flow.release(a(i, j));
+    }
+    return norms;
+  }
   for (const TileIndex j : a.tile_columns()) {
     flow.next_step();
-    for (const TileIndex i : whole.column(j)) {
-      const auto a_ij = whole.get(flow, i, j);
-      flow.submit(row_norms<T>, join, a_ij.tile, norms(i));
-      flow.release(a_ij.stored);
-    }
+    for (const TileIndex i : a.column(j)) join_rows(i, j);
   }
   return norms;
 }

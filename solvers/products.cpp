@@ -1,10 +1,8 @@
 #include "tegula/solvers/products.hpp"
 
-#include <set>
-
 #include "tegula/solvers/arguments.hpp"
+#include "tegula/solvers/multiplication.hpp"
 #include "tegula/solvers/unfolded.hpp"
-#include "tegula/solvers/update.hpp"
 #include "tegula/tiles/recut.hpp"
 
 namespace tegula {
@@ -12,33 +10,6 @@ namespace tegula {
 using namespace detail;
 
 namespace {
-
-template <class T>
-void submit_multiply(T alpha, const Tiles<T>& a, const Tiles<T>& b, T beta, const Tiles<T>& c) {
-  Flow flow(*c.context(), "multiply");
-  if (beta == T{}) Flow::disown_history(c.storage());
-  const Unfolded<T> left(a);
-  const Unfolded<T> right(b);
-  const Unfolded<T> right_rows(b.transpose());
-  std::set<TilePosition> scaled;
-  for (const TileIndex k : a.tile_columns()) {
-    flow.next_step();
-    std::vector<std::pair<TileIndex, typename Unfolded<T>::Whole>> row;
-    for (const TileIndex j : right_rows.column(k)) row.emplace_back(j, right.get(flow, k, j));
-    for (const TileIndex i : left.column(k)) {
-      const auto a_ik = left.get(flow, i, k);
-      for (const auto& [j, b_kj] : row) {
-        submit_product(flow, alpha, a_ik.tile, b_kj.tile, scaled.insert({i, j}).second ? beta : T{1},
-                       c(i, j));
-      }
-      flow.release(a_ik.stored);
-    }
-    for (const auto& [j, b_kj] : row) flow.release(b_kj.stored);
-  }
-  c.storage().geometry().pattern.for_each([&](TilePosition tile) {
-    if (!scaled.contains(tile)) flow.submit(scale<T>, beta, c(tile.row, tile.column));
-  });
-}
 
 template <class T>
 void submit_add(const Tiles<T>& a, const Tiles<T>& b) {

@@ -12,10 +12,10 @@ target_link_libraries(test_hardware PUBLIC test_support tegula)
 add_executable(library_tests
   support/reference.cpp support/structured.cpp core/flow_test.cpp core/resources_test.cpp core/runtime_test.cpp
   tiles/sparse_test.cpp tiles/tile_matrix_test.cpp codelets/codelets_test.cpp solvers/cholesky_test.cpp
-  solvers/products_test.cpp solvers/structured_test.cpp traces/recorder_test.cpp)
+  solvers/krylov_test.cpp solvers/mixed_test.cpp solvers/products_test.cpp solvers/structured_test.cpp traces/recorder_test.cpp)
 set_source_files_properties(support/reference.cpp support/structured.cpp PROPERTIES COMPILE_OPTIONS -O2)
 if(tegula_with_cuda)
-  target_sources(library_tests PRIVATE codelets/codelets_gpu_test.cpp solvers/cholesky_gpu_test.cpp
+  target_sources(library_tests PRIVATE codelets/codelets_gpu_test.cpp codelets/mixed_gpu_test.cpp solvers/cholesky_gpu_test.cpp
     solvers/structured_gpu_test.cpp)
 endif()
 target_link_libraries(library_tests PRIVATE test_hardware tegula_internal tegula_io)
@@ -26,7 +26,8 @@ add_executable(io_tests ${io_tests})
 target_link_libraries(io_tests PRIVATE test_support tegula_io)
 
 add_executable(driver_tests
-  support/command.cpp drivers/commands_test.cpp drivers/inverse_test.cpp drivers/solve_test.cpp drivers/trace_test.cpp)
+  support/command.cpp drivers/commands_test.cpp drivers/inverse_test.cpp drivers/precision_test.cpp
+  drivers/solve_test.cpp drivers/trace_test.cpp)
 target_link_libraries(driver_tests PRIVATE test_hardware tegula_io)
 target_compile_definitions(driver_tests PRIVATE
   TEGULA_PROGRAM="$<TARGET_FILE:tegula_driver>" TEGULA_MPIEXEC="${MPIEXEC_EXECUTABLE}"
@@ -64,7 +65,13 @@ tegula_test(gpu-with-cores both 1 library_tests)
 tegula_test(gpu-with-cores-2-ranks both 2 library_tests)
 tegula_test(gpu-tiles both 1 library_tests "[gpu],[bodies],[large]")
 tegula_test(gpu-tiles-2-ranks both 2 library_tests "[gpu]")
+tegula_test(gpu-verdicts both 1 library_tests "[gpu-verdicts]")
 tegula_test(gpu-driver both 1 driver_tests "[gpu]")
+
+# These judge traces, which other work on the machine would change.
+get_directory_property(judging TESTS)
+list(FILTER judging INCLUDE REGEX verdicts)
+set_tests_properties(${judging} PROPERTIES RUN_SERIAL ON)
 
 add_test(NAME trace-page COMMAND sh -c "command -v chromium || exit 77; \"$0\" '[page]'" $<TARGET_FILE:driver_tests>)
 add_test(NAME public-data COMMAND sh -c "test -n \"$TEGULA_TEST_DATA\" || exit 77; \"$0\" '[data]' && \"$1\" '[data]'"

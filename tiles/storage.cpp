@@ -210,8 +210,9 @@ void Storage::released(Flow& flow, TilePosition tile) {
 }
 
 void Storage::fill() {
-  Flow flow(*context_, "generate",
-            [](Index /*step*/, TilePosition tile) { return -number(tile.row) - number(tile.column); });
+  Flow flow(*context_, "generate", [](Index /*step*/, TilePosition tile) {
+    return Priority{-number(tile.row) - number(tile.column)};
+  });
   source_readers_.push_back(flow.lineage()->progress());
   geometry_.pattern.for_each([&](TilePosition tile) {
     flow.submit(loading(tile), {{this, tile}, Access::write});

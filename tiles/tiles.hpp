@@ -28,16 +28,23 @@ class Tiles {
     return from(context, std::move(geometry), structure, {});
   }
 
-  /// Another matrix with the tiles that this one's structure uses, laid out and seen as they are.
-  [[nodiscard]] Tiles alike(Source source = {}) const {
-    const Tiles plain = seen(orientation_);
+  /// Another matrix with the tiles that this one's structure uses, and the same owners. It is stored as this
+  /// one is seen.
+  template <class Other>
+  [[nodiscard]] Tiles<Other> stored_as_seen(Source source = {}) const {
     std::vector<std::vector<TileIndex>> used;
-    for (const TileIndex j : plain.tile_columns())
-      used.emplace_back(plain.column(j).begin(), plain.column(j).end());
-    return from(context(),
-                {plain.rows(), plain.columns(), {plain.rows().count(), std::move(used)}, stored().owner},
-                plain.structure(), std::move(source))
-        .seen(orientation_);
+    for (const TileIndex j : tile_columns()) used.emplace_back(column(j).begin(), column(j).end());
+    Distribution owner = stored().owner;
+    if (orientation_.transposed)
+      owner = [owner](TilePosition tile) { return owner({tile.column, tile.row}); };
+    return Tiles<Other>::from(context(),
+                              {rows(), columns(), {rows().count(), std::move(used)}, std::move(owner)},
+                              structure_, std::move(source));
+  }
+  /// The same, but stored and seen as this one is.
+  template <class Other = T>
+  [[nodiscard]] Tiles<Other> alike(Source source = {}) const {
+    return seen(orientation_).template stored_as_seen<Other>(std::move(source)).seen(orientation_);
   }
 
   [[nodiscard]] Storage& storage() const { return *storage_; }
@@ -90,6 +97,12 @@ class Tiles {
     double height = 0;
     for (const TileIndex i : column(k)) height += rows().size(i);
     return height * columns().size(k);
+  }
+
+  [[nodiscard]] double largest_column() const {
+    double entries = 0;
+    for (const TileIndex k : tile_columns()) entries = std::max(entries, entries_in(k));
+    return entries;
   }
 
   [[nodiscard]] Tiles seen(Orientation change) const {

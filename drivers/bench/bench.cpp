@@ -16,6 +16,7 @@ std::vector<Case> all_cases() {
   std::vector<Case> cases;
   if constexpr (with_cuda) {
     cases = dense_gpu_cases();
+    std::ranges::move(mixed_gpu_cases(), std::back_inserter(cases));
     std::ranges::move(structured_gpu_cases(), std::back_inserter(cases));
   }
   std::ranges::move(cpu_cases(), std::back_inserter(cases));
@@ -41,7 +42,7 @@ std::vector<Case> chosen_cases(const std::vector<std::string>& names, bool has_g
 
 void require_right_answers(const Case& one, Index n, const std::vector<Measurement>& results) {
   for (const Measurement& result : results) {
-    if (result.error <= one.largest_error) continue;
+    if (result.error <= std::max(one.largest_error, result.tolerance)) continue;
     throw NumericalFailure(
         fmt::format("{}, n = {}: {} left an error of {:.1e}", one.name, n, result.name, result.error));
   }
@@ -51,11 +52,12 @@ Json result_json(const Case& one, Index n, const std::vector<Measurement>& resul
   const Measurement& ours = results[0];
   Json peers = Json::array();
   for (const Measurement& peer : std::span(results).subspan(1)) {
-    peers.push_back({{"name", peer.name},
-                     {"seconds", peer.seconds},
-                     {"error", peer.error},
-                     {"speedup", peer.seconds / ours.seconds},
-                     {"target", peers.empty() && n == one.target_size ? Json(one.target) : Json()}});
+    peers.push_back(
+        {{"name", peer.name},
+         {"seconds", peer.seconds},
+         {"error", peer.error},
+         {"speedup", peer.seconds / ours.seconds},
+         {"target", peers.empty() && one.targets.contains(n) ? Json(one.targets.at(n)) : Json()}});
   }
   Json result{{"case", one.name},
               {"n", n},
@@ -80,8 +82,9 @@ std::string describe(const Json& details) {
     std::string name = key.substr(0, key.find("_seconds"));
     std::ranges::replace(name, '_', ' ');
     parts.push_back(fmt::format("{} {}", name,
-                                value.is_string()         ? value.get<std::string>()
-                                : value.is_number_float() ? format_seconds(value)
+                                key.ends_with("_seconds") ? format_seconds(value)
+                                : value.is_string()       ? value.get<std::string>()
+                                : value.is_number_float() ? fmt::format("{:.2g}", value.get<double>())
                                                           : value.dump()));
   }
   return fmt::to_string(fmt::join(parts, ", "));
@@ -94,7 +97,8 @@ void print_rows(const Case& one, Index n, const std::vector<Measurement>& result
                              ? fmt::format("took {} on the host, {} on the GPU",
                                            format_bytes(ours.host_bytes), format_bytes(ours.gpu_bytes))
                              : fmt::format("Tegula is {:.3f} times as fast", result.seconds / ours.seconds);
-    if (&result == &ours + 1 && n == one.target_size) remark += fmt::format(" (target {})", one.target);
+    if (&result == &ours + 1 && one.targets.contains(n))
+      remark += fmt::format(" (target {})", one.targets.at(n));
     print_row(one.name, n, result.name, fmt::format("{:.4f}", result.seconds),
               &result == &ours ? format_quantity(ours.flops / ours.seconds, "Flop/s") : "",
               fmt::format("{:.1e}", result.error), remark);
@@ -121,9 +125,17 @@ void run_bench(const BenchFlags& flags, const CommonFlags& common, const Communi
     throw InvalidInput("--trace needs one case and one --size");
   const std::string gpu = plan.resources.gpus.empty() ? "no GPU" : plan.machine.gpus[0].name;
   const bool table = !common.json && !common.quiet;
+  std::optional<GemmRates> rates;
+  if constexpr (with_cuda && TEGULA_WITH_PEERS) {
+    if (!flags.without_peers && std::ranges::any_of(cases, &Case::needs_gpu)) rates = measure_gemm_rates();
+  }
   if (table) {
-    fmt::print("{}; {} of {}; FP64, median of {}\n", gpu,
-               format_count(plan.machine.usable_cores.size(), "core"), plan.machine.processor, flags.repeats);
+    fmt::print("{}; {} of {}; median of {}\n", gpu, format_count(plan.machine.usable_cores.size(), "core"),
+               plan.machine.processor, flags.repeats);
+    if (rates) {
+      fmt::print("cuBLAS's GEMM runs at {} in FP64 and {} in FP16\n", format_quantity(rates->fp64, "Flop/s"),
+                 format_quantity(rates->fp16, "Flop/s"));
+    }
     print_row("case", "n", "who", "seconds", "rate", "error", "");
   }
   Json results = Json::array();
@@ -133,7 +145,7 @@ void run_bench(const BenchFlags& flags, const CommonFlags& common, const Communi
       try {
         const ProgressLine progress(!common.quiet, fmt::format("{}, n = {}", one.name, n));
         measured = one.run({n, flags.repeats, TEGULA_WITH_PEERS && !flags.without_peers, common.runtime,
-                            common.tile, flags.ordering, common.trace.value_or("")});
+                            common.tile, flags.ordering, common.trace.value_or(""), flags.condition});
       } catch (const OutOfResources& shortage) {
         // A case's own sizes are for an 80 GB card; a smaller machine still gets the ones that fit.
         if (!flags.sizes.empty()) throw;
@@ -150,6 +162,7 @@ void run_bench(const BenchFlags& flags, const CommonFlags& common, const Communi
   print_json({{"processor", plan.machine.processor},
               {"cores", plan.machine.usable_cores.size()},
               {"gpu", plan.resources.gpus.empty() ? Json() : Json(gpu)},
+              {"gemm_rates", rates ? Json{{"fp64", rates->fp64}, {"fp16", rates->fp16}} : Json()},
               {"repeats", flags.repeats},
               {"results", results}});
 }

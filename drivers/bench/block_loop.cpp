@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "tegula/drivers/bench/cusolver_peer.hpp"
-
 namespace tegula::detail {
 namespace {
 
@@ -22,8 +20,6 @@ BlockLoop::BlockLoop(const Shape& shape)
       order_(shape.band_rows + shape.arrow),
       ld_((shape.block + shape.half_bandwidth + shape.arrow + aligned_entries - 1) / aligned_entries *
           aligned_entries),
-      stream_(own(cudaStreamCreateWithFlags, cudaStreamDestroy, cudaStreamNonBlocking)),
-      gpu_(stream_.get()),
       array_(allocate_on_gpu(bytes())),
       scratch_(allocate_on_gpu(sizeof(double) * ld_ * shape.block)),
       ones_(allocate_on_gpu(sizeof(double) * shape.block)) {
@@ -47,7 +43,7 @@ Index BlockLoop::offset(Index i, Index j) const {
 }
 
 void BlockLoop::clear() const {
-  check(cudaMemsetAsync(array(), 0, bytes(), stream_.get()));
+  check(cudaMemsetAsync(array(), 0, bytes(), vendor_.stream()));
   wait();
 }
 
@@ -56,16 +52,16 @@ void BlockLoop::factor() {
   for (Index j = 0; j < order_; j += column_at(j).size) {
     const auto [start, size, below, height] = column_at(j);
     const Index next = start + size;
-    cusolver_potrf(gpu_, at(j, j), size, ld_);
+    vendor_.potrf(at(j, j), size, ld_);
     if (height == 0) continue;
-    check(cublasDtrsm(gpu_.blas(), CUBLAS_SIDE_RIGHT, lower, transposed, CUBLAS_DIAG_NON_UNIT, height, size,
-                      &one, at(j, j), ld_, at(next, j), ld_));
-    check(cublasDsyrk(gpu_.blas(), lower, plain, below, size, &minus_one, at(next, j), ld_, &one,
+    check(cublasDtrsm(vendor_.blas(), CUBLAS_SIDE_RIGHT, lower, transposed, CUBLAS_DIAG_NON_UNIT, height,
+                      size, &one, at(j, j), ld_, at(next, j), ld_));
+    check(cublasDsyrk(vendor_.blas(), lower, plain, below, size, &minus_one, at(next, j), ld_, &one,
                       at(next, next), ld_));
     if (shape_.arrow == 0) continue;
-    check(cublasDgemm(gpu_.blas(), plain, transposed, shape_.arrow, below, size, &minus_one, at(tip, j), ld_,
-                      at(next, j), ld_, &one, at(tip, next), ld_));
-    check(cublasDsyrk(gpu_.blas(), lower, plain, shape_.arrow, size, &minus_one, at(tip, j), ld_, &one,
+    check(cublasDgemm(vendor_.blas(), plain, transposed, shape_.arrow, below, size, &minus_one, at(tip, j),
+                      ld_, at(next, j), ld_, &one, at(tip, next), ld_));
+    check(cublasDsyrk(vendor_.blas(), lower, plain, shape_.arrow, size, &minus_one, at(tip, j), ld_, &one,
                       at(tip, tip), ld_));
   }
 }
@@ -79,11 +75,11 @@ void BlockLoop::invert_column(const Column& column) {
   const Index next = j + size;
   const Index tip = shape_.band_rows;
   const int arrow = height - below;
-  cublasHandle_t blas = gpu_.blas();
+  cublasHandle_t blas = vendor_.blas();
   auto* w = static_cast<double*>(scratch_.get());
   double* g = w + size;
   // A solve with the identity takes a quarter of the time of trtri.
-  check(cudaMemsetAsync(w, 0, sizeof(double) * ld_ * size, stream_.get()));
+  check(cudaMemsetAsync(w, 0, sizeof(double) * ld_ * size, vendor_.stream()));
   check(cublasDcopy(blas, size, static_cast<const double*>(ones_.get()), 1, w, ld_ + 1));
   check(cublasDtrsm(blas, CUBLAS_SIDE_LEFT, lower, plain, CUBLAS_DIAG_NON_UNIT, size, size, &one, at(j, j),
                     ld_, w, ld_));
@@ -106,7 +102,7 @@ void BlockLoop::invert_column(const Column& column) {
 std::vector<double> BlockLoop::diagonal() const {
   std::vector<double> entries(order_);
   check(cudaMemcpy2DAsync(entries.data(), sizeof(double), array(), (ld_ + 1) * sizeof(double), sizeof(double),
-                          order_, cudaMemcpyDefault, stream_.get()));
+                          order_, cudaMemcpyDefault, vendor_.stream()));
   wait();
   return entries;
 }

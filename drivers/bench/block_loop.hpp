@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "tegula/core/gpu.hpp"
+#include "tegula/drivers/bench/cusolver_peer.hpp"
 
 namespace tegula::detail {
 
@@ -30,7 +30,7 @@ class BlockLoop {
   void factor();
   /// Overwrites the factor with the same blocks of the inverse.
   void invert();
-  void wait() const { check(cudaStreamSynchronize(stream_.get())); }
+  void wait() const { vendor_.wait(); }
   /// Waits.
   [[nodiscard]] std::vector<double> diagonal() const;
 
@@ -51,8 +51,7 @@ class BlockLoop {
   Shape shape_;
   Index order_;
   int ld_;
-  Owned<cudaStream_t> stream_;
-  Gpu gpu_;
+  Vendor vendor_;
   Owned<void*> array_;
   /// For the inverse: a block's inverse above its panel times that, and a block's worth of ones.
   Owned<void*> scratch_;

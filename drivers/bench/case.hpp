@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -21,6 +22,8 @@ struct Trial {
   Ordering ordering = Ordering::automatic;
   /// If not empty, where each of Tegula's runs records its tasks, so that the last one's remain.
   std::string trace;
+  /// For the case that takes any.
+  double condition = 0;
 };
 
 /// One contestant's result.
@@ -29,6 +32,8 @@ struct Measurement {
   double seconds = 0;
   /// A backward error, or a relative difference from a checked answer.
   double error = 0;
+  /// For a peer that stops refining by a rule of its own.
+  double tolerance = 0;
   /// For Tegula: the memory taken besides the caller's arrays, the flops of its tasks, and whatever else is
   /// of note.
   double host_bytes = 0;
@@ -42,9 +47,8 @@ struct Case {
   std::string description;
   std::vector<Index> sizes;
   bool needs_gpu = false;
-  /// Tegula is to be this many times as fast as the first peer, at this size.
-  double target = 0;
-  Index target_size = 0;
+  /// How many times as fast as the first peer Tegula is to be, at some sizes.
+  std::map<Index, double> targets;
   /// Gives Tegula's measurement, and then its peers'.
   std::function<std::vector<Measurement>(const Trial&)> run;
   double largest_error = 1e-14;
@@ -53,7 +57,15 @@ struct Case {
 std::vector<Case> cpu_cases();
 /// Only in a build with CUDA.
 std::vector<Case> dense_gpu_cases();
+std::vector<Case> mixed_gpu_cases();
 std::vector<Case> structured_gpu_cases();
+
+/// In flops a second, of cuBLAS's product of random matrices over some tenths of a second.
+struct GemmRates {
+  double fp64 = 0;
+  double fp16 = 0;
+};
+GemmRates measure_gemm_rates();
 
 Trial on_one_gpu(Trial trial);
 

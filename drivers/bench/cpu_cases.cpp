@@ -116,15 +116,14 @@ std::vector<Measurement> solve_band_on_cores(Trial trial) {
 
 std::vector<Case> cpu_cases() {
   return {
-      {"dense-cpu", "factor on the cores alone", {8192, 16384}, false, 1.05, 16384, factor_on_cores},
+      {"dense-cpu", "factor on the cores alone", {8192, 16384}, false, {{16384, 1.05}}, factor_on_cores},
       {"band-cpu",
        "factor and solve a band of half-bandwidth 1024 on the cores alone",
        {65536, 655360},
        false,
-       1.25,
-       65536,
+       {{65536, 1.25}},
        solve_band_on_cores<1024>},
-      {"band-narrow", "the same with half-bandwidth 10", {1'000'000}, false, 0, 0, solve_band_on_cores<10>}};
+      {"band-narrow", "the same with half-bandwidth 10", {1'000'000}, false, {}, solve_band_on_cores<10>}};
 }
 
 }  // namespace tegula::detail

@@ -4,47 +4,71 @@
 
 namespace tegula::detail {
 
-void cusolver_potrf(Gpu& gpu, double* lower, Index n, Index ld) {
+Vendor::Vendor()
+    : stream_(own(cudaStreamCreateWithFlags, cudaStreamDestroy, cudaStreamNonBlocking)),
+      gpu_(stream()),
+      solver_(own(cusolverDnCreate, cusolverDnDestroy)),
+      parameters_(own(cusolverDnCreateParams, cusolverDnDestroyParams)),
+      info_(allocate_on_gpu(sizeof(int))) {
+  check(cusolverDnSetStream(solver_.get(), stream()));
+}
+
+void Vendor::potrf(double* lower, Index n, Index ld) {
   std::size_t device_bytes = 0;
   std::size_t host_bytes = 0;
-  check(cusolverDnXpotrf_bufferSize(gpu.solver(), gpu.solver_parameters(), CUBLAS_FILL_MODE_LOWER, n,
-                                    CUDA_R_64F, lower, ld, CUDA_R_64F, &device_bytes, &host_bytes));
-  check(cusolverDnXpotrf(gpu.solver(), gpu.solver_parameters(), CUBLAS_FILL_MODE_LOWER, n, CUDA_R_64F, lower,
-                         ld, CUDA_R_64F, gpu.device_scratch(device_bytes), device_bytes,
-                         gpu.host_scratch(host_bytes), host_bytes, gpu.info()));
+  check(cusolverDnXpotrf_bufferSize(solver_.get(), parameters_.get(), CUBLAS_FILL_MODE_LOWER, n, CUDA_R_64F,
+                                    lower, ld, CUDA_R_64F, &device_bytes, &host_bytes));
+  if (host_bytes > host_scratch_.size()) {
+    wait();
+    host_scratch_.resize(host_bytes);
+  }
+  check(cusolverDnXpotrf(solver_.get(), parameters_.get(), CUBLAS_FILL_MODE_LOWER, n, CUDA_R_64F, lower, ld,
+                         CUDA_R_64F, gpu_.scratch(device_bytes), device_bytes, host_scratch_.data(),
+                         host_bytes, info()));
+}
+
+void Vendor::potrs(const double* lower, Index n, double* x) const {
+  check(cusolverDnXpotrs(solver_.get(), parameters_.get(), CUBLAS_FILL_MODE_LOWER, n, 1, CUDA_R_64F, lower, n,
+                         CUDA_R_64F, x, n, info()));
+}
+
+void Vendor::potri(double* lower, int n) {
+  int entries = 0;
+  check(cusolverDnDpotri_bufferSize(solver_.get(), CUBLAS_FILL_MODE_LOWER, n, lower, n, &entries));
+  check(cusolverDnDpotri(solver_.get(), CUBLAS_FILL_MODE_LOWER, n, lower, n,
+                         static_cast<double*>(gpu_.scratch(entries * sizeof(double))), entries, info()));
+}
+
+int Vendor::dhgesv(double* a, int n, double* b, double* x) {
+  auto* pivots = static_cast<int*>(gpu_.signals(n * sizeof(int)));
+  std::size_t bytes = 0;
+  check(cusolverDnDHgesv_bufferSize(solver_.get(), n, 1, a, n, pivots, b, n, x, n, nullptr, &bytes));
+  int steps = 0;
+  check(cusolverDnDHgesv(solver_.get(), n, 1, a, n, pivots, b, n, x, n, gpu_.scratch(bytes), bytes, &steps,
+                         info()));
+  return steps;
 }
 
 CusolverPeer::CusolverPeer(Index n)
     : n_(n),
-      stream_(own(cudaStreamCreateWithFlags, cudaStreamDestroy, cudaStreamNonBlocking)),
-      gpu_(stream_.get()),
       array_(allocate_on_gpu(n * n * sizeof(double))),
       vector_(allocate_on_gpu(2 * n * sizeof(double))) {}
 
-void CusolverPeer::invert() {
-  const auto n = static_cast<int>(n_);
-  int entries = 0;
-  check(cusolverDnDpotri_bufferSize(gpu_.solver(), CUBLAS_FILL_MODE_LOWER, n, array(), n, &entries));
-  check(cusolverDnDpotri(gpu_.solver(), CUBLAS_FILL_MODE_LOWER, n, array(), n,
-                         static_cast<double*>(gpu_.device_scratch(entries * sizeof(double))), entries,
-                         gpu_.info()));
+int CusolverPeer::solve_by_dhgesv() {
+  copy_vector(vector() + n_, vector());
+  return vendor_.dhgesv(array(), static_cast<int>(n_), vector() + n_, vector());
 }
 
-void CusolverPeer::multiply(std::span<double> x) const {
+void CusolverPeer::multiply() {
   constexpr double one = 1;
   constexpr double zero = 0;
-  auto* given = static_cast<double*>(vector_.get());
-  check(cudaMemcpyAsync(given, x.data(), x.size_bytes(), cudaMemcpyDefault, stream_.get()));
-  check(cublasDsymv_64(gpu_.blas(), CUBLAS_FILL_MODE_LOWER, n_, &one, array(), n_, given, 1, &zero,
-                       given + n_, 1));
-  check(cudaMemcpyAsync(x.data(), given + n_, x.size_bytes(), cudaMemcpyDefault, stream_.get()));
+  copy_vector(vector() + n_, vector());
+  check(cublasDsymv_64(vendor_.blas(), CUBLAS_FILL_MODE_LOWER, n_, &one, array(), n_, vector() + n_, 1, &zero,
+                       vector(), 1));
 }
 
-void CusolverPeer::solve(std::span<double> x) const {
-  check(cudaMemcpyAsync(vector_.get(), x.data(), x.size_bytes(), cudaMemcpyDefault, stream_.get()));
-  check(cusolverDnXpotrs(gpu_.solver(), gpu_.solver_parameters(), CUBLAS_FILL_MODE_LOWER, n_, 1, CUDA_R_64F,
-                         array(), n_, CUDA_R_64F, vector_.get(), n_, gpu_.info()));
-  check(cudaMemcpyAsync(x.data(), vector_.get(), x.size_bytes(), cudaMemcpyDefault, stream_.get()));
+void CusolverPeer::copy_vector(double* to, const double* from) const {
+  check(cudaMemcpyAsync(to, from, n_ * sizeof(double), cudaMemcpyDefault, vendor_.stream()));
 }
 
 // Narrow panels move little more than the triangle, and are still large enough to fill the bus.
@@ -53,7 +77,7 @@ void CusolverPeer::copy_triangle(double* to, const double* from) const {
   const std::size_t pitch = n_ * sizeof(double);
   for (Index j = 0; j < n_; j += width) {
     check(cudaMemcpy2DAsync(to + j + j * n_, pitch, from + j + j * n_, pitch, (n_ - j) * sizeof(double),
-                            std::min(width, n_ - j), cudaMemcpyDefault, stream_.get()));
+                            std::min(width, n_ - j), cudaMemcpyDefault, vendor_.stream()));
   }
 }
 

@@ -44,15 +44,37 @@ class Resident {
             backward_error()};
   }
 
+  Measurement solve_by_tegula(const Trial& trial) {
+    TegulaTimer timer(trial);
+    const Cholesky<double> factor = factored(timer.runtime(), trial);
+    Measurement result =
+        timer.measure([&] { reset_vector(); },
+                      [&] {
+                        auto b = TileMatrix<double>::view(timer.runtime(), peer_.vector(), trial.n, 1,
+                                                          trial.n, {.tile = trial.tile});
+                        factor.solve(b);
+                        b.wait();
+                      });
+    result.error = error_of_vector();
+    return result;
+  }
+
+  /// With the factor that the array holds.
+  Measurement solve_by_cusolver(const Trial& trial) {
+    const auto solve = [&] {
+      peer_.solve();
+      peer_.wait();
+    };
+    return {"cusolverDnXpotrs",
+            median_seconds(
+                trial, [&] { reset_vector(); }, solve),
+            error_of_vector()};
+  }
+
   Measurement inverse_by_tegula(const Trial& trial) {
     TegulaTimer timer(trial);
     std::optional<Cholesky<double>> factor;
-    const auto begin = [&] {
-      reset();
-      factor = cholesky(TileMatrix<double>::view(timer.runtime(), peer_.array(), trial.n, trial.n, trial.n,
-                                                 {Structure::hermitian_lower, trial.tile}));
-      factor->factor().wait();
-    };
+    const auto begin = [&] { factor = factored(timer.runtime(), trial); };
     Measurement result = timer.measure(begin, [&] { inverse(std::move(*factor)).wait(); });
     result.error = backward_error(&CusolverPeer::multiply);
     return result;
@@ -75,9 +97,28 @@ class Resident {
  private:
   void reset() { a_.fill_on_gpu(peer_.array(), a_.order()); }
 
-  double backward_error(void (CusolverPeer::*apply_inverse)(std::span<double>) const = &CusolverPeer::solve) {
-    std::vector<double> x = a_.right_hand_side();
-    (peer_.*apply_inverse)(x);
+  void reset_vector() {
+    peer_.copy_vector_in(a_.right_hand_side());
+    peer_.wait();
+  }
+
+  Cholesky<double> factored(Runtime& runtime, const Trial& trial) {
+    reset();
+    auto factor = cholesky(TileMatrix<double>::view(runtime, peer_.array(), trial.n, trial.n, trial.n,
+                                                    {Structure::hermitian_lower, trial.tile}));
+    factor.factor().wait();
+    return factor;
+  }
+
+  double backward_error(void (CusolverPeer::*apply_inverse)() = &CusolverPeer::solve) {
+    reset_vector();
+    (peer_.*apply_inverse)();
+    return error_of_vector();
+  }
+
+  double error_of_vector() {
+    std::vector<double> x(a_.order());
+    peer_.copy_vector_out(x);
     peer_.wait();
     return a_.backward_error(x);
   }
@@ -111,7 +152,9 @@ class FromHost {
       const std::shared_ptr<void> pinned = pins_first ? pin() : nullptr;
       peer.copy_triangle_in(array_.get());
       peer.factor();
-      peer.solve(x_);
+      peer.copy_vector_in(x_);
+      peer.solve();
+      peer.copy_vector_out(x_);
       peer.copy_triangle_out(array_.get());
       peer.wait();
     };
@@ -151,6 +194,13 @@ std::vector<Measurement> factor_on_cores_and_gpu(const Trial& trial) {
   std::vector results{matrix.tegula(on_one_gpu(trial))};
   if (trial.with_peers)
     results.push_back(matrix.tegula(untraced(without_cores(on_one_gpu(trial))), "Tegula, GPU alone"));
+  return results;
+}
+
+std::vector<Measurement> solve_on_gpu(const Trial& trial) {
+  Resident matrix(trial);
+  std::vector results{matrix.solve_by_tegula(on_one_gpu(trial))};
+  if (trial.with_peers) results.push_back(matrix.solve_by_cusolver(trial));
   return results;
 }
 
@@ -195,25 +245,39 @@ std::vector<Measurement> solve_from_pageable(const Trial& trial) {
 std::vector<Case> dense_gpu_cases() {
   const std::vector<Index> sizes{8192, 16384, 32768, 65536};
   constexpr Index judged = 32768;
-  return {{"dense-gpu", "factor a device array on the GPU alone", sizes, true, 0.98, judged, factor_on_gpu},
-          {"dense-hybrid", "the same with cores and GPU", sizes, true, 0.97, judged, factor_on_cores_and_gpu},
-          {"dense-traced",
-           "the same while a trace is recorded",
-           {8192, judged},
-           true,
-           0.98,
-           judged,
-           factor_traced},
-          {"dense-pinned", "factor and solve from, and back to, a pinned host array", sizes, true, 1.4,
-           judged, solve_from_pinned},
-          {"dense-pageable", "the same with a pageable array", sizes, true, 2, judged, solve_from_pageable},
-          {"dense-inverse",
-           "invert a device array from its factor",
-           {8192, 16384, judged},
-           true,
-           1.8,
-           judged,
-           invert_on_gpu}};
+  return {
+      {"dense-gpu",
+       "factor a device array on the GPU alone",
+       sizes,
+       true,
+       {{8192, 1.0}, {16384, 1.05}, {32768, 1.05}, {65536, 1.02}},
+       factor_on_gpu},
+      {"dense-hybrid", "the same with cores and GPU", sizes, true, {{judged, 0.97}}, factor_on_cores_and_gpu},
+      {"dense-traced",
+       "the same while a trace is recorded",
+       {8192, judged},
+       true,
+       {{judged, 0.98}},
+       factor_traced},
+      {"dense-pinned",
+       "factor and solve from, and back to, a pinned host array",
+       sizes,
+       true,
+       {{judged, 1.4}},
+       solve_from_pinned},
+      {"dense-pageable", "the same with a pageable array", sizes, true, {{judged, 2}}, solve_from_pageable},
+      {"dense-solve",
+       "solve for a device vector from the factor",
+       {8192, 16384, judged},
+       true,
+       {{judged, 1.5}},
+       solve_on_gpu},
+      {"dense-inverse",
+       "invert a device array from its factor",
+       {8192, 16384, judged},
+       true,
+       {{judged, 1.8}},
+       invert_on_gpu}};
 }
 
 }  // namespace tegula::detail

@@ -6,9 +6,9 @@
 
 #include "tegula/drivers/bench/test_matrix.hpp"
 #include "tegula/drivers/commands.hpp"
-#include "tegula/drivers/solution.hpp"
 #include "tegula/drivers/stopwatch.hpp"
 #include "tegula/examples/spacetime/model.hpp"
+#include "tegula/solvers/backward_error.hpp"
 #include "tegula/tegula.hpp"
 
 namespace tegula::detail {

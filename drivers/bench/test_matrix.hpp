@@ -6,15 +6,14 @@
 #include <span>
 #include <vector>
 
-#include "tegula/core/types.hpp"
-
-#ifdef __CUDACC__
-#define TEGULA_ON_BOTH_SIDES __host__ __device__
-#else
-#define TEGULA_ON_BOTH_SIDES
-#endif
+#include "tegula/core/scalar.hpp"
 
 namespace tegula::detail {
+
+TEGULA_ON_BOTH_SIDES inline std::uint64_t hashed(std::uint64_t bits) {
+  for (int round = 0; round < 3; ++round) bits = (bits ^ bits >> 31U) * 0x9E3779B97F4A7C15U + 1;
+  return bits;
+}
 
 /// A symmetric matrix, dense or a band, of uniform random entries, whose diagonal makes its condition number
 /// about 8. Each entry is a hash of its place, so host and device agree, and answers are checked with no
@@ -39,9 +38,7 @@ class TestMatrix {
   /// Within the band.
   TEGULA_ON_BOTH_SIDES double operator()(Index i, Index j) const {
     if (i == j) return diagonal_;
-    auto bits = static_cast<std::uint64_t>(i > j ? i * n_ + j : j * n_ + i);
-    for (int round = 0; round < 3; ++round) bits = (bits ^ bits >> 31U) * 0x9E3779B97F4A7C15U + 1;
-    return static_cast<double>(static_cast<std::int64_t>(bits)) * 0x1p-63;
+    return static_cast<double>(static_cast<std::int64_t>(hashed(i > j ? i * n_ + j : j * n_ + i))) * 0x1p-63;
   }
 
   /// Puts entry (i, j) at i + j ld, on the host or on the current GPU. In LAPACK's band storage, ld is one

@@ -3,75 +3,10 @@
 #include "tegula/codelets/dense.hpp"
 #include "tegula/codelets/entrywise.hpp"
 #include "tegula/codelets/inversion.hpp"
-#include "tegula/core/cpu.hpp"
-#include "tegula/core/gpu.hpp"
 #include "tegula/tests/support/catch.hpp"
-#include "tegula/tests/support/device_array.hpp"
-#include "tegula/tests/support/reference.hpp"
+#include "tegula/tests/support/twin.hpp"
 
 namespace tegula::test {
-
-using namespace detail;
-
-namespace {
-
-/// A tile with padding, on both sides of the bus, that is seen as the given matrix.
-template <class T>
-class Twin {
- public:
-  explicit Twin(const Dense& seen, Op op = Op::none)
-      : Twin(applied(op, seen), op == Op::adjoint ? as_adjoint<T> : Orientation{op == Op::transpose}) {}
-
-  template <class Kind>
-  Kind on(Cpu& /*cpu*/) {
-    return {{host_.data(), shape_.stored_rows, shape_.stored_columns, shape_.ld, shape_.orientation}};
-  }
-  template <class Kind>
-  Kind on(Gpu& /*gpu*/) {
-    Cpu cpu;
-    Kind block = on<Kind>(cpu);
-    block.data = device_.data();
-
-    return block;
-  }
-
-  [[nodiscard]] double difference() const {
-    const auto whole = [&](const std::vector<T>& values) {
-      return dense_of(values, shape_.ld, shape_.stored_columns, shape_.ld);
-    };
-    return distance(whole(host_), whole(device_.values())) / norm_of(whole(host_), Norm::max);
-  }
-  [[nodiscard]] std::pair<T, T> first_entries() const { return {host_[0], device_.values()[0]}; }
-
- private:
-  Twin(const Dense& stored, Orientation orientation)
-      : shape_{nullptr, static_cast<int>(stored.rows()), static_cast<int>(stored.columns()),
-               static_cast<int>(stored.rows() + 3), orientation},
-        host_(array_of<T>(stored, shape_.ld, Structure::general, T{0.5})),
-        device_(host_) {}
-
-  Block<T> shape_;
-  std::vector<T> host_;
-  DeviceArray<T> device_;
-};
-
-void on_both(const auto& run) {
-  Cpu cpu;
-  Gpu gpu(cudaStreamLegacy);
-  run(cpu);
-  run(gpu);
-  check(cudaDeviceSynchronize());
-}
-
-template <class T>
-Dense random(Index rows, Index columns, unsigned seed) {
-  return random_matrix(rows, columns, complex_type<T>, seed);
-}
-
-template <class T>
-constexpr double tolerance = 100 * epsilon<T>;
-
-}  // namespace
 
 TEMPLATE_TEST_CASE("potrf on the GPU", "[.bodies]", float, double, ComplexFloat, ComplexDouble) {
   using T = TestType;
@@ -98,8 +33,8 @@ TEMPLATE_TEST_CASE("trsm on the GPU", "[.bodies]", float, double, ComplexFloat, 
   const Triangle triangle = GENERATE(Triangle::lower, Triangle::upper);
   const Op op = GENERATE(Op::none, Op::transpose, Op::adjoint);
   using Sizes = std::pair<Index, Index>;
-  const Sizes sizes =
-      GENERATE(Sizes{70, 1}, Sizes{1, 2}, Sizes{70, 19}, Sizes{256, 32}, Sizes{531, 70}, Sizes{140, 2049});
+  const Sizes sizes = GENERATE(Sizes{70, 1}, Sizes{1, 2}, Sizes{531, 3}, Sizes{1, 9}, Sizes{70, 19},
+                               Sizes{256, 32}, Sizes{531, 70}, Sizes{140, 2049});
   const auto [n, columns] = sizes;
   CAPTURE(side, triangle, op, sizes);
   // Its diagonal is complex, and large enough for the triangles to be well conditioned.
@@ -133,6 +68,28 @@ TEMPLATE_TEST_CASE("herk, gemm and gemv on the GPU", "[.bodies]", float, double,
   CHECK(square.difference() < tolerance<T>);
   CHECK(c.difference() < tolerance<T>);
   CHECK(y.difference() < tolerance<T>);
+}
+
+TEMPLATE_TEST_CASE("products of a Hermitian matrix's tiles with one column on the GPU", "[.bodies]", float,
+                   double, ComplexFloat, ComplexDouble) {
+  using T = TestType;
+  const Op op = GENERATE(Op::none, Op::adjoint);
+  const Index n = GENERATE(1, 300);
+  const T alpha = rounded<T>({-2, 1});
+  Twin<T> diagonal(random<T>(n, n, 1), op);
+  Twin<T> beside(random<T>(n, 131, 2));
+  Twin<T> x_i(random<T>(n, 1, 3));
+  Twin<T> x_j(random<T>(131, 1, 4));
+  Twin<T> y_i(random<T>(n, 1, 5));
+  Twin<T> y_j(random<T>(131, 1, 6));
+  on_both([&](auto& device) {
+    const auto in = [&](Twin<T>& tile) { return tile.template on<In<T>>(device); };
+    const auto out = [&](Twin<T>& tile) { return tile.template on<InOut<T>>(device); };
+    Hemm<T>::run(device, alpha, in(diagonal), in(x_i), 3, out(y_i));
+    MirroredProduct<T>::run(device, alpha, in(beside), in(x_i), in(x_j), out(y_i), out(y_j));
+  });
+  CHECK(y_i.difference() < tolerance<T>);
+  CHECK(y_j.difference() < tolerance<T>);
 }
 
 TEMPLATE_TEST_CASE("copy, add, scale and norm on the GPU", "[.bodies]", float, double, ComplexFloat,

@@ -104,7 +104,8 @@ TEST_CASE("the most urgent ready task runs first, unless priorities are off") {
     std::promise<void> started;
     std::promise<void> go;
     {
-      Flow flow(*tiles.context(), "test", [](Index, TilePosition tile) { return number(tile.row); });
+      Flow flow(*tiles.context(), "test",
+                [](Index, TilePosition tile) { return Priority{number(tile.row)}; });
       flow.submit(
           Call{}, [&] { started.set_value(), go.get_future().wait(); }, tiles({}, {}));
       started.get_future().wait();

@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "tegula/tests/support/command.hpp"
+#include "tegula/tests/support/hardware.hpp"
 #include "tegula/tests/support/reading.hpp"
 
 namespace tegula::test {
@@ -186,6 +187,10 @@ TEST_CASE(
     CHECK(std::abs(run_tegula({"solve", matrix, "--json"}).json()["logdet"].get<double>() /
                        std::stod(log_determinant) -
                    1) < 1e-9);
+    // Where there is a GPU, it is to do the updates in FP16.
+    std::vector<std::string> mixed{"solve", matrix, "--precision", "mixed", "--json"};
+    if (test_options().gpus > 0) mixed.insert(mixed.end(), {"--gpus", "1", "--tile", "320"});
+    CHECK(run_tegula(mixed).json()["backward_error"] <= 1e-14);
     REQUIRE(run_tegula({"inverse", matrix, "--entries", "diagonal", "-o", scratch.path("d.npy")}).status ==
             0);
     const std::vector<double> diagonal = read_matrix(scratch.path("d.npy")).values;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <numbers>
 #include <random>
 
 namespace tegula::test {
@@ -115,6 +116,27 @@ Dense positive_definite(Index n, bool complex, unsigned seed) {
   Dense a = with_structure(Structure::hermitian_lower, random_matrix(n, n, complex, seed));
   // The eigenvalues of the random part lie within about 1.7 √n.
   for (Index i = 0; i < n; ++i) a(i, i) += 3 + 3 * std::ceil(std::sqrt(static_cast<long double>(n)));
+  return a;
+}
+
+Dense with_spectrum(Index n, const std::function<long double(long double)>& spectrum, bool complex,
+                    unsigned seed) {
+  // A real matrix has one eigenvalue for frequencies f and n − f.
+  std::vector<long double> eigenvalues(complex ? n : n / 2 + 1);
+  for (std::size_t k = 0; k < eigenvalues.size(); ++k)
+    eigenvalues[k] = spectrum(static_cast<long double>(k) / std::max<std::size_t>(1, eigenvalues.size() - 1));
+  std::shuffle(eigenvalues.begin(), eigenvalues.end(), std::mt19937(seed));
+  std::vector<Exact> roots;
+  for (Index k = 0; k < n; ++k)
+    roots.push_back(std::polar(1.0L, 2 * std::numbers::pi_v<long double> * k / n));
+  Dense a(n, n);
+  for (Index d = 0; d < n; ++d) {
+    Exact sum = 0;
+    for (Index f = 0; f < n; ++f) sum += eigenvalues[complex ? f : std::min(f, n - f)] * roots[f * d % n];
+    // Rounded here, so that the library gets just this matrix.
+    const std::complex<double> entry(sum.real() / n, complex && d > 0 ? sum.imag() / n : 0);
+    for (Index j = 0; j + d < n; ++j) a(j, j + d) = std::conj(a(j + d, j) = entry);
+  }
   return a;
 }
 

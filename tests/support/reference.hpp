@@ -3,6 +3,7 @@
 // Matrices and arithmetic by plain loops in long double, which share no code with the library.
 
 #include <complex>
+#include <functional>
 #include <limits>
 #include <vector>
 
@@ -44,6 +45,10 @@ Dense cholesky_of(const Dense& a);
 Dense random_matrix(Index rows, Index columns, bool complex, unsigned seed);
 /// Hermitian and well conditioned.
 Dense positive_definite(Index n, bool complex, unsigned seed);
+/// Hermitian and circulant, with eigenvalues `spectrum(t)` for t from 0 to 1, dealt to the frequencies at
+/// random.
+Dense with_spectrum(Index n, const std::function<long double(long double)>& spectrum, bool complex,
+                    unsigned seed);
 
 template <class T>
 inline constexpr bool complex_type = !std::is_floating_point_v<T>;

@@ -180,7 +180,7 @@ TEST_CASE("a run that one of two ranks does alone is bound by imbalance", "[.imb
   check_verdict(runtime, Cause::imbalance, [&] { multiply(1, a, b, 1, c); });
 }
 
-TEST_CASE("runs on a GPU draw the verdicts that they deserve", "[.large]") {
+TEST_CASE("runs on a GPU draw the verdicts that they deserve", "[.gpu-verdicts]") {
   stop_shared_runtime();
   const auto factor_with = [](Index n, Index tile, Cause expected) {
     Runtime runtime({.gpus = 1});

@@ -10,8 +10,8 @@ namespace {
 constexpr int diagonal_threads = 512;
 
 template <class T>
-__global__ void check_pivots_kernel(DeviceBlock<T> a, const int* info, Pivots* pivots) {
-  int first = *info > 0 ? *info - 1 : a.rows();
+__global__ void check_pivots_kernel(DeviceBlock<T> a, Pivots* pivots) {
+  int first = a.rows();
   double sum = 0;
   for (int i = static_cast<int>(threadIdx.x); i < first; i += diagonal_threads) {
     const double pivot = a.get(i, i).re;
@@ -23,17 +23,10 @@ __global__ void check_pivots_kernel(DeviceBlock<T> a, const int* info, Pivots* p
   if (threadIdx.x != 0) return;
   pivots->first_bad = first < a.rows() ? first + 1 : 0;
   pivots->sum_of_logarithms = sum;
-  if (first < a.rows()) a.set(first, first, {NAN, 0});
 }
 
 template <class T>
-__global__ void identity_kernel(DeviceBlock<T> a) {
-  const Index i = blockIdx.x * blockDim.x + threadIdx.x;
-  if (i < a.rows()) a.set(i, blockIdx.y, {i == blockIdx.y ? 1.0F : 0.0F, 0});
-}
-
-template <class T>
-__device__ Number<T> unfolded(const DeviceBlock<T>& a, Unfolding unfolding, Index i, Index j) {
+__device__ Number<T> unfolded(const DeviceBlock<T>& a, Unfolding unfolding, int i, int j) {
   if (unfolding.whole) return a.get(i, j);
   if (i == j && unfolding.mirrored) return {a.get(i, i).re, 0};
   if (unfolding.stored == Triangle::lower ? i >= j : i <= j) return a.get(i, j);
@@ -43,50 +36,38 @@ __device__ Number<T> unfolded(const DeviceBlock<T>& a, Unfolding unfolding, Inde
 template <class T>
 __global__ void add_kernel(Number<T> alpha, DeviceBlock<T> a, Unfolding unfolding, Number<T> beta,
                            DeviceBlock<T> b) {
-  const Index along = blockIdx.x * blockDim.x + threadIdx.x;
-  const Index across = blockIdx.y * blockDim.y + threadIdx.y;
-  const Index i = b.transposed() ? across : along;
-  const Index j = b.transposed() ? along : across;
+  const auto along = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
+  const auto across = static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y);
+  const int i = b.transposed() ? across : along;
+  const int j = b.transposed() ? along : across;
   if (i >= b.rows() || j >= b.columns()) return;
   Number<T> sum = alpha.is_zero() ? alpha : unfolded(a, unfolding, i, j);
   if (alpha.re != 1 || alpha.im != 0) sum = alpha * sum;
   b.set(i, j, beta.is_zero() ? sum : sum + beta * b.get(i, j));
 }
 
-__device__ double joined_on_device(Join join, double x, double y) {
-  if (join == Join::sum) return x + y;
-  if (join == Join::hypotenuse) return hypot(x, y);
-  return y > x || y != y ? y : x;
-}
-
 // A block takes a warp's worth of rows, and its warps run along whichever direction is contiguous.
 template <class T>
 __global__ void row_norms_kernel(Join join, DeviceBlock<T> a, double* norms) {
   __shared__ double parts[warp][warp + 1];  // NOLINT(modernize-avoid-c-arrays): std::array is not for devices
-  const unsigned row = a.transposed() ? threadIdx.y : threadIdx.x;
-  const unsigned part = a.transposed() ? threadIdx.x : threadIdx.y;
-  const Index i = blockIdx.x * warp + row;
+  const auto row = static_cast<int>(a.transposed() ? threadIdx.y : threadIdx.x);
+  const auto part = static_cast<int>(a.transposed() ? threadIdx.x : threadIdx.y);
+  const int i = static_cast<int>(blockIdx.x) * warp + row;
   double norm = 0;
-  for (Index j = part; i < a.rows() && j < a.columns(); j += warp)
-    norm = joined_on_device(join, norm, a.get(i, j).magnitude());
+#pragma unroll 8
+  for (int j = part; j < a.columns(); j += warp) norm = joined(join, norm, a.get_or_zero(i, j).magnitude());
   parts[row][part] = norm;
   __syncthreads();
   if (part != 0 || i >= a.rows()) return;
-  for (int other = 1; other < warp; ++other) norm = joined_on_device(join, norm, parts[row][other]);
-  norms[i] = joined_on_device(join, norms[i], norm);
+  for (int other = 1; other < warp; ++other) norm = joined(join, norm, parts[row][other]);
+  norms[i] = joined(join, norms[i], norm);
 }
 
 }  // namespace
 
 template <class T>
-void check_pivots(cudaStream_t stream, Block<T> a, const int* info, Pivots* pivots) {
-  launch(check_pivots_kernel<T>, 1, diagonal_threads, stream, DeviceBlock<T>(a), info, pivots);
-}
-
-template <class T>
-void set_identity(cudaStream_t stream, Block<T> a) {
-  launch(identity_kernel<T>, {blocks_for(a.rows(), diagonal_threads), static_cast<unsigned>(a.columns())},
-         diagonal_threads, stream, DeviceBlock<T>(a));
+void check_pivots(Gpu& gpu, Block<T> a, Pivots* pivots) {
+  launch(check_pivots_kernel<T>, 1, diagonal_threads, gpu.stream(), DeviceBlock<T>(a), pivots);
 }
 
 template <class Device, class T>
@@ -103,10 +84,9 @@ void Entrywise<Device, T>::row_norms(Device& device, Join join, Input a, double*
          DeviceBlock<T>(a), norms);
 }
 
-#define TEGULA_INSTANTIATE(T)                                              \
-  template struct Entrywise<Gpu, T>;                                       \
-  template void check_pivots(cudaStream_t, Block<T>, const int*, Pivots*); \
-  template void set_identity(cudaStream_t, Block<T>);
+#define TEGULA_INSTANTIATE(T)        \
+  template struct Entrywise<Gpu, T>; \
+  template void check_pivots(Gpu&, Block<T>, Pivots*);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
 

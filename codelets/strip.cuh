@@ -1,0 +1,140 @@
+#pragma once
+
+// A warp's products, with the entries dealt to its lanes as tensor cores want them.
+
+#include "tegula/core/device_math.cuh"
+
+// NOLINTBEGIN(modernize-avoid-c-arrays): std::array is not for devices
+
+namespace tegula::detail {
+
+inline constexpr int fragment_rows = 16;
+inline constexpr int fragment_columns = 8;
+inline constexpr int entries_per_lane = fragment_rows * fragment_columns / warp;
+inline constexpr int quad = 4;
+
+/// Where a lane's first entry stands in a row of fragments that is the left factor of a product, and how far
+/// from that its others are.
+struct FactorPlace {
+  static __device__ int row() { return own_lane() / quad; }
+  static __device__ int column() { return own_lane() % quad; }
+  static __device__ int down(int entry) { return entry % 2 * (fragment_rows / 2); }
+  static __device__ int across(int entry) { return entry / 2 * quad; }
+};
+
+/// The same in the result.
+struct SumPlace {
+  static __device__ int row() { return own_lane() / quad; }
+  static __device__ int column() { return own_lane() % quad * 2; }
+  static __device__ int down(int entry) { return entry / 2 % 2 * (fragment_rows / 2); }
+  static __device__ int across(int entry) { return entry / entries_per_lane * fragment_columns + entry % 2; }
+};
+
+/// c += a bᵀ for the fragments of c from `first` on. b has 8 rows for each, and is in shared memory.
+template <int ld, int fragments, class R>
+__device__ void add_real_product(R (&c)[fragments][entries_per_lane], const R (&a)[entries_per_lane],
+                                 const R* b, int first) {
+#if __CUDA_ARCH__ >= 800
+  if constexpr (std::is_same_v<R, double>) {
+    b += own_lane() / quad + own_lane() % quad * ld;
+#pragma unroll
+    for (int f = 0; f < fragments; ++f) {
+      if (f < first) continue;
+      const R right[2] = {b[f * fragment_columns], b[f * fragment_columns + quad * ld]};
+#if __CUDA_ARCH__ >= 900
+      asm volatile(
+          "mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
+          "{%0,%1,%2,%3};"
+          : "+d"(c[f][0]), "+d"(c[f][1]), "+d"(c[f][2]), "+d"(c[f][3])
+          : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(right[0]), "d"(right[1]));
+#else
+#pragma unroll
+      for (int e = 0; e < entries_per_lane; ++e) {
+        asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
+                     : "+d"(c[f][e % 2 * 2]), "+d"(c[f][e % 2 * 2 + 1])
+                     : "d"(a[e]), "d"(right[e / 2]));
+      }
+#endif
+    }
+  } else
+#endif
+  {
+    b += SumPlace::column();
+#pragma unroll
+    for (int k = 0; k < fragment_columns; ++k) {
+      const int holder = own_lane() / quad * quad + k % quad;
+      const R left[2] = {__shfl_sync(~0U, a[k / quad * 2], holder),
+                         __shfl_sync(~0U, a[k / quad * 2 + 1], holder)};
+#pragma unroll
+      for (int f = 0; f < fragments; ++f) {
+        if (f < first) continue;
+        struct alignas(2 * sizeof(R)) Pair {
+          R entries[2];
+        };
+        const Pair right = *reinterpret_cast<const Pair*>(b + f * fragment_columns + k * ld);
+#pragma unroll
+        for (int e = 0; e < entries_per_lane; ++e) c[f][e] += left[e / 2] * right.entries[e % 2];
+      }
+    }
+  }
+}
+
+/// 16 rows of a result, in a warp's registers.
+template <class T, int columns>
+class Strip {
+ public:
+  static constexpr int fragments = columns / fragment_columns;
+
+  /// `entry` takes offsets from the lane's SumPlace.
+  template <class Entry>
+  __device__ void assign(Entry entry) {
+#pragma unroll
+    for (int f = 0; f < fragments; ++f) {
+#pragma unroll
+      for (int e = 0; e < entries_per_lane; ++e) {
+        const Number<T> value = entry(SumPlace::down(e), SumPlace::across(f * entries_per_lane + e));
+        sums_[0][f][e] = value.re;
+        if constexpr (is_complex<T>) sums_[1][f][e] = value.im;
+      }
+    }
+  }
+
+  /// Subtracts a bᴴ, for the lane's entries of a fragment a, the rows of b from `top` on, and its 8 columns
+  /// from `left` on.
+  template <int width, int ld>
+  __device__ void subtract(const Number<T>* a, const SharedBlock<T, width, ld>& b, int top, int left) {
+    const auto add = [&](int to, Real<T> sign, Real<T> Number<T>::*of_a, int of_b) {
+      const Real<T> part[] = {sign * (a[0].*of_a), sign * (a[1].*of_a), sign * (a[2].*of_a),
+                              sign * (a[3].*of_a)};
+      add_real_product<ld>(sums_[to], part, b.parts[of_b][left], top / fragment_columns);
+    };
+    add(0, -1, &Number<T>::re, 0);
+    if constexpr (is_complex<T>) {
+      add(0, -1, &Number<T>::im, 1);
+      add(1, -1, &Number<T>::im, 0);
+      add(1, 1, &Number<T>::re, 1);
+    }
+  }
+
+  /// Copies the 8 columns from `left` on into the rows of `to` from `top` on.
+  template <int ld>
+  __device__ void copy(int left, SharedBlock<T, fragment_columns, ld>& to, int top) const {
+    // Registers cannot be indexed.
+#pragma unroll
+    for (int f = 0; f < fragments; ++f) {
+      if (f * fragment_columns != left) continue;
+#pragma unroll
+      for (int e = 0; e < entries_per_lane; ++e) {
+        to.set(top + SumPlace::row() + SumPlace::down(e), SumPlace::column() + SumPlace::across(e),
+               {sums_[0][f][e], sums_[parts_in<T> - 1][f][e]});
+      }
+    }
+  }
+
+ private:
+  Real<T> sums_[parts_in<T>][fragments][entries_per_lane];
+};
+
+}  // namespace tegula::detail
+
+// NOLINTEND(modernize-avoid-c-arrays)

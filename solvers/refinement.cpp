@@ -1,0 +1,113 @@
+#include "tegula/solvers/refinement.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "tegula/solvers/multiplication.hpp"
+#include "tegula/solvers/vectors.hpp"
+
+namespace tegula::detail {
+
+double refinement_tolerance(Index n) {
+  constexpr double roundoff = 0x1p-53;
+  return std::clamp(std::sqrt(static_cast<double>(n)) * roundoff, 4 * roundoff, largest_backward_error);
+}
+
+// CG's errors are not monotone, and the first step's gain says little, so the best of the later half is set
+// against the best of the earlier half.
+bool is_promising(const std::vector<double>& errors, double tolerance, double budget) {
+  constexpr std::size_t fewest_to_judge = 6;
+  if (!std::isfinite(errors.back()) || static_cast<double>(errors.size()) > 2 * budget) return false;
+  if (errors.size() < fewest_to_judge) return true;
+  const std::size_t later = errors.size() / 2;
+  const double best = std::ranges::min(errors);
+  const double gain = std::log(std::ranges::min(std::span(errors).first(errors.size() - later)) / best);
+  return gain / static_cast<double>(later) * budget >= std::log(best / tolerance);
+}
+
+template <class T>
+Refiner<T>::Refiner(Tiles<T> a, Future<double>& a_norm, const Scaling<T>& scaling, Tiles<T> b)
+    : a_(std::move(a)),
+      a_norm_(a_norm),
+      scaling_(scaling),
+      b_(std::move(b)),
+      scales_(scalars_for(b_)),
+      b_norms_(scalars_for(b_)),
+      x_norms_(scalars_for(b_)),
+      r_norms_(scalars_for(b_)),
+      largest_root_(scalars_for(scaling.roots)) {
+  measure(Join::maximum, nullptr, scaling.roots, largest_root_);
+  measure(Join::maximum, nullptr, b_, b_norms_);
+  measure(Join::maximum, &scaling.inverse_roots, b_, scales_);
+  combine<T>({1, nullptr, &scales_}, b_, {0}, scaled_r_);
+  combine<T>({0}, b_, {0}, scaled_x_);
+}
+
+template <class T>
+bool Refiner<T>::has_finite_sides() {
+  return std::ranges::all_of(values_of(b_norms_), [](double norm) { return std::isfinite(norm); });
+}
+
+template <class T>
+void Refiner<T>::solve_by(const Operator<T>& solve) {
+  combine<T>({1, nullptr, &scales_}, b_, {0}, scaled_r_);
+  solve(scaled_r_, scaled_x_);
+  combine<T>({1, &scales_}, scaled_x_, {0}, x_);
+}
+
+// The backward error of the system with a unit diagonal, by the recurrence's residual. That bounds the given
+// system's, and makes the small entries of a badly scaled x as good as a direct solve leaves them.
+template <class T>
+double Refiner<T>::estimate() {
+  measure(Join::maximum, &scaling_.roots, scaled_x_, x_norms_);
+  measure(Join::maximum, &scaling_.inverse_roots, scaled_r_, r_norms_);
+  if (!scaled_a_norm_) {
+    const double root = values_of(largest_root_)[0];
+    scaled_a_norm_ = a_norm_.get() / root / root;
+  }
+  const std::vector<double> x_norms = values_of(x_norms_);
+  return worst_backward_error(*scaled_a_norm_, values_of(r_norms_), x_norms,
+                              std::vector<double>(x_norms.size()));
+}
+
+template <class T>
+double Refiner<T>::check() {
+  combine<T>({1}, b_, {0}, r_);
+  submit_multiply<T>(-1, a_, x_, 1, r_);
+  measure(Join::maximum, nullptr, x_, x_norms_);
+  measure(Join::maximum, nullptr, r_, r_norms_);
+  combine<T>({1, nullptr, &scales_}, r_, {0}, scaled_r_);
+  const std::vector<double> b_norms = values_of(b_norms_);
+  const std::vector<double> x_norms = values_of(x_norms_);
+  const std::vector<double> r_norms = values_of(r_norms_);
+  return error_ = worst_backward_error(a_norm_.get(), r_norms, x_norms, b_norms);
+}
+
+template <class T>
+bool Refiner<T>::refine(const Method& method, const Operator<T>& precondition, double budget) {
+  const double tolerance = refinement_tolerance(a_.rows().entries());
+  const Operator<T> multiply = [&](const Tiles<T>& x, const Tiles<T>& y) {
+    submit_multiply<T>(1, a_, x, 0, y);
+  };
+  // Each pass starts from the true residual, from which the last one's recurrence had drifted.
+  for (double before = 1;; before = error_) {
+    const Stepper step = method({multiply, precondition, scaled_x_, scaled_r_});
+    for (std::vector<double> errors; errors.empty() || !(errors.back() <= tolerance);) {
+      if (!errors.empty() && !is_promising(errors, tolerance, budget)) return false;
+      step();
+      ++steps_;
+      errors.push_back(estimate());
+    }
+    combine<T>({1, &scales_}, scaled_x_, {0}, x_);
+    if (check() <= tolerance) return true;
+    // What stays is the rounding of the residual itself.
+    if (!(error_ < before / 2)) return error_ <= largest_backward_error;
+  }
+}
+
+#define TEGULA_INSTANTIATE(T) template class Refiner<T>;
+TEGULA_FOR_EACH_DOUBLE(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
+
+}  // namespace tegula::detail

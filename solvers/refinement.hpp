@@ -1,0 +1,62 @@
+#pragma once
+
+#include <vector>
+
+#include "tegula/core/future.hpp"
+#include "tegula/solvers/backward_error.hpp"
+#include "tegula/solvers/krylov.hpp"
+#include "tegula/solvers/single_factor.hpp"
+
+namespace tegula::detail {
+
+/// The backward error at which refinement stops: min(√n u, 1e-14), but at least 4 u.
+double refinement_tolerance(Index n);
+
+/// Whether the errors so far, one for each step, fall fast enough to reach the tolerance in `budget` more.
+bool is_promising(const std::vector<double>& errors, double tolerance, double budget);
+
+/// One solve with A, in the cuts of A's rows. It is scaled so that D⁻¹ b has a largest entry of 1 in each
+/// column, which keeps all residuals and inner products in range.
+template <class T>
+class Refiner {
+ public:
+  using Method = std::function<Stepper(Iteration<T>)>;
+
+  /// `a_norm` is ‖A‖∞.
+  Refiner(Tiles<T> a, Future<double>& a_norm, const Scaling<T>& scaling, Tiles<T> b);
+
+  [[nodiscard]] bool has_finite_sides();
+  /// Takes what `solve` makes of the right-hand side for the answer, unchecked.
+  void solve_by(const Operator<T>& solve);
+  /// Steps on from the answer so far, or from zero, while that promises to end within `budget` more steps.
+  /// Says whether the answer is good.
+  bool refine(const Method& method, const Operator<T>& precondition, double budget);
+  /// Waits for the answer's true backward error. It is NaN if something is not finite.
+  double check();
+
+  [[nodiscard]] const Tiles<T>& answer() const { return x_; }
+  [[nodiscard]] double backward_error() const { return error_; }
+  [[nodiscard]] int steps() const { return steps_; }
+
+ private:
+  [[nodiscard]] double estimate();
+
+  Tiles<T> a_;
+  Future<double>& a_norm_;
+  const Scaling<T>& scaling_;
+  Tiles<T> b_;
+  Tiles<T> x_ = b_.alike();
+  Tiles<T> r_ = b_.alike();
+  Tiles<T> scaled_x_ = b_.alike();
+  Tiles<T> scaled_r_ = b_.alike();
+  Tiles<T> scales_;
+  Tiles<T> b_norms_;
+  Tiles<T> x_norms_;
+  Tiles<T> r_norms_;
+  Tiles<T> largest_root_;
+  std::optional<double> scaled_a_norm_;
+  double error_ = 1;
+  int steps_ = 0;
+};
+
+}  // namespace tegula::detail

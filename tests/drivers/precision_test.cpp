@@ -1,0 +1,108 @@
+#include <fmt/format.h>
+
+#include "tegula/tests/support/command.hpp"
+#include "tegula/tests/support/reading.hpp"
+
+namespace tegula::test {
+namespace {
+
+std::string table_of(Index n, const std::function<double(Index, Index)>& entry) {
+  std::string text;
+  for (Index k = 0; k < n * n; ++k)
+    text += fmt::format("{}{}", entry(k / n, k % n), (k + 1) % n == 0 ? '\n' : ' ');
+  return text;
+}
+
+std::string autoregression(double scale) {
+  return table_of(30, [=](Index i, Index j) { return scale * std::pow(0.7, std::abs(i - j)); });
+}
+
+std::string hilbert(Index n) {
+  return table_of(n, [](Index i, Index j) { return 1 / static_cast<double>(i + j + 1); });
+}
+
+double distance_from_ones(const std::string& path) {
+  double distance = 0;
+  for (const double entry : detail::read_matrix(path).values)
+    distance = std::max(distance, std::abs(entry - 1));
+  return distance;
+}
+
+}  // namespace
+
+TEST_CASE("mixed is as accurate as double, and single is not, at any magnitude and on any ranks") {
+  const auto [scale, ranks] = GENERATE(std::pair{1.0, 3}, std::pair{1e120, 1}, std::pair{1e-120, 1});
+  const Scratch scratch;
+  const std::string x = scratch.path("x.npy");
+  const auto solve_in = [&, matrix = scratch.write("a", autoregression(scale)),
+                         ranks = ranks](const char* precision) {
+    return run_tegula({"solve", matrix, "--precision", precision, "--tile", "8", "-o", x, "--json"}, ranks)
+        .json();
+  };
+  const auto mixed = solve_in("Mixed");
+  CHECK(mixed["precision"] == "mixed");
+  CHECK(mixed["updates"] == "fp32");
+  CHECK(mixed["backward_error"] <= 1e-15);
+  CHECK((mixed["iterations"] >= 2 && mixed["iterations"] <= 4));
+  CHECK((mixed["shift"] == 0 && mixed["fallback"].is_null() && !mixed.contains("logdet")));
+  CHECK(distance_from_ones(x) < 1e-13);
+
+  const auto single = solve_in("single");
+  CHECK(single["precision"] == "single");
+  CHECK(single["factor_bytes"] == (30 * 8 + 22 * 8 + 14 * 8 + 6 * 6) * 4);
+  CHECK((single["backward_error"] > 1e-10 && single["backward_error"] < 1e-6));
+  CHECK((single["refinement_steps"] == 0 && !single.contains("logdet")));
+  CHECK(distance_from_ones(x) < 1e-4);
+}
+
+TEST_CASE("the report says what each precision did") {
+  const Scratch scratch;
+  const auto run_in = [&](const char* precision, const std::string& matrix, const char* command = "solve") {
+    return run_tegula({command, scratch.write("a", matrix), "--precision", precision});
+  };
+  CHECK_CONTAINS(run_in("mixed", autoregression(1)).out, "mixed: a factor in FP32 and 3 CG steps in double");
+  CHECK_CONTAINS(run_in("single", autoregression(1)).out, "plain FP32");
+  CHECK_CONTAINS(run_in("single", "1 0.9999998\n0.9999998 1\n").err, "nearly so for single precision");
+  const std::string nearly_singular = "1 0.9999999999\n0.9999999999 1\n";
+  CHECK_CONTAINS(run_in("mixed", nearly_singular).out, "shifted by");
+  check_failure(run_in("single", nearly_singular), 1, "the pivot of row 2 is lost in single precision");
+  check_failure(run_in("mixed", "1 2\n2 1\n"), 1, "not positive definite: the pivot of row 2 ");
+  check_failure(run_in("mixed", "1 1\n1 1\n"), 1, "not positive definite: the pivot of row 2 ");
+  check_failure(run_in("mixed", "1\n", "logdet"), 2, "too inexact for a log-determinant");
+
+  std::string alternating;
+  for (int i = 0; i < 5; ++i) alternating += "1\n-1\n";
+  const std::vector<std::string> hard{"solve",  scratch.write("a", hilbert(10)),
+                                      "--rhs",  scratch.write("b", alternating),
+                                      "--json", "--precision"};
+  const auto report_in = [&](const char* precision) {
+    std::vector<std::string> words = hard;
+    words.emplace_back(precision);
+    return run_tegula(words).json();
+  };
+  const auto fallen = report_in("mixed");
+  CHECK(fallen["fallback"] == "slow progress");
+  CHECK(fallen["backward_error"] <= 1e-14);
+  CHECK(fallen["logdet"] == report_in("double")["logdet"]);
+}
+
+TEST_CASE("mixed precision on the GPU has FP16 updates, and double tells of it", "[.gpu]") {
+  constexpr Index n = 7000;
+  std::vector<double> a(n * n);
+  for (Index k = 0; k < n * n; ++k) a[k] = 1 / static_cast<double>(1 + std::abs(k / n - k % n));
+  const Scratch scratch;
+  const std::string matrix = scratch.write(
+      "a.npy",
+      npy_of(fmt::format("{{'descr': '<f8', 'fortran_order': True, 'shape': ({0}, {0}), }}\n", n), a));
+  CHECK_CONTAINS(run_tegula({"solve", matrix}).out, "--precision mixed");
+  for (const int ranks : {1, 2}) {
+    const auto report =
+        run_tegula({"solve", matrix, "--precision", "mixed", "-o", scratch.path("x.npy"), "--json"}, ranks)
+            .json();
+    CHECK((report["updates"] == "fp16" && report["fallback"].is_null() && report["iterations"] <= 8));
+    CHECK(distance_from_ones(scratch.path("x.npy")) < 1e-12);
+  }
+  CHECK(run_tegula({"solve", matrix, "--precision", "single", "--json"}).json()["backward_error"] < 1e-6);
+}
+
+}  // namespace tegula::test
