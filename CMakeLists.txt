@@ -47,7 +47,7 @@ add_library(tegula SHARED
   codelets/vectors_cpu.cpp
   solvers/cholesky.cpp solvers/elimination.cpp solvers/inverse.cpp solvers/krylov.cpp solvers/mixed.cpp
   solvers/multiplication.cpp solvers/norms.cpp solvers/products.cpp solvers/refinement.cpp solvers/single_factor.cpp
-  solvers/triangular.cpp solvers/vectors.cpp
+  solvers/substitution.cpp solvers/triangular.cpp solvers/vectors.cpp
   traces/rank_trace.cpp traces/recorder.cpp traces/shared_clock.cpp)
 if(tegula_with_cuda)
   target_sources(tegula PRIVATE core/copy_kernels.cu core/cuda.cpp core/gpu.cpp core/gpu_copier.cpp core/stream_timer.cpp

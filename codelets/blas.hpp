@@ -4,6 +4,7 @@
 // Inputs may be seen transposed or as adjoints; outputs are as stored, and so are the triangles named.
 
 #include <cmath>
+#include <vector>
 
 #include "tegula/core/block.hpp"
 
@@ -46,6 +47,21 @@ struct BothWays {
   Vector across;
 };
 
+/// The tiles of a triangle, all seen alike. Their rows and columns are numbered in the order in which they
+/// are solved for, so from the end for an upper triangle. They are listed by columns, each from the diagonal
+/// on.
+template <class T>
+struct TiledTriangle {
+  struct Placed {
+    int row = 0;
+    int column = 0;
+    Block<const T> tile;
+  };
+
+  Triangle seen = Triangle::lower;
+  std::vector<Placed> tiles;
+};
+
 template <class Device, class T>
 struct Blas {
   using Input = Block<const T>;
@@ -62,6 +78,8 @@ struct Blas {
   /// c += alpha (a bᴴ + b aᴴ). a and b are seen alike.
   static void her2k(Device& device, Triangle triangle, Real<T> alpha, Input a, Input b, Block<T> c);
   static void trsm(Device& device, Side side, Triangle triangle, Input a, Block<T> b);
+  /// b = a⁻¹ b, for a single column whose tiles are in the same order.
+  static void trsv(Device& device, const TiledTriangle<T>& a, const std::vector<Block<T>>& b);
   /// c = alpha a aᴴ + beta c
   static void herk(Device& device, Triangle triangle, Real<T> alpha, Input a, Real<T> beta, Block<T> c);
   static void gemm(Device& device, T alpha, Input a, Input b, T beta, Block<T> c);

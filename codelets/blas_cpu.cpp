@@ -78,6 +78,14 @@ void Blas<Device, T>::trsm(Device& device, Side side, Triangle triangle, Input a
 }
 
 template <class Device, class T>
+void Blas<Device, T>::trsv(Device& device, const TiledTriangle<T>& a, const std::vector<Block<T>>& b) {
+  for (const auto& [i, j, tile] : a.tiles) {
+    i == j ? trsm(device, Side::left, tile.orientation(a.seen), tile, b[i])
+           : gemv(device, -1, tile, b[j].read_only(), 1, b[i]);
+  }
+}
+
+template <class Device, class T>
 void Blas<Device, T>::trtri(Device& device, Triangle triangle, Input a, Block<T> b) {
   Entrywise<Device, T>::add(device, 1, a, {false, triangle, false}, 0, b);
   // A factor has no zero on its diagonal, which is all that this could report.

@@ -67,15 +67,20 @@ void Blas<Device, T>::potrf(Device& device, Triangle triangle, Block<T> a, Pivot
 template <class Device, class T>
 void Blas<Device, T>::trsm(Device& device, Side side, Triangle triangle, Input a, Block<T> b) {
   constexpr int few_columns = 4;
-  static const int leaf = std::getenv("TG_LEAF") ? atoi(std::getenv("TG_LEAF")) : 2048;
+  static const int leaf = std::getenv("TG_LEAF") ? atoi(std::getenv("TG_LEAF")) : 1024;
   const Orientation to_left{.transposed = side == Side::right};
   const Orientation to_right{.transposed = side == Side::left};
-  if (a.rows() > leaf && b.seen(to_left).columns() > few_columns)
-    return solve_by_halves(device, side, triangle, a, b, granule);
-  if (b.seen(to_left).columns() <= few_columns)
-    return substitute_in_tile(device, a.seen(to_left).orientation(triangle), a.seen(to_left),
-                              b.seen(to_left));
+  if (b.seen(to_left).columns() <= few_columns) {
+    const Input left = a.seen(to_left);
+    return trsv(device, {left.orientation(triangle), {{0, 0, left}}}, {b.seen(to_left)});
+  }
+  if (a.rows() > leaf) return solve_by_halves(device, side, triangle, a, b, granule);
   divide_by_tile(device, a.seen(to_right).orientation(triangle), a.seen(to_right), b.seen(to_right));
+}
+
+template <class Device, class T>
+void Blas<Device, T>::trsv(Device& device, const TiledTriangle<T>& a, const std::vector<Block<T>>& b) {
+  substitute_in_tiles(device, a, b);
 }
 
 template <class Device, class T>

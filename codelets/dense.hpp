@@ -42,6 +42,31 @@ struct Trsm {
   }
 };
 
+/// The row and the column of a tile in a TiledTriangle.
+using Places = std::vector<std::pair<int, int>>;
+
+/// b = a⁻¹ b for a single column as it is stored, and a triangle of several tiles.
+template <class T>
+struct Trsv {
+  static constexpr const char* name = "trsv";
+  static double flops(Triangle /*triangle*/, const Places& places, const std::vector<In<T>>& a,
+                      const std::vector<InOut<T>>& /*b*/) {
+    double entries = 0;
+    for (std::size_t k = 0; k < a.size(); ++k)
+      entries += a[k].size() / (places[k].first == places[k].second ? 2 : 1);
+    return multiply_add_flops<T> * entries;
+  }
+
+  template <class Device>
+  static void run(Device& device, Triangle triangle, const Places& places, const std::vector<In<T>>& a,
+                  const std::vector<InOut<T>>& b) {
+    TiledTriangle<T> tiled{triangle, {}};
+    for (std::size_t k = 0; k < a.size(); ++k)
+      tiled.tiles.push_back({places[k].first, places[k].second, a[k]});
+    Blas<Device, T>::trsv(device, tiled, {b.begin(), b.end()});
+  }
+};
+
 /// c = alpha a aᴴ + beta c, in the lower triangle.
 template <class T, class Factor = T>
 struct Herk {
@@ -125,6 +150,8 @@ template <class T>
 inline constexpr Potrf<T> potrf;
 template <class T>
 inline constexpr Trsm<T> trsm;
+template <class T>
+inline constexpr Trsv<T> trsv;
 template <class T, class Factor = T>
 inline constexpr Herk<T, Factor> herk;
 template <class T, class Factor = T>

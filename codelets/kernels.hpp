@@ -20,9 +20,9 @@ void check_pivots(Gpu& gpu, Block<T> a, Pivots* pivots);
 template <class T>
 void divide_by_tile(Gpu& gpu, Triangle seen, Block<const T> a, Block<T> b);
 
-/// b = a⁻¹ b likewise, for a few columns.
+/// Blas::trsv, for a few columns that may be seen in any way.
 template <class T>
-void substitute_in_tile(Gpu& gpu, Triangle seen, Block<const T> a, Block<T> b);
+void substitute_in_tiles(Gpu& gpu, const TiledTriangle<T>& a, const std::vector<Block<T>>& b);
 
 /// The inverse has zeros above its diagonal, and its product with `lower`, in that order, is accurate.
 template <class T>

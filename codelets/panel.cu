@@ -28,10 +28,6 @@ constexpr int fetch_width = fragments_per_fetch * fragment_columns;
 #define POTRF_HAND (getenv("TG_PH") ? atoi(getenv("TG_PH")) : 2)
 #define TRSM_HAND (getenv("TG_TH") ? atoi(getenv("TG_TH")) : 4)
 #endif
-#ifndef UNROLL
-#define UNROLL 1
-#endif
-constexpr int unrolled = UNROLL;
 enum class Work { factor, solve, invert };
 
 template <class T>
@@ -46,7 +42,7 @@ struct Equation {
 template <class T>
 struct Shared {
   // The padding spreads a fragment over the banks.
-  static constexpr int ld = side<T> + quad;
+  static constexpr int ld = side<T> + (sizeof(Real<T>) == sizeof(double) ? quad : 2 * quad);
 
   SharedBlock<T, side<T>, ld> l;
   SharedBlock<T, fragment_columns, ld> unsolved;
@@ -110,7 +106,7 @@ class Square {
   __device__ void substitute() {
     if (equation_.work == Work::factor) wait_beyond(j_, j_, j_);
     share_diagonal_square();
-#pragma unroll unrolled
+#pragma unroll(is_complex <T> ? 1 : side <T>)
     for (int left = 0; left < side<T>; left += fragment_columns) {
       sums_.copy(left, shared_.unsolved, top());
       __syncwarp();
@@ -253,8 +249,7 @@ class Square {
 };
 
 template <class T>
-__global__ void __launch_bounds__(threads<T>, sizeof(T) == sizeof(double) && !is_complex<T> ? 3 : 1)
-    panel_kernel(Equation<T> equation) {
+__global__ void __launch_bounds__(threads<T>, is_complex<T> ? 1 : 3) panel_kernel(Equation<T> equation) {
   alignas(2 * sizeof(double)) __shared__ Shared<T> shared;
   const int rows = (equation.x.rows() + side<T> - 1) / side<T>;
   const int columns = (equation.x.columns() + side<T> - 1) / side<T>;

@@ -1,5 +1,9 @@
-// A triangular solve with a few columns, in one launch. Each warp has 32 rows of one column. It takes in the
-// earlier rows' answers as they appear, solves for its own by shuffles, and posts them.
+// A triangular solve with a few columns, over one tile or a run of them, in one launch. A thread block has
+// some groups of 32 rows of one column. Most of its warps stream squares of l, and multiply each by the
+// answers to its left as those appear. One more warp for each group then solves with the square on the
+// diagonal.
+
+#include <vector>
 
 #include "tegula/codelets/kernels.hpp"
 #include "tegula/core/device_math.cuh"
@@ -10,10 +14,13 @@
 namespace tegula::detail {
 namespace {
 
-/// What shared memory has room for.
+/// What the registers have room for.
 template <class T>
-constexpr int warps = sizeof(T) > sizeof(double) ? 2 : 4;
-constexpr int squares_ahead = 4;
+constexpr int groups = sizeof(T) > sizeof(double) ? 2 : 4;
+template <class T>
+constexpr int height = groups<T>* warp;
+template <class T>
+constexpr int threads = (groups<T> + 1) * height<T>;
 
 /// Answers pass between blocks through memory whose bits are all set at first, so that a value is its own
 /// signal. A flag and a fence would double the delay.
@@ -32,93 +39,90 @@ struct Mail {
       parts[part] = bits == empty ? empty - 1 : bits;
     }
   }
-  /// A first look, whose delay other work can hide.
-  [[nodiscard]] __device__ Mail glance() const volatile {
-    Mail seen;
-    for (int part = 0; part < parts_in<T>; ++part) seen.parts[part] = parts[part];
-    return seen;
-  }
-  [[nodiscard]] __device__ Number<T> await(Mail seen) const volatile {
+  /// Those that can wait look less often, or they would hold up the one that cannot.
+  [[nodiscard]] __device__ Number<T> await(bool can_wait) const volatile {
+    constexpr unsigned nanoseconds = 500;
     Number<T> value;
     for (int part = 0; part < parts_in<T>; ++part) {
-      Bits bits = seen.parts[part];
-      while (bits == empty) bits = parts[part];
+      Bits bits = parts[part];
+      for (; bits == empty; bits = parts[part]) {
+        if (can_wait) __nanosleep(nanoseconds);
+      }
       memcpy(part == 0 ? &value.re : &value.im, &bits, sizeof bits);
     }
     return value;
   }
 };
 
-/// l x = b, with x in b's place.
+/// l x = b, with x in b's place. Tile (i, j) of l is at i × count + j, and has no rows if it is absent.
 template <class T>
 struct System {
-  DeviceBlock<T> l;
-  DeviceBlock<T> b;
+  const DeviceBlock<T>* l;
+  const DeviceBlock<T>* b;
+  int count;
+  /// For each column, and for all rows, with each tile's rounded up to whole blocks.
   Mail<T>* answers;
+  int blocks_in_column;
   /// It starts at -1, as the answers do.
   int* tickets;
 };
 
-/// One square of a warp's rows of l at a time, which is fetched along whichever direction is contiguous.
-template <class T>
-class Squares {
+/// A warp's sums over squares in one group of rows. Eight neighbouring lanes read neighbouring addresses.
+template <class T, bool transposed>
+class Products {
  public:
-  using Shared = SharedBlock<T, warp, warp + 1>;
-
-  __device__ Squares(const DeviceBlock<T>& l, int top, Shared& shared) : l_(l), top_(top), shared_(shared) {}
-
-  __device__ void fetch(int left) {
-    const bool down = l_.transposed();
-    const int i = top_ + (down ? 0 : own_lane());
-    const int j = left + (down ? own_lane() : 0);
-    const int first = down ? j - i : 0;
-    const int end = down ? l_.rows() - i : i < l_.rows() ? i - j + 1 : 0;
-    const Real<T>* entry = l_.at(i, j);
-    const Index step = l_.at(down ? i + 1 : i, down ? j : j + 1) - entry;
+  __device__ void fetch(const DeviceBlock<T>& tile, int top, int left) {
+    const DeviceBlock<T> own = tile.from(top + row(), left + column());
 #pragma unroll
-    for (int k = 0; k < warp; ++k, entry += step)
-      fetched_[k] = first <= k && k < end ? l_.read(entry) : Number<T>{};
-  }
-  __device__ void prefetch([[maybe_unused]] int left) const {
-#ifdef __CUDA_ARCH__
-    if (left >= top_ || top_ + warp > l_.rows()) return;
-    for (const int k : {0, warp / 2, warp - 1}) {
-      const Real<T>* entry =
-          l_.transposed() ? l_.at(top_ + own_lane(), left + k) : l_.at(top_ + k, left + own_lane());
-      asm volatile("prefetch.global.L2 [%0];" : : "l"(entry));
+    for (int r = 0; r < rows; ++r) {
+#pragma unroll
+      for (int c = 0; c < columns; ++c) square_[r][c] = own.get_or_zero(r * lanes_down, c * lanes_across);
     }
-#endif
   }
-  __device__ void advance() {
-    __syncwarp();
-    // Two loops, so that each has constant offsets.
-    if (l_.transposed()) {
+  /// Each lane brings one entry of x.
+  __device__ void add(Number<T> x) {
 #pragma unroll
-      for (int k = 0; k < warp; ++k) shared_.set(k, own_lane(), fetched_[k]);
-    } else {
+    for (int c = 0; c < columns; ++c) {
+      const Number<T> factor = x.of_lane(column() + c * lanes_across);
 #pragma unroll
-      for (int k = 0; k < warp; ++k) shared_.set(own_lane(), k, fetched_[k]);
+      for (int r = 0; r < rows; ++r) sums_[r] = sums_[r] + square_[r][c] * factor;
     }
-    __syncwarp();
   }
-  /// In the lane's row.
-  __device__ Number<T> operator()(int k) const { return shared_.get(own_lane(), k); }
+  template <class Shared>
+  __device__ void share(Shared& to, int top, int place) const {
+#pragma unroll
+    for (int r = 0; r < rows; ++r) {
+      Number<T> sum = sums_[r];
+#pragma unroll
+      for (int half = lanes_across / 2; half > 0; half /= 2)
+        sum = sum + sum.of_lane(own_lane() ^ half * (transposed ? 1 : lanes_down));
+      if (column() == 0) to.set(top + row() + r * lanes_down, place, sum);
+    }
+  }
 
  private:
-  const DeviceBlock<T>& l_;
-  int top_;
-  Shared& shared_;
-  Number<T> fetched_[warp];
+  static constexpr int lanes_down = transposed ? 4 : 8;
+  static constexpr int lanes_across = warp / lanes_down;
+  static constexpr int rows = warp / lanes_down;
+  static constexpr int columns = warp / lanes_across;
+
+  static __device__ int row() { return transposed ? own_lane() / lanes_across : own_lane() % lanes_down; }
+  static __device__ int column() { return transposed ? own_lane() % lanes_across : own_lane() / lanes_down; }
+
+  Number<T> square_[rows][columns];
+  Number<T> sums_[rows];
 };
 
-/// A lane's row of the square on the diagonal, divided by its pivot.
+/// A lane's row of a square on the diagonal, divided by its pivot.
 template <class T>
 class Diagonal {
  public:
-  __device__ Diagonal(const Squares<T>& square, bool exists)
-      : inverse_pivot_(exists ? square(own_lane()).reciprocal() : Number<T>{}) {
+  __device__ Diagonal(const DeviceBlock<T>& tile, int top) {
+    const DeviceBlock<T> own = tile.from(top + own_lane(), top);
+    if (own.rows() > 0) inverse_pivot_ = own.get(0, own_lane()).reciprocal();
 #pragma unroll
-    for (int k = 0; k < warp; ++k) row_[k] = k < own_lane() ? square(k) * inverse_pivot_ : Number<T>{};
+    for (int k = 0; k < warp; ++k)
+      row_[k] = k < own_lane() ? own.get_or_zero(0, k) * inverse_pivot_ : Number<T>{};
   }
 
   // Two rows at a time, since a shuffle takes three times as long as a product.
@@ -139,73 +143,126 @@ class Diagonal {
   Number<T> row_[warp];
 };
 
+/// What one block has: rows from `top` on in a row of tiles, which are from `place` on in the mail.
 template <class T>
-__device__ Number<T> product(const Squares<T>& square, const SharedBlock<T, 1, warp>& x) {
-  constexpr int chains = 4;
-  Number<T> sums[chains];
-#pragma unroll
-  for (int k = 0; k < warp; ++k) sums[k % chains] = sums[k % chains] + square(k) * x.get(k, 0);
-  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+struct Portion {
+  int tile = 0;
+  int top = 0;
+  int place = 0;
+  int column = 0;
+  Mail<T>* mail = nullptr;
+};
+
+template <class T>
+struct Meeting {
+  /// A column for each warp that streams a group.
+  SharedBlock<T, groups<T>, height<T>> sums;
+  SharedBlock<T, 1, warp> answers;
+};
+
+template <class T>
+__host__ __device__ int rounded_up(int rows) {
+  return (rows + height<T> - 1) / height<T> * height<T>;
+}
+
+// Warps in two roles meet here, which __syncthreads does not allow.
+__device__ void meet() {
+#ifdef __CUDA_ARCH__
+  asm volatile("barrier.sync 1;" : : : "memory");
+#endif
+}
+
+template <class T, bool transposed>
+__device__ void stream(const System<T>& system, const Portion<T>& own, Meeting<T>& shared) {
+  const int group = own_warp() % groups<T>;
+  const int turn = own_warp() / groups<T>;
+  const int top = own.top + group * warp;
+  Products<T, transposed> products;
+  DeviceBlock<T> tile;
+  for (int j = 0, start = 0; j <= own.tile; start += rounded_up<T>(system.b[j++].rows())) {
+    tile = system.l[own.tile * system.count + j];
+    for (int left = turn * warp; left < (j < own.tile ? tile.columns() : own.top); left += height<T>) {
+      products.fetch(tile, top, left);
+      products.add(own.mail[start + left + own_lane()].await(own.place - start - left > 2 * height<T>));
+    }
+  }
+  if (turn < group) products.fetch(tile, top, own.top + turn * warp);
+  if (turn >= group) products.share(shared.sums, group * warp, turn);
+  for (int solved = 0; solved < groups<T>; ++solved) {
+    meet();
+    meet();
+    if (turn != solved || turn >= group) continue;
+    products.add(shared.answers.get(own_lane(), 0));
+    products.share(shared.sums, group * warp, turn);
+  }
 }
 
 template <class T>
-__global__ void __launch_bounds__(warps<T>* warp) substitution_kernel(System<T> system) {
-  __shared__ typename Squares<T>::Shared shared[warps<T>];
-  __shared__ SharedBlock<T, 1, warp> answers[warps<T>];
-  const auto& [l, b, all_mail, tickets] = system;
-  const int ticket = next_ticket(tickets) + 1;
-  const int column = ticket % b.columns();
-  const int first = ticket / b.columns() * warps<T> * warp;
-  const int top = first + own_warp() * warp;
-  const int i = top + own_lane();
-  Mail<T>* mail = all_mail + Index{column} * b.rows();
-
-  Squares<T> square(l, top, shared[own_warp()]);
-  for (int ahead = 0; ahead < squares_ahead; ++ahead) square.prefetch(ahead * warp);
-  Number<T> rest = b.get_or_zero(i, column);
-  square.fetch(top);
-  square.advance();
-  square.fetch(0);
-  const Diagonal<T> diagonal(square, i < b.rows());
-  for (int left = 0; left < first + warps<T> * warp; left += warp) {
-    const int solver = (left - first) / warp;
-    const Mail<T> seen = left < first ? mail[left + own_lane()].glance() : Mail<T>{};
-    if (left < top) {
-      square.advance();
-      if (left + warp < top) square.fetch(left + warp);
-      square.prefetch(left + squares_ahead * warp);
+__device__ void solve(const System<T>& system, const Portion<T>& own, Meeting<T>& shared) {
+  const int group = own_warp() % groups<T>;
+  const int row = group * warp + own_lane();
+  const Diagonal<T> diagonal(system.l[own.tile * (system.count + 1)], own.top + group * warp);
+  Number<T> x = system.b[own.tile].get_or_zero(own.top + row, own.column);
+  for (int solved = 0; solved < groups<T>; ++solved) {
+    meet();
+    if (solved == group) {
+#pragma unroll
+      for (int turn = 0; turn < groups<T>; ++turn) x = x - shared.sums.get(row, turn);
+      x = diagonal.solve(x);
+      shared.answers.set(own_lane(), 0, x);
+      own.mail[own.place + row].post(x);
     }
-    if (left < first) {
-      answers[own_warp()].set(own_lane(), 0, mail[left + own_lane()].await(seen));
-      __syncwarp();
-    } else if (left == top) {
-      rest = diagonal.solve(rest);
-      answers[solver].set(own_lane(), 0, rest);
-      if (i < b.rows()) mail[i].post(rest);
-    }
-    if (left >= first) __syncthreads();
-    if (left < top) rest = rest - product(square, answers[left < first ? own_warp() : solver]);
-    __syncwarp();
+    meet();
   }
-  b.set_if_there(i, column, rest);
+  system.b[own.tile].set_if_there(own.top + row, own.column, x);
+}
+
+template <class T, bool transposed>
+__global__ void __launch_bounds__(threads<T>) substitution_kernel(System<T> system) {
+  __shared__ Meeting<T> shared;
+  const int ticket = next_ticket(system.tickets) + 1;
+  const int columns = system.b[0].columns();
+  Portion<T> own;
+  own.top = own.place = ticket / columns * height<T>;
+  own.column = ticket % columns;
+  own.mail = system.answers + Index{own.column} * system.blocks_in_column * height<T>;
+  while (own.top >= system.b[own.tile].rows()) own.top -= rounded_up<T>(system.b[own.tile++].rows());
+  own_warp() < groups<T>* groups<T> ? stream<T, transposed>(system, own, shared) : solve(system, own, shared);
 }
 
 }  // namespace
 
 template <class T>
-void substitute_in_tile(Gpu& gpu, Triangle seen, Block<const T> a, Block<T> b) {
-  const bool backwards = seen == Triangle::upper;
-  const auto entries = static_cast<std::size_t>(b.size());
-  const std::size_t bytes = sizeof(Mail<T>) * (entries + 1);
-  auto* answers = static_cast<Mail<T>*>(gpu.signals(bytes));
-  check(cudaMemsetAsync(answers, Mail<T>::empty, bytes, gpu.stream()));
-  launch(substitution_kernel<T>, blocks_for(b.rows(), warps<T> * warp) * b.columns(), warps<T> * warp,
-         gpu.stream(),
-         System<T>{DeviceBlock<T>(a).reversed(backwards), DeviceBlock<T>(b).reversed(backwards), answers,
-                   reinterpret_cast<int*>(answers + entries)});
+void substitute_in_tiles(Gpu& gpu, const TiledTriangle<T>& a, const std::vector<Block<T>>& b) {
+  const bool backwards = a.seen == Triangle::upper;
+  const auto count = static_cast<int>(b.size());
+  std::vector<DeviceBlock<T>> table(count * (count + 1));
+  for (const auto& [i, j, tile] : a.tiles) {
+    const DeviceBlock<T> turned = DeviceBlock<T>(tile).reversed(backwards);
+    table[i * count + j] = i == j ? turned.lower() : turned;
+  }
+  int blocks = 0;
+  for (int i = 0; i < count; ++i) {
+    table[count * count + i] = DeviceBlock<T>(b[i]).reversed(backwards);
+    blocks += rounded_up<T>(b[i].rows()) / height<T>;
+  }
+  const std::size_t table_bytes = table.size() * sizeof table[0];
+  const std::size_t entries = std::size_t{height<T>} * blocks * b[0].columns();
+  const std::size_t mail_bytes = sizeof(Mail<T>) * (entries + 1);
+  auto* tiles = static_cast<DeviceBlock<T>*>(gpu.signals(table_bytes + mail_bytes));
+  auto* answers = reinterpret_cast<Mail<T>*>(tiles + table.size());
+  // CUDA has taken pageable memory's contents when this returns.
+  check(cudaMemcpyAsync(tiles, table.data(), table_bytes, cudaMemcpyHostToDevice, gpu.stream()));
+  check(cudaMemsetAsync(answers, Mail<T>::empty, mail_bytes, gpu.stream()));
+  launch(
+      a.tiles[0].tile.orientation.transposed ? substitution_kernel<T, true> : substitution_kernel<T, false>,
+      blocks * b[0].columns(), threads<T>, gpu.stream(),
+      System<T>{tiles, tiles + count * count, count, answers, blocks,
+                reinterpret_cast<int*>(answers + entries)});
 }
 
-#define TEGULA_INSTANTIATE(T) template void substitute_in_tile(Gpu&, Triangle, Block<const T>, Block<T>);
+#define TEGULA_INSTANTIATE(T) \
+  template void substitute_in_tiles(Gpu&, const TiledTriangle<T>&, const std::vector<Block<T>>&);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
 

@@ -21,6 +21,7 @@ struct Orientation {
   [[nodiscard]] constexpr Orientation then(Orientation other) const {
     return {transposed != other.transposed, conjugated != other.conjugated};
   }
+  [[nodiscard]] constexpr bool as_stored() const { return !transposed && !conjugated; }
   /// BLAS has no code for this one.
   [[nodiscard]] constexpr bool conjugates_only() const { return conjugated && !transposed; }
 

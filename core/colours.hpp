@@ -8,8 +8,9 @@ namespace tegula::detail {
 
 /// A codelet's colour as 0xRRGGBB, the same in every picture and in StarPU's own traces.
 constexpr unsigned colour_of(std::string_view codelet) {
-  constexpr std::array<std::pair<std::string_view, unsigned>, 16> fixed{{{"potrf", 0xE4572E},
+  constexpr std::array<std::pair<std::string_view, unsigned>, 17> fixed{{{"potrf", 0xE4572E},
                                                                          {"trsm", 0xF3A712},
+                                                                         {"trsv", 0xF3A712},
                                                                          {"syrk", 0x4FB286},
                                                                          {"herk", 0x4FB286},
                                                                          {"gemm", 0x5B9BD5},

@@ -19,6 +19,7 @@
 #define __grid_constant__
 void __syncthreads();
 void __syncwarp();
+void __nanosleep(unsigned nanoseconds);
 template <class Value>
 Value __shfl_sync(unsigned lanes, Value value, int lane);
 int atomicAdd(int* sum, int term);

@@ -51,13 +51,11 @@ void eliminate(Flow& flow, const Tiles<T>& a, TileIndex k) {
 }
 
 template <class T>
-void eliminate_roughly(Flow& flow, const Tiles<T>& a, const Tiles<Rough<T>>& l, TileIndex k, bool exactly) {
-  if (exactly) eliminate(flow, a, k);
+void eliminate_roughly(Flow& flow, const Tiles<T>& a, const Tiles<Rough<T>>& l, TileIndex k) {
+  if (a.below(k).empty()) return;
   flow.submit(invert_and_round<T>, a(k, k), l(k, k));
-  if (!exactly) {
-    for (const TileIndex i : a.below(k)) flow.submit(divide_and_round<T>, l(k, k), a(i, k), l(i, k));
-    update(flow, a, l, k);
-  }
+  for (const TileIndex i : a.below(k)) flow.submit(divide_and_round<T>, l(k, k), a(i, k), l(i, k));
+  update(flow, a, l, k);
   for (const TileIndex i : a.column(k)) flow.release(l(i, k));
 }
 
@@ -68,6 +66,7 @@ Future<double> factor_by(const Tiles<T>& a, const auto& eliminate_column) {
   for (const TileIndex k : a.tile_columns()) {
     flow.next_step();
     flow.submit(potrf<T>, a(k, k), pivots(k));
+    pivots.send_to_host(flow, k);
     eliminate_column(flow, k);
     for (const TileIndex i : a.column(k)) flow.release(a(i, k));
   }
@@ -98,8 +97,9 @@ Future<double> factor_lower(const Tiles<T>& a, std::optional<TileIndex> rough_fr
   if constexpr (std::is_same_v<T, Single<T>>) {
     if (rough_from) {
       const auto l = a.template alike<Rough<T>>({.window = a.largest_column() * sizeof(Rough<T>)});
-      return factor_by(a,
-                       [&](Flow& flow, TileIndex k) { eliminate_roughly(flow, a, l, k, k < *rough_from); });
+      return factor_by(a, [&](Flow& flow, TileIndex k) {
+        k < *rough_from ? eliminate(flow, a, k) : eliminate_roughly(flow, a, l, k);
+      });
     }
   }
   return factor_by(a, [&](Flow& flow, TileIndex k) { eliminate(flow, a, k); });

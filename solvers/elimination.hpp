@@ -21,7 +21,7 @@ Tiles<T> hermitian_of(const TileMatrix<T>& a) {
 /// Submits a = l, where a = l lᴴ, and gives log det a. The pattern must be closed under fill.
 ///
 /// In single precision, the columns from `rough_from` on may be eliminated by rough products. a must then be
-/// as stored, with a diagonal near 1, and all of l's diagonal tiles are left inverted.
+/// as stored, with a diagonal near 1.
 template <class T>
 Future<double> factor_lower(const Tiles<T>& a, std::optional<TileIndex> rough_from = std::nullopt);
 

@@ -77,8 +77,8 @@ void MixedSolver<T>::give_up(Fallback cause) {
 template <class T>
 Refinement MixedSolver<T>::solve_as_cut(const Tiles<T>& b) {
   Refiner<T> refiner(a_, norm_, scaling_, b);
-  settle_on_factor();
   if (!refiner.has_finite_sides()) throw InvalidInput("the right-hand side has an entry that is not finite");
+  settle_on_factor();
   if (single_ &&
       !refiner.refine(method_, std::bind_front(&SingleFactor<T>::apply, &*single_), step_budget(a_))) {
     give_up(Fallback::slow_progress);

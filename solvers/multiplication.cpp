@@ -54,11 +54,10 @@ template <class T>
 void submit_multiply(T alpha, const Tiles<T>& a, const Tiles<T>& b, T beta, const Tiles<T>& c) {
   Flow flow(*c.context(), "multiply");
   if (beta == T{}) Flow::disown_history(c.storage());
-  const auto as_stored = [](Orientation seen) { return !seen.transposed && !seen.conjugated; };
   const bool equals_stored =
-      is_hermitian(a.structure()) && (as_stored(a.orientation()) || as_stored(a.adjoint().orientation()));
+      is_hermitian(a.structure()) && (a.orientation().as_stored() || a.adjoint().orientation().as_stored());
   if (equals_stored && b.structure() == Structure::general && b.columns().count() == 1 &&
-      as_stored(b.orientation()) && as_stored(c.orientation())) {
+      b.orientation().as_stored() && c.orientation().as_stored()) {
     multiply_mirrored(flow, alpha, a.seen(a.orientation()), b, beta, c);
   } else {
     multiply_unfolded(flow, alpha, a, b, beta, c);

@@ -32,6 +32,7 @@ Figures norms_of_rows(const Tiles<T>& a, Join join) {
       flow.submit(mirrored_norms<T>, join, a(i, j), norms(i), norms(j));
       flow.release(a(i, j));
     }
+    for (const TileIndex k : a.tile_rows()) norms.send_to_host(flow, k);
     return norms;
   }
   for (const TileIndex j : a.tile_columns()) {

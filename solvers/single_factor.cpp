@@ -76,7 +76,6 @@ Scaling<T>::Scaling(const Tiles<T>& lower)
 template <class T>
 SingleFactor<T>::SingleFactor(const Tiles<T>& lower, const Scaling<T>& scaling, Updates updates, double shift)
     : weights_(scaling.inverse_roots),
-      updates_(updates),
       l_(lower.template stored_as_seen<Single<T>>().as(Structure::lower_triangular)),
       factored_(factor_into(l_, lower, weights_, updates, shift)) {}
 
@@ -93,10 +92,9 @@ std::optional<Index> SingleFactor<T>::bad_pivot() {
 template <class T>
 void SingleFactor<T>::apply(const Tiles<T>& r, const Tiles<T>& z) {
   if (!sides_ || sides_->columns() != r.columns()) sides_ = r.template alike<Single<T>>();
-  const DiagonalTiles diagonal = updates_ == Updates::rough ? DiagonalTiles::inverted : DiagonalTiles::plain;
   combine<T>({1}, r, {0}, *sides_, &weights_);
-  substitute(l_, *sides_, diagonal);
-  substitute(l_.adjoint(), *sides_, diagonal);
+  substitute(l_, *sides_);
+  substitute(l_.adjoint(), *sides_);
   combine<T>({1}, *sides_, {0}, z, &weights_);
 }
 

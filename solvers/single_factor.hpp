@@ -32,7 +32,6 @@ class SingleFactor {
 
  private:
   Tiles<T> weights_;
-  Updates updates_;
   Tiles<Single<T>> l_;
   Future<double> factored_;
   std::optional<Tiles<Single<T>>> sides_;

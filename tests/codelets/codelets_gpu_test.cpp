@@ -48,6 +48,27 @@ TEMPLATE_TEST_CASE("trsm on the GPU", "[.bodies]", float, double, ComplexFloat, 
   CHECK(b.difference() < tolerance<T>);
 }
 
+TEMPLATE_TEST_CASE("trsv over ragged tiles, one of them absent, on the GPU", "[.bodies]", float, double,
+                   ComplexFloat, ComplexDouble) {
+  using T = TestType;
+  const Triangle triangle = GENERATE(Triangle::lower, Triangle::upper);
+  const Op op = GENERATE(Op::none, Op::adjoint);
+  const std::array<Index, 4> sizes{150, 1, 256, 37};
+  const Places places{{0, 0}, {1, 0}, {3, 0}, {1, 1}, {2, 1}, {3, 1}, {2, 2}, {3, 2}, {3, 3}};
+  std::vector<Twin<T>> a;
+  std::vector<Twin<T>> b;
+  for (const auto& [i, j] : places) {
+    Dense tile = random<T>(sizes.at(i), sizes.at(j), a.size());
+    for (Index k = 0; i == j && k < tile.rows(); ++k) tile(k, k) += 40;
+    a.emplace_back(tile, op);
+    if (i == j) b.emplace_back(random<T>(sizes.at(i), 1, 9 + i));
+  }
+  on_both([&](auto& device) {
+    Trsv<T>::run(device, triangle, places, blocks_on<In<T>>(device, a), blocks_on<InOut<T>>(device, b));
+  });
+  for (const Twin<T>& part : b) CHECK(part.difference() < tolerance<T>);
+}
+
 TEMPLATE_TEST_CASE("herk, gemm and gemv on the GPU", "[.bodies]", float, double, ComplexFloat,
                    ComplexDouble) {
   using T = TestType;

@@ -35,7 +35,6 @@ TEMPLATE_TEST_CASE("a rough panel and its updates on the GPU", "[.bodies]", floa
   Twin<T> l(cholesky_of(combined(1.0L / n, positive_definite(n, complex_type<T>, 1), 0, Dense(n, n))));
   Twin<T> a(random<T>(m, n, 2));
   Twin<T> c(random<T>(m, m, 3));
-  Twin<T> x(random<T>(n, GENERATE(1, 3), 4));
   std::vector<Rough<T>> on_host(n * (n + m));
   const DeviceArray<Rough<T>> on_gpu(on_host);
   on_both([&]<class Device>(Device& device) {
@@ -44,15 +43,11 @@ TEMPLATE_TEST_CASE("a rough panel and its updates on the GPU", "[.bodies]", floa
     const Block<Rough<T>> w{room, side, side, side, {}};
     const Block<Rough<T>> copy{room + n * n, m, side, m, {}};
     const In<Rough<T>> factor{copy.read_only()};
-    InvertAndRound<T>::run(device, l.template on<InOut<T>>(device), {w});
+    InvertAndRound<T>::run(device, l.template on<In<T>>(device), {w});
     DivideAndRound<T>::run(device, {w.read_only()}, a.template on<InOut<T>>(device), {copy});
     Gemm<T, Rough<T>>::run(device, -1, factor, factor.seen(as_adjoint<T>), 1,
                            c.template on<InOut<T>>(device));
-    ApplyInverse<T>::run(device, l.template on<In<T>>(device).seen(as_adjoint<T>),
-                         x.template on<InOut<T>>(device));
   });
-  CHECK(l.difference() < tolerance<T>);
-  CHECK(x.difference() < tolerance<T>);
   // The last bit of single precision can change the way in which a factor is rounded.
   CHECK(a.difference() < 2 * rough_roundoff);
   CHECK(c.difference() < 2 * rough_roundoff);
@@ -70,18 +65,15 @@ TEMPLATE_TEST_CASE("reduce and axpby on the GPU", "[.bodies]", double, ComplexDo
   divisors(0, 1) = 0;
   std::array scalars{Twin<T>(Dense(1, columns)), Twin<T>(divisors)};
   on_both([&](auto& device) {
-    const auto run_of = [&]<class Kind>(auto& tiles, Kind /*kind*/) {
-      return std::vector{tiles[0].template on<Kind>(device), tiles[1].template on<Kind>(device)};
-    };
-    const Run<T> of_x = run_of(x, In<T>{});
-    const Run<T> of_y = run_of(y, In<T>{});
+    const Run<T> of_x = blocks_on<In<T>>(device, x);
+    const Run<T> of_y = blocks_on<In<T>>(device, y);
     Reduce<T, Access::write>::run(device, join, of_x, of_y, scalars[0].template on<Out<T>>(device));
     Reduce<T, Access::read_write>::run(device, join, of_y, of_x, scalars[0].template on<InOut<T>>(device));
     Combine<T, T, Single<T>, Access::write>::run(device, {}, {2}, of_y, of_x, {0},
-                                                 run_of(low, Out<Single<T>>{}));
-    Combine<T, Single<T>, T, Access::read_write>::run(device, run_of(scalars, In<T>{}), {-1, 0, 1}, {},
-                                                      run_of(low, In<Single<T>>{}), {3, 1},
-                                                      run_of(y, InOut<T>{}));
+                                                 blocks_on<Out<Single<T>>>(device, low));
+    Combine<T, Single<T>, T, Access::read_write>::run(device, blocks_on<In<T>>(device, scalars), {-1, 0, 1},
+                                                      {}, blocks_on<In<Single<T>>>(device, low), {3, 1},
+                                                      blocks_on<InOut<T>>(device, y));
   });
   CHECK(scalars[0].difference() < tolerance<T>);
   for (const Twin<T>& result : y) CHECK(result.difference() < tolerance<T>);

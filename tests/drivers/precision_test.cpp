@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <numbers>
+
 #include "tegula/tests/support/command.hpp"
 #include "tegula/tests/support/reading.hpp"
 
@@ -17,8 +19,17 @@ std::string autoregression(double scale) {
   return table_of(30, [=](Index i, Index j) { return scale * std::pow(0.7, std::abs(i - j)); });
 }
 
-std::string hilbert(Index n) {
-  return table_of(n, [](Index i, Index j) { return 1 / static_cast<double>(i + j + 1); });
+// A circulant matrix whose eigenvalues fall evenly, in their logarithms, from 1 to 1e-12.
+std::string ill_conditioned(Index n) {
+  return table_of(n, [n](Index i, Index j) {
+    double sum = 0;
+    for (Index f = 0; f < n; ++f) {
+      const double turn = static_cast<double>(std::min(f, n - f)) / static_cast<double>(n);
+      sum += std::pow(1e-24, turn) *
+             std::cos(2 * std::numbers::pi * turn * static_cast<double>(std::abs(i - j)));
+    }
+    return sum;
+  });
 }
 
 double distance_from_ones(const std::string& path) {
@@ -71,8 +82,8 @@ TEST_CASE("the report says what each precision did") {
   check_failure(run_in("mixed", "1\n", "logdet"), 2, "too inexact for a log-determinant");
 
   std::string alternating;
-  for (int i = 0; i < 5; ++i) alternating += "1\n-1\n";
-  const std::vector<std::string> hard{"solve",  scratch.write("a", hilbert(10)),
+  for (int i = 0; i < 30; ++i) alternating += fmt::format("1\n{}\n", i % 7 - 4);
+  const std::vector<std::string> hard{"solve",  scratch.write("a", ill_conditioned(60)),
                                       "--rhs",  scratch.write("b", alternating),
                                       "--json", "--precision"};
   const auto report_in = [&](const char* precision) {

@@ -48,6 +48,14 @@ class Twin {
   DeviceArray<T> device_;
 };
 
+template <class Kind>
+std::vector<Kind> blocks_on(auto& device, auto& twins) {
+  std::vector<Kind> blocks;
+  blocks.reserve(twins.size());
+  for (auto& twin : twins) blocks.push_back(twin.template on<Kind>(device));
+  return blocks;
+}
+
 void on_both(const auto& run) {
   Cpu cpu;
   Gpu gpu(cudaStreamLegacy);
