@@ -25,7 +25,7 @@ constexpr int fetched_entries = fragments_per_fetch * entries_per_lane;
 constexpr int fetch_width = fragments_per_fetch * fragment_columns;
 
 #ifndef POTRF_HAND
-#define POTRF_HAND (getenv("TG_PH") ? atoi(getenv("TG_PH")) : 2)
+#define POTRF_HAND (getenv("TG_PH") ? atoi(getenv("TG_PH")) : 3)
 #define TRSM_HAND (getenv("TG_TH") ? atoi(getenv("TG_TH")) : 4)
 #endif
 enum class Work { factor, solve, invert };

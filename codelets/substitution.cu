@@ -1,7 +1,6 @@
 // A triangular solve with a few columns, over one tile or a run of them, in one launch. A thread block has
-// some groups of 32 rows of one column. Most of its warps stream squares of l, and multiply each by the
-// answers to its left as those appear. One more warp for each group then solves with the square on the
-// diagonal.
+// some groups of 32 rows of one column, and as many warps for each group. Those stream squares of l in turns,
+// and multiply each by the answers to its left as they appear. At the end, one of them solves for the group.
 
 #include <vector>
 
@@ -16,11 +15,11 @@ namespace {
 
 /// What the registers have room for.
 template <class T>
-constexpr int groups = sizeof(T) > sizeof(double) ? 2 : 4;
+constexpr int groups = is_complex<T> ? 2 : 4;
 template <class T>
 constexpr int height = groups<T>* warp;
 template <class T>
-constexpr int threads = (groups<T> + 1) * height<T>;
+constexpr int threads = groups<T>* height<T>;
 
 /// Answers pass between blocks through memory whose bits are all set at first, so that a value is its own
 /// signal. A flag and a fence would double the delay.
@@ -65,6 +64,7 @@ struct System {
   int blocks_in_column;
   /// It starts at -1, as the answers do.
   int* tickets;
+  bool prefetches;
 };
 
 /// A warp's sums over squares in one group of rows. Eight neighbouring lanes read neighbouring addresses.
@@ -88,16 +88,23 @@ class Products {
       for (int r = 0; r < rows; ++r) sums_[r] = sums_[r] + square_[r][c] * factor;
     }
   }
+  /// The lanes that have the same rows swap halves of their sums, until each has one row's total.
   template <class Shared>
-  __device__ void share(Shared& to, int top, int place) const {
+  __device__ void share(Shared& to, int top, int place) {
+    static_assert(rows == lanes_across);
 #pragma unroll
-    for (int r = 0; r < rows; ++r) {
-      Number<T> sum = sums_[r];
+    for (int half = rows / 2; half > 0; half /= 2) {
+      const bool upper = (column() & half) != 0;
 #pragma unroll
-      for (int half = lanes_across / 2; half > 0; half /= 2)
-        sum = sum + sum.of_lane(own_lane() ^ half * (transposed ? 1 : lanes_down));
-      if (column() == 0) to.set(top + row() + r * lanes_down, place, sum);
+      for (int r = 0; r < half; ++r) {
+        const Number<T> lower_row = sums_[r];
+        const Number<T> upper_row = sums_[r + half];
+        const Number<T> given{upper ? lower_row.re : upper_row.re, upper ? lower_row.im : upper_row.im};
+        const Number<T> kept{upper ? upper_row.re : lower_row.re, upper ? upper_row.im : lower_row.im};
+        sums_[r] = kept + given.of_lane(own_lane() ^ half * (transposed ? 1 : lanes_down));
+      }
     }
+    to.set(top + row() + column() * lanes_down, place, sums_[0]);
   }
 
  private:
@@ -113,21 +120,28 @@ class Products {
   Number<T> sums_[rows];
 };
 
-/// A lane's row of a square on the diagonal, divided by its pivot.
+/// A lane's row of a square on the diagonal.
 template <class T>
 class Diagonal {
  public:
   __device__ Diagonal(const DeviceBlock<T>& tile, int top) {
     const DeviceBlock<T> own = tile.from(top + own_lane(), top);
-    if (own.rows() > 0) inverse_pivot_ = own.get(0, own_lane()).reciprocal();
+    pivot_ = own.rows() > 0 ? own.get(0, own_lane()) : Number<T>{1};
+    const DeviceBlock<T> before_pivot = own.first_columns(own_lane());
 #pragma unroll
-    for (int k = 0; k < warp; ++k)
-      row_[k] = k < own_lane() ? own.get_or_zero(0, k) * inverse_pivot_ : Number<T>{};
+    for (int k = 0; k < warp; ++k) row_[k] = before_pivot.get_or_zero(0, k);
+  }
+
+  /// This is apart since it waits for the row to arrive.
+  __device__ void divide() {
+    pivot_ = pivot_.reciprocal();
+#pragma unroll
+    for (Number<T>& entry : row_) entry = entry * pivot_;
   }
 
   // Two rows at a time, since a shuffle takes three times as long as a product.
   [[nodiscard]] __device__ Number<T> solve(Number<T> b) const {
-    Number<T> x = b * inverse_pivot_;
+    Number<T> x = b * pivot_;
 #pragma unroll
     for (int k = 0; k < warp; k += 2) {
       const Number<T> between = row_[k].of_lane(k + 1);
@@ -139,7 +153,8 @@ class Diagonal {
   }
 
  private:
-  Number<T> inverse_pivot_;
+  /// Its reciprocal, after `divide`.
+  Number<T> pivot_;
   Number<T> row_[warp];
 };
 
@@ -172,39 +187,73 @@ __device__ void meet() {
 #endif
 }
 
+template <class T>
+__device__ int own_group() {
+  return own_warp() % groups<T>;
+}
+template <class T>
+__device__ int own_turn() {
+  return own_warp() / groups<T>;
+}
+
+template <class T>
+__device__ void prefetch([[maybe_unused]] const DeviceBlock<T>& tile, [[maybe_unused]] int top,
+                         [[maybe_unused]] int left) {
+#ifdef __CUDA_ARCH__
+  constexpr int per_line = 128 / sizeof(T);
+  const DeviceBlock<T> own =
+      tile.transposed() ? tile.from(top + own_lane(), left) : tile.from(top, left + own_lane());
+#pragma unroll
+  for (int k = 0; k < warp; k += per_line) {
+    const int i = tile.transposed() ? 0 : k;
+    if (own.has(i, k - i)) asm volatile("prefetch.global.L2 [%0];" : : "l"(own.at(i, k - i)));
+  }
+#endif
+}
+
+/// Takes in the answers of all earlier blocks.
 template <class T, bool transposed>
-__device__ void stream(const System<T>& system, const Portion<T>& own, Meeting<T>& shared) {
-  const int group = own_warp() % groups<T>;
-  const int turn = own_warp() / groups<T>;
-  const int top = own.top + group * warp;
-  Products<T, transposed> products;
-  DeviceBlock<T> tile;
+__device__ void stream(const System<T>& system, const Portion<T>& own, Products<T, transposed>& products) {
+  const int top = own.top + own_group<T>() * warp;
+  const DeviceBlock<T>* tiles = system.l + own.tile * system.count;
   for (int j = 0, start = 0; j <= own.tile; start += rounded_up<T>(system.b[j++].rows())) {
-    tile = system.l[own.tile * system.count + j];
-    for (int left = turn * warp; left < (j < own.tile ? tile.columns() : own.top); left += height<T>) {
+    const DeviceBlock<T> tile = tiles[j];
+    const int end = j < own.tile ? tile.columns() : own.top;
+    for (int left = own_turn<T>() * warp; left < end; left += height<T>) {
       products.fetch(tile, top, left);
+      if (system.prefetches) prefetch(tile, top, left + height<T>);
       products.add(own.mail[start + left + own_lane()].await(own.place - start - left > 2 * height<T>));
     }
   }
-  if (turn < group) products.fetch(tile, top, own.top + turn * warp);
-  if (turn >= group) products.share(shared.sums, group * warp, turn);
+}
+
+/// Takes in the answers of one of the block's own groups.
+template <class T, bool transposed>
+__device__ void finish_sums(DeviceBlock<T> tile, const Portion<T>& own, Products<T, transposed>& products,
+                            Meeting<T>& shared) {
+  const int group = own_group<T>();
+  const int turn = own_turn<T>();
+  turn < group ? products.fetch(tile, own.top + group * warp, own.top + turn * warp)
+               : products.share(shared.sums, group * warp, turn);
   for (int solved = 0; solved < groups<T>; ++solved) {
     meet();
     meet();
-    if (turn != solved || turn >= group) continue;
+    if (turn != solved || turn > group) continue;
     products.add(shared.answers.get(own_lane(), 0));
     products.share(shared.sums, group * warp, turn);
   }
 }
 
 template <class T>
-__device__ void solve(const System<T>& system, const Portion<T>& own, Meeting<T>& shared) {
-  const int group = own_warp() % groups<T>;
+__device__ void solve(DeviceBlock<T> tile, DeviceBlock<T> b, const Portion<T>& own, Meeting<T>& shared) {
+  const int group = own_group<T>();
   const int row = group * warp + own_lane();
-  const Diagonal<T> diagonal(system.l[own.tile * (system.count + 1)], own.top + group * warp);
-  Number<T> x = system.b[own.tile].get_or_zero(own.top + row, own.column);
+  Diagonal<T> diagonal(tile, own.top + group * warp);
+  Number<T> x = b.get_or_zero(own.top + row, own.column);
+  if (group == 0) diagonal.divide();
   for (int solved = 0; solved < groups<T>; ++solved) {
     meet();
+    if (solved + 1 == group) diagonal.divide();
     if (solved == group) {
 #pragma unroll
       for (int turn = 0; turn < groups<T>; ++turn) x = x - shared.sums.get(row, turn);
@@ -214,7 +263,7 @@ __device__ void solve(const System<T>& system, const Portion<T>& own, Meeting<T>
     }
     meet();
   }
-  system.b[own.tile].set_if_there(own.top + row, own.column, x);
+  b.set_if_there(own.top + row, own.column, x);
 }
 
 template <class T, bool transposed>
@@ -227,7 +276,12 @@ __global__ void __launch_bounds__(threads<T>) substitution_kernel(System<T> syst
   own.column = ticket % columns;
   own.mail = system.answers + Index{own.column} * system.blocks_in_column * height<T>;
   while (own.top >= system.b[own.tile].rows()) own.top -= rounded_up<T>(system.b[own.tile++].rows());
-  own_warp() < groups<T>* groups<T> ? stream<T, transposed>(system, own, shared) : solve(system, own, shared);
+  Products<T, transposed> products;
+  stream(system, own, products);
+  const DeviceBlock<T>& diagonal = system.l[own.tile * (system.count + 1)];
+  if (own_turn<T>() != own_group<T>()) return finish_sums(diagonal, own, products, shared);
+  products.share(shared.sums, own_group<T>() * warp, own_turn<T>());
+  solve(diagonal, system.b[own.tile], own, shared);
 }
 
 }  // namespace
@@ -258,7 +312,7 @@ void substitute_in_tiles(Gpu& gpu, const TiledTriangle<T>& a, const std::vector<
       a.tiles[0].tile.orientation.transposed ? substitution_kernel<T, true> : substitution_kernel<T, false>,
       blocks * b[0].columns(), threads<T>, gpu.stream(),
       System<T>{tiles, tiles + count * count, count, answers, blocks,
-                reinterpret_cast<int*>(answers + entries)});
+                reinterpret_cast<int*>(answers + entries), !getenv("TG_NOPF")});
 }
 
 #define TEGULA_INSTANTIATE(T) \

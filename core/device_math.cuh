@@ -116,6 +116,11 @@ class DeviceBlock {
     part.reach_ += i - j;
     return part;
   }
+  [[nodiscard]] __device__ DeviceBlock first_columns(int count) const {
+    DeviceBlock part = *this;
+    part.columns_ = least(columns_, count);
+    return part;
+  }
   /// The same entries, of which it `has` only those on and below the diagonal.
   [[nodiscard]] DeviceBlock lower() const {
     DeviceBlock triangle = *this;

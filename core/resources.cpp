@@ -11,8 +11,10 @@
 namespace tegula::detail {
 namespace {
 
-// Enough streams for updates to fill the GPU while a panel's small kernels run. Each takes 170 MB of it.
-constexpr int default_workers_per_gpu = 5;
+// Enough streams for updates to fill the GPU while the panels' kernels, which are bound by latency, run.
+// A band needs the most. Each takes 70 MB of the GPU.
+constexpr int fewest_chosen_workers_per_gpu = 5;
+constexpr int most_chosen_workers_per_gpu = 8;
 constexpr int most_workers_per_gpu = 16;
 // A stack, a heap arena and OpenBLAS's buffer, for which it would wait for ever.
 constexpr double address_space_per_thread = 300e6;
@@ -31,7 +33,9 @@ std::pair<int, int> part_of(int items, Share share) {
   return {first, std::min(items, std::max(1, end - first))};
 }
 
-void choose_gpus(const Machine& machine, Share share, const RuntimeOptions& options, Resources& resources) {
+void choose_gpus(const Machine& machine, const Shares& shares, const RuntimeOptions& options,
+                 Resources& resources) {
+  const Share share = shares.gpus;
   const int visible = std::min(static_cast<int>(machine.gpus.size()), STARPU_MAXCUDADEVS);
   const auto [first, own] = part_of(visible, share);
   const int wanted = options.gpus.value_or(own);
@@ -45,7 +49,10 @@ void choose_gpus(const Machine& machine, Share share, const RuntimeOptions& opti
   for (int gpu = first; gpu < first + wanted; ++gpu) resources.gpus.push_back(gpu % visible);
   resources.gpus_asked_for = options.gpus.has_value();
   resources.ranks_per_gpu = (wanted * share.count + visible - 1) / visible;
-  resources.workers_per_gpu = options.workers_per_gpu.value_or(default_workers_per_gpu);
+  const int cores = part_of(static_cast<int>(machine.usable_cores.size()), shares.cores).second;
+  // No more than can have a thread each, if that can be helped.
+  resources.workers_per_gpu = options.workers_per_gpu.value_or(
+      std::clamp(cores / 2 / wanted, fewest_chosen_workers_per_gpu, most_chosen_workers_per_gpu));
 }
 
 void choose_cores(const Machine& machine, Share share, int ranks, const RuntimeOptions& options,
@@ -100,7 +107,7 @@ Resources choose_resources(const Machine& machine, const Shares& shares, int ran
                            const RuntimeOptions& options) {
   require_within("workers per GPU", options.workers_per_gpu, 1, most_workers_per_gpu);
   Resources resources;
-  choose_gpus(machine, shares.gpus, options, resources);
+  choose_gpus(machine, shares, options, resources);
   choose_cores(machine, shares.cores, ranks, options, resources);
   const auto workers = resources.cpus + static_cast<int>(resources.gpus.size()) * resources.workers_per_gpu;
   const double for_workers = (workers + 1) * address_space_per_thread;

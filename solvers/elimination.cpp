@@ -33,52 +33,74 @@ double log_determinant_from(const std::vector<double>& figures, const Partition&
   return static_cast<double>(2 * sum);
 }
 
-// Takes column k of l, which is a's own or a rough copy of it, off the columns to its right.
-template <class T, class Factor>
-void update(Flow& flow, const Tiles<T>& a, const Tiles<Factor>& l, TileIndex k) {
-  for (const TileIndex j : a.below(k)) {
-    flow.submit(herk<T, Factor>, Real<T>{-1}, l(j, k), Real<T>{1}, a(j, j));
-    for (const TileIndex i : a.below(k, j))
-      flow.submit(gemm<T, Factor>, T{-1}, l(i, k), l(j, k).adjoint(), T{1}, a(i, j));
+template <class T>
+class Elimination {
+ public:
+  Elimination(const Tiles<T>& a, const ColumnFiller& fill)
+      : a_(a),
+        fill_(fill),
+        filled_(a.columns().count(), !fill),
+        pivots_(Figures::beside_diagonal(a, Pivots::doubles)),
+        flow_(*a.context(), "cholesky", nearness_to_critical_path(a)) {}
+
+  void step(TileIndex k) {
+    factor_diagonal(k);
+    for (const TileIndex i : a_.below(k))
+      flow_.submit(trsm<T>, Side::right, Triangle::upper, a_(k, k).adjoint(), a_(i, k));
+    update(a_, k);
   }
-}
 
-template <class T>
-void eliminate(Flow& flow, const Tiles<T>& a, TileIndex k) {
-  for (const TileIndex i : a.below(k))
-    flow.submit(trsm<T>, Side::right, Triangle::upper, a(k, k).adjoint(), a(i, k));
-  update(flow, a, a, k);
-}
-
-template <class T>
-void eliminate_roughly(Flow& flow, const Tiles<T>& a, const Tiles<Rough<T>>& l, TileIndex k) {
-  if (a.below(k).empty()) return;
-  flow.submit(invert_and_round<T>, a(k, k), l(k, k));
-  for (const TileIndex i : a.below(k)) flow.submit(divide_and_round<T>, l(k, k), a(i, k), l(i, k));
-  update(flow, a, l, k);
-  for (const TileIndex i : a.column(k)) flow.release(l(i, k));
-}
-
-template <class T>
-Future<double> factor_by(const Tiles<T>& a, const auto& eliminate_column) {
-  const Figures pivots = Figures::beside_diagonal(a, Pivots::doubles);
-  Flow flow(*a.context(), "cholesky", nearness_to_critical_path(a));
-  for (const TileIndex k : a.tile_columns()) {
-    flow.next_step();
-    flow.submit(potrf<T>, a(k, k), pivots(k));
-    pivots.send_to_host(flow, k);
-    eliminate_column(flow, k);
-    for (const TileIndex i : a.column(k)) flow.release(a(i, k));
+  /// `l` takes a rough copy of the column.
+  void rough_step(const Tiles<Rough<T>>& l, TileIndex k) {
+    factor_diagonal(k);
+    if (!a_.below(k).empty()) flow_.submit(invert_and_round<T>, a_(k, k), l(k, k));
+    for (const TileIndex i : a_.below(k)) flow_.submit(divide_and_round<T>, l(k, k), a_(i, k), l(i, k));
+    update(l, k);
+    for (const TileIndex i : a_.column(k)) flow_.release(l(i, k));
   }
-  const auto logarithm = std::make_shared<double>();
-  flow.set_check(pivots.storage(), [logarithm, pivots, rows = a.rows()] {
-    *logarithm = log_determinant_from(pivots.gather_finished(), rows);
-  });
-  return Future<double>([context = a.context(), call = flow.lineage(), logarithm] {
-    call->wait(*context);
-    return *logarithm;
-  });
-}
+
+  Future<double> finish() {
+    const auto logarithm = std::make_shared<double>();
+    flow_.set_check(pivots_.storage(), [logarithm, pivots = pivots_, rows = a_.rows()] {
+      *logarithm = log_determinant_from(pivots.gather_finished(), rows);
+    });
+    return Future<double>([context = a_.context(), call = flow_.lineage(), logarithm] {
+      call->wait(*context);
+      return *logarithm;
+    });
+  }
+
+ private:
+  void reach(TileIndex column) {
+    if (filled_[number(column)]) return;
+    filled_[number(column)] = true;
+    fill_(flow_, column);
+  }
+
+  void factor_diagonal(TileIndex k) {
+    flow_.next_step();
+    reach(k);
+    flow_.submit(potrf<T>, a_(k, k), pivots_(k));
+    pivots_.send_to_host(flow_, k);
+  }
+
+  template <class Factor>
+  void update(const Tiles<Factor>& l, TileIndex k) {
+    for (const TileIndex j : a_.below(k)) {
+      reach(j);
+      flow_.submit(herk<T, Factor>, Real<T>{-1}, l(j, k), Real<T>{1}, a_(j, j));
+      for (const TileIndex i : a_.below(k, j))
+        flow_.submit(gemm<T, Factor>, T{-1}, l(i, k), l(j, k).adjoint(), T{1}, a_(i, j));
+    }
+    for (const TileIndex i : a_.column(k)) flow_.release(a_(i, k));
+  }
+
+  const Tiles<T>& a_;
+  const ColumnFiller& fill_;
+  std::vector<bool> filled_;
+  Figures pivots_;
+  Flow flow_;
+};
 
 }  // namespace
 
@@ -93,21 +115,24 @@ Tiles<T> triangle_of(const TileMatrix<T>& a) {
 }
 
 template <class T>
-Future<double> factor_lower(const Tiles<T>& a, std::optional<TileIndex> rough_from) {
-  if constexpr (std::is_same_v<T, Single<T>>) {
-    if (rough_from) {
-      const auto l = a.template alike<Rough<T>>({.window = a.largest_column() * sizeof(Rough<T>)});
-      return factor_by(a, [&](Flow& flow, TileIndex k) {
-        k < *rough_from ? eliminate(flow, a, k) : eliminate_roughly(flow, a, l, k);
-      });
+Future<double> factor_lower(const Tiles<T>& a, std::optional<TileIndex> rough_from,
+                            const ColumnFiller& fill) {
+  std::optional<Tiles<Rough<T>>> l;
+  if (rough_from) l = a.template alike<Rough<T>>({.window = a.largest_column() * sizeof(Rough<T>)});
+  Elimination<T> elimination(a, fill);
+  for (const TileIndex k : a.tile_columns()) {
+    if (!l || k < *rough_from) {
+      elimination.step(k);
+    } else if constexpr (std::is_same_v<T, Single<T>>) {
+      elimination.rough_step(*l, k);
     }
   }
-  return factor_by(a, [&](Flow& flow, TileIndex k) { eliminate(flow, a, k); });
+  return elimination.finish();
 }
 
 #define TEGULA_INSTANTIATE(T)                          \
   template Tiles<T> triangle_of(const TileMatrix<T>&); \
-  template Future<double> factor_lower(const Tiles<T>&, std::optional<TileIndex>);
+  template Future<double> factor_lower(const Tiles<T>&, std::optional<TileIndex>, const ColumnFiller&);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
 

@@ -31,7 +31,7 @@ double step_budget(const Tiles<T>& a) {
 double first_shift(Updates updates, const Partition& rows, Index bad_row) {
   constexpr double single_roundoff_in_long_sums = 0x1p-20;
   Index place = 0;
-  while (rows.users(place) != bad_row) ++place;
+  while (place < rows.entries() && rows.users(place) != bad_row) ++place;
   const double earliness =
       std::min(16.0, static_cast<double>(rows.entries()) / static_cast<double>(place + 1));
   return 2 * earliness * (updates == Updates::rough ? rough_roundoff : single_roundoff_in_long_sums);
@@ -55,17 +55,13 @@ MixedSolver<T>::MixedSolver(TileMatrix<T>&& a, std::optional<Updates> updates, M
       norm_(norm(Internals::make<TileMatrix<T>>(a_), Norm::infinity)) {}
 
 template <class T>
-void MixedSolver<T>::settle_on_factor() {
+void MixedSolver<T>::retry(Index bad_row) {
   // A try costs half of the fallback on cores, and a sixth of it with rough updates.
   const int most_retries = updates_ == Updates::rough ? 2 : 1;
   constexpr double growth = 8;
-  while (single_) {
-    const std::optional<Index> row = single_->bad_pivot();
-    if (!row) return;
-    if (retries_ == most_retries) return give_up(Fallback::bad_pivot);
-    shift_ = retries_++ == 0 ? first_shift(updates_, a_.rows(), *row) : growth * shift_;
-    single_.emplace(a_, scaling_, updates_, shift_);
-  }
+  if (retries_ == most_retries) return give_up(Fallback::bad_pivot);
+  shift_ = retries_++ == 0 ? first_shift(updates_, a_.rows(), bad_row) : growth * shift_;
+  single_.emplace(a_, scaling_, updates_, shift_);
 }
 
 template <class T>
@@ -75,28 +71,49 @@ void MixedSolver<T>::give_up(Fallback cause) {
 }
 
 template <class T>
-Refinement MixedSolver<T>::solve_as_cut(const Tiles<T>& b) {
-  Refiner<T> refiner(a_, norm_, scaling_, b);
-  if (!refiner.has_finite_sides()) throw InvalidInput("the right-hand side has an entry that is not finite");
-  settle_on_factor();
-  if (single_ &&
-      !refiner.refine(method_, std::bind_front(&SingleFactor<T>::apply, &*single_), step_budget(a_))) {
+bool MixedSolver<T>::solve_by_single(Refiner<T>& refiner) {
+  try {
+    if (refiner.refine(method_, std::bind_front(&SingleFactor<T>::apply, &*single_), step_budget(a_)))
+      return true;
     give_up(Fallback::slow_progress);
+  } catch (const NotPositiveDefinite& failure) {
+    retry(failure.row());
   }
-  if (!single_) {
-    if (!exact_) exact_ = cholesky(matrix_);
-    const Operator<T> exactly = [&](const Tiles<T>& r, const Tiles<T>& z) {
-      combine<T>({1}, r, {0}, z);
-      auto sides = Internals::make<TileMatrix<T>>(z);
-      exact_->solve(sides);
-    };
-    refiner.solve_by(exactly);
-    constexpr double few_steps = 5;
-    if (!(refiner.check() <= largest_backward_error) && !refiner.refine(method_, exactly, few_steps))
-      throw_for_backward_error(refiner.backward_error());
+  return false;
+}
+
+template <class T>
+void MixedSolver<T>::solve_by_double(Refiner<T>& refiner) {
+  constexpr double few_steps = 5;
+  if (!exact_) exact_ = cholesky(matrix_);
+  const Operator<T> exactly = [&](const Tiles<T>& r, const Tiles<T>& z) {
+    combine<T>({1}, r, {0}, z);
+    auto sides = Internals::make<TileMatrix<T>>(z);
+    exact_->solve(sides);
+  };
+  refiner.solve_by(exactly);
+  if (!(refiner.check() <= largest_backward_error) && !refiner.refine(method_, exactly, few_steps))
+    throw_for_backward_error(refiner.backward_error());
+}
+
+template <class T>
+Refinement MixedSolver<T>::solve_as_cut(const Tiles<T>& b) {
+  for (int steps = 0;;) {
+    // All that a failed factor has touched stays failed, so each try starts afresh.
+    Refiner<T> refiner(a_, norm_, scaling_, b);
+    if (!refiner.has_finite_sides())
+      throw InvalidInput("the right-hand side has an entry that is not finite");
+    bool solved = true;
+    if (single_) {
+      solved = solve_by_single(refiner);
+    } else {
+      solve_by_double(refiner);
+    }
+    steps += refiner.steps();
+    if (!solved) continue;
+    combine<T>({1}, refiner.answer(), {0}, b);
+    return {refiner.backward_error(), steps, shift_, cause_};
   }
-  combine<T>({1}, refiner.answer(), {0}, b);
-  return {refiner.backward_error(), refiner.steps(), shift_, cause_};
 }
 
 template <class T>

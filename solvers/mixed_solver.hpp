@@ -22,8 +22,11 @@ class MixedSolver {
   [[nodiscard]] const Cholesky<T>* fallback() const { return exact_ ? &*exact_ : nullptr; }
 
  private:
-  void settle_on_factor();
+  void retry(Index bad_row);
   void give_up(Fallback cause);
+  /// If it fails, it moves on to the next factor.
+  bool solve_by_single(Refiner<T>& refiner);
+  void solve_by_double(Refiner<T>& refiner);
   Refinement solve_as_cut(const Tiles<T>& b);
 
   Tiles<T> a_;

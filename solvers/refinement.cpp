@@ -96,8 +96,8 @@ bool Refiner<T>::refine(const Method& method, const Operator<T>& precondition, d
     for (std::vector<double> errors; errors.empty() || !(errors.back() <= tolerance);) {
       if (!errors.empty() && !is_promising(errors, tolerance, budget)) return false;
       step();
-      ++steps_;
       errors.push_back(estimate());
+      ++steps_;
     }
     combine<T>({1, &scales_}, scaled_x_, {0}, x_);
     if (check() <= tolerance) return true;

@@ -17,48 +17,36 @@ Tiles<T> column_beside_diagonal(const Tiles<T>& a) {
                                        }});
 }
 
-// Fills the tiles that b has.
 template <class T>
-void submit_conversion(const Tiles<T>& a, const Tiles<T>& weights, double shift, const Tiles<Single<T>>& b) {
-  // The factorization's priorities fall faster, so it finds its tiles ready.
-  Flow flow(*a.context(), "convert", [](Index /*step*/, TilePosition tile) {
-    return Priority{-number(tile.row) - number(tile.column)};
-  });
-  for (const TileIndex j : b.tile_columns()) {
-    flow.next_step();
-    for (const TileIndex i : b.column(j)) {
+ColumnFiller converting(const Tiles<T>& a, const Tiles<T>& weights, double shift,
+                        const Tiles<Single<T>>& to) {
+  return [&a, &weights, shift, &to](Flow& flow, TileIndex j) {
+    for (const TileIndex i : to.column(j)) {
       flow.submit(convert<T>, weights(i, {}), a(i, j), weights(j, {}),
-                  i == j ? std::optional(shift) : std::nullopt, b(i, j));
+                  i == j ? std::optional(shift) : std::nullopt, to(i, j));
       flow.release(a(i, j));
     }
-  }
+  };
 }
 
-// In a covariance matrix the first columns account for most of all entries. Their rounding errors would swamp
-// the little that they leave, so they get single precision, at about the cost of all the others.
+// In a covariance matrix the first columns account for most of all entries, which shows in how fast the
+// pivots fall. Their rounding errors would swamp the little that they leave, so they are not to be rough.
 template <class T>
-Future<double> factor_into(const Tiles<Single<T>>& l, const Tiles<T>& a, const Tiles<T>& weights,
-                           Updates updates, double shift) {
-  if (updates == Updates::single || l.rows().count() == 0) {
-    submit_conversion(a, weights, shift, l);
-    return factor_lower(l);
-  }
+TileIndex first_rough_column(const Tiles<T>& a, const Tiles<T>& weights, double shift) {
   constexpr double least_typical_pivot = 1.0 / 3;
-  const int size = l.rows().size({});
+  if (a.rows().count() < 2) return {};
+  const int size = a.rows().size({});
   const Partition whole = Partition::uniform(size, size);
   const auto corner =
-      Tiles<Single<T>>::zeros(a.context(), {whole, whole, Pattern::dense(1, 1), all_on(l({}, {}).owner())},
+      Tiles<Single<T>>::zeros(a.context(), {whole, whole, Pattern::dense(1, 1), all_on(a({}, {}).owner())},
                               Structure::lower_triangular);
-  submit_conversion(a, weights, shift, corner);
-  Future<double> log_of_pivots = factor_lower(corner);
-  submit_conversion(a, weights, shift, l);
-  bool first_matters = true;
   try {
-    first_matters = log_of_pivots.get() < size * std::log(least_typical_pivot);
+    const double logarithms = factor_lower(corner, std::nullopt, converting(a, weights, shift, corner)).get();
+    return TileIndex{logarithms < size * std::log(least_typical_pivot) ? 1 : 0};
   } catch (const NotPositiveDefinite&) {
-    first_matters = false;
+    // The whole will fail there too, and name the row.
+    return {};
   }
-  return factor_lower(l, TileIndex{first_matters ? 1 : 0});
 }
 
 }  // namespace
@@ -77,7 +65,11 @@ template <class T>
 SingleFactor<T>::SingleFactor(const Tiles<T>& lower, const Scaling<T>& scaling, Updates updates, double shift)
     : weights_(scaling.inverse_roots),
       l_(lower.template stored_as_seen<Single<T>>().as(Structure::lower_triangular)),
-      factored_(factor_into(l_, lower, weights_, updates, shift)) {}
+      factored_(factor_lower(l_,
+                             updates == Updates::rough
+                                 ? std::optional(first_rough_column(lower, weights_, shift))
+                                 : std::nullopt,
+                             converting(lower, weights_, shift, l_))) {}
 
 template <class T>
 std::optional<Index> SingleFactor<T>::bad_pivot() {

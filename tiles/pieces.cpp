@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -128,8 +129,16 @@ Tiling tiling_of(const Context& context, const std::vector<Piece>& pieces, Index
     edges.insert({row, row + array.rows, column, column + array.columns});
     width = std::max(width, std::min({array.rows, array.columns, only.highest - only.lowest}));
   }
-  for (const Index size : search.tile_sizes(width))
-    search.offer_band(Ordering::natural, nullptr, cutting_of(pieces, cuts_along(edges, size)));
+  // This search is part of each factorization, so it leaves out what cannot win: a size that takes as many
+  // tiles across the band as the next smaller one, and those far below the best.
+  const std::vector<Index> sizes = search.tile_sizes(width);
+  const auto across = [&](std::size_t k) { return (width + sizes[k] - 1) / sizes[k]; };
+  for (std::size_t k = 0, best = 0; k < sizes.size() && (k == 0 || 2 * sizes[k] > sizes[best]); ++k) {
+    if (k > 0 && k + 1 < sizes.size() && across(k) > 1 && across(k) == across(k + 1)) continue;
+    const double before = search.best_seconds();
+    search.offer_band(Ordering::natural, nullptr, cutting_of(pieces, cuts_along(edges, sizes[k])));
+    if (search.best_seconds() < before || std::isinf(before)) best = k;
+  }
   return search.best();
 }
 

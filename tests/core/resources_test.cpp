@@ -65,7 +65,9 @@ TEST_CASE("ranks divide the GPUs, or share them if those are fewer") {
 TEST_CASE("a GPU's streams get cores of their own only if there are enough") {
   const Resources roomy = rank_of(node_with(16, 1), 0, 1);
   CHECK(roomy.thread_per_gpu_worker);
-  CHECK(roomy.cpus == 10);
+  CHECK(roomy.workers_per_gpu == 8);
+  CHECK(roomy.cpus == 7);
+  CHECK(rank_of(node_with(12, 1), 0, 1, {}).workers_per_gpu == 6);
   const Resources tight = rank_of(node_with(1, 1), 0, 1);
   CHECK_FALSE(tight.thread_per_gpu_worker);
   CHECK(tight.cpus == 1);
