@@ -60,6 +60,15 @@ struct TiledTriangle {
 
   Triangle seen = Triangle::lower;
   std::vector<Placed> tiles;
+
+  [[nodiscard]] TiledTriangle adjoint() const {
+    const int last = tiles.back().row;
+    TiledTriangle other{opposite(seen), {}};
+    for (const auto& [i, j, tile] : tiles)
+      other.tiles.push_back({last - j, last - i, tile.seen(as_adjoint<T>)});
+    std::ranges::sort(other.tiles, {}, [](const Placed& one) { return std::pair{one.column, one.row}; });
+    return other;
+  }
 };
 
 template <class Device, class T>

@@ -45,25 +45,29 @@ struct Trsm {
 /// The row and the column of a tile in a TiledTriangle.
 using Places = std::vector<std::pair<int, int>>;
 
-/// b = a⁻¹ b for a single column as it is stored, and a triangle of several tiles.
+enum class Sweeps { one = 1, there_and_back = 2 };
+
+/// b = a⁻¹ b, or b = a⁻ᴴ a⁻¹ b, for a single column as it is stored, and a triangle of several tiles.
 template <class T>
 struct Trsv {
   static constexpr const char* name = "trsv";
-  static double flops(Triangle /*triangle*/, const Places& places, const std::vector<In<T>>& a,
+  static double flops(Sweeps sweeps, Triangle /*triangle*/, const Places& places, const std::vector<In<T>>& a,
                       const std::vector<InOut<T>>& /*b*/) {
     double entries = 0;
     for (std::size_t k = 0; k < a.size(); ++k)
       entries += a[k].size() / (places[k].first == places[k].second ? 2 : 1);
-    return multiply_add_flops<T> * entries;
+    return multiply_add_flops<T> * entries * static_cast<int>(sweeps);
   }
 
   template <class Device>
-  static void run(Device& device, Triangle triangle, const Places& places, const std::vector<In<T>>& a,
-                  const std::vector<InOut<T>>& b) {
+  static void run(Device& device, Sweeps sweeps, Triangle triangle, const Places& places,
+                  const std::vector<In<T>>& a, const std::vector<InOut<T>>& b) {
     TiledTriangle<T> tiled{triangle, {}};
     for (std::size_t k = 0; k < a.size(); ++k)
       tiled.tiles.push_back({places[k].first, places[k].second, a[k]});
     Blas<Device, T>::trsv(device, tiled, {b.begin(), b.end()});
+    if (sweeps == Sweeps::there_and_back)
+      Blas<Device, T>::trsv(device, tiled.adjoint(), {b.rbegin(), b.rend()});
   }
 };
 

@@ -24,10 +24,6 @@ constexpr int fragments_per_fetch = 2;
 constexpr int fetched_entries = fragments_per_fetch * entries_per_lane;
 constexpr int fetch_width = fragments_per_fetch * fragment_columns;
 
-#ifndef POTRF_HAND
-#define POTRF_HAND (getenv("TG_PH") ? atoi(getenv("TG_PH")) : 3)
-#define TRSM_HAND (getenv("TG_TH") ? atoi(getenv("TG_TH")) : 4)
-#endif
 enum class Work { factor, solve, invert };
 
 template <class T>
@@ -270,7 +266,7 @@ __global__ void __launch_bounds__(threads<T>, is_complex<T> ? 1 : 3) panel_kerne
 template <class T>
 void run(Gpu& gpu, Work work, DeviceBlock<T> l, DeviceBlock<T> x) {
   // Enough columns in hand for the next to have caught up when its turn comes. More would only wait.
-  const unsigned columns_in_hand = work == Work::factor ? POTRF_HAND : TRSM_HAND;
+  const unsigned columns_in_hand = work == Work::factor ? 3 : 4;
   const unsigned rows = blocks_for(x.rows(), side<T>);
   const unsigned columns = blocks_for(x.columns(), side<T>);
   const std::size_t bytes = sizeof(int) * (1 + rows);

@@ -64,26 +64,26 @@ struct System {
   int blocks_in_column;
   /// It starts at -1, as the answers do.
   int* tickets;
-  bool prefetches;
 };
 
-/// A warp's sums over squares in one group of rows. Eight neighbouring lanes read neighbouring addresses.
+/// A warp's sums over squares in one group of rows. Eight neighbouring lanes read a line of the cache.
 template <class T, bool transposed>
 class Products {
  public:
   __device__ void fetch(const DeviceBlock<T>& tile, int top, int left) {
-    const DeviceBlock<T> own = tile.from(top + row(), left + column());
-#pragma unroll
-    for (int r = 0; r < rows; ++r) {
-#pragma unroll
-      for (int c = 0; c < columns; ++c) square_[r][c] = own.get_or_zero(r * lanes_down, c * lanes_across);
+    const DeviceBlock<T> own = tile.from(top + row() * row_run, left + column() * column_run);
+    // Checks of the bounds would triple the instructions.
+    if (top + warp <= tile.rows() && left + warp <= tile.columns()) {
+      fill([&](int i, int j) { return own.get(i, j); });
+    } else {
+      fill([&](int i, int j) { return own.get_or_zero(i, j); });
     }
   }
   /// Each lane brings one entry of x.
   __device__ void add(Number<T> x) {
 #pragma unroll
     for (int c = 0; c < columns; ++c) {
-      const Number<T> factor = x.of_lane(column() + c * lanes_across);
+      const Number<T> factor = x.of_lane(column() * column_run + across(c));
 #pragma unroll
       for (int r = 0; r < rows; ++r) sums_[r] = sums_[r] + square_[r][c] * factor;
     }
@@ -104,7 +104,7 @@ class Products {
         sums_[r] = kept + given.of_lane(own_lane() ^ half * (transposed ? 1 : lanes_down));
       }
     }
-    to.set(top + row() + column() * lanes_down, place, sums_[0]);
+    to.set(top + row() * row_run + down(column()), place, sums_[0]);
   }
 
  private:
@@ -113,8 +113,24 @@ class Products {
   static constexpr int rows = warp / lanes_down;
   static constexpr int columns = warp / lanes_across;
 
+  /// A lane's neighbouring entries.
+  static constexpr int run = 16 / sizeof(T);
+  static constexpr int row_run = transposed ? 1 : run;
+  static constexpr int column_run = transposed ? run : 1;
+
+  static __device__ int down(int r) { return r / row_run * row_run * lanes_down + r % row_run; }
+  static __device__ int across(int c) { return c / column_run * column_run * lanes_across + c % column_run; }
   static __device__ int row() { return transposed ? own_lane() / lanes_across : own_lane() % lanes_down; }
   static __device__ int column() { return transposed ? own_lane() % lanes_across : own_lane() / lanes_down; }
+
+  template <class Entry>
+  __device__ void fill(Entry entry) {
+#pragma unroll
+    for (int r = 0; r < rows; ++r) {
+#pragma unroll
+      for (int c = 0; c < columns; ++c) square_[r][c] = entry(down(r), across(c));
+    }
+  }
 
   Number<T> square_[rows][columns];
   Number<T> sums_[rows];
@@ -196,21 +212,6 @@ __device__ int own_turn() {
   return own_warp() / groups<T>;
 }
 
-template <class T>
-__device__ void prefetch([[maybe_unused]] const DeviceBlock<T>& tile, [[maybe_unused]] int top,
-                         [[maybe_unused]] int left) {
-#ifdef __CUDA_ARCH__
-  constexpr int per_line = 128 / sizeof(T);
-  const DeviceBlock<T> own =
-      tile.transposed() ? tile.from(top + own_lane(), left) : tile.from(top, left + own_lane());
-#pragma unroll
-  for (int k = 0; k < warp; k += per_line) {
-    const int i = tile.transposed() ? 0 : k;
-    if (own.has(i, k - i)) asm volatile("prefetch.global.L2 [%0];" : : "l"(own.at(i, k - i)));
-  }
-#endif
-}
-
 /// Takes in the answers of all earlier blocks.
 template <class T, bool transposed>
 __device__ void stream(const System<T>& system, const Portion<T>& own, Products<T, transposed>& products) {
@@ -221,7 +222,6 @@ __device__ void stream(const System<T>& system, const Portion<T>& own, Products<
     const int end = j < own.tile ? tile.columns() : own.top;
     for (int left = own_turn<T>() * warp; left < end; left += height<T>) {
       products.fetch(tile, top, left);
-      if (system.prefetches) prefetch(tile, top, left + height<T>);
       products.add(own.mail[start + left + own_lane()].await(own.place - start - left > 2 * height<T>));
     }
   }
@@ -248,11 +248,14 @@ template <class T>
 __device__ void solve(DeviceBlock<T> tile, DeviceBlock<T> b, const Portion<T>& own, Meeting<T>& shared) {
   const int group = own_group<T>();
   const int row = group * warp + own_lane();
+  // The last group's warp is the last to get here, and the first group need not wait while it fetches.
+  const bool met = group == groups<T> - 1;
+  if (met) meet();
   Diagonal<T> diagonal(tile, own.top + group * warp);
   Number<T> x = b.get_or_zero(own.top + row, own.column);
   if (group == 0) diagonal.divide();
   for (int solved = 0; solved < groups<T>; ++solved) {
-    meet();
+    if (!met || solved > 0) meet();
     if (solved + 1 == group) diagonal.divide();
     if (solved == group) {
 #pragma unroll
@@ -312,7 +315,7 @@ void substitute_in_tiles(Gpu& gpu, const TiledTriangle<T>& a, const std::vector<
       a.tiles[0].tile.orientation.transposed ? substitution_kernel<T, true> : substitution_kernel<T, false>,
       blocks * b[0].columns(), threads<T>, gpu.stream(),
       System<T>{tiles, tiles + count * count, count, answers, blocks,
-                reinterpret_cast<int*>(answers + entries), !getenv("TG_NOPF")});
+                reinterpret_cast<int*>(answers + entries)});
 }
 
 #define TEGULA_INSTANTIATE(T) \

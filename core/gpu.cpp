@@ -23,8 +23,7 @@ Gpu::Gpu(cudaStream_t stream) : stream_(stream), blas_(own(cublasCreate, cublasD
 }
 
 void Gpu::set_precedence(bool first) {
-  static const bool off = std::getenv("TG_NOPRI");
-  if (off || std::exchange(first_, first) == first) return;
+  if (std::exchange(first_, first) == first) return;
   int lowest = 0;
   int highest = 0;
   check(cudaDeviceGetStreamPriorityRange(&lowest, &highest));

@@ -73,10 +73,8 @@ template <Scalar T>
 void Cholesky<T>::solve(TileMatrix<T>& b) const {
   const Tiles<T> l = input(factor_).lower();
   const Tiles<T> sides = output(b, l);
-  update_as_cut(sides, cuts_for_solve(l, sides), sides.columns(), [&](const Tiles<T>& x) {
-    substitute(l, x);
-    substitute(l.adjoint(), x);
-  });
+  update_as_cut(sides, cuts_for_solve(l, sides), sides.columns(),
+                [&](const Tiles<T>& x) { substitute_twice(l, x); });
 }
 
 template <Scalar T>

@@ -14,7 +14,8 @@ namespace {
 template <class T>
 Flow::Urgency nearness_to_critical_path(const Tiles<T>& a) {
   return [&a](Index step, TilePosition tile) {
-    static const Index near = std::getenv("TG_NEAR") ? atoi(std::getenv("TG_NEAR")) : 3;
+    // As far as the first two tiles of the next column.
+    constexpr Index near = 3;
     const TileIndex k{step};
     const Index distance = a.depth(tile.row, k) + a.depth(tile.column, k);
     return Priority{-3 * step - distance, distance <= near};

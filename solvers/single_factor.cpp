@@ -85,8 +85,7 @@ template <class T>
 void SingleFactor<T>::apply(const Tiles<T>& r, const Tiles<T>& z) {
   if (!sides_ || sides_->columns() != r.columns()) sides_ = r.template alike<Single<T>>();
   combine<T>({1}, r, {0}, *sides_, &weights_);
-  substitute(l_, *sides_);
-  substitute(l_.adjoint(), *sides_);
+  substitute_twice(l_, *sides_);
   combine<T>({1}, *sides_, {0}, z, &weights_);
 }
 

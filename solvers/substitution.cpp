@@ -33,7 +33,8 @@ int place_in(std::span<const TileIndex> columns, TileIndex row) {
 }
 
 template <class T>
-void solve_for(Flow& flow, const Tiles<T>& a, const Tiles<T>& b, std::span<const TileIndex> columns) {
+void solve_for(Flow& flow, const Tiles<T>& a, const Tiles<T>& b, std::span<const TileIndex> columns,
+               Sweeps sweeps) {
   const Triangle triangle = *stored_triangle(a.structure());
   if (const TileIndex k = columns.front(); columns.size() == 1) {
     for (const TileIndex j : b.tile_columns()) flow.submit(trsm<T>, Side::left, triangle, a(k, k), b(k, j));
@@ -52,7 +53,7 @@ void solve_for(Flow& flow, const Tiles<T>& a, const Tiles<T>& b, std::span<const
     std::ranges::for_each(solved_later(a, k), add);
     sides.push_back(b(k, {}));
   }
-  flow.submit(trsv<T>, triangle, places, tiles, sides);
+  flow.submit(trsv<T>, sweeps, triangle, places, tiles, sides);
 }
 
 }  // namespace
@@ -73,7 +74,7 @@ void substitute(const Tiles<T>& a, const Tiles<T>& b) {
   for (Index first = 0; first < std::ssize(order); first += width) {
     flow.next_step();
     const auto columns = std::span(order).subspan(first, std::min(width, std::ssize(order) - first));
-    solve_for(flow, a, b, columns);
+    solve_for(flow, a, b, columns, Sweeps::one);
     for (const TileIndex k : columns) {
       for (const TileIndex i : solved_later(a, k)) {
         if (place_in(columns, i) < std::ssize(columns)) continue;
@@ -84,7 +85,20 @@ void substitute(const Tiles<T>& a, const Tiles<T>& b) {
   }
 }
 
-#define TEGULA_INSTANTIATE(T) template void substitute(const Tiles<T>&, const Tiles<T>&);
+template <class T>
+void substitute_twice(const Tiles<T>& l, const Tiles<T>& b) {
+  if (const Index count = l.columns().count(); count < 2 || count > columns_in_a_task(l, b)) {
+    substitute(l, b);
+    return substitute(l.adjoint(), b);
+  }
+  // Handing the tiles to a second task would take a tenth as long as its work.
+  Flow flow(*l.context(), "solve");
+  solve_for(flow, l, b, l.tile_columns(), Sweeps::there_and_back);
+}
+
+#define TEGULA_INSTANTIATE(T)                                 \
+  template void substitute(const Tiles<T>&, const Tiles<T>&); \
+  template void substitute_twice(const Tiles<T>&, const Tiles<T>&);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
 

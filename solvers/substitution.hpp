@@ -8,4 +8,8 @@ namespace tegula::detail {
 template <class T>
 void substitute(const Tiles<T>& a, const Tiles<T>& b);
 
+/// Submits b = l⁻ᴴ l⁻¹ b, for a factor l.
+template <class T>
+void substitute_twice(const Tiles<T>& l, const Tiles<T>& b);
+
 }  // namespace tegula::detail

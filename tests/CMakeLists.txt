@@ -68,6 +68,15 @@ tegula_test(gpu-tiles-2-ranks both 2 library_tests "[gpu]")
 tegula_test(gpu-verdicts both 1 library_tests "[gpu-verdicts]")
 tegula_test(gpu-driver both 1 driver_tests "[gpu]")
 
+if(tegula_with_cuda)
+  foreach(tool memcheck racecheck synccheck initcheck)
+    add_test(NAME kernels-${tool} COMMAND sh -c "nvidia-smi -L && command -v compute-sanitizer || exit 77
+      compute-sanitizer --tool ${tool} --kernel-name kns=tegula --error-exitcode 1 \"$0\" '[bodies]'"
+      $<TARGET_FILE:library_tests>)
+    set_tests_properties(kernels-${tool} PROPERTIES SKIP_RETURN_CODE 77)
+  endforeach()
+endif()
+
 # These judge traces, which other work on the machine would change.
 get_directory_property(judging TESTS)
 list(FILTER judging INCLUDE REGEX verdicts)

@@ -6,7 +6,7 @@
 #include "tegula/drivers/bench/case.hpp"
 #include "tegula/drivers/bench/cusolver_peer.hpp"
 #include "tegula/drivers/bench/test_matrix.hpp"
-#include "tegula/solvers/inverse.hpp"
+#include "tegula/tegula.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -47,14 +47,18 @@ class Resident {
   Measurement solve_by_tegula(const Trial& trial) {
     TegulaTimer timer(trial);
     const Cholesky<double> factor = factored(timer.runtime(), trial);
-    Measurement result =
-        timer.measure([&] { reset_vector(); },
-                      [&] {
-                        auto b = TileMatrix<double>::view(timer.runtime(), peer_.vector(), trial.n, 1,
-                                                          trial.n, {.tile = trial.tile});
-                        factor.solve(b);
-                        b.wait();
-                      });
+    std::optional<TileMatrix<double>> b;
+    const auto begin = [&] {
+      reset_vector();
+      b = copy(TileMatrix<double>::view(timer.runtime(), peer_.vector(), trial.n, 1, trial.n,
+                                        {.tile = trial.tile}));
+      b->wait();
+    };
+    Measurement result = timer.measure(begin, [&] {
+      factor.solve(*b);
+      b->wait();
+    });
+    b->copy_to(peer_.vector(), trial.n);
     result.error = error_of_vector();
     return result;
   }

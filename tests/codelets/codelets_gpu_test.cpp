@@ -64,7 +64,8 @@ TEMPLATE_TEST_CASE("trsv over ragged tiles, one of them absent, on the GPU", "[.
     if (i == j) b.emplace_back(random<T>(sizes.at(i), 1, 9 + i));
   }
   on_both([&](auto& device) {
-    Trsv<T>::run(device, triangle, places, blocks_on<In<T>>(device, a), blocks_on<InOut<T>>(device, b));
+    Trsv<T>::run(device, Sweeps::there_and_back, triangle, places, blocks_on<In<T>>(device, a),
+                 blocks_on<InOut<T>>(device, b));
   });
   for (const Twin<T>& part : b) CHECK(part.difference() < tolerance<T>);
 }
