@@ -67,7 +67,8 @@ void Blas<Device, T>::potrf(Device& device, Triangle triangle, Block<T> a, Pivot
 template <class Device, class T>
 void Blas<Device, T>::trsm(Device& device, Side side, Triangle triangle, Input a, Block<T> b) {
   constexpr int few_columns = 4;
-  static const int leaf = std::getenv("TG_LEAF") ? atoi(std::getenv("TG_LEAF")) : 512;
+  // Our kernel runs at half the rate of gemm, which halving gives most of the work to.
+  constexpr int leaf = 512;
   const Orientation to_left{.transposed = side == Side::right};
   const Orientation to_right{.transposed = side == Side::left};
   if (b.seen(to_left).columns() <= few_columns) {

@@ -35,8 +35,7 @@ std::string describe_mixed(const Refinement& outcome, bool rough) {
 }
 
 void print_method(const MatrixFlags& flags, const Run& run) {
-  // From here on the factorization takes longer than the steps that would refine it.
-  constexpr double flops_for_mixed_to_pay = 1e11;
+  constexpr double large_flops = 1e11;
   const Solution& solution = run.solution;
   if (flags.precision != Precision::full) {
     line("method", "Cholesky, since A is Hermitian");
@@ -45,8 +44,10 @@ void print_method(const MatrixFlags& flags, const Run& run) {
     return;
   }
   line("method", "Cholesky, since A is Hermitian and its pivots are positive; double precision");
-  if (flags.goal == Goal::solve && run.tasks[1] > 0 && solution.choice.flops >= flops_for_mixed_to_pay)
-    line("note", "--precision mixed is as accurate, and can be faster if A is well conditioned");
+  if (flags.goal == Goal::solve && run.tasks[1] > 0 && solution.choice.flops >= large_flops)
+    line("note",
+         "--precision mixed is as accurate, and faster on well-conditioned dense matrices from about 20,000 "
+         "rows");
 }
 
 void print_choice(const MatrixFlags& flags, const Choice& choice) {

@@ -2,12 +2,21 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <span>
 
 #include "tegula/solvers/multiplication.hpp"
 #include "tegula/solvers/vectors.hpp"
 
 namespace tegula::detail {
+namespace {
+
+// If the next step gains as much as the last.
+double next_error(const std::vector<double>& errors) {
+  return errors.back() / (errors.size() > 1 ? errors.rbegin()[1] : 1) * errors.back();
+}
+
+}  // namespace
 
 double refinement_tolerance(Index n) {
   constexpr double roundoff = 0x1p-53;
@@ -34,8 +43,6 @@ Refiner<T>::Refiner(Tiles<T> a, Future<double>& a_norm, const Scaling<T>& scalin
       b_(std::move(b)),
       scales_(scalars_for(b_)),
       b_norms_(scalars_for(b_)),
-      x_norms_(scalars_for(b_)),
-      r_norms_(scalars_for(b_)),
       largest_root_(scalars_for(scaling.roots)) {
   measure(Join::maximum, nullptr, scaling.roots, largest_root_);
   measure(Join::maximum, nullptr, b_, b_norms_);
@@ -59,28 +66,53 @@ void Refiner<T>::solve_by(const Operator<T>& solve) {
 // The backward error of the system with a unit diagonal, by the recurrence's residual. That bounds the given
 // system's, and makes the small entries of a badly scaled x as good as a direct solve leaves them.
 template <class T>
-double Refiner<T>::estimate() {
-  measure(Join::maximum, &scaling_.roots, scaled_x_, x_norms_);
-  measure(Join::maximum, &scaling_.inverse_roots, scaled_r_, r_norms_);
-  if (!scaled_a_norm_) {
-    const double root = values_of(largest_root_)[0];
-    scaled_a_norm_ = a_norm_.get() / root / root;
-  }
-  const std::vector<double> x_norms = values_of(x_norms_);
-  return worst_backward_error(*scaled_a_norm_, values_of(r_norms_), x_norms,
-                              std::vector<double>(x_norms.size()));
+Future<double> Refiner<T>::estimate() {
+  const Tiles<T> of_x = scalars_for(b_);
+  const Tiles<T> of_r = scalars_for(b_);
+  measure(Join::maximum, &scaling_.roots, scaled_x_, of_x);
+  measure(Join::maximum, &scaling_.inverse_roots, scaled_r_, of_r);
+  return Future<double>([this, of_x, of_r] {
+    if (!scaled_a_norm_) {
+      const double root = values_of(largest_root_)[0];
+      scaled_a_norm_ = a_norm_.get() / root / root;
+    }
+    const std::vector<double> x_norms = values_of(of_x);
+    return worst_backward_error(*scaled_a_norm_, values_of(of_r), x_norms,
+                                std::vector<double>(x_norms.size()));
+  });
+}
+
+template <class T>
+bool Refiner<T>::converges(const Stepper& step, double tolerance, double budget) {
+  std::vector<double> errors;
+  std::deque<Future<double>> pending;
+  do {
+    // The workers would idle while we look at a step, so the next is submitted first if it is sure to be
+    // needed.
+    const bool far = !errors.empty() && next_error(errors) > 10 * tolerance;
+    while (pending.size() < (far ? 2 : 1)) {
+      step();
+      pending.push_back(estimate());
+    }
+    errors.push_back(pending.front().get());
+    pending.pop_front();
+  } while (!(errors.back() <= tolerance) && is_promising(errors, tolerance, budget));
+  steps_ += static_cast<int>(errors.size() + pending.size());
+  return errors.back() <= tolerance;
 }
 
 template <class T>
 double Refiner<T>::check() {
   combine<T>({1}, b_, {0}, r_);
   submit_multiply<T>(-1, a_, x_, 1, r_);
-  measure(Join::maximum, nullptr, x_, x_norms_);
-  measure(Join::maximum, nullptr, r_, r_norms_);
+  const Tiles<T> of_x = scalars_for(b_);
+  const Tiles<T> of_r = scalars_for(b_);
+  measure(Join::maximum, nullptr, x_, of_x);
+  measure(Join::maximum, nullptr, r_, of_r);
   combine<T>({1, nullptr, &scales_}, r_, {0}, scaled_r_);
   const std::vector<double> b_norms = values_of(b_norms_);
-  const std::vector<double> x_norms = values_of(x_norms_);
-  const std::vector<double> r_norms = values_of(r_norms_);
+  const std::vector<double> x_norms = values_of(of_x);
+  const std::vector<double> r_norms = values_of(of_r);
   return error_ = worst_backward_error(a_norm_.get(), r_norms, x_norms, b_norms);
 }
 
@@ -92,13 +124,7 @@ bool Refiner<T>::refine(const Method& method, const Operator<T>& precondition, d
   };
   // Each pass starts from the true residual, from which the last one's recurrence had drifted.
   for (double before = 1;; before = error_) {
-    const Stepper step = method({multiply, precondition, scaled_x_, scaled_r_});
-    for (std::vector<double> errors; errors.empty() || !(errors.back() <= tolerance);) {
-      if (!errors.empty() && !is_promising(errors, tolerance, budget)) return false;
-      step();
-      errors.push_back(estimate());
-      ++steps_;
-    }
+    if (!converges(method({multiply, precondition, scaled_x_, scaled_r_}), tolerance, budget)) return false;
     combine<T>({1, &scales_}, scaled_x_, {0}, x_);
     if (check() <= tolerance) return true;
     // What stays is the rounding of the residual itself.

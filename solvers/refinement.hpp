@@ -39,7 +39,8 @@ class Refiner {
   [[nodiscard]] int steps() const { return steps_; }
 
  private:
-  [[nodiscard]] double estimate();
+  Future<double> estimate();
+  bool converges(const Stepper& step, double tolerance, double budget);
 
   Tiles<T> a_;
   Future<double>& a_norm_;
@@ -51,8 +52,6 @@ class Refiner {
   Tiles<T> scaled_r_ = b_.alike();
   Tiles<T> scales_;
   Tiles<T> b_norms_;
-  Tiles<T> x_norms_;
-  Tiles<T> r_norms_;
   Tiles<T> largest_root_;
   std::optional<double> scaled_a_norm_;
   double error_ = 1;

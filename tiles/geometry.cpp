@@ -13,9 +13,9 @@ namespace {
 // StarPU counts a tile's entries in 32 bits.
 constexpr Index largest_tile = 32768;
 
-// GEMM reaches its rate at 2048, and the panel's kernels, being bound by latency, gain nothing from less.
+// GEMM reaches its rate at 2048, but fewer than five tiles leave too little work beside the critical path.
 Index tile_for_gpus(double length_per_gpu) {
-  if (length_per_gpu >= 4096) return 2048;
+  if (length_per_gpu >= 5 * 2048) return 2048;
   return length_per_gpu >= 2048 ? 1024 : 512;
 }
 

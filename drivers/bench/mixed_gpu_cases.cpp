@@ -11,20 +11,24 @@ namespace {
 // Past this, DHgesv's 32-bit sizes cannot count the entries.
 constexpr Index largest_for_dhgesv = 46340;
 
+// `solve` gives its factor back, which is freed when the clock has stopped, as the peer's workspaces are.
 Measurement by_tegula(const Trial& trial, StoredMatrix& stored, const auto& solve) {
   TegulaTimer timer(on_one_gpu(trial));
   const double* array = stored.peer().array();
   const Index n = trial.n;
-  Measurement result =
-      timer.measure([&] { stored.reset(); },
-                    [&] {
-                      auto b = TileMatrix<double>::view(timer.runtime(), stored.peer().vector(), n, 1, n,
-                                                        {.tile = trial.tile});
-                      solve(TileMatrix<double>::view(timer.runtime(), array, n, n, n,
-                                                     {Structure::hermitian_lower, trial.tile}),
-                            b);
-                      b.wait();
-                    });
+  std::optional<std::invoke_result_t<decltype(solve), TileMatrix<double>, TileMatrix<double>&>> factor;
+  const auto reset = [&] {
+    factor.reset();
+    stored.reset();
+  };
+  Measurement result = timer.measure(reset, [&] {
+    auto b = TileMatrix<double>::view(timer.runtime(), stored.peer().vector(), n, 1, n, {.tile = trial.tile});
+    factor = solve(
+        TileMatrix<double>::view(timer.runtime(), array, n, n, n, {Structure::hermitian_lower, trial.tile}),
+        b);
+    b.wait();
+  });
+  factor.reset();
   result.error = stored.backward_error();
   return result;
 }
@@ -66,7 +70,9 @@ Measurement by_dhgesv(const Trial& trial, StoredMatrix& stored) {
 std::vector<Measurement> solve_mixed(const Trial& trial, StoredMatrix stored) {
   Refinement outcome;
   std::vector results{by_tegula(trial, stored, [&](TileMatrix<double> a, TileMatrix<double>& b) {
-    outcome = mixed_cholesky(std::move(a)).solve(b);
+    MixedCholesky<double> factor = mixed_cholesky(std::move(a));
+    outcome = factor.solve(b);
+    return factor;
   })};
   results[0].details.update({{"iterations", outcome.iterations},
                              {"shift", outcome.shift},
@@ -82,8 +88,11 @@ std::vector<Measurement> solve_gram(const Trial& trial) {
   Trial once = trial;
   once.repeats = 1;
   once.trace.clear();
-  results.push_back(by_tegula(
-      once, stored, [](TileMatrix<double> a, TileMatrix<double>& b) { cholesky(std::move(a)).solve(b); }));
+  results.push_back(by_tegula(once, stored, [](TileMatrix<double> a, TileMatrix<double>& b) {
+    Cholesky<double> factor = cholesky(std::move(a));
+    factor.solve(b);
+    return factor;
+  }));
   results.back().name = "Tegula in double";
   results[0].details["memory_beside_double"] = results[0].gpu_bytes / results.back().gpu_bytes;
   if (trial.n <= largest_for_dhgesv) results.push_back(by_dhgesv(trial, stored));

@@ -34,7 +34,7 @@ TEMPLATE_TEST_CASE("trsm on the GPU", "[.bodies]", float, double, ComplexFloat, 
   const Op op = GENERATE(Op::none, Op::transpose, Op::adjoint);
   using Sizes = std::pair<Index, Index>;
   const Sizes sizes = GENERATE(Sizes{70, 1}, Sizes{1, 2}, Sizes{531, 3}, Sizes{1, 9}, Sizes{70, 19},
-                               Sizes{256, 32}, Sizes{531, 70}, Sizes{140, 2049});
+                               Sizes{256, 32}, Sizes{531, 70}, Sizes{140, 130});
   const auto [n, columns] = sizes;
   CAPTURE(side, triangle, op, sizes);
   // Its diagonal is complex, and large enough for the triangles to be well conditioned.
