@@ -107,6 +107,8 @@ struct Entrywise {
   static void add(Device& device, T alpha, Input a, Unfolding unfolding, T beta, Block<T> b);
   /// Joins each row's magnitudes into its entry of `norms`. A NaN stays.
   static void row_norms(Device& device, Join join, Input a, double* norms);
+  /// Adds the magnitudes in each row to `sums.down`, and those in each column to `sums.across`.
+  static void row_and_column_sums(Device& device, Input a, BothWays<Block<double>> sums);
 };
 
 // Each device's source defines these members in its own way. Without this, code that is compiled along with

@@ -84,6 +84,12 @@ void Entrywise<Device, T>::row_norms(Device& device, Join join, Input a, double*
          DeviceBlock<T>(a), norms);
 }
 
+template <class Device, class T>
+void Entrywise<Device, T>::row_and_column_sums(Device& device, Input a, BothWays<Block<double>> sums) {
+  if (a.orientation.transposed) std::swap(sums.down, sums.across);
+  add_magnitudes_both_ways(device, a.seen(a.orientation), sums);
+}
+
 #define TEGULA_INSTANTIATE(T)        \
   template struct Entrywise<Gpu, T>; \
   template void check_pivots(Gpu&, Block<T>, Pivots*);

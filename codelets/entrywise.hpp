@@ -64,6 +64,7 @@ struct MirroredNorms {
 
   template <class Device>
   static void run(Device& device, Join join, In<T> a, InOut<double> of_rows, InOut<double> of_columns) {
+    if (join == Join::sum) return Entrywise<Device, T>::row_and_column_sums(device, a, {of_rows, of_columns});
     RowNorms<T>::run(device, join, a, of_rows);
     RowNorms<T>::run(device, join, a.seen(as_transpose), of_columns);
   }

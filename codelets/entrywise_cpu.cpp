@@ -43,6 +43,15 @@ void Entrywise<Device, T>::row_norms(Device& /*device*/, Join join, Input a, dou
   for_each_entry(a, [&](Index i, Index j) { norms[i] = joined(join, norms[i], std::abs(a(i, j))); });
 }
 
+template <class Device, class T>
+void Entrywise<Device, T>::row_and_column_sums(Device& /*device*/, Input a, BothWays<Block<double>> sums) {
+  for_each_entry(a, [&](Index i, Index j) {
+    const double magnitude = std::abs(a(i, j));
+    sums.down.data[i] += magnitude;
+    sums.across.data[j] += magnitude;
+  });
+}
+
 #define TEGULA_INSTANTIATE(T) template struct Entrywise<Cpu, T>;
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE

@@ -34,6 +34,10 @@ template <class T>
 void multiply_both_ways(Gpu& gpu, std::optional<Triangle> triangle, T alpha, Block<const T> a,
                         BothWays<Block<const T>> x, T beta, BothWays<Block<T>> y);
 
+/// Entrywise::row_and_column_sums, for a tile as it is stored.
+template <class T>
+void add_magnitudes_both_ways(Gpu& gpu, Block<const T> a, BothWays<Block<double>> sums);
+
 template <class T>
 void round_tile(Gpu& gpu, Block<const T> a, Block<Rough<T>> b);
 

@@ -136,42 +136,45 @@ class Products {
   Number<T> sums_[rows];
 };
 
-/// A lane's row of a square on the diagonal.
+/// A square on the diagonal, of which each lane has a row. It is made ready while the block has time to
+/// spare.
 template <class T>
 class Diagonal {
  public:
-  __device__ Diagonal(const DeviceBlock<T>& tile, int top) {
+  /// Keeps each row divided by its pivot, and gives the pivot's reciprocal.
+  __device__ Number<T> load(const DeviceBlock<T>& tile, int top) {
     const DeviceBlock<T> own = tile.from(top + own_lane(), top);
-    pivot_ = own.rows() > 0 ? own.get(0, own_lane()) : Number<T>{1};
     const DeviceBlock<T> before_pivot = own.first_columns(own_lane());
+    Number<T> row[warp];
 #pragma unroll
-    for (int k = 0; k < warp; ++k) row_[k] = before_pivot.get_or_zero(0, k);
+    for (int k = 0; k < warp; ++k) row[k] = before_pivot.get_or_zero(0, k);
+    const Number<T> inverse = own.rows() > 0 ? own.get(0, own_lane()).reciprocal() : Number<T>{};
+#pragma unroll
+    for (int k = 0; k < warp; ++k) rows_.set(own_lane(), k, row[k] * inverse);
+    return inverse;
   }
 
-  /// This is apart since it waits for the row to arrive.
-  __device__ void divide() {
-    pivot_ = pivot_.reciprocal();
+  // Every lane solves for four rows at a time, since a shuffle takes three times as long as a product.
+  [[nodiscard]] __device__ Number<T> solve(Number<T> x) const {
+    constexpr int at_once = 4;
 #pragma unroll
-    for (Number<T>& entry : row_) entry = entry * pivot_;
-  }
-
-  // Two rows at a time, since a shuffle takes three times as long as a product.
-  [[nodiscard]] __device__ Number<T> solve(Number<T> b) const {
-    Number<T> x = b * pivot_;
+    for (int k = 0; k < warp; k += at_once) {
+      Number<T> solved[at_once];
 #pragma unroll
-    for (int k = 0; k < warp; k += 2) {
-      const Number<T> between = row_[k].of_lane(k + 1);
-      const Number<T> first = x.of_lane(k);
-      const Number<T> second = x.of_lane(k + 1) - between * first;
-      x = x - row_[k] * first - row_[k + 1] * second;
+      for (int m = 0; m < at_once; ++m) solved[m] = x.of_lane(k + m);
+#pragma unroll
+      for (int m = 0; m < at_once; ++m) {
+#pragma unroll
+        for (int later = m + 1; later < at_once; ++later)
+          solved[later] = solved[later] - rows_.get(k + later, k + m) * solved[m];
+        x = x - rows_.get(own_lane(), k + m) * solved[m];
+      }
     }
     return x;
   }
 
  private:
-  /// Its reciprocal, after `divide`.
-  Number<T> pivot_;
-  Number<T> row_[warp];
+  SharedBlock<T, warp, warp> rows_;
 };
 
 /// What one block has: rows from `top` on in a row of tiles, which are from `place` on in the mail.
@@ -189,18 +192,14 @@ struct Meeting {
   /// A column for each warp that streams a group.
   SharedBlock<T, groups<T>, height<T>> sums;
   SharedBlock<T, 1, warp> answers;
+  Diagonal<T> diagonals[groups<T>];
+  /// The right-hand side, and the pivots' reciprocals.
+  SharedBlock<T, 2, height<T>> rows;
 };
 
 template <class T>
 __host__ __device__ int rounded_up(int rows) {
   return (rows + height<T> - 1) / height<T> * height<T>;
-}
-
-// Warps in two roles meet here, which __syncthreads does not allow.
-__device__ void meet() {
-#ifdef __CUDA_ARCH__
-  asm volatile("barrier.sync 1;" : : : "memory");
-#endif
 }
 
 template <class T>
@@ -227,46 +226,31 @@ __device__ void stream(const System<T>& system, const Portion<T>& own, Products<
   }
 }
 
-/// Takes in the answers of one of the block's own groups.
+/// Solves for the block's groups one by one. Each has a warp for each earlier group's answers, and one that
+/// solves.
 template <class T, bool transposed>
-__device__ void finish_sums(DeviceBlock<T> tile, const Portion<T>& own, Products<T, transposed>& products,
-                            Meeting<T>& shared) {
+__device__ void solve_groups(DeviceBlock<T> tile, const Portion<T>& own, Products<T, transposed>& products,
+                             Meeting<T>& shared) {
   const int group = own_group<T>();
   const int turn = own_turn<T>();
-  turn < group ? products.fetch(tile, own.top + group * warp, own.top + turn * warp)
-               : products.share(shared.sums, group * warp, turn);
-  for (int solved = 0; solved < groups<T>; ++solved) {
-    meet();
-    meet();
-    if (turn != solved || turn > group) continue;
-    products.add(shared.answers.get(own_lane(), 0));
-    products.share(shared.sums, group * warp, turn);
-  }
-}
-
-template <class T>
-__device__ void solve(DeviceBlock<T> tile, DeviceBlock<T> b, const Portion<T>& own, Meeting<T>& shared) {
-  const int group = own_group<T>();
   const int row = group * warp + own_lane();
-  // The last group's warp is the last to get here, and the first group need not wait while it fetches.
-  const bool met = group == groups<T> - 1;
-  if (met) meet();
-  Diagonal<T> diagonal(tile, own.top + group * warp);
-  Number<T> x = b.get_or_zero(own.top + row, own.column);
-  if (group == 0) diagonal.divide();
-  for (int solved = 0; solved < groups<T>; ++solved) {
-    if (!met || solved > 0) meet();
-    if (solved + 1 == group) diagonal.divide();
-    if (solved == group) {
+  if (turn < group) products.fetch(tile, own.top + group * warp, own.top + turn * warp);
+#pragma unroll 1
+  for (int next = 0; next < groups<T>; ++next) {
+    if (turn < group && next == turn + 1) products.add(shared.answers.get(own_lane(), 0));
+    if (next == (turn < group ? turn + 1 : 0)) products.share(shared.sums, group * warp, turn);
+    __syncthreads();
+    if (group == next && turn == next) {
+      Number<T> x = shared.rows.get(row, 0);
 #pragma unroll
-      for (int turn = 0; turn < groups<T>; ++turn) x = x - shared.sums.get(row, turn);
-      x = diagonal.solve(x);
-      shared.answers.set(own_lane(), 0, x);
+      for (int other = 0; other < groups<T>; ++other) x = x - shared.sums.get(row, other);
+      x = shared.diagonals[group].solve(x * shared.rows.get(row, 1));
       own.mail[own.place + row].post(x);
+      shared.answers.set(own_lane(), 0, x);
+      shared.rows.set(row, 0, x);
     }
-    meet();
+    __syncthreads();
   }
-  b.set_if_there(own.top + row, own.column, x);
 }
 
 template <class T, bool transposed>
@@ -279,12 +263,17 @@ __global__ void __launch_bounds__(threads<T>) substitution_kernel(System<T> syst
   own.column = ticket % columns;
   own.mail = system.answers + Index{own.column} * system.blocks_in_column * height<T>;
   while (own.top >= system.b[own.tile].rows()) own.top -= rounded_up<T>(system.b[own.tile++].rows());
+  const DeviceBlock<T>& diagonal = system.l[own.tile * (system.count + 1)];
+  const int row = own_group<T>() * warp + own_lane();
+  const bool solves = own_turn<T>() == own_group<T>();
+  if (solves) {
+    shared.rows.set(row, 0, system.b[own.tile].get_or_zero(own.top + row, own.column));
+    shared.rows.set(row, 1, shared.diagonals[own_group<T>()].load(diagonal, own.top + own_group<T>() * warp));
+  }
   Products<T, transposed> products;
   stream(system, own, products);
-  const DeviceBlock<T>& diagonal = system.l[own.tile * (system.count + 1)];
-  if (own_turn<T>() != own_group<T>()) return finish_sums(diagonal, own, products, shared);
-  products.share(shared.sums, own_group<T>() * warp, own_turn<T>());
-  solve(diagonal, system.b[own.tile], own, shared);
+  solve_groups(diagonal, own, products, shared);
+  if (solves) system.b[own.tile].set_if_there(own.top + row, own.column, shared.rows.get(row, 0));
 }
 
 }  // namespace

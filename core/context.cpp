@@ -29,8 +29,7 @@ Context::Context(const RuntimeOptions& options)
   const auto bytes = static_cast<Index>(part_of_memory_for_matrices * std::max(host_bytes, gpu_bytes));
   common_ = {.cpus = communicator_.minimum(resources().cpus),
              .gpus = communicator_.minimum(static_cast<Index>(resources().gpus.size())),
-             .bytes = static_cast<double>(communicator_.minimum(bytes)),
-             .gpu_bytes = static_cast<double>(communicator_.minimum(static_cast<Index>(gpu_bytes)))};
+             .bytes = static_cast<double>(communicator_.minimum(bytes))};
 }
 
 void Context::require_room(double bytes) const {

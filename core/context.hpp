@@ -15,9 +15,8 @@ namespace tegula::detail {
 struct Common {
   Index cpus = 0;
   Index gpus = 0;
-  /// The memory for tiles, and that on the GPUs.
+  /// The memory for tiles.
   double bytes = 0;
-  double gpu_bytes = 0;
 };
 
 /// A running runtime. Matrices and futures share it, so they may be destroyed in any order.

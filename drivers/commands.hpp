@@ -40,9 +40,10 @@ inline constexpr Names<Ordering, 5> ordering_names{{{"auto", Ordering::automatic
 
 inline constexpr Names<Precision, 3> precision_names{
     {{"double", Precision::full}, {"single", Precision::single}, {"mixed", Precision::mixed}}};
-inline constexpr Names<Fallback, 3> fallback_names{{{"none", Fallback::none},
+inline constexpr Names<Fallback, 4> fallback_names{{{"none", Fallback::none},
                                                     {"bad pivot", Fallback::bad_pivot},
-                                                    {"slow progress", Fallback::slow_progress}}};
+                                                    {"slow progress", Fallback::slow_progress},
+                                                    {"negative curvature", Fallback::negative_curvature}}};
 
 template <class Value, std::size_t count>
 std::string_view name_in(const Names<Value, count>& names, Value value) {

@@ -1,10 +1,8 @@
 #include "tegula/drivers/factor.hpp"
 
-#include "tegula/core/context.hpp"
 #include "tegula/solvers/arguments.hpp"
 #include "tegula/solvers/elimination.hpp"
 #include "tegula/solvers/mixed_solver.hpp"
-#include "tegula/solvers/products.hpp"
 #include "tegula/solvers/vectors.hpp"
 #include "tegula/tiles/recut.hpp"
 
@@ -18,28 +16,16 @@ Factor<T> in_double(const TileMatrix<T>& a) {
           [factor] { return as_factor(*factor).log_determinant(); }};
 }
 
-// Each step reads A, and the bus would take longer to bring it than the factor saves. So the source goes to
-// the GPUs, if they also have room for a fallback's factor and for the tiles of other ranks.
-template <class T>
-TileMatrix<T> source_for_refinement(const TileMatrix<T>& a, bool on_gpus) {
-  constexpr double copies = 2.5;
-  const Tiles<T> tiles = input(a);
-  double bytes = 0;
-  for (const TileIndex k : tiles.tile_columns()) bytes += tiles.entries_in(k) * sizeof(T);
-  const double share = bytes / std::sqrt(tiles.context()->communicator().size());
-  if (on_gpus && copies * share <= tiles.context()->common().gpu_bytes) return copy(a);
-  return Internals::make<TileMatrix<T>>(tiles);
-}
-
 template <class T>
 Factor<T> in_mixed(const TileMatrix<T>& a) {
-  const bool rough = updates_for(*input(a).context(), input(a).rows()) == Updates::rough;
-  const auto factor = std::make_shared<MixedCholesky<T>>(mixed_cholesky(source_for_refinement(a, rough)));
+  const Tiles<T> tiles = input(a);
+  const auto factor =
+      std::make_shared<MixedCholesky<T>>(mixed_cholesky(Internals::make<TileMatrix<T>>(tiles)));
   return {[factor](TileMatrix<T>& b) { return factor->solve(b); },
           [factor] {
             return factor->fallback() ? as_factor(*factor->fallback()).log_determinant() : std::nullopt;
           },
-          rough};
+          updates_for(*tiles.context(), tiles.rows()) == Updates::rough};
 }
 
 // A and b are scaled, so that only the precision is single, and not the range.

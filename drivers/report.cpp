@@ -23,15 +23,26 @@ std::string first_entries(const FileMatrix& x) {
                      x.columns > 1 ? " in the first column" : "");
 }
 
+std::vector<std::string> notes_on(const Problem& problem, const Solution& solution) {
+  std::vector<std::string> notes = problem.notes;
+  if (solution.check_fell_back)
+    notes.emplace_back(
+        "mixed precision served this right-hand side, but the check of A's condition needed a factor in "
+        "double");
+  return notes;
+}
+
 std::string describe_mixed(const Refinement& outcome, bool rough) {
   const std::string factor = fmt::format(
       "a factor in FP32{}{}", rough ? " with FP16 updates" : "",
       outcome.shift > 0 ? fmt::format(", shifted by {:.1e} after a bad pivot,", outcome.shift) : "");
   const std::string steps = format_count(outcome.iterations, "CG step");
   if (outcome.fallback == Fallback::none) return fmt::format("mixed: {} and {} in double", factor, steps);
-  return fmt::format(
-      "mixed fell back to double: {} {}", factor,
-      outcome.fallback == Fallback::bad_pivot ? "failed again" : "gained too little in " + steps);
+  const std::string cause = outcome.fallback == Fallback::bad_pivot ? "failed again"
+                            : outcome.fallback == Fallback::slow_progress
+                                ? "gained too little in " + steps
+                                : "led CG to doubt that A is positive definite";
+  return fmt::format("mixed fell back to double: {} {}", factor, cause);
 }
 
 void print_method(const MatrixFlags& flags, const Run& run) {
@@ -46,8 +57,9 @@ void print_method(const MatrixFlags& flags, const Run& run) {
   line("method", "Cholesky, since A is Hermitian and its pivots are positive; double precision");
   if (flags.goal == Goal::solve && run.tasks[1] > 0 && solution.choice.flops >= large_flops)
     line("note",
-         "--precision mixed is as accurate, and faster on well-conditioned dense matrices from about 20,000 "
-         "rows");
+         "--precision mixed is as accurate in half the memory, and faster for a library caller whose matrix "
+         "is "
+         "on the GPU");
 }
 
 void print_choice(const MatrixFlags& flags, const Choice& choice) {
@@ -97,7 +109,7 @@ void print_report(const MatrixFlags& flags, const Problem& problem, const Machin
                     ? fmt::format("{}: {}", *flags.rhs, format_count(problem.b->columns, "right-hand side"))
                     : "none given, so A times a vector of ones");
   }
-  for (const std::string& note : problem.notes) line("note", note);
+  for (const std::string& note : notes_on(problem, solution)) line("note", note);
   print_method(flags, run);
   print_choice(flags, solution.choice);
   print_hardware(machine, run);
@@ -131,7 +143,7 @@ Json report_json(const MatrixFlags& flags, const Problem& problem, const Run& ru
       {"flops", solution.flops},
       {"tasks", {{"cpu", static_cast<Index>(run.tasks[0])}, {"cuda", static_cast<Index>(run.tasks[1])}}},
       {"hardware", hardware_json(run.resources, run.ranks)},
-      {"notes", problem.notes},
+      {"notes", notes_on(problem, solution)},
       {"warnings", solution.warnings}};
   if (solution.log_determinant) report["logdet"] = *solution.log_determinant;
   if (const std::optional<Refinement>& outcome = solution.mixed) {

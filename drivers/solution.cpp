@@ -69,6 +69,7 @@ class Solver {
     if (solution_.mixed && solution_.log_determinant) solution_.choice.bytes *= 2;
     refine(factor, b, x);
     warn_if_singular(factor);
+    solution_.check_fell_back = !solution_.log_determinant && factor.log_determinant();
     solution_.answer = file_of(x, n_, sides);
     return std::move(solution_);
   }

@@ -15,6 +15,8 @@ struct Solution {
   /// For mixed precision: how it went, and whether its updates were in FP16.
   std::optional<Refinement> mixed;
   bool rough = false;
+  /// The answer needed no factor in double, but its checks did.
+  bool check_fell_back = false;
   /// Of x, or of the columns that an inverse was checked against.
   double backward_error = 0;
   int refinement_steps = 0;

@@ -15,7 +15,8 @@ inline constexpr double largest_backward_error = 1e-14;
 
 [[noreturn]] inline void throw_for_backward_error(double error) {
   if (std::isnan(error))
-    throw NumericalFailure("the answer, or its check, overflows double precision; scale the system");
+    throw NumericalFailure(
+        "the answer, or its check, overflows or underflows double precision; scale the system");
   throw NumericalFailure(
       fmt::format("the backward error is {:.1e} after refinement, and must be at most {:.0e}", error,
                   largest_backward_error));

@@ -12,7 +12,7 @@ class ConjugateGradients {
  public:
   explicit ConjugateGradients(Iteration<T> iteration) : iteration_(std::move(iteration)) {}
 
-  void operator()() {
+  std::optional<Tiles<T>> operator()() {
     const auto& [multiply, precondition, x, r] = iteration_;
     if (std::exchange(started_, true)) {
       precondition(r, z_);
@@ -23,9 +23,11 @@ class ConjugateGradients {
     }
     multiply(p_, q_);
     dot(p_, r, pr_);
+    pq_ = scalars_for(x);
     dot(p_, q_, pq_);
     combine<T>({1, &pr_, &pq_}, p_, {1}, x);
     combine<T>({-1, &pr_, &pq_}, q_, {1}, r);
+    return pq_;
   }
 
  private:
@@ -46,7 +48,7 @@ class Gmres {
  public:
   Gmres(Iteration<T> iteration, int length) : iteration_(std::move(iteration)), length_(length) {}
 
-  void operator()() {
+  std::optional<Tiles<T>> operator()() {
     const auto& [multiply, precondition, x, r] = iteration_;
     if (j_ == 0) normalize(r, g_, column(0).basis);
     const Column& now = column(j_);
@@ -79,6 +81,7 @@ class Gmres {
     dot(now.sine, now.sine, pivot_);
     combine<T>({1, &spare_}, next.basis, {1, &pivot_}, r);
     j_ = (j_ + 1) % length_;
+    return std::nullopt;
   }
 
  private:
@@ -126,18 +129,18 @@ class Gmres {
 }  // namespace
 
 template <class T>
-Stepper conjugate_gradients(Iteration<T> iteration) {
+Stepper<T> conjugate_gradients(Iteration<T> iteration) {
   return ConjugateGradients<T>(std::move(iteration));
 }
 
 template <class T>
-Stepper gmres(Iteration<T> iteration, int steps_between_restarts) {
+Stepper<T> gmres(Iteration<T> iteration, int steps_between_restarts) {
   return Gmres<T>(std::move(iteration), steps_between_restarts);
 }
 
-#define TEGULA_INSTANTIATE(T)                         \
-  template Stepper conjugate_gradients(Iteration<T>); \
-  template Stepper gmres(Iteration<T>, int);
+#define TEGULA_INSTANTIATE(T)                            \
+  template Stepper<T> conjugate_gradients(Iteration<T>); \
+  template Stepper<T> gmres(Iteration<T>, int);
 TEGULA_FOR_EACH_DOUBLE(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
 

@@ -5,6 +5,7 @@
 // may round, or change from step to step.
 
 #include <functional>
+#include <optional>
 
 #include "tegula/tiles/tiles.hpp"
 
@@ -23,15 +24,17 @@ struct Iteration {
   Tiles<T> r;
 };
 
-/// Each call submits one step.
-using Stepper = std::function<void()>;
+/// Each call submits one step. One of CG gives the scalars pᴴ A p, of which a negative one shows that A is
+/// indefinite.
+template <class T>
+using Stepper = std::function<std::optional<Tiles<T>>()>;
 
 /// For a Hermitian positive definite operator and preconditioner.
 template <class T>
-Stepper conjugate_gradients(Iteration<T> iteration);
+Stepper<T> conjugate_gradients(Iteration<T> iteration);
 
 /// Keeps two matrices like x for each of the steps between restarts.
 template <class T>
-Stepper gmres(Iteration<T> iteration, int steps_between_restarts);
+Stepper<T> gmres(Iteration<T> iteration, int steps_between_restarts);
 
 }  // namespace tegula::detail

@@ -16,7 +16,9 @@ namespace {
 // About as many steps as take the time of a factorization in double, but enough to give a small matrix a
 // chance.
 template <class T>
-double step_budget(const Tiles<T>& a) {
+double step_budget(const Tiles<T>& a, Index sides) {
+  // Up to this many take no longer than one.
+  constexpr double free_sides = 32;
   constexpr double flops_per_entry_in_a_step = 400;
   double entries = 0;
   double flops = 0;
@@ -24,7 +26,9 @@ double step_budget(const Tiles<T>& a) {
     entries += a.entries_in(k);
     flops += a.entries_in(k) * a.entries_in(k) / a.columns().size(k);
   }
-  return std::clamp(flops / entries / flops_per_entry_in_a_step, 30.0, 200.0);
+  return std::clamp(
+      flops / entries / flops_per_entry_in_a_step / std::max(1.0, static_cast<double>(sides) / free_sides),
+      30.0, 200.0);
 }
 
 // A small multiple of the roundoff, and a larger one if the errors took few rows to ruin a pivot.
@@ -73,9 +77,10 @@ void MixedSolver<T>::give_up(Fallback cause) {
 template <class T>
 bool MixedSolver<T>::solve_by_single(Refiner<T>& refiner) {
   try {
-    if (refiner.refine(method_, std::bind_front(&SingleFactor<T>::apply, &*single_), step_budget(a_)))
+    if (refiner.refine(method_, std::bind_front(&SingleFactor<T>::apply, &*single_),
+                       step_budget(a_, refiner.answer().columns().entries())))
       return true;
-    give_up(Fallback::slow_progress);
+    give_up(refiner.indefinite() ? Fallback::negative_curvature : Fallback::slow_progress);
   } catch (const NotPositiveDefinite& failure) {
     retry(failure.row());
   }

@@ -12,7 +12,7 @@ class MixedSolver;
 }  // namespace detail
 
 /// Why the factor in low precision was given up for one in double.
-enum class Fallback { none, bad_pivot, slow_progress };
+enum class Fallback { none, bad_pivot, slow_progress, negative_curvature };
 
 /// How a solve in mixed precision went.
 struct Refinement {

@@ -26,7 +26,7 @@ double refinement_tolerance(Index n) {
 // CG's errors are not monotone, and the first step's gain says little, so the best of the later half is set
 // against the best of the earlier half.
 bool is_promising(const std::vector<double>& errors, double tolerance, double budget) {
-  constexpr std::size_t fewest_to_judge = 6;
+  const auto fewest_to_judge = static_cast<std::size_t>(std::max(6.0, budget / 8));
   if (!std::isfinite(errors.back()) || static_cast<double>(errors.size()) > 2 * budget) return false;
   if (errors.size() < fewest_to_judge) return true;
   const std::size_t later = errors.size() / 2;
@@ -66,15 +66,19 @@ void Refiner<T>::solve_by(const Operator<T>& solve) {
 // The backward error of the system with a unit diagonal, by the recurrence's residual. That bounds the given
 // system's, and makes the small entries of a badly scaled x as good as a direct solve leaves them.
 template <class T>
-Future<double> Refiner<T>::estimate() {
+Future<double> Refiner<T>::estimate(std::optional<Tiles<T>> curvatures) {
   const Tiles<T> of_x = scalars_for(b_);
   const Tiles<T> of_r = scalars_for(b_);
   measure(Join::maximum, &scaling_.roots, scaled_x_, of_x);
   measure(Join::maximum, &scaling_.inverse_roots, scaled_r_, of_r);
-  return Future<double>([this, of_x, of_r] {
+  return Future<double>([this, of_x, of_r, curvatures = std::move(curvatures)] {
     if (!scaled_a_norm_) {
       const double root = values_of(largest_root_)[0];
       scaled_a_norm_ = a_norm_.get() / root / root;
+    }
+    if (curvatures && std::ranges::min(values_of(*curvatures)) < 0) {
+      indefinite_ = true;
+      return std::numeric_limits<double>::quiet_NaN();
     }
     const std::vector<double> x_norms = values_of(of_x);
     return worst_backward_error(*scaled_a_norm_, values_of(of_r), x_norms,
@@ -83,17 +87,14 @@ Future<double> Refiner<T>::estimate() {
 }
 
 template <class T>
-bool Refiner<T>::converges(const Stepper& step, double tolerance, double budget) {
+bool Refiner<T>::converges(const Stepper<T>& step, double tolerance, double budget) {
   std::vector<double> errors;
   std::deque<Future<double>> pending;
   do {
-    // The workers would idle while we look at a step, so the next is submitted first if it is sure to be
+    // The workers would idle while we look at a step, so the next is submitted first if it is likely to be
     // needed.
-    const bool far = !errors.empty() && next_error(errors) > 10 * tolerance;
-    while (pending.size() < (far ? 2 : 1)) {
-      step();
-      pending.push_back(estimate());
-    }
+    const bool far = errors.empty() || next_error(errors) > 10 * tolerance;
+    while (pending.size() < (far ? 2 : 1)) pending.push_back(estimate(step()));
     errors.push_back(pending.front().get());
     pending.pop_front();
   } while (!(errors.back() <= tolerance) && is_promising(errors, tolerance, budget));
@@ -113,7 +114,9 @@ double Refiner<T>::check() {
   const std::vector<double> b_norms = values_of(b_norms_);
   const std::vector<double> x_norms = values_of(of_x);
   const std::vector<double> r_norms = values_of(of_r);
-  return error_ = worst_backward_error(a_norm_.get(), r_norms, x_norms, b_norms);
+  error_ = worst_backward_error(a_norm_.get(), r_norms, x_norms, b_norms);
+  if (std::isnan(error_)) throw_for_backward_error(error_);
+  return error_;
 }
 
 template <class T>

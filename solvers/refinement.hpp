@@ -20,7 +20,7 @@ bool is_promising(const std::vector<double>& errors, double tolerance, double bu
 template <class T>
 class Refiner {
  public:
-  using Method = std::function<Stepper(Iteration<T>)>;
+  using Method = std::function<Stepper<T>(Iteration<T>)>;
 
   /// `a_norm` is ‖A‖∞.
   Refiner(Tiles<T> a, Future<double>& a_norm, const Scaling<T>& scaling, Tiles<T> b);
@@ -31,16 +31,18 @@ class Refiner {
   /// Steps on from the answer so far, or from zero, while that promises to end within `budget` more steps.
   /// Says whether the answer is good.
   bool refine(const Method& method, const Operator<T>& precondition, double budget);
-  /// Waits for the answer's true backward error. It is NaN if something is not finite.
+  /// Waits for the answer's true backward error. Throws if that is beyond double precision's range.
   double check();
 
   [[nodiscard]] const Tiles<T>& answer() const { return x_; }
   [[nodiscard]] double backward_error() const { return error_; }
+  /// Whether it stopped at a direction in which A is negative.
+  [[nodiscard]] bool indefinite() const { return indefinite_; }
   [[nodiscard]] int steps() const { return steps_; }
 
  private:
-  Future<double> estimate();
-  bool converges(const Stepper& step, double tolerance, double budget);
+  Future<double> estimate(std::optional<Tiles<T>> curvatures);
+  bool converges(const Stepper<T>& step, double tolerance, double budget);
 
   Tiles<T> a_;
   Future<double>& a_norm_;
@@ -56,6 +58,7 @@ class Refiner {
   std::optional<double> scaled_a_norm_;
   double error_ = 1;
   int steps_ = 0;
+  bool indefinite_ = false;
 };
 
 }  // namespace tegula::detail

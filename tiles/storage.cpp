@@ -169,7 +169,11 @@ void Storage::prepare(Flow& flow, TilePosition tile, Access access, int priority
 
 // Waiting for an earlier tile to be dropped keeps the matrix from being held whole.
 std::optional<Tile> Storage::gate_for(TilePosition tile) {
-  if (static_cast<double>(std::ssize(dropped_) * largest_tile_ * element_size_) < bytes_read_ahead)
+  // Cores have no bus to keep busy, so two tiles for each are enough.
+  const bool cores_are_fed = source_.read_only && context_->workers().gpu_memories().empty() &&
+                             std::ssize(dropped_) > 2 * context_->resources().cpus;
+  if (!cores_are_fed &&
+      static_cast<double>(std::ssize(dropped_) * largest_tile_ * element_size_) < bytes_read_ahead)
     return std::nullopt;
   const TilePosition oldest = dropped_.front();
   dropped_.pop_front();

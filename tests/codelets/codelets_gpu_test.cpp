@@ -125,15 +125,19 @@ TEMPLATE_TEST_CASE("copy, add, scale and norm on the GPU", "[.bodies]", float, d
   Twin<T> a(combined(1, random<T>(n, n, 1), 1, positive_definite(n, complex_type<T>, 2)), op);
   Twin<T> b(random<T>(n, n, 3), Op::transpose);
   Twin<double> norms(Dense(n, 1));
+  Twin<double> of_columns(Dense(n - 9, 1));
   on_both([&, unfolding = unfolding, join = join](auto& device) {
     const auto input = a.template on<In<T>>(device);
     Unfold<T>::run(device, input, unfolding, b.template on<Out<T>>(device));
     Scale<T>::run(device, rounded<T>({2, -1}), b.template on<InOut<T>>(device));
     Add<T>::run(device, input, b.template on<InOut<T>>(device));
     RowNorms<T>::run(device, join, input, norms.on<InOut<double>>(device));
+    MirroredNorms<T>::run(device, join, {input.part(0, 2, n, n - 9)}, norms.on<InOut<double>>(device),
+                          of_columns.on<InOut<double>>(device));
   });
   CHECK(b.difference() < tolerance<T>);
   CHECK(norms.difference() < tolerance<T>);
+  CHECK(of_columns.difference() < tolerance<T>);
 }
 
 TEMPLATE_TEST_CASE("trtri, trmm, hemm and her2k on the GPU", "[.bodies]", float, double, ComplexFloat,

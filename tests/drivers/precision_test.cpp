@@ -79,6 +79,7 @@ TEST_CASE("the report says what each precision did") {
   check_failure(run_in("single", nearly_singular), 1, "the pivot of row 2 is lost in single precision");
   check_failure(run_in("mixed", "1 2\n2 1\n"), 1, "not positive definite: the pivot of row 2 ");
   check_failure(run_in("mixed", "1 1\n1 1\n"), 1, "not positive definite: the pivot of row 2 ");
+  check_failure(run_in("mixed", "1 1.000001\n1.000001 1\n"), 1, "not positive definite");
   check_failure(run_in("mixed", "1\n", "logdet"), 2, "too inexact for a log-determinant");
 
   std::string alternating;
@@ -94,6 +95,9 @@ TEST_CASE("the report says what each precision did") {
   const auto fallen = report_in("mixed");
   CHECK(fallen["fallback"] == "slow progress");
   CHECK(fallen["backward_error"] <= 1e-14);
+  const std::string zeros = scratch.write("z", "%%MatrixMarket matrix coordinate real general\n60 1 0\n");
+  CHECK_CONTAINS(run_tegula({"solve", hard[1], "--rhs", zeros, "--precision", "mixed"}).out,
+                 "needed a factor in double");
   CHECK(fallen["logdet"] == report_in("double")["logdet"]);
 }
 

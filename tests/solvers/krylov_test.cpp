@@ -31,7 +31,7 @@ class Stepping {
     return {product_with(a_), product_with(preconditioner_), detail::input(x_), detail::input(r_)};
   }
 
-  Dense residual_after(const detail::Stepper& step, int steps) {
+  Dense residual_after(const detail::Stepper<T>& step, int steps) {
     for (int k = 0; k < steps; ++k) step();
     Dense r = combined(1, given_b_, -1, given_a_ * dense_of(x_));
     CHECK(distance(r, dense_of(r_)) < 1e-12);
@@ -69,7 +69,7 @@ TEMPLATE_TEST_CASE("CG and GMRES end in as many steps as the preconditioned matr
   for (Index i = 0; i < n; ++i) b(i, 4) = 0;
   Stepping<T> system(roots * three * roots,
                      diagonal_matrix(n, [](Index i) { return std::ldexp(1.0L, i % 4 * -2); }), b);
-  const detail::Stepper step =
+  const auto step =
       with_gmres ? detail::gmres(system.iteration(), 5) : detail::conjugate_gradients(system.iteration());
   CHECK(norm_of(system.residual_after(step, 2), Norm::max) > 1e-2);
   CHECK(norm_of(system.residual_after(step, 1), Norm::max) < 1e-13);
@@ -84,7 +84,7 @@ TEMPLATE_TEST_CASE("GMRES leaves the least residual, also across restarts", "", 
   const Dense a = combined(1, random_matrix(n, n, complex_type<T>, 1), 3, identity);
   Dense r = random_matrix(n, 1, complex_type<T>, 2);
   Stepping<T> system(a, identity, r);
-  const detail::Stepper step = detail::gmres(system.iteration(), length);
+  const auto step = detail::gmres(system.iteration(), length);
   for (int cycle = 0; cycle < 2; ++cycle) {
     Dense power = r;
     r = system.residual_after(step, length);
@@ -104,7 +104,7 @@ TEST_CASE("GMRES goes on through steps that gain nothing") {
   Dense b(n, 1);
   b(0, 0) = 1;
   Stepping<double> system(cyclic_shift, diagonal_matrix(n, [](Index /*i*/) { return 1; }), b);
-  const detail::Stepper step = detail::gmres(system.iteration(), n);
+  const auto step = detail::gmres(system.iteration(), n);
   CHECK(distance(system.residual_after(step, n - 1), b) == 0);
   CHECK(norm_of(system.residual_after(step, 1), Norm::max) < 1e-15);
 }

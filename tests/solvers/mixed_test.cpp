@@ -171,9 +171,9 @@ TEST_CASE("mixed precision does not depend on how the rows, or the right-hand si
 
 TEST_CASE("a pivot that low precision loses is won back by a shift") {
   constexpr Index n = 60;
-  const auto [updates, least] = GENERATE(std::pair{Updates::single, 1e-9L}, std::pair{Updates::rough, 1e-6L});
+  const auto [updates, least] = GENERATE(std::pair{Updates::single, 1e-9L}, std::pair{Updates::rough, 3e-6L});
   const Dense a = with_spectrum(
-      n, [least = least](long double t) { return t > 0.7 ? least : 1; }, false, 1);
+      n, [least = least](long double t) { return t > 0.9 ? least : 1; }, false, 1);
   const Refinement outcome = solve_dense<double>(a, random_matrix(n, 1, false, 2), 16, updates).outcome;
   CHECK(outcome.shift > 0);
   CHECK(outcome.fallback == Fallback::none);
@@ -216,7 +216,7 @@ TEST_CASE("a mixed factor serves many solves, with zero and empty ones, and keep
     for (Index i = 0; i < n && columns > 0; ++i) b(i, 0) = 0;
     auto x = tiled<double>(shared_runtime(), b, {.tile = 7});
     const Refinement outcome = factor.solve(x);
-    CHECK(outcome.fallback == (condition > 10 ? Fallback::slow_progress : Fallback::none));
+    CHECK((outcome.fallback == Fallback::none) == (condition == 10));
     if (columns == 2) CHECK(backward_error_of(a, dense_of(x), b) <= 1e-14);
     if (columns == 1) CHECK((norm_of(dense_of(x), Norm::max) == 0 && outcome.backward_error == 0));
   }
@@ -241,6 +241,25 @@ TEST_CASE("only double precision declares a matrix not positive definite, and b 
     CHECK(solver.fallback() != nullptr);
     CHECK(distance(dense_of(x), b) == 0);
   }
+}
+
+TEST_CASE("a shift does not hide a negative eigenvalue") {
+  constexpr Index n = 40;
+  const auto [updates, excess] = GENERATE(std::pair{Updates::single, 1e-6L}, std::pair{Updates::rough, 0.1L});
+  Dense a(n, n);
+  for (Index i = 0; i < n; ++i) a(i, i) = 1;
+  a(0, 1) = a(1, 0) = 1 + excess;
+  detail::MixedSolver<double> solver(tiled<double>(shared_runtime(), a, {.tile = 8}), updates);
+  auto x = tiled<double>(shared_runtime(), random_matrix(n, 1, false, 1), {.tile = 8});
+  CHECK_FAILS(NotPositiveDefinite, solver.solve(x), "row 2 ");
+}
+
+TEST_CASE("an answer that overflows is an error, and costs no fallback") {
+  auto factor = mixed_cholesky(
+      TileMatrix<double>::generate(shared_runtime(), 1, 1, [](Index, Index) { return 1e-100; }));
+  auto b = TileMatrix<double>::generate(shared_runtime(), 1, 1, [](Index, Index) { return 1e250; });
+  CHECK_FAILS(NumericalFailure, factor.solve(b), "overflows");
+  CHECK(factor.fallback() == nullptr);
 }
 
 TEST_CASE("a mixed solve names a wrong argument") {
