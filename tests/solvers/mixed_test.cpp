@@ -282,7 +282,10 @@ TEST_CASE("refinement goes on only while the errors promise to reach the toleran
   CHECK(is_promising({1e-5, 1e-5, 1e-5}, 1e-14, 30));
   CHECK(is_promising({1e-5, 3e-6, 1e-6, 3e-7, 1e-6, 1e-7}, 1e-14, 30));
   CHECK_FALSE(is_promising({1e-5, 3e-6, 1e-6, 3e-7, 1e-6, 1e-7}, 1e-14, 10));
-  CHECK_FALSE(is_promising({1e-5, 1e-6, 1e-6, 2e-6, 1e-6, 9e-7}, 1e-14, 200));
+  CHECK_FALSE(is_promising({1e-5, 1e-6, 1e-6, 2e-6, 1e-6, 9e-7}, 1e-14, 48));
+  // A larger budget is judged later.
+  CHECK(is_promising(std::vector(24, 1e-6), 1e-14, 200));
+  CHECK_FALSE(is_promising(std::vector(25, 1e-6), 1e-14, 200));
   CHECK_FALSE(is_promising({1e-5, NAN}, 1e-14, 200));
   CHECK(detail::refinement_tolerance(1) == 0x1p-51);
   CHECK(detail::refinement_tolerance(1024) == 0x1p-48);
