@@ -43,16 +43,18 @@ add_library(tegula SHARED
   tiles/band_order.cpp tiles/copy_out.cpp tiles/elimination_tree.cpp tiles/entry_map.cpp tiles/figures.cpp
   tiles/geometry.cpp tiles/graph.cpp tiles/minimum_degree.cpp tiles/pattern.cpp tiles/pieces.cpp tiles/recut.cpp
   tiles/sparse.cpp tiles/storage.cpp tiles/symbolic.cpp tiles/tile_matrix.cpp tiles/tiling.cpp tiles/users_arrays.cpp
-  codelets/blas_cpu.cpp codelets/conversion_cpu.cpp codelets/entrywise_cpu.cpp codelets/rough_blas_cpu.cpp
-  codelets/vectors_cpu.cpp
-  solvers/cholesky.cpp solvers/elimination.cpp solvers/inverse.cpp solvers/krylov.cpp solvers/mixed.cpp
-  solvers/multiplication.cpp solvers/norms.cpp solvers/products.cpp solvers/refinement.cpp solvers/single_factor.cpp
-  solvers/substitution.cpp solvers/triangular.cpp solvers/vectors.cpp
+  codelets/blas_cpu.cpp codelets/conversion_cpu.cpp codelets/eliminator_cpu.cpp codelets/entrywise_cpu.cpp
+  codelets/rough_blas_cpu.cpp codelets/vectors_cpu.cpp
+  solvers/accuracy.cpp solvers/cholesky.cpp solvers/elimination.cpp solvers/equilibration.cpp solvers/factor_tiles.cpp
+  solvers/factorization.cpp solvers/inverse.cpp solvers/krylov.cpp solvers/ldl.cpp solvers/lu.cpp
+  solvers/lu_elimination.cpp solvers/lu_substitution.cpp solvers/mixed.cpp solvers/multiplication.cpp
+  solvers/norm_estimate.cpp solvers/norms.cpp solvers/pivots.cpp solvers/products.cpp solvers/refinement.cpp
+  solvers/scaling.cpp solvers/single_factor.cpp solvers/substitution.cpp solvers/triangular.cpp solvers/vectors.cpp
   traces/rank_trace.cpp traces/recorder.cpp traces/shared_clock.cpp)
 if(tegula_with_cuda)
   target_sources(tegula PRIVATE core/copy_kernels.cu core/cuda.cpp core/gpu.cpp core/gpu_copier.cpp core/stream_timer.cpp
-    codelets/blas_gpu.cpp codelets/both_ways.cu codelets/conversion.cu codelets/entrywise.cu codelets/panel.cu
-    codelets/substitution.cu codelets/vectors.cu)
+    codelets/blas_gpu.cpp codelets/both_ways.cu codelets/conversion.cu codelets/eliminator.cu codelets/entrywise.cu
+    codelets/panel.cu codelets/substitution.cu codelets/vectors.cu)
   # It defines the same templates as blas_cpu.cpp, for another device.
   set_source_files_properties(codelets/blas_gpu.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 else()
@@ -69,14 +71,15 @@ add_executable(spacetime examples/spacetime/folder.cpp examples/spacetime/main.c
 target_link_libraries(spacetime PRIVATE spacetime_model tegula tegula_io)
 
 add_executable(tegula_driver
-  drivers/factor.cpp drivers/given_matrix.cpp drivers/info.cpp drivers/main.cpp drivers/matrix_command.cpp drivers/problem.cpp
-  drivers/progress.cpp drivers/report.cpp drivers/solution.cpp drivers/trace.cpp
+  drivers/attempt.cpp drivers/factor.cpp drivers/given_matrix.cpp drivers/info.cpp drivers/inverse_entries.cpp
+  drivers/main.cpp drivers/matrix_command.cpp drivers/problem.cpp drivers/progress.cpp drivers/report.cpp
+  drivers/sensitivity.cpp drivers/solution.cpp drivers/trace.cpp
   drivers/bench/bench.cpp drivers/bench/case.cpp drivers/bench/cpu_cases.cpp drivers/bench/test_matrix.cpp)
 if(tegula_with_cuda)
   target_sources(tegula_driver PRIVATE drivers/bench/block_loop.cpp drivers/bench/cusolver_peer.cpp
     drivers/bench/dense_gpu_cases.cpp drivers/bench/spacetime_problem.cpp drivers/bench/structured_gpu_cases.cpp
-    drivers/bench/mixed_gpu_cases.cpp drivers/bench/stored_matrix.cpp drivers/bench/stored_matrix.cu
-    drivers/bench/test_matrix.cu)
+    drivers/bench/lu_gpu_cases.cpp drivers/bench/mixed_gpu_cases.cpp drivers/bench/stored_matrix.cpp
+    drivers/bench/stored_matrix.cu drivers/bench/test_matrix.cu)
   target_link_libraries(tegula_driver PRIVATE spacetime_model CUDA::cusolver)
 endif()
 target_compile_definitions(tegula_driver PRIVATE TEGULA_WITH_PEERS=$<BOOL:${TEGULA_PEERS}>)

@@ -30,13 +30,29 @@ struct Unfolding {
   bool mirrored = false;
 };
 
-/// What potrf leaves besides the factor. It is a tile of doubles.
-struct Pivots {
-  /// The first row, from 1, whose pivot is not positive and finite, or 0.
-  double first_bad = 0;
-  double sum_of_logarithms = 0;
+/// The triangle of a block that a solve reads. A unit one has ones in place of the stored diagonal.
+struct Triangular {
+  constexpr Triangular(Triangle which, bool has_ones = false) : triangle(which), unit(has_ones) {}
 
-  static constexpr Index doubles = 2;
+  [[nodiscard]] constexpr Triangular seen(Orientation change) const { return {change(triangle), unit}; }
+
+  Triangle triangle;
+  bool unit;
+};
+
+inline constexpr Triangular unit_lower{Triangle::lower, true};
+inline constexpr Triangular unit_upper{Triangle::upper, true};
+
+/// What a factorization leaves besides a diagonal tile's factor. It is a tile of doubles.
+struct Pivots {
+  /// The first row, from 1, whose pivot is zero, not finite or, for potrf, negative; or 0.
+  double first_bad = 0;
+  /// Of the pivots' magnitudes.
+  double sum_of_logarithms = 0;
+  /// The angle of their product over π, and one more for each exchange of rows.
+  double half_turns = 0;
+
+  static constexpr Index doubles = 3;
 };
 
 /// The two vectors on one side of a product with a tile and its adjoint: the one as long as the tile's
@@ -58,12 +74,12 @@ struct TiledTriangle {
     Block<const T> tile;
   };
 
-  Triangle seen = Triangle::lower;
+  Triangular seen;
   std::vector<Placed> tiles;
 
   [[nodiscard]] TiledTriangle adjoint() const {
     const int last = tiles.back().row;
-    TiledTriangle other{opposite(seen), {}};
+    TiledTriangle other{seen.seen(as_transpose), {}};
     for (const auto& [i, j, tile] : tiles)
       other.tiles.push_back({last - j, last - i, tile.seen(as_adjoint<T>)});
     std::ranges::sort(other.tiles, {}, [](const Placed& one) { return std::pair{one.column, one.row}; });
@@ -86,7 +102,9 @@ struct Blas {
                    Block<T> c);
   /// c += alpha (a bᴴ + b aᴴ). a and b are seen alike.
   static void her2k(Device& device, Triangle triangle, Real<T> alpha, Input a, Input b, Block<T> c);
-  static void trsm(Device& device, Side side, Triangle triangle, Input a, Block<T> b);
+  /// The same with transposes.
+  static void syr2k(Device& device, Triangle triangle, T alpha, Input a, Input b, Block<T> c);
+  static void trsm(Device& device, Side side, Triangular shape, Input a, Block<T> b);
   /// b = a⁻¹ b, for a single column whose tiles are in the same order.
   static void trsv(Device& device, const TiledTriangle<T>& a, const std::vector<Block<T>>& b);
   /// c = alpha a aᴴ + beta c
@@ -105,6 +123,10 @@ struct Entrywise {
 
   /// b = alpha a + beta b, and b is not read if beta is 0.
   static void add(Device& device, T alpha, Input a, Unfolding unfolding, T beta, Block<T> b);
+  /// b = d⁻¹ b, for the diagonal of d.
+  static void divide(Device& device, Input d, Block<T> b);
+  /// Goes over the diagonal of a factored tile. `swaps` are those of Eliminator::getrf, or null.
+  static void check_pivots(Device& device, Input a, const double* swaps, Pivots* pivots);
   /// Joins each row's magnitudes into its entry of `norms`. A NaN stays.
   static void row_norms(Device& device, Join join, Input a, double* norms);
   /// Adds the magnitudes in each row to `sums.down`, and those in each column to `sums.across`.

@@ -1,18 +1,11 @@
 #include <cblas.h>
 
 #include <cmath>
-#include <complex>
 #include <limits>
 #include <string>
 
-// LAPACKE takes its complex types from these names.
-// NOLINTBEGIN(readability-identifier-naming)
-#define lapack_complex_float std::complex<float>
-#define lapack_complex_double std::complex<double>
-// NOLINTEND(readability-identifier-naming)
-#include <lapacke.h>
-
 #include "tegula/codelets/halving.hpp"
+#include "tegula/codelets/lapack.hpp"
 #include "tegula/core/error.hpp"
 
 namespace tegula::detail {
@@ -63,24 +56,26 @@ void Blas<Device, T>::potrf(Device& /*device*/, Triangle triangle, Block<T> a, P
 }
 
 template <class Device, class T>
-void Blas<Device, T>::trsm(Device& device, Side side, Triangle triangle, Input a, Block<T> b) {
+void Blas<Device, T>::trsm(Device& device, Side side, Triangular shape, Input a, Block<T> b) {
+  const CBLAS_DIAG diagonal = shape.unit ? CblasUnit : CblasNonUnit;
   if (side == Side::left && b.columns() == 1) {
-    pick<T>(cblas_strsv, cblas_dtrsv, cblas_ctrsv, cblas_ztrsv)(
-        CblasColMajor, code(triangle), code(a.orientation), CblasNonUnit, b.rows(), a.data, a.ld, b.data, 1);
+    pick<T>(cblas_strsv, cblas_dtrsv, cblas_ctrsv, cblas_ztrsv)(CblasColMajor, code(shape.triangle),
+                                                                code(a.orientation), diagonal, b.rows(),
+                                                                a.data, a.ld, b.data, 1);
     return;
   }
   // OpenBLAS's trsm runs at a fraction of its gemm's rate, so halving gives most of the work to gemm.
-  if (a.rows() > largest_whole) return solve_by_halves(device, side, triangle, a, b, granule);
+  if (a.rows() > largest_whole) return solve_by_halves(device, side, shape, a, b, granule);
   const T one = 1;
   pick<T>(cblas_strsm, cblas_dtrsm, cblas_ctrsm, cblas_ztrsm)(
-      CblasColMajor, code(side), code(triangle), code(a.orientation), CblasNonUnit, b.rows(), b.columns(),
+      CblasColMajor, code(side), code(shape.triangle), code(a.orientation), diagonal, b.rows(), b.columns(),
       scalar(one), a.data, a.ld, b.data, b.ld);
 }
 
 template <class Device, class T>
 void Blas<Device, T>::trsv(Device& device, const TiledTriangle<T>& a, const std::vector<Block<T>>& b) {
   for (const auto& [i, j, tile] : a.tiles) {
-    i == j ? trsm(device, Side::left, tile.orientation(a.seen), tile, b[i])
+    i == j ? trsm(device, Side::left, a.seen.seen(tile.orientation), tile, b[i])
            : gemv(device, -1, tile, b[j].read_only(), 1, b[i]);
   }
 }
@@ -117,6 +112,14 @@ void Blas<Device, T>::her2k(Device& /*device*/, Triangle triangle, Real<T> alpha
   pick<T>(cblas_ssyr2k, cblas_dsyr2k, cblas_cher2k, cblas_zher2k)(
       CblasColMajor, code(triangle), code(a.orientation), c.rows(), a.columns(), scalar(scale), a.data, a.ld,
       b.data, b.ld, 1, c.data, c.ld);
+}
+
+template <class Device, class T>
+void Blas<Device, T>::syr2k(Device& /*device*/, Triangle triangle, T alpha, Input a, Input b, Block<T> c) {
+  const T one = 1;
+  pick<T>(cblas_ssyr2k, cblas_dsyr2k, cblas_csyr2k, cblas_zsyr2k)(
+      CblasColMajor, code(triangle), code(a.orientation), c.rows(), a.columns(), scalar(alpha), a.data, a.ld,
+      b.data, b.ld, scalar(one), c.data, c.ld);
 }
 
 template <class Device, class T>

@@ -61,11 +61,11 @@ void factor_by_halves(Gpu& gpu, Triangle triangle, Block<T> a) {
 template <class Device, class T>
 void Blas<Device, T>::potrf(Device& device, Triangle triangle, Block<T> a, Pivots* pivots) {
   factor_by_halves(device, triangle, a);
-  check_pivots(device, a, pivots);
+  check_positive_pivots(device, a.read_only(), pivots);
 }
 
 template <class Device, class T>
-void Blas<Device, T>::trsm(Device& device, Side side, Triangle triangle, Input a, Block<T> b) {
+void Blas<Device, T>::trsm(Device& device, Side side, Triangular shape, Input a, Block<T> b) {
   constexpr int few_columns = 4;
   // Our kernel runs at half the rate of gemm, which halving gives most of the work to.
   constexpr int leaf = 512;
@@ -73,10 +73,10 @@ void Blas<Device, T>::trsm(Device& device, Side side, Triangle triangle, Input a
   const Orientation to_right{.transposed = side == Side::left};
   if (b.seen(to_left).columns() <= few_columns) {
     const Input left = a.seen(to_left);
-    return trsv(device, {left.orientation(triangle), {{0, 0, left}}}, {b.seen(to_left)});
+    return trsv(device, {shape.seen(left.orientation), {{0, 0, left}}}, {b.seen(to_left)});
   }
-  if (a.rows() > leaf) return solve_by_halves(device, side, triangle, a, b, granule);
-  divide_by_tile(device, a.seen(to_right).orientation(triangle), a.seen(to_right), b.seen(to_right));
+  if (a.rows() > leaf) return solve_by_halves(device, side, shape, a, b, granule);
+  divide_by_tile(device, shape.seen(a.seen(to_right).orientation), a.seen(to_right), b.seen(to_right));
 }
 
 template <class Device, class T>
@@ -117,6 +117,14 @@ void Blas<Device, T>::her2k(Device& device, Triangle triangle, Real<T> alpha, In
   check(pick<T>(cublasSsyr2k, cublasDsyr2k, cublasCher2k, cublasZher2k)(
       device.blas(), code(triangle), code(a.orientation), c.rows(), a.columns(), &scale, cuda(a.data), a.ld,
       cuda(b.data), b.ld, &one, cuda(c.data), c.ld));
+}
+
+template <class Device, class T>
+void Blas<Device, T>::syr2k(Device& device, Triangle triangle, T alpha, Input a, Input b, Block<T> c) {
+  const auto scales = std::pair{scalar(alpha), scalar(T{1})};
+  check(pick<T>(cublasSsyr2k, cublasDsyr2k, cublasCsyr2k, cublasZsyr2k)(
+      device.blas(), code(triangle), code(a.orientation), c.rows(), a.columns(), &scales.first, cuda(a.data),
+      a.ld, cuda(b.data), b.ld, &scales.second, cuda(c.data), c.ld));
 }
 
 template <class Device, class T>

@@ -31,21 +31,22 @@ __global__ void roots_kernel(DeviceBlock<T> a, DeviceBlock<T> roots, DeviceBlock
   inverse_roots.set(i, 0, {1 / root, 0});
 }
 
-template <class T>
+template <class T, class To>
 __global__ void convert_kernel(DeviceBlock<T> rows, DeviceBlock<T> a, DeviceBlock<T> columns,
-                               bool on_diagonal, double shift, DeviceBlock<Single<T>> b) {
+                               bool on_diagonal, Real<T> shift, DeviceBlock<To> b) {
   const int i = row_of_thread();
   const int left = first_column();
   const DeviceBlock<T> own = a.from(i, left);
-  const double of_row = rows.get_or_zero(i, 0).re;
+  const Real<T> of_row = rows.get_or_zero(i, 0).re;
   Number<T> entries[width];
 #pragma unroll
   for (int k = 0; k < width; ++k)
-    entries[k] = own.get_or_zero(0, k).times(of_row).times(columns.get_or_zero(left + k, 0).re);
+    entries[k] = own.get_or_zero(0, k).times(of_row).times(
+        columns.rows() == 0 ? 1 : columns.get_or_zero(left + k, 0).re);
 #pragma unroll
   for (int k = 0; k < width; ++k) {
     if (on_diagonal && i == left + k) entries[k] = {entries[k].re + shift, 0};
-    b.from(i, left).set_if_there(0, k, entries[k].template as<Single<T>>());
+    b.from(i, left).set_if_there(0, k, entries[k].template as<To>());
   }
 }
 
@@ -73,17 +74,18 @@ __global__ void round_kernel(DeviceBlock<T> a, Rough<T>* b, int ld) {
 }  // namespace
 
 template <class Device, class T>
-void Conversion<Device, T>::roots(Device& device, Input a, Block<T> roots, Block<T> inverse_roots) {
+void DiagonalRoots<Device, T>::roots(Device& device, Block<const T> a, Block<T> roots,
+                                     Block<T> inverse_roots) {
   launch(roots_kernel<T>, blocks_for(a.rows(), threads), threads, device.stream(), DeviceBlock<T>(a),
          DeviceBlock<T>(roots), DeviceBlock<T>(inverse_roots));
 }
 
-template <class Device, class T>
-void Conversion<Device, T>::convert(Device& device, Input rows, Input a, Input columns,
-                                    std::optional<double> shift, Block<Single<T>> b) {
-  launch(convert_kernel<T>, grid_for(b), threads, device.stream(), DeviceBlock<T>(rows),
+template <class Device, class T, class To>
+void Conversion<Device, T, To>::convert(Device& device, Input rows, Input a, Input columns,
+                                        std::optional<double> shift, Block<To> b) {
+  launch(convert_kernel<T, To>, grid_for(b), threads, device.stream(), DeviceBlock<T>(rows),
          shift ? DeviceBlock<T>(a).lower() : DeviceBlock<T>(a), DeviceBlock<T>(columns), shift.has_value(),
-         shift.value_or(0), DeviceBlock<Single<T>>(b));
+         static_cast<Real<T>>(shift.value_or(0)), DeviceBlock<To>(b));
 }
 
 template <class T>
@@ -91,9 +93,8 @@ void round_tile(Gpu& gpu, Block<const T> a, Block<Rough<T>> b) {
   launch(round_kernel<T>, grid_for(b), threads, gpu.stream(), DeviceBlock<T>(a), b.data, b.ld);
 }
 
-#define TEGULA_INSTANTIATE(T)         \
-  template struct Conversion<Gpu, T>; \
-  template void round_tile(Gpu&, Block<const Single<T>>, Block<Rough<Single<T>>>);
+TEGULA_FOR_EACH_CONVERSION(template, Gpu)
+#define TEGULA_INSTANTIATE(T) template void round_tile(Gpu&, Block<const Single<T>>, Block<Rough<Single<T>>>);
 TEGULA_FOR_EACH_DOUBLE(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
 

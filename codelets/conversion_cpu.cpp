@@ -3,7 +3,8 @@
 namespace tegula::detail {
 
 template <class Device, class T>
-void Conversion<Device, T>::roots(Device& /*device*/, Input a, Block<T> roots, Block<T> inverse_roots) {
+void DiagonalRoots<Device, T>::roots(Device& /*device*/, Block<const T> a, Block<T> roots,
+                                     Block<T> inverse_roots) {
   static_assert(std::is_same_v<Device, Cpu>);
   for (int i = 0; i < a.rows(); ++i) {
     const double root = std::sqrt(std::real(a(i, i)));
@@ -12,20 +13,19 @@ void Conversion<Device, T>::roots(Device& /*device*/, Input a, Block<T> roots, B
   }
 }
 
-template <class Device, class T>
-void Conversion<Device, T>::convert(Device& /*device*/, Input rows, Input a, Input columns,
-                                    std::optional<double> shift, Block<Single<T>> b) {
+template <class Device, class T, class To>
+void Conversion<Device, T, To>::convert(Device& /*device*/, Input rows, Input a, Input columns,
+                                        std::optional<double> shift, Block<To> b) {
   for (int j = 0; j < b.columns(); ++j) {
-    const double of_column = std::real(columns(j, 0));
+    const Real<T> of_column = columns.rows() == 0 ? 1 : std::real(columns(j, 0));
     const int first = shift ? j : 0;
-    std::fill_n(&b(0, j), first, Single<T>{});
+    std::fill_n(&b(0, j), first, To{});
     for (int i = first; i < b.rows(); ++i)
-      b(i, j) = static_cast<Single<T>>(std::real(rows(i, 0)) * a.orientation(a(i, j)) * of_column);
-    if (shift) b(j, j) = static_cast<float>(std::real(b(j, j)) + *shift);
+      b(i, j) = static_cast<To>(std::real(rows(i, 0)) * a.orientation(a(i, j)) * of_column);
+    if (shift) b(j, j) = static_cast<Real<To>>(std::real(b(j, j)) + *shift);
   }
 }
 
-template struct Conversion<Cpu, double>;
-template struct Conversion<Cpu, std::complex<double>>;
+TEGULA_FOR_EACH_CONVERSION(template, Cpu)
 
 }  // namespace tegula::detail

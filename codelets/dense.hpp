@@ -31,14 +31,17 @@ constexpr Side flipped(Side side, Orientation flip) {
 template <class T>
 struct Trsm {
   static constexpr const char* name = "trsm";
-  static double flops(Side /*side*/, Triangle /*triangle*/, In<T> a, InOut<T> b) {
+  static double flops(Side /*side*/, Triangular /*shape*/, In<T> a, InOut<T> b) {
     return multiply_add_flops<T> * b.size() * a.rows() / 2;
   }
 
   template <class Device>
-  static void run(Device& device, Side side, Triangle triangle, In<T> a, InOut<T> b) {
+  static void run(Device& device, Side side, Triangular shape, In<T> a, InOut<T> b) {
     const Orientation flip = b.orientation;
-    Blas<Device, T>::trsm(device, flipped(side, flip), a.orientation(triangle), a.seen(flip), b.seen(flip));
+    // The last diagonal tile of a wide matrix is wide too.
+    const Block<const T> square = a.part(0, 0, a.rows(), a.rows());
+    Blas<Device, T>::trsm(device, flipped(side, flip), shape.seen(a.orientation), square.seen(flip),
+                          b.seen(flip));
   }
 };
 
@@ -51,7 +54,7 @@ enum class Sweeps { one = 1, there_and_back = 2 };
 template <class T>
 struct Trsv {
   static constexpr const char* name = "trsv";
-  static double flops(Sweeps sweeps, Triangle /*triangle*/, const Places& places, const std::vector<In<T>>& a,
+  static double flops(Sweeps sweeps, Triangular /*shape*/, const Places& places, const std::vector<In<T>>& a,
                       const std::vector<InOut<T>>& /*b*/) {
     double entries = 0;
     for (std::size_t k = 0; k < a.size(); ++k)
@@ -60,9 +63,9 @@ struct Trsv {
   }
 
   template <class Device>
-  static void run(Device& device, Sweeps sweeps, Triangle triangle, const Places& places,
+  static void run(Device& device, Sweeps sweeps, Triangular shape, const Places& places,
                   const std::vector<In<T>>& a, const std::vector<InOut<T>>& b) {
-    TiledTriangle<T> tiled{triangle, {}};
+    TiledTriangle<T> tiled{shape, {}};
     for (std::size_t k = 0; k < a.size(); ++k)
       tiled.tiles.push_back({places[k].first, places[k].second, a[k]});
     Blas<Device, T>::trsv(device, tiled, {b.begin(), b.end()});

@@ -42,6 +42,30 @@ struct Scale {
   }
 };
 
+/// b = conj(b)
+template <class T>
+struct Conjugate {
+  static constexpr const char* name = "conjugate";
+  static double flops(InOut<T> /*b*/) { return 0; }
+
+  template <class Device>
+  static void run(Device& device, InOut<T> b) {
+    Entrywise<Device, T>::add(device, 1, b.read_only().seen({.conjugated = true}), {}, 0, b);
+  }
+};
+
+/// b = d⁻¹ b, for the diagonal of d.
+template <class T>
+struct Divide {
+  static constexpr const char* name = "scale";
+  static double flops(In<T> /*d*/, InOut<T> b) { return (is_complex<T> ? 6 : 1) * b.size(); }
+
+  template <class Device>
+  static void run(Device& device, In<T> d, InOut<T> b) {
+    Entrywise<Device, T>::divide(device, d, b);
+  }
+};
+
 /// Joins the magnitudes in each row of a into that row's entry of `norms`.
 template <class T>
 struct RowNorms {
@@ -78,6 +102,10 @@ template <class T>
 inline constexpr Add<T> accumulate;
 template <class T>
 inline constexpr Scale<T> scale;
+template <class T>
+inline constexpr Conjugate<T> conjugate_tile;
+template <class T>
+inline constexpr Divide<T> divide_by_diagonal;
 template <class T>
 inline constexpr RowNorms<T> row_norms;
 

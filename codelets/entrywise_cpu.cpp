@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numbers>
 
 #include "tegula/codelets/blas.hpp"
 
@@ -36,6 +37,23 @@ void Entrywise<Device, T>::add(Device& /*device*/, T alpha, Input a, Unfolding u
     if (beta != T{}) sum += beta * b.orientation(b(i, j));
     b(i, j) = b.orientation(sum);
   });
+}
+
+template <class Device, class T>
+void Entrywise<Device, T>::divide(Device& /*device*/, Input d, Block<T> b) {
+  for_each_entry(b, [&](Index i, Index j) { b(i, j) /= b.orientation(d.orientation(d(i, i))); });
+}
+
+template <class Device, class T>
+void Entrywise<Device, T>::check_pivots(Device& /*device*/, Input a, const double* swaps, Pivots* pivots) {
+  *pivots = {};
+  for (int i = std::min(a.rows(), a.columns()) - 1; i >= 0; --i) {
+    const std::complex<double> pivot{a.orientation(a(i, i))};
+    const double logarithm = std::log(std::abs(pivot));
+    if (!std::isfinite(logarithm)) pivots->first_bad = i + 1;
+    pivots->sum_of_logarithms += logarithm;
+    pivots->half_turns += std::arg(pivot) / std::numbers::pi + (swaps != nullptr && swaps[i] != i ? 1 : 0);
+  }
 }
 
 template <class Device, class T>

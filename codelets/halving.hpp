@@ -9,12 +9,11 @@ constexpr int half_of(int n, int granule) { return std::max(1, n / 2 / granule) 
 
 /// Blas::trsm as two solves with half the triangle, and a product between them that has half the flops.
 template <class Device, class T>
-void solve_by_halves(Device& device, Side side, Triangle triangle, Block<const T> a, Block<T> b,
-                     int granule) {
+void solve_by_halves(Device& device, Side side, Triangular shape, Block<const T> a, Block<T> b, int granule) {
   using Routines = Blas<Device, T>;
   const int n = a.rows();
   const int half = half_of(n, granule);
-  const bool top_first = (a.orientation(triangle) == Triangle::lower) == (side == Side::left);
+  const bool top_first = (a.orientation(shape.triangle) == Triangle::lower) == (side == Side::left);
   const auto [first, first_size] = top_first ? std::pair{0, half} : std::pair{half, n - half};
   const auto [second, second_size] = top_first ? std::pair{half, n - half} : std::pair{0, half};
   const auto of_b = [&](int start, int size) {
@@ -22,13 +21,13 @@ void solve_by_halves(Device& device, Side side, Triangle triangle, Block<const T
   };
   const Block<T> solved = of_b(first, first_size);
   const Block<T> rest = of_b(second, second_size);
-  Routines::trsm(device, side, triangle, a.part(first, first, first_size, first_size), solved);
+  Routines::trsm(device, side, shape, a.part(first, first, first_size, first_size), solved);
   if (side == Side::left) {
     Routines::gemm(device, -1, a.part(second, first, second_size, first_size), solved.read_only(), 1, rest);
   } else {
     Routines::gemm(device, -1, solved.read_only(), a.part(first, second, first_size, second_size), 1, rest);
   }
-  Routines::trsm(device, side, triangle, a.part(second, second, second_size, second_size), rest);
+  Routines::trsm(device, side, shape, a.part(second, second, second_size, second_size), rest);
 }
 
 }  // namespace tegula::detail

@@ -12,13 +12,13 @@ namespace tegula::detail {
 template <class T>
 void factor_tile(Gpu& gpu, Block<T> lower);
 
-/// Goes over the diagonal of a factored tile.
+/// Entrywise::check_pivots for potrf.
 template <class T>
-void check_pivots(Gpu& gpu, Block<T> a, Pivots* pivots);
+void check_positive_pivots(Gpu& gpu, Block<const T> a, Pivots* pivots);
 
 /// b = b a⁻¹, for the triangle of a that is `seen`.
 template <class T>
-void divide_by_tile(Gpu& gpu, Triangle seen, Block<const T> a, Block<T> b);
+void divide_by_tile(Gpu& gpu, Triangular seen, Block<const T> a, Block<T> b);
 
 /// Blas::trsv, for a few columns that may be seen in any way.
 template <class T>

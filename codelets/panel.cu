@@ -30,6 +30,7 @@ template <class T>
 struct Equation {
   Work work;
   DeviceBlock<T> l;
+  bool unit_diagonal;
   DeviceBlock<T> x;
   /// The tickets given out, and then, for each row of squares, how many of its squares are known.
   int* counters;
@@ -205,7 +206,7 @@ class Square {
     constexpr int entries = side<T> * side<T> / threads<T>;
     const DeviceBlock<T> l = own_part(equation_.l, j_, j_ * side<T>);
     const int k = j_ * side<T> + static_cast<int>(threadIdx.x) % side<T>;
-    const Number<T> pivot = equation_.l.get_or_zero(k, k);
+    const Number<T> pivot = equation_.unit_diagonal ? Number<T>{1} : equation_.l.get_or_zero(k, k);
     Number<T> fetched[entries];
 #pragma unroll
     for (int e = 0; e < entries; ++e)
@@ -264,7 +265,7 @@ __global__ void __launch_bounds__(threads<T>, is_complex<T> ? 1 : 3) panel_kerne
 }
 
 template <class T>
-void run(Gpu& gpu, Work work, DeviceBlock<T> l, DeviceBlock<T> x) {
+void run(Gpu& gpu, Work work, DeviceBlock<T> l, DeviceBlock<T> x, bool unit_diagonal = false) {
   // Enough columns in hand for the next to have caught up when its turn comes. More would only wait.
   const unsigned columns_in_hand = work == Work::factor ? 3 : 4;
   const unsigned rows = blocks_for(x.rows(), side<T>);
@@ -273,7 +274,7 @@ void run(Gpu& gpu, Work work, DeviceBlock<T> l, DeviceBlock<T> x) {
   auto* counters = static_cast<int*>(gpu.signals(bytes));
   check(cudaMemsetAsync(counters, 0, bytes, gpu.stream()));
   launch(panel_kernel<T>, rows * std::min(columns, columns_in_hand), threads<T>, gpu.stream(),
-         Equation<T>{work, l.lower(), work == Work::factor ? x.lower() : x, counters});
+         Equation<T>{work, l.lower(), unit_diagonal, work == Work::factor ? x.lower() : x, counters});
 }
 
 }  // namespace
@@ -284,10 +285,10 @@ void factor_tile(Gpu& gpu, Block<T> lower) {
 }
 
 template <class T>
-void divide_by_tile(Gpu& gpu, Triangle seen, Block<const T> a, Block<T> b) {
-  const bool backwards = seen == Triangle::lower;
+void divide_by_tile(Gpu& gpu, Triangular seen, Block<const T> a, Block<T> b) {
+  const bool backwards = seen.triangle == Triangle::lower;
   run(gpu, Work::solve, DeviceBlock<T>(a.seen(as_adjoint<T>)).reversed(backwards),
-      DeviceBlock<T>(b).reversed(backwards));
+      DeviceBlock<T>(b).reversed(backwards), seen.unit);
 }
 
 template <class T>
@@ -296,9 +297,9 @@ void invert_tile(Gpu& gpu, Block<const T> lower, Block<T> inverse) {
       DeviceBlock<T>(inverse).reversed());
 }
 
-#define TEGULA_INSTANTIATE(T)                                             \
-  template void factor_tile(Gpu&, Block<T>);                              \
-  template void divide_by_tile(Gpu&, Triangle, Block<const T>, Block<T>); \
+#define TEGULA_INSTANTIATE(T)                                               \
+  template void factor_tile(Gpu&, Block<T>);                                \
+  template void divide_by_tile(Gpu&, Triangular, Block<const T>, Block<T>); \
   template void invert_tile(Gpu&, Block<const T>, Block<T>);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE

@@ -1,7 +1,7 @@
 #pragma once
 
-// The panel of a factorization with rough updates. Its triangular solves are rough products too, with the
-// inverse of the diagonal tile. Tiles are as stored, and lower.
+// The panel of a factorization with rough updates. Cholesky's triangular solves are rough products too, with
+// the inverse of the diagonal tile. Tiles are as stored.
 
 #include "tegula/codelets/rough_blas.hpp"
 #include "tegula/core/scratch.hpp"
@@ -41,6 +41,20 @@ struct DivideAndRound {
   }
 };
 
+/// copy = a, rounded.
+template <class T>
+struct Round {
+  static constexpr const char* name = "convert";
+  static double flops(In<T> /*a*/, Out<Rough<T>> /*copy*/) { return 0; }
+
+  template <class Device>
+  static void run(Device& device, In<T> a, Out<Rough<T>> copy) {
+    RoughBlas<Device, T>::round(device, a, copy);
+  }
+};
+
+template <class T>
+inline constexpr Round<T> round_copy;
 template <class T>
 inline constexpr InvertAndRound<T> invert_and_round;
 template <class T>

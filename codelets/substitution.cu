@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "tegula/codelets/kernels.hpp"
-#include "tegula/core/device_math.cuh"
+#include "tegula/codelets/mail.cuh"
 #include "tegula/core/gpu.hpp"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): std::array is not for devices
@@ -21,44 +21,13 @@ constexpr int height = groups<T>* warp;
 template <class T>
 constexpr int threads = groups<T>* height<T>;
 
-/// Answers pass between blocks through memory whose bits are all set at first, so that a value is its own
-/// signal. A flag and a fence would double the delay.
-template <class T>
-struct Mail {
-  using Bits = std::conditional_t<sizeof(Real<T>) == sizeof(long long), long long, int>;
-  static constexpr Bits empty = -1;
-
-  Bits parts[parts_in<T>];
-
-  __device__ void post(Number<T> value) volatile {
-    for (int part = 0; part < parts_in<T>; ++part) {
-      Bits bits = 0;
-      memcpy(&bits, part == 0 ? &value.re : &value.im, sizeof bits);
-      // That pattern is a NaN, and so is its neighbour.
-      parts[part] = bits == empty ? empty - 1 : bits;
-    }
-  }
-  /// Those that can wait look less often, or they would hold up the one that cannot.
-  [[nodiscard]] __device__ Number<T> await(bool can_wait) const volatile {
-    constexpr unsigned nanoseconds = 500;
-    Number<T> value;
-    for (int part = 0; part < parts_in<T>; ++part) {
-      Bits bits = parts[part];
-      for (; bits == empty; bits = parts[part]) {
-        if (can_wait) __nanosleep(nanoseconds);
-      }
-      memcpy(part == 0 ? &value.re : &value.im, &bits, sizeof bits);
-    }
-    return value;
-  }
-};
-
 /// l x = b, with x in b's place. Tile (i, j) of l is at i × count + j, and has no rows if it is absent.
 template <class T>
 struct System {
   const DeviceBlock<T>* l;
   const DeviceBlock<T>* b;
   int count;
+  bool unit_diagonal;
   /// For each column, and for all rows, with each tile's rounded up to whole blocks.
   Mail<T>* answers;
   int blocks_in_column;
@@ -142,13 +111,14 @@ template <class T>
 class Diagonal {
  public:
   /// Keeps each row divided by its pivot, and gives the pivot's reciprocal.
-  __device__ Number<T> load(const DeviceBlock<T>& tile, int top) {
+  __device__ Number<T> load(const DeviceBlock<T>& tile, int top, bool unit) {
     const DeviceBlock<T> own = tile.from(top + own_lane(), top);
     const DeviceBlock<T> before_pivot = own.first_columns(own_lane());
     Number<T> row[warp];
 #pragma unroll
     for (int k = 0; k < warp; ++k) row[k] = before_pivot.get_or_zero(0, k);
-    const Number<T> inverse = own.rows() > 0 ? own.get(0, own_lane()).reciprocal() : Number<T>{};
+    Number<T> inverse;
+    if (own.rows() > 0) inverse = unit ? Number<T>{1} : own.get(0, own_lane()).reciprocal();
 #pragma unroll
     for (int k = 0; k < warp; ++k) rows_.set(own_lane(), k, row[k] * inverse);
     return inverse;
@@ -268,7 +238,9 @@ __global__ void __launch_bounds__(threads<T>) substitution_kernel(System<T> syst
   const bool solves = own_turn<T>() == own_group<T>();
   if (solves) {
     shared.rows.set(row, 0, system.b[own.tile].get_or_zero(own.top + row, own.column));
-    shared.rows.set(row, 1, shared.diagonals[own_group<T>()].load(diagonal, own.top + own_group<T>() * warp));
+    shared.rows.set(row, 1,
+                    shared.diagonals[own_group<T>()].load(diagonal, own.top + own_group<T>() * warp,
+                                                          system.unit_diagonal));
   }
   Products<T, transposed> products;
   stream(system, own, products);
@@ -280,7 +252,7 @@ __global__ void __launch_bounds__(threads<T>) substitution_kernel(System<T> syst
 
 template <class T>
 void substitute_in_tiles(Gpu& gpu, const TiledTriangle<T>& a, const std::vector<Block<T>>& b) {
-  const bool backwards = a.seen == Triangle::upper;
+  const bool backwards = a.seen.triangle == Triangle::upper;
   const auto count = static_cast<int>(b.size());
   std::vector<DeviceBlock<T>> table(count * (count + 1));
   for (const auto& [i, j, tile] : a.tiles) {
@@ -303,7 +275,7 @@ void substitute_in_tiles(Gpu& gpu, const TiledTriangle<T>& a, const std::vector<
   launch(
       a.tiles[0].tile.orientation.transposed ? substitution_kernel<T, true> : substitution_kernel<T, false>,
       blocks * b[0].columns(), threads<T>, gpu.stream(),
-      System<T>{tiles, tiles + count * count, count, answers, blocks,
+      System<T>{tiles, tiles + count * count, count, a.seen.unit, answers, blocks,
                 reinterpret_cast<int*>(answers + entries)});
 }
 

@@ -107,4 +107,8 @@ void* scratch_of(Cpu& cpu, std::size_t bytes) {
   return cpu.scratch_.data();
 }
 
+std::shared_ptr<void> temporary_of(Cpu& /*cpu*/, std::size_t bytes) {
+  return {operator new(bytes), [](void* memory) { operator delete(memory); }};
+}
+
 }  // namespace tegula::detail

@@ -22,6 +22,8 @@ void __syncwarp();
 void __nanosleep(unsigned nanoseconds);
 template <class Value>
 Value __shfl_sync(unsigned lanes, Value value, int lane);
+unsigned __ballot_sync(unsigned lanes, bool holds);
+int __ffs(int bits);
 int atomicAdd(int* sum, int term);
 double rsqrt(double value);
 // NOLINTEND(readability-identifier-naming)
@@ -72,6 +74,13 @@ struct Number {
   __device__ Number operator*(Number other) const {
     if (!is_complex<T>) return {re * other.re, 0};
     return {re * other.re - im * other.im, re * other.im + im * other.re};
+  }
+  /// The reciprocal of a tiny divisor would overflow.
+  __device__ Number operator/(Number other) const {
+    if (!is_complex<T>) return {re / other.re, 0};
+    const auto size = static_cast<Real<T>>(other.magnitude());
+    const Number turned = *this * Number{other.re / size, -other.im / size};
+    return {turned.re / size, turned.im / size};
   }
 };
 
@@ -180,6 +189,17 @@ void launch(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, cudaStream
   check(cudaLaunchKernelEx(&configuration, kernel, arguments...));
 }
 
+/// For blocks that all wait for each other, and so must all be on the GPU at once.
+template <class... Parameters>
+void launch_together(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, cudaStream_t stream,
+                     std::type_identity_t<Parameters>... arguments) {
+  cudaLaunchAttribute together{};
+  together.id = cudaLaunchAttributeCooperative;
+  together.val.cooperative = 1;
+  const cudaLaunchConfig_t configuration{blocks, threads, 0, stream, &together, 1};
+  check(cudaLaunchKernelEx(&configuration, kernel, arguments...));
+}
+
 /// What the first thread computes, for all the block's threads. What it has seen of memory, they see.
 template <class Compute>
 __device__ int from_first_thread(Compute compute) {
@@ -215,6 +235,8 @@ __device__ Value join_over_block(Value value, Joined joined) {
   // Shared memory takes no type with initializers.
   alignas(Value) __shared__ char bytes[threads * sizeof(Value)];  // NOLINT(modernize-avoid-c-arrays)
   auto* values = reinterpret_cast<Value*>(bytes);
+  // An earlier call's result may still be being read.
+  __syncthreads();
   values[threadIdx.x] = value;
   for (unsigned half = threads / 2; half > 0; half /= 2) {
     __syncthreads();

@@ -51,4 +51,18 @@ class NotPositiveDefinite : public NumericalFailure {
   Index row_;
 };
 
+class Singular : public NumericalFailure {
+ public:
+  explicit Singular(Index column)
+      : NumericalFailure("the matrix is singular: column " + std::to_string(column + 1) +
+                         " has no pivot but zero"),
+        column_(column) {}
+
+  /// The first column whose pivot is zero, counted from 0.
+  [[nodiscard]] Index column() const { return column_; }
+
+ private:
+  Index column_;
+};
+
 }  // namespace tegula

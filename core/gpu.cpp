@@ -33,6 +33,13 @@ void Gpu::set_precedence(bool first) {
 }
 
 void* scratch_of(Gpu& gpu, std::size_t bytes) { return gpu.scratch(bytes); }
+
+std::shared_ptr<void> temporary_of(Gpu& gpu, std::size_t bytes) {
+  void* memory = nullptr;
+  check(cudaMallocAsync(&memory, bytes, gpu.stream()));
+  return {memory, [stream = gpu.stream()](void* unused) { cudaFreeAsync(unused, stream); }};
+}
+
 void set_precedence(Gpu& gpu, bool first) { gpu.set_precedence(first); }
 
 std::shared_ptr<Gpu> make_gpu() { return std::make_shared<Gpu>(starpu_cuda_get_local_stream()); }

@@ -8,7 +8,7 @@
 
 #include "tegula/core/communicator.hpp"
 #include "tegula/core/runtime.hpp"
-#include "tegula/solvers/mixed.hpp"
+#include "tegula/solvers/accuracy.hpp"
 #include "tegula/tiles/layout.hpp"
 
 namespace tegula::detail {
@@ -23,6 +23,7 @@ struct CommonFlags {
 };
 
 enum class Goal { solve, inverse, log_determinant };
+enum class Method { automatic, cholesky, ldl, lu };
 enum class Precision { full, single, mixed };
 enum class Entries { diagonal, pattern, all };
 
@@ -38,6 +39,8 @@ inline constexpr Names<Ordering, 5> ordering_names{{{"auto", Ordering::automatic
                                                     {"both-ends", Ordering::both_ends},
                                                     {"amd", Ordering::amd}}};
 
+inline constexpr Names<Method, 4> method_names{
+    {{"auto", Method::automatic}, {"cholesky", Method::cholesky}, {"ldl", Method::ldl}, {"lu", Method::lu}}};
 inline constexpr Names<Precision, 3> precision_names{
     {{"double", Precision::full}, {"single", Precision::single}, {"mixed", Precision::mixed}}};
 inline constexpr Names<Fallback, 4> fallback_names{{{"none", Fallback::none},
@@ -53,6 +56,8 @@ std::string_view name_in(const Names<Value, count>& names, Value value) {
 /// For the commands that factor a file's matrix.
 struct MatrixFlags {
   Goal goal = Goal::solve;
+  Method method = Method::automatic;
+  Pivoting pivoting = Pivoting::partial;
   Precision precision = Precision::full;
   Entries entries = Entries::diagonal;
   std::optional<Ordering> ordering;

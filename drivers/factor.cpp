@@ -1,53 +1,54 @@
 #include "tegula/drivers/factor.hpp"
 
 #include "tegula/solvers/arguments.hpp"
-#include "tegula/solvers/elimination.hpp"
 #include "tegula/solvers/mixed_solver.hpp"
 #include "tegula/solvers/vectors.hpp"
+#include "tegula/tegula.hpp"
 #include "tegula/tiles/recut.hpp"
 
 namespace tegula::detail {
 namespace {
 
 template <class T>
-Factor<T> in_double(const TileMatrix<T>& a) {
-  const auto factor = std::make_shared<const Cholesky<T>>(cholesky(a));
-  return {[factor](TileMatrix<T>& b) { return as_factor(*factor).solve(b); },
-          [factor] { return as_factor(*factor).log_determinant(); }};
+Factor<T> in_double(const Attempt& attempt, const TileMatrix<T>& a) {
+  std::optional<Equilibration> weights;
+  const auto factor = std::make_shared<const Factorization<T>>([&]() -> Factorization<T> {
+    if (attempt.method == Method::cholesky) return cholesky(a);
+    if (attempt.method == Method::ldl) return ldl(a, attempt.mirror);
+    return lu(a, weights.emplace(equilibration(a)), attempt.pivoting);
+  }());
+  return {[factor](TileMatrix<T>& b, Op op) { return as_factor(*factor).solve(b, op); },
+          [factor] { return as_factor(*factor).determinant(); }, false, std::move(weights)};
 }
 
 template <class T>
-Factor<T> in_mixed(const TileMatrix<T>& a) {
+Factor<T> in_mixed(Definite definite, const TileMatrix<T>& a) {
   const Tiles<T> tiles = input(a);
-  const auto factor =
-      std::make_shared<MixedCholesky<T>>(mixed_cholesky(Internals::make<TileMatrix<T>>(tiles)));
-  return {[factor](TileMatrix<T>& b) { return factor->solve(b); },
-          [factor] {
-            return factor->fallback() ? as_factor(*factor->fallback()).log_determinant() : std::nullopt;
-          },
-          updates_for(*tiles.context(), tiles.rows()) == Updates::rough};
+  const auto factor = std::make_shared<MixedSolver<T>>(as_matrix(tiles), definite);
+  return {
+      [factor](TileMatrix<T>& b, Op op) { return factor->solve(b, op); },
+      [factor] { return factor->fallback() ? as_factor(*factor->fallback()).determinant() : std::nullopt; },
+      updates_for(*tiles.context(), tiles.rows()) == Updates::rough};
 }
 
 // A and b are scaled, so that only the precision is single, and not the range.
 template <class T>
-Factor<T> in_single(const TileMatrix<T>& a) {
-  const Tiles<T> lower = hermitian_of(a);
-  const Scaling<T> scaling(lower);
-  const auto factor = std::make_shared<SingleFactor<T>>(lower, scaling, Updates::single);
-  return {[=](TileMatrix<T>& b) {
-    if (const std::optional<Index> row = factor->bad_pivot()) {
-      throw NumericalFailure(
-          fmt::format("the pivot of row {} is lost in single precision; --precision mixed or double can "
-                      "solve, or judge, the matrix",
-                      *row + 1));
-    }
-    const Tiles<T> sides = output(b, lower);
-    update_as_cut(sides, cuts_for_solve(lower, sides), sides.columns(), [&](const Tiles<T>& x) {
+Factor<T> in_single(Definite definite, const TileMatrix<T>& a) {
+  const Tiles<T> tiles = part_to_factor(a, definite);
+  const Scaling<T> scaling = scaling_for(tiles, definite);
+  const auto factor = std::make_shared<SingleFactor<T>>(tiles, definite, scaling, Updates::full);
+  if (factor->has_bad_pivot())
+    throw NumericalFailure(
+        "a pivot is lost in single precision; --precision mixed or double can solve, or judge, the matrix");
+  return {[=](TileMatrix<T>& b, Op op) {
+    const Tiles<T> sides = output(b, tiles);
+    const Tiles<T> weights = scaling.seen(orientation_of<T>(op)).rows;
+    update_as_cut(sides, cuts_for_solve(tiles, sides), sides.columns(), [&](const Tiles<T>& x) {
       const Tiles<T> scales = scalars_for(x);
       const Tiles<T> scaled = x.alike();
-      measure(Join::maximum, &scaling.inverse_roots, x, scales);
+      measure(Join::maximum, &weights, x, scales);
       combine<T>({1, nullptr, &scales}, x, {0}, scaled);
-      factor->apply(scaled, scaled);
+      factor->apply(scaled, scaled, op);
       combine<T>({1, &scales}, scaled, {0}, x);
     });
     b.wait();
@@ -55,15 +56,30 @@ Factor<T> in_single(const TileMatrix<T>& a) {
   }};
 }
 
+template <class T>
+Factor<T> factor_in(Precision precision, const Attempt& attempt, const TileMatrix<T>& a) {
+  if (precision == Precision::full) return in_double(attempt, a);
+  const Definite definite = attempt.method == Method::cholesky ? Definite::yes : Definite::no;
+  return precision == Precision::mixed ? in_mixed(definite, a) : in_single(definite, a);
+}
+
 }  // namespace
 
 template <class T>
-Factor<T> factor_in(Precision precision, const TileMatrix<T>& a) {
-  if (precision == Precision::full) return in_double(a);
-  return precision == Precision::mixed ? in_mixed(a) : in_single(a);
+Factor<T> factor_by(const Attempt& attempt, Precision precision, const TileMatrix<T>& a) {
+  if (!attempt.of_adjoint) return factor_in(precision, attempt, a);
+  const Factor<T> other = factor_in(precision, attempt, as_matrix(input(a, Op::adjoint)));
+  return {
+      [other](TileMatrix<T>& b, Op op) { return other.solve(b, op == Op::none ? Op::adjoint : Op::none); },
+      [other] {
+        std::optional<Determinant> determinant = other.determinant();
+        if (determinant) determinant->sign = std::conj(determinant->sign);
+        return determinant;
+      },
+      other.rough};
 }
 
-#define TEGULA_INSTANTIATE(T) template Factor<T> factor_in(Precision, const TileMatrix<T>&);
+#define TEGULA_INSTANTIATE(T) template Factor<T> factor_by(const Attempt&, Precision, const TileMatrix<T>&);
 TEGULA_FOR_EACH_DOUBLE(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
 

@@ -3,33 +3,38 @@
 #include <functional>
 #include <optional>
 
-#include "tegula/drivers/commands.hpp"
+#include "tegula/drivers/attempt.hpp"
+#include "tegula/solvers/equilibration.hpp"
 
 namespace tegula::detail {
 
-/// A factor in any precision, as far as solving goes.
+/// A factor by any method and in any precision, as far as solving goes.
 template <class T>
 struct Factor {
-  /// Overwrites b with A⁻¹ b, and waits. Only mixed precision has anything to tell.
-  std::function<std::optional<Refinement>(TileMatrix<T>& b)> solve;
+  /// Overwrites b with A⁻¹ b or A⁻ᴴ b, and waits. Only mixed precision has anything to tell.
+  std::function<std::optional<Refinement>(TileMatrix<T>& b, Op op)> solve;
   /// None unless there is a factor in double.
-  std::function<std::optional<double>()> log_determinant = [] { return std::nullopt; };
+  std::function<std::optional<Determinant>()> determinant = [] { return std::nullopt; };
   /// Whether a factor in low precision has updates in FP16.
   bool rough = false;
+  /// If they were found for the factor.
+  std::optional<Equilibration> weights = std::nullopt;
 };
 
 template <class T>
-Factor<T> factor_in(Precision precision, const TileMatrix<T>& a);
+Factor<T> factor_by(const Attempt& attempt, Precision precision, const TileMatrix<T>& a);
 
 /// It refers to `factor`.
 template <class T>
-Factor<T> as_factor(const Cholesky<T>& factor) {
-  return {[&factor](TileMatrix<T>& b) {
-            factor.solve(b);
+Factor<T> as_factor(const Factorization<T>& factor) {
+  return {[&factor](TileMatrix<T>& b, Op op) {
+            factor.solve(b, op);
             b.wait();
             return std::nullopt;
           },
-          [&factor] { return factor.log_determinant().get(); }};
+          [&factor] {
+            return Determinant{factor.log_determinant().get(), factor.sign().get()};
+          }};
 }
 
 }  // namespace tegula::detail

@@ -2,10 +2,31 @@
 
 #include "tegula/core/context.hpp"
 #include "tegula/drivers/stopwatch.hpp"
+#include "tegula/solvers/elimination.hpp"
+#include "tegula/solvers/factor_tiles.hpp"
 #include "tegula/tegula.hpp"
 #include "tegula/tiles/sourced.hpp"
 
 namespace tegula::detail {
+namespace {
+
+void count_factor(const Geometry& factor, bool is_lu, Choice& choice) {
+  choice.tile = factor.rows.largest_size();
+  for (const TileIndex k : factor.rows.tiles()) {
+    const auto beyond = [&](std::span<const TileIndex> line) {
+      double length = 0;
+      for (const TileIndex other : line) length += other > k ? factor.rows.size(other) : 0;
+      return length;
+    };
+    const double size = factor.rows.size(k);
+    const double height = beyond(factor.pattern.column(k));
+    const double width = is_lu ? beyond(factor.pattern.row(k)) : height;
+    choice.entries += size * (size + height + (is_lu ? width : 0));
+    choice.flops += (is_lu ? 2 : 1) * size * (size * size / 3 + size * (height + width) / 2 + height * width);
+  }
+}
+
+}  // namespace
 
 bool is_sparse(const FileMatrix& a) {
   double entries = 0;
@@ -15,45 +36,48 @@ bool is_sparse(const FileMatrix& a) {
 }
 
 template <class T>
-GivenMatrix<T>::GivenMatrix(Runtime& runtime, const FileMatrix& file, Index tile,
+GivenMatrix<T>::GivenMatrix(Runtime& runtime, const FileMatrix& file, const Attempt& attempt, Index tile,
                             std::optional<Ordering> ordering, Index entry_bytes)
     : runtime_(runtime), file_(file), tile_(tile) {
-  ordering ? make_sparse(*ordering) : make_dense(entry_bytes);
+  const bool is_lu = attempt.method == Method::lu;
+  // A column of tiles is then on one rank, and its exchanges need no messages.
+  const Grid grid = attempt.pivoting == Pivoting::partial ? Grid{1, runtime.ranks()} : Grid{};
+  const Layout layout{attempt.mirror == Op::adjoint ? Structure::hermitian_lower : Structure::general, tile,
+                      grid};
+  if (ordering) {
+    make_sparse(layout, *ordering, attempt.pivoting);
+  } else {
+    dense_geometry(*Internals::context(runtime), order(), order(),
+                   {is_lu ? Structure::general : Structure::hermitian_lower, tile}, entry_bytes);
+    matrix_ = dense(layout);
+  }
+  const Tiles<T> tiles = input(*matrix_);
+  count_factor(is_lu ? lu_geometry(tiles, attempt.pivoting) : triangle_of(*matrix_).geometry_as_seen(), is_lu,
+               choice_);
   choice_.bytes = choice_.entries * static_cast<double>(entry_bytes);
   choice_.flops *= multiply_add_flops<T> / 2;
 }
 
 template <class T>
-TileMatrix<T> GivenMatrix<T>::dense(Structure structure) const {
+TileMatrix<T> GivenMatrix<T>::dense(const Layout& layout) const {
   const auto fill = [&file = file_](Index row, Index column, const RawBlock& block) {
     file.copy_block(row, column, block.rows, block.columns, reinterpret_cast<T*>(block.data), block.ld);
   };
-  return matrix_from<T>(runtime_, order(), order(), {structure, tile_},
+  return matrix_from<T>(runtime_, order(), order(), layout,
                         {.function = by_blocks(fill), .borrows = true, .read_only = true});
 }
 
 // Cores read an array of the right type where it is; copying it would cost more than the check.
 template <class T>
 std::pair<TileMatrix<T>, Op> GivenMatrix<T>::both_triangles() const {
-  if (file_.sparse || file_.complex != is_complex<T>) return {dense(Structure::general), Op::none};
+  if (file_.sparse || file_.complex != is_complex<T>) return {dense({.tile = vector_tile()}), Op::none};
   const auto* values = reinterpret_cast<const T*>(file_.values.data());
-  return {TileMatrix<T>::view(runtime_, values, order(), order(), order(), {.tile = tile_}),
+  return {TileMatrix<T>::view(runtime_, values, order(), order(), order(), {.tile = vector_tile()}),
           file_.by_rows ? Op::transpose : Op::none};
 }
 
 template <class T>
-void GivenMatrix<T>::make_dense(Index entry_bytes) {
-  const Geometry tiles = dense_geometry(*Internals::context(runtime_), order(), order(),
-                                        {Structure::hermitian_lower, tile_}, entry_bytes);
-  choice_.tile = tiles.rows.largest_size();
-  choice_.flops = std::pow(static_cast<double>(order()), 3) / 3;
-  for (const TileIndex k : tiles.rows.tiles())
-    choice_.entries += static_cast<double>((order() - tiles.rows.start(k)) * tiles.rows.size(k));
-  lower_ = dense(Structure::hermitian_lower);
-}
-
-template <class T>
-void GivenMatrix<T>::make_sparse(Ordering ordering) {
+void GivenMatrix<T>::make_sparse(const Layout& layout, Ordering ordering, Pivoting pivoting) {
   const Stopwatch watch;
   const Context& context = *Internals::context(runtime_);
   std::vector<Index> rows;
@@ -62,23 +86,49 @@ void GivenMatrix<T>::make_sparse(Ordering ordering) {
   context.communicator().together([&] {
     file_.for_each_entry([&](Index i, Index j, Complex value) {
       // An entry that only the upper triangle lists is zero to rounding, but has its place in the pattern.
-      if (i < j && file_(j, i) != 0.0) return;
-      rows.push_back(std::max(i, j));
-      columns.push_back(std::min(i, j));
-      values.push_back(i < j ? T{} : narrowed<T>(value));
+      const bool mirrored = i < j && layout.structure != Structure::general;
+      if (mirrored && file_(j, i) != 0.0) return;
+      rows.push_back(mirrored ? j : i);
+      columns.push_back(mirrored ? i : j);
+      values.push_back(mirrored ? T{} : narrowed<T>(value));
     });
   });
-  const SparseAnalysis analysis(runtime_, {SparseFormat::coordinate, order(), order(), rows, columns},
-                                {Structure::hermitian_lower, tile_}, ordering);
-  choice_ = {analysis.ordering(), analysis.tile(), static_cast<double>(analysis.factor_entries()), 0,
-             analysis.flops(),    watch.seconds()};
-  lower_ = TileMatrix<T>::sparse(analysis, std::move(values));
+  const SparseAnalysis analysis(runtime_, {SparseFormat::coordinate, order(), order(), rows, columns}, layout,
+                                ordering, pivoting);
+  choice_ = {.ordering = analysis.ordering(), .analysis_seconds = watch.seconds()};
+  matrix_ = TileMatrix<T>::sparse(analysis, std::move(values));
 }
 
 template <class T>
 TileMatrix<T> GivenMatrix<T>::view_of(std::vector<T>& vectors) const {
-  return TileMatrix<T>::view(runtime_, vectors.data(), order(),
-                             std::ssize(vectors) / std::max<Index>(order(), 1), order(), {.tile = tile_});
+  return view_of_columns(Internals::context(runtime_), vectors, order(), vector_tile());
+}
+
+template <class T>
+void GivenMatrix<T>::require_room_for(Index count, bool and_factor) const {
+  constexpr double copies = 3;
+  Internals::context(runtime_)->require_room((and_factor ? choice_.bytes / runtime_.ranks() : 0) +
+                                             copies * static_cast<double>(order()) *
+                                                 static_cast<double>(count) * sizeof(T));
+}
+
+template <class T>
+std::vector<T> GivenMatrix<T>::vectors(Index count) const {
+  require_room_for(count, false);
+  std::vector<T> values;
+  Internals::context(runtime_)->communicator().together([&] { values.resize(order() * count); });
+  return values;
+}
+
+template <class T>
+std::vector<double> GivenMatrix<T>::largest_in(const std::vector<T>& vectors,
+                                               const std::vector<double>& weights) const {
+  const Index n = order();
+  std::vector<double> norms(vectors.size() / std::max<Index>(n, 1));
+  for (Index k = 0; k < std::ssize(vectors); ++k)
+    norms[k / n] =
+        joined(Join::maximum, norms[k / n], std::abs(vectors[k]) * (weights.empty() ? 1 : weights[k % n]));
+  return norms;
 }
 
 template <class T>
@@ -87,7 +137,8 @@ std::vector<T> GivenMatrix<T>::residual(const std::vector<T>& x, std::vector<T> 
   if (!choice_.ordering) {
     TileMatrix<T> r = view_of(b);
     const auto [a, op] = both_triangles();
-    multiply(-1, a, TileMatrix<T>::view(runtime_, x.data(), n, r.columns(), n, {.tile = tile_}), 1, r, op);
+    multiply(-1, a, TileMatrix<T>::view(runtime_, x.data(), n, r.columns(), n, {.tile = vector_tile()}), 1, r,
+             op);
     r.wait();
     return b;
   }
@@ -104,13 +155,14 @@ std::vector<T> GivenMatrix<T>::residual(const std::vector<T>& x, std::vector<T> 
 
 template <class T>
 double GivenMatrix<T>::norm() const {
+  if (norm_) return *norm_;
   if (!choice_.ordering) {
     const auto [a, op] = both_triangles();
-    return tegula::norm(a, op == Op::none ? Norm::infinity : Norm::one).get();
+    return norm_.emplace(tegula::norm(a, op == Op::none ? Norm::infinity : Norm::one).get());
   }
   std::vector<double> sums(order() + 1);
   file_.for_each_entry([&](Index i, Index /*j*/, Complex value) { sums[i] += std::abs(value); });
-  return std::ranges::max(sums);
+  return norm_.emplace(std::ranges::max(sums));
 }
 
 template class GivenMatrix<double>;

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "tegula/drivers/attempt.hpp"
 #include "tegula/io/file_matrix.hpp"
 #include "tegula/tiles/tile_matrix.hpp"
 
@@ -22,29 +23,39 @@ struct Choice {
 /// Whether enough of a square matrix is zero for an analysis to pay.
 bool is_sparse(const FileMatrix& a);
 
-/// A Hermitian file's matrix, as the solvers take it and as their answers are judged against it. Vectors are
+/// A file's matrix, as one attempt's solver takes it and as their answers are judged against it. Vectors are
 /// column-major, and whole on every rank.
 template <class T>
 class GivenMatrix {
  public:
   /// Without an ordering it is dense. Refuses a factor whose entries, of this size, cannot fit.
-  GivenMatrix(Runtime& runtime, const FileMatrix& file, Index tile, std::optional<Ordering> ordering,
-              Index entry_bytes);
+  GivenMatrix(Runtime& runtime, const FileMatrix& file, const Attempt& attempt, Index tile,
+              std::optional<Ordering> ordering, Index entry_bytes);
 
   [[nodiscard]] Index order() const { return file_.rows; }
   [[nodiscard]] const Choice& choice() const { return choice_; }
-  /// Read-only, so that no tile of it is kept.
-  [[nodiscard]] const TileMatrix<T>& lower() const { return *lower_; }
+  /// Read-only, so that no tile of it is kept. It is a lower triangle if the attempt is for a Hermitian
+  /// matrix.
+  [[nodiscard]] const TileMatrix<T>& matrix() const { return *matrix_; }
   [[nodiscard]] TileMatrix<T> view_of(std::vector<T>& vectors) const;
+
+  /// Throws unless a few arrays of this many vectors fit, and perhaps the factor too.
+  void require_room_for(Index count, bool and_factor) const;
+  /// Zeros.
+  [[nodiscard]] std::vector<T> vectors(Index count) const;
+  /// The largest magnitude in each of the vectors, or in diag(weights) times each.
+  [[nodiscard]] std::vector<double> largest_in(const std::vector<T>& vectors,
+                                               const std::vector<double>& weights = {}) const;
 
   /// b − A x and ‖A‖∞, from both triangles.
   [[nodiscard]] std::vector<T> residual(const std::vector<T>& x, std::vector<T> b) const;
   [[nodiscard]] double norm() const;
 
  private:
-  void make_dense(Index entry_bytes);
-  void make_sparse(Ordering ordering);
-  [[nodiscard]] TileMatrix<T> dense(Structure structure) const;
+  void make_sparse(const Layout& layout, Ordering ordering, Pivoting pivoting);
+  /// For a dense matrix, the one that needs no cutting anew.
+  [[nodiscard]] Index vector_tile() const { return choice_.ordering ? tile_ : choice_.tile; }
+  [[nodiscard]] TileMatrix<T> dense(const Layout& layout) const;
   /// A, or what this operation turns into A.
   [[nodiscard]] std::pair<TileMatrix<T>, Op> both_triangles() const;
 
@@ -52,7 +63,8 @@ class GivenMatrix {
   const FileMatrix& file_;
   Index tile_;
   Choice choice_;
-  std::optional<TileMatrix<T>> lower_;
+  std::optional<TileMatrix<T>> matrix_;
+  mutable std::optional<double> norm_;
 };
 
 }  // namespace tegula::detail

@@ -89,9 +89,13 @@ CLI::App& add_matrix_command(CLI::App& program, const std::string& name, const s
                   "A: Matrix Market, Harwell-Boeing, INLA_DIST, .npy or delimited text, gzipped or not")
       ->required()
       ->type_name("FILE");
-  add_choice(command, "--method", {"auto", "cholesky"}, "How to factor");
+  add_named_value(command, "--method", method_names, flags.method,
+                  "auto tries Cholesky where it may work, and then LU");
+  command.add_flag_callback(
+      "--no-pivoting", [&flags] { flags.pivoting = Pivoting::none; },
+      "Try LU without exchanges of rows first");
   add_named_value(command, "--precision", precision_names, flags.precision,
-                  goal == Goal::solve ? "mixed is as accurate as double, and faster if A is well conditioned"
+                  goal == Goal::solve ? "mixed is as accurate as double, in half the memory"
                                       : "This command needs double");
   add_named_value(command, "--ordering", ordering_names, flags.ordering,
                   "Treat A as sparse, and eliminate its rows in this order");
@@ -120,8 +124,8 @@ void add_matrix_commands(CLI::App& program, MatrixFlags& flags, CommonFlags& com
       .add_option("-o,--output", flags.output,
                   "Write them to a .mtx file or, but for a pattern, to .npy, .csv or .txt")
       ->type_name("FILE");
-  add_matrix_command(program, "logdet", "Compute log det A, without keeping the factor",
-                     Goal::log_determinant, flags, common, ranks);
+  add_matrix_command(program, "logdet", "Compute log |det A| and its sign", Goal::log_determinant, flags,
+                     common, ranks);
 }
 
 void add_trace(CLI::App& program, TraceFlags& flags, CommonFlags& common, const Communicator& ranks) {

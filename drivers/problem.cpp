@@ -21,19 +21,25 @@ std::string hint_at_labels(const FileMatrix& matrix, Index extra_rows) {
                      extra_rows > 0 ? "row" : "column");
 }
 
-void require_hermitian(const FileMatrix& a, const std::string& path) {
+// Throws unless the method suits the matrix.
+Op mirror_of(const FileMatrix& a, const std::string& path, Method method) {
   if (a.rows != a.columns) {
     throw InvalidInput(fmt::format("{}: the matrix is {} x {}, which is not square{}", path, a.rows,
                                    a.columns, hint_at_labels(a, a.rows - a.columns)));
   }
   const std::optional<Entry> entry = first_asymmetry(a);
-  if (!entry) return;
+  if (!entry) return Op::adjoint;
+  if (a.complex && method != Method::cholesky && !first_asymmetry(a, Op::transpose)) return Op::transpose;
+  if (method == Method::automatic || method == Method::lu) return Op::none;
   const auto& [i, j, value] = *entry;
   const std::string mirror =
       i == j ? ", on the diagonal"
              : fmt::format(", but entry ({}, {}) is {}", j + 1, i + 1, format_number(a(j, i), a.complex));
-  throw InvalidInput(fmt::format("{}: the matrix is not {}, as Cholesky needs: entry ({}, {}) is {}{}", path,
-                                 a.complex ? "Hermitian" : "symmetric", i + 1, j + 1,
+  throw InvalidInput(fmt::format("{}: the matrix is not {}, as {} needs: entry ({}, {}) is {}{}", path,
+                                 !a.complex              ? "symmetric"
+                                 : method == Method::ldl ? "symmetric or Hermitian"
+                                                         : "Hermitian",
+                                 method == Method::ldl ? "LDL" : "Cholesky", i + 1, j + 1,
                                  format_number(value, a.complex), mirror));
 }
 
@@ -65,8 +71,8 @@ std::size_t fingerprint(const FileMatrix& matrix) {
 Problem read_problem(const MatrixFlags& flags, ReadOptions options) {
   options.square = true;
   options.may_be_vector = false;
-  Problem problem{read_matrix(flags.matrix, options), std::nullopt, {}};
-  require_hermitian(problem.a, flags.matrix);
+  Problem problem{read_matrix(flags.matrix, options), Op::none, std::nullopt, {}};
+  problem.mirror = mirror_of(problem.a, flags.matrix, flags.method);
   for (const std::string& note : problem.a.notes)
     problem.notes.push_back(fmt::format("{}: {}", flags.matrix, note));
   if (!flags.rhs) return problem;

@@ -7,9 +7,11 @@
 
 namespace tegula::detail {
 
-/// A Hermitian matrix and right-hand sides of its length, as the user gave them.
+/// A square matrix and right-hand sides of its length, as the user gave them.
 struct Problem {
   FileMatrix a;
+  /// What leaves A as it is, to rounding: Op::adjoint, or else Op::transpose, or else only Op::none.
+  Op mirror = Op::none;
   std::optional<FileMatrix> b;
   /// The readers' notes, each with its file's name.
   std::vector<std::string> notes;

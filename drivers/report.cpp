@@ -32,13 +32,15 @@ std::vector<std::string> notes_on(const Problem& problem, const Solution& soluti
   return notes;
 }
 
-std::string describe_mixed(const Refinement& outcome, bool rough) {
+std::string describe_mixed(const Refinement& outcome, Method method, bool rough) {
   const std::string factor = fmt::format(
       "a factor in FP32{}{}", rough ? " with FP16 updates" : "",
       outcome.shift > 0 ? fmt::format(", shifted by {:.1e} after a bad pivot,", outcome.shift) : "");
-  const std::string steps = format_count(outcome.iterations, "CG step");
+  const std::string steps =
+      format_count(outcome.iterations, method == Method::cholesky ? "CG step" : "GMRES step");
   if (outcome.fallback == Fallback::none) return fmt::format("mixed: {} and {} in double", factor, steps);
-  const std::string cause = outcome.fallback == Fallback::bad_pivot ? "failed again"
+  const std::string cause = outcome.fallback == Fallback::bad_pivot
+                                ? (method == Method::cholesky ? "failed again" : "had a bad pivot")
                             : outcome.fallback == Fallback::slow_progress
                                 ? "gained too little in " + steps
                                 : "led CG to doubt that A is positive definite";
@@ -48,13 +50,13 @@ std::string describe_mixed(const Refinement& outcome, bool rough) {
 void print_method(const MatrixFlags& flags, const Run& run) {
   constexpr double large_flops = 1e11;
   const Solution& solution = run.solution;
+  line("method", fmt::format("{}, {}", name_of(solution.attempt), solution.attempt.reason));
   if (flags.precision != Precision::full) {
-    line("method", "Cholesky, since A is Hermitian");
-    line("precision", solution.mixed ? describe_mixed(*solution.mixed, solution.rough)
-                                     : "single: plain FP32 on a scaled matrix, and not refined");
+    line("precision", solution.mixed
+                          ? describe_mixed(*solution.mixed, solution.attempt.method, solution.rough)
+                          : "single: plain FP32 on a scaled matrix, and not refined");
     return;
   }
-  line("method", "Cholesky, since A is Hermitian and its pivots are positive; double precision");
   if (flags.goal == Goal::solve && run.tasks[1] > 0 && solution.choice.flops >= large_flops)
     line("note",
          "--precision mixed is as accurate in half the memory, and faster for a library caller whose matrix "
@@ -88,22 +90,40 @@ void print_hardware(const Machine& machine, const Run& run) {
                    format_quantity(solution.flops / solution.seconds, "Flop/s"), run.tasks[0], run.tasks[1]));
 }
 
-std::string describe_error(Goal goal, const Solution& solution) {
-  if (goal == Goal::inverse)
+std::string describe_error(const Solution& solution) {
+  if (solution.diagonal_difference)
     return fmt::format("the diagonal is within {:.1e}, relatively, of sampled columns that were solved for",
-                       solution.diagonal_difference);
+                       *solution.diagonal_difference);
   return fmt::format("{:.1e} backward{}", solution.backward_error,
                      solution.refinement_steps > 0
                          ? ", after " + format_count(solution.refinement_steps, "refinement step")
                          : "");
 }
 
+std::string describe_kind(const Problem& problem) {
+  const bool hermitian = problem.a.complex && problem.mirror == Op::adjoint;
+  return fmt::format("{} {}", problem.a.complex ? "complex" : "real",
+                     hermitian                    ? "Hermitian"
+                     : problem.mirror == Op::none ? "unsymmetric"
+                                                  : "symmetric");
+}
+
+std::string describe_determinant(const std::optional<Determinant>& determinant) {
+  if (!determinant) return "not given, as it needs a factor in double";
+  const Complex sign = determinant->sign;
+  return fmt::format("{:.12g}{}", determinant->logarithm,
+                     sign == 1.0    ? ""
+                     : sign == -1.0 ? ", of a negative determinant"
+                                    : fmt::format(", of a determinant with the phase {:.6g}{:+.6g}j",
+                                                  sign.real(), sign.imag()));
+}
+
 }  // namespace
 
 void print_report(const MatrixFlags& flags, const Problem& problem, const Machine& machine, const Run& run) {
   const Solution& solution = run.solution;
-  line("matrix", fmt::format("{0}: {1} x {1}, {2}, {3}", flags.matrix, problem.a.rows,
-                             problem.a.complex ? "complex Hermitian" : "real symmetric", problem.a.format));
+  line("matrix", fmt::format("{0}: {1} x {1}, {2}, {3}", flags.matrix, problem.a.rows, describe_kind(problem),
+                             problem.a.format));
   if (flags.goal == Goal::solve) {
     line("rhs", flags.rhs
                     ? fmt::format("{}: {}", *flags.rhs, format_count(problem.b->columns, "right-hand side"))
@@ -113,9 +133,15 @@ void print_report(const MatrixFlags& flags, const Problem& problem, const Machin
   print_method(flags, run);
   print_choice(flags, solution.choice);
   print_hardware(machine, run);
-  if (flags.goal != Goal::log_determinant) line("error", describe_error(flags.goal, solution));
-  line("logdet", solution.log_determinant ? fmt::format("{:.12g}", *solution.log_determinant)
-                                          : "not given, as it needs a factor in double");
+  if (flags.goal != Goal::log_determinant) line("error", describe_error(solution));
+  if (solution.rcond) {
+    line("rcond", fmt::format("about {:.1e}{}", *solution.rcond,
+                              flags.goal == Goal::solve
+                                  ? fmt::format("; trust {} of x, counted from its largest entry",
+                                                format_count(solution.digits, "digit"))
+                                  : ""));
+  }
+  line("logdet", describe_determinant(solution.determinant));
   if (flags.goal == Goal::log_determinant) return;
   const FileMatrix& answer = solution.answer;
   line(flags.goal == Goal::solve            ? "x"
@@ -132,7 +158,9 @@ Json report_json(const MatrixFlags& flags, const Problem& problem, const Run& ru
   const Choice& choice = solution.choice;
   Json report{
       {"n", problem.a.rows},
-      {"method", "cholesky"},
+      {"method", name_in(method_names, solution.attempt.method)},
+      {"pivoting", solution.attempt.pivoting == Pivoting::partial},
+      {"reason", solution.attempt.reason},
       {"precision", name_in(precision_names, flags.precision)},
       {"ordering", name_in(ordering_names, choice.ordering.value_or(Ordering::natural))},
       {"sparse", choice.ordering.has_value()},
@@ -145,7 +173,12 @@ Json report_json(const MatrixFlags& flags, const Problem& problem, const Run& ru
       {"hardware", hardware_json(run.resources, run.ranks)},
       {"notes", notes_on(problem, solution)},
       {"warnings", solution.warnings}};
-  if (solution.log_determinant) report["logdet"] = *solution.log_determinant;
+  if (const std::optional<Determinant>& determinant = solution.determinant) {
+    const Complex sign = determinant->sign;
+    report["logdet"] = determinant->logarithm;
+    report["sign"] = problem.a.complex ? Json{sign.real(), sign.imag()} : Json(sign.real());
+  }
+  if (solution.rcond) report["rcond"] = *solution.rcond;
   if (const std::optional<Refinement>& outcome = solution.mixed) {
     report["updates"] = solution.rough ? "fp16" : "fp32";
     report["iterations"] = outcome->iterations;
@@ -158,9 +191,10 @@ Json report_json(const MatrixFlags& flags, const Problem& problem, const Run& ru
   report["refinement_steps"] = solution.refinement_steps;
   if (flags.goal == Goal::solve) {
     report["right_hand_sides"] = solution.answer.columns;
+    report["digits"] = solution.digits;
   } else {
     report["entries"] = name_in(entries_names, flags.entries);
-    report["diagonal_difference"] = solution.diagonal_difference;
+    if (solution.diagonal_difference) report["diagonal_difference"] = *solution.diagonal_difference;
   }
   return report;
 }

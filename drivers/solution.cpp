@@ -3,13 +3,16 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <numeric>
 #include <random>
 
 #include "tegula/codelets/blas.hpp"
 #include "tegula/core/context.hpp"
 #include "tegula/core/internals.hpp"
 #include "tegula/drivers/factor.hpp"
+#include "tegula/drivers/inverse_entries.hpp"
 #include "tegula/drivers/progress.hpp"
+#include "tegula/drivers/sensitivity.hpp"
 #include "tegula/drivers/stopwatch.hpp"
 #include "tegula/solvers/backward_error.hpp"
 #include "tegula/tegula.hpp"
@@ -17,100 +20,77 @@
 namespace tegula::detail {
 namespace {
 
-constexpr int most_refinement_steps = 10;
 constexpr Index checked_columns = 3;
 // Past this, the matrix is too near to a singular one for its inverse to have two right digits.
 constexpr double largest_diagonal_difference = 1e-2;
 constexpr double largest_harmless_condition = 1e14;
 constexpr double largest_harmless_condition_in_single = 1e6;
-constexpr double largest_backward_error_in_single = 1e-5;
-
-template <class T>
-FileMatrix file_of(const std::vector<T>& values, Index rows, Index columns) {
-  const auto* parts = reinterpret_cast<const double*>(values.data());
-  return {.rows = rows,
-          .columns = columns,
-          .complex = is_complex<T>,
-          .values = {parts, parts + values.size() * (is_complex<T> ? 2 : 1)}};
-}
+// The backward error of an answer that was not refined. Past this, the factor's entries have grown.
+constexpr double largest_error_of_stable_factor = 1e-12;
 
 template <class T>
 class Solver {
  public:
-  Solver(Runtime& runtime, const Problem& problem, Index tile, std::optional<Ordering> ordering,
-         Precision precision, bool show_progress)
+  Solver(Runtime& runtime, const Problem& problem, const Attempt& attempt, Index tile,
+         std::optional<Ordering> ordering, Precision precision, bool show_progress)
       : context_(*Internals::context(runtime)),
         problem_(problem),
+        attempt_(attempt),
         precision_(precision),
-        a_(runtime, problem.a, tile, ordering, precision == Precision::full ? sizeof(T) : sizeof(Single<T>)),
+        a_(runtime, problem.a, attempt, tile, ordering,
+           precision == Precision::full ? sizeof(T) : sizeof(Single<T>)),
         n_(a_.order()),
         show_progress_(show_progress) {
+    solution_.attempt = attempt;
     solution_.choice = a_.choice();
   }
 
   Solution solve() {
     const Index sides = problem_.b ? problem_.b->columns : 1;
-    std::vector<T> b = zeros(sides);
+    a_.require_room_for(sides, true);
+    std::vector<T> b = a_.vectors(sides);
     if (problem_.b) {
       problem_.b->copy_block(0, 0, n_, sides, b.data(), n_);
     } else {
       b = a_.residual(std::vector<T>(n_, -1), std::move(b));
     }
     std::vector<T> x = b;
-    const ProgressLine progress =
-        start("solving", a_.choice().flops +
-                             2 * multiply_add_flops<T> * static_cast<double>(sides) * a_.choice().entries);
+    const ProgressLine progress = start("solving", a_.choice().flops + flops_to_solve(sides));
     const Stopwatch watch;
-    const Factor<T> factor = factor_in(precision_, a_.lower());
+    const Factor<T> factor = factor_by(attempt_, precision_, a_.matrix());
     solution_.mixed = apply(factor, x);
     solution_.seconds = watch.seconds();
-    solution_.log_determinant = factor.log_determinant();
+    solution_.determinant = factor.determinant();
     solution_.rough = factor.rough;
-    if (solution_.mixed && solution_.log_determinant) solution_.choice.bytes *= 2;
-    refine(factor, b, x);
-    warn_if_singular(factor);
-    solution_.check_fell_back = !solution_.log_determinant && factor.log_determinant();
+    if (solution_.mixed && solution_.determinant) solution_.choice.bytes *= 2;
+    check_stability(factor, Goal::solve);
+    const std::vector<T> r = refine(factor, b, x);
+    const Sensitivity<T> sensitivity = check_condition(factor);
+    solution_.digits = is_nearly_singular(sensitivity) ? 0 : sensitivity.digits(x, r);
+    if (solution_.digits == 0 && !is_nearly_singular(sensitivity))
+      solution_.warnings.emplace_back("x is so sensitive to rounding that it may have no right digit");
+    solution_.check_fell_back = !solution_.determinant && factor.determinant();
     solution_.answer = file_of(x, n_, sides);
     return std::move(solution_);
   }
 
   Solution invert(Entries wanted) {
-    const std::vector<Index> sampled = evenly_spread_rows();
-    std::vector<T> units = zeros(std::ssize(sampled));
-    for (std::size_t k = 0; k < sampled.size(); ++k) units[sampled[k] + k * n_] = 1;
-    std::vector<T> columns = units;
-    std::vector<T> all = zeros(wanted == Entries::all ? n_ : 0);
-
-    const ProgressLine progress = start("inverting", 3 * a_.choice().flops);
-    const Stopwatch factoring;
-    Cholesky<T> factor = cholesky(a_.lower());
-    solution_.log_determinant = factor.log_determinant().get();
-    solution_.seconds = factoring.seconds();
-    apply(as_factor(factor), columns);
-    refine(as_factor(factor), units, columns);
-    warn_if_singular(as_factor(factor));
-
-    const Stopwatch inverting;
-    const SelectedInverse<T> inverse = selected_inverse(std::move(factor));
-    const std::vector<T> diagonal = inverse.diagonal();
-    solution_.seconds += inverting.seconds();
-    for (std::size_t k = 0; k < sampled.size(); ++k) {
-      solution_.diagonal_difference =
-          joined(Join::maximum, solution_.diagonal_difference,
-                 std::abs(diagonal[sampled[k]] / columns[sampled[k] + k * n_] - 1.0));
-    }
-    require_trustworthy(diagonal);
-    solution_.answer = wanted == Entries::diagonal  ? real_parts(diagonal)
-                       : wanted == Entries::pattern ? on_pattern(inverse)
-                                                    : whole(inverse, std::move(all));
+    a_.require_room_for(wanted == Entries::all ? n_ : checked_columns, true);
+    InverseEntries<T> entries(a_, problem_.a, wanted);
+    attempt_.method == Method::cholesky ? invert_selected(entries) : invert_by_columns(entries);
+    solution_.answer = entries.as_file(problem_.mirror == Op::adjoint);
     return std::move(solution_);
   }
 
   Solution log_determinant() {
     const ProgressLine progress = start("factoring", a_.choice().flops);
-    const Stopwatch watch;
-    solution_.log_determinant = tegula::log_determinant(a_.lower()).get();
-    solution_.seconds = watch.seconds();
+    if (attempt_.method == Method::cholesky) {
+      const Stopwatch watch;
+      solution_.determinant = {tegula::log_determinant(a_.matrix()).get()};
+      solution_.seconds = watch.seconds();
+    } else {
+      checked_factor(Goal::log_determinant);
+    }
     return std::move(solution_);
   }
 
@@ -124,124 +104,161 @@ class Solver {
             }};
   }
 
-  // Each rank holds a few such arrays beside the factor.
-  [[nodiscard]] std::vector<T> zeros(Index columns) const {
-    constexpr double copies = 3;
-    context_.require_room(a_.choice().bytes / context_.communicator().size() +
-                          copies * static_cast<double>(n_) * static_cast<double>(columns) * sizeof(T));
-    std::vector<T> values;
-    context_.communicator().together([&] { values.resize(n_ * columns); });
-    return values;
+  [[nodiscard]] double flops_to_solve(Index sides) const {
+    return (attempt_.method == Method::lu ? 1 : 2) * multiply_add_flops<T> * static_cast<double>(sides) *
+           a_.choice().entries;
   }
 
-  [[nodiscard]] std::vector<Index> evenly_spread_rows() const {
-    std::vector<Index> rows;
-    for (Index k = 0; n_ > 0 && k < checked_columns; ++k)
-      rows.push_back(k * (n_ - 1) / (checked_columns - 1));
-    return rows;
-  }
-
-  std::optional<Refinement> apply(const Factor<T>& factor, std::vector<T>& vectors) {
+  std::optional<Refinement> apply(const Factor<T>& factor, std::vector<T>& vectors, Op op = Op::none) {
     TileMatrix<T> view = a_.view_of(vectors);
-    return factor.solve(view);
+    return factor.solve(view, op);
   }
 
-  [[nodiscard]] std::vector<double> column_norms(const std::vector<T>& vectors) const {
-    std::vector<double> norms(vectors.size() / std::max<Index>(n_, 1));
-    for (std::size_t k = 0; k < vectors.size(); ++k)
-      norms[k / n_] = joined(Join::maximum, norms[k / n_], std::abs(vectors[k]));
-    return norms;
+  [[nodiscard]] double error_of(const std::vector<T>& x, const std::vector<T>& r,
+                                const std::vector<T>& b) const {
+    return worst_backward_error(a_.norm(), a_.largest_in(r), a_.largest_in(x), a_.largest_in(b));
   }
 
-  // The factor is that of the lower triangle alone, and the upper may differ from it by rounding.
-  void refine(const Factor<T>& factor, const std::vector<T>& b, std::vector<T>& x) {
-    double& error = solution_.backward_error;
-    for (const double norm = a_.norm();; ++solution_.refinement_steps) {
-      std::vector<T> r = a_.residual(x, b);
-      error = worst_backward_error(norm, column_norms(r), column_norms(x), column_norms(b));
-      if (error <= largest_backward_error) return;
-      if (std::isnan(error) || solution_.refinement_steps == most_refinement_steps)
-        throw_for_backward_error(error);
-      if (precision_ == Precision::single) {
-        if (error <= largest_backward_error_in_single) return;
-        throw NumericalFailure(
-            fmt::format("the backward error is {:.1e}, and in single precision must be at most {:.0e}", error,
-                        largest_backward_error_in_single));
-      }
-      apply(factor, r);
-      std::ranges::transform(x, r, x.begin(), std::plus{});
-    }
-  }
-
-  // Rounding can leave a singular matrix with positive pivots. For S, which is A scaled to a unit diagonal,
-  // and w = S⁻¹ r, wᴴw / rᴴw is at most cond(S), and near ‖S⁻¹‖ if one eigenvalue is tiny.
-  void warn_if_singular(const Factor<T>& factor) {
-    const auto scale = [&](std::vector<T>& vector) {
-      for (Index i = 0; i < n_; ++i) vector[i] *= std::sqrt(problem_.a(i, i).real());
-    };
-    std::vector<T> r = zeros(1);
-    std::mt19937 same_on_all_ranks(1);
-    std::ranges::generate(r, [&] { return std::uniform_real_distribution(-1.0, 1.0)(same_on_all_ranks); });
-    std::vector<T> w = r;
-    scale(w);
-    apply(factor, w);
-    scale(w);
-    double square = 0;
-    T product = 0;
-    for (Index i = 0; i < n_; ++i) {
-      square += std::norm(w[i]);
-      product += r[i] * w[i];
-    }
+  // Gives the last residual. Even a Cholesky factor may need this, since the upper triangle can differ by
+  // rounding.
+  std::vector<T> refine(const Factor<T>& factor, const std::vector<T>& b, std::vector<T>& x) {
+    std::vector<T> r;
+    double error = 0;
     const bool single = precision_ == Precision::single;
-    const double harmless = single ? largest_harmless_condition_in_single : largest_harmless_condition;
-    if (square <= harmless * std::abs(product)) return;
-    solution_.warnings.push_back(
-        fmt::format("the matrix is singular, or nearly so{}: its condition number is above {:.0e}, even when "
-                    "scaled, so the results may have no right digit",
-                    single ? " for single precision" : "", harmless));
+    const auto measure = [&] { return error = error_of(x, r = a_.residual(x, b), b); };
+    const int steps =
+        refine_until(single ? largest_backward_error_in_single : largest_backward_error, measure, [&] {
+          if (single) {
+            throw NumericalFailure(
+                fmt::format("the backward error is {:.1e}, and in single precision must be at most {:.0e}",
+                            error, largest_backward_error_in_single));
+          }
+          apply(factor, r);
+          std::ranges::transform(x, r, x.begin(), std::plus{});
+        });
+    solution_.refinement_steps = std::max(solution_.refinement_steps, steps);
+    solution_.backward_error = std::max(solution_.backward_error, error);
+    return r;
   }
 
-  // No entry of a positive definite matrix is larger than its diagonal's largest, so these speak for all.
-  void require_trustworthy(const std::vector<T>& diagonal) const {
+  // Refinement mends an answer from a factor that has grown, but not its determinant or condition. The user's
+  // right-hand side may hide the growth, so this takes a random answer.
+  void check_stability(const Factor<T>& factor, Goal goal) {
+    if (attempt_.method == Method::cholesky || precision_ != Precision::full) return;
+    std::vector<T> x = a_.vectors(1);
+    std::mt19937 same_on_all_ranks(1);
+    std::ranges::generate(x, [&] { return std::uniform_real_distribution(-1.0, 1.0)(same_on_all_ranks); });
+    const std::vector<T> b = a_.residual(x, a_.vectors(1));
+    apply(factor, x = b);
+    const double error = error_of(x, a_.residual(x, b), b);
+    if (error <= largest_error_of_stable_factor) return;
+    const std::string finding =
+        fmt::format("the factor is unstable, with a backward error of {:.1e} before refinement", error);
+    const bool has_better = attempt_.pivoting == Pivoting::partial && !attempt_.of_adjoint;
+    if (has_better || goal == Goal::log_determinant || !(error < largest_backward_error_in_single))
+      throw NumericalFailure(finding);
+    solution_.warnings.push_back(finding +
+                                 ", so the determinant and rcond are less accurate than the answer");
+  }
+
+  [[nodiscard]] Equilibration weights_for(const Factor<T>& factor) const {
+    if (attempt_.method != Method::cholesky)
+      return factor.weights ? *factor.weights : equilibration(a_.matrix());
+    std::vector<double> roots(n_);
+    for (Index i = 0; i < n_; ++i) roots[i] = 1 / std::sqrt(problem_.a(i, i).real());
+    return {roots, roots};
+  }
+
+  [[nodiscard]] double harmless_condition() const {
+    return precision_ == Precision::single ? largest_harmless_condition_in_single
+                                           : largest_harmless_condition;
+  }
+  [[nodiscard]] bool is_nearly_singular(const Sensitivity<T>& sensitivity) const {
+    return !(sensitivity.scaled_condition() <= harmless_condition());
+  }
+
+  // Rounding can leave a singular matrix with pivots that are not zero.
+  Sensitivity<T> check_condition(const Factor<T>& factor) {
+    Sensitivity<T> sensitivity(a_, weights_for(factor),
+                               [&](std::vector<T>& columns, Op op) { apply(factor, columns, op); });
+    solution_.rcond = 1 / sensitivity.condition();
+    if (is_nearly_singular(sensitivity)) {
+      solution_.warnings.push_back(fmt::format(
+          "the matrix is singular, or nearly so{}: its condition number is above {:.0e}, even when "
+          "scaled, so the results may have no right digit",
+          precision_ == Precision::single ? " for single precision" : "", harmless_condition()));
+    }
+    return sensitivity;
+  }
+
+  Factor<T> checked_factor(Goal goal) {
+    const Stopwatch watch;
+    Factor<T> factor = factor_by(attempt_, precision_, a_.matrix());
+    solution_.determinant = factor.determinant();
+    solution_.seconds = watch.seconds();
+    check_stability(factor, goal);
+    check_condition(factor);
+    return factor;
+  }
+
+  std::vector<T> columns_of_inverse(const Factor<T>& factor, const std::vector<Index>& wanted,
+                                    double& seconds) {
+    std::vector<T> units = a_.vectors(std::ssize(wanted));
+    for (std::size_t k = 0; k < wanted.size(); ++k) units[wanted[k] + k * n_] = 1;
+    std::vector<T> columns = units;
+    const Stopwatch watch;
+    apply(factor, columns);
+    seconds += watch.seconds();
+    refine(factor, units, columns);
+    return columns;
+  }
+
+  void invert_by_columns(InverseEntries<T>& entries) {
+    constexpr Index entries_at_once = 1 << 24;
+    const ProgressLine progress = start("inverting", a_.choice().flops + flops_to_solve(n_));
+    const Factor<T> factor = checked_factor(Goal::inverse);
+    for (Index first = 0; first < n_;) {
+      std::vector<Index> wanted(std::clamp<Index>(entries_at_once / n_, 1, n_ - first));
+      std::iota(wanted.begin(), wanted.end(), first);
+      entries.take(first, columns_of_inverse(factor, wanted, solution_.seconds));
+      first += std::ssize(wanted);
+    }
+  }
+
+  void invert_selected(InverseEntries<T>& entries) {
+    std::vector<Index> sampled;
+    for (Index k = 0; n_ > 0 && k < checked_columns; ++k)
+      sampled.push_back(k * (n_ - 1) / (checked_columns - 1));
+    const ProgressLine progress = start("inverting", 3 * a_.choice().flops);
+    const Stopwatch factoring;
+    Cholesky<T> factor = cholesky(a_.matrix());
+    solution_.determinant = as_factor(factor).determinant();
+    solution_.seconds = factoring.seconds();
+    double checking = 0;
+    const std::vector<T> columns = columns_of_inverse(as_factor(factor), sampled, checking);
+    check_condition(as_factor(factor));
+
+    const Stopwatch inverting;
+    const SelectedInverse<T> inverse = selected_inverse(std::move(factor));
+    const std::vector<T> diagonal = inverse.diagonal();
+    solution_.seconds += inverting.seconds();
+    double& difference = solution_.diagonal_difference.emplace();
+    for (std::size_t k = 0; k < sampled.size(); ++k)
+      difference = joined(Join::maximum, difference,
+                          std::abs(diagonal[sampled[k]] / columns[sampled[k] + k * n_] - 1.0));
+    // No entry of a positive definite matrix is larger than its diagonal's largest, so these speak for all.
     if (!std::ranges::all_of(diagonal, [](T entry) { return std::isfinite(std::abs(entry)); }))
       throw NumericalFailure("the inverse overflows double precision; scale the matrix");
-    if (solution_.diagonal_difference <= largest_diagonal_difference &&
-        std::ranges::all_of(diagonal, [](T entry) { return std::real(entry) > 0; }))
-      return;
-    throw NumericalFailure(
-        "the matrix is too near to a singular one: two ways to its inverse's diagonal disagree");
-  }
-
-  [[nodiscard]] FileMatrix real_parts(const std::vector<T>& diagonal) const {
-    FileMatrix file{.rows = n_, .columns = 1};
-    for (const T entry : diagonal) file.values.push_back(std::real(entry));
-    return file;
-  }
-
-  [[nodiscard]] FileMatrix on_pattern(const SelectedInverse<T>& inverse) const {
-    std::vector<Index> rows;
-    std::vector<Index> columns;
-    problem_.a.for_each_entry([&](Index i, Index j, Complex /*value*/) {
-      rows.push_back(i);
-      columns.push_back(j);
-    });
-    const std::vector<T> values = inverse.entries({SparseFormat::coordinate, n_, n_, rows, columns});
-    FileMatrix file{.rows = n_, .columns = n_, .complex = is_complex<T>, .sparse = true};
-    for (std::size_t k = 0; k < values.size(); ++k) file.entries.push_back({rows[k], columns[k], values[k]});
-    return file;
-  }
-
-  [[nodiscard]] FileMatrix whole(const SelectedInverse<T>& inverse, std::vector<T> all) const {
-    inverse.copy_to_blocks({{0, 0, all.data(), n_, n_, n_}});
-    if (n_ > 0) {
-      const RawBlock square{column_of(all).data, n_, n_, n_, sizeof(T), {}};
-      Cpu().copy(square, square, {.highest = -1}, as_adjoint<T>);
-    }
-    return file_of(all, n_, n_);
+    if (!(difference <= largest_diagonal_difference) ||
+        !std::ranges::all_of(diagonal, [](T entry) { return std::real(entry) > 0; }))
+      throw NumericalFailure(
+          "the matrix is too near to a singular one: two ways to its inverse's diagonal disagree");
+    entries.take(inverse);
   }
 
   Context& context_;
   const Problem& problem_;
+  const Attempt& attempt_;
   Precision precision_;
   GivenMatrix<T> a_;
   Index n_;
@@ -250,21 +267,21 @@ class Solver {
 };
 
 template <class T>
-Solution solve_in(Runtime& runtime, const Problem& problem, const MatrixFlags& flags, Index tile,
-                  bool show_progress) {
+Solution solve_in(Runtime& runtime, const Problem& problem, const MatrixFlags& flags, const Attempt& attempt,
+                  Index tile, bool show_progress) {
   // The whole inverse is dense whatever the matrix is.
   const bool dense = (flags.goal == Goal::inverse && flags.entries == Entries::all) ||
                      (!flags.ordering && !is_sparse(problem.a));
   const auto ordering = dense ? std::nullopt : std::optional(flags.ordering.value_or(Ordering::automatic));
   const auto solver = [&](std::optional<Ordering> order) {
-    return Solver<T>(runtime, problem, tile, order, flags.precision, show_progress);
+    return Solver<T>(runtime, problem, attempt, tile, order, flags.precision, show_progress);
   };
   if (flags.goal == Goal::solve) return solver(ordering).solve();
   if (flags.goal == Goal::inverse) return solver(ordering).invert(flags.entries);
   try {
     return solver(ordering).log_determinant();
   } catch (const OutOfResources&) {
-    if (ordering != Ordering::automatic) throw;
+    if (ordering != Ordering::automatic || attempt.method != Method::cholesky) throw;
     // The search judges whole factors, but a band holds few of its columns at a time.
     return solver(Ordering::rcm).log_determinant();
   }
@@ -274,8 +291,24 @@ Solution solve_in(Runtime& runtime, const Problem& problem, const MatrixFlags& f
 
 Solution solve_and_check(Runtime& runtime, const Problem& problem, const MatrixFlags& flags, Index tile,
                          bool show_progress) {
-  return (problem.complex() ? solve_in<Complex> : solve_in<double>)(runtime, problem, flags, tile,
-                                                                    show_progress);
+  for (Attempt attempt = first_attempt(problem, flags);;) {
+    try {
+      return (problem.complex() ? solve_in<Complex> : solve_in<double>)(runtime, problem, flags, attempt,
+                                                                        tile, show_progress);
+    } catch (const Singular&) {
+      // Of Aᴴ, it names a row.
+      if (attempt.of_adjoint) throw NumericalFailure("the matrix is singular, or nearly so");
+      throw;
+    } catch (const NumericalFailure& failure) {
+      const std::optional<Attempt> next = next_attempt(attempt, flags, failure.what());
+      if (!next) throw;
+      attempt = *next;
+    } catch (const OutOfResources& shortage) {
+      if (attempt.method != Method::lu) throw;
+      throw OutOfResources(
+          fmt::format("{}; that is for {}, {}", shortage.what(), name_of(attempt), attempt.reason));
+    }
+  }
 }
 
 }  // namespace tegula::detail

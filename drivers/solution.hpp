@@ -3,15 +3,17 @@
 #include "tegula/core/runtime.hpp"
 #include "tegula/drivers/given_matrix.hpp"
 #include "tegula/drivers/problem.hpp"
+#include "tegula/solvers/factorization.hpp"
 
 namespace tegula::detail {
 
 struct Solution {
+  Attempt attempt;
   Choice choice;
   /// x, or the entries of the inverse that were asked for.
   FileMatrix answer;
   /// None without a factor in double.
-  std::optional<double> log_determinant;
+  std::optional<Determinant> determinant;
   /// For mixed precision: how it went, and whether its updates were in FP16.
   std::optional<Refinement> mixed;
   bool rough = false;
@@ -20,8 +22,12 @@ struct Solution {
   /// Of x, or of the columns that an inverse was checked against.
   double backward_error = 0;
   int refinement_steps = 0;
-  /// The largest relative difference between the inverse's diagonal and those columns.
-  double diagonal_difference = 0;
+  /// The largest relative difference between a selected inverse's diagonal and those columns.
+  std::optional<double> diagonal_difference;
+  /// None without a factor that was kept.
+  std::optional<double> rcond;
+  /// Of x, relative to its largest entry.
+  int digits = 0;
   /// From the first tile's filling to the answer, without its checks.
   double seconds = 0;
   double flops = 0;
@@ -29,7 +35,8 @@ struct Solution {
   std::vector<std::string> warnings;
 };
 
-/// Reaches the goal by Cholesky, and judges the answer against the matrix as it was given.
+/// Reaches the goal by the first attempt that succeeds, and judges the answer against the matrix as it was
+/// given.
 Solution solve_and_check(Runtime& runtime, const Problem& problem, const MatrixFlags& flags, Index tile,
                          bool show_progress);
 

@@ -86,15 +86,15 @@ void sort_and_merge(std::vector<Entry>& entries) {
   entries.resize(kept);
 }
 
-std::optional<Entry> first_asymmetry(const FileMatrix& a) {
+std::optional<Entry> first_asymmetry(const FileMatrix& a, Op mirror) {
   std::optional<Entry> first;
   const auto compare = [&](Index i, Index j) {
     const Complex value = a(i, j);
-    const Complex mirror = std::conj(a(j, i));
-    if (value == mirror || (first && precedes(*first, {i, j, {}}))) return;
+    const Complex image = mirror == Op::adjoint ? std::conj(a(j, i)) : a(j, i);
+    if (value == image || (first && precedes(*first, {i, j, {}}))) return;
     // Two roots, since the product could overflow or vanish.
     const double allowed = asymmetry_tolerance * std::sqrt(std::abs(a(i, i))) * std::sqrt(std::abs(a(j, j)));
-    if (std::abs(value - mirror) > allowed) first = {i, j, value};
+    if (std::abs(value - image) > allowed) first = {i, j, value};
   };
   for (const Entry& entry : a.entries)
     compare(std::max(entry.row, entry.column), std::min(entry.row, entry.column));

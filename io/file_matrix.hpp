@@ -70,7 +70,8 @@ struct FileMatrix {
 /// Sorts by columns and then rows, and adds up entries of one place, in the order in which they came.
 void sort_and_merge(std::vector<Entry>& entries);
 
-/// The first entry on or below the diagonal with |aᵢⱼ − conj(aⱼᵢ)| > 1e-14 √|aᵢᵢ aⱼⱼ|, for a square matrix.
-std::optional<Entry> first_asymmetry(const FileMatrix& a);
+/// The first entry on or below the diagonal at which a square matrix differs from its adjoint, or its
+/// transpose, by more than 1e-14 √|aᵢᵢ aⱼⱼ|.
+std::optional<Entry> first_asymmetry(const FileMatrix& a, Op mirror = Op::adjoint);
 
 }  // namespace tegula::detail

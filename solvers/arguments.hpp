@@ -11,12 +11,20 @@
 
 namespace tegula::detail {
 
+template <class T>
+constexpr Orientation orientation_of(Op op) {
+  return op == Op::adjoint ? as_adjoint<T> : Orientation{.transposed = op == Op::transpose};
+}
+
+template <class T>
+TileMatrix<T> as_matrix(const Tiles<T>& tiles) {
+  return Internals::make<TileMatrix<T>>(tiles);
+}
+
 /// A matrix that a call reads.
 template <class T>
 Tiles<T> input(const TileMatrix<T>& matrix, Op op = Op::none) {
-  const Tiles<T>& tiles = Internals::tiles(matrix);
-  if (op == Op::none) return tiles;
-  return op == Op::adjoint ? tiles.adjoint() : tiles.transpose();
+  return Internals::tiles(matrix).seen(orientation_of<T>(op));
 }
 
 /// A matrix that a call overwrites while it reads `inputs`.
@@ -24,29 +32,32 @@ template <class T>
 Tiles<T> output(TileMatrix<T>& matrix, const auto&... inputs) {
   const Tiles<T>& tiles = Internals::tiles(matrix);
   if (tiles.storage().read_only()) throw InvalidInput("a read-only matrix cannot take a result");
-  if (tiles.structure() != Structure::general)
-    throw InvalidInput("only a general matrix can take this result");
+  if (!tiles.is_full()) throw InvalidInput("only a general matrix that is dense can take this result");
   if (((&tiles.storage() == &inputs.storage()) || ...))
     throw InvalidInput("the result cannot overwrite an input");
   return tiles;
 }
 
+inline void require_square(Index rows, Index columns) {
+  if (rows != columns) throw InvalidInput(fmt::format("a {} x {} matrix is not square", rows, columns));
+}
+
 /// The rows or the columns of a matrix, where they meet those of another in a call.
 struct Dimension {
   const Partition& cuts;
-  /// A general matrix can be copied into other tiles. The others follow their structure.
+  /// A dense general matrix can be copied into other tiles. The others follow their structure.
   bool can_be_recut;
   std::string_view name;
 };
 
 template <class T>
 Dimension rows_of(const Tiles<T>& a, std::string_view name) {
-  return {a.rows(), a.structure() == Structure::general, name};
+  return {a.rows(), a.is_full(), name};
 }
 
 template <class T>
 Dimension columns_of(const Tiles<T>& a, std::string_view name) {
-  return {a.columns(), a.structure() == Structure::general, name};
+  return {a.columns(), a.is_full(), name};
 }
 
 /// The cuts that both are to have: the first one's, unless the second must keep its own.
@@ -57,9 +68,9 @@ inline const Partition& shared_cuts(const Dimension& one, const Dimension& other
   }
   if (other.can_be_recut) return one.cuts;
   if (one.can_be_recut || one.cuts == other.cuts) return other.cuts;
-  throw InvalidInput(
-      fmt::format("the {} and the {} differ in tile size or ordering, and neither matrix is general",
-                  one.name, other.name));
+  throw InvalidInput(fmt::format(
+      "the {} and the {} differ in tile size or ordering, and neither matrix is general and dense", one.name,
+      other.name));
 }
 
 template <class T>

@@ -13,13 +13,25 @@ namespace tegula::detail {
 /// No answer in double or mixed precision with a larger backward error is given as one.
 inline constexpr double largest_backward_error = 1e-14;
 
-[[noreturn]] inline void throw_for_backward_error(double error) {
+[[noreturn]] inline void throw_for_backward_error(double error, double bound = largest_backward_error) {
   if (std::isnan(error))
-    throw NumericalFailure(
-        "the answer, or its check, overflows or underflows double precision; scale the system");
+    throw NumericalFailure("the answer, or its check, overflows or underflows; scale the system");
   throw NumericalFailure(
-      fmt::format("the backward error is {:.1e} after refinement, and must be at most {:.0e}", error,
-                  largest_backward_error));
+      fmt::format("the backward error is {:.1e} after refinement, and must be at most {:.0e}", error, bound));
+}
+
+inline constexpr double largest_backward_error_in_single = 1e-5;
+
+/// Calls `correct` until `measure` gives a backward error within the bound, and says how often. Throws if
+/// that does not come about.
+int refine_until(double bound, const auto& measure, const auto& correct) {
+  constexpr int most_steps = 10;
+  for (int steps = 0;; ++steps) {
+    const double error = measure();
+    if (error <= bound) return steps;
+    if (std::isnan(error) || steps == most_steps) throw_for_backward_error(error, bound);
+    correct();
+  }
 }
 
 /// ‖r‖ / (‖a‖ ‖x‖ + ‖b‖) in the worst column, from each column's norms; NaN if one of them is not finite.

@@ -2,9 +2,9 @@
 
 #include "tegula/codelets/dense.hpp"
 #include "tegula/codelets/rough.hpp"
-#include "tegula/core/lineage.hpp"
+#include "tegula/codelets/unpivoted.hpp"
 #include "tegula/solvers/arguments.hpp"
-#include "tegula/tiles/figures.hpp"
+#include "tegula/solvers/pivots.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -22,27 +22,15 @@ Flow::Urgency nearness_to_critical_path(const Tiles<T>& a) {
   };
 }
 
-// Past the first bad pivot the factor is meaningless, so later ones say nothing.
-double log_determinant_from(const std::vector<double>& figures, const Partition& rows) {
-  long double sum = 0;
-  for (const TileIndex k : rows.tiles()) {
-    const Pivots pivots{figures[Pivots::doubles * number(k)], figures[Pivots::doubles * number(k) + 1]};
-    if (const auto row = static_cast<Index>(pivots.first_bad))
-      throw NotPositiveDefinite(rows.users(rows.start(k) + row - 1));
-    sum += pivots.sum_of_logarithms;
-  }
-  return static_cast<double>(2 * sum);
-}
-
 template <class T>
 class Elimination {
  public:
-  Elimination(const Tiles<T>& a, const ColumnFiller& fill)
+  Elimination(const char* name, const Tiles<T>& a, ColumnFiller fill)
       : a_(a),
-        fill_(fill),
-        filled_(a.columns().count(), !fill),
+        fill_(std::move(fill)),
+        filled_(a.columns().count(), !fill_),
         pivots_(Figures::beside_diagonal(a, Pivots::doubles)),
-        flow_(*a.context(), "cholesky", nearness_to_critical_path(a)) {}
+        flow_(*a.context(), name, nearness_to_critical_path(a)) {}
 
   void step(TileIndex k) {
     factor_diagonal(k);
@@ -60,16 +48,22 @@ class Elimination {
     for (const TileIndex i : a_.column(k)) flow_.release(l(i, k));
   }
 
-  Future<double> finish() {
-    const auto logarithm = std::make_shared<double>();
-    flow_.set_check(pivots_.storage(), [logarithm, pivots = pivots_, rows = a_.rows()] {
-      *logarithm = log_determinant_from(pivots.gather_finished(), rows);
-    });
-    return Future<double>([context = a_.context(), call = flow_.lineage(), logarithm] {
-      call->wait(*context);
-      return *logarithm;
-    });
+  /// `w` takes the column times its pivots.
+  void indefinite_step(const Tiles<T>& w, Orientation mirror, TileIndex k) {
+    flow_.next_step();
+    flow_.submit(ldl_factor<T>, mirror, a_(k, k), pivots_(k));
+    pivots_.send_to_host(flow_, k);
+    for (const TileIndex i : a_.below(k)) flow_.submit(ldl_solve<T>, mirror, a_(k, k), a_(i, k), w(i, k));
+    for (const TileIndex j : a_.below(k)) {
+      flow_.submit(ldl_update<T>, mirror, a_(j, k), w(j, k), a_(j, j));
+      for (const TileIndex i : a_.below(k, j))
+        flow_.submit(gemm<T>, T{-1}, a_(i, k), w(j, k).seen(mirror), T{1}, a_(i, j));
+      flow_.release(w(j, k));
+    }
+    for (const TileIndex i : a_.column(k)) flow_.release(a_(i, k));
   }
+
+  Future<Determinant> finish(Demand demand) { return judge_pivots(flow_, pivots_, a_.columns(), demand); }
 
  private:
   void reach(TileIndex column) {
@@ -97,7 +91,7 @@ class Elimination {
   }
 
   const Tiles<T>& a_;
-  const ColumnFiller& fill_;
+  ColumnFiller fill_;
   std::vector<bool> filled_;
   Figures pivots_;
   Flow flow_;
@@ -107,8 +101,7 @@ class Elimination {
 
 template <class T>
 Tiles<T> triangle_of(const TileMatrix<T>& a) {
-  if (a.rows() != a.columns())
-    throw InvalidInput(fmt::format("a {} x {} matrix is not square", a.rows(), a.columns()));
+  require_square(a.rows(), a.columns());
   if (a.structure() != Structure::general && !is_hermitian(a.structure())) {
     throw InvalidInput("a triangular matrix is not Hermitian");
   }
@@ -116,11 +109,11 @@ Tiles<T> triangle_of(const TileMatrix<T>& a) {
 }
 
 template <class T>
-Future<double> factor_lower(const Tiles<T>& a, std::optional<TileIndex> rough_from,
-                            const ColumnFiller& fill) {
+Future<Determinant> factor_lower(const Tiles<T>& a, std::optional<TileIndex> rough_from,
+                                 const ColumnFiller& fill) {
   std::optional<Tiles<Rough<T>>> l;
   if (rough_from) l = a.template alike<Rough<T>>({.window = a.largest_column() * sizeof(Rough<T>)});
-  Elimination<T> elimination(a, fill);
+  Elimination<T> elimination("cholesky", a, fill);
   for (const TileIndex k : a.tile_columns()) {
     if (!l || k < *rough_from) {
       elimination.step(k);
@@ -128,12 +121,21 @@ Future<double> factor_lower(const Tiles<T>& a, std::optional<TileIndex> rough_fr
       elimination.rough_step(*l, k);
     }
   }
-  return elimination.finish();
+  return elimination.finish(Demand::positive);
 }
 
-#define TEGULA_INSTANTIATE(T)                          \
-  template Tiles<T> triangle_of(const TileMatrix<T>&); \
-  template Future<double> factor_lower(const Tiles<T>&, std::optional<TileIndex>, const ColumnFiller&);
+template <class T>
+Future<Determinant> factor_lower_indefinite(const Tiles<T>& a, Orientation mirror) {
+  const Tiles<T> w = a.alike({.window = a.largest_column() * sizeof(T)});
+  Elimination<T> elimination("ldl", a, nullptr);
+  for (const TileIndex k : a.tile_columns()) elimination.indefinite_step(w, mirror, k);
+  return elimination.finish(Demand::nonzero);
+}
+
+#define TEGULA_INSTANTIATE(T)                                                         \
+  template Tiles<T> triangle_of(const TileMatrix<T>&);                                \
+  template Future<Determinant> factor_lower_indefinite(const Tiles<T>&, Orientation); \
+  template Future<Determinant> factor_lower(const Tiles<T>&, std::optional<TileIndex>, const ColumnFiller&);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
 

@@ -86,13 +86,16 @@ TileMatrix<T> invert_in_place(Cholesky<T>&& factor) {
 }
 
 template <class T>
-TileMatrix<T> identity(const std::shared_ptr<Context>& context, Index n) {
+TileMatrix<T> identity(const std::shared_ptr<Context>& context, const Partition& cuts) {
+  const Index n = cuts.entries();
+  const Layout layout{.tile = cuts.largest_size()};
   const auto fill = [](Index row, Index column, const RawBlock& block) {
     for (Index j = 0; j < block.columns; ++j) {
       for (Index i = 0; i < block.rows; ++i) block.as<T>()(i, j) = row + i == column + j ? 1 : 0;
     }
   };
-  return Internals::make<TileMatrix<T>>(Tiles<T>::from(context, dense_geometry(*context, n, n, {}, sizeof(T)),
+  return Internals::make<TileMatrix<T>>(Tiles<T>::from(context,
+                                                       dense_geometry(*context, n, n, layout, sizeof(T)),
                                                        Structure::general, {.function = by_blocks(fill)}));
 }
 
@@ -113,13 +116,21 @@ SelectedInverse<T> selected_inverse(Cholesky<T>&& factor) {
 }
 
 template <Scalar T>
+TileMatrix<T> inverse(const Factorization<T>& factor) {
+  const Tiles<T> tiles = input(factor.factor());
+  require_square(tiles.rows().entries(), tiles.columns().entries());
+  TileMatrix<T> x = identity<T>(tiles.context(), tiles.rows());
+  factor.solve(x);
+  return x;
+}
+
+template <Scalar T>
 TileMatrix<T> inverse(Cholesky<T>&& factor) {
   const Tiles<T> l = input(factor.factor());
   const Index tiles = l.rows().count();
   if (!l.rows().reordered() && l.storage().geometry().pattern.count() >= tiles * (tiles + 1) / 2)
     return invert_in_place(std::move(factor));
-  TileMatrix<T> x = identity<T>(l.context(), l.rows().entries());
-  factor.solve(x);
+  const TileMatrix<T> x = inverse(static_cast<const Factorization<T>&>(factor));
   const Cholesky<T> consumed = std::move(factor);
   return as_hermitian(input(x), l.structure());
 }
@@ -127,6 +138,7 @@ TileMatrix<T> inverse(Cholesky<T>&& factor) {
 #define TEGULA_INSTANTIATE(T)                                  \
   template class SelectedInverse<T>;                           \
   template SelectedInverse<T> selected_inverse(Cholesky<T>&&); \
+  template TileMatrix<T> inverse(const Factorization<T>&);     \
   template TileMatrix<T> inverse(Cholesky<T>&&);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE

@@ -34,4 +34,8 @@ SelectedInverse<T> selected_inverse(Cholesky<T>&& factor);
 template <Scalar T>
 TileMatrix<T> inverse(Cholesky<T>&& factor);
 
+/// All of A⁻¹, as a new general matrix, by solving with the identity.
+template <Scalar T>
+TileMatrix<T> inverse(const Factorization<T>& factor);
+
 }  // namespace tegula

@@ -1,7 +1,7 @@
 #include "tegula/codelets/rough_blas.hpp"
 #include "tegula/core/context.hpp"
 #include "tegula/solvers/arguments.hpp"
-#include "tegula/solvers/elimination.hpp"
+#include "tegula/solvers/cholesky.hpp"
 #include "tegula/solvers/mixed_solver.hpp"
 #include "tegula/solvers/norms.hpp"
 #include "tegula/solvers/vectors.hpp"
@@ -41,22 +41,38 @@ double first_shift(Updates updates, const Partition& rows, Index bad_row) {
   return 2 * earliness * (updates == Updates::rough ? rough_roundoff : single_roundoff_in_long_sums);
 }
 
+template <class T>
+typename Refiner<T>::Method method_for(Definite definite) {
+  if (definite == Definite::no) return weighted_gmres<T>;
+  return [](const Iteration<T>& iteration, const Scaling<T>& /*scaling*/) {
+    return conjugate_gradients(iteration);
+  };
+}
+
 }  // namespace
 
 Updates detail::updates_for(const Context& context, const Partition& cuts) {
   return context.common().gpus > 0 && cuts.largest_size() > longest_side_for_cores ? Updates::rough
-                                                                                   : Updates::single;
+                                                                                   : Updates::full;
 }
 
 template <class T>
-MixedSolver<T>::MixedSolver(TileMatrix<T>&& a, std::optional<Updates> updates, Method method)
-    : a_(hermitian_of(a)),
+MixedSolver<T>::MixedSolver(TileMatrix<T>&& a, Definite definite, std::optional<Updates> updates)
+    : definite_(definite),
+      a_(part_to_factor(a, definite)),
       matrix_(std::move(a)),
       updates_(updates.value_or(updates_for(*a_.context(), a_.rows()))),
-      method_(std::move(method)),
-      scaling_(a_),
-      single_(std::in_place, a_, scaling_, updates_),
-      norm_(norm(Internals::make<TileMatrix<T>>(a_), Norm::infinity)) {}
+      scaling_(scaling_for(a_, definite)),
+      single_(std::in_place, a_, definite, scaling_, updates_) {
+  norm_of(Op::none);
+}
+
+template <class T>
+Future<double>& MixedSolver<T>::norm_of(Op op) {
+  const bool of_transpose = op != Op::none && !is_hermitian(a_.structure());
+  std::optional<Future<double>>& known = norms_.at(of_transpose ? 1 : 0);
+  return known ? *known : known.emplace(norm(as_matrix(a_), of_transpose ? Norm::one : Norm::infinity));
+}
 
 template <class T>
 void MixedSolver<T>::retry(Index bad_row) {
@@ -65,7 +81,7 @@ void MixedSolver<T>::retry(Index bad_row) {
   constexpr double growth = 8;
   if (retries_ == most_retries) return give_up(Fallback::bad_pivot);
   shift_ = retries_++ == 0 ? first_shift(updates_, a_.rows(), bad_row) : growth * shift_;
-  single_.emplace(a_, scaling_, updates_, shift_);
+  single_.emplace(a_, definite_, scaling_, updates_, shift_);
 }
 
 template <class T>
@@ -75,44 +91,51 @@ void MixedSolver<T>::give_up(Fallback cause) {
 }
 
 template <class T>
-bool MixedSolver<T>::solve_by_single(Refiner<T>& refiner) {
+bool MixedSolver<T>::solve_by_single(Refiner<T>& refiner, Op op) {
   try {
-    if (refiner.refine(method_, std::bind_front(&SingleFactor<T>::apply, &*single_),
-                       step_budget(a_, refiner.answer().columns().entries())))
+    if (refiner.refine(
+            method_for<T>(definite_), [&](const Tiles<T>& r, const Tiles<T>& z) { single_->apply(r, z, op); },
+            step_budget(a_, refiner.answer().columns().entries())))
       return true;
     give_up(refiner.indefinite() ? Fallback::negative_curvature : Fallback::slow_progress);
   } catch (const NotPositiveDefinite& failure) {
     retry(failure.row());
+  } catch (const NumericalFailure&) {
+    if (!single_->has_bad_pivot()) throw;
+    give_up(Fallback::bad_pivot);
   }
   return false;
 }
 
 template <class T>
-void MixedSolver<T>::solve_by_double(Refiner<T>& refiner) {
+void MixedSolver<T>::solve_by_double(Refiner<T>& refiner, Op op) {
   constexpr double few_steps = 5;
-  if (!exact_) exact_ = cholesky(matrix_);
+  if (!exact_ && definite_ == Definite::yes) exact_ = cholesky(matrix_);
+  if (!exact_) exact_ = lu(matrix_, equilibration(matrix_));
   const Operator<T> exactly = [&](const Tiles<T>& r, const Tiles<T>& z) {
     combine<T>({1}, r, {0}, z);
-    auto sides = Internals::make<TileMatrix<T>>(z);
-    exact_->solve(sides);
+    auto sides = as_matrix(z);
+    exact_->solve(sides, op);
   };
   refiner.solve_by(exactly);
-  if (!(refiner.check() <= largest_backward_error) && !refiner.refine(method_, exactly, few_steps))
+  if (!(refiner.check() <= largest_backward_error) &&
+      !refiner.refine(method_for<T>(definite_), exactly, few_steps))
     throw_for_backward_error(refiner.backward_error());
 }
 
 template <class T>
-Refinement MixedSolver<T>::solve_as_cut(const Tiles<T>& b) {
+Refinement MixedSolver<T>::solve_as_cut(const Tiles<T>& b, Op op) {
+  const Orientation seen = orientation_of<T>(op);
   for (int steps = 0;;) {
     // All that a failed factor has touched stays failed, so each try starts afresh.
-    Refiner<T> refiner(a_, norm_, scaling_, b);
+    Refiner<T> refiner(a_.seen(seen), norm_of(op), scaling_.seen(seen), b);
     if (!refiner.has_finite_sides())
       throw InvalidInput("the right-hand side has an entry that is not finite");
     bool solved = true;
     if (single_) {
-      solved = solve_by_single(refiner);
+      solved = solve_by_single(refiner, op);
     } else {
-      solve_by_double(refiner);
+      solve_by_double(refiner, op);
     }
     steps += refiner.steps();
     if (!solved) continue;
@@ -122,55 +145,63 @@ Refinement MixedSolver<T>::solve_as_cut(const Tiles<T>& b) {
 }
 
 template <class T>
-Refinement MixedSolver<T>::solve(TileMatrix<T>& b) {
+Refinement MixedSolver<T>::solve(TileMatrix<T>& b, Op op) {
   const Tiles<T> sides = output(b, a_);
   const Partition& cuts = cuts_for_solve(a_, sides);
   Refinement outcome{.shift = shift_, .fallback = cause_};
   if (b.rows() > 0 && b.columns() > 0)
-    update_as_cut(sides, cuts, sides.columns(), [&](const Tiles<T>& x) { outcome = solve_as_cut(x); });
+    update_as_cut(sides, cuts, sides.columns(), [&](const Tiles<T>& x) { outcome = solve_as_cut(x, op); });
   b.wait();
   return outcome;
 }
 
 template <DoubleScalar T>
-MixedCholesky<T>::MixedCholesky(std::unique_ptr<MixedSolver<T>> solver) : solver_(std::move(solver)) {}
+MixedFactorization<T>::MixedFactorization(std::unique_ptr<MixedSolver<T>> solver)
+    : solver_(std::move(solver)) {}
 template <DoubleScalar T>
-MixedCholesky<T>::MixedCholesky(MixedCholesky&& other) noexcept = default;
+MixedFactorization<T>::MixedFactorization(MixedFactorization&& other) noexcept = default;
 template <DoubleScalar T>
-MixedCholesky<T>& MixedCholesky<T>::operator=(MixedCholesky&& other) noexcept = default;
+MixedFactorization<T>& MixedFactorization<T>::operator=(MixedFactorization&& other) noexcept = default;
 template <DoubleScalar T>
-MixedCholesky<T>::~MixedCholesky() = default;
+MixedFactorization<T>::~MixedFactorization() = default;
 
 template <DoubleScalar T>
-MixedSolver<T>& MixedCholesky<T>::solver() const {
+MixedSolver<T>& MixedFactorization<T>::solver() const {
   if (!solver_) throw InvalidInput("the factor was moved from");
   return *solver_;
 }
 
 template <DoubleScalar T>
-Refinement MixedCholesky<T>::solve(TileMatrix<T>& b) {
-  return solver().solve(b);
+Refinement MixedFactorization<T>::solve(TileMatrix<T>& b, Op op) {
+  return solver().solve(b, op);
 }
 
 template <DoubleScalar T>
-const TileMatrix<T>& MixedCholesky<T>::matrix() const {
+const TileMatrix<T>& MixedFactorization<T>::matrix() const {
   return solver().matrix();
 }
 
 template <DoubleScalar T>
-const Cholesky<T>* MixedCholesky<T>::fallback() const {
+const Factorization<T>* MixedFactorization<T>::fallback() const {
   return solver().fallback();
 }
 
 template <DoubleScalar T>
-MixedCholesky<T> mixed_cholesky(TileMatrix<T>&& a) {
-  return Internals::make<MixedCholesky<T>>(std::make_unique<MixedSolver<T>>(std::move(a)));
+MixedFactorization<T> mixed_cholesky(TileMatrix<T>&& a) {
+  return Internals::make<MixedFactorization<T>>(
+      std::make_unique<MixedSolver<T>>(std::move(a), Definite::yes));
 }
 
-#define TEGULA_INSTANTIATE(T)            \
-  template class detail::MixedSolver<T>; \
-  template class MixedCholesky<T>;       \
-  template MixedCholesky<T> mixed_cholesky(TileMatrix<T>&&);
+template <DoubleScalar T>
+MixedFactorization<T> mixed_lu(TileMatrix<T>&& a) {
+  return Internals::make<MixedFactorization<T>>(std::make_unique<MixedSolver<T>>(std::move(a), Definite::no));
+}
+
+#define TEGULA_INSTANTIATE(T)                               \
+  template class detail::MixedSolver<T>;                    \
+  template class MixedFactorization<T>;                     \
+  template MixedFactorization<T> mixed_lu(TileMatrix<T>&&); \
+  template MixedFactorization<T> mixed_cholesky(TileMatrix<T>&&);
 TEGULA_FOR_EACH_DOUBLE(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
 

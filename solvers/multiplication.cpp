@@ -56,8 +56,8 @@ void submit_multiply(T alpha, const Tiles<T>& a, const Tiles<T>& b, T beta, cons
   if (beta == T{}) Flow::disown_history(c.storage());
   const bool equals_stored =
       is_hermitian(a.structure()) && (a.orientation().as_stored() || a.adjoint().orientation().as_stored());
-  if (equals_stored && b.structure() == Structure::general && b.columns().count() == 1 &&
-      b.orientation().as_stored() && c.orientation().as_stored()) {
+  if (equals_stored && b.is_full() && b.columns().count() == 1 && b.orientation().as_stored() &&
+      c.orientation().as_stored()) {
     multiply_mirrored(flow, alpha, a.seen(a.orientation()), b, beta, c);
   } else {
     multiply_unfolded(flow, alpha, a, b, beta, c);

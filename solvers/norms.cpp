@@ -1,9 +1,11 @@
 #include "tegula/solvers/norms.hpp"
 
+#include "tegula/codelets/conversion.hpp"
 #include "tegula/solvers/arguments.hpp"
 #include "tegula/solvers/backward_error.hpp"
 #include "tegula/solvers/multiplication.hpp"
 #include "tegula/solvers/products.hpp"
+#include "tegula/solvers/scaling.hpp"
 #include "tegula/solvers/unfolded.hpp"
 #include "tegula/tiles/figures.hpp"
 
@@ -14,7 +16,7 @@ using namespace detail;
 namespace {
 
 template <class T>
-Figures norms_of_rows(const Tiles<T>& a, Join join) {
+Figures norms_of_rows(const Tiles<T>& a, Join join, const Scaling<T>* scaling = nullptr) {
   const Distribution owner = a.storage().geometry().owner;
   Figures norms(a.context(), a.rows(), [owner](TileIndex i) { return owner({i, i}); });
   // No task waits for a norm, so it fills the gaps that other calls leave.
@@ -23,10 +25,12 @@ Figures norms_of_rows(const Tiles<T>& a, Join join) {
   const Unfolded<T> whole(a);
   const auto join_rows = [&](TileIndex i, TileIndex j) {
     const auto a_ij = whole.get(flow, i, j);
-    flow.submit(row_norms<T>, join, a_ij.tile, norms(i));
+    scaling == nullptr ? flow.submit(row_norms<T>, join, a_ij.tile, norms(i))
+                       : flow.submit(weighted_norms<T>, join, scaling->rows(i, {}), a_ij.tile,
+                                     scaling->columns(j, {}), norms(i));
     flow.release(a_ij.stored);
   };
-  if (is_hermitian(a.structure())) {
+  if (is_hermitian(a.structure()) && scaling == nullptr) {
     for (const TileIndex k : a.tile_columns()) join_rows(k, k);
     for (const auto [i, j] : off_diagonal_in_rounds(a)) {
       flow.submit(mirrored_norms<T>, join, a(i, j), norms(i), norms(j));
@@ -37,7 +41,7 @@ Figures norms_of_rows(const Tiles<T>& a, Join join) {
   }
   for (const TileIndex j : a.tile_columns()) {
     flow.next_step();
-    for (const TileIndex i : a.column(j)) join_rows(i, j);
+    for (const TileIndex i : whole.column(j)) join_rows(i, j);
   }
   return norms;
 }
@@ -48,6 +52,14 @@ Figures largest_in_columns(const TileMatrix<T>& a) {
 }
 
 }  // namespace
+
+template <class T>
+std::vector<double> detail::row_norms_of(const Tiles<T>& a, Join join, const Scaling<T>* scaling) {
+  const std::vector<double> by_place = norms_of_rows(a, join, scaling).gather();
+  std::vector<double> norms(by_place.size());
+  for (Index place = 0; place < std::ssize(norms); ++place) norms[a.rows().users(place)] = by_place[place];
+  return norms;
+}
 
 template <Scalar T>
 Future<double> norm(const TileMatrix<T>& a, Norm kind) {
@@ -74,8 +86,9 @@ Future<double> backward_error(const TileMatrix<T>& a, const TileMatrix<T>& x, co
   });
 }
 
-#define TEGULA_INSTANTIATE(T)                               \
-  template Future<double> norm(const TileMatrix<T>&, Norm); \
+#define TEGULA_INSTANTIATE(T)                                                                  \
+  template std::vector<double> detail::row_norms_of(const Tiles<T>&, Join, const Scaling<T>*); \
+  template Future<double> norm(const TileMatrix<T>&, Norm);                                    \
   template Future<double> backward_error(const TileMatrix<T>&, const TileMatrix<T>&, const TileMatrix<T>&);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE

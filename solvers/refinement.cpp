@@ -36,17 +36,46 @@ bool is_promising(const std::vector<double>& errors, double tolerance, double bu
 }
 
 template <class T>
-Refiner<T>::Refiner(Tiles<T> a, Future<double>& a_norm, const Scaling<T>& scaling, Tiles<T> b)
+Stepper<T> weighted_gmres(const Iteration<T>& iteration, const Scaling<T>& scaling) {
+  constexpr int steps_between_restarts = 30;
+  const auto weighted = [](const Tiles<T>& weights, const Tiles<T>& from, const Tiles<T>& to) {
+    combine<T>({1}, from, {0}, to, &weights);
+  };
+  const Tiles<T> r = iteration.r.alike();
+  const Tiles<T> plain = iteration.r.alike();
+  const Operator<T> multiply = [=](const Tiles<T>& x, const Tiles<T>& y) {
+    iteration.multiply(x, plain);
+    weighted(scaling.rows, plain, y);
+  };
+  const Operator<T> precondition = [=](const Tiles<T>& y, const Tiles<T>& x) {
+    weighted(scaling.inverse_rows, y, plain);
+    iteration.precondition(plain, x);
+  };
+  weighted(scaling.rows, iteration.r, r);
+  return [=, step = gmres<T>({multiply, precondition, iteration.x, r}, steps_between_restarts)] {
+    step();
+    weighted(scaling.inverse_rows, r, iteration.r);
+    return std::nullopt;
+  };
+}
+
+template <class T>
+Refiner<T>::Refiner(Tiles<T> a, Future<double>& a_norm, Scaling<T> scaling, Tiles<T> b)
     : a_(std::move(a)),
       a_norm_(a_norm),
-      scaling_(scaling),
+      scaling_(std::move(scaling)),
       b_(std::move(b)),
       scales_(scalars_for(b_)),
       b_norms_(scalars_for(b_)),
-      largest_root_(scalars_for(scaling.roots)) {
-  measure(Join::maximum, nullptr, scaling.roots, largest_root_);
+      largest_of_rows_(scalars_for(scaling_.rows)),
+      largest_of_columns_(largest_of_rows_) {
+  measure(Join::maximum, nullptr, scaling_.inverse_rows, largest_of_rows_);
+  if (!scaling_.is_symmetric()) {
+    largest_of_columns_ = scalars_for(scaling_.columns);
+    measure(Join::maximum, nullptr, scaling_.inverse_columns, largest_of_columns_);
+  }
   measure(Join::maximum, nullptr, b_, b_norms_);
-  measure(Join::maximum, &scaling.inverse_roots, b_, scales_);
+  measure(Join::maximum, &scaling_.rows, b_, scales_);
   combine<T>({1, nullptr, &scales_}, b_, {0}, scaled_r_);
   combine<T>({0}, b_, {0}, scaled_x_);
 }
@@ -63,18 +92,19 @@ void Refiner<T>::solve_by(const Operator<T>& solve) {
   combine<T>({1, &scales_}, scaled_x_, {0}, x_);
 }
 
-// The backward error of the system with a unit diagonal, by the recurrence's residual. That bounds the given
+// The backward error of the scaled system, by the recurrence's residual. That bounds the given
 // system's, and makes the small entries of a badly scaled x as good as a direct solve leaves them.
 template <class T>
 Future<double> Refiner<T>::estimate(std::optional<Tiles<T>> curvatures) {
   const Tiles<T> of_x = scalars_for(b_);
   const Tiles<T> of_r = scalars_for(b_);
-  measure(Join::maximum, &scaling_.roots, scaled_x_, of_x);
-  measure(Join::maximum, &scaling_.inverse_roots, scaled_r_, of_r);
+  measure(Join::maximum, &scaling_.inverse_columns, scaled_x_, of_x);
+  measure(Join::maximum, &scaling_.rows, scaled_r_, of_r);
   return Future<double>([this, of_x, of_r, curvatures = std::move(curvatures)] {
     if (!scaled_a_norm_) {
-      const double root = values_of(largest_root_)[0];
-      scaled_a_norm_ = a_norm_.get() / root / root;
+      const double of_rows = values_of(largest_of_rows_)[0];
+      const double of_columns = scaling_.is_symmetric() ? of_rows : values_of(largest_of_columns_)[0];
+      scaled_a_norm_ = a_norm_.get() / of_rows / of_columns;
     }
     if (curvatures && std::ranges::min(values_of(*curvatures)) < 0) {
       indefinite_ = true;
@@ -127,7 +157,8 @@ bool Refiner<T>::refine(const Method& method, const Operator<T>& precondition, d
   };
   // Each pass starts from the true residual, from which the last one's recurrence had drifted.
   for (double before = 1;; before = error_) {
-    if (!converges(method({multiply, precondition, scaled_x_, scaled_r_}), tolerance, budget)) return false;
+    if (!converges(method({multiply, precondition, scaled_x_, scaled_r_}, scaling_), tolerance, budget))
+      return false;
     combine<T>({1, &scales_}, scaled_x_, {0}, x_);
     if (check() <= tolerance) return true;
     // What stays is the rounding of the residual itself.
@@ -135,7 +166,9 @@ bool Refiner<T>::refine(const Method& method, const Operator<T>& precondition, d
   }
 }
 
-#define TEGULA_INSTANTIATE(T) template class Refiner<T>;
+#define TEGULA_INSTANTIATE(T)                                                 \
+  template Stepper<T> weighted_gmres(const Iteration<T>&, const Scaling<T>&); \
+  template class Refiner<T>;
 TEGULA_FOR_EACH_DOUBLE(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
 

@@ -15,15 +15,19 @@ double refinement_tolerance(Index n);
 /// Whether the errors so far, one for each step, fall fast enough to reach the tolerance in `budget` more.
 bool is_promising(const std::vector<double>& errors, double tolerance, double budget);
 
-/// One solve with A, in the cuts of A's rows. It is scaled so that D⁻¹ b has a largest entry of 1 in each
+/// GMRES on the system whose rows have these weights, so that the residuals of small rows count too.
+template <class T>
+Stepper<T> weighted_gmres(const Iteration<T>& iteration, const Scaling<T>& scaling);
+
+/// One solve with A, in the cuts of A's rows. It is scaled so that R b has a largest entry of 1 in each
 /// column, which keeps all residuals and inner products in range.
 template <class T>
 class Refiner {
  public:
-  using Method = std::function<Stepper<T>(Iteration<T>)>;
+  using Method = std::function<Stepper<T>(const Iteration<T>&, const Scaling<T>&)>;
 
   /// `a_norm` is ‖A‖∞.
-  Refiner(Tiles<T> a, Future<double>& a_norm, const Scaling<T>& scaling, Tiles<T> b);
+  Refiner(Tiles<T> a, Future<double>& a_norm, Scaling<T> scaling, Tiles<T> b);
 
   [[nodiscard]] bool has_finite_sides();
   /// Takes what `solve` makes of the right-hand side for the answer, unchecked.
@@ -46,7 +50,7 @@ class Refiner {
 
   Tiles<T> a_;
   Future<double>& a_norm_;
-  const Scaling<T>& scaling_;
+  Scaling<T> scaling_;
   Tiles<T> b_;
   Tiles<T> x_ = b_.alike();
   Tiles<T> r_ = b_.alike();
@@ -54,7 +58,9 @@ class Refiner {
   Tiles<T> scaled_r_ = b_.alike();
   Tiles<T> scales_;
   Tiles<T> b_norms_;
-  Tiles<T> largest_root_;
+  /// The largest entries of R⁻¹ and C⁻¹.
+  Tiles<T> largest_of_rows_;
+  Tiles<T> largest_of_columns_;
   std::optional<double> scaled_a_norm_;
   double error_ = 1;
   int steps_ = 0;

@@ -1,28 +1,20 @@
 #include "tegula/solvers/single_factor.hpp"
 
 #include "tegula/codelets/conversion.hpp"
+#include "tegula/solvers/cholesky.hpp"
 #include "tegula/solvers/elimination.hpp"
-#include "tegula/solvers/substitution.hpp"
+#include "tegula/solvers/factor_tiles.hpp"
 #include "tegula/solvers/vectors.hpp"
 
 namespace tegula::detail {
 namespace {
 
 template <class T>
-Tiles<T> column_beside_diagonal(const Tiles<T>& a) {
-  const Distribution owner = a.storage().geometry().owner;
-  return Tiles<T>::zeros(a.context(), {a.rows(), Partition::uniform(1, 1),
-                                       Pattern::dense(a.rows().count(), 1), [owner](TilePosition tile) {
-                                         return owner({tile.row, tile.row});
-                                       }});
-}
-
-template <class T>
 ColumnFiller converting(const Tiles<T>& a, const Tiles<T>& weights, double shift,
                         const Tiles<Single<T>>& to) {
   return [&a, &weights, shift, &to](Flow& flow, TileIndex j) {
     for (const TileIndex i : to.column(j)) {
-      flow.submit(convert<T>, weights(i, {}), a(i, j), weights(j, {}),
+      flow.submit(convert<T, Single<T>>, weights(i, {}), a(i, j), weights(j, {}),
                   i == j ? std::optional(shift) : std::nullopt, to(i, j));
       flow.release(a(i, j));
     }
@@ -41,7 +33,8 @@ TileIndex first_rough_column(const Tiles<T>& a, const Tiles<T>& weights, double 
       Tiles<Single<T>>::zeros(a.context(), {whole, whole, Pattern::dense(1, 1), all_on(a({}, {}).owner())},
                               Structure::lower_triangular);
   try {
-    const double logarithms = factor_lower(corner, std::nullopt, converting(a, weights, shift, corner)).get();
+    const double logarithms =
+        factor_lower(corner, std::nullopt, converting(a, weights, shift, corner)).get().logarithm;
     return TileIndex{logarithms < size * std::log(least_typical_pivot) ? 1 : 0};
   } catch (const NotPositiveDefinite&) {
     // The whole will fail there too, and name the row.
@@ -49,48 +42,58 @@ TileIndex first_rough_column(const Tiles<T>& a, const Tiles<T>& weights, double 
   }
 }
 
+template <class T>
+Factorization<Single<T>> factor_in_single(const Tiles<T>& a, Definite definite, const Scaling<T>& scaling,
+                                          Updates updates, double shift) {
+  if (definite == Definite::no)
+    return lu_of_tiles(copy_for_lu<Single<T>>(a, Pivoting::partial, &scaling), Pivoting::partial, updates);
+  const auto l = a.template stored_as_seen<Single<T>>().as(Structure::lower_triangular);
+  const auto rough_from =
+      updates == Updates::rough ? std::optional(first_rough_column(a, scaling.rows, shift)) : std::nullopt;
+  return Internals::make<Cholesky<Single<T>>>(
+      l, factor_lower(l, rough_from, converting(a, scaling.rows, shift, l)));
+}
+
 }  // namespace
 
 template <class T>
-Scaling<T>::Scaling(const Tiles<T>& lower)
-    : roots(column_beside_diagonal(lower)), inverse_roots(column_beside_diagonal(lower)) {
-  Flow flow(*lower.context(), "scaling");
-  for (const TileIndex k : lower.tile_columns()) {
-    flow.submit(diagonal_roots<T>, lower(k, k), roots(k, {}), inverse_roots(k, {}));
-    flow.release(lower(k, k));
-  }
+Tiles<T> part_to_factor(const TileMatrix<T>& a, Definite definite) {
+  require_square(a.rows(), a.columns());
+  return definite == Definite::yes ? triangle_of(a).lower().as(Structure::hermitian_lower) : input(a);
 }
 
 template <class T>
-SingleFactor<T>::SingleFactor(const Tiles<T>& lower, const Scaling<T>& scaling, Updates updates, double shift)
-    : weights_(scaling.inverse_roots),
-      l_(lower.template stored_as_seen<Single<T>>().as(Structure::lower_triangular)),
-      factored_(factor_lower(l_,
-                             updates == Updates::rough
-                                 ? std::optional(first_rough_column(lower, weights_, shift))
-                                 : std::nullopt,
-                             converting(lower, weights_, shift, l_))) {}
+Scaling<T> scaling_for(const Tiles<T>& a, Definite definite) {
+  return definite == Definite::yes ? Scaling<T>(a) : Scaling<T>(a, equilibration(as_matrix(a)));
+}
 
 template <class T>
-std::optional<Index> SingleFactor<T>::bad_pivot() {
+SingleFactor<T>::SingleFactor(const Tiles<T>& a, Definite definite, const Scaling<T>& scaling,
+                              Updates updates, double shift)
+    : scaling_(scaling), factor_(factor_in_single(a, definite, scaling, updates, shift)) {}
+
+template <class T>
+bool SingleFactor<T>::has_bad_pivot() const {
   try {
-    static_cast<void>(factored_.get());
-    return std::nullopt;
-  } catch (const NotPositiveDefinite& failure) {
-    return failure.row();
+    return factor_.sign().get() == Single<T>{};
+  } catch (const NumericalFailure&) {
+    return true;
   }
 }
 
 template <class T>
-void SingleFactor<T>::apply(const Tiles<T>& r, const Tiles<T>& z) {
+void SingleFactor<T>::apply(const Tiles<T>& r, const Tiles<T>& z, Op op) {
   if (!sides_ || sides_->columns() != r.columns()) sides_ = r.template alike<Single<T>>();
-  combine<T>({1}, r, {0}, *sides_, &weights_);
-  substitute_twice(l_, *sides_);
-  combine<T>({1}, *sides_, {0}, z, &weights_);
+  const Scaling<T> weights = scaling_.seen(orientation_of<T>(op));
+  TileMatrix<Single<T>> sides = as_matrix(*sides_);
+  combine<T>({1}, r, {0}, *sides_, &weights.rows);
+  factor_.solve(sides, op);
+  combine<T>({1}, *sides_, {0}, z, &weights.columns);
 }
 
-#define TEGULA_INSTANTIATE(T) \
-  template struct Scaling<T>; \
+#define TEGULA_INSTANTIATE(T)                                       \
+  template Tiles<T> part_to_factor(const TileMatrix<T>&, Definite); \
+  template Scaling<T> scaling_for(const Tiles<T>&, Definite);       \
   template class SingleFactor<T>;
 TEGULA_FOR_EACH_DOUBLE(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE

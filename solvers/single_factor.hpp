@@ -2,38 +2,40 @@
 
 #include <optional>
 
-#include "tegula/core/future.hpp"
-#include "tegula/tiles/tiles.hpp"
+#include "tegula/solvers/lu_elimination.hpp"
+#include "tegula/solvers/scaling.hpp"
 
 namespace tegula::detail {
 
-/// D, the square roots of a Hermitian matrix's diagonal, and D⁻¹, each as a column.
+/// Whether a matrix is taken to be positive definite, and so has a Cholesky factor, or gets LU with pivoting.
+enum class Definite { no, yes };
+
+/// All of a square matrix, or the lower triangle of a definite one.
 template <class T>
-struct Scaling {
-  explicit Scaling(const Tiles<T>& lower);
+Tiles<T> part_to_factor(const TileMatrix<T>& a, Definite definite);
 
-  Tiles<T> roots;
-  Tiles<T> inverse_roots;
-};
+/// A definite matrix is scaled to a unit diagonal, and any other is equilibrated.
+template <class T>
+Scaling<T> scaling_for(const Tiles<T>& a, Definite definite);
 
-enum class Updates { single, rough };
-
-/// The Cholesky factor of D⁻¹ A D⁻¹ + shift I in single precision, which holds it whatever A's magnitude is.
+/// The factor of R A C + shift I in single precision, which holds it whatever A's magnitude is. LU takes no
+/// shift.
 template <class T>
 class SingleFactor {
  public:
-  /// With rough updates, it waits until it has seen how the first tile's pivots fall.
-  SingleFactor(const Tiles<T>& lower, const Scaling<T>& scaling, Updates updates, double shift = 0);
+  /// With rough updates, Cholesky waits until it has seen how the first tile's pivots fall.
+  SingleFactor(const Tiles<T>& a, Definite definite, const Scaling<T>& scaling, Updates updates,
+               double shift = 0);
 
-  /// Waits, and gives the row of the first bad pivot, in the user's numbering. That says nothing of A.
-  [[nodiscard]] std::optional<Index> bad_pivot();
-  /// Submits z = A⁻¹ r, roughly. D⁻¹ r must be in the range of single precision.
-  void apply(const Tiles<T>& r, const Tiles<T>& z);
+  /// Waits. A bad pivot says nothing of A.
+  [[nodiscard]] bool has_bad_pivot() const;
+  /// Submits z = op(A)⁻¹ r, roughly. The weighted r must be in the range of single precision. A bad pivot is
+  /// a NumericalFailure for whoever waits for z.
+  void apply(const Tiles<T>& r, const Tiles<T>& z, Op op);
 
  private:
-  Tiles<T> weights_;
-  Tiles<Single<T>> l_;
-  Future<double> factored_;
+  Scaling<T> scaling_;
+  Factorization<Single<T>> factor_;
   std::optional<Tiles<Single<T>>> sides_;
 };
 

@@ -1,5 +1,6 @@
 #include "tegula/solvers/substitution.hpp"
 
+#include "tegula/codelets/entrywise.hpp"
 #include "tegula/core/context.hpp"
 #include "tegula/solvers/update.hpp"
 
@@ -34,8 +35,8 @@ int place_in(std::span<const TileIndex> columns, TileIndex row) {
 
 template <class T>
 void solve_for(Flow& flow, const Tiles<T>& a, const Tiles<T>& b, std::span<const TileIndex> columns,
-               Sweeps sweeps) {
-  const Triangle triangle = *stored_triangle(a.structure());
+               Sweeps sweeps, DiagonalOf diagonal) {
+  const Triangular triangle{*stored_triangle(a.structure()), diagonal == DiagonalOf::ones};
   if (const TileIndex k = columns.front(); columns.size() == 1) {
     for (const TileIndex j : b.tile_columns()) flow.submit(trsm<T>, Side::left, triangle, a(k, k), b(k, j));
     return;
@@ -59,7 +60,7 @@ void solve_for(Flow& flow, const Tiles<T>& a, const Tiles<T>& b, std::span<const
 }  // namespace
 
 template <class T>
-void substitute(const Tiles<T>& a, const Tiles<T>& b) {
+void substitute(const Tiles<T>& a, const Tiles<T>& b, DiagonalOf diagonal) {
   const bool forwards = a.structure() == Structure::lower_triangular;
   std::vector<TileIndex> order(a.tile_columns().begin(), a.tile_columns().end());
   if (!forwards) std::ranges::reverse(order);
@@ -74,7 +75,7 @@ void substitute(const Tiles<T>& a, const Tiles<T>& b) {
   for (Index first = 0; first < std::ssize(order); first += width) {
     flow.next_step();
     const auto columns = std::span(order).subspan(first, std::min(width, std::ssize(order) - first));
-    solve_for(flow, a, b, columns, Sweeps::one);
+    solve_for(flow, a, b, columns, Sweeps::one, diagonal);
     for (const TileIndex k : columns) {
       for (const TileIndex i : solved_later(a, k)) {
         if (place_in(columns, i) < std::ssize(columns)) continue;
@@ -93,11 +94,28 @@ void substitute_twice(const Tiles<T>& l, const Tiles<T>& b) {
   }
   // Handing the tiles to a second task would take a tenth as long as its work.
   Flow flow(*l.context(), "solve");
-  solve_for(flow, l, b, l.tile_columns(), Sweeps::there_and_back);
+  solve_for(flow, l, b, l.tile_columns(), Sweeps::there_and_back, DiagonalOf::stored);
 }
 
-#define TEGULA_INSTANTIATE(T)                                 \
-  template void substitute(const Tiles<T>&, const Tiles<T>&); \
+template <class T>
+void solve_mirrored(Orientation mirror, Orientation op, const Tiles<T>& b,
+                    const std::function<void()>& solve) {
+  if (op.as_stored() || op.then(mirror).as_stored()) return solve();
+  // op(A) is the conjugate of A, for which BLAS has no code.
+  const auto conjugate_b = [&] {
+    Flow flow(*b.context(), "solve");
+    for (const TileIndex j : b.tile_columns()) {
+      for (const TileIndex i : b.tile_rows()) flow.submit(conjugate_tile<T>, b(i, j));
+    }
+  };
+  conjugate_b();
+  solve();
+  conjugate_b();
+}
+
+#define TEGULA_INSTANTIATE(T)                                                                            \
+  template void solve_mirrored(Orientation, Orientation, const Tiles<T>&, const std::function<void()>&); \
+  template void substitute(const Tiles<T>&, const Tiles<T>&, DiagonalOf);                                \
   template void substitute_twice(const Tiles<T>&, const Tiles<T>&);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE

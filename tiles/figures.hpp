@@ -17,12 +17,13 @@ class Figures {
   template <class T>
   static Figures beside_diagonal(const Tiles<T>& a, Index each) {
     std::vector<int> owners;
-    for (const TileIndex k : a.tile_columns()) owners.push_back(a(k, k).owner());
-    return {a.context(), Partition::uniform(a.columns().count() * each, each),
+    for (const TileIndex k : a.diagonal().tiles()) owners.push_back(a(k, k).owner());
+    return {a.context(), Partition::uniform(std::ssize(owners) * each, each),
             [owners](TileIndex k) { return owners[number(k)]; }};
   }
 
   TileRef<double> operator()(TileIndex k) const { return pieces_(k, TileIndex{0}); }
+  [[nodiscard]] const Partition& cuts() const { return pieces_.rows(); }
   [[nodiscard]] Storage& storage() const { return pieces_.storage(); }
   /// Has a finished piece leave its GPU in the background, which spares a gather the wait for each.
   void send_to_host(Flow& flow, TileIndex k) const;

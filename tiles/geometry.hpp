@@ -40,9 +40,6 @@ constexpr Structure hermitian(Triangle triangle) {
 /// What StarPU and we keep about a tile besides its entries.
 inline constexpr double bytes_per_tile = 12e3;
 
-/// The tile size for a dimension of this length. It depends on nothing else of the matrix.
-Index choose_tile(const Context& context, Index length);
-
 /// Throws InvalidInput unless the layout suits a matrix of this size. The result has its grid set.
 Layout checked_layout(const Context& context, Index rows, Index columns, Layout layout);
 

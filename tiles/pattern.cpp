@@ -20,6 +20,13 @@ Pattern Pattern::dense(Index rows, Index columns, std::optional<Triangle> only) 
   return {rows, std::move(lists)};
 }
 
+Pattern Pattern::symmetric() const {
+  std::vector<std::vector<TileIndex>> lists(columns_.size());
+  for (std::size_t k = 0; k < lists.size(); ++k)
+    std::ranges::set_union(columns_[k], rows_[k], std::back_inserter(lists[k]));
+  return {std::ssize(lists), std::move(lists)};
+}
+
 std::optional<Index> Pattern::find(TilePosition tile) const {
   const auto rows = column(tile.column);
   const auto found = std::ranges::lower_bound(rows, tile.row);

@@ -25,6 +25,8 @@ class Pattern {
   /// The same for a tile that must exist.
   [[nodiscard]] Index serial(TilePosition tile) const;
   [[nodiscard]] Pattern transposed() const { return {std::ssize(columns_), rows_}; }
+  /// With each tile's mirror image, for a square pattern.
+  [[nodiscard]] Pattern symmetric() const;
 
   void for_each(auto&& visit) const {
     for (Index j = 0; j < std::ssize(columns_); ++j) {

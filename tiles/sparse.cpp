@@ -57,7 +57,8 @@ void offer_minimum_degree(TilingSearch& search, const Graph& graph, Index half_b
   }
 }
 
-Tiling choose_tiling(TilingSearch& search, const SparsePattern& pattern, Ordering wanted) {
+Tiling choose_tiling(TilingSearch& search, const SparsePattern& pattern, Ordering wanted,
+                     bool exchanges_rows) {
   const Graph graph = Graph::from_edges(pattern.rows, [&](const auto& visit) {
     for_each_entry(pattern, [&](Index /*k*/, Index i, Index j) { visit(i, j); });
   });
@@ -70,6 +71,8 @@ Tiling choose_tiling(TilingSearch& search, const SparsePattern& pattern, Orderin
     offer_band(search, natural && wanted != Ordering::rcm ? Ordering::natural : Ordering::rcm, graph, band);
     half_bandwidth = band.half_bandwidth;
   }
+  // Exchanges would undo what minimum degree gains.
+  if (exchanges_rows && wanted != Ordering::amd) return search.best();
   // It is left out only where it would take over a second, and longer than the factorization that it might
   // shorten.
   const double cost = minimum_degree_seconds_per_edge * static_cast<double>(graph.edges() + graph.size());
@@ -79,12 +82,13 @@ Tiling choose_tiling(TilingSearch& search, const SparsePattern& pattern, Orderin
 }
 
 std::shared_ptr<const SparsePlan> plan_sparse(const Context& context, const SparsePattern& pattern,
-                                              const Layout& layout, Ordering wanted) {
+                                              const Layout& layout, Ordering wanted, Pivoting pivoting) {
   check_pattern(pattern);
   if (pattern.rows != pattern.columns)
     throw InvalidInput(fmt::format("a {} x {} matrix is not square", pattern.rows, pattern.columns));
   TilingSearch search(context, pattern.rows, layout, wanted);
-  Tiling tiling = choose_tiling(search, pattern, wanted);
+  Tiling tiling = choose_tiling(search, pattern, wanted,
+                                layout.structure == Structure::general && pivoting == Pivoting::partial);
   EntryMap map(pattern, tiling.geometry, layout.structure);
   if (const std::optional<Index> lone = map.unmirrored()) {
     for_each_entry(pattern, [&](Index k, Index i, Index j) {
@@ -101,9 +105,10 @@ std::shared_ptr<const SparsePlan> plan_sparse(const Context& context, const Spar
 }  // namespace
 
 SparseAnalysis::SparseAnalysis(Runtime& runtime, const SparsePattern& pattern, const Layout& layout,
-                               Ordering ordering)
+                               Ordering ordering, Pivoting pivoting)
     : context_(Internals::context(runtime)) {
-  context_->communicator().together([&] { plan_ = plan_sparse(*context_, pattern, layout, ordering); });
+  context_->communicator().together(
+      [&] { plan_ = plan_sparse(*context_, pattern, layout, ordering, pivoting); });
 }
 
 Ordering SparseAnalysis::ordering() const { return plan_->tiling.ordering; }

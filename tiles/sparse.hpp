@@ -47,21 +47,23 @@ struct SparsePattern {
   int base = 0;
 };
 
-/// The order, the tiles and the fill of a sparse Hermitian matrix, for any values of any type. Copies share
+/// The order, the tiles and the fill of a sparse square matrix, for any values of any type. Copies share
 /// them.
 class SparseAnalysis {
  public:
-  /// It keeps nothing that `pattern` points to. The layout's structure names the triangle that counts: an
-  /// entry of the other is ignored, and must have its mirror in the list.
+  /// It keeps nothing that `pattern` points to. A Hermitian structure names the triangle that counts: an
+  /// entry of the other is ignored, and must have its mirror in the list. A general matrix is ordered as A +
+  /// Aᵀ, and, unless it is to be factored without pivoting, automatically only as a band.
   SparseAnalysis(Runtime& runtime, const SparsePattern& pattern,
-                 const Layout& layout = {Structure::hermitian_lower},
-                 Ordering ordering = Ordering::automatic);
+                 const Layout& layout = {Structure::hermitian_lower}, Ordering ordering = Ordering::automatic,
+                 Pivoting pivoting = Pivoting::partial);
 
   /// The one chosen.
   [[nodiscard]] Ordering ordering() const;
   /// The rows in the largest tile.
   [[nodiscard]] Index tile() const;
-  /// The entries in the factor's tiles, and the operations that make them. Complex ones count as one.
+  /// The entries in the tiles of a Cholesky or LDL factor, and the operations that make them. Complex ones
+  /// count as one.
   [[nodiscard]] Index factor_entries() const;
   [[nodiscard]] double flops() const;
 

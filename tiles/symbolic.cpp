@@ -61,6 +61,37 @@ Pattern closed_pattern(const Graph& tiles) {
   return {tiles.size(), std::move(columns)};
 }
 
+// After George and Ng: any row with a tile in column k may become its pivot's, so all of them get the tiles
+// that any has. They then stay alike, and go on together to the first column that they have left.
+std::optional<Pattern> widened_for_pivoting(const Pattern& pattern, Index count, double most) {
+  using List = std::vector<TileIndex>;
+  const auto merge = [](List& into, std::span<const TileIndex> others) {
+    List both;
+    std::ranges::set_union(into, others, std::back_inserter(both));
+    into = std::move(both);
+  };
+  std::vector<List> rows(count);
+  std::vector<List> reach(count);
+  std::vector<List> columns(count);
+  for (Index i = 0; i < count; ++i) {
+    const std::span<const TileIndex> own = pattern.row(TileIndex{i});
+    rows[number(own.front())].push_back(TileIndex{i});
+    merge(reach[number(own.front())], own);
+  }
+  for (Index k = 0; k < count; ++k) {
+    const List down = std::exchange(rows[k], {});
+    const List across = std::exchange(reach[k], {});
+    most -= static_cast<double>(down.size() + across.size() - 1);
+    if (most < 0) return std::nullopt;
+    columns[k].insert(columns[k].end(), down.begin(), down.end());
+    for (const TileIndex j : std::span(across).subspan(1)) columns[number(j)].push_back(TileIndex{k});
+    if (down.size() == 1) continue;
+    merge(rows[number(across[1])], std::span(down).subspan(1));
+    merge(reach[number(across[1])], std::span(across).subspan(1));
+  }
+  return Pattern(count, std::move(columns));
+}
+
 Forecast forecast(const Graph& tiles, const Partition& cuts, const Hardware& hardware, double most_seconds) {
   const bool on_gpus =
       hardware.gpus > 0 && (hardware.cores == 0 || cuts.largest_size() > longest_side_for_cores);

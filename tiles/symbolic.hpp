@@ -1,6 +1,6 @@
 #pragma once
 
-// Cholesky on a graph of tiles: which tiles the factor has, and what it will cost.
+// Elimination on a graph of tiles: which tiles the factor has, and what it will cost.
 
 #include "tegula/tiles/graph.hpp"
 #include "tegula/tiles/pattern.hpp"
@@ -24,6 +24,10 @@ struct Forecast {
 
 /// The factor's lower triangle, which is closed under fill.
 Pattern closed_pattern(const Graph& tiles);
+
+/// The tiles that LU can fill in a square pattern, whichever rows its pivots come from; or none if they are
+/// more than `most`.
+std::optional<Pattern> widened_for_pivoting(const Pattern& pattern, Index count, double most);
 
 /// It stops counting once the time is past `most_seconds`, or the tiles are too many for any memory. The time
 /// is then infinite.

@@ -156,6 +156,7 @@ void TileMatrix<T>::copy_to(T* data, Index ld) const {
 
 template <Scalar T>
 void TileMatrix<T>::copy_to_band(T* data, Index half_bandwidth, Index ld) const {
+  if (rows() != columns()) throw InvalidInput("band storage is for a square matrix");
   copy_out(tiles(), [&] { return band_pieces(data, rows(), half_bandwidth, ld, sizeof(T), structure()); });
 }
 

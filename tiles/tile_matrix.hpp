@@ -61,15 +61,15 @@ class TileMatrix {
   static TileMatrix view(Runtime& runtime, const T* data, Index rows, Index columns, Index ld,
                          const Layout& layout = {});
 
-  /// The next three are Hermitian and read-only, and hold no tiles: whatever uses one loads them from its
-  /// source. So arrays must stay as they are while the matrix, or a factor that it was moved into, exists.
+  /// The next three are Hermitian or general, are read-only, and hold no tiles: whatever uses one loads them
+  /// from its source. So arrays must stay as they are while the matrix, or a factor that it was moved into,
+  /// exists.
   ///
-  /// `data` is LAPACK's band storage of the layout's triangle, in host or device memory.
+  /// `data` is LAPACK's band storage of the layout's triangle, or of both, in host or device memory.
   static TileMatrix band(Runtime& runtime, const T* data, Index n, Index half_bandwidth, Index ld,
                          const Layout& layout = {Structure::hermitian_lower},
                          Ordering ordering = Ordering::natural);
-  /// Blocks that do not overlap, with zeros between them. Only their entries in the layout's triangle are
-  /// read.
+  /// Blocks that do not overlap, with zeros between them. Only the entries that the layout stores are read.
   static TileMatrix blocks(Runtime& runtime, Index n, const std::vector<BlockArray<const T>>& blocks,
                            const Layout& layout = {Structure::hermitian_lower},
                            Ordering ordering = Ordering::natural);
@@ -89,7 +89,7 @@ class TileMatrix {
   /// Waits likewise, and writes the stored entries to a column-major array in host or device memory, on every
   /// rank.
   void copy_to(T* data, Index ld) const;
-  /// The same for the stored triangle's entries within a band, in LAPACK's band storage, or within blocks.
+  /// The same for the stored entries within a band, in LAPACK's band storage, or within blocks.
   void copy_to_band(T* data, Index half_bandwidth, Index ld) const;
   void copy_to_blocks(const std::vector<BlockArray<T>>& blocks) const;
   /// Waits likewise, and gives every rank the entries at these places, which may be in either triangle.

@@ -28,18 +28,19 @@ class Tiles {
     return from(context, std::move(geometry), structure, {});
   }
 
-  /// Another matrix with the tiles that this one's structure uses, and the same owners. It is stored as this
-  /// one is seen.
-  template <class Other>
-  [[nodiscard]] Tiles<Other> stored_as_seen(Source source = {}) const {
+  /// The tiles that the structure uses, and their owners.
+  [[nodiscard]] Geometry geometry_as_seen() const {
     std::vector<std::vector<TileIndex>> used;
     for (const TileIndex j : tile_columns()) used.emplace_back(column(j).begin(), column(j).end());
     Distribution owner = stored().owner;
     if (orientation_.transposed)
       owner = [owner](TilePosition tile) { return owner({tile.column, tile.row}); };
-    return Tiles<Other>::from(context(),
-                              {rows(), columns(), {rows().count(), std::move(used)}, std::move(owner)},
-                              structure_, std::move(source));
+    return {rows(), columns(), {rows().count(), std::move(used)}, std::move(owner)};
+  }
+  /// Another matrix with those, which is stored as this one is seen.
+  template <class Other>
+  [[nodiscard]] Tiles<Other> stored_as_seen(Source source = {}) const {
+    return Tiles<Other>::from(context(), geometry_as_seen(), structure_, std::move(source));
   }
   /// The same, but stored and seen as this one is.
   template <class Other = T>
@@ -56,6 +57,10 @@ class Tiles {
   }
   [[nodiscard]] const Partition& columns() const {
     return orientation_.transposed ? stored().rows : stored().columns;
+  }
+  /// The shorter of the two.
+  [[nodiscard]] const Partition& diagonal() const {
+    return rows().entries() < columns().entries() ? rows() : columns();
   }
   [[nodiscard]] std::span<const TileIndex> tile_rows() const { return rows().tiles(); }
   [[nodiscard]] std::span<const TileIndex> tile_columns() const { return columns().tiles(); }
@@ -79,9 +84,16 @@ class Tiles {
     const auto all = column(k);
     return {std::ranges::upper_bound(all, j), all.end()};
   }
+  /// The columns of the tiles that row k stores to the right of the diagonal.
+  [[nodiscard]] std::span<const TileIndex> right_of(TileIndex k) const { return transpose().below(k); }
   [[nodiscard]] std::span<const TileIndex> above(TileIndex k) const {
     const auto all = column(k);
     return {all.begin(), std::ranges::lower_bound(all, k)};
+  }
+
+  /// Whether it is general, and has all its tiles.
+  [[nodiscard]] bool is_full() const {
+    return structure_ == Structure::general && stored().pattern.count() == rows().count() * columns().count();
   }
 
   /// How many tiles column k has above row i.

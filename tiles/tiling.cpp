@@ -35,9 +35,9 @@ Order from_both_ends(Vertex tiles, Index arrow_tiles) {
 
 TilingSearch::TilingSearch(const Context& context, Index n, const Layout& layout, Ordering wanted)
     : context_(context), layout_(checked_layout(context, n, n, layout)), wanted_(wanted) {
-  if (!is_hermitian(layout.structure))
+  if (stored_triangle(layout.structure) && !is_hermitian(layout.structure))
     throw InvalidInput(
-        "a band, block or sparse matrix needs the structure hermitian_lower or hermitian_upper");
+        "a band, block or sparse matrix needs the structure general, hermitian_lower or hermitian_upper");
   const double ranks = context.communicator().size();
   hardware_ = {ranks * static_cast<double>(context.common().cpus),
                ranks * static_cast<double>(context.common().gpus), ranks};
@@ -99,7 +99,8 @@ void TilingSearch::consider(Candidate candidate) {
 }
 
 double TilingSearch::bytes_on_a_rank(const Forecast& forecast) const {
-  return (forecast.entries * sizeof(double) + forecast.tiles * bytes_per_tile) / hardware_.ranks;
+  const double triangles = layout_.structure == Structure::general ? 2 : 1;
+  return triangles * (forecast.entries * sizeof(double) + forecast.tiles * bytes_per_tile) / hardware_.ranks;
 }
 
 Tiling TilingSearch::best() const {
@@ -116,6 +117,7 @@ Tiling TilingSearch::best() const {
   const Partition cuts(cutting.cuts.starts(), std::move(rows));
   Pattern pattern = closed_pattern(cutting.tiles);
   if (layout_.structure == Structure::hermitian_upper) pattern = pattern.transposed();
+  if (layout_.structure == Structure::general) pattern = pattern.symmetric();
   return {{cuts, cuts, std::move(pattern), block_cyclic(layout_.grid)}, ordering, cost};
 }
 

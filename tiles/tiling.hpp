@@ -7,7 +7,7 @@
 
 namespace tegula::detail {
 
-/// One way to cut a Hermitian matrix into tiles.
+/// One way to cut a square matrix into tiles.
 struct Cutting {
   Partition cuts;
   Graph tiles;

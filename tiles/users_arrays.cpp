@@ -36,18 +36,18 @@ std::vector<Piece> dense_pieces(const RawBlock& array, Structure structure) {
 std::vector<Piece> band_pieces(const void* data, Index n, Index half_bandwidth, Index ld, Index element_size,
                                Structure structure) {
   const std::optional<Triangle> triangle = stored_triangle(structure);
-  if (!triangle) throw InvalidInput("band storage holds one triangle, and a general matrix names none");
-  if (half_bandwidth < 0 || ld <= half_bandwidth) {
+  if (half_bandwidth < 0 || ld <= half_bandwidth || (!triangle && ld - half_bandwidth <= half_bandwidth)) {
     throw InvalidInput(
-        fmt::format("the half-bandwidth must be from 0 to less than the leading dimension, {}, not {}", ld,
-                    half_bandwidth));
+        fmt::format("the half-bandwidth must be from 0 to less than {}the leading dimension, {}, not {}",
+                    triangle ? "" : "half ", ld, half_bandwidth));
   }
-  const bool lower = triangle == Triangle::lower;
-  RawBlock array = users_array(data, half_bandwidth + 1, n, ld, element_size);
+  const Index above = triangle == Triangle::lower ? 0 : half_bandwidth;
+  const Index below = triangle == Triangle::upper ? 0 : half_bandwidth;
+  RawBlock array = users_array(data, above + below + 1, n, ld, element_size);
   if (n <= 0) return {};
-  array = array.part(lower ? 0 : half_bandwidth, 0, n, n);
+  array = array.part(above, 0, n, n);
   --array.ld;
-  return {{0, 0, array, lower ? Diagonals{0, half_bandwidth} : Diagonals{-half_bandwidth, 0}}};
+  return {{0, 0, array, {-above, below}}};
 }
 
 void add_block(std::vector<Piece>& pieces, const BlockArray<const void>& block, Index element_size,

@@ -16,6 +16,7 @@ std::vector<Case> all_cases() {
   std::vector<Case> cases;
   if constexpr (with_cuda) {
     cases = dense_gpu_cases();
+    std::ranges::move(lu_gpu_cases(), std::back_inserter(cases));
     std::ranges::move(mixed_gpu_cases(), std::back_inserter(cases));
     std::ranges::move(structured_gpu_cases(), std::back_inserter(cases));
   }

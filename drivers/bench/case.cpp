@@ -81,7 +81,18 @@ Measurement measure_dense(const Trial& trial, double* array, double* x, const st
   });
 }
 
-std::vector<double> solved(Runtime& runtime, const Cholesky<double>& factor, std::vector<double> b) {
+Measurement measure_lu(const Trial& trial, double* array, std::vector<Index>& pivots,
+                       const std::function<void()>& reset) {
+  reset();
+  TegulaTimer timer(trial);
+  return timer.measure(reset, [&] {
+    pivots =
+        lu(TileMatrix<double>::view(timer.runtime(), array, trial.n, trial.n, trial.n, {.tile = trial.tile}))
+            .pivots();
+  });
+}
+
+std::vector<double> solved(Runtime& runtime, const Factorization<double>& factor, std::vector<double> b) {
   auto x = TileMatrix<double>::view(runtime, b.data(), std::ssize(b), 1, std::ssize(b));
   factor.solve(x);
   x.wait();

@@ -8,6 +8,7 @@
 
 #include "tegula/core/json.hpp"
 #include "tegula/solvers/cholesky.hpp"
+#include "tegula/solvers/lu.hpp"
 
 namespace tegula::detail {
 
@@ -57,6 +58,7 @@ struct Case {
 std::vector<Case> cpu_cases();
 /// Only in a build with CUDA.
 std::vector<Case> dense_gpu_cases();
+std::vector<Case> lu_gpu_cases();
 std::vector<Case> mixed_gpu_cases();
 std::vector<Case> structured_gpu_cases();
 
@@ -93,7 +95,13 @@ class TegulaTimer {
 /// Times Tegula's factorization of a dense array in place, and its solve for `x` if that is not null.
 Measurement measure_dense(const Trial& trial, double* array, double* x, const std::function<void()>& reset);
 
-std::vector<double> solved(Runtime& runtime, const Cholesky<double>& factor, std::vector<double> b);
+/// The same for LU, which leaves LAPACK's pivots.
+Measurement measure_lu(const Trial& trial, double* array, std::vector<Index>& pivots,
+                       const std::function<void()>& reset);
+/// With partial pivoting on a random matrix, and not refined.
+inline constexpr double largest_error_of_lu = 1e-13;
+
+std::vector<double> solved(Runtime& runtime, const Factorization<double>& factor, std::vector<double> b);
 /// The largest over the entries; infinite if one is NaN.
 double relative_difference(const std::vector<double>& found, const std::vector<double>& expected);
 

@@ -1,8 +1,8 @@
 #include <cblas.h>
-#include <lapacke.h>
 
 #include <map>
 
+#include "tegula/codelets/lapack.hpp"
 #include "tegula/core/machine.hpp"
 #include "tegula/core/units.hpp"
 #include "tegula/drivers/bench/case.hpp"
@@ -46,6 +46,30 @@ std::vector<Measurement> factor_on_cores(Trial trial) {
   const double seconds = seconds_with_threads(
       cores_for(trial), trial, reset, [&] { LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', n, array.get(), n); });
   results.push_back({"OpenBLAS dpotrf", seconds, a.backward_error_of_factor(array.get(), trial.n)});
+  return results;
+}
+
+std::vector<Measurement> lu_on_cores(Trial trial) {
+  trial.runtime.gpus = 0;
+  const TestMatrix a = TestMatrix::unsymmetric(trial.n);
+  const auto array = host_array(trial.n, trial.n);
+  const auto reset = [&] { a.fill(array.get(), trial.n); };
+  const auto n = static_cast<int>(trial.n);
+  std::vector<Index> ours;
+  std::vector results{measure_lu(trial, array.get(), ours, reset)};
+  std::vector<lapack_int> pivots(ours.begin(), ours.end());
+  const auto error = [&] {
+    std::vector<double> x = a.right_hand_side();
+    LAPACKE_dgetrs_work(LAPACK_COL_MAJOR, 'N', n, 1, array.get(), n, pivots.data(), x.data(), n);
+    return a.backward_error(x);
+  };
+  results[0].error = error();
+  if (!trial.with_peers) return results;
+
+  const double seconds = seconds_with_threads(cores_for(trial), trial, reset, [&] {
+    LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, n, n, array.get(), n, pivots.data());
+  });
+  results.push_back({"OpenBLAS dgetrf", seconds, error()});
   return results;
 }
 
@@ -117,6 +141,13 @@ std::vector<Measurement> solve_band_on_cores(Trial trial) {
 std::vector<Case> cpu_cases() {
   return {
       {"dense-cpu", "factor on the cores alone", {8192, 16384}, false, {{16384, 1.05}}, factor_on_cores},
+      {"lu-cpu",
+       "LU with pivoting on the cores alone",
+       {8192, 16384},
+       false,
+       {{16384, 1.0}},
+       lu_on_cores,
+       largest_error_of_lu},
       {"band-cpu",
        "factor and solve a band of half-bandwidth 1024 on the cores alone",
        {65536, 655360},

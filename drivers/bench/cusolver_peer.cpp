@@ -13,17 +13,21 @@ Vendor::Vendor()
   check(cusolverDnSetStream(solver_.get(), stream()));
 }
 
+void* Vendor::host_scratch(std::size_t bytes) {
+  if (bytes > host_scratch_.size()) {
+    wait();
+    host_scratch_.resize(bytes);
+  }
+  return host_scratch_.data();
+}
+
 void Vendor::potrf(double* lower, Index n, Index ld) {
   std::size_t device_bytes = 0;
   std::size_t host_bytes = 0;
   check(cusolverDnXpotrf_bufferSize(solver_.get(), parameters_.get(), CUBLAS_FILL_MODE_LOWER, n, CUDA_R_64F,
                                     lower, ld, CUDA_R_64F, &device_bytes, &host_bytes));
-  if (host_bytes > host_scratch_.size()) {
-    wait();
-    host_scratch_.resize(host_bytes);
-  }
   check(cusolverDnXpotrf(solver_.get(), parameters_.get(), CUBLAS_FILL_MODE_LOWER, n, CUDA_R_64F, lower, ld,
-                         CUDA_R_64F, gpu_.scratch(device_bytes), device_bytes, host_scratch_.data(),
+                         CUDA_R_64F, gpu_.scratch(device_bytes), device_bytes, host_scratch(host_bytes),
                          host_bytes, info()));
 }
 
@@ -37,6 +41,21 @@ void Vendor::potri(double* lower, int n) {
   check(cusolverDnDpotri_bufferSize(solver_.get(), CUBLAS_FILL_MODE_LOWER, n, lower, n, &entries));
   check(cusolverDnDpotri(solver_.get(), CUBLAS_FILL_MODE_LOWER, n, lower, n,
                          static_cast<double*>(gpu_.scratch(entries * sizeof(double))), entries, info()));
+}
+
+void Vendor::getrf(double* a, Index n, Index* pivots) {
+  std::size_t device_bytes = 0;
+  std::size_t host_bytes = 0;
+  check(cusolverDnXgetrf_bufferSize(solver_.get(), parameters_.get(), n, n, CUDA_R_64F, a, n, CUDA_R_64F,
+                                    &device_bytes, &host_bytes));
+  check(cusolverDnXgetrf(solver_.get(), parameters_.get(), n, n, CUDA_R_64F, a, n, pivots, CUDA_R_64F,
+                         gpu_.scratch(device_bytes), device_bytes, host_scratch(host_bytes), host_bytes,
+                         info()));
+}
+
+void Vendor::getrs(const double* a, Index n, const Index* pivots, double* x) const {
+  check(cusolverDnXgetrs(solver_.get(), parameters_.get(), CUBLAS_OP_N, n, 1, CUDA_R_64F, a, n, pivots,
+                         CUDA_R_64F, x, n, info()));
 }
 
 int Vendor::dhgesv(double* a, int n, double* b, double* x) {

@@ -20,10 +20,14 @@ class Vendor {
   void potrf(double* lower, Index n, Index ld);
   void potrs(const double* lower, Index n, double* x) const;
   void potri(double* lower, int n);
+  /// `pivots` is on the GPU.
+  void getrf(double* a, Index n, Index* pivots);
+  void getrs(const double* a, Index n, const Index* pivots, double* x) const;
   /// LU in FP16, refined. It may overwrite a. Gives its steps, or a negative number if it fell back.
   int dhgesv(double* a, int n, double* b, double* x);
 
  private:
+  void* host_scratch(std::size_t bytes);
   [[nodiscard]] int* info() const { return static_cast<int*>(info_.get()); }
 
   Owned<cudaStream_t> stream_;

@@ -12,7 +12,8 @@ namespace {
 constexpr Index largest_for_dhgesv = 46340;
 
 // `solve` gives its factor back, which is freed when the clock has stopped, as the peer's workspaces are.
-Measurement by_tegula(const Trial& trial, StoredMatrix& stored, const auto& solve) {
+Measurement by_tegula(const Trial& trial, StoredMatrix& stored, const auto& solve,
+                      Structure structure = Structure::hermitian_lower) {
   TegulaTimer timer(on_one_gpu(trial));
   const double* array = stored.peer().array();
   const Index n = trial.n;
@@ -23,9 +24,7 @@ Measurement by_tegula(const Trial& trial, StoredMatrix& stored, const auto& solv
   };
   Measurement result = timer.measure(reset, [&] {
     auto b = TileMatrix<double>::view(timer.runtime(), stored.peer().vector(), n, 1, n, {.tile = trial.tile});
-    factor = solve(
-        TileMatrix<double>::view(timer.runtime(), array, n, n, n, {Structure::hermitian_lower, trial.tile}),
-        b);
+    factor = solve(TileMatrix<double>::view(timer.runtime(), array, n, n, n, {structure, trial.tile}), b);
     b.wait();
   });
   factor.reset();
@@ -67,16 +66,23 @@ Measurement by_dhgesv(const Trial& trial, StoredMatrix& stored) {
           std::sqrt(static_cast<double>(trial.n)) * std::numeric_limits<double>::epsilon()};
 }
 
-std::vector<Measurement> solve_mixed(const Trial& trial, StoredMatrix stored) {
+Measurement by_mixed(const Trial& trial, StoredMatrix& stored, Structure structure) {
   Refinement outcome;
-  std::vector results{by_tegula(trial, stored, [&](TileMatrix<double> a, TileMatrix<double>& b) {
-    MixedCholesky<double> factor = mixed_cholesky(std::move(a));
+  const auto solve = [&](TileMatrix<double> a, TileMatrix<double>& b) {
+    MixedFactorization<double> factor =
+        structure == Structure::general ? mixed_lu(std::move(a)) : mixed_cholesky(std::move(a));
     outcome = factor.solve(b);
     return factor;
-  })};
-  results[0].details.update({{"iterations", outcome.iterations},
-                             {"shift", outcome.shift},
-                             {"fallback", name_in(fallback_names, outcome.fallback)}});
+  };
+  Measurement result = by_tegula(trial, stored, solve, structure);
+  result.details.update({{"iterations", outcome.iterations},
+                         {"shift", outcome.shift},
+                         {"fallback", name_in(fallback_names, outcome.fallback)}});
+  return result;
+}
+
+std::vector<Measurement> solve_mixed(const Trial& trial, StoredMatrix stored) {
+  std::vector results{by_mixed(trial, stored, Structure::hermitian_lower)};
   if (trial.with_peers) results.push_back(by_cusolver(trial, stored));
   return results;
 }
@@ -96,6 +102,23 @@ std::vector<Measurement> solve_gram(const Trial& trial) {
   results.back().name = "Tegula in double";
   results[0].details["memory_beside_double"] = results[0].gpu_bytes / results.back().gpu_bytes;
   if (trial.n <= largest_for_dhgesv) results.push_back(by_dhgesv(trial, stored));
+  return results;
+}
+
+std::vector<Measurement> solve_by_lu(const Trial& trial) {
+  StoredMatrix stored = StoredMatrix::gram(trial.n);
+  std::vector results{by_mixed(trial, stored, Structure::general)};
+  if (!trial.with_peers) return results;
+  if (trial.n <= largest_for_dhgesv) results.push_back(by_dhgesv(trial, stored));
+  Trial untraced = trial;
+  untraced.trace.clear();
+  const auto solve = [](TileMatrix<double> a, TileMatrix<double>& b) {
+    Lu<double> factor = lu(std::move(a));
+    factor.solve(b);
+    return factor;
+  };
+  results.push_back(by_tegula(untraced, stored, solve, Structure::general));
+  results.back().name = "Tegula in double";
   return results;
 }
 
@@ -129,7 +152,13 @@ std::vector<Case> mixed_gpu_cases() {
            true,
            {},
            spectrum},
-          {"mixed-fallback", "that at condition 1e12", {32768}, true, {{32768, 0.65}}, hopeless}};
+          {"mixed-fallback", "that at condition 1e12", {32768}, true, {{32768, 0.65}}, hopeless},
+          {"mixed-lu",
+           "solve with the Gram matrix by LU in mixed precision",
+           {16384, 32768},
+           true,
+           {},
+           solve_by_lu}};
 }
 
 }  // namespace tegula::detail

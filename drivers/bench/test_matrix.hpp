@@ -25,6 +25,12 @@ class TestMatrix {
       : n_(n),
         half_bandwidth_(std::min(half_bandwidth, n - 1)),
         diagonal_(2 + 1.5 * std::sqrt(static_cast<double>(std::min(n, 2 * half_bandwidth + 1)))) {}
+  /// Dense, with no symmetry and no large diagonal, so that nearly each step of LU exchanges rows.
+  static TestMatrix unsymmetric(Index n) {
+    TestMatrix a(n);
+    a.symmetric_ = false;
+    return a;
+  }
 
   [[nodiscard]] TEGULA_ON_BOTH_SIDES Index order() const { return n_; }
 
@@ -37,8 +43,10 @@ class TestMatrix {
 
   /// Within the band.
   TEGULA_ON_BOTH_SIDES double operator()(Index i, Index j) const {
-    if (i == j) return diagonal_;
-    return static_cast<double>(static_cast<std::int64_t>(hashed(i > j ? i * n_ + j : j * n_ + i))) * 0x1p-63;
+    if (i == j && symmetric_) return diagonal_;
+    return static_cast<double>(
+               static_cast<std::int64_t>(hashed(i > j || !symmetric_ ? i * n_ + j : j * n_ + i))) *
+           0x1p-63;
   }
 
   /// Puts entry (i, j) at i + j ld, on the host or on the current GPU. In LAPACK's band storage, ld is one
@@ -56,6 +64,7 @@ class TestMatrix {
   Index n_;
   Index half_bandwidth_;
   bool dense_ = false;
+  bool symmetric_ = true;
   double diagonal_;
 };
 

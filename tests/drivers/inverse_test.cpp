@@ -100,7 +100,8 @@ TEST_CASE("the structure is found unasked, and --ordering overrides it") {
     const auto report = run_tegula({"logdet", good, "--tile", "2", "--ordering", ordering, "--json"}).json();
     CHECK(report["ordering"] == ordering);
     CHECK(std::abs(report["logdet"].get<double>() - std::log(order + 1)) < 1e-12);
-    check_failure(run_tegula({"solve", bad, "--tile", "2", "--ordering", ordering}), 1, "pivot of row 13 ");
+    check_failure(run_tegula({"solve", bad, "--method", "cholesky", "--tile", "2", "--ordering", ordering}),
+                  1, "pivot of row 13 ");
   }
   CHECK_CONTAINS(run_tegula({"solve", good, "--ordering", "RCM"}).out, "ordering  rcm, as asked");
 }
@@ -168,25 +169,21 @@ TEST_CASE("the space-time example gives the reference figures of INLA_DIST's sma
   for (const auto& [found, expected] : figures) CHECK(std::abs(std::stod(found) - expected) < 1e-7);
 }
 
-TEST_CASE(
-    "public positive definite matrices give their log-determinants and traces, and the others are refused",
-    "[.data]") {
+TEST_CASE("public matrices give their log-determinants, conditions and traces", "[.data]") {
   const Scratch scratch;
   int solved = 0;
   for (const std::vector<std::string>& cells : words_by_line(std::ifstream(test_data() / "reference.tsv"))) {
-    const auto& [name, symmetry, definite, log_determinant, trace] =
-        std::tie(cells[0], cells[3], cells[4], cells[5], cells[6]);
+    const auto& [name, definite, log_determinant, trace, condition] =
+        std::tie(cells[0], cells[4], cells[5], cells[6], cells[7]);
     CAPTURE(name);
     const std::string matrix = test_data() / "matrices" / name;
-    if (definite == "no") {
-      const bool hermitian = symmetry == "symmetric" && cells[2] == "real";
-      check_failure(run_tegula({"solve", matrix}), hermitian ? 1 : 2,
-                    hermitian ? "not positive definite" : "entry (");
-    }
-    if (definite != "yes") continue;
-    CHECK(std::abs(run_tegula({"solve", matrix, "--json"}).json()["logdet"].get<double>() /
-                       std::stod(log_determinant) -
-                   1) < 1e-9);
+    if (condition == "inf") check_failure(run_tegula({"solve", matrix}), 1, "singular: column ");
+    if (name == "file" || condition == "inf") continue;
+    const auto report = run_tegula({"solve", matrix, "--json"}).json();
+    CHECK(report["method"] == (definite == "yes" ? "cholesky" : "lu"));
+    CHECK(report["backward_error"] <= 1e-14);
+    CHECK(std::abs(report["logdet"].get<double>() / std::stod(log_determinant) - 1) < 1e-9);
+    CHECK(std::abs(std::log10(report["rcond"].get<double>() * std::stod(condition))) < 0.5);
     // Where there is a GPU, it is to do the updates in FP16.
     std::vector<std::string> mixed{"solve", matrix, "--precision", "mixed", "--json"};
     if (test_options().gpus > 0) mixed.insert(mixed.end(), {"--gpus", "1", "--tile", "320"});

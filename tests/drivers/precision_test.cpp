@@ -8,13 +8,6 @@
 namespace tegula::test {
 namespace {
 
-std::string table_of(Index n, const std::function<double(Index, Index)>& entry) {
-  std::string text;
-  for (Index k = 0; k < n * n; ++k)
-    text += fmt::format("{}{}", entry(k / n, k % n), (k + 1) % n == 0 ? '\n' : ' ');
-  return text;
-}
-
 std::string autoregression(double scale) {
   return table_of(30, [=](Index i, Index j) { return scale * std::pow(0.7, std::abs(i - j)); });
 }
@@ -30,13 +23,6 @@ std::string ill_conditioned(Index n) {
     }
     return sum;
   });
-}
-
-double distance_from_ones(const std::string& path) {
-  double distance = 0;
-  for (const double entry : detail::read_matrix(path).values)
-    distance = std::max(distance, std::abs(entry - 1));
-  return distance;
 }
 
 }  // namespace
@@ -69,14 +55,15 @@ TEST_CASE("mixed is as accurate as double, and single is not, at any magnitude a
 TEST_CASE("the report says what each precision did") {
   const Scratch scratch;
   const auto run_in = [&](const char* precision, const std::string& matrix, const char* command = "solve") {
-    return run_tegula({command, scratch.write("a", matrix), "--precision", precision});
+    return run_tegula(
+        {command, scratch.write("a", matrix), "--precision", precision, "--method", "cholesky"});
   };
   CHECK_CONTAINS(run_in("mixed", autoregression(1)).out, "mixed: a factor in FP32 and 3 CG steps in double");
   CHECK_CONTAINS(run_in("single", autoregression(1)).out, "plain FP32");
   CHECK_CONTAINS(run_in("single", "1 0.9999998\n0.9999998 1\n").err, "nearly so for single precision");
   const std::string nearly_singular = "1 0.9999999999\n0.9999999999 1\n";
   CHECK_CONTAINS(run_in("mixed", nearly_singular).out, "shifted by");
-  check_failure(run_in("single", nearly_singular), 1, "the pivot of row 2 is lost in single precision");
+  check_failure(run_in("single", nearly_singular), 1, "a pivot is lost in single precision");
   check_failure(run_in("mixed", "1 2\n2 1\n"), 1, "not positive definite: the pivot of row 2 ");
   check_failure(run_in("mixed", "1 1\n1 1\n"), 1, "not positive definite: the pivot of row 2 ");
   check_failure(run_in("mixed", "1 1.000001\n1.000001 1\n"), 1, "not positive definite");

@@ -122,7 +122,11 @@ TEST_CASE("a matrix that is singular to rounding gets a warning, and a badly sca
     CHECK(nlohmann::json::parse(outcome.out)["warnings"].size() == 1);
   }
   const std::string scaled = scratch.write("b", "1e200 1\n1 1.000000000001e-200\n");
-  CHECK(run_tegula({"solve", scaled, "--json"}).json()["warnings"].empty());
+  CHECK(run_tegula({"solve", scaled, "--rhs", scratch.write("r", "0\n1\n"), "--json"})
+            .json()["warnings"]
+            .empty());
+  // In A times ones, rounding leaves nothing of the second column.
+  CHECK_CONTAINS(run_tegula({"solve", scaled}).err, "x is so sensitive to rounding");
 }
 
 TEST_CASE("a shell's limit and a full standard output are status 3") {
@@ -150,7 +154,7 @@ TEST_CASE("each fault is one line and its status, and leaves an old output alone
     check_failure(run_tegula(flags, ranks), status, cause);
     CHECK(contents_of(output) == "old");
   };
-  fails(second_differences(9, 7), {"--tile", "2"}, 1,
+  fails(second_differences(9, 7), {"--tile", "2", "--method", "cholesky"}, 1,
         "a: the matrix is not positive definite: the pivot of row 7 ");
   fails(good.substr(0, good.size() - 7), {}, 2, "truncated");
   fails("%%MatrixMarket matrix coordinate real symmetric\n900000000 900000000 1\n1 1 1\n", {}, 3,
@@ -162,7 +166,7 @@ TEST_CASE("each fault is one line and its status, and leaves an old output alone
   fails(good, {"--trace", scratch.path("a")}, 2, "would replace another file");
   fails("1 nan\n2 3\n", {}, 2, "a:1: 'nan'");
   fails("1 2 3\n4 5 6\n", {}, 2, "2 x 3, which is not square");
-  fails("4 1\n2 3\n", {}, 2, "entry (2, 1) is 2, but entry (1, 2) is 1");
+  fails("4 1\n2 3\n", {"--method", "cholesky"}, 2, "entry (2, 1) is 2, but entry (1, 2) is 1");
   fails(good, {"--rhs", scratch.write("b", "1\n2\n")}, 2, "has 2 rows of 1 value, but the matrix has 9 rows");
   fails(good, {"--rhs", scratch.path("no\nsuch")}, 2, "no?such: No such file");
   fails(good, {"--tile", "0"}, 2, "--tile");

@@ -22,7 +22,7 @@ TEST_CASE("one flag records a solve, and one command explains it") {
       run_tegula({"trace", trace, "--against", trace, "--dot", scratch.path("run.dot"), "--json"}, ranks)
           .json();
   CHECK(report["tasks"]["potrf"] == 3);
-  CHECK(report["tasks"]["gemm"] == 1);
+  CHECK(report["tasks"]["syrk"] == 3);
   Index tasks = 0;
   for (const auto& count : report["tasks"]) tasks += count.get<Index>();
   CHECK(tasks == solved["tasks"]["cpu"]);
@@ -42,7 +42,9 @@ TEST_CASE("one flag records a solve, and one command explains it") {
 TEST_CASE("a failed solve and a benchmark leave traces too") {
   const Scratch scratch;
   const std::string trace = scratch.path("run.json");
-  check_failure(run_tegula({"solve", scratch.write("a", "1 2\n2 1\n"), "--trace", trace}, 2), 1, "row 2");
+  check_failure(
+      run_tegula({"solve", scratch.write("a", "1 2\n2 1\n"), "--method", "cholesky", "--trace", trace}, 2), 1,
+      "row 2");
   CHECK(run_tegula({"trace", trace, "--json"}).json()["tasks"]["potrf"] == 1);
   CHECK(run_tegula({"bench", "dense-cpu", "--size", "320", "--tile", "10", "--no-peers", "--trace", trace})
             .status == 0);

@@ -38,9 +38,9 @@ struct Answer {
 template <class T>
 Answer solve_checked(TileMatrix<T> matrix, const Dense& a, const Dense& b, Index tile,
                      std::optional<Updates> updates) {
-  detail::MixedSolver<T> solver(std::move(matrix), updates);
+  detail::MixedSolver<T> solver(std::move(matrix), detail::Definite::yes, updates);
   TileMatrix<T> x = tiled<T>(shared_runtime(), b, {.tile = tile});
-  const Answer answer{solver.solve(x), dense_of(x)};
+  Answer answer{solver.solve(x), dense_of(x)};
   const double error = backward_error_of(a, answer.x, b);
   CHECK(error <= 1e-14);
   CHECK(std::abs(answer.outcome.backward_error - error) <= 4 * epsilon<T>);
@@ -76,7 +76,7 @@ void sweep_conditions(Index n, Index tile, std::optional<Updates> updates, int e
 
 TEMPLATE_TEST_CASE("mixed precision meets the bound at every condition, and gives up early where it must", "",
                    double, ComplexDouble) {
-  sweep_conditions<TestType>(60, 24, GENERATE(Updates::single, Updates::rough), 2);
+  sweep_conditions<TestType>(60, 24, GENERATE(Updates::full, Updates::rough), 2);
 }
 
 TEMPLATE_TEST_CASE("mixed precision at every condition, in tiles that stay on the GPU", "[.gpu]", double,
@@ -137,16 +137,16 @@ TEMPLATE_TEST_CASE("mixed precision serves random shapes, triangles, sources and
             : TileMatrix<T>::sparse(SparseAnalysis(runtime, entries.pattern(), layout, Ordering::amd),
                                     entries.values_in<T>(a));
     const Dense b = random_matrix(n, seed % 2 == 0 ? 1 : up_to(20), complex_type<T>, seed);
-    const Updates updates = seed < 6 ? Updates::single : Updates::rough;
+    const Updates updates = seed < 6 ? Updates::full : Updates::rough;
     const Refinement outcome = solve_checked(std::move(matrix), a, b, tile, updates).outcome;
     CHECK(outcome.fallback == Fallback::none);
-    CHECK(outcome.iterations <= (updates == Updates::single ? 4 : 8));
+    CHECK(outcome.iterations <= (updates == Updates::full ? 4 : 8));
   }
 }
 
 TEST_CASE("mixed precision does not depend on how the rows, or the right-hand sides, are scaled") {
   constexpr Index n = 40;
-  const Updates updates = GENERATE(Updates::single, Updates::rough);
+  const Updates updates = GENERATE(Updates::full, Updates::rough);
   const Dense a = spread(n, 100, false);
   const Dense b = random_matrix(n, 2, false, 1);
   const Answer plain = solve_dense<double>(a, b, 16, updates);
@@ -171,7 +171,7 @@ TEST_CASE("mixed precision does not depend on how the rows, or the right-hand si
 
 TEST_CASE("a pivot that low precision loses is won back by a shift") {
   constexpr Index n = 60;
-  const auto [updates, least] = GENERATE(std::pair{Updates::single, 1e-9L}, std::pair{Updates::rough, 3e-6L});
+  const auto [updates, least] = GENERATE(std::pair{Updates::full, 1e-9L}, std::pair{Updates::rough, 3e-6L});
   const Dense a = with_spectrum(
       n, [least = least](long double t) { return t > 0.9 ? least : 1; }, false, 1);
   const Refinement outcome = solve_dense<double>(a, random_matrix(n, 1, false, 2), 16, updates).outcome;
@@ -192,18 +192,6 @@ TEST_CASE("the first columns of a covariance matrix are not rounded to FP16") {
   const Refinement outcome =
       solve_dense<double>(a, random_matrix(n, 1, false, 2), 50, Updates::rough).outcome;
   CHECK((outcome.shift == 0 && outcome.fallback == Fallback::none && outcome.iterations <= 9));
-}
-
-TEST_CASE("GMRES refines as CG does") {
-  constexpr Index n = 40;
-  const Dense a = spread(n, 1000, true);
-  const Dense b = random_matrix(n, 2, true, 1);
-  detail::MixedSolver<ComplexDouble> solver(
-      tiled<ComplexDouble>(shared_runtime(), a, {.tile = 16}), Updates::rough,
-      [](auto iteration) { return detail::gmres(std::move(iteration), 4); });
-  auto x = tiled<ComplexDouble>(shared_runtime(), b, {.tile = 16});
-  CHECK(solver.solve(x).fallback == Fallback::none);
-  CHECK(backward_error_of(a, dense_of(x), b) <= 1e-14);
 }
 
 TEST_CASE("a mixed factor serves many solves, with zero and empty ones, and keeps its matrix") {
@@ -230,12 +218,13 @@ TEST_CASE("a mixed factor serves many solves, with zero and empty ones, and keep
 
 TEST_CASE("only double precision declares a matrix not positive definite, and b then stays") {
   constexpr Index n = 30;
-  const Updates updates = GENERATE(Updates::single, Updates::rough);
+  const Updates updates = GENERATE(Updates::full, Updates::rough);
   const Dense b = random_matrix(n, 1, false, 1);
   for (const double bad : {1e-4, -1.0, 0.0, double{NAN}}) {
     Dense a = positive_definite(n, false, 1);
     a(20, 20) = bad;
-    detail::MixedSolver<double> solver(tiled<double>(shared_runtime(), a, {.tile = 8}), updates);
+    detail::MixedSolver<double> solver(tiled<double>(shared_runtime(), a, {.tile = 8}), detail::Definite::yes,
+                                       updates);
     auto x = tiled<double>(shared_runtime(), b, {.tile = 8});
     CHECK_FAILS(NotPositiveDefinite, solver.solve(x), "row 21 ");
     CHECK(solver.fallback() != nullptr);
@@ -245,11 +234,12 @@ TEST_CASE("only double precision declares a matrix not positive definite, and b 
 
 TEST_CASE("a shift does not hide a negative eigenvalue") {
   constexpr Index n = 40;
-  const auto [updates, excess] = GENERATE(std::pair{Updates::single, 1e-6L}, std::pair{Updates::rough, 0.1L});
+  const auto [updates, excess] = GENERATE(std::pair{Updates::full, 1e-6L}, std::pair{Updates::rough, 0.1L});
   Dense a(n, n);
   for (Index i = 0; i < n; ++i) a(i, i) = 1;
   a(0, 1) = a(1, 0) = 1 + excess;
-  detail::MixedSolver<double> solver(tiled<double>(shared_runtime(), a, {.tile = 8}), updates);
+  detail::MixedSolver<double> solver(tiled<double>(shared_runtime(), a, {.tile = 8}), detail::Definite::yes,
+                                     updates);
   auto x = tiled<double>(shared_runtime(), random_matrix(n, 1, false, 1), {.tile = 8});
   CHECK_FAILS(NotPositiveDefinite, solver.solve(x), "row 2 ");
 }

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <fmt/format.h>
+
+#include <functional>
 #include <vector>
 
 #include "tegula/core/error.hpp"
@@ -37,6 +40,20 @@ inline void check_refuses(const std::vector<std::pair<std::string, std::string>>
     CAPTURE(refusal.first);
     CHECK_FAILS(InvalidInput, read_text(refusal.first), refusal.second);
   }
+}
+
+inline std::string table_of(Index n, const std::function<double(Index, Index)>& entry) {
+  std::string text;
+  for (Index k = 0; k < n * n; ++k)
+    text += fmt::format("{}{}", entry(k / n, k % n), (k + 1) % n == 0 ? '\n' : ' ');
+  return text;
+}
+
+inline double distance_from_ones(const std::string& path) {
+  double distance = 0;
+  for (const double entry : detail::read_matrix(path).values)
+    distance = std::max(distance, std::abs(entry - 1));
+  return distance;
 }
 
 /// A version 1 file with this dictionary and these numbers.

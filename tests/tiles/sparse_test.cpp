@@ -94,7 +94,8 @@ TEST_CASE("malformed bands and blocks are named") {
   CHECK_FAILS(InvalidInput, Matrix::band(runtime, data, 4, 2, 2), "half-bandwidth");
   CHECK_FAILS(InvalidInput, Matrix::band(runtime, data, -1, 0, 1), "-1 x -1");
   CHECK_FAILS(InvalidInput, Matrix::band(runtime, nullptr, 4, 1, 2), "null pointer");
-  CHECK_FAILS(InvalidInput, Matrix::band(runtime, data, 4, 1, 2, {Structure::general}), "names none");
+  CHECK_FAILS(InvalidInput, Matrix::band(runtime, data, 4, 1, 2, {Structure::general}),
+              "half the leading dimension");
   CHECK_FAILS(InvalidInput, Matrix::band(runtime, data, 4, 1, 2, {Structure::hermitian_lower}, Ordering::amd),
               "from both ends");
   CHECK_FAILS(InvalidInput, Matrix::blocks(runtime, 4, {{0, 0, data, 2, 2, 2}, {3, 2, data, 2, 2, 2}}),

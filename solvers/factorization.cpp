@@ -1,0 +1,48 @@
+#include "tegula/solvers/factorization.hpp"
+
+#include "tegula/solvers/arguments.hpp"
+#include "tegula/tiles/recut.hpp"
+
+namespace tegula {
+
+using namespace detail;
+
+template <Scalar T>
+Factorization<T>::Factorization(TileMatrix<T> factor, Future<Determinant> determinant,
+                                Substitution substitution)
+    : factor_(std::move(factor)),
+      determinant_(std::move(determinant)),
+      substitution_(std::move(substitution)) {}
+
+template <Scalar T>
+void Factorization<T>::solve(TileMatrix<T>& b, Op op) const {
+  require_square(factor_.rows(), factor_.columns());
+  const Tiles<T> factor = input(factor_);
+  const Tiles<T> sides = output(b, factor);
+  update_as_cut(sides, cuts_for_solve(factor, sides), sides.columns(),
+                [&](const Tiles<T>& x) { substitution_(factor, orientation_of<T>(op), x); });
+}
+
+template <Scalar T>
+Future<double> Factorization<T>::log_determinant() const {
+  require_square(factor_.rows(), factor_.columns());
+  return Future<double>([determinant = determinant_]() mutable { return determinant.get().logarithm; });
+}
+
+template <Scalar T>
+Future<T> Factorization<T>::sign() const {
+  require_square(factor_.rows(), factor_.columns());
+  return Future<T>([determinant = determinant_]() mutable {
+    if constexpr (is_complex<T>) {
+      return static_cast<T>(determinant.get().sign);
+    } else {
+      return static_cast<T>(determinant.get().sign.real());
+    }
+  });
+}
+
+#define TEGULA_INSTANTIATE(T) template class Factorization<T>;
+TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
+
+}  // namespace tegula

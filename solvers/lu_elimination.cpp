@@ -1,0 +1,129 @@
+#include "tegula/solvers/lu_elimination.hpp"
+
+#include "tegula/codelets/pivoting.hpp"
+#include "tegula/codelets/rough.hpp"
+#include "tegula/codelets/unpivoted.hpp"
+#include "tegula/solvers/pivots.hpp"
+
+namespace tegula::detail {
+namespace {
+
+// The longest path from an update runs along its column to the diagonal, and then through all later panels,
+// each of which takes as long as several updates.
+template <class T>
+Flow::Urgency nearness_to_panels(const Tiles<T>& a) {
+  return [across = a.transpose()](Index step, TilePosition tile) {
+    constexpr Index updates_in_a_panel = 3;
+    const TileIndex k{step};
+    if (tile.column < k) return Priority{Priority::last};
+    const Index distance = across.depth(tile.column, k) - across.depth(k, k);
+    return Priority{-step - updates_in_a_panel * (step + distance), distance <= 1};
+  };
+}
+
+template <class T>
+class GeneralElimination {
+ public:
+  GeneralElimination(const Tiles<T>& a, Pivoting pivoting)
+      : a_(a),
+        pivots_(Figures::beside_diagonal(a, Pivots::doubles)),
+        flow_(*a.context(), "lu", nearness_to_panels(a)) {
+    if (pivoting == Pivoting::none) return;
+    swaps_ = std::make_shared<const Figures>(a.context(), a.diagonal(),
+                                             [owner = a.storage().geometry().owner](TileIndex k) {
+                                               return owner({k, k});
+                                             });
+  }
+
+  /// The updates read `factors`, which is a, or takes rough copies of its tiles.
+  template <class Factor>
+  void step(TileIndex k, const Tiles<Factor>& factors) {
+    flow_.next_step();
+    factor_panel(k);
+    for (const TileIndex i : a_.below(k)) provide(a_(i, k), factors(i, k));
+    for (const TileIndex j : a_.right_of(k)) {
+      exchange(k, j);
+      flow_.submit(trsm<T>, Side::left, unit_lower, a_(k, k), a_(k, j));
+      provide(a_(k, j), factors(k, j));
+      for (const TileIndex i : a_.below(k))
+        flow_.submit(gemm<T, Factor>, T{-1}, factors(i, k), factors(k, j), T{1}, a_(i, j));
+      flow_.release(factors(k, j));
+    }
+    if (!exchanges_in_l() || !std::is_same_v<T, Factor>) {
+      for (const TileIndex i : a_.below(k)) flow_.release(factors(i, k));
+    }
+    if (exchanges_in_l()) {
+      for (const TileIndex j : a_.tile_columns().first(number(k))) exchange(k, j);
+    }
+    for (const TileIndex j : a_.transpose().column(k)) flow_.release(a_(k, j));
+  }
+
+  Exchanged finish() {
+    for (const TileIndex i : a_.tile_rows().subspan(a_.diagonal().count())) {
+      for (const TileIndex j : a_.tile_columns()) flow_.release(a_(i, j));
+    }
+    return {judge_pivots(flow_, pivots_, a_.columns(), swaps_ ? Demand::finite : Demand::nonzero), swaps_,
+            flow_.lineage()};
+  }
+
+ private:
+  [[nodiscard]] bool exchanges_in_l() const { return swaps_ && a_.is_full(); }
+
+  void factor_panel(TileIndex k) {
+    if (swaps_) {
+      flow_.submit(getrf<T>, beside_panel(a_, k, a_, k), (*swaps_)(k), pivots_(k));
+    } else {
+      flow_.submit(unpivoted_getrf<T>, a_(k, k), pivots_(k));
+      for (const TileIndex i : a_.below(k))
+        flow_.submit(trsm<T>, Side::right, Triangle::upper, a_(k, k), a_(i, k));
+    }
+    pivots_.send_to_host(flow_, k);
+  }
+
+  void exchange(TileIndex k, TileIndex j) {
+    if (swaps_) flow_.submit(laswp<T>, (*swaps_)(k), Direction::forwards, beside_panel(a_, k, a_, j));
+  }
+
+  template <class Factor>
+  void provide(const TileRef<T>& tile, const TileRef<Factor>& copy) {
+    if constexpr (!std::is_same_v<T, Factor>) flow_.submit(round_copy<T>, tile, copy);
+  }
+
+  const Tiles<T>& a_;
+  Figures pivots_;
+  std::shared_ptr<const Figures> swaps_;
+  Flow flow_;
+};
+
+template <class T, class Factor>
+Exchanged eliminate_with(const Tiles<T>& a, Pivoting pivoting, const Tiles<Factor>& factors) {
+  GeneralElimination<T> elimination(a, pivoting);
+  for (const TileIndex k : a.diagonal().tiles()) elimination.step(k, factors);
+  return elimination.finish();
+}
+
+}  // namespace
+
+template <class T>
+Exchanged eliminate_general(const Tiles<T>& a, Pivoting pivoting, Updates updates) {
+  Exchanged result = [&] {
+    if constexpr (std::is_same_v<T, Single<T>>) {
+      if (updates == Updates::rough)
+        return eliminate_with(
+            a, pivoting, a.template alike<Rough<T>>({.window = 2 * a.largest_column() * sizeof(Rough<T>)}));
+    }
+    return eliminate_with(a, pivoting, a);
+  }();
+  const Flow judgement(*a.context(), "lu");
+  judgement.lineage()->add_parent(std::exchange(result.regular, judgement.lineage()));
+  judgement.lineage()->set_check([determinant = result.determinant]() mutable {
+    if (const std::optional<Index> column = determinant.get().zero_pivot) throw Singular(*column);
+  });
+  return result;
+}
+
+#define TEGULA_INSTANTIATE(T) template Exchanged eliminate_general(const Tiles<T>&, Pivoting, Updates);
+TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
+
+}  // namespace tegula::detail
