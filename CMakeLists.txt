@@ -73,7 +73,7 @@ target_link_libraries(spacetime PRIVATE spacetime_model tegula tegula_io)
 add_executable(tegula_driver
   drivers/attempt.cpp drivers/factor.cpp drivers/given_matrix.cpp drivers/info.cpp drivers/inverse_entries.cpp
   drivers/main.cpp drivers/matrix_command.cpp drivers/problem.cpp drivers/progress.cpp drivers/report.cpp
-  drivers/sensitivity.cpp drivers/solution.cpp drivers/trace.cpp
+  drivers/scaled_matrix.cpp drivers/solution.cpp drivers/trace.cpp
   drivers/bench/bench.cpp drivers/bench/case.cpp drivers/bench/cpu_cases.cpp drivers/bench/test_matrix.cpp)
 if(tegula_with_cuda)
   target_sources(tegula_driver PRIVATE drivers/bench/block_loop.cpp drivers/bench/cusolver_peer.cpp

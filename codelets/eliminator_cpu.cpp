@@ -38,7 +38,12 @@ void Eliminator<Device, T>::laswp(Device& /*device*/, Block<const double> swaps,
   }
   if (direction == Direction::backwards) std::ranges::reverse(pairs);
   for (Index j = 0; j < a[0].columns(); ++j) {
-    for (const auto& [one, other] : pairs) std::swap(one.first[j * one.step], other.first[j * other.step]);
+    const Index next = std::min<Index>(j + 1, a[0].columns() - 1);
+    for (const auto& [one, other] : pairs) {
+      // The rows are scattered, so no core would guess them.
+      __builtin_prefetch(&other.first[next * other.step], 1);
+      std::swap(one.first[j * one.step], other.first[j * other.step]);
+    }
   }
 }
 

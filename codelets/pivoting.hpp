@@ -1,9 +1,10 @@
 #pragma once
 
-// The codelets of LU with partial pivoting. Each takes the tiles of one column, from a diagonal's row down,
-// as they are stored. Rows are counted through these tiles alone.
+// The codelets of LU with partial pivoting. Each takes tiles of one column, as they are stored. Rows are
+// counted through these tiles alone.
 
 #include "tegula/codelets/eliminator.hpp"
+#include "tegula/codelets/rough_blas.hpp"
 #include "tegula/core/scratch.hpp"
 
 namespace tegula::detail {
@@ -12,11 +13,11 @@ template <class T>
 using Panel = std::vector<InOut<T>>;
 
 /// The same entries in as few blocks as can be, since the tiles of a view are parts of one array.
-template <class T>
-std::vector<Block<T>> merged(const Panel<T>& tiles) {
-  std::vector<Block<T>> blocks;
-  for (const Block<T>& tile : tiles) {
-    Block<T>* last = blocks.empty() ? nullptr : &blocks.back();
+template <class Tile>
+auto merged(const std::vector<Tile>& tiles) {
+  std::vector<typename Tile::Block> blocks;
+  for (const Tile& tile : tiles) {
+    auto* last = blocks.empty() ? nullptr : &blocks.back();
     if (last != nullptr && last->data + last->rows() == tile.data && last->ld == tile.ld &&
         last->rows() + tile.rows() <= tile.ld) {
       last->stored_rows += tile.rows();
@@ -81,6 +82,26 @@ struct Laswp {
   }
 };
 
+/// c = c − l u, for a run of tiles of l and of c. A core's gemm is faster on one tall block.
+template <class T, class Factor>
+struct ColumnUpdate {
+  static constexpr const char* name = "gemm";
+  static double flops(const std::vector<In<Factor>>& /*l*/, In<Factor> u, const Panel<T>& c) {
+    return multiply_add_flops<T> * u.size() * rows_in(c);
+  }
+
+  template <class Device>
+  static void run(Device& device, const std::vector<In<Factor>>& l, In<Factor> u, const Panel<T>& c) {
+    const auto update = [&](const auto& lefts, const auto& results) {
+      for (std::size_t k = 0; k < results.size(); ++k)
+        BlasFor<Device, T, Factor>::gemm(device, -1, lefts[k], u, 1, results[k]);
+    };
+    merged(l).size() == 1 && merged(c).size() == 1 ? update(merged(l), merged(c)) : update(l, c);
+  }
+};
+
+template <class T, class Factor>
+inline constexpr ColumnUpdate<T, Factor> column_update;
 template <class T>
 inline constexpr Getrf<T> getrf;
 template <class T>

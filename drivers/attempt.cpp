@@ -18,7 +18,8 @@ std::string name_of(const Attempt& attempt) {
   if (attempt.method == Method::cholesky) return "Cholesky";
   if (attempt.method == Method::ldl) return "LDL without pivoting";
   if (attempt.pivoting == Pivoting::none) return "LU without pivoting";
-  return attempt.of_adjoint ? "LU with exchanges of columns" : "LU with partial pivoting";
+  return attempt.shaken ? "LU with partial pivoting among rows of random weights"
+                        : "LU with partial pivoting";
 }
 
 Attempt first_attempt(const Problem& problem, const MatrixFlags& flags) {
@@ -38,12 +39,18 @@ Attempt first_attempt(const Problem& problem, const MatrixFlags& flags) {
 }
 
 std::optional<Attempt> next_attempt(const Attempt& failed, const MatrixFlags& flags,
-                                    const std::string& cause) {
-  const std::string reason = fmt::format("since {} failed: {}", name_of(failed), cause);
-  if (flags.method == Method::cholesky || failed.of_adjoint) return std::nullopt;
+                                    const NumericalFailure& cause) {
+  const std::string reason = fmt::format("since {} failed: {}", name_of(failed), cause.what());
+  if (flags.method == Method::cholesky || failed.shaken) return std::nullopt;
   if (failed.method == Method::cholesky) return by_lu(flags, reason);
-  // A matrix whose entries grow under partial pivoting seldom has an adjoint whose entries do.
-  return Attempt{.of_adjoint = failed.pivoting == Pivoting::partial, .reason = reason};
+  if (flags.precision == Precision::single) return std::nullopt;
+  // Entries grow only under a rare order of pivots.
+  Attempt next{.shaken = failed.pivoting == Pivoting::partial, .reason = reason};
+  if (const auto* singular = dynamic_cast<const Singular*>(&cause)) {
+    next.zero_pivot = singular->column();
+    next.reason = fmt::format("since rounding left {} a zero pivot", name_of(failed));
+  }
+  return next;
 }
 
 }  // namespace tegula::detail

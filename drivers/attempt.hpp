@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "tegula/core/error.hpp"
 #include "tegula/drivers/problem.hpp"
 
 namespace tegula::detail {
@@ -13,10 +14,13 @@ struct Attempt {
   Pivoting pivoting = Pivoting::partial;
   /// The symmetry that it relies on.
   Op mirror = Op::none;
-  /// LU of Aᴴ, whose pivots are the largest in A's rows.
-  bool of_adjoint = false;
+  /// Whether the rows get random weights, which change the pivots. It is in double.
+  bool shaken = false;
   /// Why this one, as a clause for the report.
   std::string reason = {};
+  /// Where the last one met a zero pivot. Growth can cause that too, so it stands unless this one shows A to
+  /// be regular.
+  std::optional<Index> zero_pivot = std::nullopt;
 };
 
 std::string name_of(const Attempt& attempt);
@@ -24,6 +28,6 @@ std::string name_of(const Attempt& attempt);
 Attempt first_attempt(const Problem& problem, const MatrixFlags& flags);
 /// What takes over, if anything does, from one that failed for this cause.
 std::optional<Attempt> next_attempt(const Attempt& failed, const MatrixFlags& flags,
-                                    const std::string& cause);
+                                    const NumericalFailure& cause);
 
 }  // namespace tegula::detail

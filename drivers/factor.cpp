@@ -1,5 +1,7 @@
 #include "tegula/drivers/factor.hpp"
 
+#include <random>
+
 #include "tegula/solvers/arguments.hpp"
 #include "tegula/solvers/mixed_solver.hpp"
 #include "tegula/solvers/vectors.hpp"
@@ -9,26 +11,36 @@
 namespace tegula::detail {
 namespace {
 
+Equilibration shaken(Equilibration weights) {
+  constexpr int most_halvings = 4;
+  std::mt19937 same_on_all_ranks(1);
+  for (double& weight : weights.rows) {
+    weight = std::max(std::ldexp(weight, -std::uniform_int_distribution(0, most_halvings)(same_on_all_ranks)),
+                      std::numeric_limits<double>::min());
+  }
+  return weights;
+}
+
 template <class T>
 Factor<T> in_double(const Attempt& attempt, const TileMatrix<T>& a) {
   std::optional<Equilibration> weights;
   const auto factor = std::make_shared<const Factorization<T>>([&]() -> Factorization<T> {
     if (attempt.method == Method::cholesky) return cholesky(a);
     if (attempt.method == Method::ldl) return ldl(a, attempt.mirror);
-    return lu(a, weights.emplace(equilibration(a)), attempt.pivoting);
+    weights = equilibration(a);
+    return lu(a, attempt.shaken ? shaken(*weights) : *weights, attempt.pivoting);
   }());
   return {[factor](TileMatrix<T>& b, Op op) { return as_factor(*factor).solve(b, op); },
-          [factor] { return as_factor(*factor).determinant(); }, false, std::move(weights)};
+          [factor] { return factor.get(); }, false, std::move(weights)};
 }
 
 template <class T>
 Factor<T> in_mixed(Definite definite, const TileMatrix<T>& a) {
   const Tiles<T> tiles = input(a);
   const auto factor = std::make_shared<MixedSolver<T>>(as_matrix(tiles), definite);
-  return {
-      [factor](TileMatrix<T>& b, Op op) { return factor->solve(b, op); },
-      [factor] { return factor->fallback() ? as_factor(*factor->fallback()).determinant() : std::nullopt; },
-      updates_for(*tiles.context(), tiles.rows()) == Updates::rough};
+  return {[factor](TileMatrix<T>& b, Op op) { return factor->solve(b, op); },
+          [factor] { return factor->fallback(); },
+          updates_for(*tiles.context(), tiles.rows()) == Updates::rough};
 }
 
 // A and b are scaled, so that only the precision is single, and not the range.
@@ -56,27 +68,13 @@ Factor<T> in_single(Definite definite, const TileMatrix<T>& a) {
   }};
 }
 
-template <class T>
-Factor<T> factor_in(Precision precision, const Attempt& attempt, const TileMatrix<T>& a) {
-  if (precision == Precision::full) return in_double(attempt, a);
-  const Definite definite = attempt.method == Method::cholesky ? Definite::yes : Definite::no;
-  return precision == Precision::mixed ? in_mixed(definite, a) : in_single(definite, a);
-}
-
 }  // namespace
 
 template <class T>
 Factor<T> factor_by(const Attempt& attempt, Precision precision, const TileMatrix<T>& a) {
-  if (!attempt.of_adjoint) return factor_in(precision, attempt, a);
-  const Factor<T> other = factor_in(precision, attempt, as_matrix(input(a, Op::adjoint)));
-  return {
-      [other](TileMatrix<T>& b, Op op) { return other.solve(b, op == Op::none ? Op::adjoint : Op::none); },
-      [other] {
-        std::optional<Determinant> determinant = other.determinant();
-        if (determinant) determinant->sign = std::conj(determinant->sign);
-        return determinant;
-      },
-      other.rough};
+  if (precision == Precision::full) return in_double(attempt, a);
+  const Definite definite = attempt.method == Method::cholesky ? Definite::yes : Definite::no;
+  return precision == Precision::mixed ? in_mixed(definite, a) : in_single(definite, a);
 }
 
 #define TEGULA_INSTANTIATE(T) template Factor<T> factor_by(const Attempt&, Precision, const TileMatrix<T>&);

@@ -13,12 +13,17 @@ template <class T>
 struct Factor {
   /// Overwrites b with A⁻¹ b or A⁻ᴴ b, and waits. Only mixed precision has anything to tell.
   std::function<std::optional<Refinement>(TileMatrix<T>& b, Op op)> solve;
-  /// None unless there is a factor in double.
-  std::function<std::optional<Determinant>()> determinant = [] { return std::nullopt; };
+  /// The factor in double, or null while there is none.
+  std::function<const Factorization<T>*()> exact = [] { return nullptr; };
   /// Whether a factor in low precision has updates in FP16.
   bool rough = false;
   /// If they were found for the factor.
   std::optional<Equilibration> weights = std::nullopt;
+
+  [[nodiscard]] std::optional<Determinant> determinant() const {
+    if (exact() == nullptr) return std::nullopt;
+    return Determinant{exact()->log_determinant().get(), exact()->sign().get()};
+  }
 };
 
 template <class T>
@@ -32,9 +37,7 @@ Factor<T> as_factor(const Factorization<T>& factor) {
             b.wait();
             return std::nullopt;
           },
-          [&factor] {
-            return Determinant{factor.log_determinant().get(), factor.sign().get()};
-          }};
+          [&factor] { return &factor; }};
 }
 
 }  // namespace tegula::detail

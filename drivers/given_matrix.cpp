@@ -70,9 +70,9 @@ TileMatrix<T> GivenMatrix<T>::dense(const Layout& layout) const {
 // Cores read an array of the right type where it is; copying it would cost more than the check.
 template <class T>
 std::pair<TileMatrix<T>, Op> GivenMatrix<T>::both_triangles() const {
-  if (file_.sparse || file_.complex != is_complex<T>) return {dense({.tile = tile_}), Op::none};
+  if (file_.sparse || file_.complex != is_complex<T>) return {dense({.tile = vector_tile()}), Op::none};
   const auto* values = reinterpret_cast<const T*>(file_.values.data());
-  return {TileMatrix<T>::view(runtime_, values, order(), order(), order(), {.tile = tile_}),
+  return {TileMatrix<T>::view(runtime_, values, order(), order(), order(), {.tile = vector_tile()}),
           file_.by_rows ? Op::transpose : Op::none};
 }
 
@@ -101,7 +101,7 @@ void GivenMatrix<T>::make_sparse(const Layout& layout, Ordering ordering, Pivoti
 
 template <class T>
 TileMatrix<T> GivenMatrix<T>::view_of(std::vector<T>& vectors) const {
-  return view_of_columns(Internals::context(runtime_), vectors, order(), tile_);
+  return view_of_columns(Internals::context(runtime_), vectors, order(), vector_tile());
 }
 
 template <class T>
@@ -137,7 +137,8 @@ std::vector<T> GivenMatrix<T>::residual(const std::vector<T>& x, std::vector<T> 
   if (!choice_.ordering) {
     TileMatrix<T> r = view_of(b);
     const auto [a, op] = both_triangles();
-    multiply(-1, a, TileMatrix<T>::view(runtime_, x.data(), n, r.columns(), n, {.tile = tile_}), 1, r, op);
+    multiply(-1, a, TileMatrix<T>::view(runtime_, x.data(), n, r.columns(), n, {.tile = vector_tile()}), 1, r,
+             op);
     r.wait();
     return b;
   }

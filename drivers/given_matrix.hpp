@@ -53,6 +53,8 @@ class GivenMatrix {
 
  private:
   void make_sparse(const Layout& layout, Ordering ordering, Pivoting pivoting);
+  /// For a dense matrix, the one that needs no cutting anew.
+  [[nodiscard]] Index vector_tile() const { return choice_.ordering ? tile_ : choice_.tile; }
   [[nodiscard]] TileMatrix<T> dense(const Layout& layout) const;
   /// A, or what this operation turns into A.
   [[nodiscard]] std::pair<TileMatrix<T>, Op> both_triangles() const;

@@ -51,6 +51,8 @@ void print_method(const MatrixFlags& flags, const Run& run) {
   constexpr double large_flops = 1e11;
   const Solution& solution = run.solution;
   line("method", fmt::format("{}, {}", name_of(solution.attempt), solution.attempt.reason));
+  if (solution.attempt.shaken && flags.precision == Precision::mixed)
+    return line("precision", "mixed fell back to double");
   if (flags.precision != Precision::full) {
     line("precision", solution.mixed
                           ? describe_mixed(*solution.mixed, solution.attempt.method, solution.rough)
@@ -186,6 +188,7 @@ Json report_json(const MatrixFlags& flags, const Problem& problem, const Run& ru
     report["fallback"] =
         outcome->fallback == Fallback::none ? Json() : Json(name_in(fallback_names, outcome->fallback));
   }
+  if (solution.attempt.shaken && flags.precision == Precision::mixed) report["fallback"] = "failed check";
   if (flags.goal == Goal::log_determinant) return report;
   report["backward_error"] = solution.backward_error;
   report["refinement_steps"] = solution.refinement_steps;

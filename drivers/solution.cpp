@@ -4,7 +4,6 @@
 
 #include <cmath>
 #include <numeric>
-#include <random>
 
 #include "tegula/codelets/blas.hpp"
 #include "tegula/core/context.hpp"
@@ -12,7 +11,7 @@
 #include "tegula/drivers/factor.hpp"
 #include "tegula/drivers/inverse_entries.hpp"
 #include "tegula/drivers/progress.hpp"
-#include "tegula/drivers/sensitivity.hpp"
+#include "tegula/drivers/scaled_matrix.hpp"
 #include "tegula/drivers/stopwatch.hpp"
 #include "tegula/solvers/backward_error.hpp"
 #include "tegula/tegula.hpp"
@@ -36,9 +35,9 @@ class Solver {
       : context_(*Internals::context(runtime)),
         problem_(problem),
         attempt_(attempt),
-        precision_(precision),
+        precision_(attempt.shaken ? Precision::full : precision),
         a_(runtime, problem.a, attempt, tile, ordering,
-           precision == Precision::full ? sizeof(T) : sizeof(Single<T>)),
+           precision_ == Precision::full ? sizeof(T) : sizeof(Single<T>)),
         n_(a_.order()),
         show_progress_(show_progress) {
     solution_.attempt = attempt;
@@ -53,6 +52,8 @@ class Solver {
       problem_.b->copy_block(0, 0, n_, sides, b.data(), n_);
     } else {
       b = a_.residual(std::vector<T>(n_, -1), std::move(b));
+      if (n_ > 0 && !std::isfinite(a_.largest_in(b)[0]))
+        throw NumericalFailure("A times a vector of ones overflows; scale the matrix");
     }
     std::vector<T> x = b;
     const ProgressLine progress = start("solving", a_.choice().flops + flops_to_solve(sides));
@@ -63,10 +64,11 @@ class Solver {
     solution_.determinant = factor.determinant();
     solution_.rough = factor.rough;
     if (solution_.mixed && solution_.determinant) solution_.choice.bytes *= 2;
+    scale_as(factor);
     check_stability(factor, Goal::solve);
     const std::vector<T> r = refine(factor, b, x);
-    const Sensitivity<T> sensitivity = check_condition(factor);
-    solution_.digits = is_nearly_singular(sensitivity) ? 0 : sensitivity.digits(x, r);
+    const Sensitivity sensitivity = check_condition(factor);
+    solution_.digits = is_nearly_singular(sensitivity) ? 0 : scaled_->digits(sensitivity, x, r);
     if (solution_.digits == 0 && !is_nearly_singular(sensitivity))
       solution_.warnings.emplace_back("x is so sensitive to rounding that it may have no right digit");
     solution_.check_fell_back = !solution_.determinant && factor.determinant();
@@ -114,75 +116,79 @@ class Solver {
     return factor.solve(view, op);
   }
 
-  [[nodiscard]] double error_of(const std::vector<T>& x, const std::vector<T>& r,
-                                const std::vector<T>& b) const {
-    return worst_backward_error(a_.norm(), a_.largest_in(r), a_.largest_in(x), a_.largest_in(b));
+  // After a wait for the factor, so that for Cholesky the diagonal is positive.
+  void scale_as(const Factor<T>& factor) {
+    Equilibration weights;
+    if (attempt_.method == Method::cholesky) {
+      for (Index i = 0; i < n_; ++i) weights.rows.push_back(1 / std::sqrt(problem_.a(i, i).real()));
+      weights.columns = weights.rows;
+    } else {
+      weights = factor.weights ? *factor.weights : equilibration(a_.matrix());
+    }
+    scaled_.emplace(a_, std::move(weights));
   }
 
   // Gives the last residual. Even a Cholesky factor may need this, since the upper triangle can differ by
   // rounding.
   std::vector<T> refine(const Factor<T>& factor, const std::vector<T>& b, std::vector<T>& x) {
     std::vector<T> r;
-    double error = 0;
+    double given = 0;
+    double worse = 0;
     const bool single = precision_ == Precision::single;
-    const auto measure = [&] { return error = error_of(x, r = a_.residual(x, b), b); };
+    const auto measure = [&] {
+      r = a_.residual(x, b);
+      given = worst_backward_error(a_.norm(), a_.largest_in(r), a_.largest_in(x), a_.largest_in(b));
+      return worse = joined(Join::maximum, given, scaled_->backward_error(x, r, b));
+    };
     const int steps =
         refine_until(single ? largest_backward_error_in_single : largest_backward_error, measure, [&] {
           if (single) {
             throw NumericalFailure(
                 fmt::format("the backward error is {:.1e}, and in single precision must be at most {:.0e}",
-                            error, largest_backward_error_in_single));
+                            worse, largest_backward_error_in_single));
           }
           apply(factor, r);
           std::ranges::transform(x, r, x.begin(), std::plus{});
         });
     solution_.refinement_steps = std::max(solution_.refinement_steps, steps);
-    solution_.backward_error = std::max(solution_.backward_error, error);
+    solution_.backward_error = std::max(solution_.backward_error, given);
     return r;
   }
 
   // Refinement mends an answer from a factor that has grown, but not its determinant or condition. The user's
   // right-hand side may hide the growth, so this takes a random answer.
   void check_stability(const Factor<T>& factor, Goal goal) {
-    if (attempt_.method == Method::cholesky || precision_ != Precision::full) return;
-    std::vector<T> x = a_.vectors(1);
-    std::mt19937 same_on_all_ranks(1);
-    std::ranges::generate(x, [&] { return std::uniform_real_distribution(-1.0, 1.0)(same_on_all_ranks); });
-    const std::vector<T> b = a_.residual(x, a_.vectors(1));
-    apply(factor, x = b);
-    const double error = error_of(x, a_.residual(x, b), b);
+    if (attempt_.method == Method::cholesky || factor.exact() == nullptr) return;
+    const std::vector<T> b = a_.residual(scaled_->random_answer(), a_.vectors(1));
+    std::vector<T> x = b;
+    apply(as_factor(*factor.exact()), x);
+    const double error = scaled_->backward_error(x, a_.residual(x, b), b);
     if (error <= largest_error_of_stable_factor) return;
+    if (std::isnan(error)) throw_for_backward_error(error);
     const std::string finding =
         fmt::format("the factor is unstable, with a backward error of {:.1e} before refinement", error);
-    const bool has_better = attempt_.pivoting == Pivoting::partial && !attempt_.of_adjoint;
-    if (has_better || goal == Goal::log_determinant || !(error < largest_backward_error_in_single))
+    const bool has_better = attempt_.pivoting == Pivoting::partial && !attempt_.shaken;
+    if (has_better || goal == Goal::log_determinant || error > largest_backward_error_in_single)
       throw NumericalFailure(finding);
     solution_.warnings.push_back(finding +
                                  ", so the determinant and rcond are less accurate than the answer");
-  }
-
-  [[nodiscard]] Equilibration weights_for(const Factor<T>& factor) const {
-    if (attempt_.method != Method::cholesky)
-      return factor.weights ? *factor.weights : equilibration(a_.matrix());
-    std::vector<double> roots(n_);
-    for (Index i = 0; i < n_; ++i) roots[i] = 1 / std::sqrt(problem_.a(i, i).real());
-    return {roots, roots};
   }
 
   [[nodiscard]] double harmless_condition() const {
     return precision_ == Precision::single ? largest_harmless_condition_in_single
                                            : largest_harmless_condition;
   }
-  [[nodiscard]] bool is_nearly_singular(const Sensitivity<T>& sensitivity) const {
-    return !(sensitivity.scaled_condition() <= harmless_condition());
+  [[nodiscard]] bool is_nearly_singular(const Sensitivity& sensitivity) const {
+    return !(sensitivity.scaled_condition <= harmless_condition());
   }
 
   // Rounding can leave a singular matrix with pivots that are not zero.
-  Sensitivity<T> check_condition(const Factor<T>& factor) {
-    Sensitivity<T> sensitivity(a_, weights_for(factor),
-                               [&](std::vector<T>& columns, Op op) { apply(factor, columns, op); });
-    solution_.rcond = 1 / sensitivity.condition();
+  Sensitivity check_condition(const Factor<T>& factor) {
+    const Sensitivity sensitivity =
+        scaled_->sensitivity([&](std::vector<T>& columns, Op op) { apply(factor, columns, op); });
+    if (sensitivity.condition) solution_.rcond = 1 / *sensitivity.condition;
     if (is_nearly_singular(sensitivity)) {
+      if (attempt_.zero_pivot) throw Singular(*attempt_.zero_pivot);
       solution_.warnings.push_back(fmt::format(
           "the matrix is singular, or nearly so{}: its condition number is above {:.0e}, even when "
           "scaled, so the results may have no right digit",
@@ -196,6 +202,7 @@ class Solver {
     Factor<T> factor = factor_by(attempt_, precision_, a_.matrix());
     solution_.determinant = factor.determinant();
     solution_.seconds = watch.seconds();
+    scale_as(factor);
     check_stability(factor, goal);
     check_condition(factor);
     return factor;
@@ -234,6 +241,7 @@ class Solver {
     Cholesky<T> factor = cholesky(a_.matrix());
     solution_.determinant = as_factor(factor).determinant();
     solution_.seconds = factoring.seconds();
+    scale_as(as_factor(factor));
     double checking = 0;
     const std::vector<T> columns = columns_of_inverse(as_factor(factor), sampled, checking);
     check_condition(as_factor(factor));
@@ -261,6 +269,7 @@ class Solver {
   const Attempt& attempt_;
   Precision precision_;
   GivenMatrix<T> a_;
+  std::optional<ScaledMatrix<T>> scaled_;
   Index n_;
   bool show_progress_;
   Solution solution_;
@@ -295,12 +304,9 @@ Solution solve_and_check(Runtime& runtime, const Problem& problem, const MatrixF
     try {
       return (problem.complex() ? solve_in<Complex> : solve_in<double>)(runtime, problem, flags, attempt,
                                                                         tile, show_progress);
-    } catch (const Singular&) {
-      // Of Aᴴ, it names a row.
-      if (attempt.of_adjoint) throw NumericalFailure("the matrix is singular, or nearly so");
-      throw;
     } catch (const NumericalFailure& failure) {
-      const std::optional<Attempt> next = next_attempt(attempt, flags, failure.what());
+      if (attempt.zero_pivot) throw Singular(*attempt.zero_pivot);
+      const std::optional<Attempt> next = next_attempt(attempt, flags, failure);
       if (!next) throw;
       attempt = *next;
     } catch (const OutOfResources& shortage) {

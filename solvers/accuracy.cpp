@@ -41,9 +41,9 @@ Refinement refine(const TileMatrix<T>& a, const Factorization<T>& factor, TileMa
 template <Scalar T>
 double reciprocal_condition(const Factorization<T>& factor, double one_norm) {
   if (!(one_norm >= 0)) throw InvalidInput(fmt::format("a norm cannot be {}", one_norm));
-  if (factor.sign().get() == T{}) return 0;
   const Tiles<T> tiles = input(factor.factor());
   const Index n = tiles.rows().entries();
+  if (factor.sign().get() == T{} || (one_norm == 0 && n > 0)) return 0;
   const HostSolve<T> solve = [&](std::vector<T>& columns, Op op) {
     TileMatrix<T> view = view_of_columns(tiles.context(), columns, n, tiles.rows().largest_size());
     factor.solve(view, op);

@@ -3,6 +3,7 @@
 #include "tegula/codelets/pivoting.hpp"
 #include "tegula/codelets/rough.hpp"
 #include "tegula/codelets/unpivoted.hpp"
+#include "tegula/core/context.hpp"
 #include "tegula/solvers/pivots.hpp"
 
 namespace tegula::detail {
@@ -45,8 +46,7 @@ class GeneralElimination {
       exchange(k, j);
       flow_.submit(trsm<T>, Side::left, unit_lower, a_(k, k), a_(k, j));
       provide(a_(k, j), factors(k, j));
-      for (const TileIndex i : a_.below(k))
-        flow_.submit(gemm<T, Factor>, T{-1}, factors(i, k), factors(k, j), T{1}, a_(i, j));
+      update(k, j, factors);
       flow_.release(factors(k, j));
     }
     if (!exchanges_in_l() || !std::is_same_v<T, Factor>) {
@@ -82,6 +82,22 @@ class GeneralElimination {
 
   void exchange(TileIndex k, TileIndex j) {
     if (swaps_) flow_.submit(laswp<T>, (*swaps_)(k), Direction::forwards, beside_panel(a_, k, a_, j));
+  }
+
+  // A GPU gains nothing by runs, and the next panel must not wait for a long one.
+  template <class Factor>
+  void update(TileIndex k, TileIndex j, const Tiles<Factor>& factors) {
+    const std::size_t longest = a_.context()->common().gpus > 0 || j == a_.right_of(k).front() ? 1 : 6;
+    for (std::span<const TileIndex> rows = a_.below(k); !rows.empty();) {
+      std::vector<TileRef<Factor>> l;
+      std::vector<TileRef<T>> c;
+      do {
+        l.push_back(factors(rows.front(), k));
+        c.push_back(a_(rows.front(), j));
+        rows = rows.subspan(1);
+      } while (!rows.empty() && c.size() < longest && a_(rows.front(), j).owner() == c[0].owner());
+      flow_.submit(column_update<T, Factor>, l, factors(k, j), c);
+    }
   }
 
   template <class Factor>

@@ -104,7 +104,8 @@ Future<double> Refiner<T>::estimate(std::optional<Tiles<T>> curvatures) {
     if (!scaled_a_norm_) {
       const double of_rows = values_of(largest_of_rows_)[0];
       const double of_columns = scaling_.is_symmetric() ? of_rows : values_of(largest_of_columns_)[0];
-      scaled_a_norm_ = a_norm_.get() / of_rows / of_columns;
+      // The scaled matrix has an entry of 1.
+      scaled_a_norm_ = std::max(1.0, a_norm_.get() / of_rows / of_columns);
     }
     if (curvatures && std::ranges::min(values_of(*curvatures)) < 0) {
       indefinite_ = true;

@@ -20,9 +20,10 @@ Index tile_for_gpus(double length_per_gpu) {
 }
 
 // Enough tiles to keep all cores busy beside the critical path, each large enough for BLAS to near its peak.
-Index tile_for_cores(double length, double cores) {
+// LU's panel is the work of one core, so it must be narrower.
+Index tile_for_cores(double length, double cores, bool suits_lu) {
   constexpr Index granule = 32;
-  const auto tile = static_cast<Index>(std::min(3 * length / (16 * std::sqrt(cores)), 768.0));
+  const auto tile = static_cast<Index>(std::min(3 * length / (suits_lu ? 32 : 16) / std::sqrt(cores), 768.0));
   return std::max<Index>(128, (tile + granule / 2) / granule * granule);
 }
 
@@ -33,7 +34,7 @@ Grid checked_grid(Grid grid, int ranks) {
       fmt::format("a {} x {} grid does not match the number of ranks, {}", grid.rows, grid.columns, ranks));
 }
 
-Index choose_tile(const Context& context, Index length) {
+Index choose_tile(const Context& context, Index length, bool suits_lu) {
   constexpr Index shortest_for_gpus = 1024;
   const Common& common = context.common();
   const double ranks = context.communicator().size();
@@ -41,7 +42,7 @@ Index choose_tile(const Context& context, Index length) {
   if (common.gpus > 0 && (length >= shortest_for_gpus || common.cpus == 0)) {
     return tile_for_gpus(entries / std::sqrt(ranks * static_cast<double>(common.gpus)));
   }
-  return tile_for_cores(entries, ranks * static_cast<double>(std::max<Index>(1, common.cpus)));
+  return tile_for_cores(entries, ranks * static_cast<double>(std::max<Index>(1, common.cpus)), suits_lu);
 }
 
 }  // namespace
@@ -64,8 +65,9 @@ Geometry dense_geometry(const Context& context, Index rows, Index columns, const
   const Grid grid = checked_layout(context, rows, columns, layout).grid;
   const std::optional<Triangle> triangle = stored_triangle(layout.structure);
   const int ranks = context.communicator().size();
-  const Index row_tile = layout.tile > 0 ? layout.tile : choose_tile(context, rows);
-  const Index column_tile = layout.tile > 0 ? layout.tile : choose_tile(context, columns);
+  const bool suits_lu = !triangle && rows == columns;
+  const Index row_tile = layout.tile > 0 ? layout.tile : choose_tile(context, rows, suits_lu);
+  const Index column_tile = layout.tile > 0 ? layout.tile : choose_tile(context, columns, suits_lu);
 
   // In floating point, since an absurd size overflows integers. An empty matrix still has partitions.
   const auto real = [](Index value) { return static_cast<double>(std::max<Index>(value, 1)); };

@@ -32,8 +32,8 @@ enum class Ordering {
 /// Whether LU exchanges rows, so that each pivot is the largest entry left in its column.
 enum class Pivoting { partial, none };
 
-/// How a matrix is stored. What is left at 0 is chosen from its size and the hardware, alike for all
-/// matrices, so that any two whose sizes agree can be used together.
+/// How a matrix is stored. What is left at 0 is chosen from its size and the hardware, such that any two
+/// dense matrices whose sizes agree can be used together.
 struct Layout {
   Structure structure = Structure::general;
   /// The rows and columns in a tile. The last tile in each direction may have fewer.

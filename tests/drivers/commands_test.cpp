@@ -53,7 +53,7 @@ TEST_CASE("bench runs both sides and checks them") {
 
 TEST_CASE("bench runs every case where there is a GPU", "[.gpu]") {
   const auto results = run_tegula({"bench", "--size", "1500", "--repeats", "1", "--json"}).json()["results"];
-  CHECK(results.size() == 18);
+  CHECK(results.size() == 22);
   for (const auto& result : results) check_bench(result);
 }
 

@@ -98,6 +98,44 @@ TEST_CASE("Wilkinson's matrix is solved, however far its factor grows") {
   CHECK(distance_from_ones(scratch.path("x.npy")) < 1e-12);
 }
 
+TEST_CASE("growth is seen beside a huge row, and in a matrix whose transpose grows too") {
+  constexpr Index n = 70;
+  const auto entry = [](Index i, Index j) {
+    return j >= n - 2 ? 1.5 + std::sin(i * (j - 2)) / 3 : i == j ? 1 : i > j ? -1 : 0;
+  };
+  const std::string both = table_of(2 * n + 1, [&](Index i, Index j) {
+    return i / n != j / n ? 0 : i < n ? entry(i, j) : i < 2 * n ? entry(j - n, i - n) : 1e20;
+  });
+  const Scratch scratch;
+  const double logarithm =
+      report_on(table_of(n, [&](Index i, Index j) { return entry(j, i); }), {"logdet"})["logdet"];
+  CHECK(std::abs(report_on(both, {"logdet"})["logdet"].get<double>() - 2 * logarithm - std::log(1e20)) <
+        1e-10);
+  for (const char* precision : {"double", "mixed"}) {
+    CHECK(report_on(both, {"--precision", precision, "-o", scratch.path("x.npy")})["digits"] >= 10);
+    CHECK(distance_from_ones(scratch.path("x.npy")) < 1e-10);
+  }
+  CHECK(is_near(report_on("1e20 0 0\n0 1e-14 1\n0 1 0.3\n", {"logdet", "--method", "ldl"})["logdet"],
+                std::log(1e20)));
+}
+
+TEST_CASE("a sparse matrix with uneven columns, or rows and columns, is not taken for a singular one") {
+  const auto weight = [](Index k) { return std::pow(10.0, k * k * 8 % 23 - 11); };
+  for (const bool symmetric : {false, true}) {
+    const auto report = report_on(
+        table_of(
+            21,
+            [&](Index i, Index j) {
+              return (symmetric ? weight(i) : 1) * weight(j) * (i == j ? -4 : std::abs(i - j) == 1 ? 1 : 0);
+            }),
+        {"logdet"});
+    CHECK(report["warnings"].empty());
+  }
+  CHECK(is_near(report_on("1e200 1e-200\n1e200 -1e-200\n", {"logdet"})["logdet"], std::log(2)));
+  for (const char* matrix : {"1e300 0\n0 -1e-300\n", "5e-298+1e-298j\n"})
+    CHECK(report_on(matrix, {"--precision", "mixed"})["digits"] >= 14);
+}
+
 TEST_CASE("a singular matrix is named by its column, and a nearly singular one gets a warning") {
   const Scratch scratch;
   for (const char* command : {"solve", "logdet"})

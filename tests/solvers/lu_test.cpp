@@ -65,6 +65,13 @@ TEMPLATE_TEST_CASE("LU of a tall or a wide view leaves getrf's array", "", doubl
   }
 }
 
+TEST_CASE("LU of a view with many tiles updates runs of them as one block") {
+  constexpr Index n = 37;
+  const Dense a = random_matrix(n, n, false, 1);
+  std::vector<double> array = array_of<double>(a, n);
+  check_like_getrf(lu(TileMatrix<double>::view(shared_runtime(), array.data(), n, n, n, {.tile = 4})), a);
+}
+
 TEST_CASE("LU goes on past a zero pivot, and only a solve fails") {
   constexpr Index n = 21;
   Dense a = random_matrix(n, n, false, 1);
