@@ -25,6 +25,7 @@ void Eliminator<Device, T>::laswp(Device& /*device*/, Block<const double> swaps,
     Index step;
   };
   std::vector<Index> ends;
+  ends.reserve(a.size());
   for (const Block<T>& tile : a) ends.push_back((ends.empty() ? 0 : ends.back()) + tile.rows());
   const auto row = [&](Index i) {
     const auto k = std::ranges::upper_bound(ends, i) - ends.begin();

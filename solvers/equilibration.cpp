@@ -1,6 +1,7 @@
 #include "tegula/solvers/equilibration.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "tegula/solvers/arguments.hpp"
@@ -38,8 +39,8 @@ class Balance {
   [[nodiscard]] const Equilibration& weights() const { return weights_; }
 
   [[nodiscard]] bool was_mild() const {
-    constexpr double widest_ratio = 1e3;
     const auto is_even = [](const std::vector<double>& weights) {
+      constexpr double widest_ratio = 1e3;
       return weights.empty() || std::ranges::max(weights) <= widest_ratio * std::ranges::min(weights);
     };
     return !saw_zero_ && is_even(weights_.rows) && is_even(weights_.columns);
@@ -93,7 +94,8 @@ Equilibration equilibration(const TileMatrix<T>& a) {
   by_columns.one_by_one(as_transpose);
   Balance<T> by_both(input(a));
   by_both.both_at_once();
-  return std::ranges::max({&by_rows, &by_columns, &by_both}, {}, &Balance<T>::gain)->weights();
+  const std::array candidates{&by_rows, &by_columns, &by_both};
+  return std::ranges::max(candidates, {}, &Balance<T>::gain)->weights();
 }
 
 #define TEGULA_INSTANTIATE(T) template Equilibration equilibration(const TileMatrix<T>&);

@@ -24,7 +24,7 @@ Pattern Pattern::symmetric() const {
   std::vector<std::vector<TileIndex>> lists(columns_.size());
   for (std::size_t k = 0; k < lists.size(); ++k)
     std::ranges::set_union(columns_[k], rows_[k], std::back_inserter(lists[k]));
-  return {std::ssize(lists), std::move(lists)};
+  return {std::ssize(rows_), std::move(lists)};
 }
 
 std::optional<Index> Pattern::find(TilePosition tile) const {
