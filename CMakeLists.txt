@@ -86,6 +86,13 @@ target_compile_definitions(tegula_driver PRIVATE TEGULA_WITH_PEERS=$<BOOL:${TEGU
 target_link_libraries(tegula_driver PRIVATE tegula tegula_io tegula_internal CLI11::CLI11)
 set_target_properties(tegula_driver PROPERTIES OUTPUT_NAME tegula)
 
+# From 3.31 on CMake would bundle kernels too, whose sources use the same private names.
+foreach(target tegula tegula_driver)
+  get_target_property(kernels ${target} SOURCES)
+  list(FILTER kernels INCLUDE REGEX "\\.cu$")
+  set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endforeach()
+
 if(TEGULA_TESTS)
   enable_testing()
   add_subdirectory(tests)
