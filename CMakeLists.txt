@@ -50,11 +50,14 @@ add_library(tegula SHARED
   solvers/lu_elimination.cpp solvers/lu_substitution.cpp solvers/mixed.cpp solvers/multiplication.cpp
   solvers/norm_estimate.cpp solvers/norms.cpp solvers/pivots.cpp solvers/products.cpp solvers/refinement.cpp
   solvers/scaling.cpp solvers/single_factor.cpp solvers/substitution.cpp solvers/triangular.cpp solvers/vectors.cpp
-  traces/rank_trace.cpp traces/recorder.cpp traces/shared_clock.cpp)
+  traces/rank_trace.cpp traces/recorder.cpp traces/shared_clock.cpp
+  tiles/column_codes.cpp tiles/ell_input.cpp tiles/ell_matrix.cpp tiles/ell_packing.cpp tiles/ell_storage.cpp
+  tiles/row_blocks.cpp codelets/ell_cpu.cpp codelets/sweep_cpu.cpp solvers/ell_products.cpp solvers/iterative.cpp
+  solvers/linear_operator.cpp solvers/preconditioners.cpp solvers/sweep.cpp)
 if(tegula_with_cuda)
   target_sources(tegula PRIVATE core/copy_kernels.cu core/cuda.cpp core/gpu.cpp core/gpu_copier.cpp core/stream_timer.cpp
-    codelets/blas_gpu.cpp codelets/both_ways.cu codelets/conversion.cu codelets/eliminator.cu codelets/entrywise.cu
-    codelets/panel.cu codelets/substitution.cu codelets/vectors.cu)
+    codelets/blas_gpu.cpp codelets/both_ways.cu codelets/conversion.cu codelets/eliminator.cu codelets/ell.cu
+    codelets/entrywise.cu codelets/panel.cu codelets/substitution.cu codelets/sweep.cu codelets/vectors.cu)
   # It defines the same templates as blas_cpu.cpp, for another device.
   set_source_files_properties(codelets/blas_gpu.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 else()
@@ -72,18 +75,25 @@ target_link_libraries(spacetime PRIVATE spacetime_model tegula tegula_io)
 
 add_executable(tegula_driver
   drivers/attempt.cpp drivers/factor.cpp drivers/given_matrix.cpp drivers/info.cpp drivers/inverse_entries.cpp
-  drivers/main.cpp drivers/matrix_command.cpp drivers/problem.cpp drivers/progress.cpp drivers/report.cpp
+  drivers/iterated.cpp drivers/main.cpp drivers/matrix_command.cpp drivers/problem.cpp drivers/progress.cpp drivers/report.cpp
   drivers/scaled_matrix.cpp drivers/solution.cpp drivers/trace.cpp
-  drivers/bench/bench.cpp drivers/bench/case.cpp drivers/bench/cpu_cases.cpp drivers/bench/test_matrix.cpp)
+  drivers/bench/bench.cpp drivers/bench/case.cpp drivers/bench/cpu_cases.cpp drivers/bench/test_matrix.cpp
+  drivers/bench/sparse_cases.cpp drivers/bench/sparse_matrix.cpp drivers/bench/eigen_peer.cpp)
 if(tegula_with_cuda)
   target_sources(tegula_driver PRIVATE drivers/bench/block_loop.cpp drivers/bench/cusolver_peer.cpp
     drivers/bench/dense_gpu_cases.cpp drivers/bench/spacetime_problem.cpp drivers/bench/structured_gpu_cases.cpp
     drivers/bench/lu_gpu_cases.cpp drivers/bench/mixed_gpu_cases.cpp drivers/bench/stored_matrix.cpp
-    drivers/bench/stored_matrix.cu drivers/bench/test_matrix.cu)
-  target_link_libraries(tegula_driver PRIVATE spacetime_model CUDA::cusolver)
+    drivers/bench/stored_matrix.cu drivers/bench/test_matrix.cu drivers/bench/cusparse_peer.cpp
+    drivers/bench/cg_scalars.cu)
+  target_link_libraries(tegula_driver PRIVATE spacetime_model CUDA::cusolver CUDA::cusparse)
 endif()
+# Eigen's CG is threaded by OpenMP, which nothing else uses. Under its own name, the linker could take its
+# functions from the sources that have no threads.
+set_source_files_properties(drivers/bench/eigen_peer.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "${OpenMP_CXX_FLAGS}" COMPILE_DEFINITIONS Eigen=ThreadedEigen)
 target_compile_definitions(tegula_driver PRIVATE TEGULA_WITH_PEERS=$<BOOL:${TEGULA_PEERS}>)
-target_link_libraries(tegula_driver PRIVATE tegula tegula_io tegula_internal CLI11::CLI11)
+target_link_libraries(tegula_driver PRIVATE tegula tegula_io tegula_internal CLI11::CLI11 Eigen3::Eigen
+  ${OpenMP_CXX_LIBRARIES})
 set_target_properties(tegula_driver PROPERTIES OUTPUT_NAME tegula)
 
 # From 3.31 on CMake would bundle kernels too, whose sources use the same private names.

@@ -1,3 +1,4 @@
+#include "tegula/codelets/ratio.cuh"
 #include "tegula/codelets/vectors.hpp"
 #include "tegula/core/device_math.cuh"
 #include "tegula/core/gpu.hpp"
@@ -18,24 +19,6 @@ struct DeviceRun {
   }
 
   DeviceBlock<T> tiles[longest_run];
-};
-
-template <class T>
-struct DeviceRatio {
-  DeviceRatio(Ratio ratio, const Run<T>& scalars) : factor(ratio.factor) {
-    if (ratio.above >= 0) above = DeviceBlock<T>(scalars[ratio.above]);
-    if (ratio.below >= 0) below = DeviceBlock<T>(scalars[ratio.below]);
-  }
-
-  [[nodiscard]] __device__ Number<T> in(int column) const {
-    const Number<T> value = above.rows() > 0 ? above.get(0, column).times(factor) : Number<T>{factor};
-    if (below.rows() == 0) return value;
-    return below.get(0, column).is_zero() ? Number<T>{} : value * below.get(0, column).reciprocal();
-  }
-
-  double factor;
-  DeviceBlock<T> above;
-  DeviceBlock<T> below;
 };
 
 template <class T>

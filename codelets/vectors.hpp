@@ -25,6 +25,13 @@ struct Ratio {
   int below = -1;
 };
 
+/// For scalars in host memory.
+template <class T>
+T value_of(Ratio ratio, const Run<T>& scalars, int column) {
+  const auto scalar = [&](int place) { return place < 0 ? T{1} : scalars[place](0, column); };
+  return scalar(ratio.below) == T{} ? T{} : ratio.factor * scalar(ratio.above) / scalar(ratio.below);
+}
+
 template <class Device, class T>
 struct Vectors {
   /// Without a way to join magnitudes, it sums conj(x) y. With one, y is weights.

@@ -4,12 +4,6 @@ namespace tegula::detail {
 namespace {
 
 template <class T>
-T value_of(Ratio ratio, const Run<T>& scalars, int column) {
-  const auto scalar = [&](int place) { return place < 0 ? T{1} : scalars[place](0, column); };
-  return scalar(ratio.below) == T{} ? T{} : ratio.factor * scalar(ratio.above) / scalar(ratio.below);
-}
-
-template <class T>
 double weight_of(const Run<T>& weights, std::size_t tile, int row) {
   return weights.empty() ? 1 : std::real(weights[tile](row, 0));
 }

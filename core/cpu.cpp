@@ -43,10 +43,28 @@ RawBlock columns_of(const RawBlock& block, Orientation seen, Index first, Index 
                          : block.part(0, first, block.rows, count);
 }
 
+// Only the vectors of a sparse matrix are.
+bool is_too_tall(const RawBlock& block) { return block.column_bytes() > GpuCopier::buffer_bytes; }
+
+void for_each_staged_column(const RawBlock& block, const auto& move) {
+  std::vector<std::byte> bytes(block.column_bytes());
+  for (Index j = 0; j < block.columns; ++j)
+    move(j, block.part(0, j, block.rows, 1),
+         {bytes.data(), block.rows, 1, block.rows, block.element_size, {}});
+}
+
 }  // namespace
 
 void Cpu::copy(const RawBlock& from, const RawBlock& to, Diagonals only, Orientation seen) {
   if (!from.on_device() && !to.on_device()) return copy_on_host(from, to, only, seen);
+  if (is_too_tall(to) && seen.as_stored() && from.location.gpu != to.location.gpu) {
+    const Index tallest = GpuCopier::buffer_bytes / to.element_size;
+    for (Index top = 0; top < to.rows; top += tallest) {
+      const Index rows = std::min(tallest, to.rows - top);
+      copy(from.part(top, 0, rows, to.columns), to.part(top, 0, rows, to.columns), only.from(top, 0));
+    }
+    return;
+  }
   count(from.location, to.location, to.columns * to.column_bytes());
   GpuCopier& gpu = copier((to.on_device() ? to : from).location.gpu);
   // CUDA copies pageable memory at a tenth of the bus's speed, and one thread at a time.
@@ -66,11 +84,23 @@ void Cpu::copy(const RawBlock& from, const RawBlock& to, Diagonals only, Orienta
 }
 
 void Cpu::fill(const RawBlock& block, const ColumnVisitor& write) {
+  if (block.on_device() && is_too_tall(block)) {
+    return for_each_staged_column(block, [&](Index j, const RawBlock& column, const RawBlock& staged) {
+      write(j, staged);
+      copy(staged, column);
+    });
+  }
   count({}, block.location, block.columns * block.column_bytes());
   block.on_device() ? copier(block.location.gpu).upload(block, {}, write) : write(0, block);
 }
 
 void Cpu::read(const RawBlock& block, const ColumnVisitor& visit) {
+  if (block.on_device() && is_too_tall(block)) {
+    return for_each_staged_column(block, [&](Index j, const RawBlock& column, const RawBlock& staged) {
+      copy(column, staged);
+      visit(j, staged);
+    });
+  }
   count(block.location, {}, block.columns * block.column_bytes());
   block.on_device() ? copier(block.location.gpu).download(block, {}, visit) : visit(0, block);
 }

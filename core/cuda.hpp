@@ -30,11 +30,15 @@ Location locate(const void* address);
 /// Moves blocks to and from GPUs for one thread, and returns when they have arrived.
 class GpuCopier {
  public:
+  /// Holds a column of the largest square tile, stays in cache, and is quick to pin.
+  static constexpr Index buffer_bytes = Index{2} << 20U;
+
   virtual ~GpuCopier() = default;
   /// Both blocks are on this GPU, or the copy is plain and neither is pageable.
   virtual void copy(const RawBlock& from, const RawBlock& to, Diagonals only, Orientation seen) = 0;
   virtual void set_bytes(const RawBlock& block, std::byte value) = 0;
-  /// These pass the entries through small pinned buffers, so that the block needs no host copy.
+  /// These pass the entries through small pinned buffers, so that the block needs no host copy. A column must
+  /// fit in one.
   virtual void upload(const RawBlock& to, Diagonals only, const ColumnVisitor& fill) = 0;
   virtual void download(const RawBlock& from, Diagonals only, const ColumnVisitor& read) = 0;
   virtual void scatter(const RawBlock& list, const Spot* spots, const RawBlock& tile) = 0;

@@ -24,7 +24,8 @@ template <class Value>
 Value __shfl_sync(unsigned lanes, Value value, int lane);
 unsigned __ballot_sync(unsigned lanes, bool holds);
 int __ffs(int bits);
-int atomicAdd(int* sum, int term);
+template <class Value>
+Value atomicAdd(Value* sum, Value term);
 double rsqrt(double value);
 // NOLINTEND(readability-identifier-naming)
 #endif

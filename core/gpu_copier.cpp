@@ -9,9 +9,6 @@
 namespace tegula::detail {
 namespace {
 
-// Holds a column of the largest tile, stays in cache, and is quick to pin.
-constexpr Index buffer_bytes = Index{2} << 20U;
-
 // The core fills or empties one buffer while the bus works on the other.
 class BufferedCopier final : public GpuCopier {
  public:

@@ -42,6 +42,9 @@ class Runtime {
 
  private:
   friend struct detail::Internals;
+  /// A second handle on one that is running.
+  explicit Runtime(std::shared_ptr<detail::Context> context) : context_(std::move(context)) {}
+
   std::shared_ptr<detail::Context> context_;
 };
 

@@ -35,6 +35,14 @@ T conjugate(T value) {
   return value;
 }
 
+/// Unlike std::complex's product it makes no call to recover infinities, so loops over it are vectorized.
+template <class T>
+T plain_product(T x, T y) {
+  if constexpr (is_complex<T>)
+    return {x.real() * y.real() - x.imag() * y.imag(), x.real() * y.imag() + x.imag() * y.real()};
+  return x * y;
+}
+
 /// Picks from four things listed in BLAS's order: s, d, c, z.
 template <Scalar T, class... Choices>
 constexpr auto pick(Choices... choices) {

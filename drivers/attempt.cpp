@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "tegula/drivers/given_matrix.hpp"
+
 namespace tegula::detail {
 namespace {
 
@@ -16,6 +18,8 @@ Attempt by_lu(const MatrixFlags& flags, std::string reason) {
 
 std::string name_of(const Attempt& attempt) {
   if (attempt.method == Method::cholesky) return "Cholesky";
+  if (is_iterative(attempt.method))
+    return attempt.method == Method::cg ? "CG" : attempt.method == Method::gmres ? "GMRES" : "BiCGStab";
   if (attempt.method == Method::ldl) return "LDL without pivoting";
   if (attempt.pivoting == Pivoting::none) return "LU without pivoting";
   return attempt.shaken ? "LU with partial pivoting among rows of random weights"
@@ -41,6 +45,14 @@ Attempt first_attempt(const Problem& problem, const MatrixFlags& flags) {
 std::optional<Attempt> next_attempt(const Attempt& failed, const MatrixFlags& flags,
                                     const NumericalFailure& cause) {
   const std::string reason = fmt::format("since {} failed: {}", name_of(failed), cause.what());
+  if (is_iterative(failed.method)) {
+    const auto* stop = dynamic_cast<const NotConverged*>(&cause);
+    if (flags.method != Method::automatic || stop == nullptr ||
+        stop->cause() != NotConverged::Cause::indefinite)
+      return std::nullopt;
+    return Attempt{Method::gmres, Pivoting::none, Op::none, false,
+                   failed.reason + ", and CG found A indefinite"};
+  }
   if (flags.method == Method::cholesky || failed.shaken) return std::nullopt;
   if (failed.method == Method::cholesky) return by_lu(flags, reason);
   if (flags.precision == Precision::single) return std::nullopt;
@@ -51,6 +63,15 @@ std::optional<Attempt> next_attempt(const Attempt& failed, const MatrixFlags& fl
     next.reason = fmt::format("since rounding left {} a zero pivot", name_of(failed));
   }
   return next;
+}
+
+std::optional<Attempt> attempt_in_less_memory(const Attempt& failed, const Problem& problem,
+                                              const MatrixFlags& flags, const OutOfResources& cause) {
+  if (flags.method != Method::automatic || flags.goal != Goal::solve || is_iterative(failed.method) ||
+      failed.zero_pivot || !is_sparse(problem.a))
+    return std::nullopt;
+  return Attempt{failed.method == Method::cholesky ? Method::cg : Method::gmres, Pivoting::none,
+                 failed.mirror, false, fmt::format("since for {} {}", name_of(failed), cause.what())};
 }
 
 }  // namespace tegula::detail

@@ -8,7 +8,7 @@
 
 namespace tegula::detail {
 
-/// One way to factor a matrix.
+/// One way to solve with a matrix.
 struct Attempt {
   Method method = Method::lu;
   Pivoting pivoting = Pivoting::partial;
@@ -29,5 +29,9 @@ Attempt first_attempt(const Problem& problem, const MatrixFlags& flags);
 /// What takes over, if anything does, from one that failed for this cause.
 std::optional<Attempt> next_attempt(const Attempt& failed, const MatrixFlags& flags,
                                     const NumericalFailure& cause);
+
+/// The same for one that did not fit.
+std::optional<Attempt> attempt_in_less_memory(const Attempt& failed, const Problem& problem,
+                                              const MatrixFlags& flags, const OutOfResources& cause);
 
 }  // namespace tegula::detail

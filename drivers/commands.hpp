@@ -9,6 +9,7 @@
 #include "tegula/core/communicator.hpp"
 #include "tegula/core/runtime.hpp"
 #include "tegula/solvers/accuracy.hpp"
+#include "tegula/solvers/iterative.hpp"
 #include "tegula/tiles/layout.hpp"
 
 namespace tegula::detail {
@@ -23,7 +24,11 @@ struct CommonFlags {
 };
 
 enum class Goal { solve, inverse, log_determinant };
-enum class Method { automatic, cholesky, ldl, lu };
+enum class Method { automatic, cholesky, ldl, lu, cg, gmres, bicgstab };
+enum class Preconditioner { none, jacobi, block_jacobi, chebyshev };
+
+constexpr bool is_iterative(Method method) { return method >= Method::cg; }
+
 enum class Precision { full, single, mixed };
 enum class Entries { diagonal, pattern, all };
 
@@ -39,8 +44,18 @@ inline constexpr Names<Ordering, 5> ordering_names{{{"auto", Ordering::automatic
                                                     {"both-ends", Ordering::both_ends},
                                                     {"amd", Ordering::amd}}};
 
-inline constexpr Names<Method, 4> method_names{
-    {{"auto", Method::automatic}, {"cholesky", Method::cholesky}, {"ldl", Method::ldl}, {"lu", Method::lu}}};
+inline constexpr Names<Method, 7> method_names{{{"auto", Method::automatic},
+                                                {"cholesky", Method::cholesky},
+                                                {"ldl", Method::ldl},
+                                                {"lu", Method::lu},
+                                                {"cg", Method::cg},
+                                                {"gmres", Method::gmres},
+                                                {"bicgstab", Method::bicgstab}}};
+inline constexpr Names<Preconditioner, 4> preconditioner_names{
+    {{"none", Preconditioner::none},
+     {"jacobi", Preconditioner::jacobi},
+     {"block-jacobi", Preconditioner::block_jacobi},
+     {"chebyshev", Preconditioner::chebyshev}}};
 inline constexpr Names<Precision, 3> precision_names{
     {{"double", Precision::full}, {"single", Precision::single}, {"mixed", Precision::mixed}}};
 inline constexpr Names<Fallback, 4> fallback_names{{{"none", Fallback::none},
@@ -53,7 +68,7 @@ std::string_view name_in(const Names<Value, count>& names, Value value) {
   return std::ranges::find(names, value, &std::pair<std::string_view, Value>::second)->first;
 }
 
-/// For the commands that factor a file's matrix.
+/// For the commands on a file's matrix.
 struct MatrixFlags {
   Goal goal = Goal::solve;
   Method method = Method::automatic;
@@ -64,6 +79,12 @@ struct MatrixFlags {
   std::string matrix;
   std::optional<std::string> rhs;
   std::optional<std::string> output;
+
+  Preconditioner preconditioner = Preconditioner::jacobi;
+  IterativeOptions iteration;
+  std::optional<std::string> guess;
+  /// Whether any of those three was set.
+  bool tunes_iteration = false;
 };
 
 struct TraceFlags {

@@ -1,6 +1,7 @@
 #include "tegula/drivers/given_matrix.hpp"
 
 #include "tegula/core/context.hpp"
+#include "tegula/drivers/file_residual.hpp"
 #include "tegula/drivers/stopwatch.hpp"
 #include "tegula/solvers/elimination.hpp"
 #include "tegula/solvers/factor_tiles.hpp"
@@ -123,12 +124,7 @@ std::vector<T> GivenMatrix<T>::vectors(Index count) const {
 template <class T>
 std::vector<double> GivenMatrix<T>::largest_in(const std::vector<T>& vectors,
                                                const std::vector<double>& weights) const {
-  const Index n = order();
-  std::vector<double> norms(vectors.size() / std::max<Index>(n, 1));
-  for (Index k = 0; k < std::ssize(vectors); ++k)
-    norms[k / n] =
-        joined(Join::maximum, norms[k / n], std::abs(vectors[k]) * (weights.empty() ? 1 : weights[k % n]));
-  return norms;
+  return column_norms(Join::maximum, vectors, order(), weights);
 }
 
 template <class T>
@@ -142,15 +138,7 @@ std::vector<T> GivenMatrix<T>::residual(const std::vector<T>& x, std::vector<T> 
     r.wait();
     return b;
   }
-  // A dense row's sum would gather more rounding than the check allows.
-  using Wide = std::conditional_t<is_complex<T>, std::complex<long double>, long double>;
-  for (Index top = 0; top < std::ssize(b); top += n) {
-    std::vector<Wide> r(b.begin() + top, b.begin() + top + n);
-    file_.for_each_entry(
-        [&](Index i, Index j, Complex value) { r[i] -= Wide{narrowed<T>(value)} * Wide{x[top + j]}; });
-    std::ranges::transform(r, b.begin() + top, [](Wide entry) { return static_cast<T>(entry); });
-  }
-  return b;
+  return residual_by_entries(file_, x, std::move(b));
 }
 
 template <class T>
@@ -160,9 +148,7 @@ double GivenMatrix<T>::norm() const {
     const auto [a, op] = both_triangles();
     return norm_.emplace(tegula::norm(a, op == Op::none ? Norm::infinity : Norm::one).get());
   }
-  std::vector<double> sums(order() + 1);
-  file_.for_each_entry([&](Index i, Index /*j*/, Complex value) { sums[i] += std::abs(value); });
-  return norm_.emplace(std::ranges::max(sums));
+  return norm_.emplace(norm_by_entries(file_));
 }
 
 template class GivenMatrix<double>;

@@ -9,7 +9,7 @@
 
 namespace tegula::detail {
 
-/// How a matrix's factor is laid out.
+/// How a matrix's factor is laid out or, for an iterative method, the matrix itself.
 struct Choice {
   /// None if it is dense.
   std::optional<Ordering> ordering = std::nullopt;

@@ -90,7 +90,7 @@ CLI::App& add_matrix_command(CLI::App& program, const std::string& name, const s
       ->required()
       ->type_name("FILE");
   add_named_value(command, "--method", method_names, flags.method,
-                  "auto tries Cholesky where it may work, and then LU");
+                  "auto tries Cholesky where it may work, and then LU; cg, gmres and bicgstab iterate");
   command.add_flag_callback(
       "--no-pivoting", [&flags] { flags.pivoting = Pivoting::none; },
       "Try LU without exchanges of rows first");
@@ -107,6 +107,29 @@ CLI::App& add_matrix_command(CLI::App& program, const std::string& name, const s
   return command;
 }
 
+void add_iteration_flags(CLI::App& command, MatrixFlags& flags) {
+  CLI::Option* tolerance = command.add_option("--tol")
+                               ->description("The residual to reach, relative to b; by default 1e-8")
+                               ->type_name("X")
+                               ->each([&flags](const std::string& text) {
+                                 const std::optional<double> value = parse_real(text);
+                                 if (!value) throw CLI::ValidationError(excerpt(text) + " is not a number");
+                                 flags.iteration.tolerance = *value;
+                               });
+  for (CLI::Option* option :
+       {add_named_value(command, "--preconditioner", preconditioner_names, flags.preconditioner,
+                        "By default jacobi"),
+        tolerance,
+        add_count(command, "--max-iterations", flags.iteration.max_iterations, 0, "By default 10000"),
+        add_count(command, "--restart", flags.iteration.restart, 1,
+                  "GMRES's steps between restarts; by default 30"),
+        command.add_option("--guess", flags.guess, "The x to start from; by default zero")
+            ->type_name("FILE")})
+    option->group("Iterative methods")->each([&flags](const std::string& /*value*/) {
+      flags.tunes_iteration = true;
+    });
+}
+
 void add_matrix_commands(CLI::App& program, MatrixFlags& flags, CommonFlags& common,
                          const Communicator& ranks) {
   CLI::App& solve = add_matrix_command(program, "solve", "Solve A x = b and check the answer", Goal::solve,
@@ -115,6 +138,8 @@ void add_matrix_commands(CLI::App& program, MatrixFlags& flags, CommonFlags& com
       ->type_name("FILE");
   solve.add_option("-o,--output", flags.output, "Write x to a .mtx, .npy, .csv or .txt file")
       ->type_name("FILE");
+  add_iteration_flags(solve, flags);
+
   CLI::App& inverse = add_matrix_command(program, "inverse", "Compute entries of the inverse of A",
                                          Goal::inverse, flags, common, ranks);
   add_named_value(inverse, "--entries", entries_names, flags.entries,

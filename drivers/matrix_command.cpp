@@ -13,9 +13,9 @@ namespace {
 // Below this the cores have finished long before a GPU has started.
 constexpr Index smallest_order_for_gpus = 4096;
 
-Run run_on_hardware(const Problem& problem, const Machine& machine, const MatrixFlags& flags,
-                    const CommonFlags& common, bool show_progress) {
-  Run run;
+CommandRun run_on_hardware(const Problem& problem, const Machine& machine, const MatrixFlags& flags,
+                           const CommonFlags& common, bool show_progress) {
+  CommandRun run;
   RuntimeOptions options = common.runtime;
   if (problem.a.rows < smallest_order_for_gpus && !options.gpus && !options.workers_per_gpu &&
       options.cpus != 0) {
@@ -54,13 +54,18 @@ void run_on_matrix(const MatrixFlags& flags, const CommonFlags& common, const Co
                                      name_in(precision_names, flags.precision),
                                      inverts ? "an inverse" : "a log-determinant"));
     }
+    if (is_iterative(flags.method) && (flags.goal != Goal::solve || flags.precision != Precision::full)) {
+      throw InvalidInput(fmt::format("--method {} only solves, and only in double precision",
+                                     name_in(method_names, flags.method)));
+    }
+    check_options(flags.iteration);
     if (flags.output) check_output_format(*flags.output, inverts && flags.entries == Entries::pattern);
     if (speaks) check_outputs({flags.output, common.trace}, {flags.matrix, flags.rhs});
     const ProgressLine progress(show_progress, "reading");
     problem = read_problem(flags, {.available_bytes = plan.resources.host_bytes});
   });
   require_same_on_all_ranks(problem, ranks);
-  Run run;
+  CommandRun run;
   try {
     run = run_on_hardware(problem, plan.machine, flags, common, show_progress);
   } catch (const NumericalFailure& failure) {

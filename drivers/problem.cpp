@@ -29,8 +29,9 @@ Op mirror_of(const FileMatrix& a, const std::string& path, Method method) {
   }
   const std::optional<Entry> entry = first_asymmetry(a);
   if (!entry) return Op::adjoint;
-  if (a.complex && method != Method::cholesky && !first_asymmetry(a, Op::transpose)) return Op::transpose;
-  if (method == Method::automatic || method == Method::lu) return Op::none;
+  if (a.complex && method != Method::cholesky && method != Method::cg && !first_asymmetry(a, Op::transpose))
+    return Op::transpose;
+  if (method != Method::cholesky && method != Method::ldl && method != Method::cg) return Op::none;
   const auto& [i, j, value] = *entry;
   const std::string mirror =
       i == j ? ", on the diagonal"
@@ -39,20 +40,22 @@ Op mirror_of(const FileMatrix& a, const std::string& path, Method method) {
                                  !a.complex              ? "symmetric"
                                  : method == Method::ldl ? "symmetric or Hermitian"
                                                          : "Hermitian",
-                                 method == Method::ldl ? "LDL" : "Cholesky", i + 1, j + 1,
-                                 format_number(value, a.complex), mirror));
+                                 method == Method::ldl  ? "LDL"
+                                 : method == Method::cg ? "CG"
+                                                        : "Cholesky",
+                                 i + 1, j + 1, format_number(value, a.complex), mirror));
 }
 
-FileMatrix read_sides(const std::string& path, Index n, const ReadOptions& options) {
+FileMatrix read_sides(const std::string& path, const char* what, Index n, const ReadOptions& options) {
   FileMatrix b = read_matrix(path, options);
   if (n > 1 && b.rows == 1 && b.columns == n) b.stand_up();
   if (b.rows != n) {
-    throw InvalidInput(fmt::format("{}: the right-hand side has {} of {}, but the matrix has {}{}", path,
+    throw InvalidInput(fmt::format("{}: the {} has {} of {}, but the matrix has {}{}", path, what,
                                    format_count(b.rows, "row"), format_count(b.columns, "value"),
                                    format_count(n, "row"),
                                    hint_at_labels(b, std::max<Index>(0, b.rows - n))));
   }
-  if (b.columns == 0) throw InvalidInput(path + ": the right-hand side has no columns");
+  if (b.columns == 0) throw InvalidInput(fmt::format("{}: the {} has no columns", path, what));
   return b;
 }
 
@@ -71,21 +74,33 @@ std::size_t fingerprint(const FileMatrix& matrix) {
 Problem read_problem(const MatrixFlags& flags, ReadOptions options) {
   options.square = true;
   options.may_be_vector = false;
-  Problem problem{read_matrix(flags.matrix, options), Op::none, std::nullopt, {}};
+  Problem problem{read_matrix(flags.matrix, options), Op::none, std::nullopt, std::nullopt, {}};
   problem.mirror = mirror_of(problem.a, flags.matrix, flags.method);
-  for (const std::string& note : problem.a.notes)
-    problem.notes.push_back(fmt::format("{}: {}", flags.matrix, note));
-  if (!flags.rhs) return problem;
-  problem.b = read_sides(*flags.rhs, problem.a.rows, {options.available_bytes, problem.a.decimal_comma});
-  for (const std::string& note : problem.b->notes)
-    problem.notes.push_back(fmt::format("{}: {}", *flags.rhs, note));
+  const auto take_notes = [&](const std::string& path, const FileMatrix& matrix) {
+    for (const std::string& note : matrix.notes) problem.notes.push_back(fmt::format("{}: {}", path, note));
+  };
+  const auto read_vectors = [&](const std::string& path, const char* what) {
+    FileMatrix vectors =
+        read_sides(path, what, problem.a.rows, {options.available_bytes, problem.a.decimal_comma});
+    take_notes(path, vectors);
+    return vectors;
+  };
+  take_notes(flags.matrix, problem.a);
+  if (flags.rhs) problem.b = read_vectors(*flags.rhs, "right-hand side");
+  if (flags.guess) problem.guess = read_vectors(*flags.guess, "guess");
+  if (const Index sides = problem.b ? problem.b->columns : 1;
+      problem.guess && problem.guess->columns != sides)
+    throw InvalidInput(fmt::format("{}: the guess has {}, but the right-hand side has {}", *flags.guess,
+                                   format_count(problem.guess->columns, "column"), sides));
   return problem;
 }
 
 void require_same_on_all_ranks(const Problem& problem, const Communicator& ranks) {
   if (ranks.size() == 1) return;
   const auto own =
-      static_cast<Index>((fingerprint(problem.a) + 3 * (problem.b ? fingerprint(*problem.b) : 0)) >> 1U);
+      static_cast<Index>((fingerprint(problem.a) + 3 * (problem.b ? fingerprint(*problem.b) : 0) +
+                          5 * (problem.guess ? fingerprint(*problem.guess) : 0)) >>
+                         1U);
   if (ranks.minimum(own) != -ranks.minimum(-own))
     throw InvalidInput("the ranks found different contents in the input files");
 }

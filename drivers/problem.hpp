@@ -13,10 +13,12 @@ struct Problem {
   /// What leaves A as it is, to rounding: Op::adjoint, or else Op::transpose, or else only Op::none.
   Op mirror = Op::none;
   std::optional<FileMatrix> b;
+  /// Of b's size.
+  std::optional<FileMatrix> guess;
   /// The readers' notes, each with its file's name.
   std::vector<std::string> notes;
 
-  [[nodiscard]] bool complex() const { return a.complex || (b && b->complex); }
+  [[nodiscard]] bool complex() const { return a.complex || (b && b->complex) || (guess && guess->complex); }
 };
 
 Problem read_problem(const MatrixFlags& flags, ReadOptions options);

@@ -23,12 +23,17 @@ std::string first_entries(const FileMatrix& x) {
                      x.columns > 1 ? " in the first column" : "");
 }
 
-std::vector<std::string> notes_on(const Problem& problem, const Solution& solution) {
+std::vector<std::string> notes_on(const MatrixFlags& flags, const Problem& problem,
+                                  const Solution& solution) {
   std::vector<std::string> notes = problem.notes;
   if (solution.check_fell_back)
     notes.emplace_back(
         "mixed precision served this right-hand side, but the check of A's condition needed a factor in "
         "double");
+  if (flags.tunes_iteration && !solution.convergence)
+    notes.emplace_back("the method is direct, so the flags of iterative methods had no effect");
+  if (flags.precision != Precision::full && solution.convergence)
+    notes.emplace_back("the method is iterative, so all of it was in double precision");
   return notes;
 }
 
@@ -47,10 +52,18 @@ std::string describe_mixed(const Refinement& outcome, Method method, bool rough)
   return fmt::format("mixed fell back to double: {} {}", factor, cause);
 }
 
-void print_method(const MatrixFlags& flags, const Run& run) {
+void print_method(const MatrixFlags& flags, const CommandRun& run) {
   constexpr double large_flops = 1e11;
   const Solution& solution = run.solution;
   line("method", fmt::format("{}, {}", name_of(solution.attempt), solution.attempt.reason));
+  if (solution.convergence) {
+    return line("steps", fmt::format("{}, with {}{}", solution.convergence->iterations,
+                                     flags.preconditioner == Preconditioner::none ? "no preconditioner"
+                                                                                  : "the preconditioner ",
+                                     flags.preconditioner == Preconditioner::none
+                                         ? ""
+                                         : name_in(preconditioner_names, flags.preconditioner)));
+  }
   if (solution.attempt.shaken && flags.precision == Precision::mixed)
     return line("precision", "mixed fell back to double");
   if (flags.precision != Precision::full) {
@@ -78,7 +91,13 @@ void print_choice(const MatrixFlags& flags, const Choice& choice) {
                              format_bytes(choice.bytes), format_quantity(choice.flops, "Flop")));
 }
 
-void print_hardware(const Machine& machine, const Run& run) {
+void print_storage(const Choice& choice) {
+  line("storage", fmt::format("{:.0f} entries in sliced ELL, in blocks of {}: {}; packed in {}",
+                              choice.entries, format_count(choice.tile, "row"), format_bytes(choice.bytes),
+                              format_seconds(choice.analysis_seconds)));
+}
+
+void print_hardware(const Machine& machine, const CommandRun& run) {
   line("hardware", describe_hardware(machine, run.resources, run.ranks) +
                        (run.left_gpus_out ? "; too small for a GPU to pay (--gpus 1 uses it)" : ""));
   if (run.ranks > 1 && machine.usable_cores.size() == 1 && machine.cores > run.ranks) {
@@ -93,6 +112,10 @@ void print_hardware(const Machine& machine, const Run& run) {
 }
 
 std::string describe_error(const Solution& solution) {
+  if (solution.convergence)
+    return fmt::format(
+        "{:.1e} in the residual, relative to b, and {:.1e} backward; that of x can be far larger",
+        solution.convergence->residual, solution.backward_error);
   if (solution.diagonal_difference)
     return fmt::format("the diagonal is within {:.1e}, relatively, of sampled columns that were solved for",
                        *solution.diagonal_difference);
@@ -122,7 +145,8 @@ std::string describe_determinant(const std::optional<Determinant>& determinant) 
 
 }  // namespace
 
-void print_report(const MatrixFlags& flags, const Problem& problem, const Machine& machine, const Run& run) {
+void print_report(const MatrixFlags& flags, const Problem& problem, const Machine& machine,
+                  const CommandRun& run) {
   const Solution& solution = run.solution;
   line("matrix", fmt::format("{0}: {1} x {1}, {2}, {3}", flags.matrix, problem.a.rows, describe_kind(problem),
                              problem.a.format));
@@ -131,9 +155,9 @@ void print_report(const MatrixFlags& flags, const Problem& problem, const Machin
                     ? fmt::format("{}: {}", *flags.rhs, format_count(problem.b->columns, "right-hand side"))
                     : "none given, so A times a vector of ones");
   }
-  for (const std::string& note : notes_on(problem, solution)) line("note", note);
+  for (const std::string& note : notes_on(flags, problem, solution)) line("note", note);
   print_method(flags, run);
-  print_choice(flags, solution.choice);
+  solution.convergence ? print_storage(solution.choice) : print_choice(flags, solution.choice);
   print_hardware(machine, run);
   if (flags.goal != Goal::log_determinant) line("error", describe_error(solution));
   if (solution.rcond) {
@@ -143,7 +167,7 @@ void print_report(const MatrixFlags& flags, const Problem& problem, const Machin
                                                 format_count(solution.digits, "digit"))
                                   : ""));
   }
-  line("logdet", describe_determinant(solution.determinant));
+  if (!solution.convergence) line("logdet", describe_determinant(solution.determinant));
   if (flags.goal == Goal::log_determinant) return;
   const FileMatrix& answer = solution.answer;
   line(flags.goal == Goal::solve            ? "x"
@@ -155,26 +179,36 @@ void print_report(const MatrixFlags& flags, const Problem& problem, const Machin
                    flags.output ? "written to " + *flags.output : "-o FILE saves it"));
 }
 
-Json report_json(const MatrixFlags& flags, const Problem& problem, const Run& run) {
+Json report_json(const MatrixFlags& flags, const Problem& problem, const CommandRun& run) {
   const Solution& solution = run.solution;
   const Choice& choice = solution.choice;
   Json report{
       {"n", problem.a.rows},
       {"method", name_in(method_names, solution.attempt.method)},
-      {"pivoting", solution.attempt.pivoting == Pivoting::partial},
       {"reason", solution.attempt.reason},
       {"precision", name_in(precision_names, flags.precision)},
-      {"ordering", name_in(ordering_names, choice.ordering.value_or(Ordering::natural))},
-      {"sparse", choice.ordering.has_value()},
+      {"sparse", choice.ordering || solution.convergence},
       {"tile", choice.tile},
-      {"factor_bytes", static_cast<Index>(choice.bytes)},
       {"analysis_seconds", choice.analysis_seconds},
       {"seconds", solution.seconds},
       {"flops", solution.flops},
       {"tasks", {{"cpu", static_cast<Index>(run.tasks[0])}, {"cuda", static_cast<Index>(run.tasks[1])}}},
       {"hardware", hardware_json(run.resources, run.ranks)},
-      {"notes", notes_on(problem, solution)},
+      {"notes", notes_on(flags, problem, solution)},
       {"warnings", solution.warnings}};
+  if (const std::optional<Convergence>& convergence = solution.convergence) {
+    report.update({{"preconditioner", name_in(preconditioner_names, flags.preconditioner)},
+                   {"matrix_bytes", static_cast<Index>(choice.bytes)},
+                   {"right_hand_sides", solution.answer.columns},
+                   {"backward_error", solution.backward_error},
+                   {"residual", convergence->residual},
+                   {"iterations", convergence->iterations},
+                   {"history", convergence->history}});
+    return report;
+  }
+  report.update({{"pivoting", solution.attempt.pivoting == Pivoting::partial},
+                 {"ordering", name_in(ordering_names, choice.ordering.value_or(Ordering::natural))},
+                 {"factor_bytes", static_cast<Index>(choice.bytes)}});
   if (const std::optional<Determinant>& determinant = solution.determinant) {
     const Complex sign = determinant->sign;
     report["logdet"] = determinant->logarithm;

@@ -9,7 +9,7 @@
 namespace tegula::detail {
 
 /// What a command on a matrix found, and on what.
-struct Run {
+struct CommandRun {
   Solution solution;
   Resources resources;
   int ranks = 1;
@@ -18,7 +18,8 @@ struct Run {
   bool left_gpus_out = false;
 };
 
-void print_report(const MatrixFlags& flags, const Problem& problem, const Machine& machine, const Run& run);
-Json report_json(const MatrixFlags& flags, const Problem& problem, const Run& run);
+void print_report(const MatrixFlags& flags, const Problem& problem, const Machine& machine,
+                  const CommandRun& run);
+Json report_json(const MatrixFlags& flags, const Problem& problem, const CommandRun& run);
 
 }  // namespace tegula::detail

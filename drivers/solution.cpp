@@ -9,7 +9,9 @@
 #include "tegula/core/context.hpp"
 #include "tegula/core/internals.hpp"
 #include "tegula/drivers/factor.hpp"
+#include "tegula/drivers/file_residual.hpp"
 #include "tegula/drivers/inverse_entries.hpp"
+#include "tegula/drivers/iterated.hpp"
 #include "tegula/drivers/progress.hpp"
 #include "tegula/drivers/scaled_matrix.hpp"
 #include "tegula/drivers/stopwatch.hpp"
@@ -51,9 +53,7 @@ class Solver {
     if (problem_.b) {
       problem_.b->copy_block(0, 0, n_, sides, b.data(), n_);
     } else {
-      b = a_.residual(std::vector<T>(n_, -1), std::move(b));
-      if (n_ > 0 && !std::isfinite(a_.largest_in(b)[0]))
-        throw NumericalFailure("A times a vector of ones overflows; scale the matrix");
+      b = checked_row_sums(a_.residual(std::vector<T>(n_, -1), std::move(b)));
     }
     std::vector<T> x = b;
     const ProgressLine progress = start("solving", a_.choice().flops + flops_to_solve(sides));
@@ -278,6 +278,8 @@ class Solver {
 template <class T>
 Solution solve_in(Runtime& runtime, const Problem& problem, const MatrixFlags& flags, const Attempt& attempt,
                   Index tile, bool show_progress) {
+  if (is_iterative(attempt.method))
+    return iterate_and_check<T>(runtime, problem, flags, attempt, tile, show_progress);
   // The whole inverse is dense whatever the matrix is.
   const bool dense = (flags.goal == Goal::inverse && flags.entries == Entries::all) ||
                      (!flags.ordering && !is_sparse(problem.a));
@@ -307,10 +309,17 @@ Solution solve_and_check(Runtime& runtime, const Problem& problem, const MatrixF
     } catch (const NumericalFailure& failure) {
       if (attempt.zero_pivot) throw Singular(*attempt.zero_pivot);
       const std::optional<Attempt> next = next_attempt(attempt, flags, failure);
+      if (!next && attempt.method != flags.method && is_iterative(attempt.method))
+        throw NumericalFailure(
+            fmt::format("{} ({} was taken {})", failure.what(), name_of(attempt), attempt.reason));
       if (!next) throw;
       attempt = *next;
     } catch (const OutOfResources& shortage) {
-      if (attempt.method != Method::lu) throw;
+      if (const std::optional<Attempt> next = attempt_in_less_memory(attempt, problem, flags, shortage)) {
+        attempt = *next;
+        continue;
+      }
+      if (attempt.method == Method::cholesky || attempt.method == Method::ldl) throw;
       throw OutOfResources(
           fmt::format("{}; that is for {}, {}", shortage.what(), name_of(attempt), attempt.reason));
     }

@@ -28,6 +28,8 @@ struct Solution {
   std::optional<double> rcond;
   /// Of x, relative to its largest entry.
   int digits = 0;
+  /// From an iterative method, with the residual of the final check.
+  std::optional<Convergence> convergence;
   /// From the first tile's filling to the answer, without its checks.
   double seconds = 0;
   double flops = 0;

@@ -9,14 +9,6 @@
 #include "tegula/solvers/vectors.hpp"
 
 namespace tegula::detail {
-namespace {
-
-// If the next step gains as much as the last.
-double next_error(const std::vector<double>& errors) {
-  return errors.back() / (errors.size() > 1 ? errors.rbegin()[1] : 1) * errors.back();
-}
-
-}  // namespace
 
 double refinement_tolerance(Index n) {
   constexpr double roundoff = 0x1p-53;
@@ -122,10 +114,7 @@ bool Refiner<T>::converges(const Stepper<T>& step, double tolerance, double budg
   std::vector<double> errors;
   std::deque<Future<double>> pending;
   do {
-    // The workers would idle while we look at a step, so the next is submitted first if it is likely to be
-    // needed.
-    const bool far = errors.empty() || next_error(errors) > 10 * tolerance;
-    while (pending.size() < (far ? 2 : 1)) pending.push_back(estimate(step()));
+    while (pending.size() < steps_in_flight(errors, tolerance)) pending.push_back(estimate(step()));
     errors.push_back(pending.front().get());
     pending.pop_front();
   } while (!(errors.back() <= tolerance) && is_promising(errors, tolerance, budget));

@@ -27,6 +27,15 @@ Tiles<T> recut(const Tiles<T>& a, const Partition& rows, const Partition& column
   return other;
 }
 
+/// The same with the cuts of `like`, and, if it is a copy, dealt out as that is.
+template <class T>
+Tiles<T> recut(const Tiles<T>& a, const Tiles<T>& like) {
+  if (a.rows() == like.rows() && a.columns() == like.columns()) return a;
+  Tiles<T> other = like.alike();
+  copy_across_cuts(a.storage(), other.storage());
+  return other;
+}
+
 /// Runs `work`, which submits tasks that overwrite its argument, on a general matrix as if it had these cuts.
 template <class T>
 void update_as_cut(const Tiles<T>& a, const Partition& rows, const Partition& columns, const auto& work) {

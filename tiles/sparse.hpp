@@ -10,10 +10,11 @@
 namespace tegula {
 
 namespace detail {
+struct Internals;
 struct SparsePlan;
 }  // namespace detail
 
-/// Your array of 32-bit or 64-bit indices in host memory. It is not copied.
+/// Your array of 32-bit or 64-bit indices. It is not copied. Only an EllMatrix takes one in device memory.
 class Indices {
  public:
   Indices() = default;
@@ -26,6 +27,8 @@ class Indices {
   Index operator[](Index k) const { return narrow_ != nullptr ? narrow_[k] : wide_[k]; }
 
  private:
+  friend struct detail::Internals;
+
   const std::int32_t* narrow_ = nullptr;
   const std::int64_t* wide_ = nullptr;
   Index size_ = 0;

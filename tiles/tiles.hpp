@@ -50,6 +50,8 @@ class Tiles {
 
   [[nodiscard]] Storage& storage() const { return *storage_; }
   [[nodiscard]] const std::shared_ptr<Context>& context() const { return storage_->context(); }
+  /// Whether both have the same tiles, however seen.
+  [[nodiscard]] bool is_same(const Tiles& other) const { return storage_ == other.storage_; }
   [[nodiscard]] Structure structure() const { return structure_; }
   [[nodiscard]] Orientation orientation() const { return orientation_; }
   [[nodiscard]] const Partition& rows() const {

@@ -21,6 +21,7 @@ std::vector<Case> all_cases() {
     std::ranges::move(structured_gpu_cases(), std::back_inserter(cases));
   }
   std::ranges::move(cpu_cases(), std::back_inserter(cases));
+  std::ranges::move(sparse_cases(), std::back_inserter(cases));
   return cases;
 }
 
@@ -73,7 +74,7 @@ Json result_json(const Case& one, Index n, const std::vector<Measurement>& resul
 }
 
 void print_row(const auto&... cells) {
-  fmt::print(fmt::runtime("{:<17} {:>7}  {:<23} {:>8} {:>14} {:>8}  {}\n"), cells...);
+  fmt::print(fmt::runtime("{:<16} {:>8}  {:<23} {:>8} {:>14} {:>8}  {}\n"), cells...);
   std::fflush(stdout);
 }
 
@@ -100,7 +101,7 @@ void print_rows(const Case& one, Index n, const std::vector<Measurement>& result
                              : fmt::format("Tegula is {:.3f} times as fast", result.seconds / ours.seconds);
     if (&result == &ours + 1 && one.targets.contains(n))
       remark += fmt::format(" (target {})", one.targets.at(n));
-    print_row(one.name, n, result.name, fmt::format("{:.4f}", result.seconds),
+    print_row(one.name, n, result.name, fmt::format("{:.{}f}", result.seconds, result.seconds < 0.01 ? 6 : 4),
               &result == &ours ? format_quantity(ours.flops / ours.seconds, "Flop/s") : "",
               fmt::format("{:.1e}", result.error), remark);
     if (&result == &ours) print_row("", "", "", "", "", "", describe(ours.details));

@@ -22,6 +22,10 @@ Trial on_one_gpu(Trial trial) {
   return trial;
 }
 
+int cores_for(const Trial& trial) {
+  return trial.runtime.cpus.value_or(static_cast<int>(survey_machine().usable_cores.size()));
+}
+
 double median_seconds(const Trial& trial, const std::function<void()>& reset,
                       const std::function<void()>& work) {
   std::vector<double> times;

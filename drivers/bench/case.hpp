@@ -56,6 +56,7 @@ struct Case {
 };
 
 std::vector<Case> cpu_cases();
+std::vector<Case> sparse_cases();
 /// Only in a build with CUDA.
 std::vector<Case> dense_gpu_cases();
 std::vector<Case> lu_gpu_cases();
@@ -70,6 +71,7 @@ struct GemmRates {
 GemmRates measure_gemm_rates();
 
 Trial on_one_gpu(Trial trial);
+int cores_for(const Trial& trial);
 
 /// The median time of `work` after one warm-up. `reset` runs before each, untimed.
 double median_seconds(const Trial& trial, const std::function<void()>& reset,

@@ -3,17 +3,12 @@
 #include <map>
 
 #include "tegula/codelets/lapack.hpp"
-#include "tegula/core/machine.hpp"
 #include "tegula/core/units.hpp"
 #include "tegula/drivers/bench/case.hpp"
 #include "tegula/drivers/bench/test_matrix.hpp"
 
 namespace tegula::detail {
 namespace {
-
-int cores_for(const Trial& trial) {
-  return trial.runtime.cpus.value_or(static_cast<int>(survey_machine().usable_cores.size()));
-}
 
 double seconds_with_threads(int threads, const Trial& trial, const std::function<void()>& reset,
                             const std::function<void()>& work) {

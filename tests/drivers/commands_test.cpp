@@ -6,12 +6,14 @@ namespace {
 
 void check_bench(const nlohmann::json& result) {
   CHECK(result["seconds"] > 0);
-  const bool spacetime = result["case"].get<std::string>().starts_with("spacetime");
-  CHECK(result["error"] > 0);
-  CHECK(result["error"] <= (spacetime ? 1e-8 : 1e-14));
+  const auto name = result["case"].get<std::string>();
+  const double allowed = name.starts_with("spacetime") || name.starts_with("cg") ? 1e-8 : 1e-14;
+  // Two residuals of CG can agree to the last bit.
+  CHECK((result["error"] > 0 || name.starts_with("cg")));
+  CHECK(result["error"] <= allowed);
   CHECK(result["peers"].empty() == (!TEGULA_WITH_PEERS || result["case"] == "spacetime-logdet"));
   for (const auto& peer : result["peers"]) {
-    CHECK(peer["error"] <= (spacetime ? 1e-8 : 1e-14));
+    CHECK(peer["error"] <= allowed);
     CHECK(peer["speedup"] == peer["seconds"].get<double>() / result["seconds"].get<double>());
   }
 }
@@ -39,10 +41,10 @@ TEST_CASE("info tells the hardware and the build") {
 }
 
 TEST_CASE("bench runs both sides and checks them") {
-  const auto results = run_tegula({"bench", "dense-cpu", "band-cpu", "band-narrow", "--size", "200,1301",
-                                   "--repeats", "1", "--json"})
+  const auto results = run_tegula({"bench", "dense-cpu", "band-cpu", "band-narrow", "cg-cpu", "--size",
+                                   "200,1301", "--repeats", "1", "--json"})
                            .json()["results"];
-  REQUIRE(results.size() == 6);
+  REQUIRE(results.size() == 8);
   CHECK(results[1]["n"] == 1301);
   for (const auto& result : results) check_bench(result);
   CHECK_CONTAINS(run_tegula({"bench", "--size", "100", "dense-cpu"}).out,
@@ -53,7 +55,7 @@ TEST_CASE("bench runs both sides and checks them") {
 
 TEST_CASE("bench runs every case where there is a GPU", "[.gpu]") {
   const auto results = run_tegula({"bench", "--size", "1500", "--repeats", "1", "--json"}).json()["results"];
-  CHECK(results.size() == 22);
+  CHECK(results.size() == 27);
   for (const auto& result : results) check_bench(result);
 }
 

@@ -1,0 +1,163 @@
+#include "tegula/codelets/ell.hpp"
+#include "tegula/core/device_math.cuh"
+#include "tegula/core/gpu.hpp"
+#include "tegula/core/scratch.hpp"
+
+// NOLINTBEGIN(modernize-avoid-c-arrays): std::array is not for devices
+
+namespace tegula::detail {
+namespace {
+
+constexpr int threads = 256;
+static_assert(slice_rows == warp);
+
+/// A column-major array as it is stored. The kernels are bound by memory, and this takes few registers.
+template <class T>
+struct Plain {
+  Real<T>* parts = nullptr;
+  int ld = 0;
+
+  Plain() = default;
+  explicit Plain(const T* data, int leading = 0)
+      : parts(reinterpret_cast<Real<T>*>(const_cast<T*>(data))), ld(leading) {}
+
+  [[nodiscard]] __device__ Real<T>* at(int i, int j) const {
+    return parts + parts_in<T> * (i + Index{j} * ld);
+  }
+
+  [[nodiscard]] __device__ Number<T> get(int i, int j = 0) const {
+    return {at(i, j)[0], is_complex<T> ? at(i, j)[1] : 0};
+  }
+
+  __device__ void set(int i, int j, Number<T> value) const {
+    at(i, j)[0] = value.re;
+    if (is_complex<T>) at(i, j)[1] = value.im;
+  }
+};
+
+/// With one block for each GPU, a code is simply a row.
+template <class T>
+struct OneTile {
+  Plain<T> tile;
+
+  [[nodiscard]] __device__ Number<T> get(int code, int j) const { return tile.get(code, j); }
+};
+
+template <class T>
+struct TileTable {
+  const Plain<T>* tiles;
+  int shift;
+  int mask;
+
+  [[nodiscard]] __device__ Number<T> get(int code, int j) const {
+    return tiles[code >> shift].get(code & mask, j);
+  }
+};
+
+// Calls `use` with x in the form that kernels take.
+template <class T>
+void with_tiles(Gpu& gpu, Coded<T> x, const auto& use) {
+  std::vector<Plain<T>> tiles;
+  for (const In<T>& tile : x.tiles) tiles.emplace_back(tile.data, tile.ld);
+  if (tiles.size() <= 1) return use(OneTile<T>{tiles.empty() ? Plain<T>() : tiles[0]});
+  const std::size_t bytes = tiles.size() * sizeof(Plain<T>);
+  void* table = scratch_of(gpu, bytes);
+  // A copy from pageable memory has read its source when the call returns.
+  check(cudaMemcpyAsync(table, tiles.data(), bytes, cudaMemcpyHostToDevice, gpu.stream()));
+  use(TileTable<T>{static_cast<const Plain<T>*>(table), x.coding.shift, x.coding.mask()});
+}
+
+__device__ int own_item() { return static_cast<int>(blockIdx.x * threads + threadIdx.x); }
+
+// A thread has a row, and `sides` columns of y from `first_side` on. It never reads padding.
+template <class T, class Source, int sides>
+__global__ void slices_kernel(int rows, Number<T> alpha, EllIndices<const int> indices, Plain<T> values,
+                              Source x, Number<T> beta, Plain<T> y, int first_side) {
+  const int row = own_item();
+  if (row >= rows) return;
+  const int first = indices.slice_starts[row / warp] + own_lane();
+  const int length = indices.lengths[row];
+  Number<T> sums[sides];
+#pragma unroll 4
+  for (int k = 0; k < length; ++k) {
+    const int code = indices.codes[first + k * warp];
+    const Number<T> value = values.get(first + k * warp);
+    for (int j = 0; j < sides; ++j) sums[j] = sums[j] + value * x.get(code, first_side + j);
+  }
+  for (int j = 0; j < sides; ++j) {
+    const Number<T> old = beta.is_zero() ? Number<T>{} : beta * y.get(row, first_side + j);
+    y.set(row, first_side + j, alpha * sums[j] + old);
+  }
+}
+
+// A thread has an entry, however long its row. The first lane with each row gathers the warp's terms for it.
+template <class T, class Source>
+__global__ void loose_kernel(int count, Number<T> alpha, const int* rows, const int* codes, Plain<T> values,
+                             Source x, Plain<T> y) {
+  const int k = own_item();
+  const auto j = static_cast<int>(blockIdx.y);
+  const int lane = own_lane();
+  const int row = k < count ? rows[k] : no_entry;
+  Number<T> sum = k < count ? alpha * (values.get(k) * x.get(codes[k], j)) : Number<T>{};
+  for (int distance = 1; distance < warp; distance *= 2) {
+    const int other = (lane + distance) % warp;
+    const Number<T> term = sum.of_lane(other);
+    const int other_row = __shfl_sync(~0U, row, other);
+    if (other > lane && other_row == row) sum = sum + term;
+  }
+  const int row_before = __shfl_sync(~0U, row, (lane + warp - 1) % warp);
+  if (row == no_entry || (lane > 0 && row_before == row)) return;
+  atomicAdd(y.at(row, j), sum.re);
+  if (is_complex<T>) atomicAdd(y.at(row, j) + 1, sum.im);
+}
+
+template <class T, class Source>
+__global__ void pick_kernel(int rows, const int* codes, Source x, Plain<T> y) {
+  const int row = own_item();
+  const auto j = static_cast<int>(blockIdx.y);
+  if (row < rows) y.set(row, j, codes[row] == no_entry ? Number<T>{} : x.get(codes[row], j));
+}
+
+}  // namespace
+
+template <class Device, class T>
+void Ell<Device, T>::multiply(Device& device, T alpha, EllIndices<const int> indices, const T* values,
+                              Coded<T> x, T beta, Block<T> y) {
+  with_tiles(device, x, [&]<class Source>(Source source) {
+    for (int side = 0; side < y.columns();) {
+      const int left = y.columns() - side;
+      const int sides = left >= 4 ? 4 : left >= 2 ? 2 : 1;
+      launch(sides == 4   ? slices_kernel<T, Source, 4>
+             : sides == 2 ? slices_kernel<T, Source, 2>
+                          : slices_kernel<T, Source, 1>,
+             blocks_for(y.rows(), threads), threads, device.stream(), y.rows(), Number<T>::from(alpha),
+             indices, Plain<T>(values), source, Number<T>::from(beta), Plain<T>(y.data, y.ld), side);
+      side += sides;
+    }
+  });
+}
+
+template <class Device, class T>
+void Ell<Device, T>::add(Device& device, T alpha, LooseEntries<T> a, Coded<T> x, Block<T> y) {
+  with_tiles(device, x, [&]<class Source>(Source source) {
+    launch(loose_kernel<T, Source>, dim3(blocks_for(a.count, threads), y.columns()), threads, device.stream(),
+           a.count, Number<T>::from(alpha), a.rows, a.codes, Plain<T>(a.values), source,
+           Plain<T>(y.data, y.ld));
+  });
+}
+
+template <class Device, class T>
+void Ell<Device, T>::pick(Device& device, const int* codes, Coded<T> x, Block<T> y) {
+  with_tiles(device, x, [&]<class Source>(Source source) {
+    launch(pick_kernel<T, Source>, dim3(blocks_for(y.rows(), threads), y.columns()), threads, device.stream(),
+           y.rows(), codes, source, Plain<T>(y.data, y.ld));
+  });
+}
+
+#define TEGULA_INSTANTIATE(T) template struct Ell<Gpu, T>;
+TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
+
+}  // namespace tegula::detail
+
+// NOLINTEND(modernize-avoid-c-arrays)

@@ -1,0 +1,53 @@
+#pragma once
+
+// A file's matrix as the judge of answers, by one pass over its entries and with no tiles.
+
+#include <algorithm>
+#include <vector>
+
+#include "tegula/codelets/blas.hpp"
+#include "tegula/core/error.hpp"
+#include "tegula/io/file_matrix.hpp"
+
+namespace tegula::detail {
+
+/// b − A x, for columns that follow each other.
+template <class T>
+std::vector<T> residual_by_entries(const FileMatrix& a, const std::vector<T>& x, std::vector<T> b) {
+  // A dense row's sum would gather more rounding than the check allows.
+  using Wide = std::conditional_t<is_complex<T>, std::complex<long double>, long double>;
+  for (Index top = 0; top < std::ssize(b); top += a.rows) {
+    std::vector<Wide> r(b.begin() + top, b.begin() + top + a.rows);
+    a.for_each_entry(
+        [&](Index i, Index j, Complex value) { r[i] -= Wide{narrowed<T>(value)} * Wide{x[top + j]}; });
+    std::ranges::transform(r, b.begin() + top, [](Wide entry) { return static_cast<T>(entry); });
+  }
+  return b;
+}
+
+/// ‖A‖∞
+inline double norm_by_entries(const FileMatrix& a) {
+  std::vector<double> sums(a.rows + 1);
+  a.for_each_entry([&](Index i, Index /*j*/, Complex value) { sums[i] += std::abs(value); });
+  return std::ranges::max(sums);
+}
+
+/// Of each of the columns of length n, or of diag(weights) times each.
+template <class T>
+std::vector<double> column_norms(Join join, const std::vector<T>& vectors, Index n,
+                                 const std::vector<double>& weights = {}) {
+  std::vector<double> norms(vectors.size() / std::max<Index>(n, 1));
+  for (Index k = 0; k < std::ssize(vectors); ++k)
+    norms[k / n] = joined(join, norms[k / n], std::abs(vectors[k]) * (weights.empty() ? 1 : weights[k % n]));
+  return norms;
+}
+
+/// Takes A times a vector of ones, as the right-hand side where the user gave none.
+template <class T>
+std::vector<T> checked_row_sums(std::vector<T> sums) {
+  if (!std::ranges::all_of(sums, [](T sum) { return std::isfinite(std::abs(sum)); }))
+    throw NumericalFailure("A times a vector of ones overflows; scale the matrix");
+  return sums;
+}
+
+}  // namespace tegula::detail

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "tegula/drivers/solution.hpp"
+
+namespace tegula::detail {
+
+/// Solves by the attempt's iterative method, and judges the answer against the matrix as it was given.
+template <class T>
+Solution iterate_and_check(Runtime& runtime, const Problem& problem, const MatrixFlags& flags,
+                           const Attempt& attempt, Index tile, bool show_progress);
+
+}  // namespace tegula::detail

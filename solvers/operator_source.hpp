@@ -1,0 +1,27 @@
+#pragma once
+
+#include "tegula/core/internals.hpp"
+#include "tegula/solvers/krylov.hpp"
+#include "tegula/solvers/linear_operator.hpp"
+#include "tegula/tiles/row_blocks.hpp"
+
+namespace tegula::detail {
+
+/// What stands behind a LinearOperator.
+template <class T>
+struct OperatorSource {
+  /// Readies it for vectors like these, whose arithmetic goes through this sweep.
+  std::function<Operator<T>(const Tiles<T>& like, const std::shared_ptr<Sweep<T>>& sweep)> bind;
+  /// Its rows, and how it would have vectors cut, if it says.
+  std::optional<Index> order = std::nullopt;
+  std::optional<RowBlocks> blocks = std::nullopt;
+};
+
+/// Null for the identity.
+template <class T>
+Operator<T> bound(const LinearOperator<T>& a, const Tiles<T>& like, const std::shared_ptr<Sweep<T>>& sweep) {
+  const OperatorSource<T>* source = Internals::storage(a);
+  return source == nullptr ? nullptr : source->bind(like, sweep);
+}
+
+}  // namespace tegula::detail

@@ -1,0 +1,210 @@
+#include <fmt/format.h>
+
+#include <random>
+
+#include "tegula/core/context.hpp"
+#include "tegula/solvers/arguments.hpp"
+#include "tegula/solvers/ell_products.hpp"
+#include "tegula/solvers/lu.hpp"
+#include "tegula/solvers/operator_source.hpp"
+#include "tegula/tiles/ell_storage.hpp"
+#include "tegula/tiles/sourced.hpp"
+
+namespace tegula {
+
+using namespace detail;
+
+namespace {
+
+template <class T>
+LinearOperator<T> operator_like(const EllMatrix<T>& a, const auto& bind) {
+  return Internals::make<LinearOperator<T>>(
+      OperatorSource<T>{bind, a.rows(), Internals::storage(a)->blocks()});
+}
+
+// These values as one column whose rows are cut, and dealt out, as those of `like` are.
+template <class T>
+Tiles<T> column_like(const Tiles<T>& like, std::shared_ptr<const std::vector<T>> values) {
+  const auto load = [values](Index row, Index /*column*/, const RawBlock& block) {
+    std::copy_n(values->begin() + row, block.rows, block.as<T>().data);
+  };
+  return Tiles<T>::from(like.context(),
+                        {like.rows(), Partition::uniform(1, 1), Pattern::dense(like.rows().count(), 1),
+                         like.storage().geometry().owner},
+                        Structure::general, {.function = by_blocks(load)});
+}
+
+// Starting from a random vector, it falls a little short of the largest eigenvalue's magnitude.
+template <class T>
+double spectral_radius(const LinearOperator<T>& a, const LinearOperator<T>& scale, const Tiles<T>& like) {
+  constexpr int steps = 20;
+  std::vector<T> start(like.rows().entries());
+  std::minstd_rand same_on_all_ranks(1);
+  for (T& entry : start) entry = std::uniform_real_distribution(-1.0, 1.0)(same_on_all_ranks);
+  const Tiles<T> x = column_like(like, std::make_shared<const std::vector<T>>(std::move(start)));
+  const Tiles<T> y = like.alike();
+  const Tiles<T> z = like.alike();
+  const Tiles<T> length = scalars_for(like);
+  const auto sweep = std::make_shared<Sweep<T>>(Fusion::of_operations);
+  const Operator<T> multiply = bound(a, like, sweep);
+  const Operator<T> divide = bound(scale, like, sweep);
+  for (int step = 0; step < steps; ++step) {
+    multiply(x, y);
+    divide(y, z);
+    sweep->length(z, length);
+    sweep->combine({1, nullptr, &length}, z, {0}, x);
+  }
+  sweep->submit();
+  return values_of(length)[0];
+}
+
+/// The blocks on a matrix's diagonal, one above the other in an array with a block's columns.
+template <class T>
+class DiagonalBlocks {
+ public:
+  DiagonalBlocks(const EllStorage<T>& a, Index size)
+      : context_(a.context()), n_(a.rows().entries()), size_(size) {
+    // As the array, as coordinates, and as a factor.
+    constexpr double bytes_per_entry = 4 * sizeof(T) + 2 * sizeof(Index);
+    context_->require_room(static_cast<double>(n_ * size_) * bytes_per_entry);
+    context_->communicator().together([&] { entries_.resize(n_ * size_); });
+    a.for_each_entry([&](Index i, Index j, T value) {
+      if (i / size_ == j / size_) entries_[i + j % size_ * n_] = value;
+    });
+    context_->communicator().merge(std::as_writable_bytes(std::span(entries_)));
+  }
+
+  void invert(Runtime& runtime) {
+    constexpr Index rows_worth_a_task = 64;
+    const Index tile = std::max<Index>(1, rows_worth_a_task / size_) * size_;
+    const Listed listed = nonzeros();
+    const SparseAnalysis analysis(runtime, listed.pattern, {Structure::general, tile}, Ordering::natural);
+    const Lu<T> factor = lu(TileMatrix<T>::sparse(analysis, listed.values));
+    if (const std::optional<Index> column = factor.zero_pivot()) {
+      const Index first = *column / size_ * size_;
+      throw NumericalFailure(
+          fmt::format("block Jacobi needs regular blocks, but that of rows {} to {} is singular", first + 1,
+                      std::min(n_, first + size_)));
+    }
+    std::ranges::fill(entries_, T{});
+    for (Index i = 0; i < n_; ++i) entries_[i + i % size_ * n_] = 1;
+    TileMatrix<T> identities = view_of_columns(context_, entries_, n_, tile);
+    factor.solve(identities);
+    identities.wait();
+  }
+
+  [[nodiscard]] EllMatrix<T> as_sparse(Runtime& runtime, Index block) const {
+    const Listed listed = nonzeros();
+    return {runtime, listed.pattern, listed.values.data(), block};
+  }
+
+ private:
+  struct Listed {
+    std::vector<Vertex> rows;
+    std::vector<Vertex> columns;
+    std::vector<T> values;
+    SparsePattern pattern;
+  };
+
+  [[nodiscard]] Listed nonzeros() const {
+    Listed listed;
+    context_->communicator().together([&] {
+      for (Index i = 0; i < n_; ++i) {
+        for (Index first = i / size_ * size_, j = first; j < std::min(n_, first + size_); ++j) {
+          if (entries_[i + (j - first) * n_] == T{}) continue;
+          listed.rows.push_back(static_cast<Vertex>(i));
+          listed.columns.push_back(static_cast<Vertex>(j));
+          listed.values.push_back(entries_[i + (j - first) * n_]);
+        }
+      }
+    });
+    listed.pattern = {SparseFormat::coordinate, n_, n_, listed.rows, listed.columns};
+    return listed;
+  }
+
+  std::shared_ptr<Context> context_;
+  Index n_;
+  Index size_;
+  std::vector<T> entries_;
+};
+
+}  // namespace
+
+template <DoubleScalar T>
+LinearOperator<T> jacobi(const EllMatrix<T>& a) {
+  require_square(a.rows(), a.columns());
+  const auto weights = std::make_shared<std::vector<T>>();
+  Internals::storage(a)->context()->communicator().together([&] { weights->resize(a.rows()); });
+  diagonal(a).copy_to(weights->data(), a.rows());
+  for (Index i = 0; i < a.rows(); ++i) {
+    const T entry = std::exchange((*weights)[i], 1.0 / (*weights)[i]);
+    if (std::isfinite(std::abs(entry)) && std::isfinite(std::abs((*weights)[i]))) continue;
+    throw NumericalFailure(fmt::format("the preconditioner divides by the diagonal, which is {} in row {}",
+                                       entry == T{} ? "zero" : "out of range", i + 1));
+  }
+  return operator_like(a, [weights](const Tiles<T>& like, const auto& sweep) {
+    return [sweep, column = column_like<T>(like, weights)](const Tiles<T>& x, const Tiles<T>& y) {
+      sweep->combine({1}, x, {0}, y, &column);
+    };
+  });
+}
+
+// With the inverses as a sparse matrix, applying them is one more product.
+template <DoubleScalar T>
+LinearOperator<T> block_jacobi(const EllMatrix<T>& a, int rows) {
+  require_square(a.rows(), a.columns());
+  if (rows < 1 || rows > widest_slice)
+    throw InvalidInput(fmt::format("a block must have from 1 to {} rows, not {}", widest_slice, rows));
+  const EllStorage<T>& storage = *Internals::storage(a);
+  auto runtime = Internals::make<Runtime>(storage.context());
+  DiagonalBlocks<T> blocks(storage, rows);
+  blocks.invert(runtime);
+  return blocks.as_sparse(runtime, storage.blocks().block);
+}
+
+// Chebyshev's iteration for a y = x, from y = 0.
+template <DoubleScalar T>
+LinearOperator<T> chebyshev(const EllMatrix<T>& a, int degree) {
+  constexpr int highest_degree = 100;
+  constexpr double margin = 1.1;
+  if (degree < 1 || degree > highest_degree)
+    throw InvalidInput(fmt::format("the degree must be from 1 to {}, not {}", highest_degree, degree));
+  const LinearOperator<T> matrix(a);
+  const LinearOperator<T> scale = jacobi(a);
+  const double highest =
+      a.rows() == 0 ? 1 : margin * spectral_radius(matrix, scale, input(a.zeros(a.rows(), 1)));
+  if (!(highest > 0 && std::isfinite(highest)))
+    throw NumericalFailure("the Chebyshev preconditioner found no bound on the eigenvalues");
+  // About as far down as a polynomial of this degree reaches. The Krylov method sees to the eigenvalues
+  // below.
+  const double lowest = highest / (2.0 * (degree + 1) * (degree + 1));
+  const double centre = (highest + lowest) / 2;
+  const double radius = (highest - lowest) / 2;
+
+  return operator_like(a, [=](const Tiles<T>& like, const auto& sweep) {
+    return [=, multiply = bound(matrix, like, sweep), divide = bound(scale, like, sweep), step = like.alike(),
+            r = like.alike()](const Tiles<T>& x, const Tiles<T>& y) {
+      divide(x, r);
+      sweep->combine({1 / centre}, r, {0}, step);
+      sweep->combine({1}, step, {0}, y);
+      double ratio = radius / centre;
+      for (int k = 0; k < degree; ++k) {
+        const double before = std::exchange(ratio, 1 / (2 * centre / radius - ratio));
+        multiply(y, r);
+        sweep->combine({1}, x, {-1}, r);
+        divide(r, r);
+        sweep->combine({2 * ratio / radius}, r, {ratio * before}, step);
+        sweep->combine({1}, step, {1}, y);
+      }
+    };
+  });
+}
+
+#define TEGULA_INSTANTIATE(T)                                        \
+  template LinearOperator<T> jacobi(const EllMatrix<T>&);            \
+  template LinearOperator<T> block_jacobi(const EllMatrix<T>&, int); \
+  template LinearOperator<T> chebyshev(const EllMatrix<T>&, int);
+TEGULA_FOR_EACH_DOUBLE(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
+
+}  // namespace tegula

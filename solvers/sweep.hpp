@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "tegula/codelets/sweep.hpp"
+#include "tegula/solvers/vectors.hpp"
+
+namespace tegula::detail {
+
+/// How operations on vectors become tasks.
+enum class Fusion {
+  /// Each is submitted at once, for runs of tiles. That suits a dense matrix's vectors, of many short tiles.
+  of_tiles,
+  /// They are gathered into one task for each tile. That suits a sparse matrix's, of few long ones.
+  of_operations
+};
+
+/// The arithmetic of vectors.hpp, for vectors that are all cut alike. An operation may be held back until
+/// submit(), or until another needs a scalar that it gives.
+template <class T>
+class Sweep {
+ public:
+  explicit Sweep(Fusion fusion) : fusion_(fusion) {}
+
+  /// Weights may be complex only where operations are fused.
+  void combine(Coefficient<T> alpha, const Tiles<T>& x, Coefficient<T> beta, const Tiles<T>& y,
+               const Tiles<T>* weights = nullptr);
+  void dot(const Tiles<T>& x, const Tiles<T>& y, const Tiles<T>& result);
+  /// The 2-norm. Where operations are fused, its square must be within range.
+  void length(const Tiles<T>& x, const Tiles<T>& result);
+  void largest(const Tiles<T>& x, const Tiles<T>& result);
+
+  /// Due before anything else reads or writes what the operations so far touch.
+  void submit();
+
+ private:
+  struct Vector {
+    Tiles<T> tiles;
+    Access access;
+  };
+
+  void reduce(Reducing kind, const Tiles<T>& x, const Tiles<T>& y, const Tiles<T>& result);
+  [[nodiscard]] bool will_give(const Tiles<T>* scalar) const;
+  int place_of(const Tiles<T>& vector, Access access);
+  Ratio ratio_of(Coefficient<T> coefficient);
+  void sort_vectors_by_access();
+  const Tiles<T>& parts_for(const Tiles<T>& like);
+
+  Fusion fusion_;
+  SweepProgram program_;
+  std::vector<Vector> vectors_;
+  std::vector<Tiles<T>> scalars_;
+  std::vector<Tiles<T>> results_;
+  std::optional<Tiles<T>> parts_;
+};
+
+}  // namespace tegula::detail

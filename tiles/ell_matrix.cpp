@@ -1,0 +1,199 @@
+#include "tegula/tiles/ell_matrix.hpp"
+
+#include <fmt/format.h>
+
+#include "tegula/core/context.hpp"
+#include "tegula/core/error.hpp"
+#include "tegula/core/host_array.hpp"
+#include "tegula/core/internals.hpp"
+#include "tegula/tiles/ell_input.hpp"
+#include "tegula/tiles/users_arrays.hpp"
+
+namespace tegula {
+
+using namespace detail;
+
+namespace {
+
+// Refuses what cannot fit, before any work that grows with it.
+template <class T>
+RowBlocks blocks_that_fit(const Context& context, Index rows, Index columns, Index entries, Index tile) {
+  // An entry is held in a list and in a block at once, and a row has a length, a diagonal and two counts.
+  constexpr double bytes_per_row = 16;
+  const double ranks = context.communicator().size();
+  const auto real = [](Index value) { return static_cast<double>(value); };
+  const double tiles = tile > 0 ? real(std::max(rows, columns)) / real(tile) : 0;
+  context.require_room((2 * real(entries) * sizeof(ListedEntry<T>) + real(rows) * bytes_per_row) / ranks +
+                       2 * tiles * bytes_per_tile);
+  if (std::max(rows, columns) > std::numeric_limits<Vertex>::max())
+    throw InvalidInput(fmt::format("a sparse matrix can have at most {} rows and columns, not {}",
+                                   std::numeric_limits<Vertex>::max(), std::max(rows, columns)));
+  return RowBlocks::chosen(context, std::max(rows, columns), entries, tile);
+}
+
+template <class T>
+std::shared_ptr<EllStorage<T>> ell_from(Runtime& runtime, Index tile, const auto& form,
+                                        const auto&... values) {
+  const std::shared_ptr<Context>& context = Internals::context(runtime);
+  DealtEntries<T> dealt;
+  context->communicator().together([&] {
+    const auto choose = [&](Index entries) {
+      return blocks_that_fit<T>(*context, form.rows, form.columns, entries, tile);
+    };
+    dealt = deal_entries(form, values..., choose, runtime.rank());
+  });
+  return std::make_shared<EllStorage<T>>(context, form.rows, form.columns, dealt.blocks,
+                                         std::move(dealt.lists));
+}
+
+template <class T>
+void require_size_of(const EllStorage<T>& a, Index rows, Index columns, std::string_view what) {
+  if (rows != a.rows().entries() || columns != a.columns())
+    throw InvalidInput(fmt::format("{} {} x {}, but the matrix is {} x {}", what, rows, columns,
+                                   a.rows().entries(), a.columns()));
+}
+
+template <class T>
+void update_values(EllStorage<T>& a, const SparsePattern& places, const T* values, bool adds) {
+  const Communicator& ranks = a.context()->communicator();
+  DealtEntries<T> dealt;
+  ranks.together([&] {
+    require_size_of(a, places.rows, places.columns, "the pattern is");
+    dealt = deal_entries(
+        places, values, [&](Index /*entries*/) { return a.blocks(); }, ranks.rank());
+  });
+  a.update(std::move(dealt.lists), adds);
+}
+
+template <class T>
+TileMatrix<T> vectors_for(const EllStorage<T>& a, Index length, Index count,
+                          const std::function<Source()>& source) {
+  Source checked;
+  a.context()->communicator().together([&] {
+    if (length < 0 || count < 0) throw InvalidInput(fmt::format("a matrix cannot be {} x {}", length, count));
+    checked = source();
+  });
+  const double tiles = std::ceil(static_cast<double>(length) / static_cast<double>(a.blocks().block) + 1) *
+                       std::ceil(static_cast<double>(count) / RowBlocks::tile_columns + 1);
+  a.context()->require_room(tiles * bytes_per_tile / a.blocks().ranks);
+  return Internals::make<TileMatrix<T>>(
+      Tiles<T>::from(a.context(), a.blocks().vectors(length, count), Structure::general, std::move(checked)));
+}
+
+}  // namespace
+
+template <Scalar T>
+EllMatrix<T>::EllMatrix(Runtime& runtime, const SparsePattern& pattern, const T* values, Index tile)
+    : storage_(ell_from<T>(runtime, tile, pattern, values)) {}
+
+template <Scalar T>
+EllMatrix<T>::EllMatrix(Runtime& runtime, const PitchedEll<const T>& arrays, Index tile)
+    : storage_(ell_from<T>(runtime, tile, arrays)) {}
+
+template <Scalar T>
+const std::shared_ptr<EllStorage<T>>& EllMatrix<T>::storage() const {
+  if (!storage_) throw InvalidInput("the matrix was moved from");
+  return storage_;
+}
+
+template <Scalar T>
+Index EllMatrix<T>::rows() const {
+  return storage()->rows().entries();
+}
+
+template <Scalar T>
+Index EllMatrix<T>::columns() const {
+  return storage()->columns();
+}
+
+template <Scalar T>
+Index EllMatrix<T>::entries() const {
+  Index entries = 0;
+  for (const auto& block : storage()->summaries()) entries += block.entries;
+  return entries;
+}
+
+template <Scalar T>
+Index EllMatrix<T>::longest_row() const {
+  Index longest = 0;
+  for (const auto& block : storage()->summaries()) longest = std::max(longest, block.longest_row);
+  return longest;
+}
+
+template <Scalar T>
+Index EllMatrix<T>::bytes() const {
+  return storage()->bytes();
+}
+
+template <Scalar T>
+void EllMatrix<T>::assign(const SparsePattern& places, const T* values) {
+  update_values(*storage(), places, values, false);
+}
+
+template <Scalar T>
+void EllMatrix<T>::add(const SparsePattern& places, const T* values) {
+  update_values(*storage(), places, values, true);
+}
+
+template <Scalar T>
+void EllMatrix<T>::copy_to(const PitchedEll<T>& arrays) const {
+  const Communicator& ranks = storage()->context()->communicator();
+  const Index n = rows();
+  std::vector<T> values;
+  std::vector<std::int32_t> indices;
+  std::vector<std::int32_t> lengths;
+  ranks.together([&] {
+    require_size_of(*storage_, arrays.rows, arrays.columns, "the arrays are for");
+    check_pitched<T>(arrays);
+    if (arrays.width < longest_row())
+      throw InvalidInput(
+          fmt::format("the width is {}, but a row has {} entries", arrays.width, longest_row()));
+    values.resize(n * arrays.width);
+    indices.resize(values.size());
+    lengths.resize(n);
+  });
+  storage_->for_each_entry([&](Index i, Index j, T value) {
+    values[i + lengths[i] * n] = value;
+    indices[i + lengths[i]++ * n] = static_cast<std::int32_t>(j);
+  });
+  ranks.merge(std::as_writable_bytes(std::span(values)));
+  ranks.merge(std::as_writable_bytes(std::span(indices)));
+  ranks.merge(std::as_writable_bytes(std::span(lengths)));
+  for (std::int32_t& index : indices) index += arrays.base;
+
+  ranks.together([&] {
+    Cpu cpu;
+    const auto write = [&](const auto& from, auto* to) {
+      const Location location = from.empty() ? Location{} : locate(to);
+      for (Index k = 0; k * n < std::ssize(from); ++k)
+        copy_array(cpu, &from[k * n], {}, to + k * arrays.pitch, location, n);
+    };
+    write(values, arrays.values);
+    write(indices, arrays.column_indices);
+    write(lengths, arrays.row_lengths);
+  });
+}
+
+template <Scalar T>
+TileMatrix<T> EllMatrix<T>::zeros(Index length, Index count) const {
+  return vectors_for(*storage(), length, count, [] { return Source{}; });
+}
+
+template <Scalar T>
+TileMatrix<T> EllMatrix<T>::view(T* data, Index length, Index count, Index ld) const {
+  return vectors_for(*storage(), length, count,
+                     [&] { return Source{.array = users_array(data, length, count, ld, sizeof(T))}; });
+}
+
+template <Scalar T>
+TileMatrix<T> EllMatrix<T>::view(const T* data, Index length, Index count, Index ld) const {
+  return vectors_for(*storage(), length, count, [&] {
+    return Source{.array = users_array(data, length, count, ld, sizeof(T)), .read_only = true};
+  });
+}
+
+#define TEGULA_INSTANTIATE(T) template class EllMatrix<T>;
+TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
+
+}  // namespace tegula

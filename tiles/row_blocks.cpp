@@ -1,0 +1,47 @@
+#include "tegula/tiles/row_blocks.hpp"
+
+#include <fmt/format.h>
+
+#include "tegula/core/context.hpp"
+#include "tegula/core/error.hpp"
+#include "tegula/tiles/ell_block.hpp"
+
+namespace tegula::detail {
+namespace {
+
+// These keep a tile within 32-bit indices, and a message under 2 GiB.
+constexpr Index most_block_rows = Index{1} << 24U;
+constexpr Index most_entries_on_one_rank = Index{1} << 28U;
+constexpr Index most_entries_on_several = Index{1} << 26U;
+
+// A core takes several times as long for these as a task takes to submit.
+constexpr Index fewest_block_entries = Index{1} << 17U;
+
+Index divided_up(Index whole, Index part) { return (whole + part - 1) / part; }
+
+}  // namespace
+
+RowBlocks RowBlocks::chosen(const Context& context, Index length, Index entries, Index tile) {
+  const int ranks = context.communicator().size();
+  if (tile < 0 || std::min(tile, length) > most_block_rows)
+    throw InvalidInput(fmt::format("a block must have from 1 to {} rows, not {}", most_block_rows, tile));
+  if (tile > 0) return {std::clamp<Index>(length, 1, tile), ranks};
+
+  // One launch fills a GPU. Cores get two blocks each, so that they can even out their work.
+  const Common& common = context.common();
+  const Index workers = ranks * (common.gpus > 0 ? common.gpus : common.cpus == 1 ? 1 : 2 * common.cpus);
+  Index count =
+      std::max({std::clamp<Index>((entries + length) / fewest_block_entries, 1, workers),
+                divided_up(length, most_block_rows),
+                divided_up(entries, ranks > 1 ? most_entries_on_several : most_entries_on_one_rank)});
+  if (count > ranks) count = divided_up(count, ranks) * ranks;
+  return {divided_up(std::max<Index>(length, 1), count * slice_rows) * slice_rows, ranks};
+}
+
+Geometry RowBlocks::vectors(Index length, Index columns) const {
+  return {Partition::uniform(length, block), Partition::uniform(columns, tile_columns),
+          Pattern::dense(count(length), divided_up(columns, tile_columns)),
+          [blocks = *this, length](TilePosition tile) { return blocks.owner(number(tile.row), length); }};
+}
+
+}  // namespace tegula::detail
