@@ -60,7 +60,11 @@ void run_on_matrix(const MatrixFlags& flags, const CommonFlags& common, const Co
     }
     check_options(flags.iteration);
     if (flags.output) check_output_format(*flags.output, inverts && flags.entries == Entries::pattern);
-    if (speaks) check_outputs({flags.output, common.trace}, {flags.matrix, flags.rhs});
+    if (speaks) {
+      check_outputs({flags.output, common.trace}, {flags.matrix, flags.rhs});
+      // The answer may replace the guess.
+      check_outputs({common.trace}, {flags.guess});
+    }
     const ProgressLine progress(show_progress, "reading");
     problem = read_problem(flags, {.available_bytes = plan.resources.host_bytes});
   });

@@ -34,6 +34,8 @@ std::vector<std::string> notes_on(const MatrixFlags& flags, const Problem& probl
     notes.emplace_back("the method is direct, so the flags of iterative methods had no effect");
   if (flags.precision != Precision::full && solution.convergence)
     notes.emplace_back("the method is iterative, so all of it was in double precision");
+  if (is_iterative(flags.method) && (flags.ordering || flags.pivoting == Pivoting::none))
+    notes.emplace_back("the method is iterative, so --ordering and --no-pivoting have no effect");
   return notes;
 }
 
@@ -57,12 +59,11 @@ void print_method(const MatrixFlags& flags, const CommandRun& run) {
   const Solution& solution = run.solution;
   line("method", fmt::format("{}, {}", name_of(solution.attempt), solution.attempt.reason));
   if (solution.convergence) {
-    return line("steps", fmt::format("{}, with {}{}", solution.convergence->iterations,
-                                     flags.preconditioner == Preconditioner::none ? "no preconditioner"
-                                                                                  : "the preconditioner ",
-                                     flags.preconditioner == Preconditioner::none
-                                         ? ""
-                                         : name_in(preconditioner_names, flags.preconditioner)));
+    const std::string help =
+        flags.preconditioner == Preconditioner::none
+            ? "no preconditioner"
+            : fmt::format("the preconditioner {}", name_in(preconditioner_names, flags.preconditioner));
+    return line("steps", fmt::format("{}, with {}", solution.convergence->iterations, help));
   }
   if (solution.attempt.shaken && flags.precision == Precision::mixed)
     return line("precision", "mixed fell back to double");

@@ -22,9 +22,7 @@ RowBlocks blocks_that_fit(const Context& context, Index rows, Index columns, Ind
   constexpr double bytes_per_row = 16;
   const double ranks = context.communicator().size();
   const auto real = [](Index value) { return static_cast<double>(value); };
-  const double tiles = tile > 0 ? real(std::max(rows, columns)) / real(tile) : 0;
-  context.require_room((2 * real(entries) * sizeof(ListedEntry<T>) + real(rows) * bytes_per_row) / ranks +
-                       2 * tiles * bytes_per_tile);
+  context.require_room((2 * real(entries) * sizeof(ListedEntry<T>) + real(rows) * bytes_per_row) / ranks);
   if (std::max(rows, columns) > std::numeric_limits<Vertex>::max())
     throw InvalidInput(fmt::format("a sparse matrix can have at most {} rows and columns, not {}",
                                    std::numeric_limits<Vertex>::max(), std::max(rows, columns)));

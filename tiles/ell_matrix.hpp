@@ -41,7 +41,8 @@ struct PitchedEll {
 template <Scalar T>
 class EllMatrix {
  public:
-  /// A value for each entry of the pattern. Those of one place are added up. `tile` is the rows in a block.
+  /// A value for each entry of the pattern. Those of one place are added up. `tile` is the rows in a block,
+  /// unless a rank would then have over 1024 blocks.
   EllMatrix(Runtime& runtime, const SparsePattern& pattern, const T* values, Index tile = 0);
   EllMatrix(Runtime& runtime, const PitchedEll<const T>& arrays, Index tile = 0);
 

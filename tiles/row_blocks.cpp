@@ -13,6 +13,8 @@ namespace {
 constexpr Index most_block_rows = Index{1} << 24U;
 constexpr Index most_entries_on_one_rank = Index{1} << 28U;
 constexpr Index most_entries_on_several = Index{1} << 26U;
+// A block may read all its rank's tiles of x, so submitting a product can take the square of their number.
+constexpr Index most_blocks_on_a_rank = 1024;
 
 // A core takes several times as long for these as a task takes to submit.
 constexpr Index fewest_block_entries = Index{1} << 17U;
@@ -25,7 +27,9 @@ RowBlocks RowBlocks::chosen(const Context& context, Index length, Index entries,
   const int ranks = context.communicator().size();
   if (tile < 0 || std::min(tile, length) > most_block_rows)
     throw InvalidInput(fmt::format("a block must have from 1 to {} rows, not {}", most_block_rows, tile));
-  if (tile > 0) return {std::clamp<Index>(length, 1, tile), ranks};
+  if (tile > 0)
+    return {std::max(std::clamp<Index>(length, 1, tile), divided_up(length, ranks * most_blocks_on_a_rank)),
+            ranks};
 
   // One launch fills a GPU. Cores get two blocks each, so that they can even out their work.
   const Common& common = context.common();

@@ -89,6 +89,7 @@ TEST_CASE("an iteration goes on from a guess, which may be the file that it writ
   for (const char* part : {"GMRES", "0, with the preconditioner jacobi", "598 entries in sliced ELL"})
     CHECK_CONTAINS(again.out, part);
   CHECK_CONTAINS(run_tegula({"solve", matrix, "--guess", x}).out, "iterative methods had no effect");
+  check_failure(run_tegula({"solve", matrix, "--method", "gmres", "--guess", x, "--trace", x}), 2, "x.csv");
 }
 
 TEST_CASE("an iteration's fault is one line and its status, and leaves an old output alone") {

@@ -1,5 +1,7 @@
+#include "tegula/core/internals.hpp"
 #include "tegula/tests/support/catch.hpp"
 #include "tegula/tests/support/listed.hpp"
+#include "tegula/tiles/ell_storage.hpp"
 
 namespace tegula::test {
 namespace {
@@ -116,6 +118,11 @@ TEST_CASE("a stencil takes about CSR's storage, and one dense row adds only its 
   CHECK(a.bytes() - stencil.bytes() < 21 * listed.n);
   const Dense x = random_matrix(listed.n, 1, false, 1);
   CHECK(distance(times(a, x), listed * x) == 0);
+}
+
+TEST_CASE("blocks grow where a rank would have over 1024") {
+  const EllMatrix<double> a = Listed<double>(Index{3072} * shared_runtime().ranks(), 1).in_ell(1);
+  CHECK(detail::Internals::storage(a)->blocks().block == 3);
 }
 
 TEST_CASE("compressed rows and columns count from 0 or 1") {
