@@ -161,7 +161,7 @@ TEST_CASE("an infinity or a NaN in x reaches only the rows that have its column"
   const Dense y = times(Listed<double>(given).in_ell(64), x);
   Index wrong = 0;
   for (Index i = 0; i < n; ++i) {
-    const double entry = rounded<double>(y(i, 0));
+    const auto entry = rounded<double>(y(i, 0));
     const bool has_it = given(i, column) != Exact{};
     wrong += std::isinf(entry) != (has_it && std::isinf(poison)) ||
              std::isnan(entry) != (has_it && std::isnan(poison));
