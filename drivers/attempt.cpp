@@ -18,8 +18,7 @@ Attempt by_lu(const MatrixFlags& flags, std::string reason) {
 
 std::string name_of(const Attempt& attempt) {
   if (attempt.method == Method::cholesky) return "Cholesky";
-  if (is_iterative(attempt.method))
-    return attempt.method == Method::cg ? "CG" : attempt.method == Method::gmres ? "GMRES" : "BiCGStab";
+  if (is_iterative(attempt.method)) return name_of(krylov_of(attempt.method));
   if (attempt.method == Method::ldl) return "LDL without pivoting";
   if (attempt.pivoting == Pivoting::none) return "LU without pivoting";
   return attempt.shaken ? "LU with partial pivoting among rows of random weights"

@@ -29,6 +29,10 @@ enum class Preconditioner { none, jacobi, block_jacobi, chebyshev };
 
 constexpr bool is_iterative(Method method) { return method >= Method::cg; }
 
+constexpr Krylov krylov_of(Method method) {
+  return method == Method::cg ? Krylov::cg : method == Method::gmres ? Krylov::gmres : Krylov::bicgstab;
+}
+
 enum class Precision { full, single, mixed };
 enum class Entries { diagonal, pattern, all };
 

@@ -10,15 +10,11 @@
 #include "tegula/drivers/inverse_entries.hpp"
 #include "tegula/drivers/progress.hpp"
 #include "tegula/drivers/stopwatch.hpp"
-#include "tegula/solvers/arguments.hpp"
 #include "tegula/solvers/backward_error.hpp"
+#include "tegula/tiles/ell_storage.hpp"
 
 namespace tegula::detail {
 namespace {
-
-Krylov krylov_of(Method method) {
-  return method == Method::cg ? Krylov::cg : method == Method::gmres ? Krylov::gmres : Krylov::bicgstab;
-}
 
 template <class T>
 class IteratedProblem {
@@ -53,7 +49,7 @@ class IteratedProblem {
 
     const Stopwatch packing;
     const EllMatrix<T> a = in_ell(tile);
-    solution_.choice = {.tile = input(a.zeros(n_, 1)).rows().largest_size(),
+    solution_.choice = {.tile = Internals::storage(a)->rows().largest_size(),
                         .entries = static_cast<double>(a.entries()),
                         .bytes = static_cast<double>(a.bytes()),
                         .analysis_seconds = packing.seconds()};

@@ -33,8 +33,7 @@ Tiles<T> output(TileMatrix<T>& matrix, const auto&... inputs) {
   const Tiles<T>& tiles = Internals::tiles(matrix);
   if (tiles.storage().read_only()) throw InvalidInput("a read-only matrix cannot take a result");
   if (!tiles.is_full()) throw InvalidInput("only a general matrix that is dense can take this result");
-  if (((&tiles.storage() == &inputs.storage()) || ...))
-    throw InvalidInput("the result cannot overwrite an input");
+  if ((tiles.is_same(inputs) || ...)) throw InvalidInput("the result cannot overwrite an input");
   return tiles;
 }
 

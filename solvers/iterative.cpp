@@ -22,11 +22,10 @@ constexpr int most_steps_between_restarts = 1000;
 
 std::string describe_failure(Krylov method, Cause cause, const Convergence& reached, double tolerance,
                              bool at_rounding) {
-  const char* name = method == Krylov::cg ? "CG" : method == Krylov::gmres ? "GMRES" : "BiCGStab";
   const char* other = method == Krylov::gmres ? "a longer restart, BiCGStab" : "GMRES";
   const auto message = [&](const char* event, const std::string& advice) {
-    return fmt::format("{} {} after {}, at a residual of {:.1e} where {:g} is wanted; {}", name, event,
-                       format_count(reached.iterations, "step"), reached.residual, tolerance, advice);
+    return fmt::format("{} {} after {}, at a residual of {:.1e} where {:g} is wanted; {}", name_of(method),
+                       event, format_count(reached.iterations, "step"), reached.residual, tolerance, advice);
   };
   if (cause == Cause::indefinite)
     return message("found that the matrix is not positive definite", "try GMRES, BiCGStab or LU");

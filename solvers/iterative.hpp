@@ -50,6 +50,10 @@ class NotConverged : public NumericalFailure {
 };
 
 namespace detail {
+constexpr const char* name_of(Krylov method) {
+  return method == Krylov::cg ? "CG" : method == Krylov::gmres ? "GMRES" : "BiCGStab";
+}
+
 /// Throws InvalidInput for one that is out of range.
 void check_options(const IterativeOptions& options);
 }  // namespace detail

@@ -14,7 +14,7 @@ struct Scaling {
   /// To a unit diagonal, for a Hermitian matrix. It does not wait.
   explicit Scaling(const Tiles<T>& lower) requires DoubleScalar<T>;
 
-  [[nodiscard]] bool is_symmetric() const { return &rows.storage() == &columns.storage(); }
+  [[nodiscard]] bool is_symmetric() const { return rows.is_same(columns); }
   /// That of the matrix so seen.
   [[nodiscard]] Scaling seen(Orientation change) const {
     Scaling other = *this;

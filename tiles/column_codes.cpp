@@ -19,7 +19,7 @@ ColumnCoding coding_for(Index tiles, Index longest) {
 
 std::pair<Index, Index> ColumnCodes::columns_of_rank(const RowBlocks& blocks, Index columns) const {
   const auto first_of = [&](Index rank) {
-    return std::min(columns, (rank * blocks.count(columns) + blocks.ranks - 1) / blocks.ranks * block_);
+    return std::min(columns, divided_up(rank * blocks.count(columns), blocks.ranks) * block_);
   };
   return {first_of(rank_), first_of(rank_ + 1)};
 }

@@ -14,8 +14,8 @@ namespace {
 // An array is folded into a tile's columns, so that a Spot can name each of its places.
 Extent folded(Index count) {
   constexpr Index tallest = 32768;
-  const Index columns = std::max<Index>(1, (count + tallest - 1) / tallest);
-  return {static_cast<int>(std::max<Index>(1, (count + columns - 1) / columns)), static_cast<int>(columns)};
+  const Index columns = std::max<Index>(1, divided_up(count, tallest));
+  return {static_cast<int>(std::max<Index>(1, divided_up(count, columns))), static_cast<int>(columns)};
 }
 
 // The array is freed with the task.

@@ -18,30 +18,42 @@ Tiles<T> zeros_cut_as(const Tiles<T>& like, const Partition& rows, const Partiti
       .seen(like.orientation());
 }
 
+template <class T>
+bool has_cuts(const Tiles<T>& a, const Partition& rows, const Partition& columns) {
+  return a.rows() == rows && a.columns() == columns;
+}
+
+/// Submits that copy, and gives `other`.
+template <class T>
+Tiles<T> copied_into(const Tiles<T>& a, Tiles<T> other) {
+  copy_across_cuts(a.storage(), other.storage());
+  return other;
+}
+
 /// A general matrix with these cuts: itself if it has them, and otherwise a copy.
 template <class T>
 Tiles<T> recut(const Tiles<T>& a, const Partition& rows, const Partition& columns) {
-  if (a.rows() == rows && a.columns() == columns) return a;
-  Tiles<T> other = zeros_cut_as(a, rows, columns);
-  copy_across_cuts(a.storage(), other.storage());
-  return other;
+  return has_cuts(a, rows, columns) ? a : copied_into(a, zeros_cut_as(a, rows, columns));
 }
 
 /// The same with the cuts of `like`, and, if it is a copy, dealt out as that is.
 template <class T>
 Tiles<T> recut(const Tiles<T>& a, const Tiles<T>& like) {
-  if (a.rows() == like.rows() && a.columns() == like.columns()) return a;
-  Tiles<T> other = like.alike();
-  copy_across_cuts(a.storage(), other.storage());
-  return other;
+  return has_cuts(a, like.rows(), like.columns()) ? a : copied_into(a, like.alike());
 }
 
-/// Runs `work`, which submits tasks that overwrite its argument, on a general matrix as if it had these cuts.
+/// Runs `work`, which submits tasks that overwrite its argument, on `other`: a itself, or a copy that it then
+/// takes back.
+template <class T>
+void update_through(const Tiles<T>& a, const Tiles<T>& other, const auto& work) {
+  work(other);
+  if (!other.is_same(a)) copy_across_cuts(other.storage(), a.storage());
+}
+
+/// The same on a general matrix as if it had these cuts.
 template <class T>
 void update_as_cut(const Tiles<T>& a, const Partition& rows, const Partition& columns, const auto& work) {
-  const Tiles<T> other = recut(a, rows, columns);
-  work(other);
-  if (&other.storage() != &a.storage()) copy_across_cuts(other.storage(), a.storage());
+  update_through(a, recut(a, rows, columns), work);
 }
 
 }  // namespace tegula::detail

@@ -19,8 +19,6 @@ constexpr Index most_blocks_on_a_rank = 1024;
 // A core takes several times as long for these as a task takes to submit.
 constexpr Index fewest_block_entries = Index{1} << 17U;
 
-Index divided_up(Index whole, Index part) { return (whole + part - 1) / part; }
-
 }  // namespace
 
 RowBlocks RowBlocks::chosen(const Context& context, Index length, Index entries, Index tile) {
