@@ -29,6 +29,11 @@ struct Plain {
     return {at(i, j)[0], is_complex<T> ? at(i, j)[1] : 0};
   }
 
+  /// For what is read once, and so should not push x out of the cache.
+  [[nodiscard]] __device__ Number<T> get_once(int i) const {
+    return {__ldcs(at(i, 0)), is_complex<T> ? __ldcs(at(i, 0) + 1) : 0};
+  }
+
   __device__ void set(int i, int j, Number<T> value) const {
     at(i, j)[0] = value.re;
     if (is_complex<T>) at(i, j)[1] = value.im;
@@ -75,14 +80,25 @@ __global__ void slices_kernel(int rows, Number<T> alpha, EllIndices<const int> i
                               Source x, Number<T> beta, Plain<T> y, int first_side) {
   const int row = own_item();
   if (row >= rows) return;
-  const int first = indices.slice_starts[row / warp] + own_lane();
-  const int length = indices.lengths[row];
+  // It asks for this many entries before it needs the first, which keeps the memory busy.
+  constexpr int batch = sides == 1 && !is_complex<T> ? 8 : 4;
+  const int lane = own_lane();
+  int column = indices.slice_starts[row / warp] / warp;
   Number<T> sums[sides];
-#pragma unroll 4
-  for (int k = 0; k < length; ++k) {
-    const int code = indices.codes[first + k * warp];
-    const Number<T> value = values.get(first + k * warp);
-    for (int j = 0; j < sides; ++j) sums[j] = sums[j] + value * x.get(code, first_side + j);
+  for (int left = indices.lengths[row]; left > 0; left -= batch, column += batch) {
+    int codes[batch];
+    Number<T> factors[batch];
+    for (int k = 0; k < batch; ++k) {
+      codes[k] = k < left ? indices.adjacent[column + k] : 0;
+      factors[k] = k < left ? values.get_once((column + k) * warp + lane) : Number<T>{};
+    }
+    for (int k = 0; k < batch; ++k)
+      codes[k] = codes[k] == no_entry ? __ldcs(indices.codes + (column + k) * warp + lane) : codes[k] + lane;
+    for (int j = 0; j < sides; ++j) {
+      Number<T> terms[batch];
+      for (int k = 0; k < batch; ++k) terms[k] = k < left ? x.get(codes[k], first_side + j) : Number<T>{};
+      for (int k = 0; k < batch; ++k) sums[j] = sums[j] + factors[k] * terms[k];
+    }
   }
   for (int j = 0; j < sides; ++j) {
     const Number<T> old = beta.is_zero() ? Number<T>{} : beta * y.get(row, first_side + j);
@@ -97,8 +113,8 @@ __global__ void loose_kernel(int count, Number<T> alpha, const int* rows, const 
   const int k = own_item();
   const auto j = static_cast<int>(blockIdx.y);
   const int lane = own_lane();
-  const int row = k < count ? rows[k] : no_entry;
-  Number<T> sum = k < count ? alpha * (values.get(k) * x.get(codes[k], j)) : Number<T>{};
+  const int row = k < count ? __ldcs(rows + k) : no_entry;
+  Number<T> sum = k < count ? alpha * (values.get_once(k) * x.get(__ldcs(codes + k), j)) : Number<T>{};
   for (int distance = 1; distance < warp; distance *= 2) {
     const int other = (lane + distance) % warp;
     const Number<T> term = sum.of_lane(other);

@@ -15,13 +15,10 @@ class CodedColumn {
 
   const T& operator[](int code) const { return tiles_[code >> shift_][code & mask_]; }
 
-  /// The entries for one column of a slice, with zeros for padding. In a stencil or a band they are mostly
-  /// adjacent, and then need no gathering.
-  const T* for_slice(const int* codes, std::array<T, slice_rows>& gathered) const {
-    const auto first = static_cast<unsigned>(codes[0]);
-    unsigned gaps = 0;
-    for (int lane = 0; lane < slice_rows; ++lane) gaps |= static_cast<unsigned>(codes[lane]) - first - lane;
-    if (gaps == 0 && codes[0] >> shift_ == codes[slice_rows - 1] >> shift_) return &(*this)[codes[0]];
+  /// The entries for the column of a slice that starts at this place, with zeros for padding.
+  const T* for_slice(EllIndices<const int> indices, int place, std::array<T, slice_rows>& gathered) const {
+    if (const int first = indices.adjacent[place / slice_rows]; first != no_entry) return &(*this)[first];
+    const int* codes = indices.codes + place;
     for (int lane = 0; lane < slice_rows; ++lane)
       gathered[lane] = codes[lane] == no_entry ? T{} : (*this)[codes[lane]];
     return gathered.data();
@@ -55,7 +52,7 @@ void Ell<Device, T>::multiply(Device& /*device*/, T alpha, EllIndices<const int>
     for (int j = 0; j < y.columns(); ++j) {
       std::array<T, slice_rows> sums{};
       for (int place = starts[0]; place < starts[1]; place += slice_rows) {
-        const T* entries = columns[j].for_slice(indices.codes + place, gathered);
+        const T* entries = columns[j].for_slice(indices, place, gathered);
         for (int lane = 0; lane < slice_rows; ++lane)
           sums[lane] += plain_product(values[place + lane], entries[lane]);
       }

@@ -13,7 +13,7 @@ inline constexpr int most_sweep_results = 4;
 /// What a reduction gives for each column: xᴴ y, or the 2-norm or the largest magnitude of x.
 enum class Reducing { inner_product, length, largest };
 
-/// Vectors are named by their places in the task's list. One of a single column serves for all columns.
+/// Vectors are named by their places among the accesses. One of a single column serves for all columns.
 struct SweepOperation {
   /// Without a result, it is y = alpha diag(weights) x + beta y.
   int result = -1;
@@ -27,6 +27,8 @@ struct SweepOperation {
 struct SweepProgram {
   std::vector<SweepOperation> operations;
   std::vector<Reducing> results;
+  /// Of each vector.
+  std::vector<Access> accesses;
 };
 
 /// A tile's sweep leaves each result in parts, as a GPU's blocks do not wait for each other. With l lanes,
@@ -48,8 +50,7 @@ struct Sweeper {
 TEGULA_FOR_EACH_DOUBLE(TEGULA_DECLARE)
 #undef TEGULA_DECLARE
 
-/// The task's list of vectors is those that it reads, then those that it updates, and then those that it
-/// overwrites. It has one tile of parts, or none.
+/// Each of its three lists has the vectors of one access, in their order. It has one tile of parts, or none.
 template <class T>
 struct SweepTile {
   static constexpr const char* name = "sweep";
@@ -68,9 +69,18 @@ struct SweepTile {
                   const std::vector<InOut<T>>& updated, const std::vector<Out<T>>& overwritten,
                   const std::vector<Out<T>>& parts) {
     std::vector<Block<T>> vectors;
-    for (const In<T>& x : read) vectors.push_back({const_cast<T*>(x.data), x.rows(), x.columns(), x.ld, {}});
-    vectors.insert(vectors.end(), updated.begin(), updated.end());
-    vectors.insert(vectors.end(), overwritten.begin(), overwritten.end());
+    auto next_read = read.begin();
+    auto next_updated = updated.begin();
+    auto next_overwritten = overwritten.begin();
+    for (const Access access : program.accesses) {
+      if (access == Access::read) {
+        const In<T>& x = *next_read++;
+        vectors.push_back({const_cast<T*>(x.data), x.rows(), x.columns(), x.ld, {}});
+      } else {
+        access == Access::read_write ? vectors.push_back(*next_updated++)
+                                     : vectors.push_back(*next_overwritten++);
+      }
+    }
     const int columns = std::ranges::max(vectors, {}, &Block<T>::columns).columns();
     Sweeper<Device, T>::run(device, program, scalars, vectors, columns, parts.empty() ? Out<T>{} : parts[0]);
   }

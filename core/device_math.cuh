@@ -26,6 +26,8 @@ unsigned __ballot_sync(unsigned lanes, bool holds);
 int __ffs(int bits);
 template <class Value>
 Value atomicAdd(Value* sum, Value term);
+template <class Value>
+Value __ldcs(const Value* address);
 double rsqrt(double value);
 // NOLINTEND(readability-identifier-naming)
 #endif

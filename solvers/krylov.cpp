@@ -28,19 +28,22 @@ class ConjugateGradients {
 
   std::optional<Tiles<T>> operator()() {
     const auto& [multiply, precondition, x, r, sweep] = iteration_;
+    // The last step's update of x may still be held, and reads the old one.
+    std::swap(rz_, old_rz_);
     if (std::exchange(started_, true)) {
       const Tiles<T>& z = preconditioned(iteration_, r, z_);
+      sweep->dot(z, r, rz_);
       sweep->dot(q_, z, qz_);
       sweep->combine({1}, z, {-1, &qz_, &pq_}, p_);
     } else {
       precondition_into(iteration_, r, p_);
+      sweep->dot(p_, r, rz_);
     }
     multiply(p_, q_);
-    sweep->dot(p_, r, pr_);
     pq_ = scalars_for(x);
     sweep->dot(p_, q_, pq_);
-    sweep->combine({1, &pr_, &pq_}, p_, {1}, x);
-    sweep->combine({-1, &pr_, &pq_}, q_, {1}, r);
+    sweep->combine({1, &rz_, &pq_}, p_, {1}, x);
+    sweep->combine({-1, &rz_, &pq_}, q_, {1}, r);
     return pq_;
   }
 
@@ -50,7 +53,8 @@ class ConjugateGradients {
   Tiles<T> p_ = iteration_.x.alike();
   Tiles<T> q_ = iteration_.x.alike();
   Tiles<T> qz_ = scalars_for(iteration_.x);
-  Tiles<T> pr_ = scalars_for(iteration_.x);
+  Tiles<T> rz_ = scalars_for(iteration_.x);
+  Tiles<T> old_rz_ = scalars_for(iteration_.x);
   Tiles<T> pq_ = scalars_for(iteration_.x);
   bool started_ = false;
 };

@@ -14,94 +14,86 @@ std::vector<TileRef<T>> first_row_of(const std::vector<Tiles<T>>& scalars, TileI
   return tiles;
 }
 
+// It is added if it is new.
+template <class T>
+int place_in(std::vector<Tiles<T>>& list, const Tiles<T>& tiles) {
+  auto known = std::ranges::find_if(list, [&](const Tiles<T>& one) { return one.is_same(tiles); });
+  if (known == list.end()) known = list.insert(known, tiles);
+  return static_cast<int>(known - list.begin());
+}
+
 }  // namespace
+
+template <class T>
+bool Sweep<T>::Held::touches(const Tiles<T>& tiles) const {
+  const auto is_it = [&](const Tiles<T>& one) { return one.is_same(tiles); };
+  return is_it(x) || is_it(y) || is_it(written()) || (weights && is_it(*weights)) ||
+         std::ranges::any_of(scalars, is_it);
+}
+
+template <class T>
+Access Sweep<T>::Held::access() const {
+  if (result) return Access::read;
+  return beta.factor == 0 ? Access::write : Access::read_write;
+}
 
 template <class T>
 void Sweep<T>::combine(Coefficient<T> alpha, const Tiles<T>& x, Coefficient<T> beta, const Tiles<T>& y,
                        const Tiles<T>* weights) {
   if (fusion_ == Fusion::of_tiles) return detail::combine(alpha, x, beta, y, weights);
-  if (program_.operations.size() == most_sweep_operations || will_give(alpha.above) ||
-      will_give(alpha.below) || will_give(beta.above) || will_give(beta.below))
-    submit();
-  program_.operations.push_back({.x = place_of(x, Access::read),
-                                 .y = place_of(y, beta.factor == 0 ? Access::write : Access::read_write),
-                                 .weights = weights == nullptr ? -1 : place_of(*weights, Access::read),
-                                 .alpha = ratio_of(alpha),
-                                 .beta = ratio_of(beta)});
+  Held update{x, y, weights == nullptr ? std::nullopt : std::optional(*weights)};
+  const auto place = [&](const Tiles<T>* scalar) {
+    return scalar == nullptr ? -1 : place_in(update.scalars, *scalar);
+  };
+  update.alpha = {alpha.factor, place(alpha.above), place(alpha.below)};
+  update.beta = {beta.factor, place(beta.above), place(beta.below)};
+  hold(std::move(update));
 }
 
 template <class T>
 void Sweep<T>::dot(const Tiles<T>& x, const Tiles<T>& y, const Tiles<T>& result) {
-  fusion_ == Fusion::of_tiles ? detail::dot(x, y, result) : reduce(Reducing::inner_product, x, y, result);
+  fusion_ == Fusion::of_tiles ? detail::dot(x, y, result) : hold({.x = x, .y = y, .result = result});
 }
 
 template <class T>
 void Sweep<T>::length(const Tiles<T>& x, const Tiles<T>& result) {
   fusion_ == Fusion::of_tiles ? measure(Join::hypotenuse, nullptr, x, result)
-                              : reduce(Reducing::length, x, x, result);
+                              : hold({.x = x, .y = x, .result = result, .kind = Reducing::length});
 }
 
 template <class T>
 void Sweep<T>::largest(const Tiles<T>& x, const Tiles<T>& result) {
   fusion_ == Fusion::of_tiles ? measure(Join::maximum, nullptr, x, result)
-                              : reduce(Reducing::largest, x, x, result);
+                              : hold({.x = x, .y = x, .result = result, .kind = Reducing::largest});
 }
 
 template <class T>
-void Sweep<T>::reduce(Reducing kind, const Tiles<T>& x, const Tiles<T>& y, const Tiles<T>& result) {
-  if (program_.operations.size() == most_sweep_operations || results_.size() == most_sweep_results ||
-      will_give(&result))
-    submit();
-  program_.operations.push_back({.result = static_cast<int>(results_.size()),
-                                 .x = place_of(x, Access::read),
-                                 .y = place_of(y, Access::read)});
-  program_.results.push_back(kind);
-  results_.push_back(result);
+void Sweep<T>::hold(Held operation) {
+  const auto reduces = [](const Held& one) { return one.result.has_value(); };
+  const auto comes_first = [&](const Held& one) { return one.result && operation.touches(*one.result); };
+  if (held_.size() == most_sweep_operations ||
+      (operation.result && std::ranges::count_if(held_, reduces) == most_sweep_results) ||
+      std::ranges::any_of(held_, comes_first))
+    submit_before(operation);
+  held_.push_back(std::move(operation));
 }
 
+// An update from the vector that `next` changes stays with it, if the others allow. One pass then has to read
+// that vector, not two.
 template <class T>
-bool Sweep<T>::will_give(const Tiles<T>* scalar) const {
-  return scalar != nullptr &&
-         std::ranges::any_of(results_, [&](const Tiles<T>& result) { return result.is_same(*scalar); });
-}
-
-template <class T>
-int Sweep<T>::place_of(const Tiles<T>& vector, Access access) {
-  auto known = std::ranges::find_if(vectors_, [&](const Vector& one) { return one.tiles.is_same(vector); });
-  if (known == vectors_.end()) known = vectors_.insert(known, {vector, access});
-  if (known->access == Access::read && access != Access::read) known->access = Access::read_write;
-  return static_cast<int>(known - vectors_.begin());
-}
-
-template <class T>
-Ratio Sweep<T>::ratio_of(Coefficient<T> coefficient) {
-  const auto place = [&](const Tiles<T>* scalar) {
-    if (scalar == nullptr) return -1;
-    auto known = std::ranges::find_if(scalars_, [&](const Tiles<T>& one) { return one.is_same(*scalar); });
-    if (known == scalars_.end()) known = scalars_.insert(known, *scalar);
-    return static_cast<int>(known - scalars_.begin());
+void Sweep<T>::submit_before(const Held& next) {
+  const auto can_wait = [&](const Held& one) {
+    return !one.result && one.x.is_same(next.written()) && std::ranges::all_of(held_, [&](const Held& other) {
+      return &other == &one || (!other.touches(one.y) && !one.touches(other.written()));
+    });
   };
-  return {coefficient.factor, place(coefficient.above), place(coefficient.below)};
-}
-
-// As the codelet lists them.
-template <class T>
-void Sweep<T>::sort_vectors_by_access() {
-  std::vector<Vector> sorted;
-  std::vector<int> places(vectors_.size());
-  for (const Access access : {Access::read, Access::read_write, Access::write}) {
-    for (std::size_t k = 0; k < vectors_.size(); ++k) {
-      if (vectors_[k].access != access) continue;
-      places[k] = static_cast<int>(sorted.size());
-      sorted.push_back(vectors_[k]);
-    }
+  std::vector<Held> later;
+  if (const auto found = std::ranges::find_if(held_, can_wait); found != held_.end()) {
+    later.push_back(std::move(*found));
+    held_.erase(found);
   }
-  vectors_ = std::move(sorted);
-  for (SweepOperation& operation : program_.operations) {
-    for (int* vector : {&operation.x, &operation.y, &operation.weights}) {
-      if (*vector >= 0) *vector = places[*vector];
-    }
-  }
+  submit();
+  held_ = std::move(later);
 }
 
 template <class T>
@@ -118,13 +110,35 @@ const Tiles<T>& Sweep<T>::parts_for(const Tiles<T>& like) {
 
 template <class T>
 void Sweep<T>::submit() {
-  if (program_.operations.empty()) return;
-  sort_vectors_by_access();
-  const Tiles<T> like = vectors_[program_.operations[0].y].tiles;
-  const std::vector<Vector> vectors = std::exchange(vectors_, {});
-  const std::vector<Tiles<T>> scalars = std::exchange(scalars_, {});
-  const std::vector<Tiles<T>> results = std::exchange(results_, {});
-  const SweepProgram program = std::exchange(program_, {});
+  if (held_.empty()) return;
+  const std::vector<Held> held = std::exchange(held_, {});
+  std::vector<Tiles<T>> vectors;
+  std::vector<Tiles<T>> scalars;
+  std::vector<Tiles<T>> results;
+  SweepProgram program;
+  std::vector<Access>& accesses = program.accesses;
+  const auto vector_place = [&](const Tiles<T>& vector, Access access) {
+    const int place = place_in(vectors, vector);
+    accesses.resize(vectors.size(), access);
+    if (accesses[place] == Access::read && access != Access::read) accesses[place] = Access::read_write;
+    return place;
+  };
+  for (const Held& one : held) {
+    const auto placed = [&](Ratio ratio) {
+      for (int* scalar : {&ratio.above, &ratio.below}) {
+        if (*scalar >= 0) *scalar = place_in(scalars, one.scalars[*scalar]);
+      }
+      return ratio;
+    };
+    program.operations.push_back({.result = one.result ? place_in(results, *one.result) : -1,
+                                  .x = vector_place(one.x, Access::read),
+                                  .y = vector_place(one.y, one.access()),
+                                  .weights = one.weights ? vector_place(*one.weights, Access::read) : -1,
+                                  .alpha = placed(one.alpha),
+                                  .beta = placed(one.beta)});
+    if (one.result) program.results.push_back(one.kind);
+  }
+  const Tiles<T>& like = held[0].y;
   const Tiles<T>* parts = results.empty() ? nullptr : &parts_for(like);
 
   Flow flow(*like.context(), "vectors");
@@ -133,9 +147,9 @@ void Sweep<T>::submit() {
     for (const TileIndex i : like.tile_rows()) {
       const auto with = [&](Access access) {
         std::vector<TileRef<T>> tiles;
-        for (const Vector& vector : vectors) {
-          if (vector.access == access)
-            tiles.push_back(vector.tiles(i, vector.tiles.columns().count() > 1 ? j : TileIndex{}));
+        for (std::size_t k = 0; k < vectors.size(); ++k) {
+          if (accesses[k] == access)
+            tiles.push_back(vectors[k](i, vectors[k].columns().count() > 1 ? j : TileIndex{}));
         }
         return tiles;
       };

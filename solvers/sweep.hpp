@@ -35,23 +35,30 @@ class Sweep {
   void submit();
 
  private:
-  struct Vector {
-    Tiles<T> tiles;
-    Access access;
+  /// An operation that is held back.
+  struct Held {
+    Tiles<T> x;
+    Tiles<T> y;
+    std::optional<Tiles<T>> weights = std::nullopt;
+    /// These name the scalars below.
+    Ratio alpha = {};
+    Ratio beta = {};
+    std::vector<Tiles<T>> scalars = {};
+    std::optional<Tiles<T>> result = std::nullopt;
+    Reducing kind = Reducing::inner_product;
+
+    [[nodiscard]] bool touches(const Tiles<T>& tiles) const;
+    [[nodiscard]] const Tiles<T>& written() const { return result ? *result : y; }
+    /// What it does to y.
+    [[nodiscard]] Access access() const;
   };
 
-  void reduce(Reducing kind, const Tiles<T>& x, const Tiles<T>& y, const Tiles<T>& result);
-  [[nodiscard]] bool will_give(const Tiles<T>* scalar) const;
-  int place_of(const Tiles<T>& vector, Access access);
-  Ratio ratio_of(Coefficient<T> coefficient);
-  void sort_vectors_by_access();
+  void hold(Held operation);
+  void submit_before(const Held& next);
   const Tiles<T>& parts_for(const Tiles<T>& like);
 
   Fusion fusion_;
-  SweepProgram program_;
-  std::vector<Vector> vectors_;
-  std::vector<Tiles<T>> scalars_;
-  std::vector<Tiles<T>> results_;
+  std::vector<Held> held_;
   std::optional<Tiles<T>> parts_;
 };
 

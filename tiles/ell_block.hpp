@@ -43,7 +43,8 @@ struct EllShape {
   // All indices are in one array of 32-bit words. It starts with the columns' codes, and then has these.
   [[nodiscard]] int loose_rows_at() const { return values(); }
   [[nodiscard]] int slice_starts_at() const { return loose_rows_at() + excess + remote; }
-  [[nodiscard]] int diagonal_at() const { return slice_starts_at() + slices() + 1; }
+  [[nodiscard]] int adjacent_at() const { return slice_starts_at() + slices() + 1; }
+  [[nodiscard]] int diagonal_at() const { return adjacent_at() + sliced / slice_rows; }
   [[nodiscard]] int lengths_at() const { return diagonal_at() + rows; }
   [[nodiscard]] int words() const { return lengths_at() + (rows + 3) / 4; }
 };
@@ -57,6 +58,7 @@ struct EllIndices {
       : codes(words),
         loose_rows(words + shape.loose_rows_at()),
         slice_starts(words + shape.slice_starts_at()),
+        adjacent(words + shape.adjacent_at()),
         diagonal(words + shape.diagonal_at()),
         lengths(reinterpret_cast<Length*>(words + shape.lengths_at())) {}
 
@@ -64,6 +66,9 @@ struct EllIndices {
   /// Of the entries after the sliced ones.
   Word* loose_rows;
   Word* slice_starts;
+  /// For each column of a slice whose entries of x are adjacent, as most are in a stencil or a band, the
+  /// first code. A product then reads none of the others.
+  Word* adjacent;
   /// Each row's diagonal entry's place among the values.
   Word* diagonal;
   /// Of the rows within their slices.

@@ -97,6 +97,13 @@ PackedBlock<T> pack_block(const std::vector<ListedEntry<T>>& entries, Index firs
     block.values[place] = value;
     if (column == first_row + row) indices.diagonal[row] = place;
   }
+  for (int k = 0; k < shape.sliced / slice_rows; ++k) {
+    const int* c = indices.codes + k * slice_rows;
+    bool ok =
+        c[0] != no_entry && c[0] >> shape.local_coding.shift == c[slice_rows - 1] >> shape.local_coding.shift;
+    for (int lane = 0; lane < slice_rows; ++lane) ok = ok && c[lane] == c[0] + lane;
+    indices.adjacent[k] = ok ? c[0] : no_entry;
+  }
   return block;
 }
 

@@ -67,7 +67,8 @@ TEMPLATE_TEST_CASE("sweeps and their totals on the GPU", "[.bodies]", double, Co
                               {.result = 0, .x = 2, .y = 0},
                               {.result = 1, .x = 2, .y = 2},
                               {.result = 2, .x = 3, .y = 3}},
-                             {Reducing::inner_product, Reducing::length, Reducing::largest}};
+                             {Reducing::inner_product, Reducing::length, Reducing::largest},
+                             {Access::read, Access::read, Access::read_write, Access::write}};
   on_both([&](auto& device) {
     const auto sweep = [&](const SweepProgram& operations, const std::vector<Out<T>>& parts) {
       SweepTile<T>::run(device, operations, blocks_on<In<T>>(device, scalars), blocks_on<In<T>>(device, read),
@@ -75,7 +76,7 @@ TEMPLATE_TEST_CASE("sweeps and their totals on the GPU", "[.bodies]", double, Co
     };
     sweep(program, blocks_on<Out<T>>(device, first));
     sweep(program, blocks_on<Out<T>>(device, second));
-    sweep({{program.operations[1]}, {}}, {});
+    sweep({{program.operations[1]}, {}, program.accesses}, {});
     Total<T>::run(device, program.results,
                   {first[0].template on<In<T>>(device), second[0].template on<In<T>>(device)},
                   blocks_on<Out<T>>(device, results));
