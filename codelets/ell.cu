@@ -9,6 +9,9 @@ namespace tegula::detail {
 namespace {
 
 constexpr int threads = 256;
+// A thread asks for this many entries before it needs the first, which keeps the memory busy. With more, it
+// would take so many registers that fewer threads could run.
+constexpr int batch = 4;
 static_assert(slice_rows == warp);
 
 /// A column-major array as it is stored. The kernels are bound by memory, and this takes few registers.
@@ -59,11 +62,11 @@ struct TileTable {
   }
 };
 
-// Calls `use` with x in the form that kernels take.
+// Calls `use` with x, from this column on, in the form that kernels take.
 template <class T>
-void with_tiles(Gpu& gpu, Coded<T> x, const auto& use) {
+void with_tiles(Gpu& gpu, Coded<T> x, int column, const auto& use) {
   std::vector<Plain<T>> tiles;
-  for (const In<T>& tile : x.tiles) tiles.emplace_back(tile.data, tile.ld);
+  for (const In<T>& tile : x.tiles) tiles.emplace_back(&tile(0, column), tile.ld);
   if (tiles.size() <= 1) return use(OneTile<T>{tiles.empty() ? Plain<T>() : tiles[0]});
   const std::size_t bytes = tiles.size() * sizeof(Plain<T>);
   void* table = scratch_of(gpu, bytes);
@@ -74,14 +77,12 @@ void with_tiles(Gpu& gpu, Coded<T> x, const auto& use) {
 
 __device__ int own_item() { return static_cast<int>(blockIdx.x * threads + threadIdx.x); }
 
-// A thread has a row, and `sides` columns of y from `first_side` on. It never reads padding.
+// A thread has a row, and `sides` columns of y. It never reads padding.
 template <class T, class Source, int sides>
-__global__ void slices_kernel(int rows, Number<T> alpha, EllIndices<const int> indices, Plain<T> values,
-                              Source x, Number<T> beta, Plain<T> y, int first_side) {
+__global__ void __launch_bounds__(threads, sides == 1 && !is_complex<T> ? resident_threads / threads : 0) slices_kernel(int rows, Number<T> alpha, EllIndices<const int> indices, Plain<T> values,
+                              Source x, Number<T> beta, Plain<T> y) {
   const int row = own_item();
   if (row >= rows) return;
-  // It asks for this many entries before it needs the first, which keeps the memory busy.
-  constexpr int batch = sides == 1 && !is_complex<T> ? 8 : 4;
   const int lane = own_lane();
   int column = indices.slice_starts[row / warp] / warp;
   Number<T> sums[sides];
@@ -96,13 +97,13 @@ __global__ void slices_kernel(int rows, Number<T> alpha, EllIndices<const int> i
       codes[k] = codes[k] == no_entry ? __ldcs(indices.codes + (column + k) * warp + lane) : codes[k] + lane;
     for (int j = 0; j < sides; ++j) {
       Number<T> terms[batch];
-      for (int k = 0; k < batch; ++k) terms[k] = k < left ? x.get(codes[k], first_side + j) : Number<T>{};
+      for (int k = 0; k < batch; ++k) terms[k] = k < left ? x.get(codes[k], j) : Number<T>{};
       for (int k = 0; k < batch; ++k) sums[j] = sums[j] + factors[k] * terms[k];
     }
   }
   for (int j = 0; j < sides; ++j) {
-    const Number<T> old = beta.is_zero() ? Number<T>{} : beta * y.get(row, first_side + j);
-    y.set(row, first_side + j, alpha * sums[j] + old);
+    const Number<T> old = beta.is_zero() ? Number<T>{} : beta * y.get(row, j);
+    y.set(row, j, alpha * sums[j] + old);
   }
 }
 
@@ -139,23 +140,23 @@ __global__ void pick_kernel(int rows, const int* codes, Source x, Plain<T> y) {
 template <class Device, class T>
 void Ell<Device, T>::multiply(Device& device, T alpha, EllIndices<const int> indices, const T* values,
                               Coded<T> x, T beta, Block<T> y) {
-  with_tiles(device, x, [&]<class Source>(Source source) {
-    for (int side = 0; side < y.columns();) {
-      const int left = y.columns() - side;
-      const int sides = left >= 4 ? 4 : left >= 2 ? 2 : 1;
+  for (int side = 0; side < y.columns();) {
+    const int left = y.columns() - side;
+    const int sides = left >= 4 ? 4 : left >= 2 ? 2 : 1;
+    with_tiles(device, x, side, [&]<class Source>(Source source) {
       launch(sides == 4   ? slices_kernel<T, Source, 4>
              : sides == 2 ? slices_kernel<T, Source, 2>
                           : slices_kernel<T, Source, 1>,
              blocks_for(y.rows(), threads), threads, device.stream(), y.rows(), Number<T>::from(alpha),
-             indices, Plain<T>(values), source, Number<T>::from(beta), Plain<T>(y.data, y.ld), side);
-      side += sides;
-    }
-  });
+             indices, Plain<T>(values), source, Number<T>::from(beta), Plain<T>(&y(0, side), y.ld));
+    });
+    side += sides;
+  }
 }
 
 template <class Device, class T>
 void Ell<Device, T>::add(Device& device, T alpha, LooseEntries<T> a, Coded<T> x, Block<T> y) {
-  with_tiles(device, x, [&]<class Source>(Source source) {
+  with_tiles(device, x, 0, [&]<class Source>(Source source) {
     launch(loose_kernel<T, Source>, dim3(blocks_for(a.count, threads), y.columns()), threads, device.stream(),
            a.count, Number<T>::from(alpha), a.rows, a.codes, Plain<T>(a.values), source,
            Plain<T>(y.data, y.ld));
@@ -164,7 +165,7 @@ void Ell<Device, T>::add(Device& device, T alpha, LooseEntries<T> a, Coded<T> x,
 
 template <class Device, class T>
 void Ell<Device, T>::pick(Device& device, const int* codes, Coded<T> x, Block<T> y) {
-  with_tiles(device, x, [&]<class Source>(Source source) {
+  with_tiles(device, x, 0, [&]<class Source>(Source source) {
     launch(pick_kernel<T, Source>, dim3(blocks_for(y.rows(), threads), y.columns()), threads, device.stream(),
            y.rows(), codes, source, Plain<T>(y.data, y.ld));
   });

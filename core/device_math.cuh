@@ -36,6 +36,13 @@ namespace tegula::detail {
 
 inline constexpr int warp = 32;
 
+/// What a multiprocessor can hold of threads that take few registers, or a figure that all can.
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900
+inline constexpr int resident_threads = 2048;
+#else
+inline constexpr int resident_threads = 1024;
+#endif
+
 inline __device__ int own_lane() { return static_cast<int>(threadIdx.x) % warp; }
 inline __device__ int own_warp() { return static_cast<int>(threadIdx.x) / warp; }
 inline __device__ int least(int one, int other) { return one < other ? one : other; }
