@@ -248,8 +248,8 @@ class Square {
 template <class T>
 __global__ void __launch_bounds__(threads<T>, is_complex<T> ? 1 : 3) panel_kernel(Equation<T> equation) {
   alignas(2 * sizeof(double)) __shared__ Shared<T> shared;
-  const int rows = (equation.x.rows() + side<T> - 1) / side<T>;
-  const int columns = (equation.x.columns() + side<T> - 1) / side<T>;
+  const int rows = divided_up(equation.x.rows(), side<T>);
+  const int columns = divided_up(equation.x.columns(), side<T>);
   const bool factors = equation.work == Work::factor;
   // Tickets go down each column, from its diagonal in a factor.
   for (int j = 0, skipped = 0;;) {

@@ -169,7 +169,7 @@ struct Meeting {
 
 template <class T>
 __host__ __device__ int rounded_up(int rows) {
-  return (rows + height<T> - 1) / height<T> * height<T>;
+  return divided_up(rows, height<T>) * height<T>;
 }
 
 template <class T>

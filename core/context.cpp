@@ -24,12 +24,15 @@ Context::Context(const RuntimeOptions& options)
 
   // Tiles can have a copy on both sides of the bus, so the two memories do not add up.
   double gpu_bytes = 0;
-  for (const MemoryNode& memory : workers_->gpu_memories()) gpu_bytes += memory.bytes;
+  const std::vector<MemoryNode>& gpus = workers_->gpu_memories();
+  for (const MemoryNode& memory : gpus) gpu_bytes += memory.bytes;
   const auto host_bytes = static_cast<double>(starpu_memory_get_total(STARPU_MAIN_RAM));
   const auto bytes = static_cast<Index>(part_of_memory_for_matrices * std::max(host_bytes, gpu_bytes));
   common_ = {.cpus = communicator_.minimum(resources().cpus),
              .gpus = communicator_.minimum(static_cast<Index>(resources().gpus.size())),
-             .bytes = static_cast<double>(communicator_.minimum(bytes))};
+             .bytes = static_cast<double>(communicator_.minimum(bytes)),
+             .gpu_bytes = communicator_.minimum(static_cast<Index>(
+                 gpus.empty() ? 0 : std::ranges::min(gpus, {}, &MemoryNode::bytes).bytes))};
 }
 
 void Context::require_room(double bytes) const {

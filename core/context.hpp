@@ -17,6 +17,8 @@ struct Common {
   Index gpus = 0;
   /// The memory for tiles.
   double bytes = 0;
+  /// That in each GPU.
+  Index gpu_bytes = 0;
 };
 
 /// A running runtime. Matrices and futures share it, so they may be destroyed in any order.

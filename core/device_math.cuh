@@ -9,6 +9,7 @@
 #include <cmath>
 #include <limits>
 
+#include "tegula/core/anywhere.hpp"
 #include "tegula/core/block.hpp"
 #include "tegula/core/cuda_status.hpp"
 
@@ -45,7 +46,6 @@ inline constexpr int resident_threads = 1024;
 
 inline __device__ int own_lane() { return static_cast<int>(threadIdx.x) % warp; }
 inline __device__ int own_warp() { return static_cast<int>(threadIdx.x) / warp; }
-inline __device__ int least(int one, int other) { return one < other ? one : other; }
 
 /// The real numbers in a scalar.
 template <class T>
@@ -190,7 +190,7 @@ struct SharedBlock {
   }
 };
 
-inline unsigned blocks_for(int items, int per_block) { return (items + per_block - 1) / per_block; }
+inline unsigned blocks_for(int items, int per_block) { return divided_up(items, per_block); }
 
 template <class... Parameters>
 void launch(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, cudaStream_t stream,

@@ -2,6 +2,7 @@
 
 #include <starpu.h>
 
+#include "tegula/core/anywhere.hpp"
 #include "tegula/core/cuda.hpp"
 
 namespace tegula::detail {
@@ -10,7 +11,7 @@ void* Workspace::at_least(std::size_t bytes) {
   // Growing stalls the whole device, so it should be rare.
   constexpr std::size_t granule = 1U << 20U;
   if (bytes > bytes_) {
-    const std::size_t rounded = (bytes + granule - 1) / granule * granule;
+    const std::size_t rounded = divided_up(bytes, granule) * granule;
     // cudaFree waits for the device, so tasks that use the old one end first.
     memory_ = allocate_on_gpu(rounded);
     bytes_ = rounded;

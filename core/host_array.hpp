@@ -35,6 +35,7 @@ class HostArray {
   HostArray(Cpu& cpu, const RawBlock& tile)
       : HostArray(cpu, reinterpret_cast<const T*>(tile.data), tile.rows * tile.columns, tile.location) {}
 
+  HostArray(HostArray&&) noexcept = default;
   HostArray(const HostArray&) = delete;
   HostArray& operator=(const HostArray&) = delete;
 

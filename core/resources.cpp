@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "tegula/core/anywhere.hpp"
 #include "tegula/core/error.hpp"
 #include "tegula/core/units.hpp"
 
@@ -48,7 +49,7 @@ void choose_gpus(const Machine& machine, const Shares& shares, const RuntimeOpti
   if (wanted == 0) return;
   for (int gpu = first; gpu < first + wanted; ++gpu) resources.gpus.push_back(gpu % visible);
   resources.gpus_asked_for = options.gpus.has_value();
-  resources.ranks_per_gpu = (wanted * share.count + visible - 1) / visible;
+  resources.ranks_per_gpu = divided_up(wanted * share.count, visible);
   const int cores = part_of(static_cast<int>(machine.usable_cores.size()), shares.cores).second;
   // No more than can have a thread each, if that can be helped.
   resources.workers_per_gpu = options.workers_per_gpu.value_or(

@@ -20,14 +20,15 @@ std::vector<TileRef<T>> run_of(const Tiles<T>& x, Index first, Index count, Tile
 // The messages go first, and travel while each block does what its own rank has the entries of x for.
 template <class T>
 void multiply_blocks(T alpha, const EllStorage<T>& a, const Tiles<T>& x, T beta, const Tiles<T>& y) {
-  const Tiles<T>& halo = a.halo_for(x.columns());
+  const Tiles<T>& halo = a.messages_for(x.columns());
   Flow flow(*a.context(), "spmv");
   Flow::disown_history(halo.storage());
   if (beta == T{}) Flow::disown_history(y.storage());
   for (const TileIndex j : x.tile_columns()) {
     flow.next_step();
     for (const TileIndex m : halo.tile_rows()) {
-      const auto& [from, to, reach, coding] = a.messages()[number(m)];
+      const auto& [from, block, reach] = a.messages()[number(m)];
+      const ColumnCoding coding = a.summaries()[block].shape.local_coding;
       flow.submit(pick_rows<T>, a.wanted(m), 0, coding, run_of(x, reach.first_tile, reach.tiles, j),
                   halo(m, j));
     }

@@ -2,7 +2,7 @@
 
 #include <type_traits>
 
-#include "tegula/tiles/ell_matrix.hpp"
+#include "tegula/solvers/ell_matrix.hpp"
 
 namespace tegula {
 

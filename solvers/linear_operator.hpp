@@ -3,8 +3,8 @@
 #include <functional>
 #include <memory>
 
+#include "tegula/solvers/ell_matrix.hpp"
 #include "tegula/solvers/factorization.hpp"
-#include "tegula/tiles/ell_matrix.hpp"
 
 namespace tegula {
 

@@ -17,19 +17,26 @@ ColumnCoding coding_for(Index tiles, Index longest) {
 
 }  // namespace
 
-std::pair<Index, Index> ColumnCodes::columns_of_rank(const RowBlocks& blocks, Index columns) const {
-  const auto first_of = [&](Index rank) {
-    return std::min(columns, divided_up(rank * blocks.count(columns), blocks.ranks) * block_);
-  };
-  return {first_of(rank_), first_of(rank_ + 1)};
+ColumnTable table_for(const RowBlocks& blocks, Index columns, const Reach& reach, ColumnCoding coding) {
+  const auto start_of = [&](Index tile) { return static_cast<int>(std::min(columns, tile * blocks.block)); };
+  return {{start_of(reach.first_tile), start_of(reach.first_tile + reach.tiles)},
+          static_cast<int>(blocks.block),
+          coding};
 }
 
-void ColumnCodes::plan_messages(const RowBlocks& blocks, Index columns) {
-  std::ranges::sort(halo_);
-  halo_.erase(std::unique(halo_.begin(), halo_.end()), halo_.end());
-  halo_.shrink_to_fit();
-  for (Index k = 0; k < std::ssize(halo_); ++k) {
-    const Index tile = halo_[k] / block_;
+ColumnCodes::ColumnCodes(const RowBlocks& blocks, Index columns, int rank, Reach own,
+                         std::vector<Vertex> remote)
+    : blocks_(blocks),
+      columns_(columns),
+      rank_(rank),
+      reaches_(blocks.ranks),
+      remote_columns_(std::move(remote)) {
+  reaches_[rank] = own;
+  std::ranges::sort(remote_columns_);
+  remote_columns_.erase(std::unique(remote_columns_.begin(), remote_columns_.end()), remote_columns_.end());
+  remote_columns_.shrink_to_fit();
+  for (Index k = 0; k < std::ssize(remote_columns_); ++k) {
+    const Index tile = remote_columns_[k] / blocks.block;
     Reach& reach = reaches_[blocks.owner(tile, columns)];
     if (reach.entries++ == 0) {
       reach.first_tile = tile;
@@ -37,24 +44,27 @@ void ColumnCodes::plan_messages(const RowBlocks& blocks, Index columns) {
     }
     reach.tiles = tile - reach.first_tile + 1;
   }
-  local_ = coding_for(std::ranges::max(reaches_, {}, &Reach::tiles).tiles, block_);
+  local_ = coding_for(std::ranges::max(reaches_, {}, &Reach::tiles).tiles, blocks.block);
   remote_ = coding_for(std::ssize(message_starts_), std::ranges::max(reaches_, {}, &Reach::entries).entries);
+  message_starts_.push_back(std::ssize(remote_columns_));
 }
 
-std::optional<int> ColumnCodes::remote_code(Index column) const {
-  const auto found = std::ranges::lower_bound(halo_, column);
-  if (found == halo_.end() || *found != column) return std::nullopt;
-  const Index place = found - halo_.begin();
-  const Index message = std::ranges::upper_bound(message_starts_, place) - message_starts_.begin() - 1;
-  return static_cast<int>(message << remote_.shift | (place - message_starts_[message]));
+std::vector<int> ColumnCodes::halo() const {
+  std::vector<int> words = remote_columns_;
+  for (int message = 0; message + 1 < std::ssize(message_starts_); ++message) {
+    for (int k = 0; k < message_starts_[message + 1] - message_starts_[message]; ++k)
+      words.push_back(message << remote_.shift | k);
+  }
+  return words;
 }
 
 std::vector<int> ColumnCodes::wanted_from(int rank) const {
   const Reach& reach = reaches_[rank];
+  const ColumnTable table = table_for(blocks_, columns_, reach, local_);
   std::vector<int> codes(reach.entries);
-  const auto first = std::ranges::lower_bound(halo_, reach.first_tile * block_);
+  const auto first = std::ranges::lower_bound(remote_columns_, table.local.first);
   std::transform(first, first + reach.entries, codes.begin(),
-                 [&](Index column) { return code_in(reach, column); });
+                 [&](int column) { return table.local_code(column); });
   return codes;
 }
 

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "tegula/core/anywhere.hpp"
 #include "tegula/core/types.hpp"
 
 namespace tegula::detail {
@@ -18,6 +19,15 @@ inline constexpr int slice_rows = 32;
 inline constexpr int widest_slice = 255;
 /// The code of padding's column, and the place of a diagonal entry that is not stored.
 inline constexpr int no_entry = -1;
+/// With padding, rows and lengths, their indices are still fewer than 2³¹.
+inline constexpr Index most_entries_in_a_block = Index{1} << 29U;
+
+struct ColumnRange {
+  int first = 0;
+  int end = 0;
+
+  [[nodiscard]] TEGULA_ANYWHERE bool has(int column) const { return column >= first && column < end; }
+};
 
 /// The code of a column says which of a task's tiles has its entry of x, and where: tile << shift | row.
 struct ColumnCoding {
@@ -37,7 +47,8 @@ struct EllShape {
   ColumnCoding local_coding;
   ColumnCoding remote_coding;
 
-  [[nodiscard]] int slices() const { return (rows + slice_rows - 1) / slice_rows; }
+  [[nodiscard]] int slices() const { return divided_up(rows, slice_rows); }
+  [[nodiscard]] int entries() const { return local_entries + remote; }
   [[nodiscard]] int values() const { return sliced + excess + remote; }
 
   // All indices are in one array of 32-bit words. It starts with the columns' codes, and then has these.
@@ -46,7 +57,7 @@ struct EllShape {
   [[nodiscard]] int adjacent_at() const { return slice_starts_at() + slices() + 1; }
   [[nodiscard]] int diagonal_at() const { return adjacent_at() + sliced / slice_rows; }
   [[nodiscard]] int lengths_at() const { return diagonal_at() + rows; }
-  [[nodiscard]] int words() const { return lengths_at() + (rows + 3) / 4; }
+  [[nodiscard]] int words() const { return lengths_at() + divided_up(rows, 4); }
 };
 
 /// The parts of a block's array of indices, which may be in any memory.
@@ -61,6 +72,11 @@ struct EllIndices {
         adjacent(words + shape.adjacent_at()),
         diagonal(words + shape.diagonal_at()),
         lengths(reinterpret_cast<Length*>(words + shape.lengths_at())) {}
+
+  /// That of a row's entry k among the values.
+  [[nodiscard]] TEGULA_ANYWHERE int sliced_place(int row, int k) const {
+    return slice_starts[row / slice_rows] + k * slice_rows + row % slice_rows;
+  }
 
   Word* codes;
   /// Of the entries after the sliced ones.

@@ -40,7 +40,7 @@ std::vector<std::pair<TileIndex, int>> homes_in(const Partition& cuts) {
 
 }  // namespace
 
-Index check_pattern(const SparsePattern& pattern) {
+Index check_outline(const SparsePattern& pattern) {
   const auto& [format, rows, columns, row_indices, column_indices, base] = pattern;
   if (base != 0 && base != 1) throw InvalidInput(fmt::format("indices count from 0 or 1, not from {}", base));
   const Index entries = (format == SparseFormat::compressed_rows ? column_indices : row_indices).size();
@@ -49,11 +49,17 @@ Index check_pattern(const SparsePattern& pattern) {
     throw InvalidInput(
         fmt::format("there are {} row indices, but {} column indices", entries, column_indices.size()));
   }
-  format == SparseFormat::compressed_rows ? check_pointers(row_indices, rows, entries, base, "row")
-                                          : check_indices(row_indices, rows, base, "row");
-  format == SparseFormat::compressed_columns
-      ? check_pointers(column_indices, columns, entries, base, "column")
-      : check_indices(column_indices, columns, base, "column");
+  if (format == SparseFormat::compressed_rows) check_pointers(row_indices, rows, entries, base, "row");
+  if (format == SparseFormat::compressed_columns)
+    check_pointers(column_indices, columns, entries, base, "column");
+  return entries;
+}
+
+Index check_pattern(const SparsePattern& pattern) {
+  const auto& [format, rows, columns, row_indices, column_indices, base] = pattern;
+  const Index entries = check_outline(pattern);
+  if (format != SparseFormat::compressed_rows) check_indices(row_indices, rows, base, "row");
+  if (format != SparseFormat::compressed_columns) check_indices(column_indices, columns, base, "column");
   return entries;
 }
 

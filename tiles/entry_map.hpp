@@ -8,6 +8,8 @@ namespace tegula::detail {
 
 /// Throws InvalidInput, with the place, for a pattern that is malformed. Returns the number of its entries.
 Index check_pattern(const SparsePattern& pattern);
+/// The same, but it reads no entry's index.
+Index check_outline(const SparsePattern& pattern);
 
 /// Calls `visit(k, row, column)` for each entry of a checked pattern, all counted from 0.
 void for_each_entry(const SparsePattern& pattern, const auto& visit) {

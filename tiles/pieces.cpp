@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "tegula/core/anywhere.hpp"
 #include "tegula/core/error.hpp"
 
 namespace tegula::detail {
@@ -132,7 +133,7 @@ Tiling tiling_of(const Context& context, const std::vector<Piece>& pieces, Index
   // This search is part of each factorization, so it leaves out what cannot win: a size that takes as many
   // tiles across the band as the next smaller one, and those far below the best.
   const std::vector<Index> sizes = search.tile_sizes(width);
-  const auto across = [&](std::size_t k) { return (width + sizes[k] - 1) / sizes[k]; };
+  const auto across = [&](std::size_t k) { return divided_up(width, sizes[k]); };
   for (std::size_t k = 0, best = 0; k < sizes.size() && (k == 0 || 2 * sizes[k] > sizes[best]); ++k) {
     if (k > 0 && k + 1 < sizes.size() && across(k) > 1 && across(k) == across(k + 1)) continue;
     const double before = search.best_seconds();

@@ -4,7 +4,6 @@
 
 #include "tegula/core/context.hpp"
 #include "tegula/core/error.hpp"
-#include "tegula/tiles/ell_block.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -15,6 +14,9 @@ constexpr Index most_entries_on_one_rank = Index{1} << 28U;
 constexpr Index most_entries_on_several = Index{1} << 26U;
 // A block may read all its rank's tiles of x, so submitting a product can take the square of their number.
 constexpr Index most_blocks_on_a_rank = 1024;
+
+// Sorting a block takes up to 40 bytes for each entry, out of the tenth of a GPU that StarPU does not have.
+constexpr Index gpu_bytes_per_entry = 360;
 
 // A core takes several times as long for these as a task takes to submit.
 constexpr Index fewest_block_entries = Index{1} << 17U;
@@ -32,12 +34,20 @@ RowBlocks RowBlocks::chosen(const Context& context, Index length, Index entries,
   // One launch fills a GPU. Cores get two blocks each, so that they can even out their work.
   const Common& common = context.common();
   const Index workers = ranks * (common.gpus > 0 ? common.gpus : common.cpus == 1 ? 1 : 2 * common.cpus);
-  Index count =
-      std::max({std::clamp<Index>((entries + length) / fewest_block_entries, 1, workers),
-                divided_up(length, most_block_rows),
-                divided_up(entries, ranks > 1 ? most_entries_on_several : most_entries_on_one_rank)});
+  Index most_entries = ranks > 1 ? most_entries_on_several : most_entries_on_one_rank;
+  if (common.gpus > 0)
+    most_entries = std::clamp(common.gpu_bytes / gpu_bytes_per_entry, fewest_block_entries, most_entries);
+  Index count = std::max({std::clamp<Index>((entries + length) / fewest_block_entries, 1, workers),
+                          divided_up(length, most_block_rows), divided_up(entries, most_entries)});
   if (count > ranks) count = divided_up(count, ranks) * ranks;
   return {divided_up(std::max<Index>(length, 1), count * slice_rows) * slice_rows, ranks};
+}
+
+ColumnRange RowBlocks::columns_of(int rank, Index columns) const {
+  const auto first_of = [&](Index one) {
+    return static_cast<int>(std::min(columns, divided_up(one * count(columns), ranks) * block));
+  };
+  return {first_of(rank), first_of(rank + 1)};
 }
 
 Geometry RowBlocks::vectors(Index length, Index columns) const {

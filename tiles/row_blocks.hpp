@@ -2,11 +2,10 @@
 
 #include <memory>
 
+#include "tegula/tiles/ell_block.hpp"
 #include "tegula/tiles/recut.hpp"
 
 namespace tegula::detail {
-
-constexpr Index divided_up(Index whole, Index part) { return (whole + part - 1) / part; }
 
 /// How a sparse matrix's rows, and the vectors on both its sides, are cut: into few long blocks, of which
 /// each rank has a run.
@@ -24,6 +23,12 @@ struct RowBlocks {
   [[nodiscard]] int owner(Index k, Index length) const {
     return static_cast<int>(k * ranks / std::max<Index>(count(length), 1));
   }
+
+  [[nodiscard]] std::function<int(Index)> owners(Index length) const {
+    return [blocks = *this, length](Index k) { return blocks.owner(k, length); };
+  }
+  /// The entries of x that a rank has.
+  [[nodiscard]] ColumnRange columns_of(int rank, Index columns) const;
 
   [[nodiscard]] Geometry vectors(Index length, Index columns) const;
 

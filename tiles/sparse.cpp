@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "tegula/core/anywhere.hpp"
 #include "tegula/core/context.hpp"
 #include "tegula/core/error.hpp"
 #include "tegula/core/internals.hpp"
@@ -33,14 +34,14 @@ void offer_band(TilingSearch& search, Ordering ordering, const Graph& graph, con
   const Index granule = std::reduce(sizes.begin(), sizes.end(), Index{0}, std::gcd<Index, Index>);
   const Partition fine_cuts = cuts_of(band, granule);
   const Graph fine = graph.quotient(*order, fine_cuts);
-  const Index fine_arrow = (band.arrow + granule - 1) / granule;
+  const Index fine_arrow = divided_up(band.arrow, granule);
   for (const Index size : sizes) {
     std::vector<Index> groups{0};
     Partition::cut_evenly(groups, fine.size() - fine_arrow, size / granule);
     Partition::cut_evenly(groups, fine.size(), size / granule);
-    search.offer_band(ordering, order,
-                      {cuts_of(band, size), fine.quotient({}, Partition(std::move(groups))),
-                       (band.arrow + size - 1) / size});
+    search.offer_band(
+        ordering, order,
+        {cuts_of(band, size), fine.quotient({}, Partition(std::move(groups))), divided_up(band.arrow, size)});
   }
 }
 

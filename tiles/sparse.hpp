@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <span>
+#include <type_traits>
 #include <vector>
 
 #include "tegula/core/runtime.hpp"
@@ -48,6 +49,28 @@ struct SparsePattern {
   Indices column_indices;
   /// What indices and pointers count from: 0 or 1.
   int base = 0;
+};
+
+/// Plain ELL arrays, each in host or device memory. Entry k of row i is at i + k × pitch.
+template <class T>
+struct PitchedEll {
+  using Integer = std::conditional_t<std::is_const_v<T>, const std::int32_t, std::int32_t>;
+
+  Index rows = 0;
+  Index columns = 0;
+  /// The most entries that a row has room for.
+  Index width = 0;
+  Index pitch = 0;
+  T* values = nullptr;
+  Integer* column_indices = nullptr;
+  Integer* row_lengths = nullptr;
+  /// What column indices count from: 0 or 1.
+  int base = 0;
+
+  /// The arrays that take a matrix can also give one.
+  operator PitchedEll<const T>() const requires(!std::is_const_v<T>) {
+    return {rows, columns, width, pitch, values, column_indices, row_lengths, base};
+  }
 };
 
 /// The order, the tiles and the fill of a sparse square matrix, for any values of any type. Copies share

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tegula/core/anywhere.hpp"
 #include "tegula/core/json.hpp"
 #include "tegula/core/output_file.hpp"
 #include "tegula/traces/trace_file.hpp"
@@ -85,7 +86,7 @@ class Writer {
     for (const TraceTask& task : trace_.tasks) {
       const auto at = [&](Nanoseconds time) -> auto& {
         return changes[trace_.worker_of(task).rank]
-                      [std::clamp<Nanoseconds>((time + stride - 1) / stride, 0, samples)];
+                      [std::clamp<Nanoseconds>(divided_up(time, stride), 0, samples)];
       };
       ++at(task.submitted).first, --at(task.end).first;
       ++at(task.ready).second, --at(task.start).second;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tegula/core/anywhere.hpp"
+
 namespace tegula::detail {
 namespace {
 
@@ -18,8 +20,7 @@ constexpr int aligned_entries = 16;
 BlockLoop::BlockLoop(const Shape& shape)
     : shape_(shape),
       order_(shape.band_rows + shape.arrow),
-      ld_((shape.block + shape.half_bandwidth + shape.arrow + aligned_entries - 1) / aligned_entries *
-          aligned_entries),
+      ld_(divided_up(shape.block + shape.half_bandwidth + shape.arrow, aligned_entries) * aligned_entries),
       array_(allocate_on_gpu(bytes())),
       scratch_(allocate_on_gpu(sizeof(double) * ld_ * shape.block)),
       ones_(allocate_on_gpu(sizeof(double) * shape.block)) {

@@ -2,6 +2,7 @@
 
 #include "tegula/core/cuda.hpp"
 #include "tegula/drivers/bench/sparse_peers.hpp"
+#include "tegula/drivers/stopwatch.hpp"
 #include "tegula/tegula.hpp"
 
 namespace tegula::detail {
@@ -25,11 +26,13 @@ std::vector<double> entries_of(const TileMatrix<double>& vector) {
   return values;
 }
 
-Measurement for_one_of(int count, Measurement all, const EllMatrix<double>& a, const CsrMatrix& csr) {
+Measurement for_one_of(int count, Measurement all, const EllMatrix<double>& a, const CsrMatrix& csr,
+                       double assembly_seconds) {
   all.seconds /= count;
   all.flops /= count;
   all.details["first_run_seconds"] = all.details["first_run_seconds"].get<double>() / count;
   all.details["rows"] = a.rows();
+  all.details["assembly_seconds"] = assembly_seconds;
   all.details["storage_beside_csr"] = static_cast<double>(a.bytes()) / csr.bytes();
   return all;
 }
@@ -41,7 +44,9 @@ std::vector<Measurement> multiply_on_gpu(const Trial& trial, const CsrMatrix& cs
   double bytes_moved = 0;
   {
     TegulaTimer timer(on_one_gpu(trial));
+    const Stopwatch watch;
     const EllMatrix<double> a(timer.runtime(), csr.pattern(), csr.values.data(), trial.tile);
+    const double assembly = watch.seconds();
     const TileMatrix<double> x = resident(a, given);
     TileMatrix<double> y = a.zeros(a.rows(), 1);
     const Measurement all = timer.measure([] {},
@@ -49,7 +54,7 @@ std::vector<Measurement> multiply_on_gpu(const Trial& trial, const CsrMatrix& cs
                                             for (int k = 0; k < products; ++k) multiply(1, a, x, 0, y);
                                             y.wait();
                                           });
-    results.push_back(for_one_of(products, all, a, csr));
+    results.push_back(for_one_of(products, all, a, csr, assembly));
     results[0].error = csr.error_of_product(given, entries_of(y));
     bytes_moved =
         static_cast<double>(a.entries() * (sizeof(double) + sizeof(int)) + 2 * a.rows() * sizeof(double));
@@ -74,7 +79,9 @@ std::vector<Measurement> step_by_cg(const Trial& trial, int most_steps, decltype
   double reached = 0;
   {
     TegulaTimer timer(trial);
+    const Stopwatch watch;
     const EllMatrix<double> a(timer.runtime(), csr.pattern(), csr.values.data(), trial.tile);
+    const double assembly = watch.seconds();
     const TileMatrix<double> b = resident(a, given);
     TileMatrix<double> x = a.zeros(a.rows(), 1);
     Convergence convergence;
@@ -87,7 +94,7 @@ std::vector<Measurement> step_by_cg(const Trial& trial, int most_steps, decltype
             convergence = limit.convergence();
           }
         });
-    results.push_back(for_one_of(steps, all, a, csr));
+    results.push_back(for_one_of(steps, all, a, csr, assembly));
     reached = csr.residual(entries_of(x), given);
     results[0].error = relative_difference({convergence.history.at(steps)}, {reached});
   }

@@ -1,49 +1,149 @@
-// The CUDA bodies of sparse products and of sweeps, against their CPU bodies.
+// The CUDA bodies of sparse matrices and of sweeps, against their CPU bodies.
 
 #include <deque>
 
+#include "tegula/codelets/assembly.hpp"
 #include "tegula/codelets/ell.hpp"
 #include "tegula/codelets/sweep.hpp"
 #include "tegula/tests/support/catch.hpp"
+#include "tegula/tests/support/listed.hpp"
 #include "tegula/tests/support/twin.hpp"
-#include "tegula/tiles/ell_packing.hpp"
 
 namespace tegula::test {
 
-TEMPLATE_TEST_CASE("spmv and gather on the GPU", "[.bodies]", float, double, ComplexFloat, ComplexDouble) {
+namespace {
+
+/// A plain array on both sides of the bus.
+template <class Entry>
+struct TwinArray {
+  explicit TwinArray(std::vector<Entry> entries) : host(std::move(entries)), device(host) {}
+  explicit TwinArray(Index length) : TwinArray(std::vector<Entry>(length, 7)) {}
+
+  template <template <class> class Kind, class Device>
+  Kind<Entry> on(Device& /*device*/) {
+    const auto length = static_cast<int>(host.size());
+    return {{std::is_same_v<Device, Cpu> ? host.data() : device.data(), length, 1, length, {}}};
+  }
+  [[nodiscard]] bool agrees() const { return host == device.values(); }
+
+  std::vector<Entry> host;
+  DeviceArray<Entry> device;
+};
+
+/// The one block of a matrix, built on both devices. Its columns from `local` on are remote.
+template <class T>
+struct TwinBlock {
+  TwinBlock(const Listed<T>& listed, Index tile_rows, int local)
+      : block{0, static_cast<int>(listed.m), static_cast<int>(listed.values.size())},
+        keys(block.listed),
+        sums(block.listed),
+        outline(block.outline_words()) {
+    sort(listed);
+    TwinArray<double> figures(Surveyed::count);
+    on_both([&]<class Device>(Device& device) {
+      Assembly<Device, T>::survey(device, block, {0, local}, keys.template on<In>(device),
+                                  outline.template on<Out>(device), figures.on<Out>(device));
+    });
+    REQUIRE((figures.agrees() && outline.agrees()));
+    const auto figure = [&](int which) { return static_cast<int>(figures.host[which]); };
+    shape = {block.rows,
+             figure(Surveyed::sliced),
+             figure(Surveyed::excess),
+             figure(Surveyed::remote),
+             figure(Surveyed::entries) - figure(Surveyed::remote),
+             {},
+             {}};
+
+    TwinArray<int> remote(shape.remote);
+    on_both([&]<class Device>(Device& device) {
+      Assembly<Device, T>::list_remote(device, shape.entries(), {0, local}, keys.template on<In>(device),
+                                       remote.on<Out>(device));
+    });
+    REQUIRE(remote.agrees());
+    const ColumnCodes codes({tile_rows, 2}, listed.n, 0, {0, local / tile_rows}, remote.host);
+    shape.local_coding = codes.local_coding();
+    halo.emplace(codes.halo());
+    table = {
+        {0, local}, static_cast<int>(tile_rows), shape.local_coding, static_cast<int>(halo->host.size() / 2)};
+    words.emplace(shape.words());
+    values.emplace(shape.values());
+    on_both([&]<class Device>(Device& device) {
+      Assembly<Device, T>::pack(device, 0, shape, table, halo->template on<In>(device),
+                                outline.template on<In>(device), keys.template on<In>(device),
+                                sums.template on<In>(device), words->template on<Out>(device),
+                                values->template on<Out>(device));
+    });
+    REQUIRE((words->agrees() && values->agrees()));
+  }
+
+  void sort(const Listed<T>& listed) {
+    const int count = block.listed;
+    TwinArray<int> rows(std::vector<int>(listed.rows.begin(), listed.rows.end()));
+    TwinArray<int> columns(std::vector<int>(listed.columns.begin(), listed.columns.end()));
+    TwinArray<T> given(listed.values);
+    TwinArray<Key> places(count);
+    TwinArray<T> terms(count);
+    TwinArray<double> starts(2);
+    on_both([&]<class Device>(Device& device) {
+      Assembly<Device, T>::list(
+          device, {.rows = listed.m, .columns = listed.n, .values = count, .lines = count}, listed.m,
+          rows.on<In>(device), columns.on<In>(device), given.template on<In>(device), places.on<Out>(device),
+          terms.template on<Out>(device), starts.on<Out>(device));
+      Assembly<Device, T>::merge(device, {{100, count - 100}, {0, 100}}, Run<Key>(2, places.on<In>(device)),
+                                 Run<T>(2, terms.template on<In>(device)), keys.template on<Out>(device),
+                                 sums.template on<Out>(device), {});
+    });
+    REQUIRE((starts.agrees() && keys.agrees() && sums.agrees()));
+  }
+
+  ListedBlock block;
+  EllShape shape;
+  ColumnTable table;
+  TwinArray<Key> keys;
+  TwinArray<T> sums;
+  TwinArray<int> outline;
+  std::optional<TwinArray<int>> halo;
+  std::optional<TwinArray<int>> words;
+  std::optional<TwinArray<T>> values;
+};
+
+}  // namespace
+
+TEMPLATE_TEST_CASE("building, changing and multiplying a block on the GPU", "[.bodies]", float, double,
+                   ComplexFloat, ComplexDouble) {
   using T = TestType;
   constexpr int n = 300;
-  const Index sides = GENERATE(1, 3, 4);
-  const Index tile = GENERATE(300, 100);
-  const Dense numbers = random<T>(n, n, 1);
-  std::vector<ListedEntry<T>> entries;
-  for (int k = 0; k < n * n; ++k) {
-    const int i = k / n;
-    if (i % 70 == 40 || (i % 17 != 3 && (std::abs(i - k % n) < 4 || k % 97 == 0)))
-      entries.push_back({i, k % n, rounded<T>(numbers(i, k % n))});
-  }
-  const ColumnCodes codes({tile, 1}, n, 0, [&](const auto& visit) {
-    for (const auto& entry : entries) visit(entry.column);
-  });
-  const PackedBlock<T> block = pack_block(entries, 0, n, codes);
-  REQUIRE((block.shape.sliced > 0 && block.shape.excess > n));
-  const DeviceArray<int> words(block.words);
-  const DeviceArray<T> values(block.values);
+  const auto [sides, tile_rows] =
+      GENERATE(std::pair{1, 300}, std::pair{1, 100}, std::pair{3, 300}, std::pair{4, 100});
+  const Listed<T> listed(sparse_matrix(n, 2 * n, complex_type<T>, [](Index i, Index j) {
+    return i % 70 == 40 ||
+           (i < 200 ? i % 17 != 3 && (std::abs(i - j) < 4 || (i * n + j) % 97 == 0) : std::abs(i - j) < 5);
+  }));
+  TwinBlock<T> a(listed.scrambled(1), tile_rows, n);
+  REQUIRE((a.shape.sliced > 0 && a.shape.excess > n && a.shape.remote > n));
   std::deque<Twin<T>> x;
-  for (unsigned k = 0; k < n / tile; ++k) x.emplace_back(random<T>(tile, sides, 2 + k));
+  for (int k = 0; k < n / tile_rows; ++k) x.emplace_back(random<T>(tile_rows, sides, 2 + k));
   Twin<T> y(random<T>(n, sides, 5));
   Twin<T> picked(random<T>(n, sides, 6));
+  TwinArray<int> places(a.block.listed);
+  TwinArray<double> missing(2);
 
   on_both([&]<class Device>(Device& device) {
-    constexpr bool on_host = std::is_same_v<Device, Cpu>;
-    const In<int> indices{{on_host ? block.words.data() : words.data(), block.shape.words(), 1, 1, {}}};
-    const In<T> a{{on_host ? block.values.data() : values.data(), block.shape.values(), 1, 1, {}}};
+    const In<int> words = a.words->template on<In>(device);
+    const In<T> values = a.values->template on<In>(device);
+    Assembly<Device, T>::find(device, a.block, a.shape, a.table, a.halo->template on<In>(device), words,
+                              a.keys.template on<In>(device), places.on<Out>(device),
+                              missing.on<Out>(device));
+    Assembly<Device, T>::scatter(device, a.block.listed, true, places.on<In>(device),
+                                 a.sums.template on<In>(device), a.values->template on<InOut>(device));
     const Run<T> tiles = blocks_on<In<T>>(device, x);
-    Spmv<T, Access::write>::run(device, 2, block.shape, indices, a, tiles, 0, y.template on<Out<T>>(device));
-    Spmv<T, Access::read_write>::run(device, rounded<T>({1, 2}), block.shape, indices, a, tiles,
+    Spmv<T, Access::write>::run(device, 2, a.shape, words, values, tiles, 0, y.template on<Out<T>>(device));
+    Spmv<T, Access::read_write>::run(device, rounded<T>({1, 2}), a.shape, words, values, tiles,
                                      rounded<T>({3, -1}), y.template on<InOut<T>>(device));
-    Pick<T>::run(device, indices, 0, codes.local_coding(), tiles, picked.template on<Out<T>>(device));
+    Pick<T>::run(device, words, 0, a.shape.local_coding, tiles, picked.template on<Out<T>>(device));
   });
+  CHECK(missing.device.values() == std::vector{0.0, 0.0});
+  CHECK(a.values->agrees());
   CHECK(y.difference() < tolerance<T>);
   CHECK(picked.difference() == 0);
 }

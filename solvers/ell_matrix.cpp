@@ -1,4 +1,4 @@
-#include "tegula/tiles/ell_matrix.hpp"
+#include "tegula/solvers/ell_matrix.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 #include "tegula/core/error.hpp"
 #include "tegula/core/host_array.hpp"
 #include "tegula/core/internals.hpp"
-#include "tegula/tiles/ell_input.hpp"
+#include "tegula/solvers/ell_assembly.hpp"
 #include "tegula/tiles/users_arrays.hpp"
 
 namespace tegula {
@@ -17,31 +17,29 @@ namespace {
 
 // Refuses what cannot fit, before any work that grows with it.
 template <class T>
-RowBlocks blocks_that_fit(const Context& context, Index rows, Index columns, Index entries, Index tile) {
-  // An entry is held in a list and in a block at once, and a row has a length, a diagonal and two counts.
+RowBlocks blocks_that_fit(const Context& context, const EllInput& input, Index tile) {
+  // An entry is in three lists at once while its block is sorted. A row has a length, a diagonal and an
+  // outline.
+  constexpr double bytes_per_entry = sizeof(Key) + sizeof(T);
   constexpr double bytes_per_row = 16;
-  const double ranks = context.communicator().size();
   const auto real = [](Index value) { return static_cast<double>(value); };
-  context.require_room((2 * real(entries) * sizeof(ListedEntry<T>) + real(rows) * bytes_per_row) / ranks);
-  if (std::max(rows, columns) > std::numeric_limits<Vertex>::max())
+  context.require_room(
+      (real(input.places() + 2 * input.entries()) * bytes_per_entry + real(input.rows()) * bytes_per_row) /
+      context.communicator().size());
+  const Index length = std::max(input.rows(), input.columns());
+  if (length > std::numeric_limits<Vertex>::max())
     throw InvalidInput(fmt::format("a sparse matrix can have at most {} rows and columns, not {}",
-                                   std::numeric_limits<Vertex>::max(), std::max(rows, columns)));
-  return RowBlocks::chosen(context, std::max(rows, columns), entries, tile);
+                                   std::numeric_limits<Vertex>::max(), length));
+  return RowBlocks::chosen(context, length, input.entries(), tile);
 }
 
 template <class T>
-std::shared_ptr<EllStorage<T>> ell_from(Runtime& runtime, Index tile, const auto& form,
-                                        const auto&... values) {
+std::shared_ptr<EllStorage<T>> ell_from(Runtime& runtime, Index tile, const auto&... arrays) {
   const std::shared_ptr<Context>& context = Internals::context(runtime);
-  DealtEntries<T> dealt;
-  context->communicator().together([&] {
-    const auto choose = [&](Index entries) {
-      return blocks_that_fit<T>(*context, form.rows, form.columns, entries, tile);
-    };
-    dealt = deal_entries(form, values..., choose, runtime.rank());
-  });
-  return std::make_shared<EllStorage<T>>(context, form.rows, form.columns, dealt.blocks,
-                                         std::move(dealt.lists));
+  std::optional<EllInput> input;
+  context->communicator().together([&] { input.emplace(arrays..., sizeof(T)); });
+  const BlockLists<T> lists = sorted_lists<T>(context, *input, blocks_that_fit<T>(*context, *input, tile));
+  return pack_blocks(context, input->columns(), lists);
 }
 
 template <class T>
@@ -52,15 +50,13 @@ void require_size_of(const EllStorage<T>& a, Index rows, Index columns, std::str
 }
 
 template <class T>
-void update_values(EllStorage<T>& a, const SparsePattern& places, const T* values, bool adds) {
-  const Communicator& ranks = a.context()->communicator();
-  DealtEntries<T> dealt;
-  ranks.together([&] {
+void change_values(const EllStorage<T>& a, const SparsePattern& places, const T* values, bool adds) {
+  std::optional<EllInput> input;
+  a.context()->communicator().together([&] {
     require_size_of(a, places.rows, places.columns, "the pattern is");
-    dealt = deal_entries(
-        places, values, [&](Index /*entries*/) { return a.blocks(); }, ranks.rank());
+    input.emplace(places, values, sizeof(T));
   });
-  a.update(std::move(dealt.lists), adds);
+  update_values(a, sorted_lists<T>(a.context(), *input, a.blocks()), adds);
 }
 
 template <class T>
@@ -86,7 +82,7 @@ EllMatrix<T>::EllMatrix(Runtime& runtime, const SparsePattern& pattern, const T*
 
 template <Scalar T>
 EllMatrix<T>::EllMatrix(Runtime& runtime, const PitchedEll<const T>& arrays, Index tile)
-    : storage_(ell_from<T>(runtime, tile, arrays)) {}
+    : storage_(ell_from<T>(runtime, tile, untyped(arrays))) {}
 
 template <Scalar T>
 const std::shared_ptr<EllStorage<T>>& EllMatrix<T>::storage() const {
@@ -107,7 +103,7 @@ Index EllMatrix<T>::columns() const {
 template <Scalar T>
 Index EllMatrix<T>::entries() const {
   Index entries = 0;
-  for (const auto& block : storage()->summaries()) entries += block.entries;
+  for (const auto& block : storage()->summaries()) entries += block.shape.entries();
   return entries;
 }
 
@@ -125,12 +121,12 @@ Index EllMatrix<T>::bytes() const {
 
 template <Scalar T>
 void EllMatrix<T>::assign(const SparsePattern& places, const T* values) {
-  update_values(*storage(), places, values, false);
+  change_values(*storage(), places, values, false);
 }
 
 template <Scalar T>
 void EllMatrix<T>::add(const SparsePattern& places, const T* values) {
-  update_values(*storage(), places, values, true);
+  change_values(*storage(), places, values, true);
 }
 
 template <Scalar T>
@@ -142,7 +138,7 @@ void EllMatrix<T>::copy_to(const PitchedEll<T>& arrays) const {
   std::vector<std::int32_t> lengths;
   ranks.together([&] {
     require_size_of(*storage_, arrays.rows, arrays.columns, "the arrays are for");
-    check_pitched<T>(arrays);
+    check_pitched(untyped(arrays), sizeof(T));
     if (arrays.width < longest_row())
       throw InvalidInput(
           fmt::format("the width is {}, but a row has {} entries", arrays.width, longest_row()));

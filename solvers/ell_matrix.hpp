@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
-#include <type_traits>
 
 #include "tegula/tiles/tile_matrix.hpp"
 
@@ -12,28 +10,6 @@ namespace detail {
 template <class T>
 class EllStorage;
 }  // namespace detail
-
-/// Plain ELL arrays, each in host or device memory. Entry k of row i is at i + k × pitch.
-template <class T>
-struct PitchedEll {
-  using Integer = std::conditional_t<std::is_const_v<T>, const std::int32_t, std::int32_t>;
-
-  Index rows = 0;
-  Index columns = 0;
-  /// The most entries that a row has room for.
-  Index width = 0;
-  Index pitch = 0;
-  T* values = nullptr;
-  Integer* column_indices = nullptr;
-  Integer* row_lengths = nullptr;
-  /// What column indices count from: 0 or 1.
-  int base = 0;
-
-  /// The arrays that take a matrix can also give one.
-  operator PitchedEll<const T>() const requires(!std::is_const_v<T>) {
-    return {rows, columns, width, pitch, values, column_indices, row_lengths, base};
-  }
-};
 
 /// A sparse matrix for products and iterative methods: blocks of rows in sliced ELL, with a fixed pattern.
 /// It keeps none of your arrays, which may be in host or device memory. On several ranks, each passes them

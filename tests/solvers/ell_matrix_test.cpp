@@ -143,6 +143,47 @@ TEST_CASE("compressed rows and columns count from 0 or 1") {
   CHECK(distance(found.dense(), applied(by_rows ? Op::transpose : Op::none, expected)) == 0);
 }
 
+TEST_CASE("random compressed matrices, with long and empty lines, are built from several portions") {
+  const unsigned seed = GENERATE(1, 2, 3, 4);
+  std::mt19937 random(seed);
+  const bool by_rows = seed % 2 == 0;
+  const int base = seed > 2 ? 1 : 0;
+  constexpr Index lines = 700;
+  constexpr Index across = 450;
+  Listed<double> listed(by_rows ? lines : across, by_rows ? across : lines);
+  std::vector<Index> pointers{base};
+  std::vector<std::int32_t> indices;
+  for (Index line = 0; line < lines; ++line) {
+    const Index length = line / 50 % 3 == 1 ? 0 : line % 200 == 0 ? 900 : random() % 4;
+    for (Index k = 0; k < length; ++k) {
+      const Index other = random() % across;
+      indices.push_back(static_cast<std::int32_t>(other + base));
+      listed.append(by_rows ? line : other, by_rows ? other : line, static_cast<double>(1 + random() % 9));
+    }
+    pointers.push_back(base + std::ssize(indices));
+  }
+  SparsePattern pattern{SparseFormat::compressed_rows, listed.m, listed.n, pointers, indices, base};
+  if (!by_rows) pattern = {SparseFormat::compressed_columns, listed.m, listed.n, indices, pointers, base};
+  CAPTURE(seed);
+  const Dense x = random_matrix(listed.n, 2, false, seed);
+  CHECK(distance(times(EllMatrix<double>(shared_runtime(), pattern, listed.values.data(), 64), x),
+                 listed * x) == 0);
+
+  indices[2000] = across + base;
+  CHECK_FAILS(InvalidInput, EllMatrix<double>(shared_runtime(), pattern, listed.values.data(), 64),
+              by_rows ? "the column index of entry 2001" : "the row index of entry 2001");
+}
+
+TEST_CASE("repeats are added up in the order in which they are listed") {
+  constexpr Index n = 256;
+  Listed<double> listed(n, n);
+  for (const double term : {1.0, 1e30, -1e30, 2.0}) {
+    for (Index i = n - 1; i >= 0; --i) listed.append(i, i, term);
+  }
+  const Dense x = random_matrix(n, 1, false, 1);
+  CHECK(distance(times(listed.in_ell(32), x), combined(2, x, 0, x)) == 0);
+}
+
 TEST_CASE("a sparse matrix may have no entries, rows or columns") {
   const auto [rows, columns] = GENERATE(std::pair{70, 50}, std::pair{0, 5}, std::pair{5, 0}, std::pair{0, 0});
   const EllMatrix<double> a = Listed<double>(rows, columns).in_ell(32);
@@ -208,10 +249,14 @@ TEST_CASE("malformed sparse arrays and products are refused") {
   PitchedEll<double> narrow = pitched.arrays;
   narrow.width = 4;
   CHECK_FAILS(InvalidInput, a.copy_to(narrow), "the width is 4, but a row has 5 entries");
-  CHECK_FAILS(InvalidInput, EllMatrix<double>(runtime, narrow), "the length of row 5 is 5");
+  CHECK_FAILS(InvalidInput, EllMatrix<double>(runtime, narrow),
+              "the length of row 5 is 5, but must be from 0 to 4");
   pitched.indices[2] = 10;
   CHECK_FAILS(InvalidInput, EllMatrix<double>(runtime, pitched.arrays),
               "entry 1 in row 3 is 10, but must be from 1 to 9");
+  Listed<double> without_rows(0, 1);
+  without_rows.append(0, 0, 1);
+  CHECK_FAILS(InvalidInput, (void)without_rows.in_ell(), "the row index of entry 1 is 0");
   listed.columns[4] = 9;
   CHECK_FAILS(InvalidInput, (void)listed.in_ell(), "the column index of entry 5 is 9");
 }

@@ -1,0 +1,9 @@
+#include "tegula/codelets/packing_bodies.hpp"
+
+namespace tegula::detail {
+
+#define TEGULA_INSTANTIATE(T) template struct Assembly<Cpu, T>;
+TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
+
+}  // namespace tegula::detail

@@ -1,0 +1,38 @@
+#pragma once
+
+// Code that is written once, for cores and for a GPU's threads.
+
+#ifdef __CUDACC__
+#define TEGULA_ANYWHERE __host__ __device__
+#else
+#define TEGULA_ANYWHERE
+#endif
+
+namespace tegula::detail {
+
+template <class Whole, class Part>
+TEGULA_ANYWHERE constexpr auto divided_up(Whole whole, Part part) {
+  return (whole + part - 1) / part;
+}
+
+/// The first number from `first` to `end` that is not too low.
+template <class Integer, class Test>
+TEGULA_ANYWHERE Integer first_reaching(Integer first, Integer end, Test is_too_low) {
+  while (first < end) {
+    const Integer middle = first + (end - first) / 2;
+    is_too_low(middle) ? first = middle + 1 : end = middle;
+  }
+  return first;
+}
+
+template <class Value>
+TEGULA_ANYWHERE Value least(Value one, Value other) {
+  return one < other ? one : other;
+}
+
+template <class Value>
+TEGULA_ANYWHERE Value greatest(Value one, Value other) {
+  return one < other ? other : one;
+}
+
+}  // namespace tegula::detail
