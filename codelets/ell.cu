@@ -79,8 +79,9 @@ __device__ int own_item() { return static_cast<int>(blockIdx.x * threads + threa
 
 // A thread has a row, and `sides` columns of y. It never reads padding.
 template <class T, class Source, int sides>
-__global__ void __launch_bounds__(threads, sides == 1 && !is_complex<T> ? resident_threads / threads : 0) slices_kernel(int rows, Number<T> alpha, EllIndices<const int> indices, Plain<T> values,
-                              Source x, Number<T> beta, Plain<T> y) {
+__global__ void __launch_bounds__(threads, sides == 1 && !is_complex<T> ? resident_threads / threads : 0)
+    slices_kernel(int rows, Number<T> alpha, EllIndices<const int> indices, Plain<T> values, Source x,
+                  Number<T> beta, Plain<T> y) {
   const int row = own_item();
   if (row >= rows) return;
   const int lane = own_lane();
@@ -107,25 +108,38 @@ __global__ void __launch_bounds__(threads, sides == 1 && !is_complex<T> ? reside
   }
 }
 
-// A thread has an entry, however long its row. The first lane with each row gathers the warp's terms for it.
+// The lanes' rows rise. The first lane with each adds the warp's terms for it to y.
+template <class T>
+__device__ void add_by_rows(int row, Number<T> term, Plain<T> y, int j) {
+  const int lane = own_lane();
+  for (int distance = 1; distance < warp; distance *= 2) {
+    const Number<T> later = term.of_lane(lane + distance);
+    if (__shfl_sync(~0U, row, lane + distance) == row && lane + distance < warp) term = term + later;
+  }
+  const int row_before = __shfl_sync(~0U, row, lane + warp - 1);
+  if (row == no_entry || (lane > 0 && row_before == row)) return;
+  atomicAdd(y.at(row, j), term.re);
+  if (is_complex<T>) atomicAdd(y.at(row, j) + 1, term.im);
+}
+
+// A thread has a batch of entries, however long their rows are.
 template <class T, class Source>
 __global__ void loose_kernel(int count, Number<T> alpha, const int* rows, const int* codes, Plain<T> values,
                              Source x, Plain<T> y) {
-  const int k = own_item();
+  const auto first = static_cast<int>(blockIdx.x * threads * batch + threadIdx.x);
   const auto j = static_cast<int>(blockIdx.y);
-  const int lane = own_lane();
-  const int row = k < count ? __ldcs(rows + k) : no_entry;
-  Number<T> sum = k < count ? alpha * (values.get_once(k) * x.get(__ldcs(codes + k), j)) : Number<T>{};
-  for (int distance = 1; distance < warp; distance *= 2) {
-    const int other = (lane + distance) % warp;
-    const Number<T> term = sum.of_lane(other);
-    const int other_row = __shfl_sync(~0U, row, other);
-    if (other > lane && other_row == row) sum = sum + term;
+  int own_rows[batch];
+  int own_codes[batch];
+  Number<T> terms[batch];
+  for (int k = 0; k < batch; ++k) {
+    // Past the end it takes the last entry again, for no row.
+    const int place = least(first + k * threads, count - 1);
+    own_rows[k] = first + k * threads < count ? __ldcs(rows + place) : no_entry;
+    own_codes[k] = __ldcs(codes + place);
+    terms[k] = values.get_once(place);
   }
-  const int row_before = __shfl_sync(~0U, row, (lane + warp - 1) % warp);
-  if (row == no_entry || (lane > 0 && row_before == row)) return;
-  atomicAdd(y.at(row, j), sum.re);
-  if (is_complex<T>) atomicAdd(y.at(row, j) + 1, sum.im);
+  for (int k = 0; k < batch; ++k) terms[k] = alpha * (terms[k] * x.get(own_codes[k], j));
+  for (int k = 0; k < batch; ++k) add_by_rows(own_rows[k], terms[k], y, j);
 }
 
 template <class T, class Source>
@@ -157,8 +171,8 @@ void Ell<Device, T>::multiply(Device& device, T alpha, EllIndices<const int> ind
 template <class Device, class T>
 void Ell<Device, T>::add(Device& device, T alpha, LooseEntries<T> a, Coded<T> x, Block<T> y) {
   with_tiles(device, x, 0, [&]<class Source>(Source source) {
-    launch(loose_kernel<T, Source>, dim3(blocks_for(a.count, threads), y.columns()), threads, device.stream(),
-           a.count, Number<T>::from(alpha), a.rows, a.codes, Plain<T>(a.values), source,
+    launch(loose_kernel<T, Source>, dim3(blocks_for(a.count, threads * batch), y.columns()), threads,
+           device.stream(), a.count, Number<T>::from(alpha), a.rows, a.codes, Plain<T>(a.values), source,
            Plain<T>(y.data, y.ld));
   });
 }

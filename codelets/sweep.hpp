@@ -51,13 +51,14 @@ TEGULA_FOR_EACH_DOUBLE(TEGULA_DECLARE)
 #undef TEGULA_DECLARE
 
 /// Each of its three lists has the vectors of one access, in their order. It has one tile of parts, or none.
+/// The only tile of its vectors also gives the results, which spares a task.
 template <class T>
 struct SweepTile {
   static constexpr const char* name = "sweep";
 
   static double flops(const SweepProgram& program, const Run<T>& /*scalars*/, const Run<T>& read,
                       const std::vector<InOut<T>>& updated, const std::vector<Out<T>>& overwritten,
-                      const std::vector<Out<T>>& /*parts*/) {
+                      const std::vector<Out<T>>& /*parts*/, const std::vector<Out<T>>& /*results*/) {
     const double entries = !updated.empty()       ? updated[0].size()
                            : !overwritten.empty() ? overwritten[0].size()
                                                   : read[0].size();
@@ -67,7 +68,7 @@ struct SweepTile {
   template <class Device>
   static void run(Device& device, const SweepProgram& program, const Run<T>& scalars, const Run<T>& read,
                   const std::vector<InOut<T>>& updated, const std::vector<Out<T>>& overwritten,
-                  const std::vector<Out<T>>& parts) {
+                  const std::vector<Out<T>>& parts, const std::vector<Out<T>>& results) {
     std::vector<Block<T>> vectors;
     auto next_read = read.begin();
     auto next_updated = updated.begin();
@@ -83,6 +84,8 @@ struct SweepTile {
     }
     const int columns = std::ranges::max(vectors, {}, &Block<T>::columns).columns();
     Sweeper<Device, T>::run(device, program, scalars, vectors, columns, parts.empty() ? Out<T>{} : parts[0]);
+    if (!results.empty())
+      Sweeper<Device, T>::total(device, program.results, {{parts[0].read_only()}}, results);
   }
 };
 

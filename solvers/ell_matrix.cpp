@@ -1,6 +1,7 @@
 #include "tegula/solvers/ell_matrix.hpp"
 
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include "tegula/core/context.hpp"
 #include "tegula/core/error.hpp"
@@ -38,8 +39,12 @@ std::shared_ptr<EllStorage<T>> ell_from(Runtime& runtime, Index tile, const auto
   const std::shared_ptr<Context>& context = Internals::context(runtime);
   std::optional<EllInput> input;
   context->communicator().together([&] { input.emplace(arrays..., sizeof(T)); });
-  const BlockLists<T> lists = sorted_lists<T>(context, *input, blocks_that_fit<T>(*context, *input, tile));
-  return pack_blocks(context, input->columns(), lists);
+  const RowBlocks blocks = blocks_that_fit<T>(*context, *input, tile);
+  auto a = pack_blocks(context, input->columns(), sorted_lists<T>(context, *input, blocks));
+  // The workers' heaps would keep what the lists took, which is more than the matrix.
+  constexpr Index bytes_worth_returning = Index{1} << 24U;
+  if (a->bytes() > bytes_worth_returning) malloc_trim(0);
+  return a;
 }
 
 template <class T>

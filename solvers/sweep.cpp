@@ -70,7 +70,11 @@ void Sweep<T>::largest(const Tiles<T>& x, const Tiles<T>& result) {
 template <class T>
 void Sweep<T>::hold(Held operation) {
   const auto reduces = [](const Held& one) { return one.result.has_value(); };
-  const auto comes_first = [&](const Held& one) { return one.result && operation.touches(*one.result); };
+  // A task does not both read a scalar and give it.
+  const auto comes_first = [&](const Held& one) {
+    return (one.result && operation.touches(*one.result)) ||
+           (operation.result && one.touches(*operation.result));
+  };
   if (held_.size() == most_sweep_operations ||
       (operation.result && std::ranges::count_if(held_, reduces) == most_sweep_results) ||
       std::ranges::any_of(held_, comes_first))
@@ -141,6 +145,7 @@ void Sweep<T>::submit() {
   const Tiles<T>& like = held[0].y;
   const Tiles<T>* parts = results.empty() ? nullptr : &parts_for(like);
 
+  const bool is_one_tile = like.rows().count() == 1;
   Flow flow(*like.context(), "vectors");
   for (const TileIndex j : like.tile_columns()) {
     std::vector<TileRef<T>> all_parts;
@@ -156,9 +161,10 @@ void Sweep<T>::submit() {
       std::vector<TileRef<T>> own_parts;
       if (parts != nullptr) own_parts.push_back(all_parts.emplace_back((*parts)(i, j)));
       flow.submit(sweep_tile<T>, program, first_row_of(scalars, j), with(Access::read),
-                  with(Access::read_write), with(Access::write), own_parts);
+                  with(Access::read_write), with(Access::write), own_parts,
+                  is_one_tile ? first_row_of(results, j) : std::vector<TileRef<T>>());
     }
-    if (parts != nullptr)
+    if (parts != nullptr && !is_one_tile)
       flow.submit(total_of_parts<T>, program.results, all_parts, first_row_of(results, j));
   }
 }

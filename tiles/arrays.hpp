@@ -36,7 +36,7 @@ class Arrays {
   Arrays(const std::shared_ptr<Context>& context, const std::vector<Index>& lengths, Owners owner,
          Source source = {})
       : tiles_(Tiles<Entry>::from(context, geometry_of_arrays(lengths, std::move(owner)), Structure::general,
-                                  std::move(source))) {}
+                                  of_rare_shapes(std::move(source)))) {}
 
   /// An array is loaded, on its owner, when a task first reads it.
   static Source loaded_by(Loader load) {
@@ -68,6 +68,11 @@ class Arrays {
   }
 
  private:
+  static Source of_rare_shapes(Source source) {
+    source.common_shapes = false;
+    return source;
+  }
+
   Tiles<Entry> tiles_;
 };
 

@@ -45,6 +45,23 @@ Footprint footprint_of(const Storage& storage, Index element_size) {
   return footprint;
 }
 
+Handle register_without_buffer(Extent extent, Index element_size, bool keeps_buffers) {
+  static starpu_data_interface_ops not_keeping = [] {
+    starpu_data_interface_ops operations = starpu_interface_matrix_ops;
+    operations.dontcache = 1;
+    return operations;
+  }();
+  starpu_matrix_interface matrix{};
+  matrix.id = STARPU_MATRIX_INTERFACE_ID;
+  matrix.ld = matrix.nx = extent.rows;
+  matrix.ny = extent.columns;
+  matrix.elemsize = element_size;
+  matrix.allocsize = extent.size() * element_size;
+  Handle handle = nullptr;
+  starpu_data_register(&handle, -1, &matrix, keeps_buffers ? &starpu_interface_matrix_ops : &not_keeping);
+  return handle;
+}
+
 TileSource reading(const RawBlock& array) {
   return [array](Cpu& cpu, TilePosition /*tile*/, Index row, Index column, const RawBlock& block) {
     cpu.copy(array.part(row, column, block.rows, block.columns), block);
@@ -145,7 +162,7 @@ Handle Storage::register_tile(TilePosition tile) const {
     starpu_matrix_data_register(&handle, *array_memory_, reinterpret_cast<std::uintptr_t>(part.data), part.ld,
                                 rows, columns, element_size_);
   } else {
-    starpu_matrix_data_register(&handle, -1, 0, rows, rows, columns, element_size_);
+    handle = register_without_buffer(extent(tile), element_size_, source_.common_shapes);
   }
   if (const Communicator& ranks = context_->communicator(); ranks.size() > 1) {
     starpu_mpi_data_register_comm(handle, tag(tile), owner(tile), ranks.tile_channel());

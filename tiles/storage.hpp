@@ -42,6 +42,8 @@ struct Source {
   /// If set, each tile is dropped for good when a flow releases it, and at most this many bytes are in use at
   /// once.
   std::optional<double> window = std::nullopt;
+  /// Whether later tiles are likely to have the shapes of these, so that StarPU should keep their buffers.
+  bool common_shapes = true;
 };
 
 /// The tiles of one matrix, of any scalar type. A tile gets a handle when this rank first touches it, and

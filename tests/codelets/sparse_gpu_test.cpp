@@ -172,7 +172,8 @@ TEMPLATE_TEST_CASE("sweeps and their totals on the GPU", "[.bodies]", double, Co
   on_both([&](auto& device) {
     const auto sweep = [&](const SweepProgram& operations, const std::vector<Out<T>>& parts) {
       SweepTile<T>::run(device, operations, blocks_on<In<T>>(device, scalars), blocks_on<In<T>>(device, read),
-                        blocks_on<InOut<T>>(device, updated), blocks_on<Out<T>>(device, overwritten), parts);
+                        blocks_on<InOut<T>>(device, updated), blocks_on<Out<T>>(device, overwritten), parts,
+                        {});
     };
     sweep(program, blocks_on<Out<T>>(device, first));
     sweep(program, blocks_on<Out<T>>(device, second));
