@@ -15,7 +15,7 @@ add_executable(library_tests
   tiles/sparse_test.cpp tiles/tile_matrix_test.cpp codelets/codelets_test.cpp solvers/accuracy_test.cpp
   solvers/cholesky_test.cpp solvers/krylov_test.cpp solvers/ldl_test.cpp solvers/lu_test.cpp solvers/mixed_test.cpp
   solvers/products_test.cpp solvers/structured_test.cpp traces/recorder_test.cpp
-  solvers/ell_matrix_test.cpp solvers/iterative_test.cpp)
+  solvers/ell_matrix_test.cpp solvers/sweep_test.cpp solvers/iterative_test.cpp)
 set_source_files_properties(${references} PROPERTIES COMPILE_OPTIONS -O2)
 if(tegula_with_cuda)
   target_sources(library_tests PRIVATE codelets/codelets_gpu_test.cpp codelets/eliminator_gpu_test.cpp
