@@ -30,7 +30,21 @@ struct ListedBlock {
 /// The figures of a block's survey. Its local columns end `after` the start of its rank's, and start `before`
 /// their end.
 struct Surveyed {
-  enum : int { entries, sliced, excess, remote, longest_row, before, after, count };
+  enum : int { entries, sliced, excess, left, remote, longest_row, before, after, count };
+
+  /// Without its codings.
+  static EllShape shape(const double* figures, int rows, ColumnRange own) {
+    const auto figure = [&](int which) { return static_cast<int>(figures[which]); };
+    return {rows,
+            figure(sliced),
+            figure(excess),
+            figure(remote),
+            figure(entries) - figure(remote),
+            figure(left),
+            own.middle(),
+            {},
+            {}};
+  }
 };
 
 template <class Device, class T>

@@ -108,16 +108,18 @@ __global__ void __launch_bounds__(threads, sides == 1 && !is_complex<T> ? reside
   }
 }
 
-// The lanes' rows rise. The first lane with each adds the warp's terms for it to y.
+// Of adjacent lanes with the same row, the first adds their terms to y.
 template <class T>
 __device__ void add_by_rows(int row, Number<T> term, Plain<T> y, int j) {
   const int lane = own_lane();
+  const bool is_first = __shfl_sync(~0U, row, lane + warp - 1) != row || lane == 0;
+  const unsigned later_firsts = __ballot_sync(~0U, is_first) >> lane >> 1U;
+  const int with_its_row = later_firsts == 0 ? warp - lane : __ffs(static_cast<int>(later_firsts));
   for (int distance = 1; distance < warp; distance *= 2) {
     const Number<T> later = term.of_lane(lane + distance);
-    if (__shfl_sync(~0U, row, lane + distance) == row && lane + distance < warp) term = term + later;
+    if (distance < with_its_row) term = term + later;
   }
-  const int row_before = __shfl_sync(~0U, row, lane + warp - 1);
-  if (row == no_entry || (lane > 0 && row_before == row)) return;
+  if (row == no_entry || !is_first) return;
   atomicAdd(y.at(row, j), term.re);
   if (is_complex<T>) atomicAdd(y.at(row, j) + 1, term.im);
 }

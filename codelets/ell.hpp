@@ -14,7 +14,7 @@ struct Coded {
   ColumnCoding coding;
 };
 
-/// Entries that each name their row, in the order of their rows.
+/// Entries that each name their row. Those of one row mostly follow each other.
 template <class T>
 struct LooseEntries {
   int count = 0;

@@ -69,12 +69,19 @@ void Assembly<Device, T>::survey(Device& device, ListedBlock block, ColumnRange 
     }
     const int width = width_for(rows.locals + top, bottom - top);
     int excess = 0;
-    for (int i = top; i < bottom; ++i) excess += greatest(0, rows.locals[i] - width);
+    int left = 0;
+    for (int i = top; i < bottom; ++i) {
+      const int end = rows.first_local[i] + rows.locals[i];
+      const int first = least(rows.first_local[i] + width, end);
+      excess += end - first;
+      left += place_among(sorted, first, end, key_of(block.first_row + i, own.middle())) - first;
+    }
     rows.slice_starts[slice] = width * slice_rows;
     if (slice == 0) rows.slice_starts[slices] = 0;
     add_to(tally + Surveyed::entries, stop - start);
     add_to(tally + Surveyed::sliced, width * slice_rows);
     add_to(tally + Surveyed::excess, excess);
+    add_to(tally + Surveyed::left, left);
     add_to(tally + Surveyed::remote, stop - start - locals);
   });
   sum_up(device, rows.slice_starts, slices + 1);
@@ -133,31 +140,33 @@ void Assembly<Device, T>::pack(Device& device, Index first_row, EllShape shape, 
     indices.adjacent[k] = adjacent ? codes[0] : no_entry;
   });
 
-  const auto is_remote = [=] TEGULA_ANYWHERE(int k) { return !table.local.has(column_of(sorted[k])); };
-  const auto is_excess = [=] TEGULA_ANYWHERE(int k) {
-    const auto row = static_cast<int>(row_of(sorted[k]) - first_row);
-    return !is_remote(k) && k - rows.first_local[row] >= rows.width_at(row);
-  };
-  for_each_chosen(device, shape.excess > 0 ? shape.entries() : 0, is_excess,
-                  [=] TEGULA_ANYWHERE(int k, int before) { put(k, shape.sliced + before); });
-  for_each_chosen(device, shape.remote > 0 ? shape.entries() : 0, is_remote,
-                  [=] TEGULA_ANYWHERE(int k, int before) { put(k, shape.sliced + shape.excess + before); });
+  for (int run = 0; run <= EllShape::remote_run; ++run) {
+    const auto is_in_run = [=] TEGULA_ANYWHERE(int k) {
+      const auto row = static_cast<int>(row_of(sorted[k]) - first_row);
+      const bool is_local = table.local.has(column_of(sorted[k]));
+      return shape.loose_run(column_of(sorted[k]), is_local) == run &&
+             (!is_local || k - rows.first_local[row] >= rows.width_at(row));
+    };
+    if (shape.loose_start(run) < shape.loose_start(run + 1))
+      for_each_chosen(device, shape.entries(), is_in_run,
+                      [=] TEGULA_ANYWHERE(int k, int before) { put(k, shape.loose_start(run) + before); });
+  }
 }
 
 /// An entry's place among a block's values, or no_entry.
 TEGULA_ANYWHERE inline int place_in_block(const EllShape& shape, const EllIndices<const int>& indices,
-                                          int row, int code, bool is_local) {
-  const int length = is_local ? indices.lengths[row] : 0;
+                                          int row, int code, int run) {
+  const int length = run != EllShape::remote_run ? indices.lengths[row] : 0;
   const int k =
       first_reaching(0, length, [&](int at) { return indices.codes[indices.sliced_place(row, at)] < code; });
   if (k < length && indices.codes[indices.sliced_place(row, k)] == code) return indices.sliced_place(row, k);
 
-  const int first = shape.sliced + (is_local ? 0 : shape.excess);
-  const int end = first + (is_local ? shape.excess : shape.remote);
+  const int end = shape.loose_start(run + 1);
   const auto key_at = [&](int at) {
     return key_of(indices.loose_rows[at - shape.sliced], indices.codes[at]);
   };
-  const int place = first_reaching(first, end, [&](int at) { return key_at(at) < key_of(row, code); });
+  const int place =
+      first_reaching(shape.loose_start(run), end, [&](int at) { return key_at(at) < key_of(row, code); });
   return place < end && key_at(place) == key_of(row, code) ? place : no_entry;
 }
 
@@ -177,7 +186,7 @@ void Assembly<Device, T>::find(Device& device, ListedBlock block, EllShape shape
     const int column = column_of(sorted[k]);
     if (const int code = table.code_of(column, remote_columns); code != no_entry)
       place[k] = place_in_block(shape, indices, static_cast<int>(row_of(sorted[k]) - block.first_row), code,
-                                table.local.has(column));
+                                shape.loose_run(column, table.local.has(column)));
     if (place[k] == no_entry) raise_to(from_first_missing, block.listed - k);
   });
   double* figure = figures.data;

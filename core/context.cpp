@@ -1,6 +1,7 @@
 #include "tegula/core/context.hpp"
 
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include <algorithm>
 
@@ -47,6 +48,11 @@ std::shared_ptr<void> Context::reserve(double bytes) {
   require_room(bytes);
   reserved_bytes_ += bytes;
   return {nullptr, [this, bytes](void* /*unused*/) { reserved_bytes_ -= bytes; }};
+}
+
+void Context::return_spare_memory() const {
+  malloc_trim(0);
+  for (const int gpu : resources().gpus) trim_gpu_pool(gpu);
 }
 
 }  // namespace tegula::detail

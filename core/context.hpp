@@ -48,6 +48,8 @@ class Context {
   void require_room(double bytes) const;
   /// Sets memory aside until the result is destroyed. StarPU would abort or hang if it ran out later.
   [[nodiscard]] std::shared_ptr<void> reserve(double bytes);
+  /// Of what tasks have freed, which the heaps of cores and GPUs would keep.
+  void return_spare_memory() const;
 
  private:
   Communicator communicator_;

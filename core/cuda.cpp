@@ -40,6 +40,15 @@ double free_gpu_bytes(int gpu) {
   return static_cast<double>(free);
 }
 
+void trim_gpu_pool(int gpu) {
+  const CurrentDevice current(gpu);
+  // Until then the pool takes what streams have freed to be in use.
+  check(cudaDeviceSynchronize());
+  cudaMemPool_t pool = nullptr;
+  check(cudaDeviceGetMemPool(&pool, gpu));
+  check(cudaMemPoolTrimTo(pool, 0));
+}
+
 std::string cuda_version() { return fmt::format("{}.{}", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10); }
 
 Location locate(const void* address) {

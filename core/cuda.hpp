@@ -21,6 +21,7 @@ struct GpuDescription {
 
 std::vector<GpuDescription> visible_gpus();
 double free_gpu_bytes(int gpu);
+void trim_gpu_pool(int gpu);
 /// Empty in a build without CUDA.
 std::string cuda_version();
 

@@ -5,6 +5,7 @@ namespace tegula::detail {
 
 std::vector<GpuDescription> visible_gpus() { return {}; }
 double free_gpu_bytes(int /*gpu*/) { return 0; }
+void trim_gpu_pool(int /*gpu*/) {}
 std::string cuda_version() { return {}; }
 Location locate(const void* /*address*/) { return {}; }
 

@@ -91,16 +91,8 @@ class SortedPortions {
 };
 
 BlockSummary summary_of(const double* surveyed, int rows, ColumnRange own, Index tile) {
-  const auto figure = [&](int which) { return static_cast<int>(surveyed[which]); };
-  BlockSummary summary{{rows,
-                        figure(Surveyed::sliced),
-                        figure(Surveyed::excess),
-                        figure(Surveyed::remote),
-                        figure(Surveyed::entries) - figure(Surveyed::remote),
-                        {},
-                        {}},
-                       figure(Surveyed::longest_row),
-                       {}};
+  const auto figure = [&](int which) { return static_cast<Index>(surveyed[which]); };
+  BlockSummary summary{Surveyed::shape(surveyed, rows, own), figure(Surveyed::longest_row), {}};
   if (summary.shape.local_entries == 0) return summary;
   const Index first = (own.end - figure(Surveyed::before)) / tile;
   summary.local = {first, divided_up(own.first + figure(Surveyed::after), tile) - first};

@@ -1,7 +1,6 @@
 #include "tegula/solvers/ell_matrix.hpp"
 
 #include <fmt/format.h>
-#include <malloc.h>
 
 #include "tegula/core/context.hpp"
 #include "tegula/core/error.hpp"
@@ -41,9 +40,9 @@ std::shared_ptr<EllStorage<T>> ell_from(Runtime& runtime, Index tile, const auto
   context->communicator().together([&] { input.emplace(arrays..., sizeof(T)); });
   const RowBlocks blocks = blocks_that_fit<T>(*context, *input, tile);
   auto a = pack_blocks(context, input->columns(), sorted_lists<T>(context, *input, blocks));
-  // The workers' heaps would keep what the lists took, which is more than the matrix.
+  // The lists took more than the matrix does.
   constexpr Index bytes_worth_returning = Index{1} << 24U;
-  if (a->bytes() > bytes_worth_returning) malloc_trim(0);
+  if (a->bytes() > bytes_worth_returning) context->return_spare_memory();
   return a;
 }
 

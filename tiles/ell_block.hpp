@@ -1,10 +1,11 @@
 #pragma once
 
-// A block of a sparse matrix's rows. Its entries are in three runs, in this order:
+// A block of a sparse matrix's rows. Its entries are in four runs, in this order:
 //   sliced  slices of 32 rows, each by columns, and padded to its width;
-//   excess  what rows have beyond their slice's width, by rows;
+//   left    what rows have beyond their slice's width, by rows, in the first half of their rank's columns;
+//   right   the same in the other half, since half of x is likelier to stay in the cache;
 //   remote  those whose entry of x is on another rank, by rows.
-// In each run a row's columns rise.
+// The last three are loose, and left and right are the excess. In each run a row's columns rise.
 
 #include <cstdint>
 #include <type_traits>
@@ -27,6 +28,7 @@ struct ColumnRange {
   int end = 0;
 
   [[nodiscard]] TEGULA_ANYWHERE bool has(int column) const { return column >= first && column < end; }
+  [[nodiscard]] TEGULA_ANYWHERE int middle() const { return first + (end - first) / 2; }
 };
 
 /// The code of a column says which of a task's tiles has its entry of x, and where: tile << shift | row.
@@ -37,19 +39,32 @@ struct ColumnCoding {
 };
 
 struct EllShape {
+  static constexpr int remote_run = 2;
+
   int rows = 0;
   /// The entries in each run, with any padding.
   int sliced = 0;
   int excess = 0;
   int remote = 0;
-  /// Those of the first two runs, without padding.
+  /// Those that are not remote, without padding.
   int local_entries = 0;
+  /// Those of the excess that are left of this column.
+  int left = 0;
+  int middle_column = 0;
   ColumnCoding local_coding;
   ColumnCoding remote_coding;
 
   [[nodiscard]] int slices() const { return divided_up(rows, slice_rows); }
   [[nodiscard]] int entries() const { return local_entries + remote; }
   [[nodiscard]] int values() const { return sliced + excess + remote; }
+
+  /// Where each loose run starts among the values, and where the last ends.
+  [[nodiscard]] TEGULA_ANYWHERE int loose_start(int run) const {
+    return sliced + (run == 0 ? 0 : run == 1 ? left : run == remote_run ? excess : excess + remote);
+  }
+  [[nodiscard]] TEGULA_ANYWHERE int loose_run(int column, bool is_local) const {
+    return !is_local ? remote_run : column < middle_column ? 0 : 1;
+  }
 
   // All indices are in one array of 32-bit words. It starts with the columns' codes, and then has these.
   [[nodiscard]] int loose_rows_at() const { return values(); }

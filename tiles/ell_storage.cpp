@@ -23,8 +23,8 @@ Source listed_by(const auto& list) {
 void for_each_place(const EllShape& shape, const int* words, const ColumnCodes& codes, const auto& visit) {
   const EllIndices<const int> indices(shape, words);
   const auto row_at = [&](int place) { return indices.loose_rows[place - shape.sliced]; };
-  int excess = shape.sliced;
-  int remote = shape.sliced + shape.excess;
+  std::array excess{shape.loose_start(0), shape.loose_start(1)};
+  int remote = shape.loose_start(EllShape::remote_run);
   for (int row = 0; row < shape.rows; ++row) {
     const auto visit_remote_below = [&](Index column) {
       for (; remote < shape.values() && row_at(remote) == row; ++remote) {
@@ -37,7 +37,10 @@ void for_each_place(const EllShape& shape, const int* words, const ColumnCodes& 
       visit(row, codes.column_of_local(indices.codes[place]), place);
     };
     for (int k = 0; k < indices.lengths[row]; ++k) visit_local(indices.sliced_place(row, k));
-    while (excess < shape.sliced + shape.excess && row_at(excess) == row) visit_local(excess++);
+    for (int run = 0; run < EllShape::remote_run; ++run) {
+      for (int& place = excess.at(run); place < shape.loose_start(run + 1) && row_at(place) == row; ++place)
+        visit_local(place);
+    }
     visit_remote_below(std::numeric_limits<Index>::max());
   }
 }

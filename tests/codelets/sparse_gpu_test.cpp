@@ -45,14 +45,7 @@ struct TwinBlock {
                                   outline.template on<Out>(device), figures.on<Out>(device));
     });
     REQUIRE((figures.agrees() && outline.agrees()));
-    const auto figure = [&](int which) { return static_cast<int>(figures.host[which]); };
-    shape = {block.rows,
-             figure(Surveyed::sliced),
-             figure(Surveyed::excess),
-             figure(Surveyed::remote),
-             figure(Surveyed::entries) - figure(Surveyed::remote),
-             {},
-             {}};
+    shape = Surveyed::shape(figures.host.data(), block.rows, {0, local});
 
     TwinArray<int> remote(shape.remote);
     on_both([&]<class Device>(Device& device) {
