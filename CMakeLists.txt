@@ -29,7 +29,7 @@ include(cmake/PageTemplate.cmake)
 add_library(tegula_io STATIC
   core/input_file.cpp core/output_file.cpp
   io/cells.cpp io/delimited.cpp io/entry_list.cpp io/file_matrix.cpp io/fortran_format.cpp io/harwell_boeing.cpp
-  io/inla.cpp io/matrix_file.cpp io/matrix_market.cpp io/npy.cpp io/table_form.cpp io/text.cpp
+  io/inla.cpp io/matrix_file.cpp io/matrix_market.cpp io/npy.cpp io/stored_array.cpp io/table_form.cpp io/text.cpp
   traces/analysis.cpp traces/bounds.cpp traces/causes.cpp traces/dot.cpp traces/json_stream.cpp traces/page.cpp
   traces/report_json.cpp traces/report_text.cpp traces/tables.cpp traces/task_order.cpp traces/trace_reader.cpp
   traces/trace_writer.cpp traces/verdict.cpp)
@@ -53,7 +53,8 @@ add_library(tegula SHARED
   traces/rank_trace.cpp traces/recorder.cpp traces/shared_clock.cpp
   tiles/arrays.cpp tiles/column_codes.cpp tiles/ell_input.cpp tiles/ell_storage.cpp tiles/row_blocks.cpp
   codelets/assembly_cpu.cpp codelets/ell_cpu.cpp codelets/sweep_cpu.cpp solvers/ell_assembly.cpp solvers/ell_matrix.cpp
-  solvers/ell_products.cpp solvers/iterative.cpp solvers/linear_operator.cpp solvers/preconditioners.cpp solvers/sweep.cpp)
+  solvers/ell_products.cpp solvers/iterative.cpp solvers/linear_operator.cpp solvers/preconditioners.cpp solvers/sweep.cpp
+  core/scratch_disk.cpp tiles/distribution.cpp)
 if(tegula_with_cuda)
   target_sources(tegula PRIVATE core/copy_kernels.cu core/cuda.cpp core/gpu.cpp core/gpu_copier.cpp core/stream_timer.cpp
     codelets/assembly.cu codelets/blas_gpu.cpp codelets/both_ways.cu codelets/conversion.cu codelets/eliminator.cu

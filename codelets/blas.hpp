@@ -16,7 +16,7 @@ class Gpu;
 /// How a norm joins the magnitudes of two entries.
 enum class Join { sum, maximum, hypotenuse };
 
-TEGULA_ON_BOTH_SIDES inline double joined(Join join, double x, double y) {
+TEGULA_ANYWHERE inline double joined(Join join, double x, double y) {
   if (join == Join::sum) return x + y;
   if (join == Join::hypotenuse) return std::hypot(x, y);
   return y > x || std::isnan(y) ? y : x;

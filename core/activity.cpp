@@ -55,6 +55,24 @@ std::exception_ptr Activity::wait(const Progress& progress) {
   return progress.failure;
 }
 
+// All ranks begin their messages in one order, so the earliest that is under way can always end.
+void Activity::begin_message(Progress& progress, Index bytes, double window) {
+  begin(progress);
+  std::unique_lock lock(mutex_);
+  message_ended_.wait(
+      lock, [&] { return message_bytes_ == 0 || static_cast<double>(message_bytes_ + bytes) <= window; });
+  message_bytes_ += bytes;
+}
+
+void Activity::end_message(Progress& progress, Index bytes) {
+  {
+    const std::lock_guard lock(mutex_);
+    message_bytes_ -= bytes;
+    message_ended_.notify_all();
+  }
+  end(progress);
+}
+
 void Activity::wait_for_room() {
   std::unique_lock lock(mutex_);
   if (pending_ >= most_pending) changed_.wait(lock, [&] { return pending_ <= pending_to_resume; });

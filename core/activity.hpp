@@ -31,11 +31,16 @@ class Activity {
   void wait_until_idle();
   /// Holds up submission while so much is pending that its bookkeeping would take real memory.
   void wait_for_room();
+  /// These count a message as work. It waits to begin until it and those under way are within the window.
+  void begin_message(Progress& progress, Index bytes, double window);
+  void end_message(Progress& progress, Index bytes);
 
  private:
   std::mutex mutex_;
   std::condition_variable changed_;
+  std::condition_variable message_ended_;
   Index pending_ = 0;
+  Index message_bytes_ = 0;
   int host_blas_threads_ = 1;
 };
 

@@ -13,6 +13,8 @@ namespace {
 
 // Leaves room for workspaces, and for tiles on their way.
 constexpr double part_of_memory_for_matrices = 0.95;
+// In a small memory those tiles weigh more.
+constexpr double part_of_capped_memory = 0.75;
 
 }  // namespace
 
@@ -22,26 +24,53 @@ Context::Context(const RuntimeOptions& options)
       starpu_(machine(), resources(), communicator_) {
   communicator_.together([&] { workers_.emplace(); });
   activity_.emplace();
+  common_ = find_common();
+}
 
-  // Tiles can have a copy on both sides of the bus, so the two memories do not add up.
-  double gpu_bytes = 0;
+Common Context::find_common() const {
+  const auto on_all_ranks = [&](double value) {
+    return static_cast<double>(communicator_.minimum(static_cast<Index>(value)));
+  };
   const std::vector<MemoryNode>& gpus = workers_->gpu_memories();
-  for (const MemoryNode& memory : gpus) gpu_bytes += memory.bytes;
-  const auto host_bytes = static_cast<double>(starpu_memory_get_total(STARPU_MAIN_RAM));
-  const auto bytes = static_cast<Index>(part_of_memory_for_matrices * std::max(host_bytes, gpu_bytes));
-  common_ = {.cpus = communicator_.minimum(resources().cpus),
-             .gpus = communicator_.minimum(static_cast<Index>(resources().gpus.size())),
-             .bytes = static_cast<double>(communicator_.minimum(bytes)),
-             .gpu_bytes = communicator_.minimum(static_cast<Index>(
-                 gpus.empty() ? 0 : std::ranges::min(gpus, {}, &MemoryNode::bytes).bytes))};
+  const auto gpu_count = static_cast<double>(gpus.size());
+  const double one_gpu = gpus.empty() ? 0 : std::ranges::min(gpus, {}, &MemoryNode::bytes).bytes;
+  const auto host = static_cast<double>(starpu_memory_get_total(STARPU_MAIN_RAM));
+  const bool capped = on_all_ranks(resources().capped ? 0 : 1) == 0;
+  // A tile can have a copy in each memory, so they do not add up.
+  const double largest = std::max({host, gpu_count * one_gpu, resources().scratch_bytes});
+  Common common{
+      .cpus = communicator_.minimum(resources().cpus),
+      .gpus = communicator_.minimum(std::ssize(gpus)),
+      .bytes = on_all_ranks((capped ? part_of_capped_memory : part_of_memory_for_matrices) * largest),
+      .gpu_bytes = communicator_.minimum(static_cast<Index>(one_gpu)),
+      .working_bytes = on_all_ranks(gpus.empty() ? host : gpu_count * one_gpu)};
+  if (!capped) return common;
+
+  // Tiles that tasks or messages have in hand cannot make way for others. If those filled a memory, all would
+  // wait for ever.
+  const int streams = resources().workers_per_gpu;
+  double for_a_worker = host / (resources().cpus + gpu_count * streams);
+  if (!gpus.empty()) for_a_worker = std::min(for_a_worker, one_gpu / streams);
+  common.task_bytes = on_all_ranks(for_a_worker / 2);
+  common.message_bytes = on_all_ranks(host / 8);
+  return common;
+}
+
+void Context::require_room_for_task(double bytes) const {
+  if (bytes <= common_.task_bytes) return;
+  throw OutOfResources(
+      fmt::format("the cap on memory is too small: a task needs {}, and each worker can have {}; choose "
+                  "smaller tiles or fewer workers",
+                  format_bytes(bytes), format_bytes(common_.task_bytes)));
 }
 
 void Context::require_room(double bytes) const {
   const double left = common_.bytes - reserved_bytes_;
   if (bytes <= left) return;
-  throw OutOfResources(fmt::format("the matrix does not fit in memory: it needs {}{}, and {} is available",
-                                   format_bytes(bytes), communicator_.size() > 1 ? " on a rank" : "",
-                                   format_bytes(left)));
+  throw OutOfResources(
+      fmt::format("the matrix does not fit in memory: it needs {}{}, and {} is available{}",
+                  format_bytes(bytes), communicator_.size() > 1 ? " on a rank" : "", format_bytes(left),
+                  resources().capped && !resources().scratch ? "; a scratch folder would add room" : ""));
 }
 
 std::shared_ptr<void> Context::reserve(double bytes) {

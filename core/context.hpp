@@ -19,6 +19,11 @@ struct Common {
   double bytes = 0;
   /// That in each GPU.
   Index gpu_bytes = 0;
+  /// That in which the tasks on large tiles run: the GPUs' if there are any, and else the host's.
+  double working_bytes = 0;
+  /// Under caps, the most that one task's tiles may take, and those of all messages that are under way.
+  double task_bytes = std::numeric_limits<double>::infinity();
+  double message_bytes = std::numeric_limits<double>::infinity();
 };
 
 /// A running runtime. Matrices and futures share it, so they may be destroyed in any order.
@@ -34,6 +39,9 @@ class Context {
   Workers& workers() { return *workers_; }
   Activity& activity() { return *activity_; }
 
+  /// In tiles, to other ranks.
+  Index& sent_bytes() { return sent_bytes_; }
+
   Index next_call() { return calls_++; }
 
   /// Null unless a trace is being recorded.
@@ -46,17 +54,22 @@ class Context {
 
   /// Throws OutOfResources, on all ranks, unless each has this much memory left.
   void require_room(double bytes) const;
+  /// Throws the same if a task with this much in its tiles is more than the caps allow.
+  void require_room_for_task(double bytes) const;
   /// Sets memory aside until the result is destroyed. StarPU would abort or hang if it ran out later.
   [[nodiscard]] std::shared_ptr<void> reserve(double bytes);
   /// Of what tasks have freed, which the heaps of cores and GPUs would keep.
   void return_spare_memory() const;
 
  private:
+  [[nodiscard]] Common find_common() const;
+
   Communicator communicator_;
   Plan plan_;
   Common common_;
   double reserved_bytes_ = 0;
   Index calls_ = 0;
+  Index sent_bytes_ = 0;
   TaskLog* log_ = nullptr;
   StarpuInstance starpu_;
   std::optional<Workers> workers_;

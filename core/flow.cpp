@@ -83,10 +83,17 @@ void Flow::refresh(Handle tile, int memory) {
   starpu_data_acquire_on_node_cb(tile, memory, STARPU_R, arrived, request);
 }
 
+void Flow::send_to_host(const Tile& tile) {
+  if (!context_.workers().gpu_memories().empty() && tile.owner() == rank_)
+    refresh(tile.handle(), STARPU_MAIN_RAM);
+}
+
 void Flow::release(const Tile& tile) {
   tile.set->released(*this, tile.position);
   Exchange::forget_copies(context_, tile);
 }
+
+void Flow::set_aside(const Tile& tile) { Exchange::forget_copies(context_, tile); }
 
 void Flow::set_check(TileSet& evidence, std::function<void()> check) {
   // Otherwise the two would keep each other alive.
@@ -110,6 +117,9 @@ Priority Flow::priority(std::span<const Operand> operands) const {
 
 void Flow::dispatch(std::span<const Operand> operands, int executor, std::unique_ptr<Task> task,
                     const Transfer* transfer) {
+  Index bytes = 0;
+  for (const Operand& operand : transfer == nullptr ? operands : operands.first(1)) bytes += operand.bytes();
+  context_.require_room_for_task(static_cast<double>(bytes));
   context_.activity().wait_for_room();
   // Nothing waits for a tile that is on its way out, so it yields to those on their way in.
   const bool outward =

@@ -48,6 +48,7 @@ class Flow {
 
   /// Tasks from here on belong to the algorithm's next step.
   void next_step() { ++step_; }
+  void go_to_step(Index step) { step_ = step; }
 
   template <class Codelet, class... Arguments>
   requires std::constructible_from < CodeletTask<Codelet>,
@@ -67,8 +68,14 @@ class Flow {
   /// For a tile's owner alone: brings the tile's copy in this memory up to date.
   void refresh(Handle tile, int memory);
 
+  /// Has a finished tile copied from its GPU in the background. That spares a later wait, and StarPU gives
+  /// its room to others first.
+  void send_to_host(const Tile& tile);
+
   /// Says that this flow is done with the tile, so copies of it can go and a view's array can be updated.
   void release(const Tile& tile);
+  /// Says that it will not need the tile for long, so other ranks drop their copies.
+  void set_aside(const Tile& tile);
 
   /// For a matrix that is about to be overwritten whole: earlier failures in it no longer matter.
   static void disown_history(TileSet& matrix) { matrix.lineage_.reset(); }

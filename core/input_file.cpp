@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <filesystem>
 #include <utility>
 
 #include "tegula/core/error.hpp"
@@ -36,6 +37,14 @@ bool InputFile::read_more() {
   if (status != Z_OK) fail("the compressed file is damaged");
   buffer_.resize(kept + count);
   return count > 0;
+}
+
+std::optional<std::pair<Index, Index>> InputFile::rest_on_disk() const {
+  std::error_code not_a_file;
+  const auto size = static_cast<Index>(std::filesystem::file_size(path_, not_a_file));
+  if (not_a_file || gzdirect(file_.get()) == 0) return std::nullopt;
+  const Index start = gztell(file_.get()) - static_cast<Index>(buffer_.size() - position_);
+  return std::pair{start, size - start};
 }
 
 std::string_view InputFile::peek(std::size_t bytes) {

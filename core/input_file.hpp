@@ -25,6 +25,9 @@ class InputFile {
 
   [[nodiscard]] bool line_was_ended() const { return line_was_ended_; }
 
+  /// The start and the length of what was not taken, if this is a file that is not compressed.
+  [[nodiscard]] std::optional<std::pair<Index, Index>> rest_on_disk() const;
+
   /// These give fewer bytes only at the end of the file.
   std::string_view peek(std::size_t bytes);
   std::string_view take(std::size_t bytes);

@@ -13,8 +13,9 @@ namespace tegula::detail {
 /// The kind of memory that an address is in.
 struct Location {
   enum Kind { pageable, pinned, device } kind = pageable;
-  /// CUDA's number of the device.
+  /// CUDA's number of the device, or else -1 for the host, or this.
   int gpu = -1;
+  static constexpr int on_disk = -2;
 };
 
 /// A column-major array of any scalar type, for code that only moves it.

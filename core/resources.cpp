@@ -7,6 +7,7 @@
 
 #include "tegula/core/anywhere.hpp"
 #include "tegula/core/error.hpp"
+#include "tegula/core/scratch_disk.hpp"
 #include "tegula/core/units.hpp"
 
 namespace tegula::detail {
@@ -94,6 +95,26 @@ std::string choose_scheduler(const RuntimeOptions& options, const Resources& res
   return name;
 }
 
+void apply_caps(Share share, const RuntimeOptions& options, Resources& resources) {
+  // StarPU counts in these.
+  constexpr Index mebibyte = Index{1} << 20U;
+  // Others may write to the disk too.
+  constexpr double usable_part_of_disk = 0.9;
+  for (const auto& [cap, bytes] :
+       {std::pair{options.host_memory, &resources.host_bytes}, {options.gpu_memory, &resources.gpu_bytes}}) {
+    if (!cap) continue;
+    if (*cap < mebibyte)
+      throw InvalidInput(
+          fmt::format("a cap on memory must be at least 1 MiB, not {}", format_count(*cap, "byte")));
+    *bytes = std::min(*bytes, static_cast<double>(*cap - *cap % mebibyte));
+  }
+  resources.scratch = options.scratch;
+  if (options.scratch)
+    resources.scratch_bytes = usable_part_of_disk * free_disk_bytes(*options.scratch) / share.count;
+  resources.capped =
+      options.host_memory || options.scratch || (options.gpu_memory && !resources.gpus.empty());
+}
+
 Shares find_shares(const Machine& machine, const Communicator& communicator) {
   std::string gpus;
   for (const GpuDescription& gpu : machine.gpus) gpus += gpu.identity;
@@ -119,6 +140,7 @@ Resources choose_resources(const Machine& machine, const Shares& shares, int ran
   }
   resources.host_bytes =
       std::min(machine.available_bytes / shares.memory.count, machine.address_space - for_workers);
+  apply_caps(shares.memory, options, resources);
   resources.scheduler = choose_scheduler(options, resources);
   resources.priorities = options.priorities;
   return resources;

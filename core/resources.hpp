@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <limits>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,7 +35,13 @@ struct Resources {
   std::vector<unsigned> binding;
   /// More threads poll than there are cores, so they must take turns.
   bool crowded = false;
+  /// For tiles. A GPU may have less.
   double host_bytes = 0;
+  double gpu_bytes = std::numeric_limits<double>::infinity();
+  std::optional<std::string> scratch;
+  double scratch_bytes = 0;
+  /// The user has set a cap or a scratch folder, so tiles are expected to crowd a memory.
+  bool capped = false;
   std::string scheduler;
   bool priorities = true;
 };

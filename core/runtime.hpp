@@ -4,6 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "tegula/core/types.hpp"
+
 namespace tegula {
 
 namespace detail {
@@ -22,6 +24,11 @@ struct RuntimeOptions {
   std::optional<std::string> scheduler = std::nullopt;
   /// If false, tasks on the critical path get no precedence.
   bool priorities = true;
+  /// The most bytes that tiles may take in host memory, and in each GPU's.
+  std::optional<Index> host_memory = std::nullopt;
+  std::optional<Index> gpu_memory = std::nullopt;
+  /// A folder for the tiles that fit in neither.
+  std::optional<std::string> scratch = std::nullopt;
   /// If true, this process works alone and never calls MPI.
   bool local = false;
 };

@@ -4,13 +4,8 @@
 #include <tuple>
 #include <type_traits>
 
+#include "tegula/core/anywhere.hpp"
 #include "tegula/core/types.hpp"
-
-#ifdef __CUDACC__
-#define TEGULA_ON_BOTH_SIDES __host__ __device__
-#else
-#define TEGULA_ON_BOTH_SIDES
-#endif
 
 namespace tegula::detail {
 

@@ -35,10 +35,14 @@ void set_environment(ScopedEnvironment& environment, const Resources& resources)
   }
   environment.suggest("STARPU_WORKERS_NOBIND", resources.binding.empty() ? "1" : "0");
   // At its limit StarPU frees the buffers that it keeps for reuse.
-  environment.suggest("STARPU_LIMIT_CPU_MEM", mebibytes(resources.host_bytes));
+  const auto limit = [&](const std::string& name, double bytes) {
+    resources.capped ? environment.set(name, mebibytes(bytes)) : environment.suggest(name, mebibytes(bytes));
+  };
+  limit("STARPU_LIMIT_CPU_MEM", resources.host_bytes);
   for (const int gpu : resources.gpus) {
-    environment.suggest(fmt::format("STARPU_LIMIT_CUDA_{}_MEM", gpu),
-                        mebibytes(usable_part_of_memory * free_gpu_bytes(gpu) / resources.ranks_per_gpu));
+    limit(
+        fmt::format("STARPU_LIMIT_CUDA_{}_MEM", gpu),
+        std::min(resources.gpu_bytes, usable_part_of_memory * free_gpu_bytes(gpu) / resources.ranks_per_gpu));
   }
 }
 
@@ -110,6 +114,7 @@ void StarpuInstance::start(const Machine& machine, const Resources& resources) {
   if (starpu_is_initialized() != 0) {
     throw InvalidInput("StarPU is already running: end the other runtime and its matrices and futures first");
   }
+  if (resources.scratch) disk_.emplace(*resources.scratch);
   const BusFiles bus(machine);
   ScopedEnvironment environment;
   environment.set("STARPU_PERF_MODEL_DIR", bus.folder().string());
@@ -120,6 +125,7 @@ void StarpuInstance::start(const Machine& machine, const Resources& resources) {
     throw OutOfResources(fmt::format("StarPU cannot start: {}", std::strerror(-status)));
   }
   started_ = true;
+  if (disk_) disk_->join_starpu(resources.scratch_bytes);
   if (resources.crowded) yield_hook_ = starpu_progression_hook_register(yield_core, nullptr);
 }
 

@@ -4,6 +4,7 @@
 
 #include "tegula/core/communicator.hpp"
 #include "tegula/core/resources.hpp"
+#include "tegula/core/scratch_disk.hpp"
 
 namespace tegula::detail {
 
@@ -19,11 +20,15 @@ class StarpuInstance {
   /// matrix.
   Index take_tags(Index count);
 
+  /// If set, no result can be trusted.
+  [[nodiscard]] std::exception_ptr disk_failure() const { return disk_ ? disk_->failure() : nullptr; }
+
  private:
   void start(const Machine& machine, const Resources& resources);
   void stop() const;
 
   const Communicator& communicator_;
+  std::optional<ScratchDisk> disk_;
   bool started_ = false;
   int yield_hook_ = -1;
   std::vector<Index> tag_ranges_;

@@ -38,6 +38,7 @@ class TileSet {
   virtual ~TileSet() = default;
 
   [[nodiscard]] virtual Extent extent(TilePosition position) const = 0;
+  [[nodiscard]] virtual Index element_size() const = 0;
   [[nodiscard]] virtual int owner(TilePosition position) const = 0;
   /// A number that no other tile of the runtime has had, the same on all ranks.
   [[nodiscard]] virtual Index tag(TilePosition position) const = 0;
@@ -66,6 +67,7 @@ struct Tile {
   [[nodiscard]] Handle handle() const { return set->find(position); }
   [[nodiscard]] Index tag() const { return set->tag(position); }
   [[nodiscard]] Index size() const { return set->extent(position).size(); }
+  [[nodiscard]] Index bytes() const { return size() * set->element_size(); }
 };
 
 /// A tile as a solver names it.

@@ -60,6 +60,8 @@ class Codelets {
 }  // namespace
 
 Location location_of(int memory_node) {
+  if (memory_node >= 0 && starpu_node_get_kind(memory_node) == STARPU_DISK_RAM)
+    return {.gpu = Location::on_disk};
   if (memory_node < 0 || starpu_node_get_kind(memory_node) != STARPU_CUDA_RAM) return {};
   return {Location::device, starpu_memory_node_get_devid(memory_node)};
 }

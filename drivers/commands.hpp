@@ -80,6 +80,7 @@ struct MatrixFlags {
   Precision precision = Precision::full;
   Entries entries = Entries::diagonal;
   std::optional<Ordering> ordering;
+  Grid grid;
   std::string matrix;
   std::optional<std::string> rhs;
   std::optional<std::string> output;

@@ -29,20 +29,14 @@ void count_factor(const Geometry& factor, bool is_lu, Choice& choice) {
 
 }  // namespace
 
-bool is_sparse(const FileMatrix& a) {
-  double entries = 0;
-  a.for_each_entry([&](Index /*i*/, Index /*j*/, Complex /*value*/) { ++entries; });
-  // A list took longer to read than it will to analyse. An array did not.
-  return entries <= static_cast<double>(a.rows) * static_cast<double>(a.rows) / (a.sparse ? 2 : 4);
-}
-
 template <class T>
 GivenMatrix<T>::GivenMatrix(Runtime& runtime, const FileMatrix& file, const Attempt& attempt, Index tile,
-                            std::optional<Ordering> ordering, Index entry_bytes)
+                            Grid wanted, std::optional<Ordering> ordering, Index entry_bytes)
     : runtime_(runtime), file_(file), tile_(tile) {
   const bool is_lu = attempt.method == Method::lu;
   // A column of tiles is then on one rank, and its exchanges need no messages.
-  const Grid grid = attempt.pivoting == Pivoting::partial ? Grid{1, runtime.ranks()} : Grid{};
+  const Grid grid =
+      attempt.pivoting == Pivoting::partial && wanted.rows == 0 ? Grid{1, runtime.ranks()} : wanted;
   const Layout layout{attempt.mirror == Op::adjoint ? Structure::hermitian_lower : Structure::general, tile,
                       grid};
   if (ordering) {
@@ -71,7 +65,8 @@ TileMatrix<T> GivenMatrix<T>::dense(const Layout& layout) const {
 // Cores read an array of the right type where it is; copying it would cost more than the check.
 template <class T>
 std::pair<TileMatrix<T>, Op> GivenMatrix<T>::both_triangles() const {
-  if (file_.sparse || file_.complex != is_complex<T>) return {dense({.tile = vector_tile()}), Op::none};
+  if (file_.sparse || file_.stored || file_.complex != is_complex<T>)
+    return {dense({.tile = vector_tile()}), Op::none};
   const auto* values = reinterpret_cast<const T*>(file_.values.data());
   return {TileMatrix<T>::view(runtime_, values, order(), order(), order(), {.tile = vector_tile()}),
           file_.by_rows ? Op::transpose : Op::none};

@@ -20,16 +20,13 @@ struct Choice {
   double analysis_seconds = 0;
 };
 
-/// Whether enough of a square matrix is zero for an analysis to pay.
-bool is_sparse(const FileMatrix& a);
-
 /// A file's matrix, as one attempt's solver takes it and as their answers are judged against it. Vectors are
 /// column-major, and whole on every rank.
 template <class T>
 class GivenMatrix {
  public:
   /// Without an ordering it is dense. Refuses a factor whose entries, of this size, cannot fit.
-  GivenMatrix(Runtime& runtime, const FileMatrix& file, const Attempt& attempt, Index tile,
+  GivenMatrix(Runtime& runtime, const FileMatrix& file, const Attempt& attempt, Index tile, Grid wanted,
               std::optional<Ordering> ordering, Index entry_bytes);
 
   [[nodiscard]] Index order() const { return file_.rows; }

@@ -51,6 +51,28 @@ CLI::Option* add_named_value(CLI::App& command, const std::string& flag, const a
   });
 }
 
+void add_size(CLI::App& command, const std::string& name, std::optional<Index>& bytes,
+              const std::string& help) {
+  command.add_option(name)->description(help)->type_name("SIZE")->each([&bytes](const std::string& text) {
+    bytes = parse_bytes(text);
+    if (!bytes) throw CLI::ValidationError(excerpt(text) + " is not a size such as 500M, 4.5GB or 8GiB");
+  });
+}
+
+void add_grid(CLI::App& command, Grid& grid) {
+  command.add_option("--grid")
+      ->description("Deal the tiles cyclically over this grid of ranks")
+      ->type_name("PxQ")
+      ->each([&grid](const std::string& text) {
+        const std::size_t cross = std::min(text.find_first_of("xX"), text.size());
+        const Index rows = parse_index(trimmed(text.substr(0, cross))).value_or(0);
+        const Index columns = parse_index(trimmed(text.substr(std::min(cross + 1, text.size())))).value_or(0);
+        if (std::min(rows, columns) < 1 || std::max(rows, columns) > std::numeric_limits<int>::max())
+          throw CLI::ValidationError(excerpt(text) + " is not a grid such as 2x3");
+        grid = {static_cast<int>(rows), static_cast<int>(columns)};
+      });
+}
+
 void add_json_flag(CLI::App& command, CommonFlags& flags) {
   command.add_flag("--json", flags.json, "Print one JSON object in place of the report");
 }
@@ -77,6 +99,11 @@ void add_solving_flags(CLI::App& command, CommonFlags& flags) {
   command
       .add_option("--trace", flags.trace, "Record the tasks, for tegula trace or Perfetto; .gz compresses")
       ->type_name("FILE");
+  add_size(command, "--host-memory", flags.runtime.host_memory,
+           "The most that a rank's tiles may take in host memory");
+  add_size(command, "--gpu-memory", flags.runtime.gpu_memory, "The same in each GPU's");
+  command.add_option("--scratch", flags.runtime.scratch, "A folder for the tiles that fit in neither")
+      ->type_name("DIR");
   add_hardware_flags(command, flags);
   add_quiet_flag(command, flags);
 }
@@ -99,6 +126,7 @@ CLI::App& add_matrix_command(CLI::App& program, const std::string& name, const s
                                       : "This command needs double");
   add_named_value(command, "--ordering", ordering_names, flags.ordering,
                   "Treat A as sparse, and eliminate its rows in this order");
+  add_grid(command, flags.grid);
   add_solving_flags(command, common);
   command.callback([&, goal] {
     flags.goal = goal;

@@ -5,6 +5,7 @@
 #include "tegula/drivers/outputs.hpp"
 #include "tegula/drivers/progress.hpp"
 #include "tegula/drivers/report.hpp"
+#include "tegula/tiles/distribution.hpp"
 #include "tegula/traces/recorder.hpp"
 
 namespace tegula::detail {
@@ -31,6 +32,9 @@ CommandRun run_on_hardware(const Problem& problem, const Machine& machine, const
   const TaskCounts& executed = context.workers().executed();
   run.tasks = {static_cast<double>(executed.cpu), static_cast<double>(executed.cuda)};
   context.communicator().sum(run.tasks);
+  run.sent_bytes.resize(runtime.ranks());
+  run.sent_bytes[runtime.rank()] = context.sent_bytes();
+  context.communicator().merge(std::as_writable_bytes(std::span(run.sent_bytes)));
   run.resources = context.resources();
   run.ranks = runtime.ranks();
   return run;
@@ -43,7 +47,6 @@ void run_on_matrix(const MatrixFlags& flags, const CommonFlags& common, const Co
   const bool show_progress = speaks && !common.quiet;
   // What is wrong with the flags should not come out only after a long read.
   const Plan plan = plan_for(common.runtime, ranks);
-  Problem problem;
   ranks.together([&] {
     const bool inverts = flags.goal == Goal::inverse;
     if (inverts && flags.entries == Entries::all &&
@@ -59,16 +62,18 @@ void run_on_matrix(const MatrixFlags& flags, const CommonFlags& common, const Co
                                      name_in(method_names, flags.method)));
     }
     check_options(flags.iteration);
+    check_grid({.grid = flags.grid}, ranks.size());
     if (flags.output) check_output_format(*flags.output, inverts && flags.entries == Entries::pattern);
     if (speaks) {
       check_outputs({flags.output, common.trace}, {flags.matrix, flags.rhs});
       // The answer may replace the guess.
       check_outputs({common.trace}, {flags.guess});
     }
-    const ProgressLine progress(show_progress, "reading");
-    problem = read_problem(flags, {.available_bytes = plan.resources.host_bytes});
   });
-  require_same_on_all_ranks(problem, ranks);
+  const Problem problem = [&] {
+    const ProgressLine progress(show_progress, "reading");
+    return read_problem(flags, plan.resources.host_bytes, ranks);
+  }();
   CommandRun run;
   try {
     run = run_on_hardware(problem, plan.machine, flags, common, show_progress);

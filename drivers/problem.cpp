@@ -21,15 +21,31 @@ std::string hint_at_labels(const FileMatrix& matrix, Index extra_rows) {
                      extra_rows > 0 ? "row" : "column");
 }
 
+// Each rank looks at its own stripes.
+std::optional<Entry> first_asymmetry(const FileMatrix& a, Op mirror, const Communicator& ranks) {
+  Entry own;
+  ranks.together([&] {
+    own = first_asymmetry(a, mirror, {ranks.rank(), ranks.size()}).value_or(Entry{a.rows, a.rows, {}});
+  });
+  const Index j = ranks.minimum(own.column);
+  const Index i = ranks.minimum(own.column == j ? own.row : a.rows);
+  return j < a.rows ? std::optional(Entry{i, j, a(i, j)}) : std::nullopt;
+}
+
+bool is_sparse(const FileMatrix& a, const Communicator& ranks) {
+  double entries = 0;
+  ranks.together([&] { entries = static_cast<double>(count_entries(a, {ranks.rank(), ranks.size()})); });
+  ranks.sum({&entries, 1});
+  // A list took longer to read than it will to analyse. An array did not.
+  return entries <= static_cast<double>(a.rows) * static_cast<double>(a.rows) / (a.sparse ? 2 : 4);
+}
+
 // Throws unless the method suits the matrix.
-Op mirror_of(const FileMatrix& a, const std::string& path, Method method) {
-  if (a.rows != a.columns) {
-    throw InvalidInput(fmt::format("{}: the matrix is {} x {}, which is not square{}", path, a.rows,
-                                   a.columns, hint_at_labels(a, a.rows - a.columns)));
-  }
-  const std::optional<Entry> entry = first_asymmetry(a);
+Op mirror_of(const FileMatrix& a, const std::string& path, Method method, const Communicator& ranks) {
+  const std::optional<Entry> entry = first_asymmetry(a, Op::adjoint, ranks);
   if (!entry) return Op::adjoint;
-  if (a.complex && method != Method::cholesky && method != Method::cg && !first_asymmetry(a, Op::transpose))
+  if (a.complex && method != Method::cholesky && method != Method::cg &&
+      !first_asymmetry(a, Op::transpose, ranks))
     return Op::transpose;
   if (method != Method::cholesky && method != Method::ldl && method != Method::cg) return Op::none;
   const auto& [i, j, value] = *entry;
@@ -64,18 +80,22 @@ std::size_t fingerprint(const FileMatrix& matrix) {
     return std::hash<std::string_view>{}(
         {reinterpret_cast<const char*>(list.data()), list.size() * sizeof list[0]});
   };
-  return hash(std::array<std::size_t, 5>{hash(matrix.values), hash(matrix.entries),
+  // No rank reads all of a matrix that stays in its file, so its diagonal has to speak for it.
+  std::vector<Complex> diagonal;
+  for (Index i = 0; matrix.stored && i < matrix.rows; ++i) diagonal.push_back(matrix(i, i));
+  return hash(std::array<std::size_t, 6>{hash(diagonal), hash(matrix.values), hash(matrix.entries),
                                          static_cast<std::size_t>(matrix.rows),
                                          static_cast<std::size_t>(matrix.columns), matrix.by_rows});
 }
 
-}  // namespace
-
-Problem read_problem(const MatrixFlags& flags, ReadOptions options) {
+Problem read_files(const MatrixFlags& flags, ReadOptions options) {
   options.square = true;
   options.may_be_vector = false;
-  Problem problem{read_matrix(flags.matrix, options), Op::none, std::nullopt, std::nullopt, {}};
-  problem.mirror = mirror_of(problem.a, flags.matrix, flags.method);
+  Problem problem{read_matrix(flags.matrix, options), Op::none, false, std::nullopt, std::nullopt, {}};
+  if (const FileMatrix& a = problem.a; a.rows != a.columns) {
+    throw InvalidInput(fmt::format("{}: the matrix is {} x {}, which is not square{}", flags.matrix, a.rows,
+                                   a.columns, hint_at_labels(a, a.rows - a.columns)));
+  }
   const auto take_notes = [&](const std::string& path, const FileMatrix& matrix) {
     for (const std::string& note : matrix.notes) problem.notes.push_back(fmt::format("{}: {}", path, note));
   };
@@ -95,14 +115,31 @@ Problem read_problem(const MatrixFlags& flags, ReadOptions options) {
   return problem;
 }
 
+// Each rank opens the files itself, and might find other ones under those names.
 void require_same_on_all_ranks(const Problem& problem, const Communicator& ranks) {
   if (ranks.size() == 1) return;
-  const auto own =
-      static_cast<Index>((fingerprint(problem.a) + 3 * (problem.b ? fingerprint(*problem.b) : 0) +
-                          5 * (problem.guess ? fingerprint(*problem.guess) : 0)) >>
-                         1U);
+  Index own = 0;
+  ranks.together([&] {
+    own = static_cast<Index>((fingerprint(problem.a) + 3 * (problem.b ? fingerprint(*problem.b) : 0) +
+                              5 * (problem.guess ? fingerprint(*problem.guess) : 0)) >>
+                             1U);
+  });
   if (ranks.minimum(own) != -ranks.minimum(-own))
     throw InvalidInput("the ranks found different contents in the input files");
+}
+
+}  // namespace
+
+Problem read_problem(const MatrixFlags& flags, double memory, const Communicator& ranks) {
+  Problem problem;
+  ranks.together([&] {
+    problem =
+        read_files(flags, {.available_bytes = memory, .largest_loaded = ranks.size() > 1 ? 0 : memory / 4});
+  });
+  require_same_on_all_ranks(problem, ranks);
+  problem.sparse = is_sparse(problem.a, ranks);
+  problem.mirror = mirror_of(problem.a, flags.matrix, flags.method, ranks);
+  return problem;
 }
 
 }  // namespace tegula::detail

@@ -12,6 +12,8 @@ struct Problem {
   FileMatrix a;
   /// What leaves A as it is, to rounding: Op::adjoint, or else Op::transpose, or else only Op::none.
   Op mirror = Op::none;
+  /// Whether enough of A is zero for an analysis to pay.
+  bool sparse = false;
   std::optional<FileMatrix> b;
   /// Of b's size.
   std::optional<FileMatrix> guess;
@@ -21,9 +23,7 @@ struct Problem {
   [[nodiscard]] bool complex() const { return a.complex || (b && b->complex) || (guess && guess->complex); }
 };
 
-Problem read_problem(const MatrixFlags& flags, ReadOptions options);
-
-/// Each rank reads the files itself, and might find other ones under those names.
-void require_same_on_all_ranks(const Problem& problem, const Communicator& ranks);
+/// Collective. `memory` is each rank's.
+Problem read_problem(const MatrixFlags& flags, double memory, const Communicator& ranks);
 
 }  // namespace tegula::detail

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include "tegula/drivers/hardware_report.hpp"
 
 namespace tegula::detail {
@@ -106,6 +108,22 @@ void print_hardware(const Machine& machine, const CommandRun& run) {
          fmt::format("the launcher bound each rank to one of {} cores; mpirun --bind-to none frees the rest",
                      machine.cores));
   }
+  if (const Resources& resources = run.resources; resources.capped) {
+    const bool caps_gpu = !resources.gpus.empty() && std::isfinite(resources.gpu_bytes);
+    line("memory",
+         fmt::format("{} of the host's{} for tiles{}", format_bytes(resources.host_bytes),
+                     caps_gpu ? fmt::format(" and {} of a GPU's", format_bytes(resources.gpu_bytes)) : "",
+                     resources.scratch ? fmt::format(", and {} in {}", format_bytes(resources.scratch_bytes),
+                                                     *resources.scratch)
+                                       : ""));
+  }
+  if (run.ranks > 1) {
+    const auto bytes = [](Index count) { return format_bytes(static_cast<double>(count)); };
+    const auto [least, most] = std::ranges::minmax(run.sent_bytes);
+    line("sent", fmt::format("{} in all; from {} to {} by a rank",
+                             bytes(std::reduce(run.sent_bytes.begin(), run.sent_bytes.end())), bytes(least),
+                             bytes(most)));
+  }
   const Solution& solution = run.solution;
   line("time",
        fmt::format("{} at {}; {:.0f} tasks on cores, {:.0f} on GPUs", format_seconds(solution.seconds),
@@ -195,6 +213,7 @@ Json report_json(const MatrixFlags& flags, const Problem& problem, const Command
       {"flops", solution.flops},
       {"tasks", {{"cpu", static_cast<Index>(run.tasks[0])}, {"cuda", static_cast<Index>(run.tasks[1])}}},
       {"hardware", hardware_json(run.resources, run.ranks)},
+      {"sent_bytes", run.sent_bytes},
       {"notes", notes_on(flags, problem, solution)},
       {"warnings", solution.warnings}};
   if (const std::optional<Convergence>& convergence = solution.convergence) {

@@ -15,6 +15,8 @@ struct CommandRun {
   int ranks = 1;
   /// Tasks on cores, and on GPUs, over all ranks.
   std::array<double, 2> tasks{};
+  /// By each rank, in tiles.
+  std::vector<Index> sent_bytes;
   bool left_gpus_out = false;
 };
 

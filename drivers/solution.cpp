@@ -32,13 +32,13 @@ constexpr double largest_error_of_stable_factor = 1e-12;
 template <class T>
 class Solver {
  public:
-  Solver(Runtime& runtime, const Problem& problem, const Attempt& attempt, Index tile,
+  Solver(Runtime& runtime, const Problem& problem, const Attempt& attempt, Index tile, Grid grid,
          std::optional<Ordering> ordering, Precision precision, bool show_progress)
       : context_(*Internals::context(runtime)),
         problem_(problem),
         attempt_(attempt),
         precision_(attempt.shaken ? Precision::full : precision),
-        a_(runtime, problem.a, attempt, tile, ordering,
+        a_(runtime, problem.a, attempt, tile, grid, ordering,
            precision_ == Precision::full ? sizeof(T) : sizeof(Single<T>)),
         n_(a_.order()),
         show_progress_(show_progress) {
@@ -281,11 +281,11 @@ Solution solve_in(Runtime& runtime, const Problem& problem, const MatrixFlags& f
   if (is_iterative(attempt.method))
     return iterate_and_check<T>(runtime, problem, flags, attempt, tile, show_progress);
   // The whole inverse is dense whatever the matrix is.
-  const bool dense = (flags.goal == Goal::inverse && flags.entries == Entries::all) ||
-                     (!flags.ordering && !is_sparse(problem.a));
+  const bool dense =
+      (flags.goal == Goal::inverse && flags.entries == Entries::all) || (!flags.ordering && !problem.sparse);
   const auto ordering = dense ? std::nullopt : std::optional(flags.ordering.value_or(Ordering::automatic));
   const auto solver = [&](std::optional<Ordering> order) {
-    return Solver<T>(runtime, problem, attempt, tile, order, flags.precision, show_progress);
+    return Solver<T>(runtime, problem, attempt, tile, flags.grid, order, flags.precision, show_progress);
   };
   if (flags.goal == Goal::solve) return solver(ordering).solve();
   if (flags.goal == Goal::inverse) return solver(ordering).invert(flags.entries);

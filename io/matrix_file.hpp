@@ -15,6 +15,8 @@ struct ReadOptions {
   bool square = false;
   /// If not, a single column of numbers may be an INLA_DIST matrix.
   bool may_be_vector = true;
+  /// An array that would take more stays in its file, if that can be read in any order.
+  double largest_loaded = 1e15;
 };
 
 /// Finds the format from the contents.

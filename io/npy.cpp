@@ -32,12 +32,6 @@ double decode_half(const char* bytes) {
   return bits >> 15U == 0 ? magnitude : -magnitude;
 }
 
-struct NumberType {
-  /// The size of a real number, or of one part of a complex one.
-  std::size_t bytes = 0;
-  double (*decode)(const char*) = nullptr;
-};
-
 NumberType number_type(const InputFile& file, std::string_view description) {
   static const std::map<std::string_view, NumberType> types{
       {"f2", {2, decode_half}},           {"f4", {4, decode<float>}},
@@ -52,7 +46,7 @@ NumberType number_type(const InputFile& file, std::string_view description) {
     file.fail(fmt::format("the type {} is not a real, complex or integer type of up to 64 bits",
                           excerpt(description)));
   }
-  return type->second;
+  return {type->second.bytes, type->second.decode, description[0] == '>'};
 }
 
 std::string_view take_exactly(InputFile& file, std::size_t bytes) {
@@ -101,11 +95,7 @@ void read_shape(const InputFile& file, std::string_view shape, FileMatrix& matri
   matrix.columns = sizes[1];
 }
 
-[[noreturn]] void fail_at_value(const InputFile& file, const FileMatrix& matrix, Index place) {
-  const Index i = matrix.by_rows ? place / matrix.columns : place % matrix.rows;
-  const Index j = matrix.by_rows ? place % matrix.columns : place / matrix.rows;
-  file.fail(fmt::format("the entry in row {}, column {} is not a finite number", i + 1, j + 1));
-}
+constexpr std::string_view too_long = "there is more data than the header announces";
 
 }  // namespace
 
@@ -123,23 +113,29 @@ FileMatrix read_npy(InputFile& file, const ReadOptions& options) {
   read_shape(file, header_value(file, header, "shape", "(", ")"), matrix);
 
   const Index parts = matrix.complex ? 2 : 1;
-  require_memory(
-      file,
-      static_cast<double>(matrix.rows) * static_cast<double>(matrix.columns) * (matrix.complex ? 16 : 8),
-      options);
-  const Index count = matrix.rows * matrix.columns * parts;
-  matrix.values.reserve(count);
-  constexpr Index batch = 8192;
-  for (std::string bytes; std::ssize(matrix.values) < count;) {
-    bytes = take_exactly(file, std::min(batch, count - std::ssize(matrix.values)) * type.bytes);
-    for (char* number = bytes.data(); number != bytes.data() + bytes.size(); number += type.bytes) {
-      if (description[0] == '>') std::reverse(number, number + type.bytes);
-      const double value = type.decode(number);
-      if (!std::isfinite(value)) fail_at_value(file, matrix, std::ssize(matrix.values) / parts);
-      matrix.values.push_back(value);
-    }
+  const double numbers =
+      static_cast<double>(matrix.rows) * static_cast<double>(matrix.columns) * static_cast<double>(parts);
+  if (const auto rest = file.rest_on_disk(); rest && numbers * sizeof(double) > options.largest_loaded) {
+    const double extra = static_cast<double>(rest->second) - numbers * static_cast<double>(type.bytes);
+    if (extra != 0) file.fail(extra < 0 ? "the file is truncated" : too_long);
+    matrix.stored = std::make_shared<const StoredArray>(file.path(), rest->first, type);
+    return matrix;
   }
-  if (!file.peek(1).empty()) file.fail("there is more data than the header announces");
+
+  require_memory(file, numbers * sizeof(double), options);
+  const Index count = matrix.rows * matrix.columns * parts;
+  std::vector<double>& values = matrix.values;
+  values.reserve(count);
+  constexpr Index batch = 8192;
+  for (Index first = 0; first < count; first += batch) {
+    std::string bytes(take_exactly(file, std::min(batch, count - first) * type.bytes));
+    values.resize(std::min(first + batch, count));
+    type.decode_all(bytes, &values[first]);
+    const auto bad =
+        std::find_if(values.begin() + first, values.end(), [](double x) { return !std::isfinite(x); });
+    if (bad != values.end()) refuse_entry(file.path(), matrix, (bad - values.begin()) / parts);
+  }
+  if (!file.peek(1).empty()) file.fail(too_long);
   return matrix;
 }
 

@@ -82,6 +82,25 @@ std::optional<double> parse_real(std::string_view text) {
   return parse_as_c(fortran);
 }
 
+std::optional<Index> parse_bytes(std::string_view text) {
+  constexpr std::string_view prefixes = "kmgtp";
+  const std::string lower = lower_case(text);
+  std::string_view rest = trimmed(lower);
+  const auto takes = [&](std::string_view end) {
+    const bool has = rest.ends_with(end);
+    rest.remove_suffix(has ? end.size() : 0);
+    return has;
+  };
+  takes("b");
+  const bool binary = takes("i");
+  int power = 0;
+  for (std::size_t k = 0; power == 0 && k < prefixes.size(); ++k)
+    power = takes(prefixes.substr(k, 1)) ? static_cast<int>(k) + 1 : 0;
+  const double bytes = parse_real(trimmed(rest)).value_or(-1) * std::pow(binary ? 1024 : 1000, power);
+  if (!(bytes >= 0 && bytes < 0x1p62) || (binary && power == 0)) return std::nullopt;
+  return std::llround(bytes);
+}
+
 std::optional<Complex> parse_complex(std::string_view text) {
   if (const auto real = parse_real(text)) return *real;
   const auto from_parts = [](std::string_view real, std::string_view imaginary) -> std::optional<Complex> {

@@ -22,7 +22,9 @@ std::string excerpt(std::string_view text);
 std::optional<Index> parse_index(std::string_view text);
 /// A number as C or Fortran writes it. NaN and infinity are numbers here, and so is one that overflows.
 std::optional<double> parse_real(std::string_view text);
-/// That, or 1+2j, 1+2i, (1+2j) or (1,2).
+/// That and any unit: 500M and 4.5 GB count in thousands, and 8GiB in 1024s.
+std::optional<Index> parse_bytes(std::string_view text);
+/// A real number, or 1+2j, 1+2i, (1+2j) or (1,2).
 std::optional<Complex> parse_complex(std::string_view text);
 /// The shortest text that gives the number back, as NumPy reads it.
 std::string format_number(Complex value, bool complex);

@@ -1,11 +1,10 @@
 #include "tegula/solvers/cholesky.hpp"
 
-#include <numeric>
-
 #include "tegula/solvers/arguments.hpp"
 #include "tegula/solvers/elimination.hpp"
 #include "tegula/solvers/factor_tiles.hpp"
 #include "tegula/solvers/substitution.hpp"
+#include "tegula/solvers/super_panels.hpp"
 #include "tegula/solvers/triangular.hpp"
 
 namespace tegula {
@@ -17,18 +16,6 @@ namespace {
 template <class T>
 Cholesky<T> factored(const Tiles<T>& a) {
   return Internals::make<Cholesky<T>>(a, factor_lower(a.lower()));
-}
-
-// The most bytes in the columns that are being updated at one time.
-template <class T>
-double largest_front(const Tiles<T>& a) {
-  std::vector<double> growth(a.columns().count() + 1);
-  for (const TileIndex j : a.tile_columns()) {
-    growth[number(a.first_in_row(j))] += a.entries_in(j);
-    growth[number(j) + 1] -= a.entries_in(j);
-  }
-  std::partial_sum(growth.begin(), growth.end(), growth.begin());
-  return std::ranges::max(growth) * sizeof(T);
 }
 
 }  // namespace
@@ -46,7 +33,9 @@ Cholesky<T> cholesky(const TileMatrix<T>& a) {
 template <Scalar T>
 Future<double> log_determinant(const TileMatrix<T>& a) {
   const Tiles<T> given = triangle_of(a);
-  const Tiles<T> l = writable_copy(given, largest_front(given.lower()));
+  // By super-panels, finished columns stay until the rest of the front has had them.
+  const double fronts = super_panels(given.lower()).size() > 1 ? 2 : 1;
+  const Tiles<T> l = writable_copy(given, fronts * largest_front(given.lower()));
   // Destroying the tiles here might wait for them.
   Future<double> result(
       [l, determinant = factor_lower(l.lower())]() mutable { return determinant.get().logarithm; });

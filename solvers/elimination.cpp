@@ -5,6 +5,7 @@
 #include "tegula/codelets/unpivoted.hpp"
 #include "tegula/solvers/arguments.hpp"
 #include "tegula/solvers/pivots.hpp"
+#include "tegula/solvers/super_panels.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -12,14 +13,11 @@ namespace {
 // The longest path from the update of tile (i, j) in step k to the end shortens as i + j + k grows. Only the
 // tiles that exist are counted, or an arrow's chain would be left for last.
 template <class T>
-Flow::Urgency nearness_to_critical_path(const Tiles<T>& a) {
-  return [&a](Index step, TilePosition tile) {
-    // As far as the first two tiles of the next column.
-    constexpr Index near = 3;
-    const TileIndex k{step};
-    const Index distance = a.depth(tile.row, k) + a.depth(tile.column, k);
-    return Priority{-3 * step - distance, distance <= near};
-  };
+Priority nearness_to_critical_path(const Tiles<T>& a, TileIndex k, TilePosition tile) {
+  // As far as the first two tiles of the next column.
+  constexpr Index near = 3;
+  const Index distance = a.depth(tile.row, k) + a.depth(tile.column, k);
+  return {-3 * number(k) - distance, distance <= near};
 }
 
 template <class T>
@@ -27,20 +25,32 @@ class Elimination {
  public:
   Elimination(const char* name, const Tiles<T>& a, ColumnFiller fill)
       : a_(a),
+        panel_(a.tile_columns()),
         fill_(std::move(fill)),
         filled_(a.columns().count(), !fill_),
         pivots_(Figures::beside_diagonal(a, Pivots::doubles)),
-        flow_(*a.context(), name, nearness_to_critical_path(a)) {}
+        flow_(*a.context(), name,
+              [this](Index step, TilePosition tile) { return urgency(TileIndex{step}, tile); }) {}
+
+  /// Steps from here on touch only these columns.
+  void confine_to(SuperPanel panel) {
+    if (!panel.empty() && panel.front() != panel_.front()) ++earlier_panels_;
+    panel_ = panel;
+  }
 
   void step(TileIndex k) {
-    factor_diagonal(k);
-    for (const TileIndex i : a_.below(k))
-      flow_.submit(trsm<T>, Side::right, Triangle::upper, a_(k, k).adjoint(), a_(i, k));
+    flow_.go_to_step(number(k));
+    if (k >= panel_.front()) {
+      factor_diagonal(k);
+      for (const TileIndex i : a_.below(k))
+        flow_.submit(trsm<T>, Side::right, Triangle::upper, a_(k, k).adjoint(), a_(i, k));
+    }
     update(a_, k);
   }
 
   /// `l` takes a rough copy of the column.
   void rough_step(const Tiles<Rough<T>>& l, TileIndex k) {
+    flow_.next_step();
     factor_diagonal(k);
     if (!a_.below(k).empty()) flow_.submit(invert_and_round<T>, a_(k, k), l(k, k));
     for (const TileIndex i : a_.below(k)) flow_.submit(divide_and_round<T>, l(k, k), a_(i, k), l(i, k));
@@ -52,7 +62,7 @@ class Elimination {
   void indefinite_step(const Tiles<T>& w, Orientation mirror, TileIndex k) {
     flow_.next_step();
     flow_.submit(ldl_factor<T>, mirror, a_(k, k), pivots_(k));
-    pivots_.send_to_host(flow_, k);
+    flow_.send_to_host(pivots_(k));
     for (const TileIndex i : a_.below(k)) flow_.submit(ldl_solve<T>, mirror, a_(k, k), a_(i, k), w(i, k));
     for (const TileIndex j : a_.below(k)) {
       flow_.submit(ldl_update<T>, mirror, a_(j, k), w(j, k), a_(j, j));
@@ -66,6 +76,14 @@ class Elimination {
   Future<Determinant> finish(Demand demand) { return judge_pivots(flow_, pivots_, a_.columns(), demand); }
 
  private:
+  // A panel goes before the next. The finished columns reach it one by one, so that few are needed at once.
+  [[nodiscard]] Priority urgency(TileIndex k, TilePosition tile) const {
+    Priority priority =
+        k < panel_.front() ? Priority{-3 * number(k)} : nearness_to_critical_path(a_, k, tile);
+    priority.rank -= earlier_panels_ * 3 * a_.columns().count();
+    return priority;
+  }
+
   void reach(TileIndex column) {
     if (filled_[number(column)]) return;
     filled_[number(column)] = true;
@@ -73,24 +91,30 @@ class Elimination {
   }
 
   void factor_diagonal(TileIndex k) {
-    flow_.next_step();
     reach(k);
     flow_.submit(potrf<T>, a_(k, k), pivots_(k));
-    pivots_.send_to_host(flow_, k);
+    flow_.send_to_host(pivots_(k));
   }
 
   template <class Factor>
   void update(const Tiles<Factor>& l, TileIndex k) {
     for (const TileIndex j : a_.below(k)) {
+      if (j < panel_.front() || j > panel_.back()) continue;
       reach(j);
       flow_.submit(herk<T, Factor>, Real<T>{-1}, l(j, k), Real<T>{1}, a_(j, j));
       for (const TileIndex i : a_.below(k, j))
         flow_.submit(gemm<T, Factor>, T{-1}, l(i, k), l(j, k).adjoint(), T{1}, a_(i, j));
     }
-    for (const TileIndex i : a_.column(k)) flow_.release(a_(i, k));
+    const bool must_make_way = k >= panel_.front() && panel_.back() != a_.tile_columns().back();
+    for (const TileIndex i : a_.column(k)) {
+      if (must_make_way) flow_.send_to_host(a_(i, k));
+      if (i >= panel_.front()) i <= panel_.back() ? flow_.release(a_(i, k)) : flow_.set_aside(a_(i, k));
+    }
   }
 
   const Tiles<T>& a_;
+  SuperPanel panel_;
+  Index earlier_panels_ = 0;
   ColumnFiller fill_;
   std::vector<bool> filled_;
   Figures pivots_;
@@ -114,11 +138,15 @@ Future<Determinant> factor_lower(const Tiles<T>& a, std::optional<TileIndex> rou
   std::optional<Tiles<Rough<T>>> l;
   if (rough_from) l = a.template alike<Rough<T>>({.window = a.largest_column() * sizeof(Rough<T>)});
   Elimination<T> elimination("cholesky", a, fill);
-  for (const TileIndex k : a.tile_columns()) {
-    if (!l || k < *rough_from) {
-      elimination.step(k);
-    } else if constexpr (std::is_same_v<T, Single<T>>) {
-      elimination.rough_step(*l, k);
+  // A rough copy of a column is not kept for a later panel.
+  for (const SuperPanel panel : l ? std::vector{a.tile_columns()} : super_panels(a)) {
+    elimination.confine_to(panel);
+    for (const TileIndex k : steps_for(a, panel)) {
+      if (!l || k < *rough_from) {
+        elimination.step(k);
+      } else if constexpr (std::is_same_v<T, Single<T>>) {
+        elimination.rough_step(*l, k);
+      }
     }
   }
   return elimination.finish(Demand::positive);

@@ -77,7 +77,7 @@ class GeneralElimination {
       for (const TileIndex i : a_.below(k))
         flow_.submit(trsm<T>, Side::right, Triangle::upper, a_(k, k), a_(i, k));
     }
-    pivots_.send_to_host(flow_, k);
+    flow_.send_to_host(pivots_(k));
   }
 
   void exchange(TileIndex k, TileIndex j) {

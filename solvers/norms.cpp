@@ -36,7 +36,7 @@ Figures norms_of_rows(const Tiles<T>& a, Join join, const Scaling<T>* scaling = 
       flow.submit(mirrored_norms<T>, join, a(i, j), norms(i), norms(j));
       flow.release(a(i, j));
     }
-    for (const TileIndex k : a.tile_rows()) norms.send_to_host(flow, k);
+    for (const TileIndex k : a.tile_rows()) flow.send_to_host(norms(k));
     return norms;
   }
   for (const TileIndex j : a.tile_columns()) {

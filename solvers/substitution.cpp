@@ -18,8 +18,11 @@ Index columns_in_a_task(const Tiles<T>& a, const Tiles<T>& b) {
   if (b.columns().entries() != 1 || !b.orientation().as_stored() || a.orientation().conjugates_only() ||
       a.context()->communicator().size() > 1 || gpus.size() > 1)
     return 1;
-  if (gpus.empty() || side <= longest_side_for_cores) return side <= longest_tiny_side ? most : 1;
-  const double tiles = part_of_memory * gpus[0].bytes / (side * side * sizeof(T));
+  const bool on_cores = gpus.empty() || side <= longest_side_for_cores;
+  if (on_cores && side > longest_tiny_side) return 1;
+  const double memory = on_cores ? a.context()->common().bytes : gpus[0].bytes;
+  const double tiles =
+      std::min(part_of_memory * memory, a.context()->common().task_bytes / 2) / (side * side * sizeof(T) + 1);
   return std::clamp<Index>(static_cast<Index>(std::sqrt(2 * tiles)) - 1, 1, most);
 }
 

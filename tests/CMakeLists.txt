@@ -15,7 +15,8 @@ add_executable(library_tests
   tiles/sparse_test.cpp tiles/tile_matrix_test.cpp codelets/codelets_test.cpp solvers/accuracy_test.cpp
   solvers/cholesky_test.cpp solvers/krylov_test.cpp solvers/ldl_test.cpp solvers/lu_test.cpp solvers/mixed_test.cpp
   solvers/products_test.cpp solvers/structured_test.cpp traces/recorder_test.cpp
-  solvers/ell_matrix_test.cpp solvers/sweep_test.cpp solvers/iterative_test.cpp)
+  solvers/ell_matrix_test.cpp solvers/sweep_test.cpp solvers/iterative_test.cpp solvers/stress_test.cpp
+  tiles/distribution_test.cpp)
 set_source_files_properties(${references} PROPERTIES COMPILE_OPTIONS -O2)
 if(tegula_with_cuda)
   target_sources(library_tests PRIVATE codelets/codelets_gpu_test.cpp codelets/eliminator_gpu_test.cpp
@@ -31,7 +32,8 @@ target_link_libraries(io_tests PRIVATE test_support tegula_io)
 
 add_executable(driver_tests
   support/command.cpp drivers/commands_test.cpp drivers/inverse_test.cpp drivers/iteration_test.cpp
-  drivers/method_test.cpp drivers/precision_test.cpp drivers/solve_test.cpp drivers/trace_test.cpp)
+  drivers/method_test.cpp drivers/precision_test.cpp drivers/solve_test.cpp drivers/trace_test.cpp
+  drivers/large_test.cpp)
 target_link_libraries(driver_tests PRIVATE test_hardware tegula_io)
 target_compile_definitions(driver_tests PRIVATE
   TEGULA_PROGRAM="$<TARGET_FILE:tegula_driver>" TEGULA_MPIEXEC="${MPIEXEC_EXECUTABLE}"
@@ -62,6 +64,11 @@ tegula_test(library cores 1 library_tests)
 foreach(ranks 2 3 4)
   tegula_test(library-${ranks}-ranks cores ${ranks} library_tests)
 endforeach()
+foreach(ranks 1 2 7)
+  tegula_test(stress-on-${ranks} cores ${ranks} library_tests "[stress]")
+endforeach()
+tegula_test(gpu-stress both 1 library_tests "[stress]")
+tegula_test(gpu-stress-2-ranks both 2 library_tests "[stress]")
 tegula_test(verdicts cores 1 library_tests "[verdicts]")
 tegula_test(verdicts-2-ranks cores 2 library_tests "[imbalance]")
 tegula_test(gpu-alone gpu 1 library_tests)

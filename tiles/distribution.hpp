@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "tegula/core/tile_set.hpp"
 #include "tegula/tiles/layout.hpp"
@@ -28,5 +29,12 @@ inline Grid squarest_grid(int ranks) {
   }
   return {rows, ranks / rows};
 }
+
+/// Only for r (r − 1) / 2 ranks, or r² / 2, from 3 on.
+std::optional<Distribution> symmetric_block_cyclic(int ranks);
+
+void check_grid(const Layout& layout, int ranks);
+/// The one that a checked layout names, or else the one with the least traffic.
+Distribution distribution_of(const Layout& layout, int ranks);
 
 }  // namespace tegula::detail

@@ -12,12 +12,6 @@ Figures::Figures(const std::shared_ptr<Context>& context, const Partition& cuts,
           context, {cuts, Partition::uniform(1, 1), Pattern::dense(cuts.count(), 1),
                     [owner = std::move(owner)](TilePosition piece) { return owner(piece.row); }})) {}
 
-void Figures::send_to_host(Flow& flow, TileIndex k) const {
-  Context& context = *pieces_.context();
-  if (!context.workers().gpu_memories().empty() && (*this)(k).owner() == context.communicator().rank())
-    flow.refresh((*this)(k).handle(), STARPU_MAIN_RAM);
-}
-
 std::vector<double> Figures::gather() const {
   pieces_.storage().wait();
   return gather_finished();

@@ -25,8 +25,6 @@ class Figures {
   TileRef<double> operator()(TileIndex k) const { return pieces_(k, TileIndex{0}); }
   [[nodiscard]] const Partition& cuts() const { return pieces_.rows(); }
   [[nodiscard]] Storage& storage() const { return pieces_.storage(); }
-  /// Has a finished piece leave its GPU in the background, which spares a gather the wait for each.
-  void send_to_host(Flow& flow, TileIndex k) const;
   /// Waits, and gives every rank the whole vector.
   [[nodiscard]] std::vector<double> gather() const;
   /// The same for a flow's own check, which runs once the flow has ended.

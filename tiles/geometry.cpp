@@ -27,27 +27,30 @@ Index tile_for_cores(double length, double cores, bool suits_lu) {
   return std::max<Index>(128, (tile + granule / 2) / granule * granule);
 }
 
-Grid checked_grid(Grid grid, int ranks) {
-  if (grid.rows == 0 && grid.columns == 0) return squarest_grid(ranks);
-  if (grid.rows > 0 && Index{grid.rows} * grid.columns == ranks) return grid;
-  throw InvalidInput(
-      fmt::format("a {} x {} grid does not match the number of ranks, {}", grid.rows, grid.columns, ranks));
-}
-
 Index choose_tile(const Context& context, Index length, bool suits_lu) {
   constexpr Index shortest_for_gpus = 1024;
   const Common& common = context.common();
   const double ranks = context.communicator().size();
   const auto entries = static_cast<double>(length);
-  if (common.gpus > 0 && (length >= shortest_for_gpus || common.cpus == 0)) {
-    return tile_for_gpus(entries / std::sqrt(ranks * static_cast<double>(common.gpus)));
-  }
-  return tile_for_cores(entries, ranks * static_cast<double>(std::max<Index>(1, common.cpus)), suits_lu);
+  const Index best =
+      common.gpus > 0 && (length >= shortest_for_gpus || common.cpus == 0)
+          ? tile_for_gpus(entries / std::sqrt(ranks * static_cast<double>(common.gpus)))
+          : tile_for_cores(entries, ranks * static_cast<double>(std::max<Index>(1, common.cpus)), suits_lu);
+  return std::min(best, largest_tile_within_caps(common, suits_lu ? length : 0));
 }
 
 }  // namespace
 
-Layout checked_layout(const Context& context, Index rows, Index columns, Layout layout) {
+Index largest_tile_within_caps(const Common& common, Index panel_rows) {
+  constexpr Index granule = 16;
+  // The tile size is the same for all types. An exchange of rows takes a column of tiles, and its pivots.
+  const double entries = common.task_bytes / sizeof(std::complex<double>);
+  const double side =
+      std::min({std::sqrt(entries / 3), entries / static_cast<double>(panel_rows + 1), double{largest_tile}});
+  return std::max(granule, static_cast<Index>(side) / granule * granule);
+}
+
+void check_layout(const Context& context, Index rows, Index columns, const Layout& layout) {
   if (rows < 0 || columns < 0) throw InvalidInput(fmt::format("a matrix cannot be {} x {}", rows, columns));
   if (stored_triangle(layout.structure) && rows != columns) {
     throw InvalidInput(
@@ -56,13 +59,12 @@ Layout checked_layout(const Context& context, Index rows, Index columns, Layout 
   if (layout.tile < 0 || std::min(layout.tile, std::max(rows, columns)) > largest_tile) {
     throw InvalidInput(fmt::format("the tile size must be from 1 to {}, not {}", largest_tile, layout.tile));
   }
-  layout.grid = checked_grid(layout.grid, context.communicator().size());
-  return layout;
+  check_grid(layout, context.communicator().size());
 }
 
 Geometry dense_geometry(const Context& context, Index rows, Index columns, const Layout& layout,
                         Index stored_bytes) {
-  const Grid grid = checked_layout(context, rows, columns, layout).grid;
+  check_layout(context, rows, columns, layout);
   const std::optional<Triangle> triangle = stored_triangle(layout.structure);
   const int ranks = context.communicator().size();
   const bool suits_lu = !triangle && rows == columns;
@@ -79,7 +81,7 @@ Geometry dense_geometry(const Context& context, Index rows, Index columns, const
   Partition row_cuts = Partition::uniform(rows, row_tile);
   Partition column_cuts = Partition::uniform(columns, column_tile);
   Pattern pattern = Pattern::dense(row_cuts.count(), column_cuts.count(), triangle);
-  return {std::move(row_cuts), std::move(column_cuts), std::move(pattern), block_cyclic(grid)};
+  return {std::move(row_cuts), std::move(column_cuts), std::move(pattern), distribution_of(layout, ranks)};
 }
 
 }  // namespace tegula::detail

@@ -10,6 +10,7 @@
 namespace tegula::detail {
 
 class Context;
+struct Common;
 
 /// Where a matrix's entries are: all that distinguishes a dense matrix from a band or a sparse one.
 struct Geometry {
@@ -40,8 +41,11 @@ constexpr Structure hermitian(Triangle triangle) {
 /// What StarPU and we keep about a tile besides its entries.
 inline constexpr double bytes_per_tile = 12e3;
 
-/// Throws InvalidInput unless the layout suits a matrix of this size. The result has its grid set.
-Layout checked_layout(const Context& context, Index rows, Index columns, Layout layout);
+/// The side of the tiles with which a task still fits, also one that takes a panel of this height.
+Index largest_tile_within_caps(const Common& common, Index panel_rows);
+
+/// Throws InvalidInput unless the layout suits a matrix of this size.
+void check_layout(const Context& context, Index rows, Index columns, const Layout& layout);
 
 /// Checks the layout. `stored_bytes` is the memory that an entry will take: a size that cannot fit is refused
 /// here, before its pattern is built.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "tegula/core/types.hpp"
 
 namespace tegula {
@@ -39,6 +41,9 @@ struct Layout {
   /// The rows and columns in a tile. The last tile in each direction may have fewer.
   Index tile = 0;
   Grid grid = {};
+  /// In place of a grid: the rank that has a tile, by the tile's row and column from 0. It must give the same
+  /// on all ranks.
+  std::function<int(Index row, Index column)> owner = nullptr;
 };
 
 }  // namespace tegula

@@ -12,7 +12,10 @@ namespace tegula::detail {
 namespace {
 
 // How far the loading of a matrix that drops its tiles may run ahead of their use.
-constexpr double bytes_read_ahead = 256e6;
+double bytes_read_ahead(const Context& context) {
+  return std::min(256e6, context.common().message_bytes / 2);
+}
+
 // Four or eight of these are a NaN.
 constexpr std::byte not_a_number{0xFF};
 
@@ -82,12 +85,15 @@ Storage::Storage(std::shared_ptr<Context> context, Geometry geometry, Index elem
                                                                  : std::move(source_.function))) {
   const Footprint footprint = footprint_of(*this, element_size_);
   largest_tile_ = footprint.largest_tile;
+  // Most tasks take three tiles. A later refusal could leave a matrix half overwritten.
+  context_->require_room_for_task(
+      std::min(footprint.total_bytes, 3.0 * static_cast<double>(largest_tile_ * element_size_)));
   // StarPU sets a buffer aside for each tile to be received: those of the rank's row and column of the grid.
   const Grid grid = squarest_grid(context_->communicator().size());
   const double held =
       std::min(footprint.total_bytes, footprint.largest_share * (grid.rows + grid.columns - 1));
   double stored = source_.read_only ? 0 : held - (source_.array ? footprint.largest_share : 0);
-  if (source_.window) stored = std::min(stored, *source_.window + bytes_read_ahead);
+  if (source_.window) stored = std::min(stored, *source_.window + bytes_read_ahead(*context_));
   reservation_ = context_->reserve(stored + footprint.largest_bookkeeping);
   place(std::min(footprint.own_bytes, source_.window.value_or(footprint.own_bytes)));
 }
@@ -162,7 +168,11 @@ Handle Storage::register_tile(TilePosition tile) const {
     starpu_matrix_data_register(&handle, *array_memory_, reinterpret_cast<std::uintptr_t>(part.data), part.ld,
                                 rows, columns, element_size_);
   } else {
-    handle = register_without_buffer(extent(tile), element_size_, source_.common_shapes);
+    // To reuse a buffer, StarPU would rather drop a tile that is in use than write an idle one to disk. Only
+    // those of GPUs are too slow to allocate anew.
+    const bool spills_from_cores = context_->resources().scratch && context_->resources().gpus.empty();
+    handle =
+        register_without_buffer(extent(tile), element_size_, source_.common_shapes && !spills_from_cores);
   }
   if (const Communicator& ranks = context_->communicator(); ranks.size() > 1) {
     starpu_mpi_data_register_comm(handle, tag(tile), owner(tile), ranks.tile_channel());
@@ -190,7 +200,7 @@ std::optional<Tile> Storage::gate_for(TilePosition tile) {
   const bool cores_are_fed = source_.read_only && context_->workers().gpu_memories().empty() &&
                              std::ssize(dropped_) > 2 * context_->resources().cpus;
   if (!cores_are_fed &&
-      static_cast<double>(std::ssize(dropped_) * largest_tile_ * element_size_) < bytes_read_ahead)
+      static_cast<double>(std::ssize(dropped_) * largest_tile_ * element_size_) < bytes_read_ahead(*context_))
     return std::nullopt;
   const TilePosition oldest = dropped_.front();
   dropped_.pop_front();

@@ -59,7 +59,7 @@ class Storage final : public TileSet {
 
   [[nodiscard]] const std::shared_ptr<Context>& context() const { return context_; }
   [[nodiscard]] const Geometry& geometry() const { return geometry_; }
-  [[nodiscard]] Index element_size() const { return element_size_; }
+  [[nodiscard]] Index element_size() const override { return element_size_; }
   [[nodiscard]] bool read_only() const { return source_.read_only; }
   /// Whether the entries that no tile holds are unknown, as in a selected inverse, and not zero.
   [[nodiscard]] bool partial() const { return partial_; }

@@ -34,7 +34,8 @@ Order from_both_ends(Vertex tiles, Index arrow_tiles) {
 }  // namespace
 
 TilingSearch::TilingSearch(const Context& context, Index n, const Layout& layout, Ordering wanted)
-    : context_(context), layout_(checked_layout(context, n, n, layout)), wanted_(wanted) {
+    : context_(context), layout_(layout), wanted_(wanted) {
+  check_layout(context, n, n, layout);
   if (stored_triangle(layout.structure) && !is_hermitian(layout.structure))
     throw InvalidInput(
         "a band, block or sparse matrix needs the structure general, hermitian_lower or hermitian_upper");
@@ -57,9 +58,11 @@ double TilingSearch::best_seconds() const { return best_ ? best_->score : never;
 std::vector<Index> TilingSearch::tile_sizes(Index half_bandwidth) const {
   if (layout_.tile > 0) return {layout_.tile};
   const bool with_gpus = hardware_.gpus > 0;
-  const Index largest = with_gpus ? largest_tile_on_gpus : largest_tile_on_cores;
+  const Index largest = std::min(with_gpus ? largest_tile_on_gpus : largest_tile_on_cores,
+                                 largest_tile_within_caps(context_.common(), 0));
   // Tiny tiles would shut the GPU out of a band that is wide enough for it.
-  const Index least = with_gpus && half_bandwidth > longest_tiny_side ? longest_tiny_side + 1 : smallest_tile;
+  const Index least = std::min(
+      largest, with_gpus && half_bandwidth > longest_tiny_side ? longest_tiny_side + 1 : smallest_tile);
   std::vector<Index> sizes;
   for (Index size = largest; size >= std::clamp(half_bandwidth / most_tiles_across, least, largest);
        size -= size > longest_side_for_cores ? 64 : 16) {
@@ -118,7 +121,9 @@ Tiling TilingSearch::best() const {
   Pattern pattern = closed_pattern(cutting.tiles);
   if (layout_.structure == Structure::hermitian_upper) pattern = pattern.transposed();
   if (layout_.structure == Structure::general) pattern = pattern.symmetric();
-  return {{cuts, cuts, std::move(pattern), block_cyclic(layout_.grid)}, ordering, cost};
+  return {{cuts, cuts, std::move(pattern), distribution_of(layout_, context_.communicator().size())},
+          ordering,
+          cost};
 }
 
 }  // namespace tegula::detail

@@ -18,7 +18,9 @@ namespace tegula {
 namespace detail {
 namespace {
 
-std::string memory_name(int gpu) { return gpu < 0 ? "host" : fmt::format("gpu {}", gpu); }
+std::string memory_name(int gpu) {
+  return gpu == Location::on_disk ? "disk" : gpu < 0 ? "host" : fmt::format("gpu {}", gpu);
+}
 
 Facts facts_of(Context& context) {
   std::array<char, 256> host{};

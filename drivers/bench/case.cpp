@@ -22,6 +22,11 @@ Trial on_one_gpu(Trial trial) {
   return trial;
 }
 
+Index part_of_triangle(Index n, double part) {
+  constexpr double fewest_bytes = 8e6;
+  return static_cast<Index>(std::max(fewest_bytes, part * std::pow(n, 2) / 2 * sizeof(double)));
+}
+
 int cores_for(const Trial& trial) {
   return trial.runtime.cpus.value_or(static_cast<int>(survey_machine().usable_cores.size()));
 }

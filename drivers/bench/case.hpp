@@ -71,6 +71,8 @@ struct GemmRates {
 GemmRates measure_gemm_rates();
 
 Trial on_one_gpu(Trial trial);
+/// This part of the bytes in a triangle, or enough for tiles that are worth a task.
+Index part_of_triangle(Index n, double part);
 int cores_for(const Trial& trial);
 
 /// The median time of `work` after one warm-up. `reset` runs before each, untimed.

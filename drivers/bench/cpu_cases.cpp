@@ -1,5 +1,6 @@
 #include <cblas.h>
 
+#include <filesystem>
 #include <map>
 
 #include "tegula/codelets/lapack.hpp"
@@ -41,6 +42,26 @@ std::vector<Measurement> factor_on_cores(Trial trial) {
   const double seconds = seconds_with_threads(
       cores_for(trial), trial, reset, [&] { LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', n, array.get(), n); });
   results.push_back({"OpenBLAS dpotrf", seconds, a.backward_error_of_factor(array.get(), trial.n)});
+  return results;
+}
+
+std::vector<Measurement> solve_from_disk(Trial trial) {
+  trial.runtime.gpus = 0;
+  trial.runtime.host_memory = part_of_triangle(trial.n, 0.25);
+  if (!trial.runtime.scratch) trial.runtime.scratch = std::filesystem::temp_directory_path();
+  const TestMatrix a(trial.n);
+  TegulaTimer timer(trial);
+  std::optional<TileMatrix<double>> tiles;
+  std::vector<double> x;
+  const auto reset = [&] {
+    tiles = TileMatrix<double>::generate(timer.runtime(), trial.n, trial.n, a,
+                                         {Structure::hermitian_lower, trial.tile});
+    tiles->wait();
+    x = a.right_hand_side();
+  };
+  std::vector results{
+      timer.measure(reset, [&] { x = solved(timer.runtime(), cholesky(std::move(*tiles)), x); })};
+  results[0].error = a.backward_error(x);
   return results;
 }
 
@@ -136,6 +157,12 @@ std::vector<Measurement> solve_band_on_cores(Trial trial) {
 std::vector<Case> cpu_cases() {
   return {
       {"dense-cpu", "factor on the cores alone", {8192, 16384}, false, {{16384, 1.05}}, factor_on_cores},
+      {"dense-disk",
+       "factor and solve on the cores, with room for a quarter of the triangle",
+       {32768},
+       false,
+       {},
+       solve_from_disk},
       {"lu-cpu",
        "LU with pivoting on the cores alone",
        {8192, 16384},

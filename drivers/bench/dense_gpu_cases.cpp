@@ -144,8 +144,10 @@ class FromHost {
     return {array_.get(), cudaHostUnregister};
   }
 
-  Measurement tegula() {
-    Measurement result = measure_dense(trial_, array_.get(), x_.data(), [&] { reset(); });
+  Measurement tegula(std::optional<Index> gpu_memory = std::nullopt) {
+    Trial trial = trial_;
+    if (gpu_memory) trial.runtime.gpu_memory = gpu_memory;
+    Measurement result = measure_dense(trial, array_.get(), x_.data(), [&] { reset(); });
     result.error = backward_error();
     return result;
   }
@@ -235,6 +237,14 @@ std::vector<Measurement> solve_from_pinned(const Trial& trial) {
   return results;
 }
 
+std::vector<Measurement> solve_within_cap(const Trial& trial) {
+  FromHost matrix(on_one_gpu(trial));
+  const std::shared_ptr<void> pinned = matrix.pin();
+  std::vector results{matrix.tegula(part_of_triangle(trial.n, 0.5))};
+  if (trial.with_peers) results.emplace_back(matrix.tegula()).name = "Tegula, not capped";
+  return results;
+}
+
 std::vector<Measurement> solve_from_pageable(const Trial& trial) {
   FromHost matrix(on_one_gpu(trial));
   std::vector results{matrix.tegula()};
@@ -270,6 +280,12 @@ std::vector<Case> dense_gpu_cases() {
        {{judged, 1.4}},
        solve_from_pinned},
       {"dense-pageable", "the same with a pageable array", sizes, true, {{judged, 2}}, solve_from_pageable},
+      {"dense-capped",
+       "dense-pinned with room for half the triangle on the GPU",
+       {65536},
+       true,
+       {{65536, 0.85}},
+       solve_within_cap},
       {"dense-solve",
        "solve for a device vector from the factor",
        {8192, 16384, judged},

@@ -10,7 +10,7 @@
 
 namespace tegula::detail {
 
-TEGULA_ON_BOTH_SIDES inline std::uint64_t hashed(std::uint64_t bits) {
+TEGULA_ANYWHERE inline std::uint64_t hashed(std::uint64_t bits) {
   for (int round = 0; round < 3; ++round) bits = (bits ^ bits >> 31U) * 0x9E3779B97F4A7C15U + 1;
   return bits;
 }
@@ -32,17 +32,17 @@ class TestMatrix {
     return a;
   }
 
-  [[nodiscard]] TEGULA_ON_BOTH_SIDES Index order() const { return n_; }
+  [[nodiscard]] TEGULA_ANYWHERE Index order() const { return n_; }
 
   [[nodiscard]] Index half_bandwidth() const { return half_bandwidth_; }
   /// The rows that an array holds of column j: all of a dense matrix, and the lower half of a band.
-  [[nodiscard]] TEGULA_ON_BOTH_SIDES Index top(Index j) const { return dense_ ? 0 : j; }
-  [[nodiscard]] TEGULA_ON_BOTH_SIDES Index end(Index j) const {
+  [[nodiscard]] TEGULA_ANYWHERE Index top(Index j) const { return dense_ ? 0 : j; }
+  [[nodiscard]] TEGULA_ANYWHERE Index end(Index j) const {
     return j + half_bandwidth_ < n_ ? j + half_bandwidth_ + 1 : n_;
   }
 
   /// Within the band.
-  TEGULA_ON_BOTH_SIDES double operator()(Index i, Index j) const {
+  TEGULA_ANYWHERE double operator()(Index i, Index j) const {
     if (i == j && symmetric_) return diagonal_;
     return static_cast<double>(
                static_cast<std::int64_t>(hashed(i > j || !symmetric_ ? i * n_ + j : j * n_ + i))) *

@@ -11,7 +11,8 @@ void check_bench(const nlohmann::json& result) {
   // Two residuals of CG can agree to the last bit.
   CHECK((result["error"] > 0 || name.starts_with("cg")));
   CHECK(result["error"] <= allowed);
-  CHECK(result["peers"].empty() == (!TEGULA_WITH_PEERS || result["case"] == "spacetime-logdet"));
+  CHECK(result["peers"].empty() ==
+        (!TEGULA_WITH_PEERS || name == "spacetime-logdet" || name == "dense-disk"));
   for (const auto& peer : result["peers"]) {
     CHECK(peer["error"] <= allowed);
     CHECK(peer["speedup"] == peer["seconds"].get<double>() / result["seconds"].get<double>());
@@ -49,13 +50,15 @@ TEST_CASE("bench runs both sides and checks them") {
   for (const auto& result : results) check_bench(result);
   CHECK_CONTAINS(run_tegula({"bench", "--size", "100", "dense-cpu"}).out,
                  "dense-cpu             100  Tegula");
+  check_bench(
+      run_tegula({"bench", "dense-disk", "--size", "1700", "--repeats", "1", "--json"}).json()["results"][0]);
   check_failure(run_tegula({"bench", "fastest"}), 2, "no case 'fastest'");
   check_failure(run_tegula({"bench", "dense-cpu", "--size", "900000", "--json"}), 3, "memory");
 }
 
 TEST_CASE("bench runs every case where there is a GPU", "[.gpu]") {
   const auto results = run_tegula({"bench", "--size", "1500", "--repeats", "1", "--json"}).json()["results"];
-  CHECK(results.size() == 27);
+  CHECK(results.size() == 29);
   for (const auto& result : results) check_bench(result);
 }
 

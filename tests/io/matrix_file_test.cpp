@@ -4,6 +4,7 @@
 #include <csignal>
 #include <random>
 
+#include "tegula/io/text.hpp"
 #include "tegula/tests/support/reading.hpp"
 
 namespace tegula::test {
@@ -123,6 +124,14 @@ TEST_CASE("any block of a sparse or dense file can be copied out") {
     read_text(contents).copy_block(1, 1, 2, 2, block.data(), 3);
     CHECK(block == std::vector<double>{0, 4, 9, 3, 5, 9});
   }
+}
+
+TEST_CASE("sizes as people write them") {
+  for (const char* text : {"1500000", "1.5M", "1.5 mb", " 1500kB ", "1.5e6 B", "0.0015G"})
+    CHECK(detail::parse_bytes(text) == 1'500'000);
+  CHECK(detail::parse_bytes("8GiB") == Index{8} << 30U);
+  for (const char* text : {"", "G", "-1G", "1,5G", "8iB", "nan", "1e30", "4GG"})
+    CHECK(!detail::parse_bytes(text));
 }
 
 }  // namespace tegula::test

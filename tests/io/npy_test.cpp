@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "tegula/tests/support/reading.hpp"
 
 namespace tegula::test {
@@ -27,6 +29,22 @@ TEST_CASE("one array in NumPy's orders and types") {
   check_reads({{ComplexDouble(1, 2)}, {-3}}, {array<double>("<c16", "(2,)", {1, 2, -3, 0})});
   check_reads({{-7}}, {array<std::int32_t>("<i4", "()", {-7})});
   check_reads({{-0x1p-24}}, {array<std::uint16_t>("<f2", "(1,)", {0x8001})});
+}
+
+TEST_CASE("an array that stays in its file gives the blocks that a loaded one does") {
+  constexpr Index n = 150;
+  std::vector<float> values(2 * n * n);
+  std::iota(values.begin(), values.end(), 0);
+  const std::string contents = array("<c8", "(150, 150)", values, GENERATE("True", "False"));
+  const detail::FileMatrix stored = read_text(contents, {.largest_loaded = 0});
+  REQUIRE(stored.values.empty());
+  std::vector<ComplexDouble> found(n * n);
+  std::vector<ComplexDouble> expected(n * n);
+  stored.copy_block(3, 7, 140, 70, found.data(), n);
+  read_text(contents).copy_block(3, 7, 140, 70, expected.data(), n);
+  CHECK(found == expected);
+  CHECK(count_entries(stored, {0, 2}) + count_entries(stored, {1, 2}) == n * n);
+  CHECK(read_text(gzipped(contents), {.largest_loaded = 0}).values.size() == values.size());
 }
 
 TEST_CASE("faults in a .npy file") {

@@ -31,6 +31,8 @@ inline void check_reads(const Rows& expected, const std::vector<std::string>& fi
   for (const std::string& contents : files) {
     CAPTURE(contents);
     CHECK(rows_of(read_text(contents)) == expected);
+    if (contents.starts_with("\x93NUMPY"))
+      CHECK(rows_of(read_text(contents, {.largest_loaded = 0})) == expected);
   }
 }
 
@@ -39,6 +41,8 @@ inline void check_refuses(const std::vector<std::pair<std::string, std::string>>
   for (const auto& refusal : cases) {
     CAPTURE(refusal.first);
     CHECK_FAILS(InvalidInput, read_text(refusal.first), refusal.second);
+    if (refusal.first.starts_with("\x93NUMPY"))
+      CHECK_FAILS(InvalidInput, rows_of(read_text(refusal.first, {.largest_loaded = 0})), refusal.second);
   }
 }
 

@@ -82,7 +82,7 @@ TEST_CASE(
         const Trace& trace = study.trace;
         using Key = std::array<Index, 3>;
         const auto key = [](const TraceTask& task) { return Key{task.step, task.row, task.column}; };
-        const Distribution owner = block_cyclic(squarest_grid(shared_runtime().ranks()));
+        const Distribution owner = distribution_of({Structure::hermitian_lower}, shared_runtime().ranks());
         const auto rank_of = [&](Index i, Index j) { return owner({TileIndex{i}, TileIndex{j}}); };
         std::set<Key> seen;
         std::set<Key> messages;

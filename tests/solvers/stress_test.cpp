@@ -1,0 +1,178 @@
+// Random problems on random runtimes, of which many are short of memory. Each must give a right answer or a
+// refusal, and none may hang. TEGULA_STRESS_RUNS and TEGULA_STRESS_SEED make it a long run.
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <random>
+
+#include "tegula/core/resources.hpp"
+#include "tegula/tests/support/catch.hpp"
+#include "tegula/tests/support/files.hpp"
+#include "tegula/tests/support/hardware.hpp"
+
+namespace tegula::test {
+namespace {
+
+unsigned setting(const char* name, unsigned otherwise) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? otherwise : std::stoul(value);
+}
+
+/// Ends a process that hangs.
+struct Watchdog {
+  Watchdog() { alarm(120); }
+  Watchdog(const Watchdog&) = delete;
+  Watchdog& operator=(const Watchdog&) = delete;
+  ~Watchdog() { alarm(0); }
+};
+
+enum class Form { dense, band, arrowhead, scattered, count };
+enum class Way { cholesky, ldl, lu, mixed, cg, count };
+
+class RandomRun {
+ public:
+  RandomRun(unsigned seed, const std::string& folder) : random_(seed), seed_(seed) {
+    options_.scheduler = detail::schedulers.at(below(detail::schedulers.size()));
+    if (options_.cpus > 0) options_.cpus = 1 + below(3);
+    if (options_.gpus > 0) options_.workers_per_gpu = 1 + below(3);
+    if (below(4) > 0) options_.host_memory = (1 + below(3)) << 20U;
+    if (below(4) > 0) options_.gpu_memory = (1 + below(3)) << 20U;
+    if (below(4) > 0) options_.scratch = folder;
+  }
+
+  /// Whether it was solved, and not refused.
+  bool run() {
+    const auto way = static_cast<Way>(below(static_cast<unsigned>(Way::count)));
+    const Index type = below(way >= Way::mixed ? 2 : 4);
+    INFO(fmt::format("seed {}: n {}, tile {}, form {}, way {}, type {}, {}, caps {} and {}, scratch {}",
+                     seed_, n_, tile_, static_cast<int>(form_), static_cast<int>(way), type,
+                     *options_.scheduler, options_.host_memory.value_or(0), options_.gpu_memory.value_or(0),
+                     options_.scratch.has_value()));
+    const Watchdog watchdog;
+    try {
+      (this->*std::array{&RandomRun::check<double>, &RandomRun::check<std::complex<double>>,
+                         &RandomRun::check<float>, &RandomRun::check<std::complex<float>>}
+                  .at(type))(way);
+      return true;
+    } catch (const OutOfResources&) {
+      CHECK((options_.host_memory || options_.gpu_memory));
+      return false;
+    }
+  }
+
+ private:
+  Index below(Index end) { return static_cast<Index>(random_() % end); }
+
+  [[nodiscard]] bool has(Index i, Index j) const {
+    const auto [low, high] = std::minmax(i, j);
+    if (form_ == Form::scattered) return low == high || (low * 131 + high * 31 + seed_) % 401 == 0;
+    return form_ == Form::dense || high - low <= width_ || (form_ == Form::arrowhead && high >= n_ - 5);
+  }
+
+  // Hermitian, with a condition number below 4.
+  template <class T>
+  [[nodiscard]] T entry(Index i, Index j) const {
+    if (i == j) return rounded<T>(2);
+    const auto size =
+        static_cast<double>((i * j + 7 * (i + j) + seed_) % 17 - 8) / static_cast<double>(12 * n_);
+    return has(i, j) ? rounded<T>({size, i > j ? size : -size}) : T{};
+  }
+
+  template <class T>
+  void check(Way way) {
+    std::vector<T> x(n_);
+    std::vector<T> b(n_);
+    std::vector<Index> rows;
+    std::vector<Index> columns;
+    std::vector<T> values;
+    const auto answer = [](Index i) { return static_cast<double>(i % 5 - 2) + 0.5; };
+    for (Index i = 0; i < n_; ++i) {
+      std::complex<double> sum;
+      for (Index j = 0; j < n_; ++j) {
+        if (!has(i, j)) continue;
+        rows.push_back(i);
+        columns.push_back(j);
+        sum += std::complex<double>(values.emplace_back(entry<T>(i, j))) * answer(j);
+      }
+      b[i] = rounded<T>(sum);
+    }
+    solve<T>(way, {SparseFormat::coordinate, n_, n_, rows, columns}, values, b, x);
+    Index wrong = 0;
+    for (Index i = 0; i < n_; ++i)
+      wrong += std::abs(std::complex<double>(x[i]) - answer(i)) <= 50 * error_bound<T> ? 0 : 1;
+    CHECK(wrong == 0);
+  }
+
+  template <class T>
+  void solve(Way way, const SparsePattern& pattern, const std::vector<T>& values, const std::vector<T>& b,
+             std::vector<T>& x) {
+    Runtime runtime(options_);
+    if constexpr (DoubleScalar<T>) {
+      if (way == Way::cg) {
+        const EllMatrix<T> a(runtime, pattern, values.data(), tile_);
+        auto answer = a.view(x.data(), n_, 1, n_);
+        iterate(Krylov::cg, a, answer, a.view(b.data(), n_, 1, n_), jacobi(a), {.tolerance = 1e-14});
+        return;
+      }
+    }
+    const Layout layout{below(2) == 0 ? Structure::hermitian_lower : Structure::hermitian_upper, tile_};
+    TileMatrix<T> a = form_ == Form::dense
+                          ? TileMatrix<T>::generate(
+                                runtime, n_, n_, [this](Index i, Index j) { return entry<T>(i, j); }, layout)
+                          : TileMatrix<T>::sparse(SparseAnalysis(runtime, pattern, layout), values);
+    x = b;
+    auto sides = TileMatrix<T>::view(runtime, x.data(), n_, 1, n_, {.tile = tile_});
+    if (way == Way::cholesky) cholesky(a).solve(sides);
+    if (way == Way::ldl) ldl(a, Op::adjoint).solve(sides);
+    if (way == Way::lu) lu(a).solve(sides);
+    if constexpr (DoubleScalar<T>) {
+      if (way == Way::mixed) mixed_cholesky(std::move(a)).solve(sides);
+    }
+    sides.wait();
+  }
+
+  std::mt19937 random_;
+  unsigned seed_;
+  Index n_ = 1 + below(below(4) == 0 ? 100 : 900);
+  Index tile_ = below(3) == 0 ? 0 : 32 + below(64);
+  Index width_ = below(200);
+  Form form_ = static_cast<Form>(std::max<Index>(0, below(static_cast<unsigned>(Form::count) + 2) - 2));
+  RuntimeOptions options_ = test_options();
+};
+
+}  // namespace
+
+TEST_CASE("a factorization that exceeds the cap reads a few times its size from disk", "[.stress]") {
+  stop_shared_runtime();
+  constexpr Index n = 1440;
+  const Scratch scratch;
+  Runtime runtime(
+      {.cpus = 1, .gpus = 0, .host_memory = 2 << 20U, .scratch = scratch.path(""), .local = true});
+  const auto entry = [](Index i, Index j) { return static_cast<double>(std::min(i, j) + 1); };
+  auto a = TileMatrix<double>::generate(runtime, n, n, entry, {Structure::hermitian_lower, 32});
+  a.wait();
+  const auto bytes_read = [] { return detail::kernel_figure("/proc/self/io", "rchar:") / 1024; };
+  const double before = bytes_read();
+  // The factor is all ones.
+  CHECK(cholesky(std::move(a)).log_determinant().get() == 0);
+  const double triangles = (bytes_read() - before) / (n * n / 2.0 * sizeof(double));
+  CAPTURE(triangles);
+  // A step at a time would read about 15.
+  CHECK((triangles > 0.7 && triangles < 8));
+}
+
+TEST_CASE("random problems are solved or refused, on any ranks and in any memory", "[.stress]") {
+  stop_shared_runtime();
+  const unsigned first = setting("TEGULA_STRESS_SEED", 1);
+  const unsigned runs = setting("TEGULA_STRESS_RUNS", 12);
+  const Scratch scratch;
+  unsigned solved = 0;
+  for (unsigned seed = first; seed < first + runs; ++seed)
+    solved += RandomRun(seed, scratch.path("")).run() ? 1 : 0;
+  fmt::print("{} of {} solved, the others refused\n", solved, runs);
+  CHECK(2 * solved > runs);
+  CHECK(scratch.file_count() == 0);
+}
+
+}  // namespace tegula::test
