@@ -22,7 +22,7 @@ Context::Context(const RuntimeOptions& options)
     : communicator_(options.local),
       plan_(plan_for(options, communicator_)),
       starpu_(machine(), resources(), communicator_) {
-  communicator_.together([&] { workers_.emplace(); });
+  communicator_.together([&] { workers_.emplace(starpu_); });
   activity_.emplace();
   common_ = find_common();
 }

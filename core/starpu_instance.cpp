@@ -34,6 +34,15 @@ void set_environment(ScopedEnvironment& environment, const Resources& resources)
     environment.set(name, std::nullopt);
   }
   environment.suggest("STARPU_WORKERS_NOBIND", resources.binding.empty() ? "1" : "0");
+  if (resources.capped) {
+    // A scheduler that prefetches may have to evict while it holds the workers, and then waits for them for
+    // ever.
+    environment.set("STARPU_PREFETCH", "0");
+    // Small tiles share chunks of 32 MiB, which count whole and of which four are kept when empty.
+    constexpr double room_for_chunks = 2e9;
+    if (std::min(resources.host_bytes, resources.gpu_bytes) < room_for_chunks)
+      environment.set("STARPU_SUBALLOCATOR", "0");
+  }
   // At its limit StarPU frees the buffers that it keeps for reuse.
   const auto limit = [&](const std::string& name, double bytes) {
     resources.capped ? environment.set(name, mebibytes(bytes)) : environment.suggest(name, mebibytes(bytes));

@@ -5,6 +5,7 @@
 
 #include "tegula/core/colours.hpp"
 #include "tegula/core/error.hpp"
+#include "tegula/core/starpu_instance.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -75,7 +76,7 @@ struct Workers::Job {
   double launched = 0;
 };
 
-Workers::Workers() : workers_(starpu_worker_get_count()) {
+Workers::Workers(const StarpuInstance& starpu) : starpu_(starpu), workers_(starpu_worker_get_count()) {
   for (unsigned node = 0; node < starpu_memory_nodes_get_count(); ++node) {
     const auto id = static_cast<int>(node);
     if (location_of(id).kind != Location::device) continue;
@@ -163,7 +164,9 @@ void Workers::execute(void** buffers, void* job) {
     launched = starpu_timing_now();
     attempt(failure, [&] { worker.timer->mark(); });
   }
-  attempt(failure, [&, &submission = submission] {
+  attempt(failure, [&, &submission = submission, &starpu = workers.starpu_] {
+    // A lost tile may have held indices.
+    if (const std::exception_ptr lost = starpu.disk_failure()) std::rethrow_exception(lost);
     const Location location =
         location_of(submission.memory.value_or(static_cast<int>(starpu_worker_get_local_memory_node())));
     std::vector<RawBlock> tiles(submission.memory ? 1 : submission.operands.size());

@@ -15,6 +15,8 @@
 
 namespace tegula::detail {
 
+class StarpuInstance;
+
 /// Past this, a core takes so much longer than a GPU that it holds the graph up, and the tile would cross the
 /// bus.
 inline constexpr Index longest_side_for_cores = 256;
@@ -56,7 +58,7 @@ struct TaskCounts {
 /// Runs tasks on this rank's cores and GPUs.
 class Workers {
  public:
-  Workers();
+  explicit Workers(const StarpuInstance& starpu);
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
   ~Workers();
@@ -86,6 +88,7 @@ class Workers {
   void release_gpus();
   [[nodiscard]] std::uint32_t kinds_for(const Submission& submission) const;
 
+  const StarpuInstance& starpu_;
   std::vector<Worker> workers_;
   std::vector<MemoryNode> gpu_memories_;
   TaskCounts executed_;

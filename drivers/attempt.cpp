@@ -65,7 +65,7 @@ std::optional<Attempt> next_attempt(const Attempt& failed, const MatrixFlags& fl
 std::optional<Attempt> attempt_in_less_memory(const Attempt& failed, const Problem& problem,
                                               const MatrixFlags& flags, const OutOfResources& cause) {
   if (flags.method != Method::automatic || flags.goal != Goal::solve || is_iterative(failed.method) ||
-      failed.zero_pivot || !problem.sparse)
+      failed.zero_pivot || !problem.sparse())
     return std::nullopt;
   return Attempt{failed.method == Method::cholesky ? Method::cg : Method::gmres, Pivoting::none,
                  failed.mirror, false, fmt::format("since for {} {}", name_of(failed), cause.what())};

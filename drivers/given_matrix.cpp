@@ -103,9 +103,13 @@ TileMatrix<T> GivenMatrix<T>::view_of(std::vector<T>& vectors) const {
 template <class T>
 void GivenMatrix<T>::require_room_for(Index count, bool and_factor) const {
   constexpr double copies = 3;
-  Internals::context(runtime_)->require_room((and_factor ? choice_.bytes / runtime_.ranks() : 0) +
-                                             copies * static_cast<double>(order()) *
-                                                 static_cast<double>(count) * sizeof(T));
+  const auto n = static_cast<double>(order());
+  const double across = std::ceil(n / static_cast<double>(std::max<Index>(choice_.tile, 1)));
+  // A dense factor's tiles, and those of the matrix and the vectors that check it.
+  const double bookkeeping = choice_.ordering ? 0 : (2 * across + 8) * across * bytes_per_tile;
+  Internals::context(runtime_)->require_room(
+      (and_factor ? (choice_.bytes + bookkeeping) / runtime_.ranks() : 0) +
+      copies * n * static_cast<double>(count) * sizeof(T));
 }
 
 template <class T>

@@ -32,14 +32,6 @@ std::optional<Entry> first_asymmetry(const FileMatrix& a, Op mirror, const Commu
   return j < a.rows ? std::optional(Entry{i, j, a(i, j)}) : std::nullopt;
 }
 
-bool is_sparse(const FileMatrix& a, const Communicator& ranks) {
-  double entries = 0;
-  ranks.together([&] { entries = static_cast<double>(count_entries(a, {ranks.rank(), ranks.size()})); });
-  ranks.sum({&entries, 1});
-  // A list took longer to read than it will to analyse. An array did not.
-  return entries <= static_cast<double>(a.rows) * static_cast<double>(a.rows) / (a.sparse ? 2 : 4);
-}
-
 // Throws unless the method suits the matrix.
 Op mirror_of(const FileMatrix& a, const std::string& path, Method method, const Communicator& ranks) {
   const std::optional<Entry> entry = first_asymmetry(a, Op::adjoint, ranks);
@@ -91,7 +83,7 @@ std::size_t fingerprint(const FileMatrix& matrix) {
 Problem read_files(const MatrixFlags& flags, ReadOptions options) {
   options.square = true;
   options.may_be_vector = false;
-  Problem problem{read_matrix(flags.matrix, options), Op::none, false, std::nullopt, std::nullopt, {}};
+  Problem problem{read_matrix(flags.matrix, options), Op::none, 0, std::nullopt, std::nullopt, {}};
   if (const FileMatrix& a = problem.a; a.rows != a.columns) {
     throw InvalidInput(fmt::format("{}: the matrix is {} x {}, which is not square{}", flags.matrix, a.rows,
                                    a.columns, hint_at_labels(a, a.rows - a.columns)));
@@ -137,7 +129,10 @@ Problem read_problem(const MatrixFlags& flags, double memory, const Communicator
         read_files(flags, {.available_bytes = memory, .largest_loaded = ranks.size() > 1 ? 0 : memory / 4});
   });
   require_same_on_all_ranks(problem, ranks);
-  problem.sparse = is_sparse(problem.a, ranks);
+  ranks.together([&] {
+    problem.entries = static_cast<double>(count_entries(problem.a, {ranks.rank(), ranks.size()}));
+  });
+  ranks.sum({&problem.entries, 1});
   problem.mirror = mirror_of(problem.a, flags.matrix, flags.method, ranks);
   return problem;
 }

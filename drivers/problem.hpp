@@ -12,14 +12,19 @@ struct Problem {
   FileMatrix a;
   /// What leaves A as it is, to rounding: Op::adjoint, or else Op::transpose, or else only Op::none.
   Op mirror = Op::none;
-  /// Whether enough of A is zero for an analysis to pay.
-  bool sparse = false;
+  /// Those of A that its file lists, or that are not zero.
+  double entries = 0;
   std::optional<FileMatrix> b;
   /// Of b's size.
   std::optional<FileMatrix> guess;
   /// The readers' notes, each with its file's name.
   std::vector<std::string> notes;
 
+  /// Whether enough of A is zero for an analysis to pay. A list took longer to read than it will to analyse,
+  /// but an array did not.
+  [[nodiscard]] bool sparse() const {
+    return entries <= static_cast<double>(a.rows) * static_cast<double>(a.rows) / (a.sparse ? 2 : 4);
+  }
   [[nodiscard]] bool complex() const { return a.complex || (b && b->complex) || (guess && guess->complex); }
 };
 

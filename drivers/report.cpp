@@ -38,6 +38,8 @@ std::vector<std::string> notes_on(const MatrixFlags& flags, const Problem& probl
     notes.emplace_back("the method is iterative, so all of it was in double precision");
   if (is_iterative(flags.method) && (flags.ordering || flags.pivoting == Pivoting::none))
     notes.emplace_back("the method is iterative, so --ordering and --no-pivoting have no effect");
+  if (solution.convergence && flags.grid.rows > 0)
+    notes.emplace_back("the method is iterative, so --grid has no effect");
   return notes;
 }
 

@@ -8,6 +8,7 @@
 #include "tegula/codelets/blas.hpp"
 #include "tegula/core/context.hpp"
 #include "tegula/core/internals.hpp"
+#include "tegula/core/units.hpp"
 #include "tegula/drivers/factor.hpp"
 #include "tegula/drivers/file_residual.hpp"
 #include "tegula/drivers/inverse_entries.hpp"
@@ -275,14 +276,26 @@ class Solver {
   Solution solution_;
 };
 
+// No reader has checked that of a matrix which stays in its file.
+void require_room_for_list(const Context& context, const Problem& problem) {
+  context.communicator().together([&] {
+    const double bytes = problem.entries * sizeof(Entry);
+    if (!problem.a.stored || bytes <= context.resources().host_bytes) return;
+    throw OutOfResources(
+        fmt::format("the matrix does not fit in memory: a list of its entries needs {}, and {} is available",
+                    format_bytes(bytes), format_bytes(context.resources().host_bytes)));
+  });
+}
+
 template <class T>
 Solution solve_in(Runtime& runtime, const Problem& problem, const MatrixFlags& flags, const Attempt& attempt,
                   Index tile, bool show_progress) {
+  // The whole inverse is dense whatever the matrix is.
+  const bool dense = (flags.goal == Goal::inverse && flags.entries == Entries::all) ||
+                     (!flags.ordering && !problem.sparse());
+  if (!dense || is_iterative(attempt.method)) require_room_for_list(*Internals::context(runtime), problem);
   if (is_iterative(attempt.method))
     return iterate_and_check<T>(runtime, problem, flags, attempt, tile, show_progress);
-  // The whole inverse is dense whatever the matrix is.
-  const bool dense =
-      (flags.goal == Goal::inverse && flags.entries == Entries::all) || (!flags.ordering && !problem.sparse);
   const auto ordering = dense ? std::nullopt : std::optional(flags.ordering.value_or(Ordering::automatic));
   const auto solver = [&](std::optional<Ordering> order) {
     return Solver<T>(runtime, problem, attempt, tile, flags.grid, order, flags.precision, show_progress);

@@ -14,14 +14,20 @@ Figures figures_for(const std::shared_ptr<Context>& context, Index tasks, Index 
           [owners](TileIndex k) { return owners(number(k)); }};
 }
 
+// Each block may take entries from each portion, so there are few, unless caps want them as small as the
+// blocks.
+Index portions_wanted(const Context& context, Index blocks) {
+  const Index few = Index{32} * context.communicator().size();
+  return std::max<Index>(1, std::isinf(context.common().task_bytes) ? std::min(blocks, few) : blocks);
+}
+
 /// The user's entries in portions, each of them sorted.
 template <class T>
 class SortedPortions {
  public:
   SortedPortions(const std::shared_ptr<Context>& context, const EllInput& input, const RowBlocks& blocks)
       : bounds_(blocks.count(input.rows()) + 1),
-        // Each block may take entries from each portion.
-        portions_(input.portions(std::clamp<Index>(bounds_ - 1, 1, Index{32} * blocks.ranks))),
+        portions_(input.portions(portions_wanted(*context, bounds_ - 1))),
         owners_(
             [count = count(), ranks = blocks.ranks](Index k) { return static_cast<int>(k * ranks / count); }),
         keys_(context, lengths_of(portions_, &Portion::values), owners_),

@@ -58,8 +58,10 @@ double TilingSearch::best_seconds() const { return best_ ? best_->score : never;
 std::vector<Index> TilingSearch::tile_sizes(Index half_bandwidth) const {
   if (layout_.tile > 0) return {layout_.tile};
   const bool with_gpus = hardware_.gpus > 0;
+  // Pivoting widens the band.
+  const Index panel_rows = layout_.structure == Structure::general ? 2 * half_bandwidth : 0;
   const Index largest = std::min(with_gpus ? largest_tile_on_gpus : largest_tile_on_cores,
-                                 largest_tile_within_caps(context_.common(), 0));
+                                 largest_tile_within_caps(context_.common(), panel_rows));
   // Tiny tiles would shut the GPU out of a band that is wide enough for it.
   const Index least = std::min(
       largest, with_gpus && half_bandwidth > longest_tiny_side ? longest_tiny_side + 1 : smallest_tile);

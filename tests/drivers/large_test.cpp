@@ -64,6 +64,9 @@ TEST_CASE("a matrix that exceeds the cap is solved through the scratch folder, a
                 "the cap on memory is too small");
   check_failure(run_tegula(with({"--scratch", folder.path("missing")})), 2, "cannot be the scratch folder");
 
+  check_failure(run_tegula(with({"--scratch", folder.path(""), "--method", "cg"})), 3,
+                "a list of its entries needs");
+
   // The disk fills up in the middle of the run.
   std::vector<std::string> limited = with({"--scratch", folder.path("")});
   limited.insert(limited.begin(), {"sh", "-c", R"(ulimit -f 2000; exec "$0" "$@")", TEGULA_PROGRAM});
@@ -73,6 +76,29 @@ TEST_CASE("a matrix that exceeds the cap is solved through the scratch folder, a
   CHECK_CONTAINS(run_tegula(with({"--scratch", folder.path("")})).out, "2.1 MB of the host's for tiles");
   CHECK(distance_from_ones(scratch.path("x.npy")) < 1e-13);
   CHECK(folder.file_count() == 0);
+}
+
+TEST_CASE("an iteration cuts its blocks to suit the cap, and stops when the disk loses one") {
+  constexpr Index n = 20000;
+  std::string text =
+      fmt::format("%%MatrixMarket matrix coordinate real symmetric\n{0} {0} {1}\n1 1 4\n", n, 2 * n - 1);
+  for (Index i = 2; i <= n; ++i) text += fmt::format("{0} {0} 4\n{0} {1} -1\n", i, i - 1);
+  const Scratch scratch;
+  std::vector<std::string> words{TEGULA_PROGRAM,
+                                 "solve",
+                                 scratch.write("a.mtx", text),
+                                 "--method",
+                                 "gmres",
+                                 "--cpus",
+                                 "2",
+                                 "--host-memory",
+                                 "3MiB",
+                                 "--scratch",
+                                 scratch.path(""),
+                                 "--json"};
+  CHECK(run_program(words).json()["residual"] <= 1e-8);
+  words.insert(words.begin(), {"sh", "-c", R"(ulimit -f 200; exec "$0" "$@")"});
+  check_failure(run_program(words), 3, "a tile in the scratch folder was lost");
 }
 
 TEST_CASE("caps and grids that make no sense are refused") {

@@ -21,7 +21,7 @@ unsigned setting(const char* name, unsigned otherwise) {
 
 /// Ends a process that hangs.
 struct Watchdog {
-  Watchdog() { alarm(120); }
+  Watchdog() { alarm(60); }
   Watchdog(const Watchdog&) = delete;
   Watchdog& operator=(const Watchdog&) = delete;
   ~Watchdog() { alarm(0); }
