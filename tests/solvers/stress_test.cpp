@@ -154,8 +154,9 @@ TEST_CASE("a factorization that exceeds the cap reads a few times its size from 
   a.wait();
   const auto bytes_read = [] { return detail::kernel_figure("/proc/self/io", "rchar:") / 1024; };
   const double before = bytes_read();
+  const auto factor = cholesky(std::move(a));
   // The factor is all ones.
-  CHECK(cholesky(std::move(a)).log_determinant().get() == 0);
+  CHECK(factor.log_determinant().get() == 0);
   const double triangles = (bytes_read() - before) / (n * n / 2.0 * sizeof(double));
   CAPTURE(triangles);
   // A step at a time would read about 15.
