@@ -27,9 +27,10 @@ include(cmake/PageTemplate.cmake)
 
 # All that reads or writes files. It needs neither StarPU nor MPI.
 add_library(tegula_io STATIC
-  core/input_file.cpp core/output_file.cpp
+  core/input_file.cpp core/output_file.cpp core/scratch_file.cpp
   io/cells.cpp io/delimited.cpp io/entry_list.cpp io/file_matrix.cpp io/fortran_format.cpp io/harwell_boeing.cpp
   io/inla.cpp io/matrix_file.cpp io/matrix_market.cpp io/npy.cpp io/stored_array.cpp io/table_form.cpp io/text.cpp
+  io/dealt_array.cpp io/value_list.cpp
   traces/analysis.cpp traces/bounds.cpp traces/causes.cpp traces/dot.cpp traces/json_stream.cpp traces/page.cpp
   traces/report_json.cpp traces/report_text.cpp traces/tables.cpp traces/task_order.cpp traces/trace_reader.cpp
   traces/trace_writer.cpp traces/verdict.cpp)
@@ -54,7 +55,8 @@ add_library(tegula SHARED
   tiles/arrays.cpp tiles/column_codes.cpp tiles/ell_input.cpp tiles/ell_storage.cpp tiles/row_blocks.cpp
   codelets/assembly_cpu.cpp codelets/ell_cpu.cpp codelets/sweep_cpu.cpp solvers/ell_assembly.cpp solvers/ell_matrix.cpp
   solvers/ell_products.cpp solvers/iterative.cpp solvers/linear_operator.cpp solvers/preconditioners.cpp solvers/sweep.cpp
-  core/scratch_disk.cpp tiles/distribution.cpp)
+  core/scratch_disk.cpp tiles/distribution.cpp core/error_codes.cpp core/responder.cpp core/routing.cpp
+  tiles/dealt_pattern.cpp tiles/dissection.cpp)
 if(tegula_with_cuda)
   target_sources(tegula PRIVATE core/copy_kernels.cu core/cuda.cpp core/gpu.cpp core/gpu_copier.cpp core/stream_timer.cpp
     codelets/assembly.cu codelets/blas_gpu.cpp codelets/both_ways.cu codelets/conversion.cu codelets/eliminator.cu
@@ -78,9 +80,14 @@ target_link_libraries(spacetime PRIVATE spacetime_model tegula tegula_io)
 add_executable(tegula_driver
   drivers/attempt.cpp drivers/factor.cpp drivers/given_matrix.cpp drivers/info.cpp drivers/inverse_entries.cpp
   drivers/iterated.cpp drivers/main.cpp drivers/matrix_command.cpp drivers/problem.cpp drivers/progress.cpp drivers/report.cpp
-  drivers/scaled_matrix.cpp drivers/solution.cpp drivers/trace.cpp
+  drivers/scaled_matrix.cpp drivers/solution.cpp drivers/trace.cpp drivers/dealt_matrix.cpp
   drivers/bench/bench.cpp drivers/bench/case.cpp drivers/bench/cpu_cases.cpp drivers/bench/test_matrix.cpp
-  drivers/bench/sparse_cases.cpp drivers/bench/sparse_matrix.cpp drivers/bench/eigen_peer.cpp)
+  drivers/bench/sparse_cases.cpp drivers/bench/sparse_matrix.cpp drivers/bench/eigen_peer.cpp
+  drivers/bench/rank_cases.cpp)
+if(TEGULA_SCALAPACK)
+  target_sources(tegula_driver PRIVATE drivers/bench/scalapack_peer.cpp)
+  target_link_libraries(tegula_driver PRIVATE ${TEGULA_SCALAPACK})
+endif()
 if(tegula_with_cuda)
   target_sources(tegula_driver PRIVATE drivers/bench/block_loop.cpp drivers/bench/cusolver_peer.cpp
     drivers/bench/dense_gpu_cases.cpp drivers/bench/spacetime_problem.cpp drivers/bench/structured_gpu_cases.cpp
@@ -93,7 +100,8 @@ endif()
 # functions from the sources that have no threads.
 set_source_files_properties(drivers/bench/eigen_peer.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "${OpenMP_CXX_FLAGS}" COMPILE_DEFINITIONS Eigen=ThreadedEigen)
-target_compile_definitions(tegula_driver PRIVATE TEGULA_WITH_PEERS=$<BOOL:${TEGULA_PEERS}>)
+target_compile_definitions(tegula_driver PRIVATE TEGULA_WITH_PEERS=$<BOOL:${TEGULA_PEERS}>
+  TEGULA_WITH_SCALAPACK=$<BOOL:${TEGULA_SCALAPACK}>)
 target_link_libraries(tegula_driver PRIVATE tegula tegula_io tegula_internal CLI11::CLI11 Eigen3::Eigen
   ${OpenMP_CXX_LIBRARIES})
 set_target_properties(tegula_driver PROPERTIES OUTPUT_NAME tegula)

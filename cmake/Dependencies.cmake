@@ -14,6 +14,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 if(TEGULA_PEERS)
   find_package(OpenMP REQUIRED COMPONENTS CXX)
+  find_library(TEGULA_SCALAPACK NAMES scalapack-openmpi scalapack DOC "An optional peer, built for the same MPI")
 endif()
 # Headers are all that we need, and CMake's ways to find Boost differ from version to version.
 find_path(BOOST_GRAPH_INCLUDE_DIR boost/graph/cuthill_mckee_ordering.hpp REQUIRED)

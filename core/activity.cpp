@@ -59,8 +59,9 @@ std::exception_ptr Activity::wait(const Progress& progress) {
 void Activity::begin_message(Progress& progress, Index bytes, double window) {
   begin(progress);
   std::unique_lock lock(mutex_);
-  message_ended_.wait(
-      lock, [&] { return message_bytes_ == 0 || static_cast<double>(message_bytes_ + bytes) <= window; });
+  message_ended_.wait(lock, [&] {
+    return bytes == 0 || message_bytes_ == 0 || static_cast<double>(message_bytes_ + bytes) <= window;
+  });
   message_bytes_ += bytes;
 }
 

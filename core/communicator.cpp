@@ -4,9 +4,12 @@
 #include <array>
 #include <cstdlib>
 #include <functional>
+#include <numeric>
 
 #include "tegula/core/environment.hpp"
 #include "tegula/core/error.hpp"
+#include "tegula/core/error_codes.hpp"
+#include "tegula/core/polling.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -40,46 +43,6 @@ void start_mpi() {
   std::atexit([] { our_mpi.reset(); });
 }
 
-enum class Kind : char { invalid_input, out_of_resources, numerical_failure, bad_pivot, task_failed };
-
-std::string encode(const std::exception_ptr& failure) {
-  const auto with = [](Kind kind, const std::string& text) { return static_cast<char>(kind) + text; };
-  try {
-    std::rethrow_exception(failure);
-  } catch (const InvalidInput& error) {
-    return with(Kind::invalid_input, error.what());
-  } catch (const OutOfResources& error) {
-    return with(Kind::out_of_resources, error.what());
-  } catch (const std::bad_alloc&) {
-    return with(Kind::out_of_resources, "out of memory");
-  } catch (const NotPositiveDefinite& error) {
-    return with(Kind::bad_pivot, std::to_string(error.row()));
-  } catch (const NumericalFailure& error) {
-    return with(Kind::numerical_failure, error.what());
-  } catch (const std::exception& error) {
-    return with(Kind::task_failed, error.what());
-  } catch (...) {
-    return with(Kind::task_failed, "a task threw something that is not a std::exception");
-  }
-}
-
-std::exception_ptr decode(const std::string& code) {
-  const std::string text = code.substr(1);
-  switch (static_cast<Kind>(code.front())) {
-    case Kind::invalid_input:
-      return std::make_exception_ptr(InvalidInput(text));
-    case Kind::out_of_resources:
-      return std::make_exception_ptr(OutOfResources(text));
-    case Kind::numerical_failure:
-      return std::make_exception_ptr(NumericalFailure(text));
-    case Kind::bad_pivot:
-      return std::make_exception_ptr(NotPositiveDefinite(std::stoll(text)));
-    case Kind::task_failed:
-      break;
-  }
-  return std::make_exception_ptr(TaskFailed(text));
-}
-
 }  // namespace
 
 Communicator::Communicator(bool local) {
@@ -107,31 +70,35 @@ Communicator::~Communicator() {
   MPI_Comm_free(&tile_channel_);
 }
 
-void Communicator::sum(std::span<double> values) const {
-  if (size_ == 1) return;
-  MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, MPI_SUM,
-                collectives_);
-}
-
-void Communicator::merge(std::span<std::byte> bytes) const {
-  for (std::size_t first = 0; size_ > 1 && first < bytes.size(); first += largest_piece) {
-    const auto piece = static_cast<int>(std::min(largest_piece, bytes.size() - first));
-    MPI_Allreduce(MPI_IN_PLACE, &bytes[first], piece, MPI_BYTE, MPI_BOR, collectives_);
+template <class Item>
+void Communicator::combine(std::span<Item> items, MPI_Datatype type, MPI_Op operation) const {
+  for (std::size_t first = 0; size_ > 1 && first < items.size(); first += largest_piece) {
+    const auto piece = static_cast<int>(std::min(largest_piece, items.size() - first));
+    MPI_Allreduce(MPI_IN_PLACE, &items[first], piece, type, operation, collectives_);
   }
 }
 
-Index Communicator::minimum(Index value) const {
-  if (size_ > 1) MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, MPI_MIN, collectives_);
+void Communicator::sum(std::span<double> values) const { combine(values, MPI_DOUBLE, MPI_SUM); }
+void Communicator::sum(std::span<long double> values) const { combine(values, MPI_LONG_DOUBLE, MPI_SUM); }
+void Communicator::merge_bytes(std::span<std::byte> bytes) const { combine(bytes, MPI_BYTE, MPI_BOR); }
+
+Index Communicator::total(Index value) const {
+  combine(std::span<Index>(&value, 1), MPI_INT64_T, MPI_SUM);
   return value;
 }
 
-Share Communicator::share_of(const std::string& resource) const {
+Index Communicator::minimum(Index value) const {
+  combine(std::span<Index>(&value, 1), MPI_INT64_T, MPI_MIN);
+  return value;
+}
+
+Share Communicator::share_of(const std::string& resource, int order) const {
   Share share;
   if (size_ == 1) return share;
   MPI_Comm node = MPI_COMM_NULL;
   MPI_Comm sharers = MPI_COMM_NULL;
   MPI_Comm_split_type(collectives_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node);
-  MPI_Comm_split(node, static_cast<int>(std::hash<std::string>{}(resource) >> 34U), rank_, &sharers);
+  MPI_Comm_split(node, static_cast<int>(std::hash<std::string>{}(resource) >> 34U), order, &sharers);
   MPI_Comm_rank(sharers, &share.position);
   MPI_Comm_size(sharers, &share.count);
   MPI_Comm_free(&sharers);
@@ -142,9 +109,7 @@ Share Communicator::share_of(const std::string& resource) const {
 std::exception_ptr Communicator::agree(const std::exception_ptr& failure) const {
   const auto first = static_cast<int>(minimum(failure ? rank_ : size_));
   if (first == size_) return nullptr;
-  std::string code = first == rank_ ? encode(failure) : "";
-  broadcast(code, first);
-  return decode(code);
+  return decode_error(broadcast(first == rank_ ? encode_error(failure) : "", first));
 }
 
 // In pieces, since MPI counts in 32 bits. One that is not full ends the message.
@@ -167,12 +132,32 @@ std::string Communicator::receive(int from) const {
   return bytes;
 }
 
-void Communicator::broadcast(std::string& text, int root) const {
-  if (size_ == 1) return;
-  auto length = static_cast<int>(text.size());
+std::string Communicator::broadcast(std::string_view bytes, int root) const {
+  std::string all(root == rank_ ? bytes : "");
+  if (size_ == 1) return all;
+  auto length = static_cast<int>(all.size());
   MPI_Bcast(&length, 1, MPI_INT, root, collectives_);
-  text.resize(length);
-  MPI_Bcast(text.data(), length, MPI_CHAR, root, collectives_);
+  all.resize(length);
+  MPI_Bcast(all.data(), length, MPI_BYTE, root, collectives_);
+  return all;
+}
+
+void Communicator::exchange(int item_bytes, const void* sent, const std::vector<int>& sent_starts,
+                            void* received, const std::vector<int>& received_starts) const {
+  const auto counts = [](std::vector<int> starts) {
+    std::adjacent_difference(starts.begin(), starts.end(), starts.begin());
+    return starts;
+  };
+  MPI_Datatype item = MPI_DATATYPE_NULL;
+  MPI_Type_contiguous(item_bytes, MPI_BYTE, &item);
+  MPI_Type_commit(&item);
+  MPI_Alltoallv(sent, &counts(sent_starts)[1], sent_starts.data(), item, received,
+                &counts(received_starts)[1], received_starts.data(), item, collectives_);
+  MPI_Type_free(&item);
+}
+
+void Communicator::wait_for_all() const {
+  if (size_ > 1) meet_quietly(collectives_);
 }
 
 }  // namespace tegula::detail

@@ -43,7 +43,10 @@ Common Context::find_common() const {
       .gpus = communicator_.minimum(std::ssize(gpus)),
       .bytes = on_all_ranks((capped ? part_of_capped_memory : part_of_memory_for_matrices) * largest),
       .gpu_bytes = communicator_.minimum(static_cast<Index>(one_gpu)),
-      .working_bytes = on_all_ranks(gpus.empty() ? host : gpu_count * one_gpu)};
+      .working_bytes = on_all_ranks(gpus.empty() ? host : gpu_count * one_gpu),
+      .host_bytes = on_all_ranks(host),
+      .any_has_gpus = communicator_.total(std::ssize(gpus)) > 0,
+      .capped = capped};
   if (!capped) return common;
 
   // Tiles that tasks or messages have in hand cannot make way for others. If those filled a memory, all would
@@ -52,7 +55,6 @@ Common Context::find_common() const {
   double for_a_worker = host / (resources().cpus + gpu_count * streams);
   if (!gpus.empty()) for_a_worker = std::min(for_a_worker, one_gpu / streams);
   common.task_bytes = on_all_ranks(for_a_worker / 2);
-  common.message_bytes = on_all_ranks(host / 8);
   return common;
 }
 
@@ -65,18 +67,28 @@ void Context::require_room_for_task(double bytes) const {
 }
 
 void Context::require_room(double bytes) const {
+  if (has_room(bytes)) return;
   const double left = common_.bytes - reserved_bytes_;
-  if (bytes <= left) return;
   throw OutOfResources(
       fmt::format("the matrix does not fit in memory: it needs {}{}, and {} is available{}",
                   format_bytes(bytes), communicator_.size() > 1 ? " on a rank" : "", format_bytes(left),
                   resources().capped && !resources().scratch ? "; a scratch folder would add room" : ""));
 }
 
-std::shared_ptr<void> Context::reserve(double bytes) {
+std::shared_ptr<void> Context::reserve(double bytes, double for_window) {
   require_room(bytes);
   reserved_bytes_ += bytes;
-  return {nullptr, [this, bytes](void* /*unused*/) { reserved_bytes_ -= bytes; }};
+  reserved_for_window_ += for_window;
+  return {nullptr, [this, bytes, for_window](void* /*unused*/) {
+            reserved_bytes_ -= bytes;
+            reserved_for_window_ -= for_window;
+          }};
+}
+
+double Context::window() const {
+  // Enough for small tiles never to wait for it.
+  constexpr double least = 32e6;
+  return std::min(common_.host_bytes / 8, std::max(least, reserved_for_window_));
 }
 
 void Context::return_spare_memory() const {

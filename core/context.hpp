@@ -21,9 +21,12 @@ struct Common {
   Index gpu_bytes = 0;
   /// That in which the tasks on large tiles run: the GPUs' if there are any, and else the host's.
   double working_bytes = 0;
-  /// Under caps, the most that one task's tiles may take, and those of all messages that are under way.
+  /// The host's.
+  double host_bytes = 0;
+  bool any_has_gpus = false;
+  /// Whether any rank has a cap or a scratch folder. A task's tiles may then take at most `task_bytes`.
+  bool capped = false;
   double task_bytes = std::numeric_limits<double>::infinity();
-  double message_bytes = std::numeric_limits<double>::infinity();
 };
 
 /// A running runtime. Matrices and futures share it, so they may be destroyed in any order.
@@ -52,12 +55,17 @@ class Context {
     starpu_profiling_status_set(log != nullptr ? STARPU_PROFILING_ENABLE : STARPU_PROFILING_DISABLE);
   }
 
+  [[nodiscard]] bool has_room(double bytes) const { return bytes <= common_.bytes - reserved_bytes_; }
   /// Throws OutOfResources, on all ranks, unless each has this much memory left.
   void require_room(double bytes) const;
   /// Throws the same if a task with this much in its tiles is more than the caps allow.
   void require_room_for_task(double bytes) const;
   /// Sets memory aside until the result is destroyed. StarPU would abort or hang if it ran out later.
-  [[nodiscard]] std::shared_ptr<void> reserve(double bytes);
+  /// `for_window` is the part of it that widens the window.
+  [[nodiscard]] std::shared_ptr<void> reserve(double bytes, double for_window);
+  /// The most bytes of other ranks' tiles that may be on their way here, or waiting for their last tasks.
+  /// Beyond that, submission waits.
+  [[nodiscard]] double window() const;
   /// Of what tasks have freed, which the heaps of cores and GPUs would keep.
   void return_spare_memory() const;
 
@@ -68,6 +76,7 @@ class Context {
   Plan plan_;
   Common common_;
   double reserved_bytes_ = 0;
+  double reserved_for_window_ = 0;
   Index calls_ = 0;
   Index sent_bytes_ = 0;
   TaskLog* log_ = nullptr;

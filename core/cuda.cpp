@@ -27,7 +27,9 @@ std::vector<GpuDescription> visible_gpus() {
     check(cudaGetDeviceProperties(&properties, gpu));
     const auto uuid = std::bit_cast<std::array<unsigned char, sizeof properties.uuid>>(properties.uuid);
     gpus.push_back({properties.name, fmt::format("{:02x}", fmt::join(uuid, "")),
-                    static_cast<double>(properties.totalGlobalMem)});
+                    static_cast<double>(properties.totalGlobalMem),
+                    fmt::format("{:04x}:{:02x}:{:02x}.0", properties.pciDomainID, properties.pciBusID,
+                                properties.pciDeviceID)});
   }
   return gpus;
 }

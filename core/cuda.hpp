@@ -17,6 +17,9 @@ struct GpuDescription {
   /// The same in every process that sees this card.
   std::string identity;
   double bytes = 0;
+  std::string pci_address = {};
+  /// The first hardware thread of the processor that it is attached to, by hwloc's logical index.
+  unsigned nearest_core = 0;
 };
 
 std::vector<GpuDescription> visible_gpus();

@@ -2,20 +2,33 @@
 
 #include <starpu_mpi.h>
 
-#include <cmath>
-
 namespace tegula::detail {
 namespace {
+
+// Beside its task's 2 kB, such a one is not worth counting to the end.
+constexpr Index small_message = 16384;
 
 struct Message {
   Activity& activity;
   std::shared_ptr<Progress> progress;
   Index bytes;
+  Handle tile;
 };
+
+Message* begin_message(Context& context, const std::shared_ptr<Progress>& progress, const Tile& tile,
+                       Index bytes) {
+  context.activity().begin_message(*progress, bytes, context.window());
+  return new Message{context.activity(), progress, bytes, tile.handle()};
+}
 
 void message_passed(void* message) {
   const std::unique_ptr<Message> done(static_cast<Message*>(message));
   done->activity.end_message(*done->progress, done->bytes);
+}
+
+void copy_outlived_its_tasks(void* message) {
+  starpu_data_release_on_node(static_cast<Message*>(message)->tile, STARPU_ACQUIRE_NO_NODE);
+  message_passed(message);
 }
 
 }  // namespace
@@ -32,27 +45,35 @@ void Exchange::before(const Operand& operand) const {
 void Exchange::after(const Operand& operand) const {
   if (!operand.writes()) return;
   if (const int owner = operand.owner(); owner != executor_) pass(operand, executor_, owner);
-  forget_copies(context_, operand);
+  forget_copies(context_, progress_, operand);
 }
 
-void Exchange::forget_copies(Context& context, const Tile& tile) {
-  if (context.communicator().size() == 1) return;
-  if (Handle handle = tile.handle()) starpu_mpi_cache_flush(context.communicator().tile_channel(), handle);
+void Exchange::forget_copies(Context& context, const std::shared_ptr<Progress>& progress, const Tile& tile) {
+  Handle handle = context.communicator().size() == 1 ? nullptr : tile.handle();
+  if (handle == nullptr) return;
+  // Urgent tasks run far ahead of the others, for which the copies of many steps would pile up.
+  if (starpu_mpi_cached_receive(handle) != 0 && (tile.bytes() > small_message || context.common().capped))
+    starpu_data_acquire_on_node_cb(handle, STARPU_ACQUIRE_NO_NODE, STARPU_W, copy_outlived_its_tasks,
+                                   begin_message(context, progress, tile, tile.bytes()));
+  starpu_mpi_cache_flush(context.communicator().tile_channel(), handle);
 }
 
 void Exchange::pass(const Tile& tile, int from, int to) const {
   const Communicator& ranks = context_.communicator();
   if (ranks.rank() != from && ranks.rank() != to) return;
-  auto* message = new Message{context_.activity(), progress_, tile.bytes()};
-  const double window = context_.common().message_bytes;
-  context_.activity().begin_message(*progress_, tile.bytes(), window);
+  const bool capped = context_.common().capped;
+  // A tile that is being sent takes no more memory, but cannot make way.
+  Message* message =
+      begin_message(context_, progress_, tile, ranks.rank() == to || capped ? tile.bytes() : 0);
   Handle handle = tile.handle();
   TaskLog* log = context_.log();
   if (ranks.rank() == from) {
     if (log != nullptr) log->add_sent(tile, to, tile.bytes());
     context_.sent_bytes() += tile.bytes();
-    // A tile that came before its receiver had made room would get a buffer outside the window.
-    const auto send = std::isinf(window) ? starpu_mpi_isend_detached_prio : starpu_mpi_issend_detached_prio;
+    // A tile that came before its receiver had made room would get a buffer outside the window. With an MPI
+    // that reaches GPUs, StarPU 1.4.7 would also crash, by a memcpy from there to a GPU.
+    const bool may_be_early = tile.bytes() <= small_message && !capped && !context_.common().any_has_gpus;
+    const auto send = may_be_early ? starpu_mpi_isend_detached_prio : starpu_mpi_issend_detached_prio;
     send(handle, to, tile.tag(), priority_, ranks.tile_channel(), message_passed, message);
   } else {
     if (log != nullptr) log->add_received(tile, from);

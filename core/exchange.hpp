@@ -20,7 +20,7 @@ class Exchange {
   void after(const Operand& operand) const;
 
   /// Drops the copies that ranks other than the owner have.
-  static void forget_copies(Context& context, const Tile& tile);
+  static void forget_copies(Context& context, const std::shared_ptr<Progress>& progress, const Tile& tile);
 
  private:
   void pass(const Tile& tile, int from, int to) const;

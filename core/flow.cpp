@@ -90,10 +90,10 @@ void Flow::send_to_host(const Tile& tile) {
 
 void Flow::release(const Tile& tile) {
   tile.set->released(*this, tile.position);
-  Exchange::forget_copies(context_, tile);
+  set_aside(tile);
 }
 
-void Flow::set_aside(const Tile& tile) { Exchange::forget_copies(context_, tile); }
+void Flow::set_aside(const Tile& tile) { Exchange::forget_copies(context_, progress_, tile); }
 
 void Flow::set_check(TileSet& evidence, std::function<void()> check) {
   // Otherwise the two would keep each other alive.
@@ -117,9 +117,12 @@ Priority Flow::priority(std::span<const Operand> operands) const {
 
 void Flow::dispatch(std::span<const Operand> operands, int executor, std::unique_ptr<Task> task,
                     const Transfer* transfer) {
-  Index bytes = 0;
-  for (const Operand& operand : transfer == nullptr ? operands : operands.first(1)) bytes += operand.bytes();
-  context_.require_room_for_task(static_cast<double>(bytes));
+  if (context_.common().capped) {
+    Index bytes = 0;
+    for (const Operand& operand : transfer == nullptr ? operands : operands.first(1))
+      bytes += operand.bytes();
+    context_.require_room_for_task(static_cast<double>(bytes));
+  }
   context_.activity().wait_for_room();
   // Nothing waits for a tile that is on its way out, so it yields to those on their way in.
   const bool outward =
@@ -157,6 +160,13 @@ void Flow::run_here(std::span<const Operand> operands, std::unique_ptr<Task> tas
     entries += operand.size();
   }
   submission.for_cores = submission.longest_side <= longest_tiny_side && !context_.resources().gpus_asked_for;
+  // Those of a complex product with a vector.
+  constexpr double few_flops_per_entry = 8;
+  submission.bound_by_bus =
+      !priority.critical &&
+      std::ranges::any_of(operands, [](const Operand& operand) { return operand.set->exceeds_gpus(); }) &&
+      submission.task->flops() > 0 &&
+      submission.task->flops() <= few_flops_per_entry * static_cast<double>(entries);
   for (const Operand& operand : operands) submission.operands.push_back({operand.handle(), mode_of(operand)});
   if (TaskLog* log = context_.log()) {
     const TaskLabel label{algorithm_, lineage_->order(), step(), result_of(operands).position};

@@ -18,7 +18,8 @@ constexpr unsigned chunk_bytes = 1U << 18U;
 
 }  // namespace
 
-InputFile::InputFile(std::string path) : path_(std::move(path)) {
+InputFile::InputFile(std::string path, bool sums) : path_(std::move(path)) {
+  if (sums) checksum_ = 0;
   gzFile file = gzopen(path_.c_str(), "rb");
   if (file == nullptr) fail(std::strerror(errno));
   file_.reset(file, gzclose);
@@ -36,6 +37,8 @@ bool InputFile::read_more() {
   if (status == Z_BUF_ERROR) fail("the compressed file is truncated");
   if (status != Z_OK) fail("the compressed file is damaged");
   buffer_.resize(kept + count);
+  if (checksum_)
+    checksum_ = *checksum_ * 31 + std::hash<std::string_view>{}(std::string_view(buffer_).substr(kept));
   return count > 0;
 }
 

@@ -17,12 +17,14 @@ class InputFile {
  public:
   static constexpr std::size_t longest_line = std::size_t{64} << 20U;
 
-  explicit InputFile(std::string path);
+  /// `sums` keeps a checksum of what was read.
+  explicit InputFile(std::string path, bool sums = false);
 
   [[nodiscard]] const std::string& path() const { return path_; }
   /// The number, from 1, of the line that next_line() gave last.
   [[nodiscard]] Index line_number() const { return line_number_; }
 
+  [[nodiscard]] std::size_t checksum() const { return checksum_.value_or(0); }
   [[nodiscard]] bool line_was_ended() const { return line_was_ended_; }
 
   /// The start and the length of what was not taken, if this is a file that is not compressed.
@@ -44,6 +46,7 @@ class InputFile {
 
   std::string path_;
   std::shared_ptr<gzFile_s> file_;
+  std::optional<std::size_t> checksum_;
   std::string buffer_;
   std::size_t position_ = 0;
   Index line_number_ = 0;

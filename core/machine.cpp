@@ -62,6 +62,16 @@ void survey_cores(hwloc_topology_t topology, Machine& machine) {
   machine.processor = model == nullptr ? "unknown processor" : model;
 }
 
+void locate_gpus(hwloc_topology_t topology, Machine& machine) {
+  for (GpuDescription& gpu : machine.gpus) {
+    hwloc_obj_t card = hwloc_get_pcidev_by_busidstring(topology, gpu.pci_address.c_str());
+    if (card == nullptr) continue;
+    hwloc_obj_t thread = hwloc_get_obj_inside_cpuset_by_type(
+        topology, hwloc_get_non_io_ancestor_obj(topology, card)->cpuset, HWLOC_OBJ_PU, 0);
+    if (thread != nullptr) gpu.nearest_core = thread->logical_index;
+  }
+}
+
 }  // namespace
 
 double kernel_figure(const std::string& file, const std::string& label) {
@@ -82,12 +92,15 @@ Machine survey_machine() {
   hwloc_topology_t topology = nullptr;
   if (hwloc_topology_init(&topology) != 0) throw std::bad_alloc();
   const std::unique_ptr<hwloc_topology, void (*)(hwloc_topology_t)> owner(topology, hwloc_topology_destroy);
-  if (hwloc_topology_load(topology) != 0) throw OutOfResources("hwloc cannot find the processors");
   Machine machine;
+  machine.gpus = visible_gpus();
+  // Searching the buses takes time, and one GPU leaves no choice.
+  if (machine.gpus.size() > 1) hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
+  if (hwloc_topology_load(topology) != 0) throw OutOfResources("hwloc cannot find the processors");
   survey_cores(topology, machine);
+  locate_gpus(topology, machine);
   machine.available_bytes = available_host_bytes();
   machine.address_space = address_space_left();
-  machine.gpus = visible_gpus();
   return machine;
 }
 

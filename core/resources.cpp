@@ -4,10 +4,11 @@
 #include <starpu_config.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "tegula/core/anywhere.hpp"
 #include "tegula/core/error.hpp"
-#include "tegula/core/scratch_disk.hpp"
+#include "tegula/core/scratch_file.hpp"
 #include "tegula/core/units.hpp"
 
 namespace tegula::detail {
@@ -30,8 +31,8 @@ void require_within(const char* name, const std::optional<int>& value, int least
 
 // The first item and the number of items in a share. With too few items, neighbours get the same one.
 std::pair<int, int> part_of(int items, Share share) {
-  const int first = items * share.position / share.count;
-  const int end = items * (share.position + 1) / share.count;
+  const auto first = static_cast<int>(share.first_of(items));
+  const auto end = static_cast<int>(share.end_of(items));
   return {first, std::min(items, std::max(1, end - first))};
 }
 
@@ -48,7 +49,12 @@ void choose_gpus(const Machine& machine, const Shares& shares, const RuntimeOpti
                     with_cuda ? fmt::format("found {}", visible) : "this build has no CUDA"));
   }
   if (wanted == 0) return;
-  for (int gpu = first; gpu < first + wanted; ++gpu) resources.gpus.push_back(gpu % visible);
+  // Ranks stand in the order of their cores. In that order too, the GPUs go to the ranks beside them.
+  std::vector<int> in_order(visible);
+  std::iota(in_order.begin(), in_order.end(), 0);
+  if (share.count > 1)
+    std::ranges::stable_sort(in_order, {}, [&](int gpu) { return machine.gpus[gpu].nearest_core; });
+  for (int gpu = first; gpu < first + wanted; ++gpu) resources.gpus.push_back(in_order[gpu % visible]);
   resources.gpus_asked_for = options.gpus.has_value();
   resources.ranks_per_gpu = divided_up(wanted * share.count, visible);
   const int cores = part_of(static_cast<int>(machine.usable_cores.size()), shares.cores).second;
@@ -119,7 +125,7 @@ Shares find_shares(const Machine& machine, const Communicator& communicator) {
   std::string gpus;
   for (const GpuDescription& gpu : machine.gpus) gpus += gpu.identity;
   return {.cores = communicator.share_of(fmt::to_string(fmt::join(machine.usable_cores, ","))),
-          .gpus = communicator.share_of(gpus),
+          .gpus = communicator.share_of(gpus, static_cast<int>(machine.usable_cores.front())),
           .memory = communicator.share_of("")};
 }
 

@@ -6,11 +6,13 @@
 #include <starpu_mpi.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "tegula/core/bus_files.hpp"
 #include "tegula/core/environment.hpp"
 #include "tegula/core/error.hpp"
+#include "tegula/core/scratch_disk.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -27,8 +29,9 @@ void set_environment(ScopedEnvironment& environment, const Resources& resources)
   environment.set("STARPU_SCHED", resources.scheduler);
   environment.set("STARPU_NWORKER_PER_CUDA", std::to_string(std::max(1, resources.workers_per_gpu)));
   environment.set("STARPU_CUDA_THREAD_PER_WORKER", resources.thread_per_gpu_worker ? "1" : "0");
-  // A task that a busy stream took ahead of time would wait behind it, however urgent it is.
-  environment.suggest("STARPU_CUDA_PIPELINE", "1");
+  // A task that a busy stream took ahead of time would wait behind it, however urgent it is. That pays only
+  // where its tiles have to be fetched meanwhile.
+  environment.suggest("STARPU_CUDA_PIPELINE", std::isinf(resources.gpu_bytes) ? "1" : "2");
   for (const char* name :
        {"STARPU_CUDA_THREAD_PER_DEV", "STARPU_WORKERS_CUDAID", "STARPU_MAIN_THREAD_BIND"}) {
     environment.set(name, std::nullopt);
@@ -134,7 +137,7 @@ void StarpuInstance::start(const Machine& machine, const Resources& resources) {
     throw OutOfResources(fmt::format("StarPU cannot start: {}", std::strerror(-status)));
   }
   started_ = true;
-  if (disk_) disk_->join_starpu(resources.scratch_bytes);
+  if (disk_) add_disk_to_starpu(*disk_, resources.scratch_bytes);
   if (resources.crowded) yield_hook_ = starpu_progression_hook_register(yield_core, nullptr);
 }
 

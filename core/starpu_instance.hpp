@@ -4,7 +4,7 @@
 
 #include "tegula/core/communicator.hpp"
 #include "tegula/core/resources.hpp"
-#include "tegula/core/scratch_disk.hpp"
+#include "tegula/core/scratch_file.hpp"
 
 namespace tegula::detail {
 
@@ -28,7 +28,7 @@ class StarpuInstance {
   void stop() const;
 
   const Communicator& communicator_;
-  std::optional<ScratchDisk> disk_;
+  std::optional<ScratchFile> disk_;
   bool started_ = false;
   int yield_hook_ = -1;
   std::vector<Index> tag_ranges_;

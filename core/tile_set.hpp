@@ -40,6 +40,8 @@ class TileSet {
   [[nodiscard]] virtual Extent extent(TilePosition position) const = 0;
   [[nodiscard]] virtual Index element_size() const = 0;
   [[nodiscard]] virtual int owner(TilePosition position) const = 0;
+  /// Whether this rank's tiles are more than its GPUs hold.
+  [[nodiscard]] virtual bool exceeds_gpus() const = 0;
   /// A number that no other tile of the runtime has had, the same on all ranks.
   [[nodiscard]] virtual Index tag(TilePosition position) const = 0;
   /// Null if this rank has not touched the tile.

@@ -115,7 +115,9 @@ std::uint32_t Workers::kinds_for(const Submission& submission) const {
   if (gpu_memories_.empty()) return STARPU_CPU;
   if (starpu_cpu_worker_get_count() == 0) return STARPU_CUDA;
   if (submission.memory || submission.for_cores) return STARPU_CPU;
-  return submission.longest_side > longest_side_for_cores ? STARPU_CUDA : STARPU_CPU | STARPU_CUDA;
+  return submission.longest_side > longest_side_for_cores && !submission.bound_by_bus
+             ? STARPU_CUDA
+             : STARPU_CPU | STARPU_CUDA;
 }
 
 void Workers::submit(Submission submission, Activity& activity, const std::shared_ptr<Progress>& progress) {

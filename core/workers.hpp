@@ -42,6 +42,8 @@ struct Submission {
   /// That of any operand. It decides the kind of worker, so a vector's tasks run where its matrix's do.
   int longest_side = 0;
   bool for_cores = false;
+  /// It takes less time than its tiles would to cross the bus, and they may well not be on a GPU.
+  bool bound_by_bus = false;
   /// If set, the task moves data: it reaches its first operand in this memory, and only waits for any others.
   std::optional<int> memory = std::nullopt;
   /// Set while a trace is being recorded.

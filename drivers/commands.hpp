@@ -42,10 +42,11 @@ using Names = std::array<std::pair<std::string_view, Value>, count>;
 
 inline constexpr Names<Entries, 3> entries_names{
     {{"diagonal", Entries::diagonal}, {"pattern", Entries::pattern}, {"all", Entries::all}}};
-inline constexpr Names<Ordering, 5> ordering_names{{{"auto", Ordering::automatic},
+inline constexpr Names<Ordering, 6> ordering_names{{{"auto", Ordering::automatic},
                                                     {"natural", Ordering::natural},
                                                     {"rcm", Ordering::rcm},
                                                     {"both-ends", Ordering::both_ends},
+                                                    {"dissection", Ordering::dissection},
                                                     {"amd", Ordering::amd}}};
 
 inline constexpr Names<Method, 7> method_names{{{"auto", Method::automatic},

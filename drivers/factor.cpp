@@ -55,7 +55,7 @@ Factor<T> in_single(Definite definite, const TileMatrix<T>& a) {
   return {[=](TileMatrix<T>& b, Op op) {
     const Tiles<T> sides = output(b, tiles);
     const Tiles<T> weights = scaling.seen(orientation_of<T>(op)).rows;
-    update_as_cut(sides, cuts_for_solve(tiles, sides), sides.columns(), [&](const Tiles<T>& x) {
+    update_beside(tiles, cuts_for_solve(tiles, sides), sides, [&](const Tiles<T>& x) {
       const Tiles<T> scales = scalars_for(x);
       const Tiles<T> scaled = x.alike();
       measure(Join::maximum, &weights, x, scales);

@@ -6,29 +6,40 @@
 #include <vector>
 
 #include "tegula/codelets/blas.hpp"
+#include "tegula/core/communicator.hpp"
 #include "tegula/core/error.hpp"
 #include "tegula/io/file_matrix.hpp"
 
 namespace tegula::detail {
 
-/// b − A x, for columns that follow each other.
+/// b − A x, for columns that follow each other. Each rank takes its part of A.
 template <class T>
-std::vector<T> residual_by_entries(const FileMatrix& a, const std::vector<T>& x, std::vector<T> b) {
+std::vector<T> residual_by_entries(const FileMatrix& a, const Communicator& ranks, const std::vector<T>& x,
+                                   std::vector<T> b) {
   // A dense row's sum would gather more rounding than the check allows.
   using Wide = std::conditional_t<is_complex<T>, std::complex<long double>, long double>;
   for (Index top = 0; top < std::ssize(b); top += a.rows) {
-    std::vector<Wide> r(b.begin() + top, b.begin() + top + a.rows);
-    a.for_each_entry(
-        [&](Index i, Index j, Complex value) { r[i] -= Wide{narrowed<T>(value)} * Wide{x[top + j]}; });
+    std::vector<Wide> r;
+    ranks.together([&] {
+      r.resize(a.rows);
+      if (ranks.rank() == 0) std::copy_n(b.begin() + top, a.rows, r.begin());
+      a.for_each_entry(
+          [&](Index i, Index j, Complex value) { r[i] -= Wide{narrowed<T>(value)} * Wide{x[top + j]}; });
+    });
+    ranks.sum(std::span(reinterpret_cast<long double*>(r.data()), r.size() * (is_complex<T> ? 2 : 1)));
     std::ranges::transform(r, b.begin() + top, [](Wide entry) { return static_cast<T>(entry); });
   }
   return b;
 }
 
 /// ‖A‖∞
-inline double norm_by_entries(const FileMatrix& a) {
-  std::vector<double> sums(a.rows + 1);
-  a.for_each_entry([&](Index i, Index /*j*/, Complex value) { sums[i] += std::abs(value); });
+inline double norm_by_entries(const FileMatrix& a, const Communicator& ranks) {
+  std::vector<double> sums;
+  ranks.together([&] {
+    sums.resize(a.rows + 1);
+    a.for_each_entry([&](Index i, Index /*j*/, Complex value) { sums[i] += std::abs(value); });
+  });
+  ranks.sum(sums);
   return std::ranges::max(sums);
 }
 

@@ -65,7 +65,7 @@ TileMatrix<T> GivenMatrix<T>::dense(const Layout& layout) const {
 // Cores read an array of the right type where it is; copying it would cost more than the check.
 template <class T>
 std::pair<TileMatrix<T>, Op> GivenMatrix<T>::both_triangles() const {
-  if (file_.sparse || file_.stored || file_.complex != is_complex<T>)
+  if (file_.sparse || file_.elsewhere || file_.complex != is_complex<T>)
     return {dense({.tile = vector_tile()}), Op::none};
   const auto* values = reinterpret_cast<const T*>(file_.values.data());
   return {TileMatrix<T>::view(runtime_, values, order(), order(), order(), {.tile = vector_tile()}),
@@ -83,13 +83,14 @@ void GivenMatrix<T>::make_sparse(const Layout& layout, Ordering ordering, Pivoti
     file_.for_each_entry([&](Index i, Index j, Complex value) {
       // An entry that only the upper triangle lists is zero to rounding, but has its place in the pattern.
       const bool mirrored = i < j && layout.structure != Structure::general;
-      if (mirrored && file_(j, i) != 0.0) return;
+      if (mirrored && file_.at_hand(j, i) != 0.0) return;
       rows.push_back(mirrored ? j : i);
       columns.push_back(mirrored ? i : j);
       values.push_back(mirrored ? T{} : narrowed<T>(value));
     });
   });
-  const SparseAnalysis analysis(runtime_, {SparseFormat::coordinate, order(), order(), rows, columns}, layout,
+  const SparseAnalysis analysis(runtime_,
+                                {SparseFormat::coordinate, order(), order(), rows, columns, 0, true}, layout,
                                 ordering, pivoting);
   choice_ = {.ordering = analysis.ordering(), .analysis_seconds = watch.seconds()};
   matrix_ = TileMatrix<T>::sparse(analysis, std::move(values));
@@ -101,14 +102,14 @@ TileMatrix<T> GivenMatrix<T>::view_of(std::vector<T>& vectors) const {
 }
 
 template <class T>
-void GivenMatrix<T>::require_room_for(Index count, bool and_factor) const {
+void GivenMatrix<T>::require_room_for(Index count, bool and_factor, double answer_bytes) const {
   constexpr double copies = 3;
   const auto n = static_cast<double>(order());
   const double across = std::ceil(n / static_cast<double>(std::max<Index>(choice_.tile, 1)));
   // A dense factor's tiles, and those of the matrix and the vectors that check it.
   const double bookkeeping = choice_.ordering ? 0 : (2 * across + 8) * across * bytes_per_tile;
   Internals::context(runtime_)->require_room(
-      (and_factor ? (choice_.bytes + bookkeeping) / runtime_.ranks() : 0) +
+      (and_factor ? (choice_.bytes + bookkeeping + answer_bytes) / runtime_.ranks() : 0) +
       copies * n * static_cast<double>(count) * sizeof(T));
 }
 
@@ -137,7 +138,7 @@ std::vector<T> GivenMatrix<T>::residual(const std::vector<T>& x, std::vector<T> 
     r.wait();
     return b;
   }
-  return residual_by_entries(file_, x, std::move(b));
+  return residual_by_entries(file_, Internals::context(runtime_)->communicator(), x, std::move(b));
 }
 
 template <class T>
@@ -147,7 +148,7 @@ double GivenMatrix<T>::norm() const {
     const auto [a, op] = both_triangles();
     return norm_.emplace(tegula::norm(a, op == Op::none ? Norm::infinity : Norm::one).get());
   }
-  return norm_.emplace(norm_by_entries(file_));
+  return norm_.emplace(norm_by_entries(file_, Internals::context(runtime_)->communicator()));
 }
 
 template class GivenMatrix<double>;

@@ -36,8 +36,9 @@ class GivenMatrix {
   [[nodiscard]] const TileMatrix<T>& matrix() const { return *matrix_; }
   [[nodiscard]] TileMatrix<T> view_of(std::vector<T>& vectors) const;
 
-  /// Throws unless a few arrays of this many vectors fit, and perhaps the factor too.
-  void require_room_for(Index count, bool and_factor) const;
+  /// Throws unless a few arrays of this many vectors fit, and perhaps the factor too, with an answer that the
+  /// ranks share.
+  void require_room_for(Index count, bool and_factor, double answer_bytes = 0) const;
   /// Zeros.
   [[nodiscard]] std::vector<T> vectors(Index count) const;
   /// The largest magnitude in each of the vectors, or in diag(weights) times each.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tegula/drivers/given_matrix.hpp"
+#include "tegula/io/dealt_array.hpp"
 #include "tegula/solvers/inverse.hpp"
 
 namespace tegula::detail {
@@ -18,21 +19,24 @@ FileMatrix file_of(const std::vector<T>& values, Index rows, Index columns) {
 template <class T>
 class InverseEntries {
  public:
-  InverseEntries(const GivenMatrix<T>& a, const FileMatrix& file, Entries wanted);
+  InverseEntries(const Context& context, const FileMatrix& file, Entries wanted);
 
-  void take(const SelectedInverse<T>& inverse);
-  /// Whole columns, from this one on.
+  /// All entries pass through the ranks so many columns at a time.
+  void take(const SelectedInverse<T>& inverse, Index columns_at_once);
+  /// The next whole columns, from this one on.
   void take(Index first, const std::vector<T>& columns);
-  /// The diagonal of a Hermitian matrix is real.
-  [[nodiscard]] FileMatrix as_file(bool hermitian) const;
+  /// The diagonal of a Hermitian matrix is real. Each rank keeps its share of any other answer.
+  [[nodiscard]] FileMatrix as_file(bool hermitian);
 
  private:
+  const Communicator& ranks_;
   Index n_;
   Entries wanted_;
-  /// By columns; empty for all entries.
+  /// By columns: all of the diagonal, or this rank's part of the pattern.
   std::vector<Index> rows_;
   std::vector<Index> columns_;
   std::vector<T> values_;
+  std::shared_ptr<DealtArray> all_;
 };
 
 }  // namespace tegula::detail

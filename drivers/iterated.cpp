@@ -35,7 +35,8 @@ class IteratedProblem {
     if (problem.b) {
       problem.b->copy_block(0, 0, n_, sides_, b_.data(), n_);
     } else {
-      b_ = checked_row_sums(residual_by_entries(problem.a, std::vector<T>(n_, -1), std::move(b_)));
+      b_ = checked_row_sums(
+          residual_by_entries(problem.a, context_.communicator(), std::vector<T>(n_, -1), std::move(b_)));
     }
   }
 
@@ -100,7 +101,7 @@ class IteratedProblem {
         values.push_back(narrowed<T>(value));
       });
     });
-    return {runtime_, {SparseFormat::coordinate, n_, n_, rows, columns}, values.data(), tile};
+    return {runtime_, {SparseFormat::coordinate, n_, n_, rows, columns, 0, true}, values.data(), tile};
   }
 
   [[nodiscard]] LinearOperator<T> preconditioner_for(const EllMatrix<T>& a) const {
@@ -115,15 +116,15 @@ class IteratedProblem {
 
   // By the file's own entries, in extended precision.
   bool check() {
-    const std::vector<T> r = residual_by_entries(problem_.a, x_, b_);
+    const std::vector<T> r = residual_by_entries(problem_.a, context_.communicator(), x_, b_);
     const std::vector<double> r_lengths = column_norms(Join::hypotenuse, r, n_);
     const std::vector<double> b_lengths = column_norms(Join::hypotenuse, b_, n_);
     double& worst = solution_.convergence->residual = 0;
     for (std::size_t j = 0; j < r_lengths.size(); ++j)
       worst = joined(Join::maximum, worst, r_lengths[j] == 0 ? 0 : r_lengths[j] / b_lengths[j]);
-    solution_.backward_error =
-        worst_backward_error(norm_by_entries(problem_.a), column_norms(Join::maximum, r, n_),
-                             column_norms(Join::maximum, x_, n_), column_norms(Join::maximum, b_, n_));
+    solution_.backward_error = worst_backward_error(
+        norm_by_entries(problem_.a, context_.communicator()), column_norms(Join::maximum, r, n_),
+        column_norms(Join::maximum, x_, n_), column_norms(Join::maximum, b_, n_));
     if (std::isnan(solution_.backward_error)) throw_for_backward_error(solution_.backward_error);
     return worst <= flags_.iteration.tolerance;
   }

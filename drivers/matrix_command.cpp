@@ -34,7 +34,7 @@ CommandRun run_on_hardware(const Problem& problem, const Machine& machine, const
   context.communicator().sum(run.tasks);
   run.sent_bytes.resize(runtime.ranks());
   run.sent_bytes[runtime.rank()] = context.sent_bytes();
-  context.communicator().merge(std::as_writable_bytes(std::span(run.sent_bytes)));
+  context.communicator().merge(run.sent_bytes);
   run.resources = context.resources();
   run.ranks = runtime.ranks();
   return run;
@@ -72,7 +72,7 @@ void run_on_matrix(const MatrixFlags& flags, const CommonFlags& common, const Co
   });
   const Problem problem = [&] {
     const ProgressLine progress(show_progress, "reading");
-    return read_problem(flags, plan.resources.host_bytes, ranks);
+    return read_problem(flags, plan.resources, ranks);
   }();
   CommandRun run;
   try {

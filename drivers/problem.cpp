@@ -2,10 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <array>
-
 #include "tegula/core/error.hpp"
 #include "tegula/core/units.hpp"
+#include "tegula/drivers/dealt_matrix.hpp"
 #include "tegula/io/text.hpp"
 
 namespace tegula::detail {
@@ -24,9 +23,7 @@ std::string hint_at_labels(const FileMatrix& matrix, Index extra_rows) {
 // Each rank looks at its own stripes.
 std::optional<Entry> first_asymmetry(const FileMatrix& a, Op mirror, const Communicator& ranks) {
   Entry own;
-  ranks.together([&] {
-    own = first_asymmetry(a, mirror, {ranks.rank(), ranks.size()}).value_or(Entry{a.rows, a.rows, {}});
-  });
+  ranks.together([&] { own = first_asymmetry(a, mirror).value_or(Entry{a.rows, a.rows, {}}); });
   const Index j = ranks.minimum(own.column);
   const Index i = ranks.minimum(own.column == j ? own.row : a.rows);
   return j < a.rows ? std::optional(Entry{i, j, a(i, j)}) : std::nullopt;
@@ -67,19 +64,6 @@ FileMatrix read_sides(const std::string& path, const char* what, Index n, const 
   return b;
 }
 
-std::size_t fingerprint(const FileMatrix& matrix) {
-  const auto hash = [](const auto& list) {
-    return std::hash<std::string_view>{}(
-        {reinterpret_cast<const char*>(list.data()), list.size() * sizeof list[0]});
-  };
-  // No rank reads all of a matrix that stays in its file, so its diagonal has to speak for it.
-  std::vector<Complex> diagonal;
-  for (Index i = 0; matrix.stored && i < matrix.rows; ++i) diagonal.push_back(matrix(i, i));
-  return hash(std::array<std::size_t, 6>{hash(diagonal), hash(matrix.values), hash(matrix.entries),
-                                         static_cast<std::size_t>(matrix.rows),
-                                         static_cast<std::size_t>(matrix.columns), matrix.by_rows});
-}
-
 Problem read_files(const MatrixFlags& flags, ReadOptions options) {
   options.square = true;
   options.may_be_vector = false;
@@ -92,8 +76,10 @@ Problem read_files(const MatrixFlags& flags, ReadOptions options) {
     for (const std::string& note : matrix.notes) problem.notes.push_back(fmt::format("{}: {}", path, note));
   };
   const auto read_vectors = [&](const std::string& path, const char* what) {
-    FileMatrix vectors =
-        read_sides(path, what, problem.a.rows, {options.available_bytes, problem.a.decimal_comma});
+    FileMatrix vectors = read_sides(path, what, problem.a.rows,
+                                    {.available_bytes = options.available_bytes,
+                                     .decimal_comma = problem.a.decimal_comma,
+                                     .sums = options.sums});
     take_notes(path, vectors);
     return vectors;
   };
@@ -108,31 +94,54 @@ Problem read_files(const MatrixFlags& flags, ReadOptions options) {
 }
 
 // Each rank opens the files itself, and might find other ones under those names.
-void require_same_on_all_ranks(const Problem& problem, const Communicator& ranks) {
-  if (ranks.size() == 1) return;
-  Index own = 0;
-  ranks.together([&] {
-    own = static_cast<Index>((fingerprint(problem.a) + 3 * (problem.b ? fingerprint(*problem.b) : 0) +
-                              5 * (problem.guess ? fingerprint(*problem.guess) : 0)) >>
-                             1U);
-  });
-  if (ranks.minimum(own) != -ranks.minimum(-own))
+void require_same_on_all(const Communicator& ranks, std::size_t checksum) {
+  if (!ranks.all_have(static_cast<Index>(checksum)))
     throw InvalidInput("the ranks found different contents in the input files");
+}
+
+void fetch_diagonal(FileMatrix& a, const Communicator& ranks) {
+  constexpr Index at_once = 64;
+  std::vector<Entry> found;
+  ranks.together([&] {
+    std::ranges::copy_if(a.entries, std::back_inserter(found),
+                         [](const Entry& entry) { return entry.row == entry.column; });
+    for (Index first = 0; !a.sparse && first < a.rows; first += at_once) {
+      const Index count = std::min(at_once, a.rows - first);
+      const FileMatrix square = a.part({first, first, count, count});
+      for (Index k = 0; k < count; ++k) found.push_back({first + k, first + k, square(k, k)});
+    }
+  });
+  if (!a.sparse) {
+    // No rank reads all of a matrix that stays in its file, so its diagonal has to speak for it.
+    require_same_on_all(ranks, std::hash<std::string_view>{}(bytes_of(found)));
+    a.diagonal = std::move(found);
+    return;
+  }
+  a.diagonal.reserve(ranks.total(std::ssize(found)));
+  ranks.for_each_of_all(found, [&](int /*rank*/, const Entry& entry) { a.diagonal.push_back(entry); });
+  std::ranges::sort(a.diagonal, {}, &Entry::row);
 }
 
 }  // namespace
 
-Problem read_problem(const MatrixFlags& flags, double memory, const Communicator& ranks) {
+Problem read_problem(const MatrixFlags& flags, const Resources& resources, const Communicator& ranks) {
   Problem problem;
   ranks.together([&] {
-    problem =
-        read_files(flags, {.available_bytes = memory, .largest_loaded = ranks.size() > 1 ? 0 : memory / 4});
+    problem = read_files(flags, {.available_bytes = resources.host_bytes,
+                                 .largest_loaded = ranks.size() > 1 ? 0 : resources.host_bytes / 4,
+                                 .scratch = resources.scratch,
+                                 .scratch_bytes = resources.scratch_bytes,
+                                 .own = {ranks.rank(), ranks.size()},
+                                 .sums = ranks.size() > 1});
   });
-  require_same_on_all_ranks(problem, ranks);
-  ranks.together([&] {
-    problem.entries = static_cast<double>(count_entries(problem.a, {ranks.rank(), ranks.size()}));
-  });
-  ranks.sum({&problem.entries, 1});
+  require_same_on_all(ranks, problem.a.checksum + 3 * (problem.b ? problem.b->checksum : 0) +
+                                 5 * (problem.guess ? problem.guess->checksum : 0));
+  join_shares(problem.a, ranks);
+  Index entries = 0;
+  ranks.together(
+      [&] { problem.a.for_each_entry([&](Index /*i*/, Index /*j*/, Complex /*value*/) { ++entries; }); });
+  problem.entries = static_cast<double>(ranks.total(entries));
+  if (problem.a.elsewhere) fetch_diagonal(problem.a, ranks);
   problem.mirror = mirror_of(problem.a, flags.matrix, flags.method, ranks);
   return problem;
 }

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "tegula/core/resources.hpp"
 #include "tegula/drivers/commands.hpp"
 #include "tegula/io/matrix_file.hpp"
 
@@ -28,7 +29,7 @@ struct Problem {
   [[nodiscard]] bool complex() const { return a.complex || (b && b->complex) || (guess && guess->complex); }
 };
 
-/// Collective. `memory` is each rank's.
-Problem read_problem(const MatrixFlags& flags, double memory, const Communicator& ranks);
+/// Collective, as is the problem's end. Each rank keeps its share of A.
+Problem read_problem(const MatrixFlags& flags, const Resources& resources, const Communicator& ranks);
 
 }  // namespace tegula::detail

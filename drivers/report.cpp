@@ -194,10 +194,10 @@ void print_report(const MatrixFlags& flags, const Problem& problem, const Machin
   line(flags.goal == Goal::solve            ? "x"
        : flags.entries == Entries::diagonal ? "diagonal"
                                             : "inverse",
-       fmt::format("{}; {}",
-                   answer.sparse ? fmt::format("at the {} places of A", answer.entries.size())
-                                 : first_entries(answer),
-                   flags.output ? "written to " + *flags.output : "-o FILE saves it"));
+       fmt::format(
+           "{}; {}",
+           answer.sparse ? fmt::format("at the {} places of A", answer.listed()) : first_entries(answer),
+           flags.output ? "written to " + *flags.output : "-o FILE saves it"));
 }
 
 Json report_json(const MatrixFlags& flags, const Problem& problem, const CommandRun& run) {

@@ -78,8 +78,8 @@ class Solver {
   }
 
   Solution invert(Entries wanted) {
-    a_.require_room_for(wanted == Entries::all ? n_ : checked_columns, true);
-    InverseEntries<T> entries(a_, problem_.a, wanted);
+    a_.require_room_for(checked_columns, true, wanted == Entries::all ? std::pow(n_, 2) * sizeof(T) : 0);
+    InverseEntries<T> entries(context_, problem_.a, wanted);
     attempt_.method == Method::cholesky ? invert_selected(entries) : invert_by_columns(entries);
     solution_.answer = entries.as_file(problem_.mirror == Op::adjoint);
     return std::move(solution_);
@@ -222,7 +222,11 @@ class Solver {
   }
 
   void invert_by_columns(InverseEntries<T>& entries) {
-    constexpr Index entries_at_once = 1 << 24;
+    // Every rank holds them several times, which is to stay small beside its share of the factor.
+    const auto entries_at_once =
+        static_cast<Index>(std::clamp(std::min(context_.common().host_bytes / 128,
+                                               a_.choice().entries / 8 / context_.communicator().size()),
+                                      0x1p16, 0x1p24));
     const ProgressLine progress = start("inverting", a_.choice().flops + flops_to_solve(n_));
     const Factor<T> factor = checked_factor(Goal::inverse);
     for (Index first = 0; first < n_;) {
@@ -262,7 +266,7 @@ class Solver {
         !std::ranges::all_of(diagonal, [](T entry) { return std::real(entry) > 0; }))
       throw NumericalFailure(
           "the matrix is too near to a singular one: two ways to its inverse's diagonal disagree");
-    entries.take(inverse);
+    entries.take(inverse, a_.choice().tile);
   }
 
   Context& context_;
@@ -276,11 +280,11 @@ class Solver {
   Solution solution_;
 };
 
-// No reader has checked that of a matrix which stays in its file.
+// No reader has checked that of an array which is not in memory.
 void require_room_for_list(const Context& context, const Problem& problem) {
   context.communicator().together([&] {
-    const double bytes = problem.entries * sizeof(Entry);
-    if (!problem.a.stored || bytes <= context.resources().host_bytes) return;
+    const double bytes = problem.entries * sizeof(Entry) / context.communicator().size();
+    if (problem.a.sparse || !problem.a.elsewhere || bytes <= context.resources().host_bytes) return;
     throw OutOfResources(
         fmt::format("the matrix does not fit in memory: a list of its entries needs {}, and {} is available",
                     format_bytes(bytes), format_bytes(context.resources().host_bytes)));

@@ -6,6 +6,7 @@
 #include "tegula/io/formats.hpp"
 #include "tegula/io/table_form.hpp"
 #include "tegula/io/text.hpp"
+#include "tegula/io/value_list.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -61,8 +62,11 @@ class DelimitedReader {
     if (header_)
       matrix_.notes.push_back(
           fmt::format("line {}, {}, is taken as a title or header", header_->line, excerpt(header_->text)));
-    if (first_column_holds_names()) drop_first_column();
+    const Index margin = first_column_holds_names() ? 1 : 0;
+    if (margin > 0) matrix_.notes.emplace_back("the first column is taken as row names");
+    matrix_.columns -= margin;
     check_size_line();
+    list_.finish(Symmetry::general, margin);
     return std::move(matrix_);
   }
 
@@ -95,12 +99,16 @@ class DelimitedReader {
         file_.fail_at(line, fmt::format("cell {} is empty in other rows", k + 1));
       if (k < form_.first_number()) continue;
       if (cells_[k].empty()) file_.fail_at(line, fmt::format("cell {} is empty", k + 1));
-      matrix_.append(require_finite(file_, line, cells_[k].text, cells_[k].number()));
+      const Complex value = require_finite(file_, line, cells_[k].text, cells_[k].number());
+      matrix_.append(value);
+      if (k == form_.first_number() && first_column_ != FirstColumn::data) first_cells_.push_back(value);
       note_decimal_mark(cells_[k], line);
     }
     note_lone_comma(text, line);
     ++matrix_.rows;
-    require_memory(file_, static_cast<double>(matrix_.values.size()) * sizeof(double), options_);
+    list_.expect(static_cast<double>(matrix_.rows * static_cast<Index>(form_.width) * matrix_.parts()),
+                 false);
+    list_.pass_on();
   }
 
   [[noreturn]] void fail_as_ragged(const Sighting& row) {
@@ -171,8 +179,8 @@ class DelimitedReader {
       bool repeated = matrix_.rows + 1 == matrix_.columns;
       // The first row of any symmetric matrix repeats its first column, but it seldom rises as labels do.
       for (Index i = 0; repeated && i < matrix_.rows; ++i) {
-        repeated = cells_[form_.margin + 1 + i].number() == matrix_(i, 0) &&
-                   (i == 0 || matrix_(i, 0).real() > matrix_(i - 1, 0).real());
+        repeated = cells_[form_.margin + 1 + i].number() == first_cells_[i] &&
+                   (i == 0 || first_cells_[i].real() > first_cells_[i - 1].real());
       }
       if (!repeated)
         file_.fail_at(header_->line, fmt::format("cell {} is empty; if this is a header, make its cells text",
@@ -180,24 +188,12 @@ class DelimitedReader {
       return true;
     }
     for (Index i = 0; i < matrix_.rows; ++i) {
-      if (matrix_(i, 0) != static_cast<double>(i + 1)) return false;
+      if (first_cells_[i] != static_cast<double>(i + 1)) return false;
     }
     if (options_.square) return matrix_.rows + 1 == matrix_.columns;
     file_.fail_at(header_->line,
                   "this could be a title, or a header that leaves out a first column of row numbers; name "
                   "every column");
-  }
-
-  void drop_first_column() {
-    const Index parts = matrix_.complex ? 2 : 1;
-    const Index row_length = matrix_.columns * parts;
-    Index kept = 0;
-    for (Index k = 0; k < std::ssize(matrix_.values); ++k) {
-      if (k % row_length >= parts) matrix_.values[kept++] = matrix_.values[k];
-    }
-    matrix_.values.resize(kept);
-    --matrix_.columns;
-    matrix_.notes.emplace_back("the first column is taken as row names");
   }
 
   InputFile& file_;
@@ -211,7 +207,10 @@ class DelimitedReader {
   bool could_be_one_column_ = true;
   std::optional<Sighting> comma_;
   std::optional<Sighting> point_;
+  /// Of each row, if they might be names.
+  std::vector<Complex> first_cells_;
   FileMatrix matrix_;
+  ValueList list_{file_, matrix_, options_};
 };
 
 }  // namespace
@@ -221,11 +220,12 @@ FileMatrix read_delimited(InputFile& file, const ReadOptions& options) {
 }
 
 void write_delimited(OutputFile& file, const FileMatrix& matrix, char separator) {
-  for (Index i = 0; i < matrix.rows; ++i) {
-    for (Index j = 0; j < matrix.columns; ++j) {
-      file.write(format_number(matrix(i, j), matrix.complex) + (j + 1 < matrix.columns ? separator : '\n'));
+  matrix.for_each_part(true, {}, [&](const Window& /*window*/, const FileMatrix& part) {
+    for (Index i = 0; i < part.rows; ++i) {
+      for (Index j = 0; j < part.columns; ++j)
+        file.write(format_number(part(i, j), part.complex) + (j + 1 < part.columns ? separator : '\n'));
     }
-  }
+  });
 }
 
 }  // namespace tegula::detail

@@ -16,9 +16,18 @@ void check_symmetry(const InputFile& file, const FileMatrix& matrix, Symmetry sy
 void expect_entries(const InputFile& file, FileMatrix& matrix, Index count, Symmetry symmetry,
                     const ReadOptions& options) {
   const int copies = symmetry == Symmetry::general ? 1 : 2;
-  require_memory(file, static_cast<double>(count) * sizeof(Entry) * copies, options);
+  // Shares are not quite equal. Room that is not used takes no memory.
+  const double share = std::min(1.0, 1.1 / options.own.count) * static_cast<double>(count) * copies;
+  require_memory(file, share * sizeof(Entry), options);
   matrix.sparse = true;
-  matrix.entries.reserve(count * copies);
+  matrix.own = options.own;
+  matrix.entries.reserve(static_cast<std::size_t>(share));
+}
+
+void keep_own(FileMatrix& matrix, const Entry& entry) {
+  constexpr Index lines_in_turn = 16;
+  if (std::min(entry.row, entry.column) / lines_in_turn % matrix.own.count == matrix.own.position)
+    matrix.entries.push_back(entry);
 }
 
 void complete_entries(const InputFile& file, FileMatrix& matrix, Symmetry symmetry) {
@@ -72,19 +81,21 @@ void CompressedColumns::read_pointers() {
 
 void CompressedColumns::read_row_indices() {
   for (Index k = 0; k < count_; ++k)
-    matrix_.entries.push_back(
-        {parse_position(file_, next("row indices", k, count_), matrix_.rows, base_, "row"), 0, 1});
+    rows_.push_back(parse_position(file_, next("row indices", k, count_), matrix_.rows, base_, "row"));
 }
 
 void CompressedColumns::read_values(const std::function<double(std::string_view)>& parse) {
   for (Index j = 0; j < matrix_.columns; ++j) {
     for (Index k = starts_[j]; k < starts_[j + 1]; ++k) {
-      Entry& entry = matrix_.entries[k];
-      entry.column = j;
+      Entry entry{rows_[k], j, 1};
       if (parse) entry.value = parse(next("values", k, count_));
       if (parse && matrix_.complex) entry.value.imag(parse(next("values", k, count_)));
+      above_ = above_ || entry.row < j;
+      below_ = below_ || entry.row > j;
+      keep_own(matrix_, entry);
     }
   }
+  rows_ = std::vector<Index>();
 }
 
 void fail_as_truncated(const InputFile& file, std::string_view kind, Index done, Index count) {

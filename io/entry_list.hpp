@@ -8,19 +8,15 @@
 
 namespace tegula::detail {
 
-enum class Symmetry { general, symmetric, hermitian, skew };
-
-inline Complex mirror_of(Complex value, Symmetry symmetry) {
-  if (symmetry == Symmetry::skew) return -value;
-  return symmetry == Symmetry::hermitian ? std::conj(value) : value;
-}
-
 /// Throws, at the current line, unless the matrix's size allows the symmetry.
 void check_symmetry(const InputFile& file, const FileMatrix& matrix, Symmetry symmetry);
 
-/// Makes room for the entries that a file announces, and for their mirrors.
+/// Makes room for this rank's share of the entries that a file announces, and for their mirrors.
 void expect_entries(const InputFile& file, FileMatrix& matrix, Index count, Symmetry symmetry,
                     const ReadOptions& options);
+
+/// Adds an entry that the file lists, if it is in this rank's share.
+void keep_own(FileMatrix& matrix, const Entry& entry);
 
 /// Puts the entries in order, adds up those of one place, and adds the mirrors.
 void complete_entries(const InputFile& file, FileMatrix& matrix, Symmetry symmetry);
@@ -42,6 +38,9 @@ class CompressedColumns {
   /// Comes last. Without `parse`, the file has no values, and all are 1.
   void read_values(const std::function<double(std::string_view)>& parse);
 
+  [[nodiscard]] bool has_entry_above_diagonal() const { return above_; }
+  [[nodiscard]] bool has_entry_below_diagonal() const { return below_; }
+
  private:
   std::string_view next(std::string_view kind, Index done, Index count);
 
@@ -51,6 +50,9 @@ class CompressedColumns {
   Index base_;
   std::function<std::optional<std::string_view>()> next_;
   std::vector<Index> starts_;
+  std::vector<Index> rows_;
+  bool above_ = false;
+  bool below_ = false;
 };
 
 [[noreturn]] void fail_as_truncated(const InputFile& file, std::string_view kind, Index done, Index count);

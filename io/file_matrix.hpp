@@ -1,13 +1,13 @@
 #pragma once
 
 #include <complex>
-#include <memory>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "tegula/io/stored_array.hpp"
+#include "tegula/core/share.hpp"
 
 namespace tegula::detail {
 
@@ -29,6 +29,18 @@ struct Entry {
   Complex value;
 };
 
+/// A block of a matrix.
+struct Window {
+  Index row = 0;
+  Index column = 0;
+  Index rows = 0;
+  Index columns = 0;
+
+  [[nodiscard]] Window transposed() const { return {column, row, columns, rows}; }
+};
+
+class DealtArray;
+
 /// A matrix as a file gives it, in memory that goes with the file's size. It gives only finite entries.
 struct FileMatrix {
   Index rows = 0;
@@ -39,33 +51,58 @@ struct FileMatrix {
   bool decimal_comma = false;
   /// What the reader left out or doubts.
   std::vector<std::string> notes = {};
+  std::size_t checksum = 0;
 
   /// Either all entries, with a complex one's parts side by side,
   std::vector<double> values = {};
   bool by_rows = false;
-  /// or the same left in the file, where one that is not finite is InvalidInput once it is read,
-  std::shared_ptr<const StoredArray> stored = nullptr;
-  /// or only some, by columns and then rows, each place once.
+  /// or only some, by columns and then rows, each place once. A rank has each of its own with its mirror
+  /// image.
   bool sparse = false;
   std::vector<Entry> entries = {};
 
+  /// Set if the values are in a file or the entries on several ranks. It fills a block that has its size and
+  /// form, and throws InvalidInput for an entry that is not finite. Many threads may call it.
+  std::function<void(const Window&, FileMatrix& block)> elsewhere = nullptr;
+  /// The array that this owns, if any.
+  DealtArray* dealt = nullptr;
+  Index entries_elsewhere = 0;
+  /// If not empty, a copy of those of the diagonal, which saves asking for each.
+  std::vector<Entry> diagonal = {};
+  /// This rank's part in a pass over the matrix.
+  Share own = {};
+
+  [[nodiscard]] Index parts() const { return complex ? 2 : 1; }
+  [[nodiscard]] Index line_length() const { return by_rows ? columns : rows; }
+  [[nodiscard]] Index listed() const { return std::ssize(entries) + entries_elsewhere; }
+
   Complex operator()(Index i, Index j) const;
-  /// Calls `visit(row, column, value)` for each entry that a sparse file lists, or each nonzero of a dense
-  /// one.
-  void for_each_entry(const auto& visit) const {
-    for (const auto& [i, j, value] : entries) visit(i, j, value);
-    for (Index line = 0; !sparse && line < (by_rows ? rows : columns); ++line) {
-      const FileMatrix one = by_rows ? part(line, 0, 1, columns) : part(0, line, rows, 1);
-      for (Index k = 0; k < one.rows * one.columns; ++k) {
-        const auto [i, j] = by_rows ? std::pair{line, k} : std::pair{k, line};
-        if (const Complex value = one.at_place(k); value != 0.0) visit(i, j, value);
-      }
-    }
-  }
-  /// Of a dense one: a copy, in memory, of the block that starts at (row, column).
-  [[nodiscard]] FileMatrix part(Index row, Index column, Index part_rows, Index part_columns) const;
+  /// The same if it is in this rank's memory, and otherwise 0.
+  [[nodiscard]] Complex at_hand(Index i, Index j) const;
   [[nodiscard]] Complex at_place(Index place) const {
     return complex ? Complex(values[2 * place], values[2 * place + 1]) : values[place];
+  }
+  void set(Index i, Index j, Complex value);
+
+  /// A copy in memory.
+  [[nodiscard]] FileMatrix part(const Window& window) const;
+  /// Calls `visit(window, part)` for runs of whole rows, or columns, that are few enough to hold: in order,
+  /// and only for a share of those that are elsewhere.
+  void for_each_part(bool of_rows, Share share,
+                     const std::function<void(const Window&, const FileMatrix&)>& visit) const;
+  /// Calls `visit(row, column, value)` for this rank's part of the entries that a sparse file lists, or of
+  /// the nonzeros of a dense one.
+  void for_each_entry(const auto& visit) const {
+    for (const auto& [i, j, value] : entries) visit(i, j, value);
+    if (sparse) return;
+    for_each_part(by_rows, own, [&](const Window& window, const FileMatrix& lines) {
+      for (Index line = 0, place = 0; line < (by_rows ? lines.rows : lines.columns); ++line) {
+        for (Index k = 0; k < lines.line_length(); ++k) {
+          if (const Complex value = lines.at_place(place++); value != 0.0)
+            visit(window.row + (by_rows ? line : k), window.column + (by_rows ? k : line), value);
+        }
+      }
+    });
   }
   /// Appends to `values`; the first complex number makes them all so.
   void append(Complex value);
@@ -78,22 +115,11 @@ struct FileMatrix {
 
 /// Sorts by columns and then rows, and adds up entries of one place, in the order in which they came.
 void sort_and_merge(std::vector<Entry>& entries);
+/// Of sorted entries, with their places in the window.
+std::vector<Entry> entries_within(std::span<const Entry> entries, const Window& window);
 
-/// Throws InvalidInput for a dense matrix's entry at this place in the order of its file.
-[[noreturn]] void refuse_entry(const std::string& path, const FileMatrix& a, Index place);
-
-/// One of several parts of a dense matrix, so that ranks can divide a pass over it. A sparse one is all in
-/// the first.
-struct Stripes {
-  int own = 0;
-  int count = 1;
-};
-
-/// The entries that a sparse file lists, or the nonzeros of a dense one.
-Index count_entries(const FileMatrix& a, Stripes stripes = {});
-
-/// The first entry on or below the diagonal at which a square matrix differs from its adjoint, or its
-/// transpose, by more than 1e-14 √|aᵢᵢ aⱼⱼ|.
-std::optional<Entry> first_asymmetry(const FileMatrix& a, Op mirror = Op::adjoint, Stripes stripes = {});
+/// The first entry on or below the diagonal, in this rank's part, at which a square matrix differs from its
+/// adjoint, or its transpose, by more than 1e-14 √|aᵢᵢ aⱼⱼ|.
+std::optional<Entry> first_asymmetry(const FileMatrix& a, Op mirror = Op::adjoint);
 
 }  // namespace tegula::detail

@@ -6,6 +6,13 @@
 
 namespace tegula::detail {
 
+enum class Symmetry { general, symmetric, hermitian, skew };
+
+inline Complex mirror_of(Complex value, Symmetry symmetry) {
+  if (symmetry == Symmetry::skew) return -value;
+  return symmetry == Symmetry::hermitian ? std::conj(value) : value;
+}
+
 bool is_matrix_market_banner(std::string_view line);
 FileMatrix read_matrix_market(InputFile& file, const ReadOptions& options);
 void write_matrix_market(OutputFile& file, const FileMatrix& matrix);

@@ -75,15 +75,17 @@ Complex require_finite(const InputFile& file, Index line, std::string_view text,
 }
 
 FileMatrix read_matrix(const std::string& path, const ReadOptions& options) {
-  InputFile file(path);
+  InputFile file(path, options.sums);
   if (file.peek(byte_order_mark.size()) == byte_order_mark) file.take(byte_order_mark.size());
   if (file.peek(1).empty()) file.fail("the file is empty");
-  if (file.peek(npy_magic.size()) == npy_magic) return read_npy(file, options);
   if (file.peek(4) == "PK\3\4")
     file.fail("this is a zip archive, such as .npz or .xlsx; save the matrix as .npy or .csv");
-  FileMatrix matrix = text_reader_for(file, options)(file, options);
+  FileMatrix matrix =
+      (file.peek(npy_magic.size()) == npy_magic ? read_npy : text_reader_for(file, options))(file, options);
   if (!file.line_was_ended())
     matrix.notes.emplace_back("the last line has no line end, so its last number may be cut short");
+  matrix.own = options.own;
+  matrix.checksum = file.checksum();
   return matrix;
 }
 

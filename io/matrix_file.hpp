@@ -15,8 +15,15 @@ struct ReadOptions {
   bool square = false;
   /// If not, a single column of numbers may be an INLA_DIST matrix.
   bool may_be_vector = true;
-  /// An array that would take more stays in its file, if that can be read in any order.
+  /// An array that would take more stays in its file, if that can be read in any order. Any other goes to the
+  /// scratch folder, if there is one, and a rank keeps only its share.
   double largest_loaded = 1e15;
+  std::optional<std::string> scratch = std::nullopt;
+  double scratch_bytes = 1e15;
+  /// Of such an array, or of any list of entries.
+  Share own = {};
+  /// Whether to set the matrix's checksum.
+  bool sums = false;
 };
 
 /// Finds the format from the contents.

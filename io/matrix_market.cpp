@@ -7,6 +7,7 @@
 #include "tegula/core/units.hpp"
 #include "tegula/io/entry_list.hpp"
 #include "tegula/io/text.hpp"
+#include "tegula/io/value_list.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -124,63 +125,40 @@ class MatrixMarketReader {
 
   void read_coordinates(Index count) {
     expect_entries(file_, matrix_, count, banner_.symmetry, options_);
-    std::vector<Entry>& entries = matrix_.entries;
+    Index listed = 0;
     while (const auto line = next_data(file_)) {
-      if (std::ssize(entries) == count)
+      if (listed++ == count)
         file_.fail_here(fmt::format("there are more entries than the {} announced", count));
-      const Entry& entry = entries.emplace_back(parse_entry(*line));
+      const Entry entry = parse_entry(*line);
+      keep_own(matrix_, entry);
       if (banner_.symmetry == Symmetry::skew && entry.row == entry.column && entry.value != 0.0) {
         file_.fail_here("a skew-symmetric matrix has zeros on its diagonal");
       }
     }
-    if (std::ssize(entries) < count) fail_as_truncated(file_, "entries", std::ssize(entries), count);
+    if (listed < count) fail_as_truncated(file_, "entries", listed, count);
     complete_entries(file_, matrix_, banner_.symmetry);
   }
 
   void read_array(std::optional<Index> announced) {
     const Index n = matrix_.rows;
-    require_memory(
-        file_, static_cast<double>(n) * static_cast<double>(matrix_.columns) * banner_.parts * sizeof(double),
-        options_);
+    ValueList list(file_, matrix_, options_);
+    list.expect(static_cast<double>(n) * static_cast<double>(matrix_.columns) * banner_.parts, true);
     const Index all = n * matrix_.columns;
     const Index count = mirrored() ? (all + (banner_.symmetry == Symmetry::skew ? -n : n)) / 2 : all;
     if (announced && announced != count && announced != all) {
       file_.fail_here(fmt::format("the line announces {} values, but this array has {}", *announced, count));
     }
-    std::vector<double>& values = matrix_.values;
-    values.reserve(all * banner_.parts);
+    Index numbers = 0;
     while (auto line = next_data(file_)) {
       while (!line->empty()) {
-        if (std::ssize(values) == count * banner_.parts)
+        if (numbers == count * banner_.parts)
           file_.fail_here(fmt::format("there are more values than the {} of this array", count));
-        values.push_back(number(take_word(*line)));
+        matrix_.values.push_back(number(take_word(*line)));
+        if (++numbers % banner_.parts == 0) list.pass_on();
       }
     }
-    if (std::ssize(values) < count * banner_.parts)
-      fail_as_truncated(file_, "values", std::ssize(values) / banner_.parts, count);
-    if (mirrored()) unpack_triangle(count);
-  }
-
-  // In place, from the last value to the first.
-  void unpack_triangle(Index count) {
-    const Index n = matrix_.rows;
-    const Index parts = banner_.parts;
-    std::vector<double>& values = matrix_.values;
-    values.resize(n * n * parts);
-    const auto set = [&](Index i, Index j, Complex value) {
-      values[(i + j * n) * parts] = value.real();
-      if (parts == 2) values[(i + j * n) * parts + 1] = value.imag();
-    };
-    for (Index j = n - 1; j >= 0; --j) {
-      for (Index i = n - 1; i >= j; --i) {
-        const bool listed = i > j || banner_.symmetry != Symmetry::skew;
-        if (listed) --count;
-        const Complex value =
-            listed ? Complex(values[count * parts], parts == 2 ? values[count * parts + 1] : 0) : 0;
-        set(j, i, mirror_of(value, banner_.symmetry));
-        set(i, j, value);
-      }
-    }
+    if (numbers < count * banner_.parts) fail_as_truncated(file_, "values", numbers / banner_.parts, count);
+    list.finish(banner_.symmetry);
   }
 
   InputFile& file_;
@@ -207,12 +185,14 @@ void write_matrix_market(OutputFile& file, const FileMatrix& matrix) {
   file.write(fmt::format("%%MatrixMarket matrix {} {} general\n{} {}{}\n",
                          matrix.sparse ? "coordinate" : "array", matrix.complex ? "complex" : "real",
                          matrix.rows, matrix.columns,
-                         matrix.sparse ? fmt::format(" {}", matrix.entries.size()) : ""));
-  for (const auto& [i, j, value] : matrix.entries)
-    file.write(fmt::format("{} {} {}\n", i + 1, j + 1, text(value)));
-  for (Index j = 0; !matrix.sparse && j < matrix.columns; ++j) {
-    for (Index i = 0; i < matrix.rows; ++i) file.write(text(matrix(i, j)) + '\n');
-  }
+                         matrix.sparse ? fmt::format(" {}", matrix.listed()) : ""));
+  matrix.for_each_part(false, {}, [&](const Window& window, const FileMatrix& part) {
+    for (const auto& [i, j, value] : part.entries)
+      file.write(fmt::format("{} {} {}\n", i + 1, window.column + j + 1, text(value)));
+    for (Index j = 0; !part.sparse && j < part.columns; ++j) {
+      for (Index i = 0; i < part.rows; ++i) file.write(text(part(i, j)) + '\n');
+    }
+  });
 }
 
 }  // namespace tegula::detail

@@ -7,8 +7,11 @@
 #include <cstring>
 #include <map>
 
-#include "tegula/io/formats.hpp"
+#include "tegula/core/bytes.hpp"
+#include "tegula/core/error.hpp"
+#include "tegula/io/stored_array.hpp"
 #include "tegula/io/text.hpp"
+#include "tegula/io/value_list.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -97,6 +100,36 @@ void read_shape(const InputFile& file, std::string_view shape, FileMatrix& matri
 
 constexpr std::string_view too_long = "there is more data than the header announces";
 
+/// Names an entry by the place of one of its numbers in the file.
+struct Judge {
+  std::string path;
+  Index parts;
+  Index line_length;
+  bool by_rows;
+
+  void require_finite(std::span<const double> numbers, Index first) const {
+    const auto bad = std::ranges::find_if(numbers, [](double x) { return !std::isfinite(x); });
+    if (bad == numbers.end()) return;
+    const auto [line, k] = std::div((first + (bad - numbers.begin())) / parts, line_length);
+    throw InvalidInput(fmt::format("{}: the entry in row {}, column {} is not a finite number", path,
+                                   (by_rows ? line : k) + 1, (by_rows ? k : line) + 1));
+  }
+};
+
+auto reader_of_blocks(const std::shared_ptr<const StoredArray>& array, const Judge& judge) {
+  return [array, judge](const Window& window, FileMatrix& block) {
+    const Window lines = block.by_rows ? window.transposed() : window;
+    const Index length = lines.rows * judge.parts;
+    block.values.resize(lines.columns * length);
+    for (Index line = 0; line < lines.columns; ++line) {
+      const Index first = ((lines.column + line) * judge.line_length + lines.row) * judge.parts;
+      const auto numbers = std::span(block.values).subspan(line * length, length);
+      array->read(first, length, numbers.data());
+      judge.require_finite(numbers, first);
+    }
+  };
+}
+
 }  // namespace
 
 FileMatrix read_npy(InputFile& file, const ReadOptions& options) {
@@ -112,30 +145,33 @@ FileMatrix read_npy(InputFile& file, const ReadOptions& options) {
   matrix.by_rows = order == "False";
   read_shape(file, header_value(file, header, "shape", "(", ")"), matrix);
 
-  const Index parts = matrix.complex ? 2 : 1;
+  const Index parts = matrix.parts();
+  const Judge judge{file.path(), parts, matrix.line_length(), matrix.by_rows};
   const double numbers =
       static_cast<double>(matrix.rows) * static_cast<double>(matrix.columns) * static_cast<double>(parts);
   if (const auto rest = file.rest_on_disk(); rest && numbers * sizeof(double) > options.largest_loaded) {
     const double extra = static_cast<double>(rest->second) - numbers * static_cast<double>(type.bytes);
     if (extra != 0) file.fail(extra < 0 ? "the file is truncated" : too_long);
-    matrix.stored = std::make_shared<const StoredArray>(file.path(), rest->first, type);
+    matrix.elsewhere =
+        reader_of_blocks(std::make_shared<const StoredArray>(file.path(), rest->first, type), judge);
     return matrix;
   }
 
-  require_memory(file, numbers * sizeof(double), options);
+  ValueList list(file, matrix, options);
+  list.expect(numbers, true);
   const Index count = matrix.rows * matrix.columns * parts;
-  std::vector<double>& values = matrix.values;
-  values.reserve(count);
   constexpr Index batch = 8192;
   for (Index first = 0; first < count; first += batch) {
-    std::string bytes(take_exactly(file, std::min(batch, count - first) * type.bytes));
-    values.resize(std::min(first + batch, count));
-    type.decode_all(bytes, &values[first]);
-    const auto bad =
-        std::find_if(values.begin() + first, values.end(), [](double x) { return !std::isfinite(x); });
-    if (bad != values.end()) refuse_entry(file.path(), matrix, (bad - values.begin()) / parts);
+    const Index length = std::min(batch, count - first);
+    std::string bytes(take_exactly(file, length * type.bytes));
+    matrix.values.resize(matrix.values.size() + length);
+    const auto decoded = std::span(matrix.values).last(length);
+    type.decode_all(bytes, decoded.data());
+    judge.require_finite(decoded, first);
+    list.pass_on();
   }
   if (!file.peek(1).empty()) file.fail(too_long);
+  list.finish();
   return matrix;
 }
 
@@ -148,7 +184,9 @@ void write_npy(OutputFile& file, const FileMatrix& matrix) {
   constexpr std::size_t length = 128 - npy_magic.size() - 4;
   header.resize(length - 1, ' ');
   file.write(std::string(npy_magic) + std::string{1, 0, length, 0} + header + '\n');
-  file.write({reinterpret_cast<const char*>(matrix.values.data()), matrix.values.size() * sizeof(double)});
+  matrix.for_each_part(matrix.by_rows, {}, [&](const Window& /*window*/, const FileMatrix& part) {
+    file.write(bytes_of(part.values));
+  });
 }
 
 }  // namespace tegula::detail

@@ -24,7 +24,6 @@ class StoredArray {
   StoredArray& operator=(const StoredArray&) = delete;
   ~StoredArray();
 
-  [[nodiscard]] const std::string& path() const { return path_; }
   void read(Index first, Index count, double* numbers) const;
 
  private:

@@ -4,6 +4,7 @@
 #include "tegula/codelets/rough.hpp"
 #include "tegula/codelets/unpivoted.hpp"
 #include "tegula/solvers/arguments.hpp"
+#include "tegula/solvers/own_updates.hpp"
 #include "tegula/solvers/pivots.hpp"
 #include "tegula/solvers/super_panels.hpp"
 
@@ -30,12 +31,16 @@ class Elimination {
         filled_(a.columns().count(), !fill_),
         pivots_(Figures::beside_diagonal(a, Pivots::doubles)),
         flow_(*a.context(), name,
-              [this](Index step, TilePosition tile) { return urgency(TileIndex{step}, tile); }) {}
+              [this](Index step, TilePosition tile) { return urgency(TileIndex{step}, tile); }),
+        own_(flow_, a) {}
 
-  /// Steps from here on touch only these columns.
-  void confine_to(SuperPanel panel) {
+  /// Steps from here on touch only these columns. Gives those that do.
+  std::vector<TileIndex> confine_to(SuperPanel panel) {
     if (!panel.empty() && panel.front() != panel_.front()) ++earlier_panels_;
     panel_ = panel;
+    std::vector<TileIndex> steps = steps_for(a_, panel);
+    if (earlier_panels_ > 0) first_single_step_ = steps[opening_steps(a_, panel, steps)];
+    return steps;
   }
 
   void step(TileIndex k) {
@@ -66,7 +71,7 @@ class Elimination {
     for (const TileIndex i : a_.below(k)) flow_.submit(ldl_solve<T>, mirror, a_(k, k), a_(i, k), w(i, k));
     for (const TileIndex j : a_.below(k)) {
       flow_.submit(ldl_update<T>, mirror, a_(j, k), w(j, k), a_(j, j));
-      for (const TileIndex i : a_.below(k, j))
+      for (const TileIndex i : own_.below(k, j))
         flow_.submit(gemm<T>, T{-1}, a_(i, k), w(j, k).seen(mirror), T{1}, a_(i, j));
       flow_.release(w(j, k));
     }
@@ -76,11 +81,15 @@ class Elimination {
   Future<Determinant> finish(Demand demand) { return judge_pivots(flow_, pivots_, a_.columns(), demand); }
 
  private:
-  // A panel goes before the next. The finished columns reach it one by one, so that few are needed at once.
+  // A panel goes before the next. The finished columns reach it one by one, so that few are needed at once,
+  // but the first few go row by row together.
   [[nodiscard]] Priority urgency(TileIndex k, TilePosition tile) const {
-    Priority priority =
-        k < panel_.front() ? Priority{-3 * number(k)} : nearness_to_critical_path(a_, k, tile);
-    priority.rank -= earlier_panels_ * 3 * a_.columns().count();
+    const Index count = a_.columns().count();
+    if (earlier_panels_ == 0) return nearness_to_critical_path(a_, k, tile);
+    Priority priority = k < first_single_step_ ? Priority{count - number(std::max(tile.row, tile.column))}
+                        : k < panel_.front()   ? Priority{-3 * number(k)}
+                                               : nearness_to_critical_path(a_, k, tile);
+    priority.rank -= earlier_panels_ * 5 * count;
     return priority;
   }
 
@@ -102,7 +111,7 @@ class Elimination {
       if (j < panel_.front() || j > panel_.back()) continue;
       reach(j);
       flow_.submit(herk<T, Factor>, Real<T>{-1}, l(j, k), Real<T>{1}, a_(j, j));
-      for (const TileIndex i : a_.below(k, j))
+      for (const TileIndex i : own_.below(k, j))
         flow_.submit(gemm<T, Factor>, T{-1}, l(i, k), l(j, k).adjoint(), T{1}, a_(i, j));
     }
     const bool must_make_way = k >= panel_.front() && panel_.back() != a_.tile_columns().back();
@@ -115,10 +124,12 @@ class Elimination {
   const Tiles<T>& a_;
   SuperPanel panel_;
   Index earlier_panels_ = 0;
+  TileIndex first_single_step_{};
   ColumnFiller fill_;
   std::vector<bool> filled_;
   Figures pivots_;
   Flow flow_;
+  OwnUpdates<T> own_;
 };
 
 }  // namespace
@@ -140,8 +151,7 @@ Future<Determinant> factor_lower(const Tiles<T>& a, std::optional<TileIndex> rou
   Elimination<T> elimination("cholesky", a, fill);
   // A rough copy of a column is not kept for a later panel.
   for (const SuperPanel panel : l ? std::vector{a.tile_columns()} : super_panels(a)) {
-    elimination.confine_to(panel);
-    for (const TileIndex k : steps_for(a, panel)) {
+    for (const TileIndex k : elimination.confine_to(panel)) {
       if (!l || k < *rough_from) {
         elimination.step(k);
       } else if constexpr (std::is_same_v<T, Single<T>>) {

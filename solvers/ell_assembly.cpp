@@ -18,18 +18,41 @@ Figures figures_for(const std::shared_ptr<Context>& context, Index tasks, Index 
 // blocks.
 Index portions_wanted(const Context& context, Index blocks) {
   const Index few = Index{32} * context.communicator().size();
-  return std::max<Index>(1, std::isinf(context.common().task_bytes) ? std::min(blocks, few) : blocks);
+  return std::max<Index>(1, context.common().capped ? blocks : std::min(blocks, few));
+}
+
+struct DealtPortions {
+  std::vector<Portion> portions;
+  std::vector<int> owners;
+};
+
+DealtPortions deal_portions(const Context& context, const EllInput& input, Index blocks) {
+  const Communicator& ranks = context.communicator();
+  const Index wanted = portions_wanted(context, blocks);
+  DealtPortions dealt;
+  if (input.is_part()) {
+    ranks.for_each_of_all(input.portions(divided_up<Index>(wanted, ranks.size())),
+                          [&](int rank, const Portion& portion) {
+                            dealt.portions.push_back(portion);
+                            dealt.owners.push_back(rank);
+                          });
+    return dealt;
+  }
+  dealt.portions = input.portions(wanted);
+  for (Index k = 0; k < std::ssize(dealt.portions); ++k)
+    dealt.owners.push_back(static_cast<int>(k * ranks.size() / std::ssize(dealt.portions)));
+  return dealt;
 }
 
 /// The user's entries in portions, each of them sorted.
 template <class T>
 class SortedPortions {
  public:
-  SortedPortions(const std::shared_ptr<Context>& context, const EllInput& input, const RowBlocks& blocks)
+  SortedPortions(const std::shared_ptr<Context>& context, const EllInput& input, const RowBlocks& blocks,
+                 DealtPortions dealt)
       : bounds_(blocks.count(input.rows()) + 1),
-        portions_(input.portions(portions_wanted(*context, bounds_ - 1))),
-        owners_(
-            [count = count(), ranks = blocks.ranks](Index k) { return static_cast<int>(k * ranks / count); }),
+        portions_(std::move(dealt.portions)),
+        owners_([owners = std::move(dealt.owners)](Index k) { return owners[k]; }),
         keys_(context, lengths_of(portions_, &Portion::values), owners_),
         values_(context, lengths_of(portions_, &Portion::values), owners_) {
     const auto given = [&]<class Entry>(Entry /*type*/, const auto& length, auto copy) {
@@ -109,7 +132,8 @@ BlockSummary summary_of(const double* surveyed, int rows, ColumnRange own, Index
 
 template <class T>
 BlockLists<T> sorted_lists(const std::shared_ptr<Context>& context, const EllInput& input, RowBlocks blocks) {
-  const SortedPortions<T> portions(context, input, blocks);
+  const SortedPortions<T> portions(context, input, blocks,
+                                   deal_portions(*context, input, blocks.count(input.rows())));
   std::vector<Index> lengths;
   for (Index k = 0; k < blocks.count(input.rows()); ++k) {
     if (lengths.emplace_back(portions.entries_of(k)) > most_entries_in_a_block)

@@ -7,6 +7,8 @@
 #include "tegula/core/host_array.hpp"
 #include "tegula/core/internals.hpp"
 #include "tegula/solvers/ell_assembly.hpp"
+#include "tegula/tiles/dealt_pattern.hpp"
+#include "tegula/tiles/entry_map.hpp"
 #include "tegula/tiles/users_arrays.hpp"
 
 namespace tegula {
@@ -15,31 +17,65 @@ using namespace detail;
 
 namespace {
 
-// Refuses what cannot fit, before any work that grows with it.
+// Refuses what cannot fit, before any work that grows with it. Padding counts among the places.
 template <class T>
-RowBlocks blocks_that_fit(const Context& context, const EllInput& input, Index tile) {
+RowBlocks blocks_that_fit(const Context& context, Index rows, Index columns, Index entries, Index places,
+                          Index tile) {
   // An entry is in three lists at once while its block is sorted. A row has a length, a diagonal and an
   // outline.
   constexpr double bytes_per_entry = sizeof(Key) + sizeof(T);
   constexpr double bytes_per_row = 16;
   const auto real = [](Index value) { return static_cast<double>(value); };
-  context.require_room(
-      (real(input.places() + 2 * input.entries()) * bytes_per_entry + real(input.rows()) * bytes_per_row) /
-      context.communicator().size());
-  const Index length = std::max(input.rows(), input.columns());
+  context.require_room((real(places + 2 * entries) * bytes_per_entry + real(rows) * bytes_per_row) /
+                       context.communicator().size());
+  const Index length = std::max(rows, columns);
   if (length > std::numeric_limits<Vertex>::max())
     throw InvalidInput(fmt::format("a sparse matrix can have at most {} rows and columns, not {}",
                                    std::numeric_limits<Vertex>::max(), length));
-  return RowBlocks::chosen(context, length, input.entries(), tile);
+  return RowBlocks::chosen(context, length, entries, tile);
+}
+
+// `choose(entries, places)` gives the blocks.
+template <class T>
+BlockLists<T> lists_from(const std::shared_ptr<Context>& context, const auto& choose, const auto&... arrays) {
+  std::optional<EllInput> input;
+  context->communicator().together([&] { input.emplace(arrays..., sizeof(T)); });
+  return sorted_lists<T>(context, *input, choose(input->entries(), input->places()));
 }
 
 template <class T>
-std::shared_ptr<EllStorage<T>> ell_from(Runtime& runtime, Index tile, const auto&... arrays) {
+BlockLists<T> lists_from_pattern(const std::shared_ptr<Context>& context, const auto& choose,
+                                 const SparsePattern& pattern, const T* values) {
+  const Communicator& ranks = context->communicator();
+  if (!is_dealt(ranks, pattern)) return lists_from<T>(context, choose, pattern, values);
+  Index entries = 0;
+  ranks.together([&] {
+    const auto [narrow_rows, wide_rows] = Internals::arrays(pattern.row_indices);
+    const auto [narrow_columns, wide_columns] = Internals::arrays(pattern.column_indices);
+    for (const void* array :
+         std::initializer_list<const void*>{narrow_rows, wide_rows, narrow_columns, wide_columns, values}) {
+      if (array != nullptr && locate(array).kind == Location::device)
+        throw InvalidInput("a pattern that is dealt, and its values, must be in host memory");
+    }
+    entries = check_pattern(pattern);
+    users_array(values, entries, 1, entries, sizeof(T));
+  });
+  entries = ranks.total(entries);
+  const RowBlocks blocks = choose(entries, entries);
+  OwnPlaces own(ranks, pattern,
+                [&](Index i, Index /*j*/) { return blocks.owner(i / blocks.block, pattern.rows); });
+  return lists_from<T>(
+      context, [&](auto... /*counts*/) { return blocks; }, own.pattern(),
+      own_values(ranks, own.routing(), values).data());
+}
+
+template <class T>
+std::shared_ptr<EllStorage<T>> ell_from(Runtime& runtime, Index tile, const auto& outline, const auto& list) {
   const std::shared_ptr<Context>& context = Internals::context(runtime);
-  std::optional<EllInput> input;
-  context->communicator().together([&] { input.emplace(arrays..., sizeof(T)); });
-  const RowBlocks blocks = blocks_that_fit<T>(*context, *input, tile);
-  auto a = pack_blocks(context, input->columns(), sorted_lists<T>(context, *input, blocks));
+  const auto choose = [&](Index entries, Index places) {
+    return blocks_that_fit<T>(*context, outline.rows, outline.columns, entries, places, tile);
+  };
+  auto a = pack_blocks(context, outline.columns, list(context, choose));
   // The lists took more than the matrix does.
   constexpr Index bytes_worth_returning = Index{1} << 24U;
   if (a->bytes() > bytes_worth_returning) context->return_spare_memory();
@@ -55,12 +91,12 @@ void require_size_of(const EllStorage<T>& a, Index rows, Index columns, std::str
 
 template <class T>
 void change_values(const EllStorage<T>& a, const SparsePattern& places, const T* values, bool adds) {
-  std::optional<EllInput> input;
-  a.context()->communicator().together([&] {
-    require_size_of(a, places.rows, places.columns, "the pattern is");
-    input.emplace(places, values, sizeof(T));
-  });
-  update_values(a, sorted_lists<T>(a.context(), *input, a.blocks()), adds);
+  a.context()->communicator().together(
+      [&] { require_size_of(a, places.rows, places.columns, "the pattern is"); });
+  update_values(a,
+                lists_from_pattern(
+                    a.context(), [&](auto... /*counts*/) { return a.blocks(); }, places, values),
+                adds);
 }
 
 template <class T>
@@ -82,11 +118,15 @@ TileMatrix<T> vectors_for(const EllStorage<T>& a, Index length, Index count,
 
 template <Scalar T>
 EllMatrix<T>::EllMatrix(Runtime& runtime, const SparsePattern& pattern, const T* values, Index tile)
-    : storage_(ell_from<T>(runtime, tile, pattern, values)) {}
+    : storage_(ell_from<T>(runtime, tile, pattern, [&](const auto& context, const auto& choose) {
+        return lists_from_pattern(context, choose, pattern, values);
+      })) {}
 
 template <Scalar T>
 EllMatrix<T>::EllMatrix(Runtime& runtime, const PitchedEll<const T>& arrays, Index tile)
-    : storage_(ell_from<T>(runtime, tile, untyped(arrays))) {}
+    : storage_(ell_from<T>(runtime, tile, arrays, [&](const auto& context, const auto& choose) {
+        return lists_from<T>(context, choose, untyped(arrays));
+      })) {}
 
 template <Scalar T>
 const std::shared_ptr<EllStorage<T>>& EllMatrix<T>::storage() const {
@@ -154,9 +194,9 @@ void EllMatrix<T>::copy_to(const PitchedEll<T>& arrays) const {
     values[i + lengths[i] * n] = value;
     indices[i + lengths[i]++ * n] = static_cast<std::int32_t>(j);
   });
-  ranks.merge(std::as_writable_bytes(std::span(values)));
-  ranks.merge(std::as_writable_bytes(std::span(indices)));
-  ranks.merge(std::as_writable_bytes(std::span(lengths)));
+  ranks.merge(values);
+  ranks.merge(indices);
+  ranks.merge(lengths);
   for (std::int32_t& index : indices) index += arrays.base;
 
   ranks.together([&] {

@@ -19,7 +19,7 @@ void Factorization<T>::solve(TileMatrix<T>& b, Op op) const {
   require_square(factor_.rows(), factor_.columns());
   const Tiles<T> factor = input(factor_);
   const Tiles<T> sides = output(b, factor);
-  update_as_cut(sides, cuts_for_solve(factor, sides), sides.columns(),
+  update_beside(factor, cuts_for_solve(factor, sides), sides,
                 [&](const Tiles<T>& x) { substitution_(factor, orientation_of<T>(op), x); });
 }
 

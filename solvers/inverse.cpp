@@ -4,6 +4,7 @@
 
 #include "tegula/codelets/inversion.hpp"
 #include "tegula/solvers/arguments.hpp"
+#include "tegula/solvers/super_panels.hpp"
 
 namespace tegula {
 
@@ -25,7 +26,7 @@ Tiles<T> scratch_for(const Tiles<T>& l) {
 
 // x_ik = −Σ x_ij g_j, over the rows j below k. The terms that wait for the latest column come last.
 template <class T>
-void submit_off_diagonal(Flow& flow, const Tiles<T>& x, const Tiles<T>& g, TileIndex k) {
+void submit_off_diagonal(Flow& flow, const Tiles<T>& x, const Tiles<T>& g, TileIndex k, bool keeps_copies) {
   const std::vector<TileIndex> rows = backwards(x.below(k));
   for (const TileIndex j : rows) {
     const T beta = j == rows.front() ? 0 : 1;
@@ -35,6 +36,7 @@ void submit_off_diagonal(Flow& flow, const Tiles<T>& x, const Tiles<T>& g, TileI
       } else {
         flow.submit(gemm<T>, T{-1}, i > j ? x(i, j) : x(j, i).adjoint(), g(j, k), beta, x(i, k));
       }
+      if (!keeps_copies) flow.set_aside(x(std::max(i, j), std::min(i, j)));
     }
   }
 }
@@ -47,6 +49,13 @@ void invert_lower(const Tiles<T>& x) {
   std::vector<std::vector<TileIndex>> last_read_in(x.columns().count());
   for (const TileIndex j : x.tile_columns()) last_read_in[number(x.first_in_row(j))].push_back(j);
 
+  // Each step reads the whole front. A rank reads all rows and columns of it that are in its row of the grid.
+  const Context& context = *x.context();
+  const bool keeps_copies =
+      context.communicator().size() == 1 ||
+      context.has_room(largest_front(x) *
+                       std::min(1.0, 2.0 / squarest_grid(context.communicator().size()).rows));
+
   Flow flow(*x.context(), "inverse");
   Index next_to_invert = x.columns().count() - 1;
   for (const TileIndex k : backwards(x.tile_columns())) {
@@ -58,7 +67,7 @@ void invert_lower(const Tiles<T>& x) {
     const std::vector<TileIndex> rows = backwards(x.below(k));
     for (const TileIndex i : rows) flow.submit(trmm<T>, x(i, k), g(k, k), g(i, k));
     flow.submit(herk<T>, Real<T>{1}, g(k, k).adjoint(), Real<T>{0}, x(k, k));
-    submit_off_diagonal(flow, x, g, k);
+    submit_off_diagonal(flow, x, g, k, keeps_copies);
     // Σ x_ikᴴ g_i is Hermitian, but its rounding errors are not. With one triangle of it in place of the mean
     // of both, they can grow from column to column without bound.
     for (const TileIndex i : rows)

@@ -32,6 +32,7 @@ class Exchanger {
         flow_.submit(trsm<T>, Side::left, unit_lower, l_(k, k), b_(k, j));
         for (const TileIndex i : l_.below(k)) submit_product<T>(flow_, -1, l_(i, k), b_(k, j), 1, b_(i, j));
       }
+      for (const TileIndex i : l_.column(k)) flow_.set_aside(b_(i, j));
     }
     for (const TileIndex i : l_.column(k)) flow_.release(l_(i, k));
   }

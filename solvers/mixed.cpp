@@ -150,7 +150,7 @@ Refinement MixedSolver<T>::solve(TileMatrix<T>& b, Op op) {
   const Partition& cuts = cuts_for_solve(a_, sides);
   Refinement outcome{.shift = shift_, .fallback = cause_};
   if (b.rows() > 0 && b.columns() > 0)
-    update_as_cut(sides, cuts, sides.columns(), [&](const Tiles<T>& x) { outcome = solve_as_cut(x, op); });
+    update_beside(a_, cuts, sides, [&](const Tiles<T>& x) { outcome = solve_as_cut(x, op); });
   b.wait();
   return outcome;
 }

@@ -58,75 +58,79 @@ double spectral_radius(const LinearOperator<T>& a, const LinearOperator<T>& scal
   return values_of(length)[0];
 }
 
-/// The blocks on a matrix's diagonal, one above the other in an array with a block's columns.
+/// This rank's part of a list of entries.
 template <class T>
-class DiagonalBlocks {
- public:
-  DiagonalBlocks(const EllStorage<T>& a, Index size)
-      : context_(a.context()), n_(a.rows().entries()), size_(size) {
-    // As the array, as coordinates, and as a factor.
-    constexpr double bytes_per_entry = 4 * sizeof(T) + 2 * sizeof(Index);
-    context_->require_room(static_cast<double>(n_ * size_) * bytes_per_entry);
-    context_->communicator().together([&] { entries_.resize(n_ * size_); });
-    a.for_each_entry([&](Index i, Index j, T value) {
-      if (i / size_ == j / size_) entries_[i + j % size_ * n_] = value;
-    });
-    context_->communicator().merge(std::as_writable_bytes(std::span(entries_)));
+struct OwnEntries {
+  std::vector<Vertex> rows;
+  std::vector<Vertex> columns;
+  std::vector<T> values;
+
+  void add(Index i, Index j, T value) {
+    rows.push_back(static_cast<Vertex>(i));
+    columns.push_back(static_cast<Vertex>(j));
+    values.push_back(value);
   }
-
-  void invert(Runtime& runtime) {
-    constexpr Index rows_worth_a_task = 64;
-    const Index tile = std::max<Index>(1, rows_worth_a_task / size_) * size_;
-    const Listed listed = nonzeros();
-    const SparseAnalysis analysis(runtime, listed.pattern, {Structure::general, tile}, Ordering::natural);
-    const Lu<T> factor = lu(TileMatrix<T>::sparse(analysis, listed.values));
-    if (const std::optional<Index> column = factor.zero_pivot()) {
-      const Index first = *column / size_ * size_;
-      throw NumericalFailure(
-          fmt::format("block Jacobi needs regular blocks, but that of rows {} to {} is singular", first + 1,
-                      std::min(n_, first + size_)));
-    }
-    std::ranges::fill(entries_, T{});
-    for (Index i = 0; i < n_; ++i) entries_[i + i % size_ * n_] = 1;
-    TileMatrix<T> identities = view_of_columns(context_, entries_, n_, tile);
-    factor.solve(identities);
-    identities.wait();
+  [[nodiscard]] SparsePattern pattern(Index height, Index width) const {
+    return {SparseFormat::coordinate, height, width, rows, columns, 0, true};
   }
-
-  [[nodiscard]] EllMatrix<T> as_sparse(Runtime& runtime, Index block) const {
-    const Listed listed = nonzeros();
-    return {runtime, listed.pattern, listed.values.data(), block};
-  }
-
- private:
-  struct Listed {
-    std::vector<Vertex> rows;
-    std::vector<Vertex> columns;
-    std::vector<T> values;
-    SparsePattern pattern;
-  };
-
-  [[nodiscard]] Listed nonzeros() const {
-    Listed listed;
-    context_->communicator().together([&] {
-      for (Index i = 0; i < n_; ++i) {
-        for (Index first = i / size_ * size_, j = first; j < std::min(n_, first + size_); ++j) {
-          if (entries_[i + (j - first) * n_] == T{}) continue;
-          listed.rows.push_back(static_cast<Vertex>(i));
-          listed.columns.push_back(static_cast<Vertex>(j));
-          listed.values.push_back(entries_[i + (j - first) * n_]);
-        }
-      }
-    });
-    listed.pattern = {SparseFormat::coordinate, n_, n_, listed.rows, listed.columns};
-    return listed;
-  }
-
-  std::shared_ptr<Context> context_;
-  Index n_;
-  Index size_;
-  std::vector<T> entries_;
 };
+
+// The inverses of the blocks on a matrix's diagonal, one above the other.
+template <class T>
+TileMatrix<T> stacked_inverses(Runtime& runtime, const EllStorage<T>& a, Index size) {
+  constexpr Index rows_worth_a_task = 64;
+  const Index n = a.rows().entries();
+  const Index tile = std::max<Index>(1, rows_worth_a_task / size) * size;
+  // Tasks visit several blocks of rows at once.
+  std::vector<OwnEntries<T>> by_block(a.rows().count());
+  a.for_each_entry([&](Index i, Index j, T value) {
+    if (i / size == j / size) by_block[i / a.blocks().block].add(i, j, value);
+  });
+  OwnEntries<T> own;
+  a.context()->communicator().together([&] {
+    for (const OwnEntries<T>& block : std::exchange(by_block, {})) {
+      for (std::size_t k = 0; k < block.values.size(); ++k)
+        own.add(block.rows[k], block.columns[k], block.values[k]);
+    }
+  });
+  const SparseAnalysis analysis(runtime, own.pattern(n, n), {Structure::general, tile}, Ordering::natural);
+  const Lu<T> factor = lu(TileMatrix<T>::sparse(analysis, std::move(own.values)));
+  if (const std::optional<Index> column = factor.zero_pivot()) {
+    const Index first = *column / size * size;
+    throw NumericalFailure(
+        fmt::format("block Jacobi needs regular blocks, but that of rows {} to {} is singular", first + 1,
+                    std::min(n, first + size)));
+  }
+  auto inverses = TileMatrix<T>::generate(
+      runtime, n, size, [size](Index i, Index j) { return i % size == j ? 1.0 : 0.0; }, {.tile = tile});
+  factor.solve(inverses);
+  return inverses;
+}
+
+template <class T>
+OwnEntries<T> own_rows_of_inverses(Runtime& runtime, const EllStorage<T>& a, Index size) {
+  const Communicator& ranks = a.context()->communicator();
+  const Index n = a.rows().entries();
+  // As a factor, as its inverse, and in several lists.
+  constexpr double bytes_per_entry = 4 * sizeof(T) + 4 * sizeof(Index);
+  a.context()->require_room(static_cast<double>(n * size) * bytes_per_entry / ranks.size());
+  const ColumnRange rows = a.blocks().columns_of(ranks.rank(), n);
+  OwnEntries<T> stacked;
+  ranks.together([&] {
+    for (Index j = 0; j < size; ++j) {
+      for (Index i = rows.first; i < rows.end; ++i) stacked.add(i, j, {});
+    }
+  });
+  stacked.values = stacked_inverses(runtime, a, size).entries(stacked.pattern(n, size));
+  OwnEntries<T> own;
+  ranks.together([&] {
+    for (std::size_t k = 0; k < stacked.values.size(); ++k) {
+      const Index j = stacked.rows[k] / size * size + stacked.columns[k];
+      if (j < n && stacked.values[k] != T{}) own.add(stacked.rows[k], j, stacked.values[k]);
+    }
+  });
+  return own;
+}
 
 }  // namespace
 
@@ -157,9 +161,8 @@ LinearOperator<T> block_jacobi(const EllMatrix<T>& a, int rows) {
     throw InvalidInput(fmt::format("a block must have from 1 to {} rows, not {}", widest_slice, rows));
   const EllStorage<T>& storage = *Internals::storage(a);
   auto runtime = Internals::make<Runtime>(storage.context());
-  DiagonalBlocks<T> blocks(storage, rows);
-  blocks.invert(runtime);
-  return blocks.as_sparse(runtime, storage.blocks().block);
+  const OwnEntries<T> own = own_rows_of_inverses(runtime, storage, rows);
+  return EllMatrix<T>(runtime, own.pattern(a.rows(), a.rows()), own.values.data(), storage.blocks().block);
 }
 
 // Chebyshev's iteration for a y = x, from y = 0.

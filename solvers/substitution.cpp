@@ -85,6 +85,7 @@ void substitute(const Tiles<T>& a, const Tiles<T>& b, DiagonalOf diagonal) {
         for (const TileIndex j : b.tile_columns()) submit_product<T>(flow, -1, a(i, k), b(k, j), 1, b(i, j));
       }
       for (const TileIndex i : a.column(k)) flow.release(a(i, k));
+      for (const TileIndex j : b.tile_columns()) flow.set_aside(b(k, j));
     }
   }
 }

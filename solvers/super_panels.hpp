@@ -57,4 +57,12 @@ std::vector<TileIndex> steps_for(const Tiles<T>& a, SuperPanel panel) {
   return steps;
 }
 
+/// A panel's first update also has to fetch it, which takes longer. This many of its steps hide that, if each
+/// tile gets them all as it arrives. Their tiles in the panel's rows must stay meanwhile.
+template <class T>
+Index opening_steps(const Tiles<T>& a, SuperPanel panel, const std::vector<TileIndex>& steps) {
+  constexpr Index enough = 6;
+  return std::min({enough, std::ssize(a.column(panel.front())) / 3, std::ssize(steps) - std::ssize(panel)});
+}
+
 }  // namespace tegula::detail

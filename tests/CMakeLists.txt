@@ -16,7 +16,7 @@ add_executable(library_tests
   solvers/cholesky_test.cpp solvers/krylov_test.cpp solvers/ldl_test.cpp solvers/lu_test.cpp solvers/mixed_test.cpp
   solvers/products_test.cpp solvers/structured_test.cpp traces/recorder_test.cpp
   solvers/ell_matrix_test.cpp solvers/sweep_test.cpp solvers/iterative_test.cpp solvers/stress_test.cpp
-  tiles/distribution_test.cpp)
+  tiles/distribution_test.cpp tiles/dealt_test.cpp)
 set_source_files_properties(${references} PROPERTIES COMPILE_OPTIONS -O2)
 if(tegula_with_cuda)
   target_sources(library_tests PRIVATE codelets/codelets_gpu_test.cpp codelets/eliminator_gpu_test.cpp
@@ -26,19 +26,20 @@ endif()
 target_link_libraries(library_tests PRIVATE test_hardware tegula_internal tegula_io)
 
 set(io_tests support/plain_main.cpp io/compressed_columns_test.cpp io/delimited_test.cpp io/matrix_file_test.cpp
-  io/matrix_market_test.cpp io/npy_test.cpp traces/analysis_test.cpp traces/trace_file_test.cpp)
+  io/matrix_market_test.cpp io/npy_test.cpp io/dealt_array_test.cpp traces/analysis_test.cpp traces/trace_file_test.cpp)
 add_executable(io_tests ${io_tests})
 target_link_libraries(io_tests PRIVATE test_support tegula_io)
 
 add_executable(driver_tests
   support/command.cpp drivers/commands_test.cpp drivers/inverse_test.cpp drivers/iteration_test.cpp
   drivers/method_test.cpp drivers/precision_test.cpp drivers/solve_test.cpp drivers/trace_test.cpp
-  drivers/large_test.cpp)
+  drivers/large_test.cpp drivers/ranks_test.cpp)
 target_link_libraries(driver_tests PRIVATE test_hardware tegula_io)
 target_compile_definitions(driver_tests PRIVATE
   TEGULA_PROGRAM="$<TARGET_FILE:tegula_driver>" TEGULA_MPIEXEC="${MPIEXEC_EXECUTABLE}"
   TEGULA_SPACETIME="$<TARGET_FILE:spacetime>" TEGULA_TESTS="${CMAKE_CURRENT_SOURCE_DIR}"
-  TEGULA_EXAMPLES="${PROJECT_SOURCE_DIR}/examples" TEGULA_WITH_PEERS=$<BOOL:${TEGULA_PEERS}>)
+  TEGULA_EXAMPLES="${PROJECT_SOURCE_DIR}/examples" TEGULA_WITH_PEERS=$<BOOL:${TEGULA_PEERS}>
+  TEGULA_WITH_SCALAPACK=$<BOOL:${TEGULA_SCALAPACK}>)
 add_dependencies(driver_tests tegula_driver spacetime)
 
 # Open MPI is to run as root in a container, with more ranks than cores, and add nothing to our messages.
@@ -64,7 +65,7 @@ tegula_test(library cores 1 library_tests)
 foreach(ranks 2 3 4)
   tegula_test(library-${ranks}-ranks cores ${ranks} library_tests)
 endforeach()
-foreach(ranks 1 2 7)
+foreach(ranks 1 2 3)
   tegula_test(stress-on-${ranks} cores ${ranks} library_tests "[stress]")
 endforeach()
 tegula_test(gpu-stress both 1 library_tests "[stress]")

@@ -5,6 +5,7 @@
 #include "tegula/core/context.hpp"
 #include "tegula/core/error.hpp"
 #include "tegula/core/lineage.hpp"
+#include "tegula/tiles/dealt_pattern.hpp"
 #include "tegula/tiles/entry_map.hpp"
 
 namespace tegula::detail {
@@ -17,9 +18,9 @@ void require_known(const Storage& storage, Index row, Index column) {
                   row + 1, column + 1));
 }
 
-// Runs `read(cpu, serial, tile)` for the tiles that the map has entries in: on all ranks, or on each tile's
-// owner.
-void read_tiles(Storage& storage, const auto& map, bool on_all_ranks, const auto& read) {
+// Runs `read(cpu, serial, tile)` for the tiles that all ranks want, by serial: on all ranks, or on each
+// tile's owner.
+void read_tiles(Storage& storage, const auto& is_wanted, bool on_all_ranks, const auto& read) {
   Context& context = *storage.context();
   // A failed result must not replace what the user's arrays hold.
   storage.wait();
@@ -29,7 +30,7 @@ void read_tiles(Storage& storage, const auto& map, bool on_all_ranks, const auto
     copies = flow.lineage();
     storage.geometry().pattern.for_each([&](TilePosition tile) {
       const Index serial = storage.geometry().pattern.serial(tile);
-      if (!map->has_entries(serial)) return;
+      if (!is_wanted(serial)) return;
       for (int rank = 0; rank < context.communicator().size(); ++rank) {
         if (!on_all_ranks && rank != storage.owner(tile)) continue;
         flow.submit(
@@ -57,8 +58,9 @@ void copy_out(const Tiles<T>& a, const std::function<std::vector<Piece>()>& list
                     part.column + column);
     }
   });
-  read_tiles(storage, map, true,
-             [map](Cpu& cpu, Index serial, const RawBlock& tile) { map->store(cpu, serial, tile); });
+  read_tiles(
+      storage, [&](Index serial) { return map->has_entries(serial); }, true,
+      [map](Cpu& cpu, Index serial, const RawBlock& tile) { map->store(cpu, serial, tile); });
   a.context()->communicator().together([&] {
     Cpu cpu;
     for (const auto& [row, column, array, only] : map->outside()) {
@@ -71,21 +73,35 @@ void copy_out(const Tiles<T>& a, const std::function<std::vector<Piece>()>& list
 template <class T>
 std::vector<T> entries_at(const Tiles<T>& a, const SparsePattern& places) {
   Storage& storage = a.storage();
-  std::shared_ptr<const EntryMap> map;
-  const auto values = std::make_shared<std::vector<T>>();
-  a.context()->communicator().together([&] {
+  const Communicator& ranks = a.context()->communicator();
+  const bool dealt = is_dealt(ranks, places);
+  ranks.together([&] {
     if (places.rows != a.rows().entries() || places.columns != a.columns().entries()) {
       throw InvalidInput(fmt::format("the pattern is {} x {}, but the matrix is {} x {}", places.rows,
                                      places.columns, a.rows().entries(), a.columns().entries()));
     }
-    values->resize(check_pattern(places));
-    map = std::make_shared<const EntryMap>(places, storage.geometry(), a.structure());
+    check_pattern(places);
+  });
+  std::optional<OwnPlaces> own;
+  if (dealt) own.emplace(ranks, places, owners_of_entries(storage.geometry(), a.structure()));
+  std::shared_ptr<const EntryMap> map;
+  const auto values = std::make_shared<std::vector<T>>();
+  std::vector<char> wanted(storage.geometry().pattern.count());
+  ranks.together([&] {
+    map = std::make_shared<const EntryMap>(own ? own->pattern() : places, storage.geometry(), a.structure());
+    values->resize(map->count());
     if (map->outside()) require_known(storage, map->outside()->first, map->outside()->second);
   });
-  read_tiles(storage, map, false, [map, values](Cpu& cpu, Index serial, const RawBlock& tile) {
-    map->gather(cpu, serial, tile, values->data());
-  });
-  a.context()->communicator().merge(std::as_writable_bytes(std::span(*values)));
+  for (Index serial = 0; serial < std::ssize(wanted); ++serial)
+    wanted[serial] = map->has_entries(serial) ? 1 : 0;
+  ranks.merge(wanted);
+  read_tiles(
+      storage, [&](Index serial) { return wanted[serial] != 0; }, false,
+      [map, values](Cpu& cpu, Index serial, const RawBlock& tile) {
+        map->gather(cpu, serial, tile, values->data());
+      });
+  if (own) return own->routing().bring_back(ranks, *values);
+  ranks.merge(*values);
   return std::move(*values);
 }
 

@@ -26,6 +26,14 @@ std::optional<Distribution> symmetric_block_cyclic(int ranks) {
   };
 }
 
+Distribution by_runs(std::vector<int> runs, int ranks) {
+  return [runs = std::make_shared<const std::vector<int>>(std::move(runs)),
+          tip = block_cyclic(squarest_grid(ranks))](TilePosition tile) {
+    const Index column = number(std::min(tile.row, tile.column));
+    return column < std::ssize(*runs) ? (*runs)[column] : tip(tile);
+  };
+}
+
 void check_grid(const Layout& layout, int ranks) {
   const auto [rows, columns] = layout.grid;
   if (rows == 0 && columns == 0) return;

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <vector>
 
 #include "tegula/core/tile_set.hpp"
 #include "tegula/tiles/layout.hpp"
@@ -32,6 +33,10 @@ inline Grid squarest_grid(int ranks) {
 
 /// Only for r (r − 1) / 2 ranks, or r² / 2, from 3 on.
 std::optional<Distribution> symmetric_block_cyclic(int ranks);
+
+/// `runs` has the rank of each column of tiles, and of each row above the diagonal. An arrow's tip is beyond
+/// them.
+Distribution by_runs(std::vector<int> runs, int ranks);
 
 void check_grid(const Layout& layout, int ranks);
 /// The one that a checked layout names, or else the one with the least traffic.

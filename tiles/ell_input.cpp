@@ -57,7 +57,7 @@ void check_pitched(const PitchedEll<const void>& arrays, Index value_size) {
 }
 
 EllInput::EllInput(const SparsePattern& pattern, const void* values, Index value_size)
-    : format_(pattern.format) {
+    : format_(pattern.format), is_part_(pattern.dealt) {
   const bool by_columns = format_ == SparseFormat::compressed_columns;
   SparsePattern outline = pattern;
   Indices& lines = by_columns ? outline.column_indices : outline.row_indices;

@@ -24,6 +24,8 @@ class EllInput {
 
   [[nodiscard]] Index rows() const { return whole_.rows; }
   [[nodiscard]] Index columns() const { return whole_.columns; }
+  /// Whether other ranks have other entries.
+  [[nodiscard]] bool is_part() const { return is_part_; }
   /// Those listed, and the same with any padding.
   [[nodiscard]] Index entries() const { return entries_; }
   [[nodiscard]] Index places() const { return pitched() ? rows() * width_ : entries_; }
@@ -50,6 +52,7 @@ class EllInput {
 
   Portion whole_;
   SparseFormat format_ = SparseFormat::coordinate;
+  bool is_part_ = false;
   Index entries_ = 0;
   /// Of a pitched form. The width is that of its longest row.
   Index pitch_ = 0;

@@ -5,12 +5,6 @@
 namespace tegula::detail {
 namespace {
 
-// Gives all ranks the items that any has set. The others must have left theirs zero.
-template <class Item>
-void share(const Context& context, std::vector<Item>& items) {
-  context.communicator().merge(std::as_writable_bytes(std::span(items)));
-}
-
 // For arrays that `list(k)` gives in host memory.
 Source listed_by(const auto& list) {
   return Arrays<int>::loaded_by([list](Cpu& cpu, Index k, int* to, Location location) {
@@ -80,8 +74,8 @@ void EllStorage<T>::plan_messages(const Arrays<Vertex>& remote_columns) {
     codings[k] = {codes.local_coding(), codes.remote_coding()};
     std::ranges::copy(codes.reaches(), &reaches[k * ranks]);
   });
-  share(*context_, codings);
-  share(*context_, reaches);
+  context_->communicator().merge(codings);
+  context_->communicator().merge(reaches);
 
   for (Index k = 0; k < rows_.count(); ++k) {
     BlockSummary& summary = summaries_[k];

@@ -38,10 +38,15 @@ std::vector<std::pair<TileIndex, int>> homes_in(const Partition& cuts) {
   return homes;
 }
 
+bool is_outside(Structure structure, const auto& i, const auto& j) {
+  const std::optional<Triangle> triangle = stored_triangle(structure);
+  return triangle && (triangle == Triangle::lower ? i < j : i > j);
+}
+
 }  // namespace
 
 Index check_outline(const SparsePattern& pattern) {
-  const auto& [format, rows, columns, row_indices, column_indices, base] = pattern;
+  const auto& [format, rows, columns, row_indices, column_indices, base, dealt] = pattern;
   if (base != 0 && base != 1) throw InvalidInput(fmt::format("indices count from 0 or 1, not from {}", base));
   const Index entries = (format == SparseFormat::compressed_rows ? column_indices : row_indices).size();
   if (std::min({rows, columns, entries}) < 0) throw InvalidInput("a pattern cannot have a negative size");
@@ -56,33 +61,38 @@ Index check_outline(const SparsePattern& pattern) {
 }
 
 Index check_pattern(const SparsePattern& pattern) {
-  const auto& [format, rows, columns, row_indices, column_indices, base] = pattern;
+  const auto& [format, rows, columns, row_indices, column_indices, base, dealt] = pattern;
   const Index entries = check_outline(pattern);
   if (format != SparseFormat::compressed_rows) check_indices(row_indices, rows, base, "row");
   if (format != SparseFormat::compressed_columns) check_indices(column_indices, columns, base, "column");
   return entries;
 }
 
+std::function<int(Index, Index)> owners_of_entries(const Geometry& geometry, Structure structure) {
+  return [rows = homes_in(geometry.rows), columns = homes_in(geometry.columns), owner = geometry.owner,
+          structure](Index i, Index j) {
+    const TileIndex row = rows[i].first;
+    const TileIndex column = columns[j].first;
+    return is_outside(structure, row, column) ? owner({column, row}) : owner({row, column});
+  };
+}
+
 EntryMap::EntryMap(const SparsePattern& pattern, const Geometry& geometry, Structure structure)
     : starts_(geometry.pattern.count() + 1) {
   const auto row_homes = homes_in(geometry.rows);
   const auto column_homes = homes_in(geometry.columns);
-  const std::optional<Triangle> triangle = stored_triangle(structure);
-  const auto is_outside = [&](const auto& i, const auto& j) {
-    return triangle && (triangle == Triangle::lower ? i < j : i > j);
-  };
   const auto for_each_link = [&](const auto& visit) {
     for_each_entry(pattern, [&](Index k, Index i, Index j) {
       auto row = row_homes[i];
       auto column = column_homes[j];
-      const bool mirrored = is_outside(row, column);
+      const bool mirrored = is_outside(structure, row, column);
       if (mirrored) std::swap(row, column);
       const std::optional<Index> serial = geometry.pattern.find({row.first, column.first});
       if (serial && (!mirrored || is_hermitian(structure))) {
         visit(*serial,
               Link{{static_cast<std::uint16_t>(row.second), static_cast<std::uint16_t>(column.second)},
                    k,
-                   is_outside(i, j),
+                   is_outside(structure, i, j),
                    mirrored});
       } else if (!outside_) {
         outside_ = {i, j};

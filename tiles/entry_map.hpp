@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tegula/core/cpu.hpp"
+#include "tegula/core/routing.hpp"
 #include "tegula/tiles/sparse.hpp"
 #include "tegula/tiles/tiling.hpp"
 
@@ -13,7 +14,7 @@ Index check_outline(const SparsePattern& pattern);
 
 /// Calls `visit(k, row, column)` for each entry of a checked pattern, all counted from 0.
 void for_each_entry(const SparsePattern& pattern, const auto& visit) {
-  const auto& [format, rows, columns, row_indices, column_indices, base] = pattern;
+  const auto& [format, rows, columns, row_indices, column_indices, base, dealt] = pattern;
   if (format == SparseFormat::coordinate) {
     for (Index k = 0; k < row_indices.size(); ++k) visit(k, row_indices[k] - base, column_indices[k] - base);
     return;
@@ -25,6 +26,9 @@ void for_each_entry(const SparsePattern& pattern, const auto& visit) {
       by_rows ? visit(k, line, column_indices[k] - base) : visit(k, row_indices[k] - base, line);
   }
 }
+
+/// The rank whose tile holds an entry, or its mirror image. Places in no tile have one too.
+std::function<int(Index row, Index column)> owners_of_entries(const Geometry& geometry, Structure structure);
 
 /// Where the entries of a checked pattern are in a matrix's tiles.
 class EntryMap {
@@ -74,7 +78,9 @@ class EntryMap {
 struct SparsePlan {
   Tiling tiling;
   Structure structure;
+  /// Of the whole list, or else of this rank's own places, to which the routing leads.
   EntryMap map;
+  std::optional<Routing> routing;
 };
 
 }  // namespace tegula::detail

@@ -18,6 +18,8 @@ struct Geometry {
   Partition columns;
   Pattern pattern;
   Distribution owner;
+  /// Each rank has runs of a square matrix's columns, so a vector's rows belong with the diagonal.
+  bool in_runs = false;
 };
 
 constexpr std::optional<Triangle> stored_triangle(Structure structure) {

@@ -27,6 +27,8 @@ enum class Ordering {
   rcm,
   /// That band from both ends at once, which halves the critical path.
   both_ends,
+  /// That band cut into a run of columns for each rank, by nested dissection, so that they work at once.
+  dissection,
   /// Approximate minimum degree.
   amd
 };

@@ -121,7 +121,8 @@ void require_disjoint(const std::vector<Piece>& pieces) {
 Tiling tiling_of(const Context& context, const std::vector<Piece>& pieces, Index n, const Layout& layout,
                  Ordering ordering) {
   if (ordering == Ordering::rcm || ordering == Ordering::amd)
-    throw InvalidInput("a matrix given as a band or as blocks is ordered naturally or from both ends");
+    throw InvalidInput(
+        "a matrix given as a band or as blocks is ordered naturally, from both ends or by dissection");
   TilingSearch search(context, n, layout, ordering);
   std::set<Index> edges{n};
   Index width = 0;

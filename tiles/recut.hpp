@@ -8,13 +8,14 @@ namespace tegula::detail {
 /// through the host memory of every rank, which suits right-hand sides.
 void copy_across_cuts(Storage& from, Storage& to);
 
-/// Dense tiles with these cuts, dealt out as those of `like` are.
+/// Dense tiles with these cuts, dealt out as those of `like` are, or by `owner`.
 template <class T>
-Tiles<T> zeros_cut_as(const Tiles<T>& like, const Partition& rows, const Partition& columns) {
+Tiles<T> zeros_cut_as(const Tiles<T>& like, const Partition& rows, const Partition& columns,
+                      const Distribution& owner = nullptr) {
   const auto [stored_rows, stored_columns] = like.orientation()(&rows, &columns);
   return Tiles<T>::zeros(like.context(), {*stored_rows, *stored_columns,
                                           Pattern::dense(stored_rows->count(), stored_columns->count()),
-                                          like.storage().geometry().owner})
+                                          owner ? owner : like.storage().geometry().owner})
       .seen(like.orientation());
 }
 
@@ -54,6 +55,18 @@ void update_through(const Tiles<T>& a, const Tiles<T>& other, const auto& work) 
 template <class T>
 void update_as_cut(const Tiles<T>& a, const Partition& rows, const Partition& columns, const auto& work) {
   update_through(a, recut(a, rows, columns), work);
+}
+
+/// The same on right-hand sides as if they had these rows. A copy is dealt beside any runs of the matrix.
+template <class T>
+void update_beside(const Tiles<T>& square, const Partition& rows, const Tiles<T>& b, const auto& work) {
+  const Geometry& geometry = square.storage().geometry();
+  if (!geometry.in_runs || b.rows() == rows) return update_as_cut(b, rows, b.columns(), work);
+  const auto owner = [of_square = geometry.owner, seen = b.orientation()](TilePosition tile) {
+    const TileIndex row = seen(tile.row, tile.column).first;
+    return of_square({row, row});
+  };
+  update_through(b, copied_into(b, zeros_cut_as(b, rows, b.columns(), owner)), work);
 }
 
 }  // namespace tegula::detail

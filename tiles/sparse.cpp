@@ -8,6 +8,7 @@
 #include "tegula/core/context.hpp"
 #include "tegula/core/error.hpp"
 #include "tegula/core/internals.hpp"
+#include "tegula/tiles/dealt_pattern.hpp"
 #include "tegula/tiles/entry_map.hpp"
 #include "tegula/tiles/orderings.hpp"
 
@@ -58,11 +59,7 @@ void offer_minimum_degree(TilingSearch& search, const Graph& graph, Index half_b
   }
 }
 
-Tiling choose_tiling(TilingSearch& search, const SparsePattern& pattern, Ordering wanted,
-                     bool exchanges_rows) {
-  const Graph graph = Graph::from_edges(pattern.rows, [&](const auto& visit) {
-    for_each_entry(pattern, [&](Index /*k*/, Index i, Index j) { visit(i, j); });
-  });
+Tiling choose_tiling(TilingSearch& search, const Graph& graph, Ordering wanted, bool exchanges_rows) {
   Index half_bandwidth = 0;
   if (wanted != Ordering::amd) {
     const BandOrder band = wanted == Ordering::natural ? natural_order(graph) : band_order(graph);
@@ -82,25 +79,45 @@ Tiling choose_tiling(TilingSearch& search, const SparsePattern& pattern, Orderin
   return search.best();
 }
 
-std::shared_ptr<const SparsePlan> plan_sparse(const Context& context, const SparsePattern& pattern,
-                                              const Layout& layout, Ordering wanted, Pivoting pivoting) {
-  check_pattern(pattern);
-  if (pattern.rows != pattern.columns)
-    throw InvalidInput(fmt::format("a {} x {} matrix is not square", pattern.rows, pattern.columns));
-  TilingSearch search(context, pattern.rows, layout, wanted);
-  Tiling tiling = choose_tiling(search, pattern, wanted,
-                                layout.structure == Structure::general && pivoting == Pivoting::partial);
-  EntryMap map(pattern, tiling.geometry, layout.structure);
+// Every rank gets the whole graph, which has no values and takes 8 bytes for each edge.
+Graph graph_of(const Communicator& ranks, const SparsePattern& pattern, bool dealt) {
+  struct Edge {
+    Vertex row;
+    Vertex column;
+  };
+  const auto for_each_listed = [&](const auto& visit) {
+    for_each_entry(pattern, [&](Index /*k*/, Index i, Index j) { visit(i, j); });
+  };
+  Graph graph;
+  std::vector<Edge> own;
+  ranks.together([&] {
+    if (!dealt) {
+      graph = Graph::from_edges(pattern.rows, for_each_listed);
+      return;
+    }
+    for_each_listed([&](Index i, Index j) {
+      own.push_back({static_cast<Vertex>(i), static_cast<Vertex>(j)});
+    });
+  });
+  if (!dealt) return graph;
+  return Graph::from_edges(pattern.rows, [&](const auto& visit) {
+    ranks.for_each_of_all(own, [&](int /*rank*/, Edge edge) { visit(edge.row, edge.column); });
+  });
+}
+
+// `numbered` says that the pattern's entries are in the user's order.
+EntryMap mapped(const SparsePattern& pattern, const Geometry& geometry, Structure structure, bool numbered) {
+  EntryMap map(pattern, geometry, structure);
   if (const std::optional<Index> lone = map.unmirrored()) {
     for_each_entry(pattern, [&](Index k, Index i, Index j) {
       if (k != *lone) return;
       throw InvalidInput(
-          fmt::format("entry {0} is at ({1}, {2}), outside the triangle that the layout names, and ({2}, "
+          fmt::format("{0} is at ({1}, {2}), outside the triangle that the layout names, and ({2}, "
                       "{1}) is not listed",
-                      k + 1, i + 1, j + 1));
+                      numbered ? fmt::format("entry {}", k + 1) : "an entry", i + 1, j + 1));
     });
   }
-  return std::make_shared<const SparsePlan>(SparsePlan{std::move(tiling), layout.structure, std::move(map)});
+  return map;
 }
 
 }  // namespace
@@ -108,8 +125,29 @@ std::shared_ptr<const SparsePlan> plan_sparse(const Context& context, const Spar
 SparseAnalysis::SparseAnalysis(Runtime& runtime, const SparsePattern& pattern, const Layout& layout,
                                Ordering ordering, Pivoting pivoting)
     : context_(Internals::context(runtime)) {
-  context_->communicator().together(
-      [&] { plan_ = plan_sparse(*context_, pattern, layout, ordering, pivoting); });
+  const Communicator& ranks = context_->communicator();
+  const bool dealt = is_dealt(ranks, pattern);
+  std::optional<TilingSearch> search;
+  ranks.together([&] {
+    check_pattern(pattern);
+    if (pattern.rows != pattern.columns)
+      throw InvalidInput(fmt::format("a {} x {} matrix is not square", pattern.rows, pattern.columns));
+    search.emplace(*context_, pattern.rows, layout, ordering);
+  });
+  std::optional<Tiling> tiling;
+  {
+    const Graph graph = graph_of(ranks, pattern, dealt);
+    const bool exchanges_rows = layout.structure == Structure::general && pivoting == Pivoting::partial;
+    ranks.together([&] { tiling = choose_tiling(*search, graph, ordering, exchanges_rows); });
+  }
+  std::optional<OwnPlaces> own;
+  if (dealt) own.emplace(ranks, pattern, owners_of_entries(tiling->geometry, layout.structure));
+  ranks.together([&] {
+    EntryMap map = mapped(own ? own->pattern() : pattern, tiling->geometry, layout.structure, !dealt);
+    plan_ = std::make_shared<const SparsePlan>(
+        SparsePlan{std::move(*tiling), layout.structure, std::move(map),
+                   own ? std::optional(std::move(own->routing())) : std::nullopt});
+  });
 }
 
 Ordering SparseAnalysis::ordering() const { return plan_->tiling.ordering; }

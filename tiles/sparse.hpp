@@ -37,8 +37,7 @@ class Indices {
 
 enum class SparseFormat { coordinate, compressed_rows, compressed_columns };
 
-/// A list of places in a matrix, in any order and with any repeats. On several ranks, each has the whole
-/// list.
+/// A list of places in a matrix, in any order and with any repeats.
 struct SparsePattern {
   SparseFormat format = SparseFormat::coordinate;
   Index rows = 0;
@@ -49,6 +48,9 @@ struct SparsePattern {
   Indices column_indices;
   /// What indices and pointers count from: 0 or 1.
   int base = 0;
+  /// If false, every rank has the whole list. If true, each has any part of it, in host memory, and gives or
+  /// gets the values of that part.
+  bool dealt = false;
 };
 
 /// Plain ELL arrays, each in host or device memory. Entry k of row i is at i + k × pitch.

@@ -12,9 +12,7 @@ namespace tegula::detail {
 namespace {
 
 // How far the loading of a matrix that drops its tiles may run ahead of their use.
-double bytes_read_ahead(const Context& context) {
-  return std::min(256e6, context.common().message_bytes / 2);
-}
+double bytes_read_ahead(const Context& context) { return std::min(256e6, context.common().host_bytes / 16); }
 
 // Four or eight of these are a NaN.
 constexpr std::byte not_a_number{0xFF};
@@ -24,6 +22,7 @@ struct Footprint {
   double largest_share = 0;
   double largest_bookkeeping = 0;
   double total_bytes = 0;
+  double largest_column = 0;
   Index largest_tile = 0;
 };
 
@@ -32,6 +31,7 @@ Footprint footprint_of(const Storage& storage, Index element_size) {
   std::vector<double> bytes(ranks.size());
   std::vector<double> tiles(ranks.size());
   Footprint footprint;
+  std::vector<double> columns(storage.geometry().columns.count());
   storage.geometry().pattern.for_each([&](TilePosition tile) {
     const Index size = storage.extent(tile).size() * element_size;
     if (ranks.size() > 1 && size > std::numeric_limits<int>::max()) {
@@ -41,11 +41,25 @@ Footprint footprint_of(const Storage& storage, Index element_size) {
     tiles[storage.owner(tile)] += 1;
     footprint.largest_tile = std::max(footprint.largest_tile, storage.extent(tile).size());
     footprint.total_bytes += static_cast<double>(size);
+    footprint.largest_column =
+        std::max(footprint.largest_column, columns[number(tile.column)] += static_cast<double>(size));
   });
   footprint.own_bytes = bytes[ranks.rank()];
   footprint.largest_share = std::ranges::max(bytes);
   footprint.largest_bookkeeping = std::ranges::max(tiles) * bytes_per_tile;
   return footprint;
+}
+
+// For other ranks' tiles: a step's column, and the window, which holds this rank's part of the next few. That
+// is never more than the tiles of its row and column of the grid.
+std::pair<double, double> room_for_copies(const Footprint& footprint, int ranks) {
+  constexpr double steps_ahead = 3;
+  const Grid grid = squarest_grid(ranks);
+  const int others = grid.rows + grid.columns - 2;
+  const double all =
+      std::min(footprint.total_bytes - footprint.largest_share, footprint.largest_share * others);
+  const double window = std::min(all, steps_ahead * footprint.largest_column * others / ranks);
+  return {std::min(all, footprint.largest_column + window), window};
 }
 
 Handle register_without_buffer(Extent extent, Index element_size, bool keeps_buffers) {
@@ -88,13 +102,11 @@ Storage::Storage(std::shared_ptr<Context> context, Geometry geometry, Index elem
   // Most tasks take three tiles. A later refusal could leave a matrix half overwritten.
   context_->require_room_for_task(
       std::min(footprint.total_bytes, 3.0 * static_cast<double>(largest_tile_ * element_size_)));
-  // StarPU sets a buffer aside for each tile to be received: those of the rank's row and column of the grid.
-  const Grid grid = squarest_grid(context_->communicator().size());
-  const double held =
-      std::min(footprint.total_bytes, footprint.largest_share * (grid.rows + grid.columns - 1));
-  double stored = source_.read_only ? 0 : held - (source_.array ? footprint.largest_share : 0);
+  const auto [copies, for_window] = room_for_copies(footprint, context_->communicator().size());
+  double stored = source_.read_only ? 0 : copies + (source_.array ? 0 : footprint.largest_share);
   if (source_.window) stored = std::min(stored, *source_.window + bytes_read_ahead(*context_));
-  reservation_ = context_->reserve(stored + footprint.largest_bookkeeping);
+  reservation_ =
+      context_->reserve(stored + footprint.largest_bookkeeping, source_.read_only ? 0 : for_window);
   place(std::min(footprint.own_bytes, source_.window.value_or(footprint.own_bytes)));
 }
 
@@ -114,8 +126,8 @@ void Storage::place(double own_bytes) {
   const Workers& workers = context_->workers();
   double gpu_bytes = 0;
   for (const MemoryNode& memory : workers.gpu_memories()) gpu_bytes += memory.bytes;
-  on_gpus_ = workers.keeps_on_gpu(largest_tile_) &&
-             (own_bytes <= gpu_bytes || (source_.read_only && !source_.array));
+  exceeds_gpus_ = own_bytes > gpu_bytes && !(source_.read_only && !source_.array);
+  on_gpus_ = workers.keeps_on_gpu(largest_tile_) && !exceeds_gpus_;
   if (!source_.array) return;
   const Location location = source_.array->location;
   for (const MemoryNode& memory : workers.gpu_memories()) {

@@ -71,6 +71,7 @@ class Storage final : public TileSet {
 
   [[nodiscard]] Extent extent(TilePosition tile) const override;
   [[nodiscard]] int owner(TilePosition tile) const override { return geometry_.owner(tile); }
+  [[nodiscard]] bool exceeds_gpus() const override { return exceeds_gpus_; }
   [[nodiscard]] Index tag(TilePosition tile) const override {
     return first_tag_ + geometry_.pattern.serial(tile);
   }
@@ -118,6 +119,7 @@ class Storage final : public TileSet {
   /// What loading tasks share, since they may outlive the matrix.
   std::shared_ptr<const TileSource> function_;
   bool on_gpus_ = false;
+  bool exceeds_gpus_ = false;
   bool partial_ = false;
   /// Set if the tiles are the user's array itself, which is in this StarPU memory.
   std::optional<int> array_memory_;

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "tegula/core/workers.hpp"
+#include "tegula/tiles/distribution.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -47,7 +48,22 @@ struct Speed {
 constexpr Speed core{45e9, 64, 3e-6, 4e-9, 0};
 constexpr Speed gpu{58e12, 160, 6e-6, 1e-10, 0.8e-6};
 constexpr double submission_per_task = 6e-6;
-constexpr double message_latency = 30e-6;
+constexpr double message_latency = 60e-6;
+constexpr double message_per_entry = 2e-9;
+
+/// The load on the busiest rank, in seconds.
+class Load {
+ public:
+  explicit Load(double ranks) : own_(static_cast<std::size_t>(ranks)) {}
+  void add_to_all(double seconds) { shared_ += seconds; }
+  void add_to(int rank, double seconds) { most_own_ = std::max(most_own_, own_[rank] += seconds); }
+  [[nodiscard]] double seconds() const { return shared_ + most_own_; }
+
+ private:
+  double shared_ = 0;
+  std::vector<double> own_;
+  double most_own_ = 0;
+};
 
 }  // namespace
 
@@ -92,15 +108,17 @@ std::optional<Pattern> widened_for_pivoting(const Pattern& pattern, Index count,
   return Pattern(count, std::move(columns));
 }
 
-Forecast forecast(const Graph& tiles, const Partition& cuts, const Hardware& hardware, double most_seconds) {
+Forecast forecast(const Graph& tiles, const Partition& cuts, std::span<const int> runs,
+                  const Hardware& hardware, double most_seconds) {
   const bool on_gpus =
       hardware.gpus > 0 && (hardware.cores == 0 || cuts.largest_size() > longest_side_for_cores);
   const Speed& speed = on_gpus ? gpu : core;
   const double workers = on_gpus ? hardware.gpus : hardware.cores;
-  const double hop = speed.per_task + (hardware.ranks > 1 ? message_latency : 0);
+  const Grid grid = squarest_grid(static_cast<int>(hardware.ranks));
   Forecast total;
-  double work = 0;
-  double tasks = 0;
+  Load work(hardware.ranks);
+  Load submission(hardware.ranks);
+  double traffic = 0;
   double path = 0;
   std::vector<double> ready(tiles.size());
   eliminate(tiles, [&](Vertex k, const std::vector<Vertex>& below) {
@@ -113,9 +131,20 @@ Forecast forecast(const Graph& tiles, const Partition& cuts, const Hardware& har
     total.flops += flops;
     total.entries += size * (size + height);
     total.tiles += count + 1;
-    tasks += own_tasks;
-    work +=
-        speed.time(flops, size) + own_tasks * speed.per_task + size * (size + height) * speed.per_new_entry;
+    const double seconds = (speed.time(flops, size) + own_tasks * speed.per_task +
+                            size * (size + height) * speed.per_new_entry) /
+                           workers;
+    double hop = speed.per_task;
+    if (k < std::ssize(runs)) {
+      work.add_to(runs[k], seconds * hardware.ranks);
+      submission.add_to(runs[k], own_tasks * submission_per_task);
+    } else {
+      work.add_to_all(seconds);
+      submission.add_to_all(own_tasks * submission_per_task);
+      traffic += size * height * message_per_entry * std::min<double>(count, grid.rows + grid.columns - 2) /
+                 hardware.ranks;
+      if (hardware.ranks > 1) hop += message_latency + size * size * message_per_entry;
+    }
 
     // potrf, trsm and herk lead to the next column's potrf.
     const double next = below.empty() ? 0 : cuts.size(TileIndex{below[0]});
@@ -124,7 +153,7 @@ Forecast forecast(const Graph& tiles, const Partition& cuts, const Hardware& har
     if (!below.empty()) ready[below[0]] = std::max(ready[below[0]], done);
     path = std::max(path, done);
     // No schedule quite meets the largest of the three bounds while another is near it.
-    total.seconds = std::hypot(work / workers, path, tasks * submission_per_task);
+    total.seconds = std::hypot(work.seconds() + traffic, path, submission.seconds());
     if (total.seconds > most_seconds || total.tiles > most_tiles)
       total.seconds = std::numeric_limits<double>::infinity();
     return std::isfinite(total.seconds);

@@ -5,6 +5,7 @@
 #include "tegula/core/context.hpp"
 #include "tegula/core/error.hpp"
 #include "tegula/tiles/copy_out.hpp"
+#include "tegula/tiles/dealt_pattern.hpp"
 #include "tegula/tiles/entry_map.hpp"
 #include "tegula/tiles/sourced.hpp"
 #include "tegula/tiles/users_arrays.hpp"
@@ -100,10 +101,12 @@ TileMatrix<T> TileMatrix<T>::sparse(const SparseAnalysis& analysis, std::vector<
   if (!plan) throw InvalidInput("the analysis was moved from");
   const std::shared_ptr<Context>& context = Internals::context(analysis);
   context->communicator().together([&] {
-    if (std::ssize(values) != plan->map.count())
-      throw InvalidInput(fmt::format("there are {} values, but the pattern has {} entries", values.size(),
-                                     plan->map.count()));
+    const Index count = plan->routing ? plan->routing->count() : plan->map.count();
+    if (std::ssize(values) != count)
+      throw InvalidInput(
+          fmt::format("there are {} values, but the pattern has {} entries", values.size(), count));
   });
+  if (plan->routing) values = own_values(context->communicator(), *plan->routing, values.data());
   const auto scatter = [plan, kept = std::make_shared<const std::vector<T>>(std::move(values))](
                            Cpu& cpu, TilePosition tile, Index /*row*/, Index /*column*/,
                            const RawBlock& block) {

@@ -92,7 +92,7 @@ class TileMatrix {
   /// The same for the stored entries within a band, in LAPACK's band storage, or within blocks.
   void copy_to_band(T* data, Index half_bandwidth, Index ld) const;
   void copy_to_blocks(const std::vector<BlockArray<T>>& blocks) const;
-  /// Waits likewise, and gives every rank the entries at these places, which may be in either triangle.
+  /// Waits likewise, and gives each rank the entries at its places, which may be in either triangle.
   [[nodiscard]] std::vector<T> entries(const SparsePattern& places) const;
 
  private:

@@ -35,7 +35,7 @@ class Tiles {
     Distribution owner = stored().owner;
     if (orientation_.transposed)
       owner = [owner](TilePosition tile) { return owner({tile.column, tile.row}); };
-    return {rows(), columns(), {rows().count(), std::move(used)}, std::move(owner)};
+    return {rows(), columns(), {rows().count(), std::move(used)}, std::move(owner), stored().in_runs};
   }
   /// Another matrix with those, which is stored as this one is seen.
   template <class Other>

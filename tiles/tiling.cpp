@@ -7,6 +7,7 @@
 
 #include "tegula/core/context.hpp"
 #include "tegula/core/error.hpp"
+#include "tegula/tiles/dissection.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -20,16 +21,9 @@ constexpr Index most_tiles_across = 256;
 // be clearly better.
 constexpr double least_gain = 1.05;
 constexpr double least_seconds_saved = 5e-4;
+constexpr double least_seconds_saved_on_ranks = 5e-3;
 constexpr double penalty_for_not_fitting = 1e6;
 constexpr double never = std::numeric_limits<double>::infinity();
-
-// The first, the last, the second, and so on. Each is an end of the band that remains, so none adds fill.
-Order from_both_ends(Vertex tiles, Index arrow_tiles) {
-  const auto band = static_cast<Vertex>(tiles - arrow_tiles);
-  Order order(tiles);
-  for (Vertex k = 0; k < tiles; ++k) order[k] = k >= band ? k : k % 2 == 0 ? k / 2 : band - 1 - k / 2;
-  return order;
-}
 
 }  // namespace
 
@@ -80,24 +74,41 @@ void TilingSearch::offer(Ordering ordering, const std::shared_ptr<const Order>& 
 
 void TilingSearch::offer_band(Ordering ordering, const std::shared_ptr<const Order>& order,
                               const Cutting& cutting) {
-  if (wanted_ != Ordering::both_ends) offer(ordering, order, cutting);
-  if (!wants(Ordering::both_ends)) return;
-  Order tile_order = from_both_ends(cutting.tiles.size(), cutting.arrow_tiles);
+  if (wanted_ != Ordering::both_ends && wanted_ != Ordering::dissection) offer(ordering, order, cutting);
+  if (wants(Ordering::both_ends)) offer_runs(Ordering::both_ends, order, cutting, 2, 1);
+  const int ranks = context_.communicator().size();
+  // The forecast does not know what pivoting would add.
+  if (wanted_ != Ordering::dissection &&
+      (wanted_ != Ordering::automatic || ranks == 1 || !is_hermitian(layout_.structure)))
+    return;
+  // From equal paths to equal flops.
+  for (int outer_length = 1; outer_length <= (ranks > 2 ? 4 : 1); outer_length *= 2)
+    offer_runs(Ordering::dissection, order, cutting, std::max(2, ranks), outer_length);
+}
+
+void TilingSearch::offer_runs(Ordering ordering, const std::shared_ptr<const Order>& order,
+                              const Cutting& cutting, int runs, double outer_length) {
+  auto [tile_order, owners] = dissect(cutting.tiles, cutting.arrow_tiles, runs, outer_length);
+  if (ordering != Ordering::dissection || hardware_.ranks == 1 || layout_.owner || layout_.grid.rows > 0)
+    owners.clear();
   std::vector<Index> starts{0};
   for (const Vertex tile : tile_order) starts.push_back(starts.back() + cutting.cuts.size(TileIndex{tile}));
   Graph tiles = cutting.tiles.quotient(tile_order, Partition::uniform(cutting.tiles.size(), 1));
-  consider({Ordering::both_ends,
+  consider({ordering,
             order,
             {Partition(std::move(starts)), std::move(tiles)},
             std::move(tile_order),
-            cutting.cuts.starts()});
+            cutting.cuts.starts(),
+            std::move(owners)});
 }
 
 void TilingSearch::consider(Candidate candidate) {
-  candidate.forecast = forecast(candidate.cutting.tiles, candidate.cutting.cuts, hardware_, best_seconds());
+  candidate.forecast =
+      forecast(candidate.cutting.tiles, candidate.cutting.cuts, candidate.runs, hardware_, best_seconds());
   candidate.score = candidate.forecast.seconds;
   if (candidate.ordering != Ordering::natural)
-    candidate.score = candidate.score * least_gain + least_seconds_saved;
+    candidate.score = candidate.score * least_gain +
+                      (hardware_.ranks > 1 ? least_seconds_saved_on_ranks : least_seconds_saved);
   if (bytes_on_a_rank(candidate.forecast) > context_.common().bytes)
     candidate.score *= penalty_for_not_fitting;
   if (!best_ || candidate.score < best_->score) best_ = std::move(candidate);
@@ -109,7 +120,7 @@ double TilingSearch::bytes_on_a_rank(const Forecast& forecast) const {
 }
 
 Tiling TilingSearch::best() const {
-  const auto& [ordering, order, cutting, tile_order, first_starts, cost, score] = *best_;
+  const auto& [ordering, order, cutting, tile_order, first_starts, runs, cost, score] = *best_;
   if (!std::isfinite(score) || cost.tiles * bytes_per_tile / hardware_.ranks > context_.common().bytes) {
     context_.require_room(bytes_on_a_rank(cost));
     throw OutOfResources("the factor has too many tiles; choose a larger tile size");
@@ -123,7 +134,9 @@ Tiling TilingSearch::best() const {
   Pattern pattern = closed_pattern(cutting.tiles);
   if (layout_.structure == Structure::hermitian_upper) pattern = pattern.transposed();
   if (layout_.structure == Structure::general) pattern = pattern.symmetric();
-  return {{cuts, cuts, std::move(pattern), distribution_of(layout_, context_.communicator().size())},
+  const int ranks = context_.communicator().size();
+  return {{cuts, cuts, std::move(pattern),
+           runs.empty() ? distribution_of(layout_, ranks) : by_runs(runs, ranks), !runs.empty()},
           ordering,
           cost};
 }

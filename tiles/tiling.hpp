@@ -38,7 +38,7 @@ class TilingSearch {
 
   /// `order` is that of the rows that `cutting` cuts, or empty for the user's.
   void offer(Ordering ordering, const std::shared_ptr<const Order>& order, const Cutting& cutting);
-  /// Offers a band in its own order, or from both ends, or both, as the user wants.
+  /// Offers a band in its own order, from both ends and dissected, as far as the user wants those.
   void offer_band(Ordering ordering, const std::shared_ptr<const Order>& order, const Cutting& cutting);
 
   /// Refuses a pattern that is too large to hold, whatever its tiles are to store.
@@ -52,10 +52,14 @@ class TilingSearch {
     /// If not empty, the tiles were taken in this order from cuts that started here.
     Order tile_order;
     std::vector<Index> first_starts;
+    /// If not empty, the rank of each column before the arrow.
+    std::vector<int> runs = {};
     Forecast forecast = {};
     double score = 0;
   };
 
+  void offer_runs(Ordering ordering, const std::shared_ptr<const Order>& order, const Cutting& cutting,
+                  int runs, double outer_length);
   void consider(Candidate candidate);
   [[nodiscard]] double bytes_on_a_rank(const Forecast& forecast) const;
 

@@ -22,13 +22,15 @@ std::vector<Case> all_cases() {
   }
   std::ranges::move(cpu_cases(), std::back_inserter(cases));
   std::ranges::move(sparse_cases(), std::back_inserter(cases));
+  std::ranges::move(rank_cases(), std::back_inserter(cases));
   return cases;
 }
 
-std::vector<Case> chosen_cases(const std::vector<std::string>& names, bool has_gpu) {
+std::vector<Case> chosen_cases(const std::vector<std::string>& names, bool has_gpu, bool has_ranks) {
   std::vector<Case> all = all_cases();
   if (names.empty()) {
-    std::erase_if(all, [&](const Case& one) { return one.needs_gpu && !has_gpu; });
+    std::erase_if(
+        all, [&](const Case& one) { return (one.needs_gpu && !has_gpu) || one.needs_ranks != has_ranks; });
     return all;
   }
   std::vector<Case> chosen;
@@ -36,6 +38,10 @@ std::vector<Case> chosen_cases(const std::vector<std::string>& names, bool has_g
     const auto found = std::ranges::find(all, lower_case(name), &Case::name);
     if (found == all.end())
       throw InvalidInput(fmt::format("this build has no case {} (see tegula bench --help)", excerpt(name)));
+    if (found->needs_ranks != has_ranks)
+      throw InvalidInput(
+          fmt::format("the case {} takes {}", name,
+                      has_ranks ? "one rank; run it without mpirun" : "several ranks; run it under mpirun"));
     if (found->needs_gpu && !has_gpu) throw OutOfResources(fmt::format("the case {} needs a GPU", name));
     chosen.push_back(*found);
   }
@@ -117,23 +123,24 @@ std::string describe_bench_cases() {
 }
 
 void run_bench(const BenchFlags& flags, const CommonFlags& common, const Communicator& ranks) {
-  if (ranks.size() > 1) throw InvalidInput("the benchmark cases take one rank; run them without mpirun");
   if (std::ranges::any_of(flags.sizes, [](Index n) { return n > largest_size; })) {
     throw OutOfResources(fmt::format("no case fits in memory with more than {} rows", largest_size));
   }
   const Plan plan = plan_for(common.runtime, ranks);
-  const std::vector<Case> cases = chosen_cases(flags.cases, !plan.resources.gpus.empty());
+  const std::vector<Case> cases = chosen_cases(flags.cases, !plan.resources.gpus.empty(), ranks.size() > 1);
   if (common.trace && (cases.size() != 1 || flags.sizes.size() != 1))
     throw InvalidInput("--trace needs one case and one --size");
   const std::string gpu = plan.resources.gpus.empty() ? "no GPU" : plan.machine.gpus[0].name;
-  const bool table = !common.json && !common.quiet;
+  const bool speaks = ranks.rank() == 0;
+  const bool table = speaks && !common.json && !common.quiet;
   std::optional<GemmRates> rates;
   if constexpr (with_cuda && TEGULA_WITH_PEERS) {
     if (!flags.without_peers && std::ranges::any_of(cases, &Case::needs_gpu)) rates = measure_gemm_rates();
   }
   if (table) {
-    fmt::print("{}; {} of {}; median of {}\n", gpu, format_count(plan.machine.usable_cores.size(), "core"),
-               plan.machine.processor, flags.repeats);
+    fmt::print("{}{}; {} of {}; median of {}\n",
+               ranks.size() > 1 ? fmt::format("{} ranks; ", ranks.size()) : "", gpu,
+               format_count(plan.machine.usable_cores.size(), "core"), plan.machine.processor, flags.repeats);
     if (rates) {
       fmt::print("cuBLAS's GEMM runs at {} in FP64 and {} in FP16\n", format_quantity(rates->fp64, "Flop/s"),
                  format_quantity(rates->fp16, "Flop/s"));
@@ -145,9 +152,9 @@ void run_bench(const BenchFlags& flags, const CommonFlags& common, const Communi
     for (const Index n : flags.sizes.empty() ? one.sizes : flags.sizes) {
       std::vector<Measurement> measured;
       try {
-        const ProgressLine progress(!common.quiet, fmt::format("{}, n = {}", one.name, n));
+        const ProgressLine progress(speaks && !common.quiet, fmt::format("{}, n = {}", one.name, n));
         measured = one.run({n, flags.repeats, TEGULA_WITH_PEERS && !flags.without_peers, common.runtime,
-                            common.tile, flags.ordering, common.trace.value_or(""), flags.condition});
+                            common.tile, flags.ordering, common.trace.value_or(""), flags.condition, &ranks});
       } catch (const OutOfResources& shortage) {
         // A case's own sizes are for an 80 GB card; a smaller machine still gets the ones that fit.
         if (!flags.sizes.empty()) throw;
@@ -155,14 +162,15 @@ void run_bench(const BenchFlags& flags, const CommonFlags& common, const Communi
         if (table) print_row(one.name, n, "skipped", "", "", "", shortage.what());
         continue;
       }
-      require_right_answers(one, n, measured);
+      ranks.together([&] { require_right_answers(one, n, measured); });
       results.push_back(result_json(one, n, measured));
       if (table) print_rows(one, n, measured);
     }
   }
-  if (!common.json) return;
+  if (!speaks || !common.json) return;
   print_json({{"processor", plan.machine.processor},
               {"cores", plan.machine.usable_cores.size()},
+              {"ranks", ranks.size()},
               {"gpu", plan.resources.gpus.empty() ? Json() : Json(gpu)},
               {"gemm_rates", rates ? Json{{"fp64", rates->fp64}, {"fp16", rates->fp16}} : Json()},
               {"repeats", flags.repeats},

@@ -1,5 +1,7 @@
 #include "tegula/drivers/bench/case.hpp"
 
+#include <cblas.h>
+
 #include <algorithm>
 #include <cstdlib>
 
@@ -30,6 +32,11 @@ Index part_of_triangle(Index n, double part) {
 int cores_for(const Trial& trial) {
   return trial.runtime.cpus.value_or(static_cast<int>(survey_machine().usable_cores.size()));
 }
+
+BlasThreads::BlasThreads(int threads) : before_(openblas_get_num_threads()) {
+  openblas_set_num_threads(threads);
+}
+BlasThreads::~BlasThreads() { openblas_set_num_threads(before_); }
 
 double median_seconds(const Trial& trial, const std::function<void()>& reset,
                       const std::function<void()>& work) {
@@ -69,6 +76,7 @@ Measurement TegulaTimer::measure(const std::function<void()>& reset, const std::
     result.flops = flops_done - flops_before;
   });
   if (recorder) recorder->finish();
+  Internals::context(runtime_)->communicator().sum({&result.flops, 1});
   // StarPU keeps what it allocated for reuse, so what it holds now is its peak.
   result.host_bytes = std::max(0.0, resident_bytes() - resident_before_);
   result.gpu_bytes = std::max(0.0, free_before_ - free_on_gpu());

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "tegula/core/communicator.hpp"
 #include "tegula/core/json.hpp"
 #include "tegula/solvers/cholesky.hpp"
 #include "tegula/solvers/lu.hpp"
@@ -25,6 +26,7 @@ struct Trial {
   std::string trace;
   /// For the case that takes any.
   double condition = 0;
+  const Communicator* ranks = nullptr;
 };
 
 /// One contestant's result.
@@ -53,10 +55,13 @@ struct Case {
   /// Gives Tegula's measurement, and then its peers'.
   std::function<std::vector<Measurement>(const Trial&)> run;
   double largest_error = 1e-14;
+  /// It takes several, and the others take one.
+  bool needs_ranks = false;
 };
 
 std::vector<Case> cpu_cases();
 std::vector<Case> sparse_cases();
+std::vector<Case> rank_cases();
 /// Only in a build with CUDA.
 std::vector<Case> dense_gpu_cases();
 std::vector<Case> lu_gpu_cases();
@@ -74,6 +79,18 @@ Trial on_one_gpu(Trial trial);
 /// This part of the bytes in a triangle, or enough for tiles that are worth a task.
 Index part_of_triangle(Index n, double part);
 int cores_for(const Trial& trial);
+
+/// Sets OpenBLAS's for as long as it lasts.
+class BlasThreads {
+ public:
+  explicit BlasThreads(int threads);
+  BlasThreads(const BlasThreads&) = delete;
+  BlasThreads& operator=(const BlasThreads&) = delete;
+  ~BlasThreads();
+
+ private:
+  int before_;
+};
 
 /// The median time of `work` after one warm-up. `reset` runs before each, untimed.
 double median_seconds(const Trial& trial, const std::function<void()>& reset,

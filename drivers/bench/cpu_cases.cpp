@@ -1,5 +1,3 @@
-#include <cblas.h>
-
 #include <filesystem>
 #include <map>
 
@@ -13,11 +11,8 @@ namespace {
 
 double seconds_with_threads(int threads, const Trial& trial, const std::function<void()>& reset,
                             const std::function<void()>& work) {
-  const int threads_before = openblas_get_num_threads();
-  openblas_set_num_threads(threads);
-  const double seconds = median_seconds(trial, reset, work);
-  openblas_set_num_threads(threads_before);
-  return seconds;
+  const BlasThreads blas(threads);
+  return median_seconds(trial, reset, work);
 }
 
 // On a band, more threads can be slower.

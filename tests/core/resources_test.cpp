@@ -62,6 +62,15 @@ TEST_CASE("ranks divide the GPUs, or share them if those are fewer") {
   CHECK(shared.ranks_per_gpu == 2);
 }
 
+TEST_CASE("a rank gets the GPUs that are beside its cores") {
+  Machine machine = node_with(32, 4);
+  machine.gpus[0].nearest_core = machine.gpus[2].nearest_core = 16;
+  CHECK(rank_of(machine, 0, 2).gpus == std::vector{1, 3});
+  CHECK(rank_of(machine, 2, 4).gpus == std::vector{0});
+  CHECK(rank_of(machine, 2, 4).binding.front() == 16);
+  CHECK(rank_of(machine, 0, 1).gpus == std::vector{0, 1, 2, 3});
+}
+
 TEST_CASE("a GPU's streams get cores of their own only if there are enough") {
   const Resources roomy = rank_of(node_with(16, 1), 0, 1);
   CHECK(roomy.thread_per_gpu_worker);

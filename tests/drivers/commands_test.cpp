@@ -56,6 +56,15 @@ TEST_CASE("bench runs both sides and checks them") {
   check_failure(run_tegula({"bench", "dense-cpu", "--size", "900000", "--json"}), 3, "memory");
 }
 
+TEST_CASE("bench runs the cases for several ranks under mpirun, and only there") {
+  const auto results =
+      run_tegula({"bench", "--size", "701", "--repeats", "1", "--json"}, 2).json()["results"];
+  REQUIRE(results.size() == (TEGULA_WITH_SCALAPACK ? 3 : 2));
+  for (const auto& result : results) check_bench(result);
+  check_failure(run_tegula({"bench", "ranks-dense"}), 2, "run it under mpirun");
+  check_failure(run_tegula({"bench", "dense-cpu"}, 2), 2, "run it without mpirun");
+}
+
 TEST_CASE("bench runs every case where there is a GPU", "[.gpu]") {
   const auto results = run_tegula({"bench", "--size", "1500", "--repeats", "1", "--json"}).json()["results"];
   CHECK(results.size() == 29);

@@ -1,4 +1,4 @@
-// Ranks that each read their own share, and matrices that do not fit in memory.
+// Matrices that do not fit in memory.
 
 #include <fmt/format.h>
 
@@ -6,48 +6,6 @@
 #include "tegula/tests/support/reading.hpp"
 
 namespace tegula::test {
-namespace {
-
-/// A positive definite matrix, with one entry changed.
-std::string large_array(Index n, Index row = 0, Index column = 0, double change = 0) {
-  std::vector<double> values(n * n);
-  for (Index k = 0; k < n * n; ++k)
-    values[k] =
-        k % (n + 1) == 0 ? static_cast<double>(n) : 1 / static_cast<double>(2 + std::abs(k / n - k % n));
-  values[row * n + column] += change;
-  return npy_of(fmt::format("{{'descr': '<f8', 'fortran_order': False, 'shape': ({0}, {0}), }}", n), values);
-}
-
-}  // namespace
-
-TEST_CASE("ranks read an array by offset, and send what the distribution says") {
-  const Scratch scratch;
-  const std::string path = scratch.write("a.npy", large_array(600));
-  const auto sent = [&](const std::vector<std::string>& flags) {
-    std::vector<std::string> words{"logdet", path, "--tile", "30", "--json"};
-    words.insert(words.end(), flags.begin(), flags.end());
-    const auto report = run_tegula(words, 3).json();
-    REQUIRE(report["sent_bytes"].size() == 3);
-    Index bytes = 0;
-    for (const Index own : report["sent_bytes"]) bytes += own;
-    return bytes / (30 * 30 * sizeof(double));
-  };
-  // Of the triangle's 210 tiles, nearly each goes to one other rank, or on a grid to both.
-  const auto symmetric = sent({});
-  CHECK((symmetric > 189 && symmetric <= 210));
-  CHECK(sent({"--grid", "1X3"}) == 2 * 190 - 19);
-  CHECK(run_tegula({"solve", path, "-o", scratch.path("x.npy"), "--json"}, 2).json()["method"] == "cholesky");
-  CHECK(distance_from_ones(scratch.path("x.npy")) < 1e-13);
-}
-
-TEST_CASE("a fault in one rank's share ends all with one message") {
-  const Scratch scratch;
-  check_failure(run_tegula({"solve", scratch.write("a.npy", large_array(600, 590, 3, NAN))}, 2), 2,
-                "row 591, column 4 is not a finite number");
-  check_failure(
-      run_tegula({"solve", scratch.write("b.npy", large_array(600, 520, 599, 1)), "--method", "cholesky"}, 2),
-      2, "not symmetric, as Cholesky needs: entry (600, 521)");
-}
 
 TEST_CASE("a matrix that exceeds the cap is solved through the scratch folder, and refused without one") {
   const Scratch scratch;
@@ -70,12 +28,43 @@ TEST_CASE("a matrix that exceeds the cap is solved through the scratch folder, a
   // The disk fills up in the middle of the run.
   std::vector<std::string> limited = with({"--scratch", folder.path("")});
   limited.insert(limited.begin(), {"sh", "-c", R"(ulimit -f 2000; exec "$0" "$@")", TEGULA_PROGRAM});
-  check_failure(run_program(limited), 3, "a tile in the scratch folder was lost");
+  check_failure(run_program(limited), 3, "data in the scratch folder was lost");
   CHECK(scratch.file_count() == 1);
 
   CHECK_CONTAINS(run_tegula(with({"--scratch", folder.path("")})).out, "2.1 MB of the host's for tiles");
   CHECK(distance_from_ones(scratch.path("x.npy")) < 1e-13);
   CHECK(folder.file_count() == 0);
+}
+
+TEST_CASE("text that exceeds the cap, and its inverse, are kept in the scratch folder") {
+  constexpr Index n = 700;
+  const Scratch scratch;
+  std::vector<std::string> words{
+      "inverse",
+      scratch.write("a.txt", table_of(n, [](Index i, Index j) { return std::min(i, j) + 1.0; })),
+      "--entries",
+      "all",
+      "--cpus",
+      "2",
+      "--host-memory",
+      "2MiB",
+      "-o",
+      scratch.path("x.csv"),
+      "--json"};
+  check_failure(run_tegula(words), 3, "reading it needs");
+  words.insert(words.end(), {"--scratch", scratch.path("")});
+  CHECK(run_tegula(words).json()["method"] == "cholesky");
+  // Second differences.
+  const detail::FileMatrix x = detail::read_matrix(scratch.path("x.csv"));
+  double error = 0;
+  for (Index k = 0; k < n * n; ++k) {
+    const Index distance = std::abs(k / n - k % n);
+    error = std::max(error, std::abs(x.values.at(k) - (distance == 1   ? -1
+                                                       : distance > 1  ? 0
+                                                       : k + 1 < n * n ? 2
+                                                                       : 1)));
+  }
+  CHECK(error < 1e-12);
 }
 
 TEST_CASE("an iteration cuts its blocks to suit the cap, and stops when the disk loses one") {
@@ -98,7 +87,7 @@ TEST_CASE("an iteration cuts its blocks to suit the cap, and stops when the disk
                                  "--json"};
   CHECK(run_program(words).json()["residual"] <= 1e-8);
   words.insert(words.begin(), {"sh", "-c", R"(ulimit -f 200; exec "$0" "$@")"});
-  check_failure(run_program(words), 3, "a tile in the scratch folder was lost");
+  check_failure(run_program(words), 3, "data in the scratch folder was lost");
 }
 
 TEST_CASE("caps and grids that make no sense are refused") {

@@ -43,7 +43,6 @@ TEST_CASE("an array that stays in its file gives the blocks that a loaded one do
   stored.copy_block(3, 7, 140, 70, found.data(), n);
   read_text(contents).copy_block(3, 7, 140, 70, expected.data(), n);
   CHECK(found == expected);
-  CHECK(count_entries(stored, {0, 2}) + count_entries(stored, {1, 2}) == n * n);
   CHECK(read_text(gzipped(contents), {.largest_loaded = 0}).values.size() == values.size());
 }
 

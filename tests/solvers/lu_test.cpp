@@ -127,6 +127,7 @@ TEMPLATE_TEST_CASE("LU with pivoting on a band, an arrow and a shuffled band", "
   const Dense arrow = unsymmetric(n, with_arrow(band_shape(2), n - 2), complex_type<T>, 2);
   for (const auto& [a, ordering] : {std::pair{arrow, Ordering::natural},
                                     {shuffled(band, 1), Ordering::both_ends},
+                                    {band, Ordering::dissection},
                                     {arrow, Ordering::amd}})
     check_factorization(lu(as_sparse<T>(a, {.tile = 5}, ordering)), a, ordering == Ordering::amd ? 2 : 1, 7);
 

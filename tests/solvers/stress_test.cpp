@@ -81,6 +81,7 @@ class RandomRun {
 
   template <class T>
   void check(Way way) {
+    Runtime runtime(options_);
     std::vector<T> x(n_);
     std::vector<T> b(n_);
     std::vector<Index> rows;
@@ -91,13 +92,15 @@ class RandomRun {
       std::complex<double> sum;
       for (Index j = 0; j < n_; ++j) {
         if (!has(i, j)) continue;
+        sum += std::complex<double>(entry<T>(i, j)) * answer(j);
+        if (dealt_ && (i + 3 * j) / 7 % runtime.ranks() != runtime.rank()) continue;
         rows.push_back(i);
         columns.push_back(j);
-        sum += std::complex<double>(values.emplace_back(entry<T>(i, j))) * answer(j);
+        values.push_back(entry<T>(i, j));
       }
       b[i] = rounded<T>(sum);
     }
-    solve<T>(way, {SparseFormat::coordinate, n_, n_, rows, columns}, values, b, x);
+    solve<T>(runtime, way, {SparseFormat::coordinate, n_, n_, rows, columns, 0, dealt_}, values, b, x);
     Index wrong = 0;
     for (Index i = 0; i < n_; ++i)
       wrong += std::abs(std::complex<double>(x[i]) - answer(i)) <= 50 * error_bound<T> ? 0 : 1;
@@ -105,9 +108,8 @@ class RandomRun {
   }
 
   template <class T>
-  void solve(Way way, const SparsePattern& pattern, const std::vector<T>& values, const std::vector<T>& b,
-             std::vector<T>& x) {
-    Runtime runtime(options_);
+  void solve(Runtime& runtime, Way way, const SparsePattern& pattern, const std::vector<T>& values,
+             const std::vector<T>& b, std::vector<T>& x) {
     if constexpr (DoubleScalar<T>) {
       if (way == Way::cg) {
         const EllMatrix<T> a(runtime, pattern, values.data(), tile_);
@@ -120,7 +122,10 @@ class RandomRun {
     TileMatrix<T> a = form_ == Form::dense
                           ? TileMatrix<T>::generate(
                                 runtime, n_, n_, [this](Index i, Index j) { return entry<T>(i, j); }, layout)
-                          : TileMatrix<T>::sparse(SparseAnalysis(runtime, pattern, layout), values);
+                          : TileMatrix<T>::sparse(
+                                SparseAnalysis(runtime, pattern, layout,
+                                               below(2) == 0 ? Ordering::automatic : Ordering::dissection),
+                                values);
     x = b;
     auto sides = TileMatrix<T>::view(runtime, x.data(), n_, 1, n_, {.tile = tile_});
     if (way == Way::cholesky) cholesky(a).solve(sides);
@@ -138,6 +143,7 @@ class RandomRun {
   Index tile_ = below(3) == 0 ? 0 : 32 + below(64);
   Index width_ = below(200);
   Form form_ = static_cast<Form>(std::max<Index>(0, below(static_cast<unsigned>(Form::count) + 2) - 2));
+  bool dealt_ = below(2) == 0;
   RuntimeOptions options_ = test_options();
 };
 

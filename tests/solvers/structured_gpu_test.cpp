@@ -31,7 +31,7 @@ TEMPLATE_TEST_CASE("a band in pageable, pinned and device memory", "[.gpu]", flo
   using T = TestType;
   const auto& [a, inverse] = Example<T>::once();
   const Structure structure = GENERATE(Structure::hermitian_lower, Structure::hermitian_upper);
-  const Ordering ordering = GENERATE(Ordering::natural, Ordering::both_ends);
+  const Ordering ordering = GENERATE(Ordering::natural, Ordering::dissection);
   constexpr Index ld = width + 2;
   const std::vector<T> original = band_of<T>(a, width, ld, structure, -7);
   const std::vector<T> expected = band_of<T>(inverse, width, ld, structure, -7);

@@ -10,8 +10,8 @@
 namespace tegula::test {
 namespace {
 
-constexpr std::array orderings{Ordering::automatic, Ordering::natural, Ordering::rcm, Ordering::both_ends,
-                               Ordering::amd};
+constexpr std::array orderings{Ordering::automatic, Ordering::natural,    Ordering::rcm,
+                               Ordering::both_ends, Ordering::dissection, Ordering::amd};
 
 template <class T>
 void check_everything(const TileMatrix<T>& matrix, const Dense& a) {
@@ -114,7 +114,7 @@ TEGULA_SCALAR_TEST("a block tridiagonal arrowhead, with no arrow, only an arrow,
   constexpr Index size = 7;
   const auto [steps, arrow] = GENERATE(std::pair<Index, Index>{5, 2}, std::pair<Index, Index>{4, 0},
                                        std::pair<Index, Index>{0, 9}, std::pair<Index, Index>{1, 1});
-  const Ordering ordering = GENERATE(Ordering::natural, Ordering::both_ends);
+  const Ordering ordering = GENERATE(Ordering::natural, Ordering::dissection);
   const Index tip = steps * size;
   const Index n = tip + arrow;
   const Dense a = shaped(n, with_arrow([](Index i, Index j) { return i / size <= j / size + 1; }, tip),

@@ -27,12 +27,16 @@ inline detail::FileMatrix read_text(std::string_view contents, const detail::Rea
   return detail::read_matrix(Scratch().write(name, contents), options);
 }
 
+/// For a reader that keeps no array in memory.
+inline detail::ReadOptions through_disk() {
+  return {.largest_loaded = 0, .scratch = std::filesystem::temp_directory_path()};
+}
+
 inline void check_reads(const Rows& expected, const std::vector<std::string>& files) {
   for (const std::string& contents : files) {
     CAPTURE(contents);
     CHECK(rows_of(read_text(contents)) == expected);
-    if (contents.starts_with("\x93NUMPY"))
-      CHECK(rows_of(read_text(contents, {.largest_loaded = 0})) == expected);
+    CHECK(rows_of(read_text(contents, through_disk())) == expected);
   }
 }
 
@@ -41,8 +45,7 @@ inline void check_refuses(const std::vector<std::pair<std::string, std::string>>
   for (const auto& refusal : cases) {
     CAPTURE(refusal.first);
     CHECK_FAILS(InvalidInput, read_text(refusal.first), refusal.second);
-    if (refusal.first.starts_with("\x93NUMPY"))
-      CHECK_FAILS(InvalidInput, rows_of(read_text(refusal.first, {.largest_loaded = 0})), refusal.second);
+    CHECK_FAILS(InvalidInput, rows_of(read_text(refusal.first, through_disk())), refusal.second);
   }
 }
 
@@ -65,6 +68,16 @@ template <class T>
 std::string npy_of(const std::string& header, const std::vector<T>& values) {
   return std::string("\x93NUMPY\x01\x00", 8) + static_cast<char>(header.size()) + '\0' + header +
          std::string(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T));
+}
+
+/// A positive definite matrix, with one entry changed.
+inline std::string large_array(Index n, Index row = 0, Index column = 0, double change = 0) {
+  std::vector<double> values(n * n);
+  for (Index k = 0; k < n * n; ++k)
+    values[k] =
+        k % (n + 1) == 0 ? static_cast<double>(n) : 1 / static_cast<double>(2 + std::abs(k / n - k % n));
+  values[row * n + column] += change;
+  return npy_of(fmt::format("{{'descr': '<f8', 'fortran_order': False, 'shape': ({0}, {0}), }}", n), values);
 }
 
 }  // namespace tegula::test
