@@ -34,8 +34,8 @@ template <Scalar T>
 Future<double> log_determinant(const TileMatrix<T>& a) {
   const Tiles<T> given = triangle_of(a);
   // By super-panels, finished columns stay until the rest of the front has had them.
-  const double fronts = super_panels(given.lower()).size() > 1 ? 2 : 1;
-  const Tiles<T> l = writable_copy(given, fronts * largest_front(given.lower()));
+  const double front = largest_front(given.lower());
+  const Tiles<T> l = writable_copy(given, front > working_bytes_of_all(*given.context()) ? 2 * front : front);
   // Destroying the tiles here might wait for them.
   Future<double> result(
       [l, determinant = factor_lower(l.lower())]() mutable { return determinant.get().logarithm; });

@@ -24,28 +24,43 @@ Priority nearness_to_critical_path(const Tiles<T>& a, TileIndex k, TilePosition 
 template <class T>
 class Elimination {
  public:
-  Elimination(const char* name, const Tiles<T>& a, ColumnFiller fill)
+  Elimination(const char* name, const Tiles<T>& a, bool by_panels, ColumnFiller fill)
       : a_(a),
-        panel_(a.tile_columns()),
+        panels_(a, by_panels),
         fill_(std::move(fill)),
         filled_(a.columns().count(), !fill_),
         pivots_(Figures::beside_diagonal(a, Pivots::doubles)),
         flow_(*a.context(), name,
-              [this](Index step, TilePosition tile) { return urgency(TileIndex{step}, tile); }),
+              [this](Index step, TilePosition tile) {
+                const TileIndex k{step};
+                return panels_.urgency(k, tile, nearness_to_critical_path(a_, k, tile));
+              }),
         own_(flow_, a) {}
 
-  /// Steps from here on touch only these columns. Gives those that do.
-  std::vector<TileIndex> confine_to(SuperPanel panel) {
-    if (!panel.empty() && panel.front() != panel_.front()) ++earlier_panels_;
-    panel_ = panel;
-    std::vector<TileIndex> steps = steps_for(a_, panel);
-    if (earlier_panels_ > 0) first_single_step_ = steps[opening_steps(a_, panel, steps)];
-    return steps;
+  Future<Determinant> run_definite(const std::optional<Tiles<Rough<T>>>& l,
+                                   std::optional<TileIndex> rough_from) {
+    panels_.for_each_step([&](TileIndex k) {
+      flow_.go_to_step(number(k));
+      if (!l || k < *rough_from) {
+        step(k);
+      } else if constexpr (std::is_same_v<T, Single<T>>) {
+        rough_step(*l, k);
+      }
+    });
+    return judge_pivots(flow_, pivots_, a_.columns(), Demand::positive);
   }
 
+  Future<Determinant> run_indefinite(const Tiles<T>& w, Orientation mirror) {
+    panels_.for_each_step([&](TileIndex k) {
+      flow_.go_to_step(number(k));
+      indefinite_step(w, mirror, k);
+    });
+    return judge_pivots(flow_, pivots_, a_.columns(), Demand::nonzero);
+  }
+
+ private:
   void step(TileIndex k) {
-    flow_.go_to_step(number(k));
-    if (k >= panel_.front()) {
+    if (panels_.contains(k)) {
       factor_diagonal(k);
       for (const TileIndex i : a_.below(k))
         flow_.submit(trsm<T>, Side::right, Triangle::upper, a_(k, k).adjoint(), a_(i, k));
@@ -55,7 +70,6 @@ class Elimination {
 
   /// `l` takes a rough copy of the column.
   void rough_step(const Tiles<Rough<T>>& l, TileIndex k) {
-    flow_.next_step();
     factor_diagonal(k);
     if (!a_.below(k).empty()) flow_.submit(invert_and_round<T>, a_(k, k), l(k, k));
     for (const TileIndex i : a_.below(k)) flow_.submit(divide_and_round<T>, l(k, k), a_(i, k), l(i, k));
@@ -65,7 +79,6 @@ class Elimination {
 
   /// `w` takes the column times its pivots.
   void indefinite_step(const Tiles<T>& w, Orientation mirror, TileIndex k) {
-    flow_.next_step();
     flow_.submit(ldl_factor<T>, mirror, a_(k, k), pivots_(k));
     flow_.send_to_host(pivots_(k));
     for (const TileIndex i : a_.below(k)) flow_.submit(ldl_solve<T>, mirror, a_(k, k), a_(i, k), w(i, k));
@@ -76,21 +89,6 @@ class Elimination {
       flow_.release(w(j, k));
     }
     for (const TileIndex i : a_.column(k)) flow_.release(a_(i, k));
-  }
-
-  Future<Determinant> finish(Demand demand) { return judge_pivots(flow_, pivots_, a_.columns(), demand); }
-
- private:
-  // A panel goes before the next. The finished columns reach it one by one, so that few are needed at once,
-  // but the first few go row by row together.
-  [[nodiscard]] Priority urgency(TileIndex k, TilePosition tile) const {
-    const Index count = a_.columns().count();
-    if (earlier_panels_ == 0) return nearness_to_critical_path(a_, k, tile);
-    Priority priority = k < first_single_step_ ? Priority{count - number(std::max(tile.row, tile.column))}
-                        : k < panel_.front()   ? Priority{-3 * number(k)}
-                                               : nearness_to_critical_path(a_, k, tile);
-    priority.rank -= earlier_panels_ * 5 * count;
-    return priority;
   }
 
   void reach(TileIndex column) {
@@ -108,23 +106,22 @@ class Elimination {
   template <class Factor>
   void update(const Tiles<Factor>& l, TileIndex k) {
     for (const TileIndex j : a_.below(k)) {
-      if (j < panel_.front() || j > panel_.back()) continue;
+      if (!panels_.contains(j)) continue;
       reach(j);
       flow_.submit(herk<T, Factor>, Real<T>{-1}, l(j, k), Real<T>{1}, a_(j, j));
       for (const TileIndex i : own_.below(k, j))
         flow_.submit(gemm<T, Factor>, T{-1}, l(i, k), l(j, k).adjoint(), T{1}, a_(i, j));
     }
-    const bool must_make_way = k >= panel_.front() && panel_.back() != a_.tile_columns().back();
+    const bool must_make_way = panels_.contains(k) && !panels_.is_last();
     for (const TileIndex i : a_.column(k)) {
       if (must_make_way) flow_.send_to_host(a_(i, k));
-      if (i >= panel_.front()) i <= panel_.back() ? flow_.release(a_(i, k)) : flow_.set_aside(a_(i, k));
+      if (panels_.contains(i)) flow_.release(a_(i, k));
+      if (panels_.is_later(i)) flow_.set_aside(a_(i, k));
     }
   }
 
   const Tiles<T>& a_;
-  SuperPanel panel_;
-  Index earlier_panels_ = 0;
-  TileIndex first_single_step_{};
+  SuperPanels<T> panels_;
   ColumnFiller fill_;
   std::vector<bool> filled_;
   Figures pivots_;
@@ -148,26 +145,14 @@ Future<Determinant> factor_lower(const Tiles<T>& a, std::optional<TileIndex> rou
                                  const ColumnFiller& fill) {
   std::optional<Tiles<Rough<T>>> l;
   if (rough_from) l = a.template alike<Rough<T>>({.window = a.largest_column() * sizeof(Rough<T>)});
-  Elimination<T> elimination("cholesky", a, fill);
   // A rough copy of a column is not kept for a later panel.
-  for (const SuperPanel panel : l ? std::vector{a.tile_columns()} : super_panels(a)) {
-    for (const TileIndex k : elimination.confine_to(panel)) {
-      if (!l || k < *rough_from) {
-        elimination.step(k);
-      } else if constexpr (std::is_same_v<T, Single<T>>) {
-        elimination.rough_step(*l, k);
-      }
-    }
-  }
-  return elimination.finish(Demand::positive);
+  return Elimination<T>("cholesky", a, !l, fill).run_definite(l, rough_from);
 }
 
 template <class T>
 Future<Determinant> factor_lower_indefinite(const Tiles<T>& a, Orientation mirror) {
   const Tiles<T> w = a.alike({.window = a.largest_column() * sizeof(T)});
-  Elimination<T> elimination("ldl", a, nullptr);
-  for (const TileIndex k : a.tile_columns()) elimination.indefinite_step(w, mirror, k);
-  return elimination.finish(Demand::nonzero);
+  return Elimination<T>("ldl", a, false, nullptr).run_indefinite(w, mirror);
 }
 
 #define TEGULA_INSTANTIATE(T)                                                         \

@@ -5,6 +5,7 @@
 #include "tegula/codelets/unpivoted.hpp"
 #include "tegula/core/context.hpp"
 #include "tegula/solvers/pivots.hpp"
+#include "tegula/solvers/super_panels.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -12,23 +13,22 @@ namespace {
 // The longest path from an update runs along its column to the diagonal, and then through all later panels,
 // each of which takes as long as several updates.
 template <class T>
-Flow::Urgency nearness_to_panels(const Tiles<T>& a) {
-  return [across = a.transpose()](Index step, TilePosition tile) {
-    constexpr Index updates_in_a_panel = 3;
-    const TileIndex k{step};
-    if (tile.column < k) return Priority{Priority::last};
-    const Index distance = across.depth(tile.column, k) - across.depth(k, k);
-    return Priority{-step - updates_in_a_panel * (step + distance), distance <= 1};
-  };
+Priority nearness_to_panels(const Tiles<T>& across, TileIndex k, TilePosition tile) {
+  constexpr Index updates_in_a_panel = 3;
+  const Index distance = across.depth(tile.column, k) - across.depth(k, k);
+  return {-number(k) - updates_in_a_panel * (number(k) + distance), distance <= 1};
 }
 
 template <class T>
 class GeneralElimination {
  public:
-  GeneralElimination(const Tiles<T>& a, Pivoting pivoting)
+  GeneralElimination(const Tiles<T>& a, Pivoting pivoting, bool by_panels)
       : a_(a),
+        across_(a.transpose()),
+        panels_(a, by_panels),
         pivots_(Figures::beside_diagonal(a, Pivots::doubles)),
-        flow_(*a.context(), "lu", nearness_to_panels(a)) {
+        flow_(*a.context(), "lu",
+              [this](Index step, TilePosition tile) { return urgency(TileIndex{step}, tile); }) {
     if (pivoting == Pivoting::none) return;
     swaps_ = std::make_shared<const Figures>(a.context(), a.diagonal(),
                                              [owner = a.storage().geometry().owner](TileIndex k) {
@@ -38,27 +38,12 @@ class GeneralElimination {
 
   /// The updates read `factors`, which is a, or takes rough copies of its tiles.
   template <class Factor>
-  void step(TileIndex k, const Tiles<Factor>& factors) {
-    flow_.next_step();
-    factor_panel(k);
-    for (const TileIndex i : a_.below(k)) provide(a_(i, k), factors(i, k));
-    for (const TileIndex j : a_.right_of(k)) {
-      exchange(k, j);
-      flow_.submit(trsm<T>, Side::left, unit_lower, a_(k, k), a_(k, j));
-      provide(a_(k, j), factors(k, j));
-      update(k, j, factors);
-      flow_.release(factors(k, j));
-    }
-    if (!exchanges_in_l() || !std::is_same_v<T, Factor>) {
-      for (const TileIndex i : a_.below(k)) flow_.release(factors(i, k));
-    }
-    if (exchanges_in_l()) {
-      for (const TileIndex j : a_.tile_columns().first(number(k))) exchange(k, j);
-    }
-    for (const TileIndex j : a_.transpose().column(k)) flow_.release(a_(k, j));
-  }
-
-  Exchanged finish() {
+  Exchanged run(const Tiles<Factor>& factors) {
+    panels_.for_each_step([&](TileIndex k) {
+      step(k, factors);
+      panels_.several() ? make_way(k) : finish_row(k, factors);
+    });
+    if (panels_.several()) finish_columns();
     for (const TileIndex i : a_.tile_rows().subspan(a_.diagonal().count())) {
       for (const TileIndex j : a_.tile_columns()) flow_.release(a_(i, j));
     }
@@ -68,6 +53,56 @@ class GeneralElimination {
 
  private:
   [[nodiscard]] bool exchanges_in_l() const { return swaps_ && a_.is_full(); }
+
+  [[nodiscard]] Priority urgency(TileIndex k, TilePosition tile) const {
+    if (tile.column >= k) return panels_.urgency(k, tile, nearness_to_panels(across_, k, tile));
+    return {Priority::last + (panels_.several() ? a_.columns().count() - number(tile.column) : 0)};
+  }
+
+  template <class Factor>
+  void step(TileIndex k, const Tiles<Factor>& factors) {
+    flow_.go_to_step(number(k));
+    if (panels_.contains(k)) factor_panel(k);
+    for (const TileIndex i : a_.below(k)) provide(a_(i, k), factors(i, k));
+    for (const TileIndex j : a_.right_of(k)) {
+      if (!panels_.contains(j)) continue;
+      exchange(k, j);
+      flow_.submit(trsm<T>, Side::left, unit_lower, a_(k, k), a_(k, j));
+      provide(a_(k, j), factors(k, j));
+      update(k, j, factors);
+      flow_.release(factors(k, j));
+    }
+  }
+
+  template <class Factor>
+  void finish_row(TileIndex k, const Tiles<Factor>& factors) {
+    if (!exchanges_in_l() || !std::is_same_v<T, Factor>) {
+      for (const TileIndex i : a_.below(k)) flow_.release(factors(i, k));
+    }
+    if (exchanges_in_l()) {
+      for (const TileIndex j : a_.tile_columns().first(number(k))) exchange(k, j);
+    }
+    for (const TileIndex j : across_.column(k)) flow_.release(a_(k, j));
+  }
+
+  void make_way(TileIndex k) {
+    for (const TileIndex i : a_.column(k)) {
+      if (i < k) continue;
+      if (panels_.contains(k) && !panels_.is_last()) flow_.send_to_host(a_(i, k));
+      flow_.set_aside(a_(i, k));
+    }
+  }
+
+  // Later super-panels need a column of l as its step left it, so it gets all its exchanges at the end.
+  void finish_columns() {
+    for (const TileIndex j : a_.diagonal().tiles()) {
+      for (Index k = number(j) + 1; exchanges_in_l() && k < a_.diagonal().count(); ++k) {
+        flow_.go_to_step(k);
+        exchange(TileIndex{k}, j);
+      }
+      for (const TileIndex i : a_.column(j)) flow_.release(a_(i, j));
+    }
+  }
 
   void factor_panel(TileIndex k) {
     if (swaps_) {
@@ -106,6 +141,8 @@ class GeneralElimination {
   }
 
   const Tiles<T>& a_;
+  Tiles<T> across_;
+  SuperPanels<T> panels_;
   Figures pivots_;
   std::shared_ptr<const Figures> swaps_;
   Flow flow_;
@@ -113,9 +150,8 @@ class GeneralElimination {
 
 template <class T, class Factor>
 Exchanged eliminate_with(const Tiles<T>& a, Pivoting pivoting, const Tiles<Factor>& factors) {
-  GeneralElimination<T> elimination(a, pivoting);
-  for (const TileIndex k : a.diagonal().tiles()) elimination.step(k, factors);
-  return elimination.finish();
+  // Rough copies are not kept for a later super-panel.
+  return GeneralElimination<T>(a, pivoting, std::is_same_v<T, Factor>).run(factors);
 }
 
 }  // namespace

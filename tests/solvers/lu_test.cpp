@@ -1,6 +1,7 @@
 #include <numeric>
 #include <random>
 
+#include "tegula/tests/support/files.hpp"
 #include "tegula/tests/support/solving.hpp"
 #include "tegula/tiles/symbolic.hpp"
 
@@ -63,6 +64,23 @@ TEMPLATE_TEST_CASE("LU of a tall or a wide view leaves getrf's array", "", doubl
     CHECK_FAILS(InvalidInput, factor.solve(b), "not square");
     CHECK_FAILS(InvalidInput, static_cast<void>(factor.log_determinant()), "not square");
   }
+}
+
+TEST_CASE("LU by super-panels leaves getrf's array too", "[.stress]") {
+  stop_shared_runtime();
+  RuntimeOptions options = test_options();
+  options.host_memory = options.gpu_memory = 1 << 20U;
+  options.cpus = options.workers_per_gpu = 1;
+  const Scratch scratch;
+  options.scratch = scratch.path("");
+  Runtime runtime(options);
+  const auto [m, n] =
+      GENERATE(false, true) ? std::pair{230, 330 * runtime.ranks()} : std::pair{330 * runtime.ranks(), 230};
+  const Dense a = random_matrix(m, n, true, 1);
+  std::vector<ComplexDouble> array = array_of<ComplexDouble>(a, m);
+  const std::vector<Index> pivots =
+      lu(TileMatrix<ComplexDouble>::view(runtime, array.data(), m, n, m, {.tile = 10})).pivots();
+  CHECK(error_of_factors(a, dense_of(array, m, n, m), pivots) <= error_bound<double>);
 }
 
 TEST_CASE("LU of a view with many tiles updates runs of them as one block") {

@@ -151,22 +151,25 @@ class RandomRun {
 
 TEST_CASE("a factorization that exceeds the cap reads a few times its size from disk", "[.stress]") {
   stop_shared_runtime();
-  constexpr Index n = 1440;
   const Scratch scratch;
   Runtime runtime(
       {.cpus = 1, .gpus = 0, .host_memory = 2 << 20U, .scratch = scratch.path(""), .local = true});
   const auto entry = [](Index i, Index j) { return static_cast<double>(std::min(i, j) + 1); };
-  auto a = TileMatrix<double>::generate(runtime, n, n, entry, {Structure::hermitian_lower, 32});
+  const bool by_lu = GENERATE(false, true);
+  const Index n = by_lu ? 1024 : 1440;
+  auto a = TileMatrix<double>::generate(runtime, n, n, entry,
+                                        {by_lu ? Structure::general : Structure::hermitian_lower, 32});
   a.wait();
   const auto bytes_read = [] { return detail::kernel_figure("/proc/self/io", "rchar:") / 1024; };
   const double before = bytes_read();
-  const auto factor = cholesky(std::move(a));
-  // The factor is all ones.
-  CHECK(factor.log_determinant().get() == 0);
-  const double triangles = (bytes_read() - before) / (n * n / 2.0 * sizeof(double));
-  CAPTURE(triangles);
+  // The factors are all ones.
+  CHECK((by_lu ? lu(std::move(a)).log_determinant().get() : cholesky(std::move(a)).log_determinant().get()) ==
+        0);
+  const double sizes =
+      (bytes_read() - before) / (static_cast<double>(n * n) / (by_lu ? 1 : 2) * sizeof(double));
+  CAPTURE(by_lu, sizes);
   // A step at a time would read about 15.
-  CHECK((triangles > 0.7 && triangles < 8));
+  CHECK((sizes > 0.7 && sizes < 8));
 }
 
 TEST_CASE("random problems are solved or refused, on any ranks and in any memory", "[.stress]") {
