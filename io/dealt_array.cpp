@@ -13,8 +13,10 @@ DealtArray::DealtArray(Share own, const std::optional<std::string>& scratch) : o
 
 void DealtArray::append(std::span<const double> numbers, bool complex) {
   if (complex && !first_complex_) first_complex_ = size();
-  while (!numbers.empty()) {
-    const auto chunk = numbers.first(std::min<std::size_t>(numbers.size(), chunk_entries * parts()));
+  // A short one at each end might always go to the same ranks.
+  for (Index left = std::max<Index>(1, std::ssize(numbers) / parts() / chunk_entries); !numbers.empty();
+       --left) {
+    const auto chunk = numbers.first(std::ssize(numbers) / parts() / left * parts());
     numbers = numbers.subspan(chunk.size());
     const bool own = (std::ssize(starts_) - 1) % own_.count == own_.position;
     starts_.push_back(size() + std::ssize(chunk) / parts());

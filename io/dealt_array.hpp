@@ -14,6 +14,7 @@ namespace tegula::detail {
 /// scratch file. Once it is complete, many threads may read any part.
 class DealtArray {
  public:
+  /// Shares are even if each call of append() brings at least this many.
   static constexpr Index chunk_entries = 1 << 16;
 
   struct Run {
