@@ -33,7 +33,8 @@ struct Priority {
 };
 
 /// The tasks of one call. Every rank submits all of them in the same order; each runs its own and
-/// exchanges the tiles that those need. A flow must end before another begins.
+/// exchanges the tiles that those need. (OwnUpdates says when a rank may skip one.) A flow must end before
+/// another begins.
 class Flow {
  public:
   /// The priority of a task, from the step of the algorithm and the stored position of the tile that it

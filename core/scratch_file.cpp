@@ -61,6 +61,7 @@ void ScratchFile::transfer(const auto& call, auto* memory, Index offset, std::si
 
 void ScratchFile::read(Index offset, void* to, std::size_t bytes) {
   transfer(pread, static_cast<char*>(to), offset, bytes);
+  if (error_ != 0) std::memset(to, 0, bytes);
 }
 
 void ScratchFile::write(Index offset, const void* from, std::size_t bytes) {

@@ -24,7 +24,7 @@ class ScratchFile {
   /// Gives the offset of a stretch, which takes space only once it is written.
   Index allocate(std::size_t bytes);
   void release(Index offset, std::size_t bytes) const;
-  /// These do not throw, since StarPU calls them.
+  /// These do not throw, since StarPU calls them. After a failure, all reads give zeros.
   void read(Index offset, void* to, std::size_t bytes);
   void write(Index offset, const void* from, std::size_t bytes);
   /// Has the system read a stretch in the background.

@@ -167,8 +167,6 @@ void Workers::execute(void** buffers, void* job) {
     attempt(failure, [&] { worker.timer->mark(); });
   }
   attempt(failure, [&, &submission = submission, &starpu = workers.starpu_] {
-    // A lost tile may have held indices.
-    if (const std::exception_ptr lost = starpu.disk_failure()) std::rethrow_exception(lost);
     const Location location =
         location_of(submission.memory.value_or(static_cast<int>(starpu_worker_get_local_memory_node())));
     std::vector<RawBlock> tiles(submission.memory ? 1 : submission.operands.size());
@@ -177,6 +175,13 @@ void Workers::execute(void** buffers, void* job) {
       // NOLINTNEXTLINE(performance-no-int-to-ptr): StarPU keeps addresses as integers
       auto* data = reinterpret_cast<std::byte*>(tile.ptr);
       tiles[k] = {data, tile.nx, tile.ny, tile.ld, static_cast<Index>(tile.elemsize), location};
+    }
+    // A lost tile may have held indices. So may the results, which other ranks will still get.
+    if (const std::exception_ptr lost = starpu.disk_failure()) {
+      for (std::size_t k = 0; k < tiles.size(); ++k) {
+        if (submission.operands[k].mode == STARPU_W) worker.cpu.set_bytes(tiles[k], std::byte{0});
+      }
+      std::rethrow_exception(lost);
     }
     worker.gpu ? submission.task->run(*worker.gpu, worker.cpu, tiles)
                : submission.task->run(worker.cpu, tiles);

@@ -18,13 +18,17 @@ std::vector<T> residual_by_entries(const FileMatrix& a, const Communicator& rank
                                    std::vector<T> b) {
   // A dense row's sum would gather more rounding than the check allows.
   using Wide = std::conditional_t<is_complex<T>, std::complex<long double>, long double>;
-  for (Index top = 0; top < std::ssize(b); top += a.rows) {
+  constexpr Index entries_at_once = 1 << 18;
+  const Index n = a.rows;
+  for (Index top = 0, length = 0; top < std::ssize(b); top += length) {
+    length = std::min(std::ssize(b) - top, std::max<Index>(1, entries_at_once / n) * n);
     std::vector<Wide> r;
     ranks.together([&] {
-      r.resize(a.rows);
-      if (ranks.rank() == 0) std::copy_n(b.begin() + top, a.rows, r.begin());
-      a.for_each_entry(
-          [&](Index i, Index j, Complex value) { r[i] -= Wide{narrowed<T>(value)} * Wide{x[top + j]}; });
+      r.resize(length);
+      if (ranks.rank() == 0) std::copy_n(b.begin() + top, length, r.begin());
+      a.for_each_entry([&](Index i, Index j, Complex value) {
+        for (Index k = 0; k < length; k += n) r[k + i] -= Wide{narrowed<T>(value)} * Wide{x[top + k + j]};
+      });
     });
     ranks.sum(std::span(reinterpret_cast<long double*>(r.data()), r.size() * (is_complex<T> ? 2 : 1)));
     std::ranges::transform(r, b.begin() + top, [](Wide entry) { return static_cast<T>(entry); });

@@ -81,6 +81,7 @@ void GivenMatrix<T>::make_sparse(const Layout& layout, Ordering ordering, Pivoti
   std::vector<T> values;
   context.communicator().together([&] {
     file_.for_each_entry([&](Index i, Index j, Complex value) {
+      if (!file_.sparse) nonzeros_.entries.push_back({i, j, value});
       // An entry that only the upper triangle lists is zero to rounding, but has its place in the pattern.
       const bool mirrored = i < j && layout.structure != Structure::general;
       if (mirrored && file_.at_hand(j, i) != 0.0) return;
@@ -138,7 +139,7 @@ std::vector<T> GivenMatrix<T>::residual(const std::vector<T>& x, std::vector<T> 
     r.wait();
     return b;
   }
-  return residual_by_entries(file_, Internals::context(runtime_)->communicator(), x, std::move(b));
+  return residual_by_entries(listed(), Internals::context(runtime_)->communicator(), x, std::move(b));
 }
 
 template <class T>
@@ -148,7 +149,7 @@ double GivenMatrix<T>::norm() const {
     const auto [a, op] = both_triangles();
     return norm_.emplace(tegula::norm(a, op == Op::none ? Norm::infinity : Norm::one).get());
   }
-  return norm_.emplace(norm_by_entries(file_, Internals::context(runtime_)->communicator()));
+  return norm_.emplace(norm_by_entries(listed(), Internals::context(runtime_)->communicator()));
 }
 
 template class GivenMatrix<double>;

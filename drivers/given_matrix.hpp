@@ -54,11 +54,14 @@ class GivenMatrix {
   /// For a dense matrix, the one that needs no cutting anew.
   [[nodiscard]] Index vector_tile() const { return choice_.ordering ? tile_ : choice_.tile; }
   [[nodiscard]] TileMatrix<T> dense(const Layout& layout) const;
+  [[nodiscard]] const FileMatrix& listed() const { return file_.sparse ? file_ : nonzeros_; }
   /// A, or what this operation turns into A.
   [[nodiscard]] std::pair<TileMatrix<T>, Op> both_triangles() const;
 
   Runtime& runtime_;
   const FileMatrix& file_;
+  /// Of an array that is taken as sparse: this rank's part, in no order.
+  FileMatrix nonzeros_{.rows = file_.rows, .columns = file_.columns, .sparse = true};
   Index tile_;
   Choice choice_;
   std::optional<TileMatrix<T>> matrix_;

@@ -117,7 +117,7 @@ void fetch_diagonal(FileMatrix& a, const Communicator& ranks) {
     a.diagonal = std::move(found);
     return;
   }
-  a.diagonal.reserve(ranks.total(std::ssize(found)));
+  ranks.together([&, count = ranks.total(std::ssize(found))] { a.diagonal.reserve(count); });
   ranks.for_each_of_all(found, [&](int /*rank*/, const Entry& entry) { a.diagonal.push_back(entry); });
   std::ranges::sort(a.diagonal, {}, &Entry::row);
 }

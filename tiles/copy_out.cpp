@@ -83,7 +83,7 @@ std::vector<T> entries_at(const Tiles<T>& a, const SparsePattern& places) {
     check_pattern(places);
   });
   std::optional<OwnPlaces> own;
-  if (dealt) own.emplace(ranks, places, owners_of_entries(storage.geometry(), a.structure()));
+  if (dealt) own.emplace(own_places(ranks, places, storage.geometry(), a.structure()));
   std::shared_ptr<const EntryMap> map;
   const auto values = std::make_shared<std::vector<T>>();
   std::vector<char> wanted(storage.geometry().pattern.count());

@@ -30,4 +30,11 @@ OwnPlaces::OwnPlaces(const Communicator& ranks, const SparsePattern& listed,
         for_each_entry(listed, [&](Index /*k*/, Index /*i*/, Index j) { visit(j); });
       })) {}
 
+OwnPlaces own_places(const Communicator& ranks, const SparsePattern& listed, const Geometry& geometry,
+                     Structure structure) {
+  std::function<int(Index, Index)> owner;
+  ranks.together([&] { owner = owners_of_entries(geometry, structure); });
+  return {ranks, listed, owner};
+}
+
 }  // namespace tegula::detail

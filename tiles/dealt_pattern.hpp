@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "tegula/core/routing.hpp"
+#include "tegula/tiles/geometry.hpp"
 #include "tegula/tiles/sparse.hpp"
 
 namespace tegula::detail {
@@ -30,6 +31,10 @@ class OwnPlaces {
   std::vector<Index> row_indices_;
   std::vector<Index> column_indices_;
 };
+
+/// Those in this rank's tiles.
+OwnPlaces own_places(const Communicator& ranks, const SparsePattern& listed, const Geometry& geometry,
+                     Structure structure);
 
 /// Takes a value for each entry of this rank's list, and gives one for each of its own places.
 template <class T>

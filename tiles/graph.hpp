@@ -13,21 +13,25 @@ namespace tegula::detail {
 class Graph {
  public:
   /// `for_each_edge(visit)` calls `visit(u, v)` for each edge, in either direction and as often as it likes.
-  /// It is run twice.
-  static Graph from_edges(Index vertices, const auto& for_each_edge) {
+  /// It is run twice. Each step that allocates is passed to `run`.
+  static Graph from_edges(Index vertices, const auto& for_each_edge, const auto& run) {
     Graph graph;
-    graph.starts_ = std::vector<Index>(vertices + 1);
+    run([&] { graph.starts_ = std::vector<Index>(vertices + 1); });
     for_each_edge([&](Index u, Index v) {
       if (u != v) ++graph.starts_[u], ++graph.starts_[v];
     });
     std::inclusive_scan(graph.starts_.begin(), graph.starts_.end(), graph.starts_.begin());
-    graph.neighbours_.resize(graph.starts_.back());
+    run([&] { graph.neighbours_.resize(graph.starts_.back()); });
     for_each_edge([&](Index u, Index v) {
       if (u == v) return;
       graph.neighbours_[--graph.starts_[u]] = static_cast<Vertex>(v);
       graph.neighbours_[--graph.starts_[v]] = static_cast<Vertex>(u);
     });
-    return graph.quotient({}, Partition::uniform(vertices, 1));
+    run([&] { graph = graph.quotient({}, Partition::uniform(vertices, 1)); });
+    return graph;
+  }
+  static Graph from_edges(Index vertices, const auto& for_each_edge) {
+    return from_edges(vertices, for_each_edge, [](const auto& step) { step(); });
   }
 
   [[nodiscard]] Vertex size() const { return static_cast<Vertex>(starts_.size() - 1); }

@@ -88,21 +88,18 @@ Graph graph_of(const Communicator& ranks, const SparsePattern& pattern, bool dea
   const auto for_each_listed = [&](const auto& visit) {
     for_each_entry(pattern, [&](Index /*k*/, Index i, Index j) { visit(i, j); });
   };
-  Graph graph;
+  const auto together = [&](const auto& step) { ranks.together(step); };
+  if (!dealt) return Graph::from_edges(pattern.rows, for_each_listed, together);
   std::vector<Edge> own;
-  ranks.together([&] {
-    if (!dealt) {
-      graph = Graph::from_edges(pattern.rows, for_each_listed);
-      return;
-    }
+  together([&] {
     for_each_listed([&](Index i, Index j) {
       own.push_back({static_cast<Vertex>(i), static_cast<Vertex>(j)});
     });
   });
-  if (!dealt) return graph;
-  return Graph::from_edges(pattern.rows, [&](const auto& visit) {
+  const auto for_each_edge = [&](const auto& visit) {
     ranks.for_each_of_all(own, [&](int /*rank*/, Edge edge) { visit(edge.row, edge.column); });
-  });
+  };
+  return Graph::from_edges(pattern.rows, for_each_edge, together);
 }
 
 // `numbered` says that the pattern's entries are in the user's order.
@@ -141,7 +138,7 @@ SparseAnalysis::SparseAnalysis(Runtime& runtime, const SparsePattern& pattern, c
     ranks.together([&] { tiling = choose_tiling(*search, graph, ordering, exchanges_rows); });
   }
   std::optional<OwnPlaces> own;
-  if (dealt) own.emplace(ranks, pattern, owners_of_entries(tiling->geometry, layout.structure));
+  if (dealt) own.emplace(own_places(ranks, pattern, tiling->geometry, layout.structure));
   ranks.together([&] {
     EntryMap map = mapped(own ? own->pattern() : pattern, tiling->geometry, layout.structure, !dealt);
     plan_ = std::make_shared<const SparsePlan>(

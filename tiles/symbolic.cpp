@@ -51,13 +51,13 @@ constexpr double submission_per_task = 6e-6;
 constexpr double message_latency = 60e-6;
 constexpr double message_per_entry = 2e-9;
 
-/// The load on the busiest rank, in seconds.
+/// Time or memory, on the rank that has the most.
 class Load {
  public:
   explicit Load(double ranks) : own_(static_cast<std::size_t>(ranks)) {}
-  void add_to_all(double seconds) { shared_ += seconds; }
-  void add_to(int rank, double seconds) { most_own_ = std::max(most_own_, own_[rank] += seconds); }
-  [[nodiscard]] double seconds() const { return shared_ + most_own_; }
+  void add_to_all(double amount) { shared_ += amount; }
+  void add_to(int rank, double amount) { most_own_ = std::max(most_own_, own_[rank] += amount); }
+  [[nodiscard]] double most() const { return shared_ + most_own_; }
 
  private:
   double shared_ = 0;
@@ -118,6 +118,7 @@ Forecast forecast(const Graph& tiles, const Partition& cuts, std::span<const int
   Forecast total;
   Load work(hardware.ranks);
   Load submission(hardware.ranks);
+  Load entries(hardware.ranks);
   double traffic = 0;
   double path = 0;
   std::vector<double> ready(tiles.size());
@@ -136,9 +137,11 @@ Forecast forecast(const Graph& tiles, const Partition& cuts, std::span<const int
                            workers;
     double hop = speed.per_task;
     if (k < std::ssize(runs)) {
+      entries.add_to(runs[k], size * (size + height));
       work.add_to(runs[k], seconds * hardware.ranks);
       submission.add_to(runs[k], own_tasks * submission_per_task);
     } else {
+      entries.add_to_all(size * (size + height) / hardware.ranks);
       work.add_to_all(seconds);
       submission.add_to_all(own_tasks * submission_per_task);
       traffic += size * height * message_per_entry * std::min<double>(count, grid.rows + grid.columns - 2) /
@@ -153,11 +156,12 @@ Forecast forecast(const Graph& tiles, const Partition& cuts, std::span<const int
     if (!below.empty()) ready[below[0]] = std::max(ready[below[0]], done);
     path = std::max(path, done);
     // No schedule quite meets the largest of the three bounds while another is near it.
-    total.seconds = std::hypot(work.seconds() + traffic, path, submission.seconds());
+    total.seconds = std::hypot(work.most() + traffic, path, submission.most());
     if (total.seconds > most_seconds || total.tiles > most_tiles)
       total.seconds = std::numeric_limits<double>::infinity();
     return std::isfinite(total.seconds);
   });
+  if (!runs.empty()) total.imbalance = entries.most() * hardware.ranks / total.entries;
   return total;
 }
 

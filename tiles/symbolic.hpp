@@ -20,6 +20,8 @@ struct Forecast {
   double flops = 0;
   double entries = 0;
   double tiles = 0;
+  /// The entries of the rank with the most, over the mean.
+  double imbalance = 1;
 };
 
 /// The factor's lower triangle, which is closed under fill.

@@ -116,7 +116,8 @@ void TilingSearch::consider(Candidate candidate) {
 
 double TilingSearch::bytes_on_a_rank(const Forecast& forecast) const {
   const double triangles = layout_.structure == Structure::general ? 2 : 1;
-  return triangles * (forecast.entries * sizeof(double) + forecast.tiles * bytes_per_tile) / hardware_.ranks;
+  return triangles * forecast.imbalance *
+         (forecast.entries * sizeof(double) + forecast.tiles * bytes_per_tile) / hardware_.ranks;
 }
 
 Tiling TilingSearch::best() const {

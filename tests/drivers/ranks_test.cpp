@@ -95,6 +95,17 @@ TEST_CASE("a fault in a list is found by the rank that keeps that part") {
   check_failure(run_tegula({"solve", path}, 2), 2, "both (30, 20) and (20, 30) are listed");
 }
 
+TEST_CASE("a disk that fails on one rank ends all with one message") {
+  const Scratch scratch;
+  // MPI's shared memory is made of files too.
+  constexpr const char* rank = R"sh(
+    if [ "${OMPI_COMM_WORLD_RANK:-$PMI_RANK}" = 1 ]; then ulimit -f 9000; fi
+    exec "$0" solve "$1/a.npy" --method lu --host-memory 2MiB --scratch "$1" --cpus 1)sh";
+  scratch.write("a.npy", large_array(1200));
+  check_failure(run_program({TEGULA_MPIEXEC, "-n", "2", "sh", "-c", rank, TEGULA_PROGRAM, scratch.path("")}),
+                3, "data in the scratch folder was lost");
+}
+
 TEST_CASE("a killed rank ends the job, which leaves the old answer and no other file") {
   const Scratch scratch;
   const Scratch folder;
