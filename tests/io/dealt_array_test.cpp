@@ -31,6 +31,7 @@ TEST_CASE("shares of an array give any window of it, in every dense format") {
     const detail::FileMatrix whole = detail::read_matrix(path);
     REQUIRE(whole.columns == n);
     std::vector<detail::FileMatrix> shares;
+    shares.reserve(ranks);
     for (int rank = 0; rank < ranks; ++rank) {
       // One has room for its share alone, and the other keeps it on disk.
       shares.push_back(detail::read_matrix(

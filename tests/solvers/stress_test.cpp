@@ -28,7 +28,7 @@ struct Watchdog {
 };
 
 enum class Form { dense, band, arrowhead, scattered, count };
-enum class Way { cholesky, ldl, lu, mixed, cg, count };
+enum class Way { cholesky, ldl, lu, inverse, mixed, cg, count };
 
 class RandomRun {
  public:
@@ -131,6 +131,9 @@ class RandomRun {
     if (way == Way::cholesky) cholesky(a).solve(sides);
     if (way == Way::ldl) ldl(a, Op::adjoint).solve(sides);
     if (way == Way::lu) lu(a).solve(sides);
+    if (way == Way::inverse)
+      multiply(1, inverse(cholesky(a)), TileMatrix<T>::view(runtime, b.data(), n_, 1, n_, {.tile = tile_}), 0,
+               sides);
     if constexpr (DoubleScalar<T>) {
       if (way == Way::mixed) mixed_cholesky(std::move(a)).solve(sides);
     }
@@ -163,8 +166,9 @@ TEST_CASE("a factorization that exceeds the cap reads a few times its size from 
   const auto bytes_read = [] { return detail::kernel_figure("/proc/self/io", "rchar:") / 1024; };
   const double before = bytes_read();
   // The factors are all ones.
-  CHECK((by_lu ? lu(std::move(a)).log_determinant().get() : cholesky(std::move(a)).log_determinant().get()) ==
-        0);
+  const double logarithm =
+      (by_lu ? lu(std::move(a)).log_determinant() : cholesky(std::move(a)).log_determinant()).get();
+  CHECK(logarithm == 0);
   const double sizes =
       (bytes_read() - before) / (static_cast<double>(n * n) / (by_lu ? 1 : 2) * sizeof(double));
   CAPTURE(by_lu, sizes);

@@ -17,7 +17,10 @@ std::optional<Runtime> runtime;
 RuntimeOptions test_options() {
   const char* setting = std::getenv("TEGULA_TEST_ON");
   const std::string hardware = setting == nullptr ? "cores" : setting;
-  return {.cpus = hardware == "gpu" ? 0 : 2, .gpus = hardware == "cores" ? 0 : 1};
+  // Idle workers poll, and a small machine would spend its time on that.
+  const char* ranks = std::getenv("OMPI_COMM_WORLD_SIZE");
+  const int cores = ranks != nullptr && std::stoi(ranks) > 2 ? 1 : 2;
+  return {.cpus = hardware == "gpu" ? 0 : cores, .gpus = hardware == "cores" ? 0 : 1};
 }
 
 Runtime& shared_runtime() { return runtime ? *runtime : runtime.emplace(test_options()); }

@@ -42,7 +42,8 @@ TEST_CASE("a list that is dealt over the ranks is factored, and each gets its ow
   std::vector<ComplexDouble> expected;
   for (std::size_t k = 0; k < own.list.rows.size(); ++k)
     expected.push_back(rounded<ComplexDouble>(inverse(own.list.rows[k], own.list.columns[k])));
-  CHECK(distance(selected_inverse(std::move(factor)).entries(own.pattern()), expected) <= 1e-14);
+  const std::vector<ComplexDouble> found = selected_inverse(std::move(factor)).entries(own.pattern());
+  CHECK(distance(found, expected) <= 1e-14);
 }
 
 TEST_CASE("a list that is dealt over the ranks makes an ELL matrix, and adds to its values") {
