@@ -4,7 +4,7 @@
 # Each entry is PACKAGE:PROBE:NAME, where PROBE is a function below.
 export build_packages=(
   g++:command:c++ make:command:make cmake:command:cmake ninja-build:command:ninja
-  pkg-config:command:pkg-config openmpi-bin:command:mpirun libopenmpi-dev:command:mpicc
+  pkg-config:command:pkg-config openmpi-bin:command:mpirun libopenmpi-dev:mpi:
   libhwloc-dev:module:hwloc libopenblas-dev:module:openblas liblapacke-dev:header:lapacke.h
   zlib1g-dev:header:zlib.h libfmt-dev:header:fmt/core.h libcli11-dev:header:CLI/CLI.hpp
   nlohmann-json3-dev:header:nlohmann/json.hpp libboost-dev:header:boost/graph/cuthill_mckee_ordering.hpp
@@ -18,6 +18,8 @@ has_header() {
 }
 # Versions 2 and 3 have no header in common.
 has_catch() { has_header catch2/catch.hpp || has_header catch2/catch_all.hpp; }
+# Debian installs mpicc with mpirun, and its headers apart.
+has_mpi() { echo '#include <mpi.h>' | mpicc -E -x c - >/dev/null 2>&1; }
 
 missing_packages() {
   local entry package probe name
