@@ -66,6 +66,9 @@ build_starpu() {
     # CUDA 13 removed cudaDeviceProp.computeMode.
     sed -i 's/if (props\[devid\]\.computeMode ==/int mode = 0;\n\tcudaDeviceGetAttribute(\&mode, cudaDevAttrComputeMode, devid);\n\tif (mode ==/' \
       src/drivers/cuda/driver_cuda.c
+    # The MPI thread polls while it holds a lock, and takes that back at once. Where threads outnumber cores, a
+    # worker with a tile to send would wait seconds for it.
+    sed -i 's/STARPU_VALGRIND_YIELD()/sched_yield()/' mpi/src/mpi/starpu_mpi_mpi.c
     logged "$log" ./configure --prefix="$target" CFLAGS='-O2 -w' "$@"
     local part
     for part in src mpi; do
@@ -90,6 +93,7 @@ provide_starpu() {
   fi
   key=$({
     echo "${options[*]}"
+    declare -f build_starpu
     pkg-config --modversion hwloc
     realpath "$(command -v mpicc)"
     [[ -z $cuda ]] || "$cuda/bin/nvcc" --version
