@@ -30,7 +30,7 @@ add_library(tegula_io STATIC
   core/input_file.cpp core/output_file.cpp core/scratch_file.cpp
   io/cells.cpp io/delimited.cpp io/entry_list.cpp io/file_matrix.cpp io/fortran_format.cpp io/harwell_boeing.cpp
   io/inla.cpp io/matrix_file.cpp io/matrix_market.cpp io/npy.cpp io/stored_array.cpp io/table_form.cpp io/text.cpp
-  io/dealt_array.cpp io/value_list.cpp
+  io/dealt_array.cpp io/value_list.cpp io/vertices.cpp
   traces/analysis.cpp traces/bounds.cpp traces/causes.cpp traces/dot.cpp traces/json_stream.cpp traces/page.cpp
   traces/report_json.cpp traces/report_text.cpp traces/tables.cpp traces/task_order.cpp traces/trace_reader.cpp
   traces/trace_writer.cpp traces/verdict.cpp)
@@ -56,11 +56,15 @@ add_library(tegula SHARED
   codelets/assembly_cpu.cpp codelets/ell_cpu.cpp codelets/sweep_cpu.cpp solvers/ell_assembly.cpp solvers/ell_matrix.cpp
   solvers/ell_products.cpp solvers/iterative.cpp solvers/linear_operator.cpp solvers/preconditioners.cpp solvers/sweep.cpp
   core/scratch_disk.cpp tiles/distribution.cpp core/error_codes.cpp core/responder.cpp core/routing.cpp
-  tiles/dealt_pattern.cpp tiles/dissection.cpp)
+  tiles/dealt_pattern.cpp tiles/dissection.cpp
+  tiles/cluster_tree.cpp tiles/sampler.cpp codelets/batched_cpu.cpp codelets/kernel_values.cpp solvers/clustered.cpp
+  solvers/exact_rows.cpp solvers/h2_matrix.cpp solvers/h2_product.cpp solvers/kernel_matrix.cpp solvers/nested_bases.cpp
+  solvers/ulv.cpp solvers/ulv_factor.cpp)
 if(tegula_with_cuda)
   target_sources(tegula PRIVATE core/copy_kernels.cu core/cuda.cpp core/gpu.cpp core/gpu_copier.cpp core/stream_timer.cpp
     codelets/assembly.cu codelets/blas_gpu.cpp codelets/both_ways.cu codelets/conversion.cu codelets/eliminator.cu
-    codelets/ell.cu codelets/entrywise.cu codelets/panel.cu codelets/substitution.cu codelets/sweep.cu codelets/vectors.cu)
+    codelets/ell.cu codelets/entrywise.cu codelets/panel.cu codelets/substitution.cu codelets/sweep.cu codelets/vectors.cu
+    codelets/batched_entries.cu codelets/batched_qr.cu)
   set_source_files_properties(codelets/assembly.cu PROPERTIES COMPILE_OPTIONS --extended-lambda)
   # It defines the same templates as blas_cpu.cpp, for another device.
   set_source_files_properties(codelets/blas_gpu.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -83,7 +87,7 @@ add_executable(tegula_driver
   drivers/scaled_matrix.cpp drivers/solution.cpp drivers/trace.cpp drivers/dealt_matrix.cpp
   drivers/bench/bench.cpp drivers/bench/case.cpp drivers/bench/cpu_cases.cpp drivers/bench/test_matrix.cpp
   drivers/bench/sparse_cases.cpp drivers/bench/sparse_matrix.cpp drivers/bench/eigen_peer.cpp
-  drivers/bench/rank_cases.cpp)
+  drivers/bench/rank_cases.cpp drivers/bench/kernel_cases.cpp drivers/kernel_problem.cpp drivers/compressed.cpp)
 if(TEGULA_SCALAPACK)
   target_sources(tegula_driver PRIVATE drivers/bench/scalapack_peer.cpp)
   target_link_libraries(tegula_driver PRIVATE ${TEGULA_SCALAPACK})

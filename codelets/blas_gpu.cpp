@@ -1,5 +1,7 @@
+#include "tegula/codelets/batched.hpp"
 #include "tegula/codelets/halving.hpp"
 #include "tegula/codelets/kernels.hpp"
+#include "tegula/codelets/uploaded.hpp"
 #include "tegula/core/gpu.hpp"
 
 namespace tegula::detail {
@@ -54,6 +56,31 @@ void factor_by_halves(Gpu& gpu, Triangle triangle, Block<T> a) {
                      beside);
   Blas<Gpu, T>::herk(gpu, triangle, -1, (lower ? beside : beside.seen(as_adjoint<T>)).read_only(), 1, second);
   factor_by_halves(gpu, triangle, second);
+}
+
+// Up to this many blocks go one by one: they are then large, and the batched routines are for small ones.
+constexpr int few_blocks = 2;
+
+template <class T>
+void multiply_at_once(Gpu& gpu, T alpha, const std::vector<BlockProduct<T>>& products, T beta) {
+  const auto count = static_cast<int>(products.size());
+  if (count <= few_blocks) {
+    for (const auto& [a, b, c] : products) Blas<Gpu, T>::gemm(gpu, alpha, a, b, beta, c);
+    return;
+  }
+  std::vector<CudaScalar<T>*> addresses(3 * products.size());
+  for (int k = 0; k < count; ++k) {
+    addresses[k] = cuda(const_cast<T*>(products[k].a.data));
+    addresses[count + k] = cuda(const_cast<T*>(products[k].b.data));
+    addresses[2 * count + k] = cuda(products[k].c.data);
+  }
+  const Uploaded<CudaScalar<T>*> listed(gpu.stream(), addresses);
+  const auto scales = std::pair{scalar(alpha), scalar(beta)};
+  const auto& [a, b, c] = products[0];
+  check(pick<T>(0, cublasDgemmBatched, 0, cublasZgemmBatched)(
+      gpu.blas(), code(a.orientation), code(b.orientation), c.rows(), c.columns(), a.columns(), &scales.first,
+      listed.data(), a.ld, listed.data() + count, b.ld, &scales.second, listed.data() + 2 * count, c.ld,
+      count));
 }
 
 }  // namespace
@@ -172,6 +199,43 @@ void RoughBlas<Device, T>::round(Device& device, Block<const T> a, Block<Rough<T
   round_tile(device, a, b);
 }
 
+// The terms of one sum go in rounds, since a batch's results must not overlap.
+template <class Device, class T>
+void BatchedBlas<Device, T>::gemm(Device& device, T alpha, const std::vector<BlockProduct<T>>& products,
+                                  T beta) {
+  std::vector<std::vector<BlockProduct<T>>> rounds;
+  std::size_t round = 0;
+  for (const T* last = nullptr; const BlockProduct<T>& product : products) {
+    if (product.c.size() == 0 || product.a.size() == 0) continue;
+    round = std::exchange(last, product.c.data) == product.c.data ? round + 1 : 0;
+    (round < rounds.size() ? rounds[round] : rounds.emplace_back()).push_back(product);
+  }
+  for (const auto& terms : rounds) multiply_at_once(device, alpha, terms, std::exchange(beta, T{1}));
+}
+
+template <class Device, class T>
+void BatchedBlas<Device, T>::trsm(Device& device, const Stack<T>& u, const Stack<T>& sides,
+                                  int first_column) {
+  std::vector<CudaScalar<T>*> addresses(2 * u.count);
+  for (int k = 0; k < u.count; ++k) {
+    const Block<T> b = sides[k].part(0, first_column, u.rows, sides.columns - first_column);
+    if (u.count <= few_blocks)
+      Blas<Gpu, T>::trsm(device, Side::left, Triangle::upper, u[k].part(0, 0, u.rows, u.rows).read_only(), b);
+    addresses[k] = cuda(u[k].data);
+    addresses[u.count + k] = cuda(b.data);
+  }
+  if (u.count <= few_blocks) return;
+  const Uploaded<CudaScalar<T>*> listed(device.stream(), addresses);
+  const auto one = scalar(T{1});
+  check(pick<T>(0, cublasDtrsmBatched, 0, cublasZtrsmBatched)(
+      device.blas(), CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, u.rows,
+      sides.columns - first_column, &one, listed.data(), u.rows, listed.data() + u.count, sides.rows,
+      u.count));
+}
+
+#define TEGULA_INSTANTIATE(T) template struct BatchedBlas<Gpu, T>;
+TEGULA_FOR_EACH_DOUBLE(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
 #define TEGULA_INSTANTIATE(T) template struct Blas<Gpu, T>;
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE

@@ -35,11 +35,13 @@ void Gpu::set_precedence(bool first) {
 
 void* scratch_of(Gpu& gpu, std::size_t bytes) { return gpu.scratch(bytes); }
 
-std::shared_ptr<void> temporary_of(Gpu& gpu, std::size_t bytes) {
+std::shared_ptr<void> temporary_on(cudaStream_t stream, std::size_t bytes) {
   void* memory = nullptr;
-  check(cudaMallocAsync(&memory, bytes, gpu.stream()));
-  return {memory, [stream = gpu.stream()](void* unused) { cudaFreeAsync(unused, stream); }};
+  check(cudaMallocAsync(&memory, bytes, stream));
+  return {memory, [stream](void* unused) { cudaFreeAsync(unused, stream); }};
 }
+
+std::shared_ptr<void> temporary_of(Gpu& gpu, std::size_t bytes) { return temporary_on(gpu.stream(), bytes); }
 
 void set_precedence(Gpu& gpu, bool first) { gpu.set_precedence(first); }
 

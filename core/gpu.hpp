@@ -17,6 +17,9 @@ class Workspace {
   std::size_t bytes_ = 0;
 };
 
+/// As `temporary_of`, for any stream.
+std::shared_ptr<void> temporary_on(cudaStream_t stream, std::size_t bytes);
+
 /// What a CUDA body runs with: one worker's stream, and cuBLAS's handle on it.
 class Gpu {
  public:

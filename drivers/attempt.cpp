@@ -16,6 +16,7 @@ Attempt by_lu(const MatrixFlags& flags, std::string reason) {
 
 std::string name_of(const Attempt& attempt) {
   if (attempt.method == Method::cholesky) return "Cholesky";
+  if (attempt.method == Method::ulv) return "GMRES with an H²-ULV factor";
   if (is_iterative(attempt.method)) return name_of(krylov_of(attempt.method));
   if (attempt.method == Method::ldl) return "LDL without pivoting";
   if (attempt.pivoting == Pivoting::none) return "LU without pivoting";
@@ -30,6 +31,9 @@ Attempt first_attempt(const Problem& problem, const MatrixFlags& flags) {
     return {.reason = "since only double precision has LDL"};
   if (flags.method != Method::automatic)
     return {flags.method, Pivoting::none, problem.mirror, false, "as asked"};
+  if (problem.kernel && (flags.kernel.tunes_ulv || !problem.kernel->is_small))
+    return {.method = Method::ulv,
+            .reason = flags.kernel.tunes_ulv ? "since its flags were given" : "since the points are many"};
   if (problem.mirror != Op::adjoint) return by_lu(flags, fmt::format("since A is not {}", symmetric));
   for (Index i = 0; i < problem.a.rows; ++i) {
     if (problem.a(i, i).real() <= 0)
@@ -50,7 +54,7 @@ std::optional<Attempt> next_attempt(const Attempt& failed, const MatrixFlags& fl
     return Attempt{Method::gmres, Pivoting::none, Op::none, false,
                    failed.reason + ", and CG found A indefinite"};
   }
-  if (flags.method == Method::cholesky || failed.shaken) return std::nullopt;
+  if (flags.method == Method::cholesky || failed.method == Method::ulv || failed.shaken) return std::nullopt;
   if (failed.method == Method::cholesky) return by_lu(flags, reason);
   if (flags.precision == Precision::single) return std::nullopt;
   // Entries grow only under a rare order of pivots.
@@ -64,11 +68,14 @@ std::optional<Attempt> next_attempt(const Attempt& failed, const MatrixFlags& fl
 
 std::optional<Attempt> attempt_in_less_memory(const Attempt& failed, const Problem& problem,
                                               const MatrixFlags& flags, const OutOfResources& cause) {
-  if (flags.method != Method::automatic || flags.goal != Goal::solve || is_iterative(failed.method) ||
-      failed.zero_pivot || !problem.sparse())
+  if (flags.method != Method::automatic || flags.goal != Goal::solve || failed.method >= Method::ulv ||
+      failed.zero_pivot || !(problem.sparse() || problem.kernel))
     return std::nullopt;
-  return Attempt{failed.method == Method::cholesky ? Method::cg : Method::gmres, Pivoting::none,
-                 failed.mirror, false, fmt::format("since for {} {}", name_of(failed), cause.what())};
+  const Method method = problem.kernel                      ? Method::ulv
+                        : failed.method == Method::cholesky ? Method::cg
+                                                            : Method::gmres;
+  return Attempt{method, Pivoting::none, failed.mirror, false,
+                 fmt::format("since for {} {}", name_of(failed), cause.what())};
 }
 
 }  // namespace tegula::detail

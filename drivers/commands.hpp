@@ -10,6 +10,7 @@
 #include "tegula/core/runtime.hpp"
 #include "tegula/solvers/accuracy.hpp"
 #include "tegula/solvers/iterative.hpp"
+#include "tegula/solvers/ulv.hpp"
 #include "tegula/tiles/layout.hpp"
 
 namespace tegula::detail {
@@ -24,7 +25,7 @@ struct CommonFlags {
 };
 
 enum class Goal { solve, inverse, log_determinant };
-enum class Method { automatic, cholesky, ldl, lu, cg, gmres, bicgstab };
+enum class Method { automatic, cholesky, ldl, lu, ulv, cg, gmres, bicgstab };
 enum class Preconditioner { none, jacobi, block_jacobi, chebyshev };
 
 constexpr bool is_iterative(Method method) { return method >= Method::cg; }
@@ -56,6 +57,15 @@ inline constexpr Names<Method, 7> method_names{{{"auto", Method::automatic},
                                                 {"cg", Method::cg},
                                                 {"gmres", Method::gmres},
                                                 {"bicgstab", Method::bicgstab}}};
+inline constexpr Names<Method, 4> kernel_method_names{
+    {{"auto", Method::automatic}, {"ulv", Method::ulv}, {"cholesky", Method::cholesky}, {"lu", Method::lu}}};
+inline constexpr Names<Kernel, 7> kernel_names{{{"laplace", Kernel::laplace},
+                                                {"yukawa", Kernel::yukawa},
+                                                {"helmholtz", Kernel::helmholtz},
+                                                {"exponential", Kernel::exponential},
+                                                {"gaussian", Kernel::gaussian},
+                                                {"matern32", Kernel::matern32},
+                                                {"matern52", Kernel::matern52}}};
 inline constexpr Names<Preconditioner, 4> preconditioner_names{
     {{"none", Preconditioner::none},
      {"jacobi", Preconditioner::jacobi},
@@ -73,7 +83,18 @@ std::string_view name_in(const Names<Value, count>& names, Value value) {
   return std::ranges::find(names, value, &std::pair<std::string_view, Value>::second)->first;
 }
 
-/// For the commands on a file's matrix.
+struct KernelFlags {
+  /// None for the other commands.
+  std::optional<Kernel> name;
+  std::optional<double> length;
+  std::optional<double> wavenumber;
+  double diagonal = 0;
+  UlvOptions ulv;
+  bool tunes_ulv = false;
+  bool has_tolerance = false;
+};
+
+/// For the commands on a file's matrix, or on a kernel at a file's points.
 struct MatrixFlags {
   Goal goal = Goal::solve;
   Method method = Method::automatic;
@@ -91,6 +112,8 @@ struct MatrixFlags {
   std::optional<std::string> guess;
   /// Whether any of those three was set.
   bool tunes_iteration = false;
+
+  KernelFlags kernel;
 };
 
 struct TraceFlags {

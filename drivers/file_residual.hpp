@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <vector>
 
-#include "tegula/codelets/blas.hpp"
 #include "tegula/core/communicator.hpp"
 #include "tegula/core/error.hpp"
 #include "tegula/io/file_matrix.hpp"
+#include "tegula/solvers/backward_error.hpp"
 
 namespace tegula::detail {
 
@@ -45,16 +45,6 @@ inline double norm_by_entries(const FileMatrix& a, const Communicator& ranks) {
   });
   ranks.sum(sums);
   return std::ranges::max(sums);
-}
-
-/// Of each of the columns of length n, or of diag(weights) times each.
-template <class T>
-std::vector<double> column_norms(Join join, const std::vector<T>& vectors, Index n,
-                                 const std::vector<double>& weights = {}) {
-  std::vector<double> norms(vectors.size() / std::max<Index>(n, 1));
-  for (Index k = 0; k < std::ssize(vectors); ++k)
-    norms[k / n] = joined(join, norms[k / n], std::abs(vectors[k]) * (weights.empty() ? 1 : weights[k % n]));
-  return norms;
 }
 
 /// Takes A times a vector of ones, as the right-hand side where the user gave none.

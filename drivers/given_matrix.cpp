@@ -1,10 +1,11 @@
 #include "tegula/drivers/given_matrix.hpp"
 
 #include "tegula/core/context.hpp"
+#include "tegula/core/stopwatch.hpp"
 #include "tegula/drivers/file_residual.hpp"
-#include "tegula/drivers/stopwatch.hpp"
 #include "tegula/solvers/elimination.hpp"
 #include "tegula/solvers/factor_tiles.hpp"
+#include "tegula/solvers/kernel_source.hpp"
 #include "tegula/tegula.hpp"
 #include "tegula/tiles/sourced.hpp"
 
@@ -30,9 +31,9 @@ void count_factor(const Geometry& factor, bool is_lu, Choice& choice) {
 }  // namespace
 
 template <class T>
-GivenMatrix<T>::GivenMatrix(Runtime& runtime, const FileMatrix& file, const Attempt& attempt, Index tile,
+GivenMatrix<T>::GivenMatrix(Runtime& runtime, const Problem& problem, const Attempt& attempt, Index tile,
                             Grid wanted, std::optional<Ordering> ordering, Index entry_bytes)
-    : runtime_(runtime), file_(file), tile_(tile) {
+    : runtime_(runtime), file_(problem.a), kernel_(problem.kernel), tile_(tile) {
   const bool is_lu = attempt.method == Method::lu;
   // A column of tiles is then on one rank, and its exchanges need no messages.
   const Grid grid =
@@ -55,6 +56,11 @@ GivenMatrix<T>::GivenMatrix(Runtime& runtime, const FileMatrix& file, const Atte
 
 template <class T>
 TileMatrix<T> GivenMatrix<T>::dense(const Layout& layout) const {
+  if (kernel_)
+    return matrix_from<T>(runtime_, order(), order(), layout,
+                          {.function = tiles_of_kernel<T>({Formula(kernel_->formula)}, kernel_->sites),
+                           .name = "kernel",
+                           .read_only = true});
   const auto fill = [&file = file_](Index row, Index column, const RawBlock& block) {
     file.copy_block(row, column, block.rows, block.columns, reinterpret_cast<T*>(block.data), block.ld);
   };

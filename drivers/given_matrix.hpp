@@ -26,7 +26,7 @@ template <class T>
 class GivenMatrix {
  public:
   /// Without an ordering it is dense. Refuses a factor whose entries, of this size, cannot fit.
-  GivenMatrix(Runtime& runtime, const FileMatrix& file, const Attempt& attempt, Index tile, Grid wanted,
+  GivenMatrix(Runtime& runtime, const Problem& problem, const Attempt& attempt, Index tile, Grid wanted,
               std::optional<Ordering> ordering, Index entry_bytes);
 
   [[nodiscard]] Index order() const { return file_.rows; }
@@ -60,6 +60,7 @@ class GivenMatrix {
 
   Runtime& runtime_;
   const FileMatrix& file_;
+  const std::optional<KernelProblem>& kernel_;
   /// Of an array that is taken as sparse: this rank's part, in no order.
   FileMatrix nonzeros_{.rows = file_.rows, .columns = file_.columns, .sparse = true};
   Index tile_;

@@ -6,10 +6,10 @@
 
 #include "tegula/core/context.hpp"
 #include "tegula/core/internals.hpp"
+#include "tegula/core/stopwatch.hpp"
 #include "tegula/drivers/file_residual.hpp"
 #include "tegula/drivers/inverse_entries.hpp"
 #include "tegula/drivers/progress.hpp"
-#include "tegula/drivers/stopwatch.hpp"
 #include "tegula/solvers/backward_error.hpp"
 #include "tegula/tiles/ell_storage.hpp"
 
@@ -41,12 +41,8 @@ class IteratedProblem {
   }
 
   Solution solve(Index tile, bool show_progress) {
-    std::atomic<double> fraction_done = 0;
-    const ProgressLine progress(show_progress, "iterating", [&] { return fraction_done.load(); });
     IterativeOptions options = flags_.iteration;
-    options.progress = [&](Index /*step*/, double residual) {
-      fraction_done = std::max(fraction_done.load(), std::log(residual) / std::log(options.tolerance));
-    };
+    const ProgressLine progress = progress_of_steps(show_progress, "iterating", options);
 
     const Stopwatch packing;
     const EllMatrix<T> a = in_ell(tile);
@@ -117,11 +113,7 @@ class IteratedProblem {
   // By the file's own entries, in extended precision.
   bool check() {
     const std::vector<T> r = residual_by_entries(problem_.a, context_.communicator(), x_, b_);
-    const std::vector<double> r_lengths = column_norms(Join::hypotenuse, r, n_);
-    const std::vector<double> b_lengths = column_norms(Join::hypotenuse, b_, n_);
-    double& worst = solution_.convergence->residual = 0;
-    for (std::size_t j = 0; j < r_lengths.size(); ++j)
-      worst = joined(Join::maximum, worst, r_lengths[j] == 0 ? 0 : r_lengths[j] / b_lengths[j]);
+    const double worst = solution_.convergence->residual = worst_residual(r, n_, b_, n_);
     solution_.backward_error = worst_backward_error(
         norm_by_entries(problem_.a, context_.communicator()), column_norms(Join::maximum, r, n_),
         column_norms(Join::maximum, x_, n_), column_norms(Join::maximum, b_, n_));
@@ -142,6 +134,14 @@ class IteratedProblem {
 };
 
 }  // namespace
+
+ProgressLine progress_of_steps(bool wanted, std::string work, IterativeOptions& options) {
+  const auto fraction_done = std::make_shared<std::atomic<double>>();
+  options.progress = [fraction_done, tolerance = options.tolerance](Index /*step*/, double residual) {
+    *fraction_done = std::max(fraction_done->load(), std::log(residual) / std::log(tolerance));
+  };
+  return {wanted, std::move(work), [fraction_done] { return fraction_done->load(); }};
+}
 
 template <class T>
 Solution iterate_and_check(Runtime& runtime, const Problem& problem, const MatrixFlags& flags,

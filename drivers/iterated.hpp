@@ -1,8 +1,12 @@
 #pragma once
 
+#include "tegula/drivers/progress.hpp"
 #include "tegula/drivers/solution.hpp"
 
 namespace tegula::detail {
+
+/// Has the options report to the line.
+ProgressLine progress_of_steps(bool wanted, std::string work, IterativeOptions& options);
 
 /// Solves by the attempt's iterative method, and judges the answer against the matrix as it was given.
 template <class T>

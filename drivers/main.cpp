@@ -51,6 +51,15 @@ CLI::Option* add_named_value(CLI::App& command, const std::string& flag, const a
   });
 }
 
+CLI::Option* add_number(CLI::App& command, const std::string& name, auto& number, const std::string& help) {
+  return command.add_option(name)->description(help)->type_name("X")->each(
+      [&number](const std::string& text) {
+        const std::optional<double> value = parse_real(text);
+        if (!value) throw CLI::ValidationError(excerpt(text) + " is not a number");
+        number = *value;
+      });
+}
+
 void add_size(CLI::App& command, const std::string& name, std::optional<Index>& bytes,
               const std::string& help) {
   command.add_option(name)->description(help)->type_name("SIZE")->each([&bytes](const std::string& text) {
@@ -135,37 +144,77 @@ CLI::App& add_matrix_command(CLI::App& program, const std::string& name, const s
   return command;
 }
 
+CLI::Option* add_tolerance(CLI::App& command, MatrixFlags& flags) {
+  return add_number(command, "--tol", flags.iteration.tolerance,
+                    "The residual to reach, relative to b; by default 1e-8");
+}
+
+CLI::Option* add_most_steps(CLI::App& command, MatrixFlags& flags) {
+  return add_count(command, "--max-iterations", flags.iteration.max_iterations, 0, "By default 10000");
+}
+
+void group(std::initializer_list<CLI::Option*> options, const std::string& title, bool& any_is_given) {
+  for (CLI::Option* option : options)
+    option->group(title)->each([&any_is_given](const std::string& /*value*/) { any_is_given = true; });
+}
+
 void add_iteration_flags(CLI::App& command, MatrixFlags& flags) {
-  CLI::Option* tolerance = command.add_option("--tol")
-                               ->description("The residual to reach, relative to b; by default 1e-8")
-                               ->type_name("X")
-                               ->each([&flags](const std::string& text) {
-                                 const std::optional<double> value = parse_real(text);
-                                 if (!value) throw CLI::ValidationError(excerpt(text) + " is not a number");
-                                 flags.iteration.tolerance = *value;
-                               });
-  for (CLI::Option* option :
-       {add_named_value(command, "--preconditioner", preconditioner_names, flags.preconditioner,
-                        "By default jacobi"),
-        tolerance,
-        add_count(command, "--max-iterations", flags.iteration.max_iterations, 0, "By default 10000"),
-        add_count(command, "--restart", flags.iteration.restart, 1,
-                  "GMRES's steps between restarts; by default 30"),
-        command.add_option("--guess", flags.guess, "The x to start from; by default zero")
-            ->type_name("FILE")})
-    option->group("Iterative methods")->each([&flags](const std::string& /*value*/) {
-      flags.tunes_iteration = true;
-    });
+  group(
+      {add_named_value(command, "--preconditioner", preconditioner_names, flags.preconditioner,
+                       "By default jacobi"),
+       add_tolerance(command, flags), add_most_steps(command, flags),
+       add_count(command, "--restart", flags.iteration.restart, 1,
+                 "GMRES's steps between restarts; by default 30"),
+       command.add_option("--guess", flags.guess, "The x to start from; by default zero")->type_name("FILE")},
+      "Iterative methods", flags.tunes_iteration);
+}
+
+void add_sides(CLI::App& command, MatrixFlags& flags) {
+  command.add_option("--rhs", flags.rhs, "b, a column for each right-hand side; by default A times ones")
+      ->type_name("FILE");
+  command.add_option("-o,--output", flags.output, "Write x to a .mtx, .npy, .csv or .txt file")
+      ->type_name("FILE");
+}
+
+void add_kernel(CLI::App& program, MatrixFlags& flags, CommonFlags& common, const Communicator& ranks) {
+  CLI::App& command = *program.add_subcommand("kernel", "Solve A x = b for a kernel between points");
+  KernelFlags& kernel = flags.kernel;
+  command
+      .add_option("POINTS", flags.matrix,
+                  "A row for each, with 1 to 3 coordinates: text, .npy, .obj or .vert")
+      ->required()
+      ->type_name("FILE");
+  add_named_value(command, "--kernel", kernel_names, kernel.name, "A's entry, by the distance of two points")
+      ->required();
+  add_number(command, "--length", kernel.length, "For all but laplace and helmholtz");
+  add_number(command, "--wavenumber", kernel.wavenumber, "For helmholtz");
+  add_number(command, "--diagonal", kernel.diagonal, "Added to A's diagonal: a self-interaction or a nugget");
+  add_sides(command, flags);
+  add_tolerance(command, flags)->each([&kernel](const std::string& /*value*/) {
+    kernel.has_tolerance = true;
+  });
+  add_named_value(command, "--method", kernel_method_names, flags.method,
+                  "auto takes a dense factor for few points, and else ulv");
+  add_named_value(command, "--precision", precision_names, flags.precision, "For a dense factor");
+  add_grid(command, flags.grid);
+  add_solving_flags(command, common);
+  group({add_count(command, "--leaf", kernel.ulv.leaf, 1, "The most points in a leaf; by default 256"),
+         add_count(command, "--rank", kernel.ulv.rank, 1,
+                   "What a leaf keeps of them at first; by default 100 of 256"),
+         add_number(command, "--growth", kernel.ulv.growth,
+                    "The rank's factor from level to level; by default 1.3"),
+         add_number(command, "--admissibility", kernel.ulv.admissibility,
+                    "The larger, the more near cells keep their blocks; by default 0, which is HSS")},
+        "ULV", kernel.tunes_ulv);
+  group({add_most_steps(command, flags)}, "ULV", flags.tunes_iteration);
+  command.callback([&] { run_on_matrix(flags, common, ranks); });
 }
 
 void add_matrix_commands(CLI::App& program, MatrixFlags& flags, CommonFlags& common,
                          const Communicator& ranks) {
   CLI::App& solve = add_matrix_command(program, "solve", "Solve A x = b and check the answer", Goal::solve,
                                        flags, common, ranks);
-  solve.add_option("--rhs", flags.rhs, "b, a column for each right-hand side; by default A times ones")
-      ->type_name("FILE");
-  solve.add_option("-o,--output", flags.output, "Write x to a .mtx, .npy, .csv or .txt file")
-      ->type_name("FILE");
+  add_sides(solve, flags);
   add_iteration_flags(solve, flags);
 
   CLI::App& inverse = add_matrix_command(program, "inverse", "Compute entries of the inverse of A",
@@ -221,6 +270,7 @@ void run(int argc, char** argv, const Communicator& ranks) {
   TraceFlags trace;
   BenchFlags bench;
   add_matrix_commands(program, matrix, common, ranks);
+  add_kernel(program, matrix, common, ranks);
   add_trace(program, trace, common, ranks);
   add_bench(program, bench, common, ranks);
   CLI::App& info = *program.add_subcommand("info", "Show the hardware, the versions and what was built in");

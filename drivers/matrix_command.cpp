@@ -2,6 +2,7 @@
 #include "tegula/core/error.hpp"
 #include "tegula/core/internals.hpp"
 #include "tegula/drivers/hardware_report.hpp"
+#include "tegula/drivers/kernel_problem.hpp"
 #include "tegula/drivers/outputs.hpp"
 #include "tegula/drivers/progress.hpp"
 #include "tegula/drivers/report.hpp"
@@ -28,6 +29,7 @@ CommandRun run_on_hardware(const Problem& problem, const Machine& machine, const
   if (common.trace) recorder.emplace(runtime, *common.trace);
   run.solution = solve_and_check(runtime, problem, flags, common.tile, show_progress);
   if (recorder) recorder->finish();
+  if (problem.kernel) require_tolerance(flags, run.solution);
   Context& context = *Internals::context(runtime);
   const TaskCounts& executed = context.workers().executed();
   run.tasks = {static_cast<double>(executed.cpu), static_cast<double>(executed.cuda)};
@@ -61,6 +63,7 @@ void run_on_matrix(const MatrixFlags& flags, const CommonFlags& common, const Co
       throw InvalidInput(fmt::format("--method {} only solves, and only in double precision",
                                      name_in(method_names, flags.method)));
     }
+    if (flags.kernel.name) check_kernel_flags(flags);
     check_options(flags.iteration);
     check_grid({.grid = flags.grid}, ranks.size());
     if (flags.output) check_output_format(*flags.output, inverts && flags.entries == Entries::pattern);

@@ -5,6 +5,7 @@
 #include "tegula/core/error.hpp"
 #include "tegula/core/units.hpp"
 #include "tegula/drivers/dealt_matrix.hpp"
+#include "tegula/drivers/kernel_problem.hpp"
 #include "tegula/io/text.hpp"
 
 namespace tegula::detail {
@@ -64,14 +65,20 @@ FileMatrix read_sides(const std::string& path, const char* what, Index n, const 
   return b;
 }
 
-Problem read_files(const MatrixFlags& flags, ReadOptions options) {
+Problem read_square(const std::string& path, ReadOptions options) {
   options.square = true;
   options.may_be_vector = false;
-  Problem problem{read_matrix(flags.matrix, options), Op::none, 0, std::nullopt, std::nullopt, {}};
+  Problem problem{read_matrix(path, options), Op::none, 0, std::nullopt, std::nullopt, {}};
   if (const FileMatrix& a = problem.a; a.rows != a.columns) {
-    throw InvalidInput(fmt::format("{}: the matrix is {} x {}, which is not square{}", flags.matrix, a.rows,
+    throw InvalidInput(fmt::format("{}: the matrix is {} x {}, which is not square{}", path, a.rows,
                                    a.columns, hint_at_labels(a, a.rows - a.columns)));
   }
+  return problem;
+}
+
+Problem read_files(const MatrixFlags& flags, const Resources& resources, const ReadOptions& options) {
+  Problem problem =
+      flags.kernel.name ? read_kernel(flags, resources, options) : read_square(flags.matrix, options);
   const auto take_notes = [&](const std::string& path, const FileMatrix& matrix) {
     for (const std::string& note : matrix.notes) problem.notes.push_back(fmt::format("{}: {}", path, note));
   };
@@ -127,15 +134,20 @@ void fetch_diagonal(FileMatrix& a, const Communicator& ranks) {
 Problem read_problem(const MatrixFlags& flags, const Resources& resources, const Communicator& ranks) {
   Problem problem;
   ranks.together([&] {
-    problem = read_files(flags, {.available_bytes = resources.host_bytes,
-                                 .largest_loaded = ranks.size() > 1 ? 0 : resources.host_bytes / 4,
-                                 .scratch = resources.scratch,
-                                 .scratch_bytes = resources.scratch_bytes,
-                                 .own = {ranks.rank(), ranks.size()},
-                                 .sums = ranks.size() > 1});
+    problem = read_files(flags, resources,
+                         {.available_bytes = resources.host_bytes,
+                          .largest_loaded = ranks.size() > 1 ? 0 : resources.host_bytes / 4,
+                          .scratch = resources.scratch,
+                          .scratch_bytes = resources.scratch_bytes,
+                          .own = {ranks.rank(), ranks.size()},
+                          .sums = ranks.size() > 1});
   });
   require_same_on_all(ranks, problem.a.checksum + 3 * (problem.b ? problem.b->checksum : 0) +
                                  5 * (problem.guess ? problem.guess->checksum : 0));
+  if (problem.kernel) {
+    problem.kernel->is_small = ranks.minimum(problem.kernel->is_small ? 1 : 0) == 1;
+    return problem;
+  }
   join_shares(problem.a, ranks);
   Index entries = 0;
   ranks.together(

@@ -5,8 +5,19 @@
 #include "tegula/core/resources.hpp"
 #include "tegula/drivers/commands.hpp"
 #include "tegula/io/matrix_file.hpp"
+#include "tegula/tiles/cluster_tree.hpp"
 
 namespace tegula::detail {
+
+/// What a matrix is generated from.
+struct KernelProblem {
+  KernelFormula formula;
+  int dimensions = 0;
+  std::vector<double> coordinates;
+  std::shared_ptr<const std::vector<Site>> sites;
+  /// Whether the points are few enough for a dense factor to be the faster.
+  bool is_small = false;
+};
 
 /// A square matrix and right-hand sides of its length, as the user gave them.
 struct Problem {
@@ -20,6 +31,7 @@ struct Problem {
   std::optional<FileMatrix> guess;
   /// The readers' notes, each with its file's name.
   std::vector<std::string> notes;
+  std::optional<KernelProblem> kernel = std::nullopt;
 
   /// Whether enough of A is zero for an analysis to pay. A list took longer to read than it will to analyse,
   /// but an array did not.

@@ -7,7 +7,7 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "tegula/drivers/stopwatch.hpp"
+#include "tegula/core/stopwatch.hpp"
 
 namespace tegula::detail {
 

@@ -40,6 +40,8 @@ std::vector<std::string> notes_on(const MatrixFlags& flags, const Problem& probl
     notes.emplace_back("the method is iterative, so --ordering and --no-pivoting have no effect");
   if (solution.convergence && flags.grid.rows > 0)
     notes.emplace_back("the method is iterative, so --grid has no effect");
+  if (flags.kernel.tunes_ulv && !solution.compression)
+    notes.emplace_back("the factor is dense, so the flags of ULV had no effect");
   return notes;
 }
 
@@ -62,6 +64,8 @@ void print_method(const MatrixFlags& flags, const CommandRun& run) {
   constexpr double large_flops = 1e11;
   const Solution& solution = run.solution;
   line("method", fmt::format("{}, {}", name_of(solution.attempt), solution.attempt.reason));
+  if (solution.compression)
+    return line("steps", std::to_string(solution.convergence.value_or(Convergence{}).iterations));
   if (solution.convergence) {
     const std::string help =
         flags.preconditioner == Preconditioner::none
@@ -102,6 +106,47 @@ void print_storage(const Choice& choice) {
                               format_seconds(choice.analysis_seconds)));
 }
 
+std::string describe_form(const UlvSummary::Form& form, const char* rebuilt) {
+  return fmt::format(
+      "{}; {}{}",
+      form.ranks.empty() ? "no compression"
+                         : fmt::format("ranks {} from the leaves up", fmt::join(form.ranks, " ")),
+      format_bytes(static_cast<double>(form.bytes)),
+      form.builds > 1 ? fmt::format("; {} {}", rebuilt, format_count(form.builds - 1, "time")) : "");
+}
+
+std::vector<std::pair<const char*, double>> stages_of(const UlvSummary& summary) {
+  const auto& [tree, bases, factor, compression, steps, check] = summary.seconds;
+  return {{"tree", tree},   {"bases", bases}, {"factor", factor}, {"compression", compression},
+          {"steps", steps}, {"check", check}};
+}
+
+void print_compression(const UlvSummary& summary) {
+  line("factor",
+       fmt::format("leaves of at most {} points, admissibility {:g}; {}", summary.options.leaf,
+                   summary.options.admissibility, describe_form(summary.factor, "the rank was raised")));
+  line("product", describe_form(summary.product, "the compression was tightened"));
+  std::vector<std::string> stages;
+  for (const auto& [name, seconds] : stages_of(summary))
+    stages.push_back(fmt::format("{} {}", name, format_seconds(seconds)));
+  line("stages", fmt::to_string(fmt::join(stages, ", ")));
+}
+
+Json compression_json(const UlvSummary& summary) {
+  const auto form_json = [](const UlvSummary::Form& form) {
+    return Json{{"ranks", form.ranks}, {"bytes", form.bytes}, {"builds", form.builds}};
+  };
+  const auto& [leaf, rank, growth, admissibility] = summary.options;
+  Json report{{"leaf", leaf},
+              {"rank", rank},
+              {"growth", growth},
+              {"admissibility", admissibility},
+              {"factor", form_json(summary.factor)},
+              {"product", form_json(summary.product)}};
+  for (const auto& [name, seconds] : stages_of(summary)) report["stage_seconds"][name] = seconds;
+  return report;
+}
+
 void print_hardware(const Machine& machine, const CommandRun& run) {
   line("hardware", describe_hardware(machine, run.resources, run.ranks) +
                        (run.left_gpus_out ? "; too small for a GPU to pay (--gpus 1 uses it)" : ""));
@@ -132,7 +177,14 @@ void print_hardware(const Machine& machine, const CommandRun& run) {
                    format_quantity(solution.flops / solution.seconds, "Flop/s"), run.tasks[0], run.tasks[1]));
 }
 
-std::string describe_error(const Solution& solution) {
+std::string describe_error(const Problem& problem, const Solution& solution) {
+  if (problem.kernel) {
+    const bool sampled = solution.compression && solution.checked_rows < problem.a.rows;
+    return fmt::format(
+        "{:.1e} in the residual, relative to b, and {:.1e} backward, by the exact kernel in {}",
+        solution.residual, solution.backward_error,
+        sampled ? fmt::format("{} sampled rows", solution.checked_rows) : "all rows");
+  }
   if (solution.convergence)
     return fmt::format(
         "{:.1e} in the residual, relative to b, and {:.1e} backward; that of x can be far larger",
@@ -178,9 +230,11 @@ void print_report(const MatrixFlags& flags, const Problem& problem, const Machin
   }
   for (const std::string& note : notes_on(flags, problem, solution)) line("note", note);
   print_method(flags, run);
-  solution.convergence ? print_storage(solution.choice) : print_choice(flags, solution.choice);
+  solution.compression   ? print_compression(*solution.compression)
+  : solution.convergence ? print_storage(solution.choice)
+                         : print_choice(flags, solution.choice);
   print_hardware(machine, run);
-  if (flags.goal != Goal::log_determinant) line("error", describe_error(solution));
+  if (flags.goal != Goal::log_determinant) line("error", describe_error(problem, solution));
   if (solution.rcond) {
     line("rcond", fmt::format("about {:.1e}{}", *solution.rcond,
                               flags.goal == Goal::solve
@@ -188,6 +242,9 @@ void print_report(const MatrixFlags& flags, const Problem& problem, const Machin
                                                 format_count(solution.digits, "digit"))
                                   : ""));
   }
+  if (solution.compression && solution.determinant)
+    line("logdet",
+         fmt::format("approximately {:.7g}, by the compressed factor", solution.determinant->logarithm));
   if (!solution.convergence) line("logdet", describe_determinant(solution.determinant));
   if (flags.goal == Goal::log_determinant) return;
   const FileMatrix& answer = solution.answer;
@@ -205,10 +262,11 @@ Json report_json(const MatrixFlags& flags, const Problem& problem, const Command
   const Choice& choice = solution.choice;
   Json report{
       {"n", problem.a.rows},
-      {"method", name_in(method_names, solution.attempt.method)},
+      {"method", problem.kernel ? name_in(kernel_method_names, solution.attempt.method)
+                                : name_in(method_names, solution.attempt.method)},
       {"reason", solution.attempt.reason},
       {"precision", name_in(precision_names, flags.precision)},
-      {"sparse", choice.ordering || solution.convergence},
+      {"sparse", choice.ordering || (solution.convergence && !problem.kernel)},
       {"tile", choice.tile},
       {"analysis_seconds", choice.analysis_seconds},
       {"seconds", solution.seconds},
@@ -218,10 +276,21 @@ Json report_json(const MatrixFlags& flags, const Problem& problem, const Command
       {"sent_bytes", run.sent_bytes},
       {"notes", notes_on(flags, problem, solution)},
       {"warnings", solution.warnings}};
+  if (problem.kernel) {
+    report.update({{"kernel", name_in(kernel_names, problem.kernel->formula.kernel)},
+                   {"dimensions", problem.kernel->dimensions},
+                   {"residual", solution.residual},
+                   {"checked_rows", solution.compression ? solution.checked_rows : problem.a.rows},
+                   {"logdet_is_approximate", solution.compression.has_value()}});
+  }
+  if (const std::optional<Determinant>& determinant = solution.determinant)
+    report["logdet"] = determinant->logarithm;
   if (const std::optional<Convergence>& convergence = solution.convergence) {
-    report.update({{"preconditioner", name_in(preconditioner_names, flags.preconditioner)},
-                   {"matrix_bytes", static_cast<Index>(choice.bytes)},
-                   {"right_hand_sides", solution.answer.columns},
+    report.update(solution.compression
+                      ? compression_json(*solution.compression)
+                      : Json{{"preconditioner", name_in(preconditioner_names, flags.preconditioner)},
+                             {"matrix_bytes", static_cast<Index>(choice.bytes)}});
+    report.update({{"right_hand_sides", solution.answer.columns},
                    {"backward_error", solution.backward_error},
                    {"residual", convergence->residual},
                    {"iterations", convergence->iterations},
@@ -233,7 +302,6 @@ Json report_json(const MatrixFlags& flags, const Problem& problem, const Command
                  {"factor_bytes", static_cast<Index>(choice.bytes)}});
   if (const std::optional<Determinant>& determinant = solution.determinant) {
     const Complex sign = determinant->sign;
-    report["logdet"] = determinant->logarithm;
     report["sign"] = problem.a.complex ? Json{sign.real(), sign.imag()} : Json(sign.real());
   }
   if (solution.rcond) report["rcond"] = *solution.rcond;

@@ -8,14 +8,15 @@
 #include "tegula/codelets/blas.hpp"
 #include "tegula/core/context.hpp"
 #include "tegula/core/internals.hpp"
+#include "tegula/core/stopwatch.hpp"
 #include "tegula/core/units.hpp"
+#include "tegula/drivers/compressed.hpp"
 #include "tegula/drivers/factor.hpp"
 #include "tegula/drivers/file_residual.hpp"
 #include "tegula/drivers/inverse_entries.hpp"
 #include "tegula/drivers/iterated.hpp"
 #include "tegula/drivers/progress.hpp"
 #include "tegula/drivers/scaled_matrix.hpp"
-#include "tegula/drivers/stopwatch.hpp"
 #include "tegula/solvers/backward_error.hpp"
 #include "tegula/tegula.hpp"
 
@@ -39,7 +40,7 @@ class Solver {
         problem_(problem),
         attempt_(attempt),
         precision_(attempt.shaken ? Precision::full : precision),
-        a_(runtime, problem.a, attempt, tile, grid, ordering,
+        a_(runtime, problem, attempt, tile, grid, ordering,
            precision_ == Precision::full ? sizeof(T) : sizeof(Single<T>)),
         n_(a_.order()),
         show_progress_(show_progress) {
@@ -68,6 +69,7 @@ class Solver {
     scale_as(factor);
     check_stability(factor, Goal::solve);
     const std::vector<T> r = refine(factor, b, x);
+    solution_.residual = worst_residual(r, n_, b, n_);
     const Sensitivity sensitivity = check_condition(factor);
     solution_.digits = is_nearly_singular(sensitivity) ? 0 : scaled_->digits(sensitivity, x, r);
     if (solution_.digits == 0 && !is_nearly_singular(sensitivity))
@@ -294,6 +296,8 @@ void require_room_for_list(const Context& context, const Problem& problem) {
 template <class T>
 Solution solve_in(Runtime& runtime, const Problem& problem, const MatrixFlags& flags, const Attempt& attempt,
                   Index tile, bool show_progress) {
+  if (attempt.method == Method::ulv)
+    return solve_compressed<T>(runtime, problem, flags, attempt, show_progress);
   // The whole inverse is dense whatever the matrix is.
   const bool dense = (flags.goal == Goal::inverse && flags.entries == Entries::all) ||
                      (!flags.ordering && !problem.sparse());

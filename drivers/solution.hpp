@@ -30,6 +30,11 @@ struct Solution {
   int digits = 0;
   /// From an iterative method, with the residual of the final check.
   std::optional<Convergence> convergence;
+  /// ‖b − A x‖₂ / ‖b‖₂, in the worst column.
+  double residual = 0;
+  /// From ULV, with the rows that it was checked in.
+  std::optional<UlvSummary> compression;
+  Index checked_rows = 0;
   /// From the first tile's filling to the answer, without its checks.
   double seconds = 0;
   double flops = 0;

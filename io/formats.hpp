@@ -31,6 +31,10 @@ FileMatrix read_inla(InputFile& file, const ReadOptions& options);
 FileMatrix read_delimited(InputFile& file, const ReadOptions& options);
 void write_delimited(OutputFile& file, const FileMatrix& matrix, char separator);
 
+/// These give a row for each vertex.
+FileMatrix read_obj(InputFile& file, const ReadOptions& options);
+FileMatrix read_vert(InputFile& file, const ReadOptions& options);
+
 /// Throws OutOfResources unless the file's matrix, which takes this much, fits.
 void require_memory(const InputFile& file, double bytes, const ReadOptions& options);
 

@@ -37,6 +37,8 @@ std::vector<std::string_view> first_lines(InputFile& file) {
 auto* text_reader_for(InputFile& file, const ReadOptions& options) {
   const std::vector<std::string_view> lines = first_lines(file);
   const std::string extension = extension_of(file.path());
+  if (options.points && extension == ".obj") return read_obj;
+  if (options.points && extension == ".vert") return read_vert;
   if (std::ranges::any_of(lines, is_matrix_market_banner)) return read_matrix_market;
   if (starts_as_harwell_boeing(lines)) return read_harwell_boeing;
   // Without its banner, a list of coordinates would pass for a table of three columns.

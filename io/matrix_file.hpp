@@ -15,6 +15,8 @@ struct ReadOptions {
   bool square = false;
   /// If not, a single column of numbers may be an INLA_DIST matrix.
   bool may_be_vector = true;
+  /// Set for points, which may also be a surface's vertices.
+  bool points = false;
   /// An array that would take more stays in its file, if that can be read in any order. Any other goes to the
   /// scratch folder, if there is one, and a rank keeps only its share.
   double largest_loaded = 1e15;

@@ -6,6 +6,7 @@
 #include <limits>
 #include <vector>
 
+#include "tegula/codelets/blas.hpp"
 #include "tegula/core/error.hpp"
 
 namespace tegula::detail {
@@ -32,6 +33,27 @@ int refine_until(double bound, const auto& measure, const auto& correct) {
     if (std::isnan(error) || steps == most_steps) throw_for_backward_error(error, bound);
     correct();
   }
+}
+
+/// Of each of the columns of length n, or of diag(weights) times each.
+template <class T>
+std::vector<double> column_norms(Join join, const std::vector<T>& vectors, Index n,
+                                 const std::vector<double>& weights = {}) {
+  std::vector<double> norms(vectors.size() / std::max<Index>(n, 1));
+  for (Index k = 0; k < std::ssize(vectors); ++k)
+    norms[k / n] = joined(join, norms[k / n], std::abs(vectors[k]) * (weights.empty() ? 1 : weights[k % n]));
+  return norms;
+}
+
+/// ‖r‖₂ / ‖b‖₂ in the worst column. If r has only `rows` of the n, they stand for all.
+template <class T>
+double worst_residual(const std::vector<T>& r, Index rows, const std::vector<T>& b, Index n) {
+  const std::vector<double> of_r = column_norms(Join::hypotenuse, r, rows);
+  const std::vector<double> of_b = column_norms(Join::hypotenuse, b, n);
+  double worst = 0;
+  for (std::size_t j = 0; j < of_r.size(); ++j)
+    worst = joined(Join::maximum, worst, of_r[j] == 0 ? 0 : of_r[j] / of_b[j]);
+  return rows == n ? worst : worst * std::sqrt(static_cast<double>(n) / static_cast<double>(rows));
 }
 
 /// ‖r‖ / (‖a‖ ‖x‖ + ‖b‖) in the worst column, from each column's norms; NaN if one of them is not finite.

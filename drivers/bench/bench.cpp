@@ -22,6 +22,7 @@ std::vector<Case> all_cases() {
   }
   std::ranges::move(cpu_cases(), std::back_inserter(cases));
   std::ranges::move(sparse_cases(), std::back_inserter(cases));
+  std::ranges::move(kernel_cases(), std::back_inserter(cases));
   std::ranges::move(rank_cases(), std::back_inserter(cases));
   return cases;
 }

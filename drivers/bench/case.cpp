@@ -7,9 +7,9 @@
 
 #include "tegula/core/context.hpp"
 #include "tegula/core/internals.hpp"
+#include "tegula/core/stopwatch.hpp"
 #include "tegula/core/units.hpp"
 #include "tegula/drivers/bench/test_matrix.hpp"
-#include "tegula/drivers/stopwatch.hpp"
 #include "tegula/tegula.hpp"
 
 namespace tegula::detail {
@@ -107,6 +107,24 @@ Measurement measure_lu(const Trial& trial, double* array, std::vector<Index>& pi
         lu(TileMatrix<double>::view(timer.runtime(), array, trial.n, trial.n, trial.n, {.tile = trial.tile}))
             .pivots();
   });
+}
+
+Measurement as_one_process(Trial trial, Measurement (*measure)(Trial)) {
+  const Communicator& ranks = *trial.ranks;
+  trial.runtime.local = true;
+  trial.runtime.cpus = std::nullopt;
+  trial.trace.clear();
+  Measurement result;
+  std::exception_ptr failure;
+  try {
+    if (ranks.rank() == 0) result = measure(trial);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  ranks.wait_for_all();
+  if ((failure = ranks.agree(failure))) std::rethrow_exception(failure);
+  result.name = "Tegula, one process";
+  return result;
 }
 
 std::vector<double> solved(Runtime& runtime, const Factorization<double>& factor, std::vector<double> b) {

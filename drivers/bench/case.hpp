@@ -62,6 +62,7 @@ struct Case {
 std::vector<Case> cpu_cases();
 std::vector<Case> sparse_cases();
 std::vector<Case> rank_cases();
+std::vector<Case> kernel_cases();
 /// Only in a build with CUDA.
 std::vector<Case> dense_gpu_cases();
 std::vector<Case> lu_gpu_cases();
@@ -121,6 +122,9 @@ Measurement measure_lu(const Trial& trial, double* array, std::vector<Index>& pi
                        const std::function<void()>& reset);
 /// With partial pivoting on a random matrix, and not refined.
 inline constexpr double largest_error_of_lu = 1e-13;
+
+/// The first rank measures with all the cores that it may run on, while the others sleep.
+Measurement as_one_process(Trial trial, Measurement (*measure)(Trial));
 
 std::vector<double> solved(Runtime& runtime, const Factorization<double>& factor, std::vector<double> b);
 /// The largest over the entries; infinite if one is NaN.

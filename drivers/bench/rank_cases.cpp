@@ -47,25 +47,6 @@ Measurement solve_long_band(Trial trial) {
   return result;
 }
 
-// The first rank takes all the cores that it may run on, while the others sleep.
-Measurement as_one_process(Trial trial, Measurement (*measure)(Trial)) {
-  const Communicator& ranks = *trial.ranks;
-  trial.runtime.local = true;
-  trial.runtime.cpus = std::nullopt;
-  trial.trace.clear();
-  Measurement result;
-  std::exception_ptr failure;
-  try {
-    if (ranks.rank() == 0) result = measure(trial);
-  } catch (...) {
-    failure = std::current_exception();
-  }
-  ranks.wait_for_all();
-  if ((failure = ranks.agree(failure))) std::rethrow_exception(failure);
-  result.name = "Tegula, one process";
-  return result;
-}
-
 std::vector<Measurement> dense_on_ranks(const Trial& trial) {
   std::vector results{factor_own_tiles(trial)};
   if (trial.with_peers) results.push_back(as_one_process(trial, factor_own_tiles));

@@ -4,8 +4,8 @@
 
 #include <array>
 
+#include "tegula/core/stopwatch.hpp"
 #include "tegula/drivers/bench/test_matrix.hpp"
-#include "tegula/drivers/stopwatch.hpp"
 
 // ScaLAPACK has no header.
 // NOLINTBEGIN(readability-identifier-naming)

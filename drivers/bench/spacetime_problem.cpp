@@ -4,9 +4,9 @@
 
 #include <cmath>
 
+#include "tegula/core/stopwatch.hpp"
 #include "tegula/drivers/bench/test_matrix.hpp"
 #include "tegula/drivers/commands.hpp"
-#include "tegula/drivers/stopwatch.hpp"
 #include "tegula/examples/spacetime/model.hpp"
 #include "tegula/solvers/backward_error.hpp"
 #include "tegula/tegula.hpp"

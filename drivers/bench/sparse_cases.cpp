@@ -1,8 +1,8 @@
 // Products and CG steps with a sparse matrix. Each time is that of one, out of many in a row.
 
 #include "tegula/core/cuda.hpp"
+#include "tegula/core/stopwatch.hpp"
 #include "tegula/drivers/bench/sparse_peers.hpp"
-#include "tegula/drivers/stopwatch.hpp"
 #include "tegula/tegula.hpp"
 
 namespace tegula::detail {

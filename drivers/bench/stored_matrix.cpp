@@ -1,8 +1,8 @@
 #include "tegula/drivers/bench/stored_matrix.hpp"
 
+#include "tegula/core/stopwatch.hpp"
 #include "tegula/drivers/bench/case.hpp"
 #include "tegula/drivers/bench/test_matrix.hpp"
-#include "tegula/drivers/stopwatch.hpp"
 
 namespace tegula::detail {
 

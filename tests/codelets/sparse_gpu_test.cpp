@@ -13,23 +13,6 @@ namespace tegula::test {
 
 namespace {
 
-/// A plain array on both sides of the bus.
-template <class Entry>
-struct TwinArray {
-  explicit TwinArray(std::vector<Entry> entries) : host(std::move(entries)), device(host) {}
-  explicit TwinArray(Index length) : TwinArray(std::vector<Entry>(length, 7)) {}
-
-  template <template <class> class Kind, class Device>
-  Kind<Entry> on(Device& /*device*/) {
-    const auto length = static_cast<int>(host.size());
-    return {{std::is_same_v<Device, Cpu> ? host.data() : device.data(), length, 1, length, {}}};
-  }
-  [[nodiscard]] bool agrees() const { return host == device.values(); }
-
-  std::vector<Entry> host;
-  DeviceArray<Entry> device;
-};
-
 /// The one block of a matrix, built on both devices. Its columns from `local` on are remote.
 template <class T>
 struct TwinBlock {

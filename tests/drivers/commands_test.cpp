@@ -7,12 +7,14 @@ namespace {
 void check_bench(const nlohmann::json& result) {
   CHECK(result["seconds"] > 0);
   const auto name = result["case"].get<std::string>();
-  const double allowed = name.starts_with("spacetime") || name.starts_with("cg") ? 1e-8 : 1e-14;
+  const bool of_kernel = name.find("kernel") != std::string::npos;
+  const double allowed = name.starts_with("spacetime") || name.starts_with("cg") || of_kernel ? 1e-8 : 1e-14;
   // Two residuals of CG can agree to the last bit.
   CHECK((result["error"] > 0 || name.starts_with("cg")));
   CHECK(result["error"] <= allowed);
-  CHECK(result["peers"].empty() ==
-        (!TEGULA_WITH_PEERS || name == "spacetime-logdet" || name == "dense-disk"));
+  CHECK(result["peers"].empty() == (!TEGULA_WITH_PEERS || name == "spacetime-logdet" ||
+                                    name == "dense-disk" || name == "kernel-laplace" ||
+                                    name == "kernel-helmholtz"));
   for (const auto& peer : result["peers"]) {
     CHECK(peer["error"] <= allowed);
     CHECK(peer["speedup"] == peer["seconds"].get<double>() / result["seconds"].get<double>());
@@ -42,10 +44,10 @@ TEST_CASE("info tells the hardware and the build") {
 }
 
 TEST_CASE("bench runs both sides and checks them") {
-  const auto results = run_tegula({"bench", "dense-cpu", "band-cpu", "band-narrow", "cg-cpu", "--size",
-                                   "200,1301", "--repeats", "1", "--json"})
+  const auto results = run_tegula({"bench", "dense-cpu", "band-cpu", "band-narrow", "cg-cpu", "kernel-cpu",
+                                   "--size", "200,1301", "--repeats", "1", "--json"})
                            .json()["results"];
-  REQUIRE(results.size() == 8);
+  REQUIRE(results.size() == 10);
   CHECK(results[1]["n"] == 1301);
   for (const auto& result : results) check_bench(result);
   CHECK_CONTAINS(run_tegula({"bench", "--size", "100", "dense-cpu"}).out,
@@ -59,7 +61,7 @@ TEST_CASE("bench runs both sides and checks them") {
 TEST_CASE("bench runs the cases for several ranks under mpirun, and only there") {
   const auto results =
       run_tegula({"bench", "--size", "701", "--repeats", "1", "--json"}, 2).json()["results"];
-  REQUIRE(results.size() == (TEGULA_WITH_SCALAPACK ? 3 : 2));
+  REQUIRE(results.size() == (TEGULA_WITH_SCALAPACK ? 4 : 3));
   for (const auto& result : results) check_bench(result);
   check_failure(run_tegula({"bench", "ranks-dense"}), 2, "run it under mpirun");
   check_failure(run_tegula({"bench", "dense-cpu"}, 2), 2, "run it without mpirun");
@@ -67,7 +69,7 @@ TEST_CASE("bench runs the cases for several ranks under mpirun, and only there")
 
 TEST_CASE("bench runs every case where there is a GPU", "[.gpu]") {
   const auto results = run_tegula({"bench", "--size", "1500", "--repeats", "1", "--json"}).json()["results"];
-  CHECK(results.size() == 29);
+  CHECK(results.size() == 33);
   for (const auto& result : results) check_bench(result);
 }
 

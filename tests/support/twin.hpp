@@ -48,6 +48,23 @@ class Twin {
   DeviceArray<T> device_;
 };
 
+/// A plain array on both sides of the bus.
+template <class Entry>
+struct TwinArray {
+  explicit TwinArray(std::vector<Entry> entries) : host(std::move(entries)), device(host) {}
+  explicit TwinArray(Index length) : TwinArray(std::vector<Entry>(length, 7)) {}
+
+  template <template <class> class Kind, class Device>
+  Kind<Entry> on(Device& /*device*/) {
+    const auto length = static_cast<int>(host.size());
+    return {{std::is_same_v<Device, Cpu> ? host.data() : device.data(), length, 1, length, {}}};
+  }
+  [[nodiscard]] bool agrees() const { return host == device.values(); }
+
+  std::vector<Entry> host;
+  DeviceArray<Entry> device;
+};
+
 template <class Kind>
 std::vector<Kind> blocks_on(auto& device, auto& twins) {
   std::vector<Kind> blocks;

@@ -1,0 +1,101 @@
+// The batched CUDA routines, against those of a core.
+
+#include "tegula/codelets/batched.hpp"
+#include "tegula/solvers/kernel_source.hpp"
+#include "tegula/tests/support/catch.hpp"
+#include "tegula/tests/support/kernels.hpp"
+#include "tegula/tests/support/twin.hpp"
+
+namespace tegula::test {
+namespace {
+
+template <class T>
+struct TwinStack {
+  TwinStack(const Dense& side_by_side, int blocks)
+      : rows(static_cast<int>(side_by_side.rows())),
+        columns(static_cast<int>(side_by_side.columns() / blocks)),
+        count(blocks),
+        array(array_of<T>(side_by_side, rows)) {}
+
+  Stack<T> on(auto& device) { return {array.template on<Out>(device).data, rows, columns, count}; }
+  /// In each block's columns from this one on.
+  [[nodiscard]] double difference(int first_column = 0) const {
+    const std::vector<T> of_gpu = array.device.values();
+    double worst = 0;
+    for (Index k = 0; k < std::ssize(of_gpu); ++k) {
+      const double own = std::abs(of_gpu[k] - array.host[k]) / (1 + std::abs(array.host[k]));
+      if (k / rows % columns >= first_column) worst = joined(Join::maximum, worst, own);
+    }
+    return worst;
+  }
+
+  int rows;
+  int columns;
+  int count;
+  TwinArray<T> array;
+};
+
+}  // namespace
+
+TEMPLATE_TEST_CASE("batched QR on the GPU", "[.bodies]", double, ComplexDouble) {
+  using T = TestType;
+  const int count = GENERATE(1, 3);
+  // Each block has rank 14, but the last has none.
+  Dense samples = random<T>(300, 14, 1) * random<T>(14, 20 * count, 2);
+  for (Index k = 0; k < 300 * 20 && count > 1; ++k) samples(k % 300, 40 + k / 300) = 0;
+  TwinStack<T> a(samples, count);
+  TwinStack<T> z(Dense(20, 16 * count), count);
+  TwinArray<int> chosen(16 * count);
+  TwinStack<T> system(random<T>(18, 40 * count, 3), count);
+  TwinStack<double> logarithms(Dense(1, count), count);
+  on_both([&]<class Device>(Device& device) {
+    BatchedQr<Device, T>::interpolate(device, a.on(device), {0, 1e-10}, z.on(device),
+                                      chosen.on<Out>(device).data);
+    BatchedQr<Device, T>::solve(device, system.on(device), logarithms.on(device).data);
+  });
+  CHECK((chosen.host[13] >= 0 && chosen.host[14] == -1));
+  CHECK(chosen.agrees());
+  CHECK(z.difference() < 1e-10);
+  CHECK(system.difference(18) < 1e-10);
+  CHECK(logarithms.difference() < 1e-12);
+}
+
+TEMPLATE_TEST_CASE("batched products, copies and kernels on the GPU", "[.bodies]", double, ComplexDouble) {
+  using T = TestType;
+  const int width = GENERATE(1, 6);
+  std::vector<Site> sites = checked_sites(random_cloud(4 * 130, 3, 1).coordinates, 3, true);
+  sites[129].row = -2;
+  const DeviceArray<Site> on_gpu(sites);
+  const KernelFunction<T> kernel{
+      Formula({complex_type<T> ? Kernel::helmholtz : Kernel::matern52, 0.4, 3, 2})};
+  TwinStack<T> blocks(Dense(130, 130 * 4), 4);
+  TwinStack<T> x(random<T>(130, width * 4, 2), 4);
+  TwinStack<T> y(random<T>(130, width * 4, 3), 4);
+  TwinStack<T> padded(random<T>(132, 8 * 4, 4), 4);
+  on_both([&]<class Device>(Device& device) {
+    const auto cell = [&](int k) {
+      return sites_at((std::is_same_v<Device, Cpu> ? sites.data() : on_gpu.data()) + 130 * (k % 4), 130);
+    };
+    std::vector<KernelBlock<T>> evaluations;
+    std::vector<BlockProduct<T>> products;
+    std::vector<Interaction<T>> interactions;
+    std::vector<BlockCopy<T>> copies;
+    for (int k = 0; k < 4; ++k) {
+      evaluations.push_back({cell(k), cell(2 * k), blocks.on(device)[k]});
+      copies.push_back({y.on(device)[k], padded.on(device)[k], 1});
+      for (int term = 0; term <= k; ++term) {
+        products.push_back({blocks.on(device)[term].seen(as_transpose), x.on(device)[term], y.on(device)[k]});
+        if (k > 0) interactions.push_back({cell(k), cell(term), x.on(device)[term], y.on(device)[k]});
+      }
+    }
+    BatchedEntries<Device, T>::evaluate(device, kernel, evaluations);
+    BatchedBlas<Device, T>::gemm(device, -1, products, 2);
+    BatchedEntries<Device, T>::interact(device, kernel, interactions);
+    BatchedEntries<Device, T>::copy(device, copies);
+  });
+  CHECK(blocks.difference() < 1e-13);
+  CHECK(y.difference() < 1e-12);
+  CHECK(padded.difference() < 1e-12);
+}
+
+}  // namespace tegula::test

@@ -1,0 +1,70 @@
+#include <set>
+
+#include "tegula/solvers/kernel_source.hpp"
+#include "tegula/tests/support/catch.hpp"
+#include "tegula/tests/support/kernels.hpp"
+#include "tegula/tiles/sampler.hpp"
+
+namespace tegula::test {
+
+using namespace detail;
+
+namespace {
+
+std::shared_ptr<const ClusterTree> random_tree(Index count, int dimensions, int leaf) {
+  const Cloud cloud = random_cloud(count, dimensions, static_cast<unsigned>(count));
+  return std::make_shared<const ClusterTree>(checked_sites(cloud.coordinates, dimensions, false), leaf);
+}
+
+}  // namespace
+
+TEST_CASE("each pair of leaves is near, or lies in exactly one far pair") {
+  const auto [count, dimensions, admissibility] =
+      GENERATE(table<Index, int, double>({{1, 1, 3}, {9, 2, 0}, {333, 1, 1}, {500, 2, 3}, {257, 3, 0.5}}));
+  const auto tree = random_tree(count, dimensions, 8);
+  const int depth = tree->depth();
+  const int leaves = ClusterTree::cells_on(depth);
+  std::set<Index> rows;
+  for (int leaf = 0; leaf < leaves; ++leaf) {
+    const std::span<const Site> sites = tree->sites_in(depth, leaf);
+    REQUIRE((sites.size() <= 8 && (sites.size() >= 4 || depth == 0)));
+    for (const Site& site : sites) rows.insert(site.row);
+  }
+  CHECK(std::ssize(rows) == count);
+
+  const Partners partners(*tree, admissibility);
+  std::vector<int> covered(leaves * leaves);
+  for (int leaf = 0; leaf < leaves; ++leaf) {
+    for (const int other : (*partners.near[depth])[leaf]) ++covered[leaf * leaves + other];
+    for (int up = 0; up <= depth; ++up) {
+      for (const int other : (*partners.far[depth - up])[leaf >> up]) {
+        for (int k = 0; k < 1 << up; ++k) ++covered[leaf * leaves + (other << up) + k];
+      }
+    }
+  }
+  CHECK(covered == std::vector(covered.size(), 1));
+  if (admissibility == 0) CHECK(std::ssize(partners.near[depth]->cells) == leaves);
+}
+
+TEST_CASE(
+    "samples are distinct points outside the cell, with the nearest among them, or all if they are few") {
+  const auto tree = random_tree(1024, 2, 16);
+  const int depth = tree->depth();
+  const Sampler sampler(tree, Partners(*tree, 1), true, depth, tree->sites());
+  const int cell = GENERATE(0, 27);
+  const Index wanted = GENERATE(64, 1000, 1100);
+  std::vector<Site> samples(wanted);
+  sampler.draw(cell, samples);
+  std::set<Index> rows;
+  for (const Site& site : samples) rows.insert(site.row);
+  rows.erase(-1);
+  CHECK(std::ssize(rows) == std::min<Index>(wanted, 1024 - 16));
+
+  std::vector<Site> by_gap = tree->sites();
+  std::ranges::sort(by_gap, {}, [&](const Site& site) {
+    return tree->box(depth, cell).gap({site.place(), site.place()});
+  });
+  for (int k = 0; k < 16 + 32; ++k) CHECK(rows.contains(by_gap[k].row) == (k >= 16));
+}
+
+}  // namespace tegula::test
