@@ -66,9 +66,11 @@ build_starpu() {
     # CUDA 13 removed cudaDeviceProp.computeMode.
     sed -i 's/if (props\[devid\]\.computeMode ==/int mode = 0;\n\tcudaDeviceGetAttribute(\&mode, cudaDevAttrComputeMode, devid);\n\tif (mode ==/' \
       src/drivers/cuda/driver_cuda.c
-    # The MPI thread polls while it holds a lock, and takes that back at once. Where threads outnumber cores, a
-    # worker with a tile to send would wait seconds for it.
-    sed -i 's/STARPU_VALGRIND_YIELD()/sched_yield()/' mpi/src/mpi/starpu_mpi_mpi.c
+    # The MPI thread polls under a lock, and takes it back at once. Where threads outnumber cores, a worker with a
+    # tile to send would wait seconds for it. Yielding when nobody waits would slow large messages.
+    sed -i -e 's/^static starpu_pthread_mutex_t progress_mutex;/& static _Atomic int waiting;/' \
+      -e 's/STARPU_PTHREAD_MUTEX_LOCK(&progress_mutex)/do { ++waiting; &; --waiting; } while (0)/' \
+      -e 's/STARPU_VALGRIND_YIELD()/if (waiting) sched_yield()/' mpi/src/mpi/starpu_mpi_mpi.c
     logged "$log" ./configure --prefix="$target" CFLAGS='-O2 -w' "$@"
     local part
     for part in src mpi; do
