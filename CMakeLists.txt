@@ -59,7 +59,7 @@ add_library(tegula SHARED
   tiles/dealt_pattern.cpp tiles/dissection.cpp
   tiles/cluster_tree.cpp tiles/sampler.cpp codelets/batched_cpu.cpp codelets/kernel_values.cpp solvers/clustered.cpp
   solvers/exact_rows.cpp solvers/h2_matrix.cpp solvers/h2_product.cpp solvers/kernel_matrix.cpp solvers/nested_bases.cpp
-  solvers/ulv.cpp solvers/ulv_factor.cpp)
+  solvers/ulv.cpp solvers/ulv_factor.cpp tiles/strays.cpp)
 if(tegula_with_cuda)
   target_sources(tegula PRIVATE core/copy_kernels.cu core/cuda.cpp core/gpu.cpp core/gpu_copier.cpp core/stream_timer.cpp
     codelets/assembly.cu codelets/blas_gpu.cpp codelets/both_ways.cu codelets/conversion.cu codelets/eliminator.cu

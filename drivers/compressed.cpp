@@ -12,12 +12,11 @@
 namespace tegula::detail {
 namespace {
 
-// The exact sums take time with the square of the points, so past some they would outlast the solve.
 template <class T>
 std::vector<T> row_sums(Runtime& runtime, const KernelMatrix<T>& a, double tolerance) {
   const Index n = a.rows();
   const std::vector<T> ones(n, 1);
-  if (n <= (Internals::context(runtime)->common().gpus > 0 ? 1 << 20 : 1 << 15))
+  if (has_cheap_rows(*Internals::context(runtime), Internals::storage(a)->kernel, n))
     return exact_product(a, ones);
   std::vector<T> sums(n);
   auto product = TileMatrix<T>::view(runtime, sums.data(), n, 1, n);

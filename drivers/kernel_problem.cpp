@@ -112,11 +112,10 @@ void require_tolerance(const MatrixFlags& flags, const Solution& solution) {
   const bool holds = flags.kernel.has_tolerance ||
                      (flags.method == Method::automatic && flags.precision != Precision::single);
   if (!holds || solution.residual <= flags.iteration.tolerance) return;
-  throw NumericalFailure(
-      fmt::format("{} reached a residual of {:.1e} where {:g} is wanted; rounding allows no less, so try a "
-                  "larger tolerance or "
-                  "diagonal",
-                  name_of(solution.attempt), solution.residual, flags.iteration.tolerance));
+  throw NumericalFailure(fmt::format(
+      "{} reached a residual of {:.1e} where {:g} is wanted; rounding allows no less, so try {}",
+      name_of(solution.attempt), solution.residual, flags.iteration.tolerance,
+      flags.precision == Precision::single ? "--precision double" : "a larger tolerance or diagonal"));
 }
 
 }  // namespace tegula::detail

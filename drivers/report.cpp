@@ -243,8 +243,8 @@ void print_report(const MatrixFlags& flags, const Problem& problem, const Machin
                                   : ""));
   }
   if (solution.compression && solution.determinant)
-    line("logdet",
-         fmt::format("approximately {:.7g}, by the compressed factor", solution.determinant->logarithm));
+    line("logdet", fmt::format("approximately {:.7g} for log |det A|, by the compressed factor",
+                               solution.determinant->logarithm));
   if (!solution.convergence) line("logdet", describe_determinant(solution.determinant));
   if (flags.goal == Goal::log_determinant) return;
   const FileMatrix& answer = solution.answer;

@@ -45,7 +45,7 @@ std::vector<double> column_norms(Join join, const std::vector<T>& vectors, Index
   return norms;
 }
 
-/// ‖r‖₂ / ‖b‖₂ in the worst column. If r has only `rows` of the n, they stand for all.
+/// ‖r‖₂ / ‖b‖₂ in the worst column. Those of r have `rows` entries, and those of b have n.
 template <class T>
 double worst_residual(const std::vector<T>& r, Index rows, const std::vector<T>& b, Index n) {
   const std::vector<double> of_r = column_norms(Join::hypotenuse, r, rows);
@@ -53,7 +53,7 @@ double worst_residual(const std::vector<T>& r, Index rows, const std::vector<T>&
   double worst = 0;
   for (std::size_t j = 0; j < of_r.size(); ++j)
     worst = joined(Join::maximum, worst, of_r[j] == 0 ? 0 : of_r[j] / of_b[j]);
-  return rows == n ? worst : worst * std::sqrt(static_cast<double>(n) / static_cast<double>(rows));
+  return worst;
 }
 
 /// ‖r‖ / (‖a‖ ‖x‖ + ‖b‖) in the worst column, from each column's norms; NaN if one of them is not finite.

@@ -8,6 +8,7 @@
 #include "tegula/core/context.hpp"
 #include "tegula/core/error.hpp"
 #include "tegula/tiles/recut.hpp"
+#include "tegula/tiles/strays.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -51,6 +52,7 @@ Clustered<T>::Clustered(const KernelSource<T>& source, int leaf)
     : context_(source.context),
       kernel_(source.kernel),
       tree_(tree_over(*context_, source.sites, leaf)),
+      strays_(strays_in(*tree_)),
       most_runs_(runs_for(*context_, std::ssize(source.sites), sizeof(T))),
       rows_(rows_in(*tree_, leaves())) {}
 

@@ -14,6 +14,8 @@ class Clustered {
   [[nodiscard]] const std::shared_ptr<Context>& context() const { return context_; }
   [[nodiscard]] const KernelFunction<T>& kernel() const { return kernel_; }
   [[nodiscard]] const std::shared_ptr<const ClusterTree>& tree() const { return tree_; }
+  /// As `strays_in` gives them.
+  [[nodiscard]] const std::vector<Index>& strays() const { return strays_; }
   [[nodiscard]] Index order() const { return rows_.entries(); }
   [[nodiscard]] Runs runs(int level) const;
   [[nodiscard]] Runs leaves() const { return runs(tree_->depth()); }
@@ -33,6 +35,7 @@ class Clustered {
   std::shared_ptr<Context> context_;
   KernelFunction<T> kernel_;
   std::shared_ptr<const ClusterTree> tree_;
+  std::vector<Index> strays_;
   int most_runs_;
   Partition rows_;
 };

@@ -6,6 +6,7 @@
 #include "tegula/codelets/h2.hpp"
 #include "tegula/core/context.hpp"
 #include "tegula/solvers/arguments.hpp"
+#include "tegula/solvers/backward_error.hpp"
 #include "tegula/solvers/ulv.hpp"
 #include "tegula/tiles/recut.hpp"
 
@@ -14,16 +15,21 @@ namespace {
 
 constexpr Index sampled_rows = 1000;
 
-std::vector<Site> sampled_from(const std::vector<Site>& sites, unsigned seed) {
-  const Index n = std::ssize(sites);
-  if (n <= sampled_rows) return sites;
+std::vector<Index> sampled_places(Index n, Index count, unsigned seed) {
   std::mt19937_64 same_on_all_ranks(seed);
-  std::vector<Site> rows;
-  for (Index k = 0; k < sampled_rows; ++k) {
-    const Index first = k * n / sampled_rows;
-    rows.push_back(sites[first + same_on_all_ranks() % ((k + 1) * n / sampled_rows - first)]);
+  std::vector<Index> places;
+  places.reserve(count);
+  for (Index k = 0; k < count; ++k) {
+    const Index first = k * n / count;
+    places.push_back(first + static_cast<Index>(same_on_all_ranks() % ((k + 1) * n / count - first)));
   }
-  return rows;
+  return places;
+}
+
+std::vector<Site> sites_of(const ClusterTree& tree, const std::vector<Index>& places) {
+  std::vector<Site> sites(places.size());
+  std::ranges::transform(places, sites.begin(), [&](Index place) { return tree.sites()[place]; });
+  return sites;
 }
 
 // Each run of columns gives a term, so x stays where it is.
@@ -74,10 +80,48 @@ std::vector<T> rows_by(const KernelFunction<T>& kernel, const Clustered<T>& a, s
 }  // namespace
 
 template <class T>
-std::vector<Site> rows_to_check(const Clustered<T>& a, unsigned seed) {
-  // All rows then take about a tenth of the time of a solve.
-  const Index most = a.context()->common().gpus > 0 && !a.kernel().function ? 131072 : 8192;
-  return a.order() <= most ? a.tree()->sites() : sampled_from(a.tree()->sites(), seed);
+bool has_cheap_rows(const Context& context, const KernelFunction<T>& kernel, Index points) {
+  return points <= (context.common().gpus > 0 && !kernel.function ? 1 << 18 : 1 << 15);
+}
+
+template <class T>
+CheckedRows<T>::CheckedRows(const Clustered<T>& a, unsigned seed)
+    : order_(a.order()),
+      places_(sampled_places(order_, has_cheap_rows(*a.context(), a.kernel(), order_) ? order_ : sampled_rows,
+                             seed)),
+      sampled_(std::ssize(places_)) {
+  if (sampled_ < order_) places_.insert(places_.end(), a.strays().begin(), a.strays().end());
+  sites_ = sites_of(*a.tree(), places_);
+}
+
+template <class T>
+std::vector<T> CheckedRows<T>::of(const std::vector<T>& whole) const {
+  std::vector<T> some;
+  for (Index top = 0; top < std::ssize(whole); top += order_) {
+    for (const Site& site : sites_) some.push_back(whole[top + site.row]);
+  }
+  return some;
+}
+
+template <class T>
+std::vector<T> CheckedRows<T>::weighted(std::vector<T> columns) const {
+  const double weight = std::sqrt(static_cast<double>(order_) / static_cast<double>(sampled_));
+  for (Index k = 0; k < std::ssize(columns); ++k) columns[k] *= k % count() < sampled_ ? weight : 1;
+  return columns;
+}
+
+template <class T>
+std::vector<Index> CheckedRows<T>::by_size(const std::vector<T>& columns) const {
+  const std::vector<double> lengths = column_norms(Join::hypotenuse, columns, count());
+  std::vector<std::pair<double, Index>> shares(count());
+  for (Index k = 0; k < std::ssize(columns); ++k) {
+    auto& share = shares[k % count()];
+    share = {std::max(share.first, std::abs(columns[k]) / lengths[k / count()]), places_[k % count()]};
+  }
+  std::ranges::sort(shares, std::greater{});
+  std::vector<Index> places(count());
+  std::ranges::transform(shares, places.begin(), [](const auto& share) { return share.second; });
+  return places;
 }
 
 template <class T>
@@ -92,7 +136,9 @@ double sampled_norm(const Clustered<T>& a) {
   };
   const Tiles<T> ones = a.vectors(1).alike({.function = by_blocks(fill)});
   double largest = 0;
-  for (const T sum : rows_by(a.kernel().magnitudes(), a, sampled_from(a.tree()->sites(), 0), ones))
+  const std::vector<Site> rows =
+      sites_of(*a.tree(), sampled_places(a.order(), std::min(a.order(), sampled_rows), 0));
+  for (const T sum : rows_by(a.kernel().magnitudes(), a, rows, ones))
     largest = joined(Join::maximum, largest, std::real(sum));
   return largest;
 }
@@ -116,7 +162,8 @@ std::vector<T> exact_product(const KernelMatrix<T>& a, const std::vector<T>& x) 
 }
 
 #define TEGULA_INSTANTIATE(T)                                                                      \
-  template std::vector<Site> rows_to_check(const Clustered<T>&, unsigned);                         \
+  template class CheckedRows<T>;                                                                   \
+  template bool has_cheap_rows(const Context&, const KernelFunction<T>&, Index);                   \
   template std::vector<T> exact_rows(const Clustered<T>&, std::span<const Site>, const Tiles<T>&); \
   template double sampled_norm(const Clustered<T>&);                                               \
   template std::vector<T> exact_product(const KernelMatrix<T>&, const std::vector<T>&);            \

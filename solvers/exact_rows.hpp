@@ -6,10 +6,34 @@
 
 namespace tegula::detail {
 
-/// The rows that a check takes: all if that is cheap, and else a thousand, one from each stretch of the tree.
-/// Another seed gives other ones.
+/// Whether all rows of a product are no more work than a solve. They take time with the square of the points.
 template <class T>
-std::vector<Site> rows_to_check(const Clustered<T>& a, unsigned seed);
+bool has_cheap_rows(const Context& context, const KernelFunction<T>& kernel, Index points);
+
+/// The rows that a check takes: all, if that is cheap. Otherwise they are a thousand, one from
+/// each stretch of the tree, and the strays.
+template <class T>
+class CheckedRows {
+ public:
+  /// Another seed gives other ones.
+  CheckedRows(const Clustered<T>& a, unsigned seed);
+
+  [[nodiscard]] const std::vector<Site>& sites() const { return sites_; }
+  [[nodiscard]] Index count() const { return std::ssize(sites_); }
+  /// What columns in the user's order have in these rows.
+  [[nodiscard]] std::vector<T> of(const std::vector<T>& whole) const;
+  /// Columns of these rows, scaled to about the lengths that they would have with all.
+  [[nodiscard]] std::vector<T> weighted(std::vector<T> columns) const;
+  /// The rows' places in the tree, from the one with the largest share of a column's length down.
+  [[nodiscard]] std::vector<Index> by_size(const std::vector<T>& columns) const;
+
+ private:
+  Index order_;
+  std::vector<Index> places_;
+  std::vector<Site> sites_;
+  /// The first ones, which stand for all.
+  Index sampled_;
+};
 
 /// Those rows of K x, column by column, on every rank. x is cut as the matrix's vectors. It waits.
 template <class T>
@@ -26,15 +50,5 @@ double sampled_norm(const Clustered<T>& a);
 /// All of x, in the user's order, on every rank. It waits.
 template <class T>
 std::vector<T> whole_of(const Tiles<T>& x);
-
-/// What `whole`, in that order, has in those rows.
-template <class T>
-std::vector<T> rows_of_whole(const std::vector<T>& whole, Index order, std::span<const Site> rows) {
-  std::vector<T> some;
-  for (Index top = 0; top < std::ssize(whole); top += order) {
-    for (const Site& site : rows) some.push_back(whole[top + site.row]);
-  }
-  return some;
-}
 
 }  // namespace tegula::detail

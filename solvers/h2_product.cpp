@@ -12,27 +12,38 @@ constexpr double admissibility_of_products = 3;
 // Below this part of a cell's longest column, a QR follows its own rounding errors.
 constexpr double rounding_of_products = 1e-15;
 constexpr int fewest_samples = 1024;
+constexpr Index most_new_landmarks = 256;
 
 }  // namespace
 
 // Each sample stands for more rows, and each skeleton point for more columns, the more points there are.
-Fidelity Fidelity::for_error(double error, Index points) {
-  return {error / (10 * std::sqrt(1 + static_cast<double>(points) / fewest_samples))};
+Fidelity Fidelity::for_error(double error, Index points, std::span<const Index> strays) {
+  return {error / (10 * std::sqrt(1 + static_cast<double>(points) / fewest_samples)),
+          1,
+          {strays.begin(), strays.begin() + std::min(std::ssize(strays), most_new_landmarks)}};
 }
 
-Fidelity Fidelity::tightened(double excess) const { return {cutoff / (4 * excess), 2 * sampling}; }
+Fidelity Fidelity::tightened(double excess, std::span<const Index> worst) const {
+  // A larger excess is due to the samples, not to the cutoff.
+  constexpr double most_excess = 25;
+  Fidelity closer{cutoff / (4 * std::min(excess, most_excess)), 2 * sampling, landmarks};
+  std::ranges::copy(worst.first(std::min(std::ssize(worst), most_new_landmarks)),
+                    std::back_inserter(closer.landmarks));
+  return closer;
+}
 
 template <class T>
 H2Product<T>::H2Product(std::shared_ptr<const Clustered<T>> a, Fidelity fidelity)
-    : a_(std::move(a)), fidelity_(fidelity) {
+    : a_(std::move(a)), fidelity_(std::move(fidelity)) {
   const Partners partners(*a_->tree(), admissibility_of_products);
   const auto top =
       std::ranges::find_if(partners.far, [](const auto& lists) { return !lists->cells.empty(); });
   tiers_ =
       nested_bases(*a_, partners,
                    {.top = static_cast<int>(top - partners.far.begin()),
-                    .cutoff = {fidelity.cutoff, rounding_of_products},
-                    .samples = [&](int m) { return fidelity.sampling * std::max(fewest_samples, 2 * m); }});
+                    .cutoff = {fidelity_.cutoff, rounding_of_products},
+                    .samples = [&](int m) { return fidelity_.sampling * std::max(fewest_samples, 2 * m); },
+                    .landmarks = fidelity_.landmarks});
   for (const Tier<T>& tier : tiers_)
     pairs_.push_back({tier.runs(), tier.size(), tier.size(),
                       (tier.parts == 0 ? partners.near : partners.far)[tier.level]});

@@ -16,18 +16,6 @@ constexpr double largest_coordinate = 1e100;
 // Cells and places within a run have 32 bits.
 constexpr Index most_points = Index{1} << 30U;
 
-void require_distinct(std::vector<Site> sites) {
-  std::ranges::sort(sites, {}, [](const Site& site) { return std::tuple{site.x, site.y, site.z, site.row}; });
-  std::optional<std::pair<Index, Index>> first;
-  for (std::size_t k = 1; k < sites.size(); ++k) {
-    if (const std::pair rows{sites[k - 1].row, sites[k].row}; sites[k - 1].place() == sites[k].place())
-      first = std::min(first.value_or(rows), rows);
-  }
-  if (first)
-    throw InvalidInput(fmt::format("the points in rows {} and {} coincide, and the kernel is infinite there",
-                                   first->first + 1, first->second + 1));
-}
-
 // Only one of two mirrored blocks is ever sampled, so a function that is not symmetric would be compressed
 // wrongly, and the solve would fail without a cause.
 template <class T>
@@ -77,6 +65,17 @@ void detail::check_formula(const KernelFormula& formula) {
                                    largest_coordinate, formula.diagonal));
 }
 
+std::optional<std::string> detail::first_coincidence(std::vector<Site> sites) {
+  std::ranges::sort(sites, {}, [](const Site& site) { return std::tuple{site.x, site.y, site.z, site.row}; });
+  std::optional<std::pair<Index, Index>> first;
+  for (std::size_t k = 1; k < sites.size(); ++k) {
+    if (const std::pair rows{sites[k - 1].row, sites[k].row}; sites[k - 1].place() == sites[k].place())
+      first = std::min(first.value_or(rows), rows);
+  }
+  if (!first) return std::nullopt;
+  return fmt::format("the points in rows {} and {} coincide", first->first + 1, first->second + 1);
+}
+
 std::vector<Site> detail::checked_sites(std::span<const double> coordinates, int dimensions, bool distinct) {
   if (dimensions < 1 || dimensions > 3)
     throw InvalidInput(fmt::format("points must have 1 to 3 coordinates, not {}", dimensions));
@@ -93,7 +92,8 @@ std::vector<Site> detail::checked_sites(std::span<const double> coordinates, int
                                      row + 1, largest_coordinate));
     sites[row] = {place[0], place[1], place[2], row};
   }
-  if (distinct) require_distinct(sites);
+  if (const auto rows = distinct ? first_coincidence(sites) : std::nullopt)
+    throw InvalidInput(*rows + ", and the kernel is infinite there");
   return sites;
 }
 

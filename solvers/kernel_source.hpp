@@ -21,6 +21,9 @@ void check_formula(const KernelFormula& formula);
 /// Throws InvalidInput for points that are not finite or, if they must be `distinct`, coincide.
 std::vector<Site> checked_sites(std::span<const double> coordinates, int dimensions, bool distinct);
 
+/// As a clause for a message, if any two points coincide.
+std::optional<std::string> first_coincidence(std::vector<Site> sites);
+
 /// Generates a dense matrix's tiles.
 template <class T>
 TileSource tiles_of_kernel(const KernelFunction<T>& kernel, std::shared_ptr<const std::vector<Site>> sites) {

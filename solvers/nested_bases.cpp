@@ -88,12 +88,14 @@ std::vector<Tier<T>> nested_bases(const Clustered<T>& a, const Partners& partner
     const int room = even(
         std::lround(compression.most_kept ? std::min<double>(m, compression.most_kept(depth - level)) : m));
     const int count =
-        even(std::max<Index>(m, std::min<Index>(compression.samples(m), std::ssize(*active) - m)));
+        even(std::max<Index>(m, std::min<Index>(compression.samples(m), std::ssize(*active) - m)) +
+             std::ssize(compression.landmarks));
     a.require_workspace(level, static_cast<double>(count + room) * m);
 
     std::shared_ptr<const Sampler> sampler;
     context->communicator().together([&] {
-      sampler = std::make_shared<const Sampler>(a.tree(), partners, compression.near_too, level, *active);
+      sampler = std::make_shared<const Sampler>(a.tree(), partners, compression.near_too, level, *active,
+                                                compression.landmarks);
     });
     const auto samples =
         CellArrays<Site>::filled_by(context, {runs, count}, "sample",

@@ -29,6 +29,8 @@ struct Compression {
   std::function<int(int m)> samples;
   /// The most points that a cell keeps, by its height above the leaves.
   std::function<double(int height)> most_kept = nullptr;
+  /// Places in the tree that far cells sample as well.
+  std::vector<Index> landmarks = {};
 };
 
 /// From the points up. It waits for each level, whose skeletons are the next one's candidates and samples.

@@ -24,6 +24,8 @@ constexpr double share_of_gmres = 0.8;
 constexpr double share_of_compression = 0.3;
 // After so many steps, their progress decides whether the rank is to rise.
 constexpr Index steps_on_trial = 25;
+// Where it cannot rise, and their pace promises more such trials than this, the solve ends.
+constexpr double most_trials_to_go = 40;
 
 template <class T>
 LinearOperator<T> operator_of(const auto& form) {
@@ -71,21 +73,22 @@ class detail::UlvSolver {
     if (!std::ranges::all_of(given, [](T entry) { return std::isfinite(std::abs(entry)); }))
       throw InvalidInput("the right-hand side has an entry that is not finite");
     if (!norm_) timed(summary_.seconds.check, [&] { norm_ = sampled_norm(*a_); });
-    Fidelity needed =
-        Fidelity::for_error(share_of_compression * options.tolerance * least_gain(b), a_->order());
-    if (product_) needed.sampling = product_->fidelity().sampling;
+    Fidelity needed = Fidelity::for_error(share_of_compression * options.tolerance * least_gain(b),
+                                          a_->order(), a_->strays());
+    if (product_) needed = {needed.cutoff, product_->fidelity().sampling, product_->fidelity().landmarks};
     if (!product_ || product_->fidelity().cutoff > 2 * needed.cutoff) compress(needed);
 
     const Tiles<T> x = b.alike();
     KernelConvergence result;
     for (int tries = 1;; ++tries) {
-      const double before = tries == 1 ? HUGE_VAL : result.residual;
       const std::optional<NotConverged::Cause> cause = iterate_on_product(x, b, options, result);
-      timed(summary_.seconds.check, [&] { judge(x, given, result); });
+      const CheckedRows<T> rows(*a_, ++checks_);
+      std::vector<T> r;
+      timed(summary_.seconds.check, [&] { r = judge(x, given, rows, result); });
       if (result.residual <= options.tolerance) break;
-      if (cause || tries == Fidelity::most_tries || !(2 * result.residual < before))
+      if (cause || tries == Fidelity::most_tries || !std::isfinite(result.residual))
         fail(cause, result, options);
-      compress(product_->fidelity().tightened(result.residual / options.tolerance));
+      compress(product_->fidelity().tightened(result.residual / options.tolerance, rows.by_size(r)));
     }
     copy_across_cuts(x.storage(), sides.storage());
     sides.storage().wait();
@@ -107,9 +110,11 @@ class detail::UlvSolver {
     const auto most_kept = [&](int height) {
       return std::min(ceiling, options.rank * std::pow(options.growth, height));
     };
+    const int samples_per_point = factor_ || a_->tree()->is_uneven() ? 4 : 2;
     std::vector<Tier<T>> tiers;
     timed(summary_.seconds.bases, [&] {
-      tiers = nested_bases(*a_, partners, {1, true, rounding, [](int m) { return 2 * m; }, most_kept});
+      tiers = nested_bases(*a_, partners,
+                           {1, true, rounding, [&](int m) { return samples_per_point * m; }, most_kept});
     });
     std::vector<Index> ranks = ranks_of(tiers);
     if (factor_ && ranks == summary_.factor.ranks) return false;
@@ -136,7 +141,7 @@ class detail::UlvSolver {
     }
   }
 
-  void compress(Fidelity fidelity) {
+  void compress(const Fidelity& fidelity) {
     product_.reset();
     summary_.product = {.ranks = {}, .builds = summary_.product.builds};
     timed(summary_.seconds.compression,
@@ -165,8 +170,7 @@ class detail::UlvSolver {
                                       Convergence& total) {
     IterativeOptions run = options;
     run.tolerance = std::max(share_of_gmres * options.tolerance, std::numeric_limits<double>::epsilon());
-    run.max_iterations -= total.iterations;
-    if (can_rise_) run.max_iterations = std::min(run.max_iterations, steps_on_trial);
+    run.max_iterations = std::min(options.max_iterations - total.iterations, steps_on_trial);
     if (options.progress)
       run.progress = [&](Index step, double residual) {
         options.progress(total.iterations + step, residual);
@@ -199,23 +203,26 @@ class detail::UlvSolver {
       if (total.iterations == options.max_iterations || run.residual <= options.tolerance ||
           (has_stalled && std::ranges::min(run.history) <= std::max(options.tolerance, 1e-15)))
         return stop->cause();
-      const bool is_on_course =
-          !has_stalled && run.residual * run.residual / run.history[0] <= options.tolerance;
-      if (!is_on_course && !raise_rank() && has_stalled) return stop->cause();
+      const double trials_to_go =
+          has_stalled ? HUGE_VAL
+                      : std::log(run.residual / options.tolerance) / std::log(run.history[0] / run.residual);
+      if (trials_to_go > 1 && !raise_rank() && trials_to_go > most_trials_to_go)
+        return has_stalled ? stop->cause() : Cause::stagnation;
     }
     return std::nullopt;
   }
 
-  void judge(const Tiles<T>& x, const std::vector<T>& b, KernelConvergence& result) {
-    const Index n = a_->order();
-    const std::vector<Site> rows = rows_to_check(*a_, ++checks_);
-    const Index count = result.checked_rows = std::ssize(rows);
-    std::vector<T> r = rows_of_whole(b, n, rows);
-    std::ranges::transform(r, exact_rows(*a_, rows, x), r.begin(), std::minus{});
-    result.residual = worst_residual(r, count, b, n);
+  // Gives the residual in those rows.
+  std::vector<T> judge(const Tiles<T>& x, const std::vector<T>& b, const CheckedRows<T>& rows,
+                       KernelConvergence& result) {
+    std::vector<T> r = rows.of(b);
+    std::ranges::transform(r, exact_rows(*a_, rows.sites(), x), r.begin(), std::minus{});
+    result.checked_rows = rows.count();
+    result.residual = worst_residual(rows.weighted(r), rows.count(), b, a_->order());
     result.backward_error =
-        worst_backward_error(norm_.value_or(0), column_norms(Join::maximum, r, count),
-                             norms_of_columns(Join::maximum, x), column_norms(Join::maximum, b, n));
+        worst_backward_error(norm_.value_or(0), column_norms(Join::maximum, r, rows.count()),
+                             norms_of_columns(Join::maximum, x), column_norms(Join::maximum, b, a_->order()));
+    return r;
   }
 
   [[noreturn]] static void fail(std::optional<NotConverged::Cause> cause, const KernelConvergence& reached,
@@ -226,7 +233,8 @@ class detail::UlvSolver {
             ? "that is the limit, so allow more or take a dense method"
         : reached.backward_error < 1e-13
             ? "the matrix is too near to a singular one for less, so try a larger tolerance or diagonal"
-        : cause ? "a higher rank did not help, so the matrix may be singular; try a dense method"
+        : cause ? "a higher rank did not help, so the matrix may be nearly singular; try a larger diagonal "
+                  "or a dense method"
                 : "closer compression did not help, so try a larger tolerance or a dense method";
     throw NotConverged(
         fmt::format("ULV and GMRES reached a residual of {:.1e} after {}, where {:g} is wanted; {}",
@@ -288,7 +296,17 @@ UlvSummary Ulv<T>::summary() const {
 template <DoubleScalar T>
 Ulv<T> ulv(const KernelMatrix<T>& a, const UlvOptions& options) {
   check_ulv_options(options);
-  return Internals::make<Ulv<T>>(std::make_unique<UlvSolver<T>>(*Internals::storage(a), options));
+  const KernelSource<T>& source = *Internals::storage(a);
+  // Rounding would hide this from the factor.
+  if (const Formula& formula = source.kernel.formula;
+      !source.kernel.function && !is_singular(formula.kernel) && formula.diagonal == 1) {
+    source.context->communicator().together([&] {
+      if (const auto rows = first_coincidence(source.sites))
+        throw NumericalFailure(
+            fmt::format("the matrix is singular: {}, and nothing is added to the diagonal", *rows));
+    });
+  }
+  return Internals::make<Ulv<T>>(std::make_unique<UlvSolver<T>>(source, options));
 }
 
 #define TEGULA_INSTANTIATE(T) \

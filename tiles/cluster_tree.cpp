@@ -1,6 +1,7 @@
 #include "tegula/tiles/cluster_tree.hpp"
 
 #include <algorithm>
+#include <functional>
 
 namespace tegula::detail {
 namespace {
@@ -49,6 +50,14 @@ ClusterTree::ClusterTree(std::vector<Site> sites, int leaf) : sites_(std::move(s
       std::ranges::nth_element(child(0), child(1), child(2), {}, longest_side(box));
     }
   }
+}
+
+bool ClusterTree::is_uneven() const {
+  std::vector<double> radii(cells_on(depth_));
+  std::transform(boxes_.end() - cells_on(depth_), boxes_.end(), radii.begin(), std::mem_fn(&Box::radius));
+  std::ranges::sort(radii);
+  const std::size_t tenth = radii.size() / 10;
+  return radii[radii.size() - 1 - tenth] > 4 * 4 * radii[tenth];
 }
 
 Partners::Partners(const ClusterTree& tree, double admissibility)

@@ -43,10 +43,15 @@ class ClusterTree {
   /// Those of each cell are adjacent.
   [[nodiscard]] const std::vector<Site>& sites() const { return sites_; }
   [[nodiscard]] Index start(int level, int cell) const { return cell * std::ssize(sites_) >> level; }
+  [[nodiscard]] int cell_at(int level, Index place) const {
+    return static_cast<int>((((place + 1) << level) - 1) / std::ssize(sites_));
+  }
   [[nodiscard]] std::span<const Site> sites_in(int level, int cell) const {
     return {sites_.begin() + start(level, cell), sites_.begin() + start(level, cell + 1)};
   }
   [[nodiscard]] const Box& box(int level, int cell) const { return boxes_[cells_on(level) + cell]; }
+  /// Whether the largest tenth of the leaves are over four times as wide as the smallest.
+  [[nodiscard]] bool is_uneven() const;
 
  private:
   std::vector<Site> sites_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numbers>
 #include <queue>
 #include <tuple>
@@ -10,8 +9,12 @@
 namespace tegula::detail {
 
 Sampler::Sampler(std::shared_ptr<const ClusterTree> tree, Partners partners, bool near_too, int level,
-                 std::span<const Site> active)
-    : tree_(std::move(tree)), partners_(std::move(partners)), near_too_(near_too), level_(level) {
+                 std::span<const Site> active, std::vector<Index> landmarks)
+    : tree_(std::move(tree)),
+      partners_(std::move(partners)),
+      near_too_(near_too),
+      level_(level),
+      landmarks_(std::move(landmarks)) {
   for (const std::size_t each = active.size() >> level; !active.empty(); active = active.subspan(each)) {
     std::ranges::copy_if(active.first(each), std::back_inserter(active_),
                          [](const Site& site) { return site.row >= 0; });
@@ -86,22 +89,33 @@ void Sampler::thin_out(std::vector<Stratum> strata, std::span<Site> samples, int
 
 void Sampler::draw(int cell, std::span<Site> samples) const {
   std::ranges::fill(samples, Site{});
+  const std::span<const int> near = (*partners_.near[level_])[cell];
+  for (const Index place : landmarks_) {
+    if (std::ranges::find(near, tree_->cell_at(level_, place)) != near.end()) continue;
+    samples[0] = tree_->sites()[place];
+    samples = samples.subspan(1);
+  }
   const Box& box = tree_->box(level_, cell);
   std::vector<Region> regions;
   const Index nearest_cells = outside(cell, regions);
 
+  // Lengths are kept above a part of the root's, so that no weight overflows.
+  const double whole = std::max(tree_->box(0, 0).radius(), 1e-200);
+  const auto radius_of = [&](int level, int other) {
+    return std::max(tree_->box(level, other).radius(), 1e-40 * whole);
+  };
+  // Nearness goes by each neighbour's own size, or a dense one would take all samples from the sparse ones.
   std::vector<std::pair<double, Index>> candidates;
   for (const Region& region : std::span(regions).first(nearest_cells)) {
+    const double radius = radius_of(level_, region.cell);
     for (const Site& site : active_in(region))
-      candidates.emplace_back(box.gap({site.place(), site.place()}), std::ssize(candidates));
+      candidates.emplace_back(box.gap({site.place(), site.place()}) / radius, std::ssize(candidates));
   }
   const Index nearest = std::min(std::ssize(candidates), std::ssize(samples) / 2);
   std::ranges::nth_element(candidates, candidates.begin() + nearest);
   std::vector<char> is_taken(candidates.size());
   for (const auto& [gap, place] : std::span(candidates).first(nearest)) is_taken[place] = 1;
 
-  // Relative to the root, distances cannot underflow a weight to zero.
-  const double whole = std::max(tree_->box(0, 0).radius(), std::numeric_limits<double>::min());
   std::vector<std::vector<Site>> rests(nearest_cells);
   std::vector<Stratum> strata;
   auto taken = is_taken.begin();
@@ -112,9 +126,12 @@ void Sampler::draw(int cell, std::span<Site> samples) const {
       for (const Site& site : sites) *taken++ != 0 ? void(*next++ = site) : rests[k].push_back(site);
       sites = rests[k];
     }
-    const double distance = std::sqrt(regions[k].gap) + std::sqrt(box.radius()) +
-                            std::sqrt(tree_->box(regions[k].level, regions[k].cell).radius()) / 2;
-    strata.push_back({sites, 1 / std::max(distance * distance / whole, 1e-100)});
+    const auto [gap, level, other] = regions[k];
+    const double distance =
+        std::sqrt(gap) + std::sqrt(radius_of(level_, cell)) + std::sqrt(radius_of(level, other)) / 2;
+    // Where points are sparser than in the cell, each says more.
+    const double sparser = radius_of(level, other) / radius_of(level_, cell) / (1 << (level_ - level));
+    strata.push_back({sites, std::max(1.0, sparser) * (whole / distance / distance)});
   }
   thin_out(std::move(strata), samples.subspan(nearest), cell);
 }

@@ -9,9 +9,10 @@ namespace tegula::detail {
 class Sampler {
  public:
   /// `active` has equally many sites, or pads, for each cell. With `near_too` the near cells are sampled as
-  /// well as those that are far from it or from an ancestor.
+  /// well as those that are far from it or from an ancestor. `landmarks` are places in the tree that every
+  /// cell samples, if it is far from them.
   Sampler(std::shared_ptr<const ClusterTree> tree, Partners partners, bool near_too, int level,
-          std::span<const Site> active);
+          std::span<const Site> active, std::vector<Index> landmarks = {});
 
   /// Leaves pads where there are too few. Many threads may call it.
   void draw(int cell, std::span<Site> samples) const;
@@ -38,6 +39,7 @@ class Sampler {
   Partners partners_;
   bool near_too_;
   int level_;
+  std::vector<Index> landmarks_;
   std::vector<Site> active_;
   std::vector<Index> starts_{0};
 };

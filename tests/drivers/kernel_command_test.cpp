@@ -86,9 +86,11 @@ TEST_CASE("kernel's ULV agrees with its dense solve, on any number of ranks") {
 
 TEST_CASE("kernel compresses many points unasked, and says how it checked") {
   const Scratch scratch;
+  std::string line;
+  for (Index k = 0; k < 33000; ++k) line += fmt::format("{}\n", k);
   const Outcome outcome = run_kernel(
-      scratch.write("p.csv", spiral_file(8200)),
-      fmt::format("--kernel gaussian --length 2 --diagonal 1 --gpus 0 -o {}", scratch.path("x.txt")));
+      scratch.write("p.txt", line),
+      fmt::format("--kernel exponential --length 50 --diagonal 1 --gpus 0 -o {}", scratch.path("x.txt")));
   for (const char* part :
        {"since the points are many", "exact kernel in 1000 sampled rows", "logdet    approximately"})
     CHECK_CONTAINS(outcome.out, part);
@@ -108,6 +110,7 @@ TEST_CASE("kernel names what is wrong with its points, flags and matrix") {
            {"0\n1\n", "helmholtz --wavenumber 1 --method cholesky", 2, "not Hermitian"},
            {"0\n1\n", "laplace --method cholesky", 1, "not positive definite"},
            {"0\n0\n", "gaussian --length 1", 1, "singular"},
+           {spiral_file(300), "gaussian --length 1 --method ulv", 1, "reached a residual of"},
            {spiral_file(99), "laplace --tol 1e-20", 1, "reached a residual of"},
            {spiral_file(99), "laplace --tol 1e-20 --leaf 16", 1, "reached a residual of"}}) {
     check_failure(

@@ -167,6 +167,25 @@ TEST_CASE("the user's kernel is solved with, also where its samples mislead the 
   }
 }
 
+TEST_CASE("a few points off the others' line are neither lost in the samples nor left out of the check",
+          "[kernels]") {
+  Cloud cloud = random_cloud(33000, 2, 12);
+  for (Index k = 3; k < cloud.count(); ++k) cloud.coordinates[2 * k + 1] = 0;
+  const KernelFormula formula{Kernel::matern32, 0.3, 0, 0.1};
+  const Dense b = random_matrix(cloud.count(), 1, false, 1);
+  auto x = tiled<double>(shared_runtime(), b, {});
+  Ulv<double> factor = ulv(kernel_at<double>(cloud, formula), {.leaf = 64, .rank = 12, .growth = 1});
+  const KernelConvergence outcome = factor.solve(x);
+  CHECK(outcome.checked_rows >= 1003);
+  CHECK(factor.summary().product.builds == 1);
+  const Dense answer = dense_of(x);
+  for (Index i = 0; i < 3; ++i) {
+    Exact r = b(i, 0);
+    for (Index j = 0; j < cloud.count(); ++j) r -= kernel_entry(cloud, formula, i, j) * answer(j, 0);
+    CHECK(std::abs(r) < 1e-6);
+  }
+}
+
 TEMPLATE_TEST_CASE("an H² product meets its tolerance, in less memory for a looser one", "[kernels]", double,
                    ComplexDouble) {
   // No two are so close that a few rows would outweigh those that are compared.
@@ -196,6 +215,8 @@ TEST_CASE("a solve that cannot reach its tolerance says how far it got, and leav
   Ulv<double> coarse = ulv(kernel_at<double>(cloud, {.diagonal = 1}), {.leaf = 16, .rank = 2});
   CHECK_FAILS(NotConverged, coarse.solve(x, {.max_iterations = 2}), "after 2 steps");
   CHECK(distance(dense_of(x), b) == 0);
+  CHECK_FAILS(NumericalFailure, ulv(kernel_at<double>({{1, 2, 1}, 1}, {Kernel::exponential, 1})),
+              "rows 1 and 3 coincide");
   CHECK_FAILS(NumericalFailure, ulv(kernel_at<double>(random_cloud(1, 1, 1), {})), "singular");
 }
 

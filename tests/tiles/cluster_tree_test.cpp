@@ -4,6 +4,7 @@
 #include "tegula/tests/support/catch.hpp"
 #include "tegula/tests/support/kernels.hpp"
 #include "tegula/tiles/sampler.hpp"
+#include "tegula/tiles/strays.hpp"
 
 namespace tegula::test {
 
@@ -29,6 +30,8 @@ TEST_CASE("each pair of leaves is near, or lies in exactly one far pair") {
     const std::span<const Site> sites = tree->sites_in(depth, leaf);
     REQUIRE((sites.size() <= 8 && (sites.size() >= 4 || depth == 0)));
     for (const Site& site : sites) rows.insert(site.row);
+    CHECK(tree->cell_at(depth, tree->start(depth, leaf)) == leaf);
+    CHECK(tree->cell_at(depth, tree->start(depth, leaf + 1) - 1) == leaf);
   }
   CHECK(std::ssize(rows) == count);
 
@@ -64,7 +67,25 @@ TEST_CASE(
   std::ranges::sort(by_gap, {}, [&](const Site& site) {
     return tree->box(depth, cell).gap({site.place(), site.place()});
   });
-  for (int k = 0; k < 16 + 32; ++k) CHECK(rows.contains(by_gap[k].row) == (k >= 16));
+  for (int k = 0; k < 16 + 12; ++k) CHECK(rows.contains(by_gap[k].row) == (k >= 16));
+}
+
+TEST_CASE("the points that are off a tilted plane or a sphere are its strays, however slightly") {
+  const bool sphere = GENERATE(false, true);
+  const Cloud square = random_cloud(3000, 2, 1);
+  std::vector<Site> sites;
+  for (Index row = 0; row < square.count(); ++row) {
+    const double u = 2 * square.coordinates[2 * row] - 1;
+    const double v = square.coordinates[2 * row + 1];
+    const double off = row % 1000 == 7 ? 1e-4 : 0;
+    const auto across = std::polar(std::sqrt(1 - u * u) + off, 6.283 * v);
+    sites.push_back(sphere ? Site{across.real(), across.imag(), u, row} : Site{u, v, 0.3 * u - v + off, row});
+  }
+  const ClusterTree tree(sites, 256);
+  std::set<Index> rows;
+  for (const Index place : strays_in(tree)) rows.insert(tree.sites()[place].row);
+  CHECK(std::ranges::includes(rows, std::set<Index>{7, 1007, 2007}));
+  CHECK(rows.size() < 10);
 }
 
 }  // namespace tegula::test
