@@ -14,7 +14,7 @@
 namespace tegula::detail {
 namespace {
 
-enum Status { solved = 0, numerical_failure = 1, bad_input = 2, out_of_resources = 3 };
+enum Status { success = 0, numerical_failure = 1, bad_input = 2, out_of_resources = 3 };
 
 CLI::Validator at_least(Index least) {
   return {[least](std::string& text) {
@@ -305,7 +305,7 @@ int main(int argc, char** argv) {
     const Communicator ranks(false);
     speaks = ranks.rank() == 0;
     run(argc, argv, ranks);
-    return solved;
+    return success;
   } catch (const NumericalFailure& error) {
     return fail(numerical_failure, error.what());
   } catch (const InvalidInput& error) {

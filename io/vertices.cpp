@@ -10,8 +10,6 @@
 namespace tegula::detail {
 namespace {
 
-using Words = std::span<const std::string_view>;
-
 // Those of the next line that has any before its comment, or none at the file's end.
 std::vector<std::string_view> next_words(InputFile& file) {
   while (const auto line = file.next_line()) {
@@ -21,8 +19,8 @@ std::vector<std::string_view> next_words(InputFile& file) {
   return {};
 }
 
-void add_vertex(const InputFile& file, Index line, Words words, const ReadOptions& options,
-                FileMatrix& points) {
+void add_vertex(const InputFile& file, Index line, std::span<const std::string_view> words,
+                const ReadOptions& options, FileMatrix& points) {
   if (words.size() < 3)
     file.fail_at(line, fmt::format("a vertex needs 3 coordinates, and this has {}", words.size()));
   for (const std::string_view word : words.first(3))
@@ -36,7 +34,7 @@ FileMatrix read_obj(InputFile& file, const ReadOptions& options) {
   FileMatrix points{.columns = 3, .format = "Wavefront .obj", .by_rows = true};
   for (auto words = next_words(file); !words.empty(); words = next_words(file)) {
     if (lower_case(words[0]) == "v")
-      add_vertex(file, file.line_number(), Words(words).subspan(1), options, points);
+      add_vertex(file, file.line_number(), std::span(words).subspan(1), options, points);
   }
   if (points.rows == 0) file.fail("no line starts with v, so the file has no vertices");
   return points;

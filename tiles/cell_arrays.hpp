@@ -131,7 +131,7 @@ class CellArrays {
       for (const int cell : *listed) pieces.runs.push_back(layout_.runs.of(cell));
     }
     std::ranges::sort(pieces.runs);
-    pieces.runs.erase(std::ranges::unique(pieces.runs).begin(), pieces.runs.end());
+    pieces.runs.erase(std::unique(pieces.runs.begin(), pieces.runs.end()), pieces.runs.end());
     for (const int run : pieces.runs) pieces.tiles.push_back((*arrays_)[run]);
     return pieces;
   }

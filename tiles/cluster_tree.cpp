@@ -9,8 +9,9 @@ namespace {
 double sum_of_squares(const auto& term) { return term(0) * term(0) + term(1) * term(1) + term(2) * term(2); }
 
 double Site::*longest_side(const Box& box) {
-  constexpr std::array axes{&Site::x, &Site::y, &Site::z};
-  return axes.at(std::ranges::max({0, 1, 2}, {}, [&](int axis) { return box.high[axis] - box.low[axis]; }));
+  const auto side = [&](int axis) { return box.high[axis] - box.low[axis]; };
+  if (side(0) >= std::max(side(1), side(2))) return &Site::x;
+  return side(1) >= side(2) ? &Site::y : &Site::z;
 }
 
 }  // namespace

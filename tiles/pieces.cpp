@@ -13,15 +13,15 @@ namespace tegula::detail {
 namespace {
 
 /// A tile's rows, in the user's numbering.
-struct Run {
+struct PlacedRun {
   Index start = 0;
   Index end = 0;
   TileIndex tile{};
 };
 
 // In rising order.
-std::vector<Run> runs_of(const Partition& cuts) {
-  std::vector<Run> runs;
+std::vector<PlacedRun> runs_of(const Partition& cuts) {
+  std::vector<PlacedRun> runs;
   for (const TileIndex tile : cuts.tiles()) {
     const Index first = cuts.users(cuts.start(tile));
     for (Index k = 1; cuts.reordered() && k < cuts.size(tile); ++k) {
@@ -31,27 +31,27 @@ std::vector<Run> runs_of(const Partition& cuts) {
     }
     runs.push_back({first, first + cuts.size(tile), tile});
   }
-  std::ranges::sort(runs, {}, &Run::start);
+  std::ranges::sort(runs, {}, &PlacedRun::start);
   return runs;
 }
 
-std::span<const Run> meeting(const std::vector<Run>& runs, Index start, Index end) {
+std::span<const PlacedRun> meeting(const std::vector<PlacedRun>& runs, Index start, Index end) {
   if (start >= end) return {};
-  return {std::ranges::upper_bound(runs, start, {}, &Run::end),
-          std::ranges::lower_bound(runs, end, {}, &Run::start)};
+  return {std::ranges::upper_bound(runs, start, {}, &PlacedRun::end),
+          std::ranges::lower_bound(runs, end, {}, &PlacedRun::start)};
 }
 
 // Calls `visit(row run, column run, part)` for each tile that the piece has an entry in.
-void for_each_part(const Piece& piece, const std::vector<Run>& rows, const std::vector<Run>& columns,
-                   const auto& visit) {
+void for_each_part(const Piece& piece, const std::vector<PlacedRun>& rows,
+                   const std::vector<PlacedRun>& columns, const auto& visit) {
   const Index bottom = piece.row + piece.array.rows;
   const Index right = piece.column + piece.array.columns;
-  for (const Run& across : meeting(columns, piece.column, right)) {
+  for (const PlacedRun& across : meeting(columns, piece.column, right)) {
     const Index left = std::max(across.start, piece.column);
     const Index width = std::min(across.end, right) - left;
     const Index top = std::max(piece.row, left + piece.only.lowest);
     const Index end = std::min(bottom, left + width + piece.only.highest);
-    for (const Run& down : meeting(rows, top, end)) {
+    for (const PlacedRun& down : meeting(rows, top, end)) {
       const Index row = std::max(down.start, top);
       const RawBlock array =
           piece.array.part(row - piece.row, left - piece.column, std::min(down.end, end) - row, width);
@@ -78,13 +78,14 @@ Partition cuts_along(const std::set<Index>& edges, Index tile) {
 }
 
 Cutting cutting_of(const std::vector<Piece>& pieces, const Partition& cuts) {
-  const std::vector<Run> runs = runs_of(cuts);
+  const std::vector<PlacedRun> runs = runs_of(cuts);
   Cutting cutting{cuts, Graph::from_edges(cuts.count(), [&](const auto& visit) {
                     for (const Piece& piece : pieces) {
-                      for_each_part(piece, runs, runs,
-                                    [&](const Run& down, const Run& across, const Piece& /*part*/) {
-                                      visit(number(down.tile), number(across.tile));
-                                    });
+                      for_each_part(
+                          piece, runs, runs,
+                          [&](const PlacedRun& down, const PlacedRun& across, const Piece& /*part*/) {
+                            visit(number(down.tile), number(across.tile));
+                          });
                     }
                   })};
   for (Vertex last = cutting.tiles.size() - 1;
@@ -150,11 +151,11 @@ PieceMap::PieceMap(const std::vector<Piece>& pieces, const Geometry& geometry, S
     throw InvalidInput(
         "this factor is not triangular in your numbering; factor with Ordering::natural, or ask for its "
         "entries by a sparse pattern");
-  const std::vector<Run> rows = runs_of(geometry.rows);
-  const std::vector<Run> columns = runs_of(geometry.columns);
+  const std::vector<PlacedRun> rows = runs_of(geometry.rows);
+  const std::vector<PlacedRun> columns = runs_of(geometry.columns);
   const std::optional<Triangle> triangle = stored_triangle(structure);
   for (const Piece& piece : pieces) {
-    for_each_part(piece, rows, columns, [&](const Run& down, const Run& across, Piece part) {
+    for_each_part(piece, rows, columns, [&](const PlacedRun& down, const PlacedRun& across, Piece part) {
       const bool mirrored =
           triangle && (triangle == Triangle::lower ? down.tile < across.tile : down.tile > across.tile);
       const Orientation seen = mirrored ? adjoint : Orientation{};

@@ -7,9 +7,9 @@
 namespace tegula::detail {
 namespace {
 
-constexpr double one = 1;
+constexpr double plus_one = 1;
 constexpr double minus_one = -1;
-constexpr double zero = 0;
+constexpr double no_term = 0;
 constexpr cublasFillMode_t lower = CUBLAS_FILL_MODE_LOWER;
 constexpr cublasOperation_t plain = CUBLAS_OP_N;
 constexpr cublasOperation_t transposed = CUBLAS_OP_T;
@@ -56,14 +56,14 @@ void BlockLoop::factor() {
     vendor_.potrf(at(j, j), size, ld_);
     if (height == 0) continue;
     check(cublasDtrsm(vendor_.blas(), CUBLAS_SIDE_RIGHT, lower, transposed, CUBLAS_DIAG_NON_UNIT, height,
-                      size, &one, at(j, j), ld_, at(next, j), ld_));
-    check(cublasDsyrk(vendor_.blas(), lower, plain, below, size, &minus_one, at(next, j), ld_, &one,
+                      size, &plus_one, at(j, j), ld_, at(next, j), ld_));
+    check(cublasDsyrk(vendor_.blas(), lower, plain, below, size, &minus_one, at(next, j), ld_, &plus_one,
                       at(next, next), ld_));
     if (shape_.arrow == 0) continue;
     check(cublasDgemm(vendor_.blas(), plain, transposed, shape_.arrow, below, size, &minus_one, at(tip, j),
-                      ld_, at(next, j), ld_, &one, at(tip, next), ld_));
-    check(cublasDsyrk(vendor_.blas(), lower, plain, shape_.arrow, size, &minus_one, at(tip, j), ld_, &one,
-                      at(tip, tip), ld_));
+                      ld_, at(next, j), ld_, &plus_one, at(tip, next), ld_));
+    check(cublasDsyrk(vendor_.blas(), lower, plain, shape_.arrow, size, &minus_one, at(tip, j), ld_,
+                      &plus_one, at(tip, tip), ld_));
   }
 }
 
@@ -82,21 +82,21 @@ void BlockLoop::invert_column(const Column& column) {
   // A solve with the identity takes a quarter of the time of trtri.
   check(cudaMemsetAsync(w, 0, sizeof(double) * ld_ * size, vendor_.stream()));
   check(cublasDcopy(blas, size, static_cast<const double*>(ones_.get()), 1, w, ld_ + 1));
-  check(cublasDtrsm(blas, CUBLAS_SIDE_LEFT, lower, plain, CUBLAS_DIAG_NON_UNIT, size, size, &one, at(j, j),
-                    ld_, w, ld_));
-  check(cublasDsyrk(blas, lower, transposed, size, size, &one, w, ld_, &zero, at(j, j), ld_));
+  check(cublasDtrsm(blas, CUBLAS_SIDE_LEFT, lower, plain, CUBLAS_DIAG_NON_UNIT, size, size, &plus_one,
+                    at(j, j), ld_, w, ld_));
+  check(cublasDsyrk(blas, lower, transposed, size, size, &plus_one, w, ld_, &no_term, at(j, j), ld_));
   if (height == 0) return;
-  check(cublasDtrmm(blas, CUBLAS_SIDE_RIGHT, lower, plain, CUBLAS_DIAG_NON_UNIT, height, size, &one, w, ld_,
-                    at(next, j), ld_, g, ld_));
+  check(cublasDtrmm(blas, CUBLAS_SIDE_RIGHT, lower, plain, CUBLAS_DIAG_NON_UNIT, height, size, &plus_one, w,
+                    ld_, at(next, j), ld_, g, ld_));
   check(cublasDsymm(blas, CUBLAS_SIDE_LEFT, lower, below, size, &minus_one, at(next, next), ld_, g, ld_,
-                    &zero, at(next, j), ld_));
+                    &no_term, at(next, j), ld_));
   check(cublasDgemm(blas, transposed, plain, below, size, arrow, &minus_one, at(tip, next), ld_, g + below,
-                    ld_, &one, at(next, j), ld_));
+                    ld_, &plus_one, at(next, j), ld_));
   check(cublasDsymm(blas, CUBLAS_SIDE_LEFT, lower, arrow, size, &minus_one, at(tip, tip), ld_, g + below, ld_,
-                    &zero, at(tip, j), ld_));
-  check(cublasDgemm(blas, plain, plain, arrow, size, below, &minus_one, at(tip, next), ld_, g, ld_, &one,
+                    &no_term, at(tip, j), ld_));
+  check(cublasDgemm(blas, plain, plain, arrow, size, below, &minus_one, at(tip, next), ld_, g, ld_, &plus_one,
                     at(tip, j), ld_));
-  check(cublasDsyrkx(blas, lower, transposed, size, height, &minus_one, at(next, j), ld_, g, ld_, &one,
+  check(cublasDsyrkx(blas, lower, transposed, size, height, &minus_one, at(next, j), ld_, g, ld_, &plus_one,
                      at(j, j), ld_));
 }
 

@@ -29,7 +29,7 @@ nlohmann::json check_against_dense(const std::string& points, const std::string&
                                    const std::string& of_ulv, int ranks = 1) {
   const Scratch scratch;
   const auto dense = run_kernel(points, flags + " --json -o " + scratch.path("dense.npy")).json();
-  const auto report =
+  auto report =
       run_kernel(points, fmt::format("{} {} --json -o {}", flags, of_ulv, scratch.path("ulv.npy")), ranks)
           .json();
   CHECK((dense["method"] != "ulv" && dense["logdet_is_approximate"] == false));

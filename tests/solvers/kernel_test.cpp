@@ -11,7 +11,7 @@
 namespace tegula::test {
 namespace {
 
-constexpr KernelFormula covariance{.kernel = Kernel::exponential, .length = 0.3, .diagonal = 1e-3};
+constexpr KernelFormula exponential{.kernel = Kernel::exponential, .length = 0.3, .diagonal = 1e-3};
 constexpr UlvOptions small_cells{.leaf = 24, .rank = 12};
 
 template <class T>
@@ -52,7 +52,7 @@ TEST_CASE("each kernel has its entries, and ULV solves with it", "[kernels]") {
       GENERATE(table<KernelFormula, int, double>({{{Kernel::laplace, 0, 0, 300}, 3, 0},
                                                   {{Kernel::yukawa, 0.5, 0, 400}, 2, 1},
                                                   {{Kernel::helmholtz, 0, 4, 200}, 3, 0.5},
-                                                  {covariance, 2, 0},
+                                                  {exponential, 2, 0},
                                                   {{Kernel::gaussian, 0.2, 0, 1e-2}, 2, 0},
                                                   {{Kernel::matern32, 0.1, 0, 1e-2}, 2, 2},
                                                   {{Kernel::matern52, 0.1, 0, 1e-3}, 1, 0}}));
@@ -68,11 +68,11 @@ TEMPLATE_TEST_CASE("where the bases lose nothing, ULV is exact", "", double, Com
   const Cloud cloud = random_cloud(101, 1, 2);
   const double admissibility = GENERATE(0, 3);
   Ulv<TestType> factor =
-      ulv(kernel_at<TestType>(cloud, covariance), {.leaf = 16, .admissibility = admissibility});
+      ulv(kernel_at<TestType>(cloud, exponential), {.leaf = 16, .admissibility = admissibility});
   CHECK(factor.summary().factor.ranks == std::vector<Index>{2, 2, 2});
   CHECK(std::abs(factor.approximate_log_determinant() -
-                 Eliminated(kernel_matrix(cloud, covariance)).log_determinant()) < 1e-8);
-  CHECK(check_solves(factor, cloud, covariance).iterations == 1);
+                 Eliminated(kernel_matrix(cloud, exponential)).log_determinant()) < 1e-8);
+  CHECK(check_solves(factor, cloud, exponential).iterations == 1);
 }
 
 TEST_CASE("ULV takes awkward points", "[kernels]") {
@@ -87,7 +87,7 @@ TEST_CASE("ULV takes awkward points", "[kernels]") {
     if (kind == "duplicates") coordinate = cloud.coordinates[k % 150];
     if (kind == "all alike") coordinate = 0.5;
   }
-  const KernelFormula formula = kind == "indefinite" ? KernelFormula{.diagonal = 1} : covariance;
+  const KernelFormula formula = kind == "indefinite" ? KernelFormula{.diagonal = 1} : exponential;
   Ulv<double> factor = ulv(kernel_at<double>(cloud, formula), small_cells);
   check_solves(factor, cloud, formula);
 }
@@ -107,13 +107,13 @@ TEST_CASE("random points, kernels and options are solved", "[kernels]") {
 TEST_CASE("a factor serves later right-hand sides, and compresses again only for a closer tolerance") {
   const Cloud cloud = random_cloud(300, 2, 4);
   Ulv<double> factor =
-      ulv(kernel_at<double>(cloud, covariance), {.leaf = 20, .rank = 16, .admissibility = 1});
+      ulv(kernel_at<double>(cloud, exponential), {.leaf = 20, .rank = 16, .admissibility = 1});
   CHECK(factor.summary().product.builds == 0);
-  check_solves(factor, cloud, covariance, 19, 1e-3);
-  check_solves(factor, cloud, covariance, 1, 1e-2);
+  check_solves(factor, cloud, exponential, 19, 1e-3);
+  check_solves(factor, cloud, exponential, 1, 1e-2);
   const UlvSummary loose = factor.summary();
   CHECK(loose.product.builds == 1);
-  check_solves(factor, cloud, covariance, 1, 1e-10);
+  check_solves(factor, cloud, exponential, 1, 1e-10);
   CHECK(factor.summary().product.builds == 2);
   CHECK(factor.summary().product.bytes > loose.product.bytes);
   CHECK(factor.summary().factor.builds == 1);
@@ -124,11 +124,11 @@ TEST_CASE("a factor serves later right-hand sides, and compresses again only for
 
 TEST_CASE("a rank that is too low is raised, and the determinant nears the exact one", "[kernels]") {
   const Cloud cloud = random_cloud(500, 2, 5);
-  const KernelMatrix<double> a = kernel_at<double>(cloud, covariance);
+  const KernelMatrix<double> a = kernel_at<double>(cloud, exponential);
   const double exact = cholesky(a.dense({Structure::hermitian_lower})).log_determinant().get();
   Ulv<double> factor = ulv(a, {.leaf = 32, .rank = 2, .growth = 1});
   const double error = std::abs(factor.approximate_log_determinant() - exact);
-  check_solves(factor, cloud, covariance);
+  check_solves(factor, cloud, exponential);
   CHECK(factor.summary().factor.builds > 1);
   CHECK(factor.summary().options.rank > 2);
   CHECK(std::abs(factor.approximate_log_determinant() - exact) < error / 2);
@@ -226,18 +226,19 @@ TEST_CASE("wrong points, kernels and options are refused") {
   CHECK_FAILS(InvalidInput, kernel_at<double>(cloud, {Kernel::yukawa, 1, 0, 9}), "rows 1 and 5 coincide");
   CHECK_FAILS(InvalidInput, kernel_at<double>(cloud, {Kernel::gaussian}), "length must be positive");
   CHECK_FAILS(InvalidInput, kernel_at<double>(cloud, {Kernel::helmholtz, 0, 1}), "needs a complex matrix");
-  CHECK_FAILS(InvalidInput, kernel_at<double>({cloud.coordinates, 3}, covariance), "with 3 each");
-  CHECK_FAILS(InvalidInput, kernel_at<double>({cloud.coordinates, 5}, covariance), "1 to 3 coordinates");
-  CHECK_FAILS(InvalidInput, kernel_at<double>({{}, 1}, covariance), "0 coordinates");
-  CHECK_FAILS(InvalidInput, kernel_at<double>({{1, std::nan("")}, 1}, covariance), "row 2");
+  CHECK_FAILS(InvalidInput, kernel_at<double>({cloud.coordinates, 3}, exponential), "with 3 each");
+  CHECK_FAILS(InvalidInput, kernel_at<double>({cloud.coordinates, 5}, exponential), "1 to 3 coordinates");
+  CHECK_FAILS(InvalidInput, kernel_at<double>({{}, 1}, exponential), "0 coordinates");
+  CHECK_FAILS(InvalidInput, kernel_at<double>({{1, std::nan("")}, 1}, exponential), "row 2");
   const auto by_row = [](auto rows, auto columns, double* block, Index ld) {
     for (Index k = 0; k < std::ssize(columns); ++k) std::ranges::copy(rows, block + k * ld);
   };
   CHECK_FAILS(InvalidInput, KernelMatrix<double>(runtime, cloud.coordinates, 2, by_row), "mirror image");
   if (runtime.ranks() > 1)
-    CHECK_FAILS(InvalidInput, kernel_at<double>({{1.0 * runtime.rank()}, 1}, covariance), "different points");
+    CHECK_FAILS(InvalidInput, kernel_at<double>({{1.0 * runtime.rank()}, 1}, exponential),
+                "different points");
 
-  const KernelMatrix<double> a = kernel_at<double>(cloud, covariance);
+  const KernelMatrix<double> a = kernel_at<double>(cloud, exponential);
   CHECK_FAILS(InvalidInput, ulv(a, {.leaf = 1}), "points in a leaf");
   CHECK_FAILS(InvalidInput, ulv(a, {.admissibility = -1}), "admissibility");
   auto b = TileMatrix<double>::generate(runtime, 5, 1,
@@ -262,11 +263,11 @@ TEST_CASE("under a cap on memory, a product keeps no blocks of the kernel") {
   RuntimeOptions options = test_options();
   options.host_memory = 64 << 20U;
   Runtime runtime(options);
-  Ulv<double> factor = ulv(KernelMatrix<double>(runtime, cloud.coordinates, 2, covariance), small_cells);
+  Ulv<double> factor = ulv(KernelMatrix<double>(runtime, cloud.coordinates, 2, exponential), small_cells);
   const Dense b = random_matrix(400, 2, false, 1);
   auto x = tiled<double>(runtime, b, {});
   factor.solve(x);
-  CHECK(kernel_residual(cloud, covariance, dense_of(x), b) <= 1e-8);
+  CHECK(kernel_residual(cloud, exponential, dense_of(x), b) <= 1e-8);
   CHECK(factor.summary().product.bytes < 400 * 400 * 3);
 }
 
@@ -275,7 +276,7 @@ TEST_CASE("ranks send each other a small part of a factor") {
   const Index& sent = detail::Internals::context(shared_runtime())->sent_bytes();
   const Index before = sent;
   const Ulv<double> factor =
-      ulv(kernel_at<double>(random_cloud(2000, 2, 9), covariance), {.leaf = 32, .rank = 12, .growth = 1});
+      ulv(kernel_at<double>(random_cloud(2000, 2, 9), exponential), {.leaf = 32, .rank = 12, .growth = 1});
   CHECK((ranks.total(sent - before) > 0) == (ranks.size() > 1));
   CHECK(ranks.total(sent - before) < factor.summary().factor.bytes / 50);
 }
@@ -288,7 +289,7 @@ TEST_CASE("many points on the GPU", "[.gpu]") {
     CHECK(ulv(kernel_at<T>(cloud, formula), {.admissibility = admissibility}).solve(x).iterations <= 12);
     CHECK(kernel_residual(cloud, formula, dense_of(x), b, 200) <= 2e-8);
   };
-  check(0.0, covariance, 0);
+  check(0.0, exponential, 0);
   check(ComplexDouble{}, {Kernel::helmholtz, 0, 10, 2000}, 1);
 }
 
