@@ -27,11 +27,11 @@ tegula_sources(tegula tiles arrays.cpp band_order.cpp cluster_tree.cpp column_co
   sparse.cpp storage.cpp symbolic.cpp tile_matrix.cpp tiling.cpp users_arrays.cpp)
 tegula_sources(tegula codelets batched_cpu.cpp blas_cpu.cpp conversion_cpu.cpp eliminator_cpu.cpp ell_cpu.cpp
   entrywise_cpu.cpp kernel_values.cpp looped_cpu.cpp rough_blas_cpu.cpp sweep_cpu.cpp vectors_cpu.cpp)
-tegula_sources(tegula solvers accuracy.cpp cholesky.cpp clustered.cpp elimination.cpp ell_assembly.cpp ell_matrix.cpp
-  ell_products.cpp equilibration.cpp exact_rows.cpp factor_tiles.cpp factorization.cpp h2_matrix.cpp h2_product.cpp
-  inverse.cpp iterative.cpp kernel_matrix.cpp krylov.cpp ldl.cpp linear_operator.cpp lu.cpp lu_elimination.cpp
+tegula_sources(tegula solvers accuracy.cpp cholesky.cpp clustered.cpp condition.cpp elimination.cpp ell_assembly.cpp ell_matrix.cpp
+  ell_products.cpp equilibration.cpp exact_rows.cpp factor_tiles.cpp factorization.cpp forward_error.cpp h2_matrix.cpp h2_product.cpp
+  host_refinement.cpp inverse.cpp iterative.cpp kernel_matrix.cpp krylov.cpp ldl.cpp linear_operator.cpp lu.cpp lu_elimination.cpp
   lu_substitution.cpp mixed.cpp multiplication.cpp nested_bases.cpp norm_estimate.cpp norms.cpp pivots.cpp
-  preconditioners.cpp products.cpp refinement.cpp scaling.cpp single_factor.cpp substitution.cpp sweep.cpp
+  preconditioners.cpp products.cpp refinement.cpp row_weights.cpp scaled_matrix.cpp scaling.cpp single_factor.cpp substitution.cpp sweep.cpp
   tree_building.cpp triangular.cpp ulv.cpp ulv_factor.cpp vectors.cpp)
 tegula_sources(tegula lapack routines.cpp server.cpp)
 tegula_sources(tegula bindings c_interface.cpp)

@@ -12,9 +12,9 @@ add_executable(spacetime examples/spacetime/folder.cpp examples/spacetime/main.c
 target_link_libraries(spacetime PRIVATE spacetime_model tegula tegula_io)
 
 add_executable(tegula_driver)
-tegula_sources(tegula_driver drivers attempt.cpp compressed.cpp dealt_matrix.cpp factor.cpp given_matrix.cpp info.cpp
-  inverse_entries.cpp iterated.cpp kernel_problem.cpp main.cpp matrix_command.cpp problem.cpp progress.cpp report.cpp
-  scaled_matrix.cpp solution.cpp trace.cpp)
+tegula_sources(tegula_driver drivers attempt.cpp checked_factor.cpp compressed.cpp dealt_matrix.cpp factor.cpp
+  factored.cpp file_residual.cpp given_matrix.cpp info.cpp inverse_entries.cpp iterated.cpp iterated_matrix.cpp
+  kernel_problem.cpp main.cpp matrix_command.cpp problem.cpp progress.cpp report.cpp solution.cpp trace.cpp)
 tegula_sources(tegula_driver drivers/bench bench.cpp case.cpp cpu_cases.cpp eigen_peer.cpp kernel_cases.cpp
   rank_cases.cpp sparse_cases.cpp sparse_matrix.cpp test_matrix.cpp)
 if(TEGULA_SCALAPACK)

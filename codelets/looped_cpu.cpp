@@ -2,11 +2,14 @@
 
 #include "tegula/codelets/clustering_bodies.hpp"
 #include "tegula/codelets/packing_bodies.hpp"
+#include "tegula/codelets/probing_bodies.hpp"
 
 namespace tegula::detail {
 
 template struct Clustering<Cpu>;
-#define TEGULA_INSTANTIATE(T) template struct Assembly<Cpu, T>;
+#define TEGULA_INSTANTIATE(T)       \
+  template struct Assembly<Cpu, T>; \
+  template struct Probing<Cpu, T>;
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
 

@@ -93,4 +93,17 @@ TEGULA_ANYWHERE inline void raise_to(int* highest, int value) {
 #endif
 }
 
+/// For numbers that are not negative, whose bits are ordered as integers are.
+template <std::floating_point Value>
+TEGULA_ANYWHERE void raise_to(Value* highest, Value value) {
+#ifdef __CUDA_ARCH__
+  using Bits = std::conditional_t<sizeof(Value) == sizeof(int), int, long long>;
+  Bits bits = 0;
+  memcpy(&bits, &value, sizeof bits);
+  if (*highest < value) atomicMax(reinterpret_cast<Bits*>(highest), bits);
+#else
+  *highest = std::max(*highest, value);
+#endif
+}
+
 }  // namespace tegula::detail

@@ -84,7 +84,14 @@ __global__ void sweep_kernel(const __grid_constant__ DeviceProgram<T> program, i
       const auto& operation = program.operations[step];
       const bool reduces = operation.result >= 0;
       Entries<T> x(operation.x, first, j);
-      const Entries<T> y(reduces || operation.beta.factor != 0 ? operation.y : DeviceBlock<T>(), first, j);
+      Entries<T> y(reduces || operation.beta.factor != 0 ? operation.y : DeviceBlock<T>(), first, j);
+      if (operation.weights.rows() > 0) {
+        const Entries<T> weights(operation.weights, first, j);
+        for (int k = 0; k < entries_at_once; ++k) {
+          x.at[k] = weights.at[k] * x.at[k];
+          if (reduces) y.at[k] = weights.at[k] * y.at[k];
+        }
+      }
       if (reduces) {
         const PartJoin<T> join{program.kinds[operation.result]};
         Number<T> sum = sums.get(thread, operation.result);
@@ -93,10 +100,6 @@ __global__ void sweep_kernel(const __grid_constant__ DeviceProgram<T> program, i
                                                          : x.at[k].conjugated() * y.at[k]);
         sums.set(thread, operation.result, sum);
         continue;
-      }
-      if (operation.weights.rows() > 0) {
-        const Entries<T> weights(operation.weights, first, j);
-        for (int k = 0; k < entries_at_once; ++k) x.at[k] = weights.at[k] * x.at[k];
       }
       for (int k = 0; k < entries_at_once; ++k)
         operation.y.set_if_there(first + k * threads, j,

@@ -15,7 +15,7 @@ enum class Reducing { inner_product, length, largest };
 
 /// Vectors are named by their places among the accesses. One of a single column serves for all columns.
 struct SweepOperation {
-  /// Without a result, it is y = alpha diag(weights) x + beta y.
+  /// Without a result, it is y = alpha diag(weights) x + beta y. With one, the weights go with both vectors.
   int result = -1;
   int x = 0;
   int y = 0;

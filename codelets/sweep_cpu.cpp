@@ -51,6 +51,7 @@ template <class Device, class T>
 void Sweeper<Device, T>::run(Device& /*device*/, const SweepProgram& program, const Run<T>& scalars,
                              const std::vector<Block<T>>& vectors, int columns, Block<T> parts) {
   static_assert(std::is_same_v<Device, Cpu>);
+  std::array<std::array<T, strip_rows>, 2> rooms;
   for (int j = 0; j < columns; ++j) {
     if (!program.results.empty()) std::fill_n(&parts(0, j), parts.rows(), T{});
     for (int top = 0; top < vectors[0].rows(); top += strip_rows) {
@@ -64,9 +65,16 @@ void Sweeper<Device, T>::run(Device& /*device*/, const SweepProgram& program, co
                            beta.factor == 0 ? std::nullopt : std::optional(value_of(beta, scalars, j)),
                            strip(y));
         } else {
+          const auto weighted = [&, w = strip(weights)](int k, T* room) -> const T* {
+            if (w == nullptr) return strip(k);
+            combine_strip<T>(rows, 1, w, strip(k), std::nullopt, room);
+            return room;
+          };
+          const T* one = weighted(x, rooms[0].data());
           T& part = parts(result * lanes_in(parts), j);
           part = joined_parts(program.results[result], part,
-                              reduced_strip<T>(program.results[result], rows, strip(x), strip(y)));
+                              reduced_strip<T>(program.results[result], rows, one,
+                                               y == x ? one : weighted(y, rooms[1].data())));
         }
       }
     }

@@ -112,6 +112,8 @@ void Communicator::combine(std::span<Item> items, MPI_Datatype type, MPI_Op oper
 
 void Communicator::sum(std::span<double> values) const { combine(values, MPI_DOUBLE, MPI_SUM); }
 void Communicator::sum(std::span<long double> values) const { combine(values, MPI_LONG_DOUBLE, MPI_SUM); }
+void Communicator::maximum(std::span<double> values) const { combine(values, MPI_DOUBLE, MPI_MAX); }
+
 void Communicator::merge_bytes(std::span<std::byte> bytes) const { combine(bytes, MPI_BYTE, MPI_BOR); }
 
 Index Communicator::total(Index value) const {

@@ -33,7 +33,9 @@ class Communicator {
 
   void sum(std::span<double> values) const;
   void sum(std::span<long double> values) const;
-  /// Gives all ranks the items that any of them has set. The others must have left them zero.
+  void maximum(std::span<double> values) const;
+  /// Gives all ranks the items that any of them has set. The others must have left them zero, or their bits
+  /// are joined.
   template <class Item>
   void merge(std::vector<Item>& items) const {
     merge_bytes(std::as_writable_bytes(std::span(items)));

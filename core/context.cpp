@@ -95,10 +95,11 @@ void Context::require_room_for_task(double bytes) const {
 void Context::require_room(double bytes) const {
   if (has_room(bytes)) return;
   const double left = common_.bytes - reserved_bytes_;
-  throw OutOfResources(
+  throw DoesNotFit(
       fmt::format("the matrix does not fit in memory: it needs {}{}, and {} is available{}",
                   format_bytes(bytes), communicator_.size() > 1 ? " on a rank" : "", format_bytes(left),
-                  resources().capped && !resources().scratch ? "; a scratch folder would add room" : ""));
+                  resources().capped && !resources().scratch ? "; a scratch folder would add room" : ""),
+      bytes / left);
 }
 
 std::shared_ptr<void> Context::reserve(double bytes, double for_window) {

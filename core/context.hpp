@@ -8,6 +8,7 @@
 #include "tegula/core/activity.hpp"
 #include "tegula/core/callbacks.hpp"
 #include "tegula/core/communicator.hpp"
+#include "tegula/core/error.hpp"
 #include "tegula/core/resources.hpp"
 #include "tegula/core/starpu_instance.hpp"
 #include "tegula/core/workers.hpp"
@@ -30,6 +31,18 @@ struct Common {
   /// Whether any rank has a cap or a scratch folder. A task's tiles may then take at most `task_bytes`.
   bool capped = false;
   double task_bytes = std::numeric_limits<double>::infinity();
+};
+
+/// What require_room throws.
+class DoesNotFit : public OutOfResources {
+ public:
+  DoesNotFit(const std::string& message, double ratio) : OutOfResources(message), ratio_(ratio) {}
+
+  /// Of the memory that is needed to what there is.
+  [[nodiscard]] double ratio() const { return ratio_; }
+
+ private:
+  double ratio_;
 };
 
 /// A running runtime. Matrices and futures share it, so they may be destroyed in any order.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "tegula/core/context.hpp"
 #include "tegula/solvers/iteration_checks.hpp"
 
 namespace tegula::detail {
@@ -11,7 +12,14 @@ namespace {
 Attempt by_lu(const MatrixFlags& flags, std::string reason) {
   if (flags.precision == Precision::full) return {.pivoting = flags.pivoting, .reason = std::move(reason)};
   if (flags.pivoting == Pivoting::none) reason += "; only double precision goes without pivoting";
-  return {.reason = std::move(reason)};
+  return {.precision = flags.precision, .reason = std::move(reason)};
+}
+
+std::optional<Index> first_on_diagonal(const FileMatrix& a, const auto& test) {
+  for (Index i = 0; i < a.rows; ++i) {
+    if (test(a(i, i).real())) return i;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -30,37 +38,36 @@ Attempt first_attempt(const Problem& problem, const MatrixFlags& flags) {
   const char* symmetric = problem.a.complex ? "Hermitian" : "symmetric";
   if (flags.method == Method::lu) return by_lu(flags, "as asked");
   if (flags.method == Method::ldl && flags.precision != Precision::full)
-    return {.reason = "since only double precision has LDL"};
+    return {.precision = flags.precision, .reason = "since only double precision has LDL"};
   if (flags.method != Method::automatic)
-    return {flags.method, Pivoting::none, problem.mirror, false, "as asked"};
+    return {flags.method, Pivoting::none, problem.mirror, flags.precision, "as asked"};
   if (problem.kernel && (flags.kernel.tunes_ulv || !problem.kernel->is_small))
     return {.method = Method::ulv,
             .reason = flags.kernel.tunes_ulv ? "since its flags were given" : "since the points are many"};
   if (problem.mirror != Op::adjoint) return by_lu(flags, fmt::format("since A is not {}", symmetric));
-  for (Index i = 0; i < problem.a.rows; ++i) {
-    if (problem.a(i, i).real() <= 0)
-      return by_lu(flags, fmt::format("since A's diagonal is not positive in row {}", i + 1));
-  }
-  return {Method::cholesky, Pivoting::none, Op::adjoint, false,
+  // Cholesky does not scale the matrix, so its pivots would lose their digits.
+  if (const auto row = first_on_diagonal(
+          problem.a, [](double entry) { return entry < std::numeric_limits<double>::min(); }))
+    return by_lu(flags,
+                 fmt::format("since A's diagonal is {} in row {}",
+                             problem.a(*row, *row).real() > 0 ? "subnormal" : "not positive", *row + 1));
+  return {Method::cholesky, Pivoting::none, Op::adjoint, flags.precision,
           fmt::format("since A is {} with a positive diagonal", symmetric)};
 }
 
 std::optional<Attempt> next_attempt(const Attempt& failed, const MatrixFlags& flags,
                                     const NumericalFailure& cause) {
   const std::string reason = fmt::format("since {} failed: {}", name_of(failed), cause.what());
-  if (is_iterative(failed.method)) {
-    const auto* stop = dynamic_cast<const NotConverged*>(&cause);
-    if (flags.method != Method::automatic || stop == nullptr ||
-        stop->cause() != NotConverged::Cause::indefinite)
-      return std::nullopt;
-    return Attempt{Method::gmres, Pivoting::none, Op::none, false,
-                   failed.reason + ", and CG found A indefinite"};
-  }
-  if (flags.method == Method::cholesky || failed.method == Method::ulv || failed.shaken) return std::nullopt;
+  if (flags.method == Method::cholesky || failed.method >= Method::ulv) return std::nullopt;
   if (failed.method == Method::cholesky) return by_lu(flags, reason);
+  const auto* scaling = dynamic_cast<const BadlyScaled*>(&cause);
   if (flags.precision == Precision::single) return std::nullopt;
+  if (scaling != nullptr && !failed.weights)
+    return Attempt{.reason = "since the first equilibration left A ill conditioned",
+                   .weights = scaling->better_weights()};
+  if (failed.shaken) return std::nullopt;
   // Entries grow only under a rare order of pivots.
-  Attempt next{.shaken = failed.pivoting == Pivoting::partial, .reason = reason};
+  Attempt next{.reason = reason, .shaken = failed.pivoting == Pivoting::partial, .weights = failed.weights};
   if (const auto* singular = dynamic_cast<const Singular*>(&cause)) {
     next.zero_pivot = singular->column();
     next.reason = fmt::format("since rounding left {} a zero pivot", name_of(failed));
@@ -68,16 +75,37 @@ std::optional<Attempt> next_attempt(const Attempt& failed, const MatrixFlags& fl
   return next;
 }
 
-std::optional<Attempt> attempt_in_less_memory(const Attempt& failed, const Problem& problem,
-                                              const MatrixFlags& flags, const OutOfResources& cause) {
-  if (flags.method != Method::automatic || flags.goal != Goal::solve || failed.method >= Method::ulv ||
-      failed.zero_pivot || !(problem.sparse() || problem.kernel))
-    return std::nullopt;
-  const Method method = problem.kernel                      ? Method::ulv
-                        : failed.method == Method::cholesky ? Method::cg
-                                                            : Method::gmres;
-  return Attempt{method, Pivoting::none, failed.mirror, false,
-                 fmt::format("since for {} {}", name_of(failed), cause.what())};
+std::deque<Attempt> attempts_in_less_memory(const Attempt& failed, const Problem& problem,
+                                            const MatrixFlags& flags, const OutOfResources& cause) {
+  std::deque<Attempt> attempts;
+  if (flags.method != Method::automatic || failed.method >= Method::ulv || failed.zero_pivot) return attempts;
+  const auto add = [&](Method method, Op mirror, Pivoting pivoting = Pivoting::none,
+                       Precision precision = Precision::full) {
+    attempts.push_back(
+        {method, pivoting, mirror, precision, fmt::format("since for {} {}", name_of(failed), cause.what())});
+    attempts.back().saves_memory = true;
+  };
+  if (problem.kernel) add(Method::ulv, failed.mirror);
+  if (problem.kernel || !problem.sparse()) return attempts;
+
+  if (failed.method == Method::lu && problem.mirror != Op::none) {
+    add(Method::ldl, problem.mirror);
+  } else if (failed.pivoting == Pivoting::partial && flags.pivoting == Pivoting::partial) {
+    add(Method::lu, Op::none);
+  }
+  if (flags.goal != Goal::solve) return attempts;
+  // Its factor is half as large, and its analysis may take long.
+  const auto* shortage = dynamic_cast<const DoesNotFit*>(&cause);
+  if (failed.precision == Precision::full && shortage != nullptr && shortage->ratio() < 2)
+    add(failed.method, failed.mirror, failed.method == Method::lu ? Pivoting::partial : Pivoting::none,
+        Precision::mixed);
+  if (failed.method == Method::cholesky ||
+      (problem.mirror == Op::adjoint &&
+       !first_on_diagonal(problem.a, [](double entry) { return entry >= 0; })))
+    add(Method::cg, Op::adjoint);
+  add(Method::gmres, Op::none);
+  add(Method::bicgstab, Op::none);
+  return attempts;
 }
 
 }  // namespace tegula::detail

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <string>
 
 #include "tegula/core/error.hpp"
 #include "tegula/drivers/problem.hpp"
+#include "tegula/solvers/equilibration.hpp"
 
 namespace tegula::detail {
 
@@ -14,13 +16,36 @@ struct Attempt {
   Pivoting pivoting = Pivoting::partial;
   /// The symmetry that it relies on.
   Op mirror = Op::none;
-  /// Whether the rows get random weights, which change the pivots. It is in double.
-  bool shaken = false;
+  Precision precision = Precision::full;
   /// Why this one, as a clause for the report.
   std::string reason = {};
+  /// Whether the rows get random weights, which change the pivots.
+  bool shaken = false;
+  /// For LU, in place of the equilibration.
+  std::optional<Equilibration> weights = std::nullopt;
   /// Where the last one met a zero pivot. Growth can cause that too, so it stands unless this one shows A to
-  /// be regular.
+  /// be nonsingular.
   std::optional<Index> zero_pivot = std::nullopt;
+  /// Whether it stands in for one that did not fit.
+  bool saves_memory = false;
+};
+
+/// A failure that lies in the system, so that no other method would do better.
+class Unsolvable : public NumericalFailure {
+ public:
+  using NumericalFailure::NumericalFailure;
+};
+
+/// A failure that may lie in the equilibration.
+class BadlyScaled : public NumericalFailure {
+ public:
+  BadlyScaled(const std::string& message, Equilibration better)
+      : NumericalFailure(message), better_(std::make_shared<const Equilibration>(std::move(better))) {}
+
+  [[nodiscard]] const Equilibration& better_weights() const { return *better_; }
+
+ private:
+  std::shared_ptr<const Equilibration> better_;
 };
 
 std::string name_of(const Attempt& attempt);
@@ -30,8 +55,8 @@ Attempt first_attempt(const Problem& problem, const MatrixFlags& flags);
 std::optional<Attempt> next_attempt(const Attempt& failed, const MatrixFlags& flags,
                                     const NumericalFailure& cause);
 
-/// The same for one that did not fit.
-std::optional<Attempt> attempt_in_less_memory(const Attempt& failed, const Problem& problem,
-                                              const MatrixFlags& flags, const OutOfResources& cause);
+/// What to try, one after the other, in place of one that did not fit.
+std::deque<Attempt> attempts_in_less_memory(const Attempt& failed, const Problem& problem,
+                                            const MatrixFlags& flags, const OutOfResources& cause);
 
 }  // namespace tegula::detail

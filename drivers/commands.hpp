@@ -91,7 +91,6 @@ struct KernelFlags {
   double diagonal = 0;
   UlvOptions ulv;
   bool tunes_ulv = false;
-  bool has_tolerance = false;
 };
 
 /// For the commands on a file's matrix, or on a kernel at a file's points.
@@ -100,6 +99,7 @@ struct MatrixFlags {
   Method method = Method::automatic;
   Pivoting pivoting = Pivoting::partial;
   Precision precision = Precision::full;
+  bool allow_singular = false;
   Entries entries = Entries::diagonal;
   std::optional<Ordering> ordering;
   Grid grid;
@@ -112,6 +112,7 @@ struct MatrixFlags {
   std::optional<std::string> guess;
   /// Whether any of those three was set.
   bool tunes_iteration = false;
+  bool has_tolerance = false;
 
   KernelFlags kernel;
 };

@@ -6,6 +6,7 @@
 #include "tegula/drivers/file_residual.hpp"
 #include "tegula/drivers/inverse_entries.hpp"
 #include "tegula/drivers/iterated.hpp"
+#include "tegula/solvers/condition.hpp"
 #include "tegula/solvers/exact_rows.hpp"
 #include "tegula/solvers/h2_matrix.hpp"
 
@@ -52,6 +53,9 @@ Solution solve_compressed(Runtime& runtime, const Problem& problem, const Matrix
   const double flops_before = context.workers().executed().flops;
   const Stopwatch watch;
   Ulv<T> factor = ulv(a, flags.kernel.ulv);
+  if (const double condition = 1 / factor.approximate_reciprocal_condition();
+      !(condition <= largest_condition<T>))
+    report_singular(describe_singularity(condition, largest_condition<T>), flags, solution);
   auto b = TileMatrix<T>::view(runtime, x.data(), n, sides, n);
   const KernelConvergence outcome = factor.solve(b, options);
   solution.seconds = watch.seconds();

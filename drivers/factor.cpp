@@ -22,12 +22,12 @@ Equilibration shaken(Equilibration weights) {
 }
 
 template <class T>
-Factor<T> in_double(const Attempt& attempt, const TileMatrix<T>& a) {
+Factor<T> in_double(const Attempt& attempt, const TileMatrix<T>& a, const RowMeasure& measure) {
   std::optional<Equilibration> weights;
   const auto factor = std::make_shared<const Factorization<T>>([&]() -> Factorization<T> {
     if (attempt.method == Method::cholesky) return cholesky(a);
     if (attempt.method == Method::ldl) return ldl(a, attempt.mirror);
-    weights = equilibration(a);
+    weights = attempt.weights ? *attempt.weights : equilibration_by<T>(measure, a.rows(), a.columns());
     return lu(a, attempt.shaken ? shaken(*weights) : *weights, attempt.pivoting);
   }());
   return {[factor](TileMatrix<T>& b, Op op) { return as_factor(*factor).solve(b, op); },
@@ -37,7 +37,8 @@ Factor<T> in_double(const Attempt& attempt, const TileMatrix<T>& a) {
 template <class T>
 Factor<T> in_mixed(Definite definite, const TileMatrix<T>& a) {
   const Tiles<T> tiles = input(a);
-  const auto factor = std::make_shared<MixedSolver<T>>(as_matrix(tiles), definite);
+  const auto factor =
+      std::make_shared<MixedSolver<T>>(as_matrix(tiles), definite, std::nullopt, Judge::caller);
   return {[factor](TileMatrix<T>& b, Op op) { return factor->solve(b, op); },
           [factor] { return factor->fallback(); },
           updates_for(*tiles.context(), tiles.rows()) == Updates::rough};
@@ -71,13 +72,14 @@ Factor<T> in_single(Definite definite, const TileMatrix<T>& a) {
 }  // namespace
 
 template <class T>
-Factor<T> factor_by(const Attempt& attempt, Precision precision, const TileMatrix<T>& a) {
-  if (precision == Precision::full) return in_double(attempt, a);
+Factor<T> factor_by(const Attempt& attempt, const TileMatrix<T>& a, const RowMeasure& measure) {
+  if (attempt.precision == Precision::full) return in_double(attempt, a, measure);
   const Definite definite = attempt.method == Method::cholesky ? Definite::yes : Definite::no;
-  return precision == Precision::mixed ? in_mixed(definite, a) : in_single(definite, a);
+  return attempt.precision == Precision::mixed ? in_mixed(definite, a) : in_single(definite, a);
 }
 
-#define TEGULA_INSTANTIATE(T) template Factor<T> factor_by(const Attempt&, Precision, const TileMatrix<T>&);
+#define TEGULA_INSTANTIATE(T) \
+  template Factor<T> factor_by(const Attempt&, const TileMatrix<T>&, const RowMeasure&);
 TEGULA_FOR_EACH_DOUBLE(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
 

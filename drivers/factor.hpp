@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "tegula/drivers/attempt.hpp"
-#include "tegula/solvers/equilibration.hpp"
+#include "tegula/solvers/host_matrix.hpp"
 
 namespace tegula::detail {
 
@@ -26,8 +26,9 @@ struct Factor {
   }
 };
 
+/// `measure` is of a.
 template <class T>
-Factor<T> factor_by(const Attempt& attempt, Precision precision, const TileMatrix<T>& a);
+Factor<T> factor_by(const Attempt& attempt, const TileMatrix<T>& a, const RowMeasure& measure);
 
 /// It refers to `factor`.
 template <class T>

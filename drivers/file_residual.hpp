@@ -8,7 +8,7 @@
 #include "tegula/core/communicator.hpp"
 #include "tegula/core/error.hpp"
 #include "tegula/io/file_matrix.hpp"
-#include "tegula/solvers/backward_error.hpp"
+#include "tegula/solvers/host_matrix.hpp"
 
 namespace tegula::detail {
 
@@ -36,16 +36,19 @@ std::vector<T> residual_by_entries(const FileMatrix& a, const Communicator& rank
   return b;
 }
 
-/// ‖A‖∞
-inline double norm_by_entries(const FileMatrix& a, const Communicator& ranks) {
-  std::vector<double> sums;
-  ranks.together([&] {
-    sums.resize(a.rows + 1);
-    a.for_each_entry([&](Index i, Index /*j*/, Complex value) { sums[i] += std::abs(value); });
-  });
-  ranks.sum(sums);
-  return std::ranges::max(sums);
+/// It joins by sums or maxima, and refers to both arguments.
+RowMeasure measure_by_entries(const FileMatrix& a, const Communicator& ranks);
+
+template <class T>
+HostMatrix<T> host_matrix_by_entries(const FileMatrix& a, const Communicator& ranks, bool hermitian) {
+  return {a.rows, hermitian, measure_by_entries(a, ranks),
+          [&a, &ranks](const std::vector<T>& x, std::vector<T> b) {
+            return residual_by_entries(a, ranks, x, std::move(b));
+          }};
 }
+
+/// For a Hermitian matrix with no zero there.
+Equilibration unit_diagonal_weights(const FileMatrix& a);
 
 /// Takes A times a vector of ones, as the right-hand side where the user gave none.
 template <class T>

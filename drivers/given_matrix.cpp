@@ -33,13 +33,16 @@ void count_factor(const Geometry& factor, bool is_lu, Choice& choice) {
 template <class T>
 GivenMatrix<T>::GivenMatrix(Runtime& runtime, const Problem& problem, const Attempt& attempt, Index tile,
                             Grid wanted, std::optional<Ordering> ordering, Index entry_bytes)
-    : runtime_(runtime), file_(problem.a), kernel_(problem.kernel), tile_(tile) {
+    : runtime_(runtime),
+      file_(problem.a),
+      kernel_(problem.kernel),
+      tile_(tile),
+      hermitian_(attempt.mirror == Op::adjoint) {
   const bool is_lu = attempt.method == Method::lu;
   // A column of tiles is then on one rank, and its exchanges need no messages.
   const Grid grid =
       attempt.pivoting == Pivoting::partial && wanted.rows == 0 ? Grid{1, runtime.ranks()} : wanted;
-  const Layout layout{attempt.mirror == Op::adjoint ? Structure::hermitian_lower : Structure::general, tile,
-                      grid};
+  const Layout layout{hermitian_ ? Structure::hermitian_lower : Structure::general, tile, grid};
   if (ordering) {
     make_sparse(layout, *ordering, attempt.pivoting);
   } else {
@@ -79,28 +82,47 @@ std::pair<TileMatrix<T>, Op> GivenMatrix<T>::both_triangles() const {
 }
 
 template <class T>
+void GivenMatrix<T>::for_each_stored(const auto& visit) const {
+  Internals::context(runtime_)->communicator().together([&] {
+    for (const auto& [i, j, value] : listed().entries) {
+      // An entry that only the upper triangle lists is zero to rounding, but has its place in the pattern.
+      if (i >= j || !hermitian_) {
+        visit(i, j, narrowed<T>(value));
+      } else if (file_.at_hand(j, i) == 0.0) {
+        visit(j, i, T{});
+      }
+    }
+  });
+}
+
+template <class T>
 void GivenMatrix<T>::make_sparse(const Layout& layout, Ordering ordering, Pivoting pivoting) {
   const Stopwatch watch;
-  const Context& context = *Internals::context(runtime_);
+  Internals::context(runtime_)->communicator().together([&] {
+    if (!file_.sparse)
+      file_.for_each_entry([&](Index i, Index j, Complex value) {
+        nonzeros_.entries.push_back({i, j, value});
+      });
+  });
   std::vector<Index> rows;
   std::vector<Index> columns;
-  std::vector<T> values;
-  context.communicator().together([&] {
-    file_.for_each_entry([&](Index i, Index j, Complex value) {
-      if (!file_.sparse) nonzeros_.entries.push_back({i, j, value});
-      // An entry that only the upper triangle lists is zero to rounding, but has its place in the pattern.
-      const bool mirrored = i < j && layout.structure != Structure::general;
-      if (mirrored && file_.at_hand(j, i) != 0.0) return;
-      rows.push_back(mirrored ? j : i);
-      columns.push_back(mirrored ? i : j);
-      values.push_back(mirrored ? T{} : narrowed<T>(value));
-    });
+  for_each_stored([&](Index i, Index j, T /*value*/) {
+    rows.push_back(i);
+    columns.push_back(j);
   });
-  const SparseAnalysis analysis(runtime_,
-                                {SparseFormat::coordinate, order(), order(), rows, columns, 0, true}, layout,
-                                ordering, pivoting);
-  choice_ = {.ordering = analysis.ordering(), .analysis_seconds = watch.seconds()};
-  matrix_ = TileMatrix<T>::sparse(analysis, std::move(values));
+  analysis_.emplace(runtime_,
+                    SparsePattern{SparseFormat::coordinate, order(), order(), rows, columns, 0, true}, layout,
+                    ordering, pivoting);
+  choice_ = {.ordering = analysis_->ordering(), .analysis_seconds = watch.seconds()};
+  load_with_diagonal_times(1);
+}
+
+template <class T>
+void GivenMatrix<T>::load_with_diagonal_times(double factor) {
+  matrix_.reset();
+  std::vector<T> values;
+  for_each_stored([&](Index i, Index j, T value) { values.push_back(i == j ? factor * value : value); });
+  matrix_ = TileMatrix<T>::sparse(*analysis_, std::move(values));
 }
 
 template <class T>
@@ -129,33 +151,34 @@ std::vector<T> GivenMatrix<T>::vectors(Index count) const {
 }
 
 template <class T>
-std::vector<double> GivenMatrix<T>::largest_in(const std::vector<T>& vectors,
-                                               const std::vector<double>& weights) const {
-  return column_norms(Join::maximum, vectors, order(), weights);
+std::vector<T> GivenMatrix<T>::dense_residual(const std::vector<T>& x, std::vector<T> b) const {
+  TileMatrix<T> r = view_of(b);
+  const auto [a, op] = both_triangles();
+  const Index tile = input(r).columns().largest_size();
+  multiply(-1, a,
+           TileMatrix<T>::view(runtime_, x.data(), order(), r.columns(), order(),
+                               {.tile = std::max(tile, vector_tile())}),
+           1, r, op);
+  r.wait();
+  return b;
 }
 
 template <class T>
-std::vector<T> GivenMatrix<T>::residual(const std::vector<T>& x, std::vector<T> b) const {
-  const Index n = order();
-  if (!choice_.ordering) {
-    TileMatrix<T> r = view_of(b);
-    const auto [a, op] = both_triangles();
-    multiply(-1, a, TileMatrix<T>::view(runtime_, x.data(), n, r.columns(), n, {.tile = vector_tile()}), 1, r,
-             op);
-    r.wait();
-    return b;
-  }
-  return residual_by_entries(listed(), Internals::context(runtime_)->communicator(), x, std::move(b));
+std::vector<T> GivenMatrix<T>::wide_residual(const std::vector<T>& x, std::vector<T> b) const {
+  return residual_by_entries(choice_.ordering ? listed() : file_,
+                             Internals::context(runtime_)->communicator(), x, std::move(b));
 }
 
 template <class T>
-double GivenMatrix<T>::norm() const {
-  if (norm_) return *norm_;
-  if (!choice_.ordering) {
-    const auto [a, op] = both_triangles();
-    return norm_.emplace(tegula::norm(a, op == Op::none ? Norm::infinity : Norm::one).get());
-  }
-  return norm_.emplace(norm_by_entries(listed(), Internals::context(runtime_)->communicator()));
+HostMatrix<T> GivenMatrix<T>::judge() const {
+  if (choice_.ordering)
+    return host_matrix_by_entries<T>(listed(), Internals::context(runtime_)->communicator(), hermitian_);
+  const RowMeasure measure = [this](Join join, Op op, const Equilibration* weights) {
+    if (weights != nullptr) return row_measure_of(input(*matrix_))(join, op, weights);
+    const auto [a, to_a] = both_triangles();
+    return row_measure_of(input(a, to_a))(join, op, nullptr);
+  };
+  return {order(), hermitian_, measure, std::bind_front(&GivenMatrix::dense_residual, this)};
 }
 
 template class GivenMatrix<double>;

@@ -5,6 +5,7 @@
 
 #include "tegula/drivers/attempt.hpp"
 #include "tegula/io/file_matrix.hpp"
+#include "tegula/solvers/host_matrix.hpp"
 #include "tegula/tiles/tile_matrix.hpp"
 
 namespace tegula::detail {
@@ -41,15 +42,18 @@ class GivenMatrix {
   void require_room_for(Index count, bool and_factor, double answer_bytes = 0) const;
   /// Zeros.
   [[nodiscard]] std::vector<T> vectors(Index count) const;
-  /// The largest magnitude in each of the vectors, or in diag(weights) times each.
-  [[nodiscard]] std::vector<double> largest_in(const std::vector<T>& vectors,
-                                               const std::vector<double>& weights = {}) const;
 
-  /// b − A x and ‖A‖∞, from both triangles.
-  [[nodiscard]] std::vector<T> residual(const std::vector<T>& x, std::vector<T> b) const;
-  [[nodiscard]] double norm() const;
+  /// Its residuals are from both triangles. It refers to this.
+  [[nodiscard]] HostMatrix<T> judge() const;
+  /// b − A x, summed in long double.
+  [[nodiscard]] std::vector<T> wide_residual(const std::vector<T>& x, std::vector<T> b) const;
+  /// For a sparse matrix: has `matrix()` give the file's with its diagonal multiplied by this.
+  void load_with_diagonal_times(double factor);
 
  private:
+  /// Calls `visit(row, column, value)` for this rank's part of those that the layout stores.
+  void for_each_stored(const auto& visit) const;
+  [[nodiscard]] std::vector<T> dense_residual(const std::vector<T>& x, std::vector<T> b) const;
   void make_sparse(const Layout& layout, Ordering ordering, Pivoting pivoting);
   /// For a dense matrix, the one that needs no cutting anew.
   [[nodiscard]] Index vector_tile() const { return choice_.ordering ? tile_ : choice_.tile; }
@@ -62,11 +66,13 @@ class GivenMatrix {
   const FileMatrix& file_;
   const std::optional<KernelProblem>& kernel_;
   /// Of an array that is taken as sparse: this rank's part, in no order.
-  FileMatrix nonzeros_{.rows = file_.rows, .columns = file_.columns, .sparse = true};
+  FileMatrix nonzeros_{
+      .rows = file_.rows, .columns = file_.columns, .complex = file_.complex, .sparse = true};
   Index tile_;
+  bool hermitian_;
   Choice choice_;
+  std::optional<SparseAnalysis> analysis_;
   std::optional<TileMatrix<T>> matrix_;
-  mutable std::optional<double> norm_;
 };
 
 }  // namespace tegula::detail

@@ -4,14 +4,16 @@
 
 #include <atomic>
 
-#include "tegula/core/context.hpp"
-#include "tegula/core/internals.hpp"
 #include "tegula/core/stopwatch.hpp"
+#include "tegula/core/units.hpp"
 #include "tegula/drivers/file_residual.hpp"
 #include "tegula/drivers/inverse_entries.hpp"
-#include "tegula/drivers/progress.hpp"
-#include "tegula/solvers/backward_error.hpp"
-#include "tegula/tiles/ell_storage.hpp"
+#include "tegula/drivers/iterated_matrix.hpp"
+#include "tegula/solvers/condition.hpp"
+#include "tegula/solvers/forward_error.hpp"
+#include "tegula/solvers/host_refinement.hpp"
+#include "tegula/solvers/host_vectors.hpp"
+#include "tegula/solvers/iteration_checks.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -19,8 +21,9 @@ namespace {
 template <class T>
 class IteratedProblem {
  public:
-  IteratedProblem(Runtime& runtime, const Problem& problem, const MatrixFlags& flags, const Attempt& attempt)
-      : runtime_(runtime), problem_(problem), flags_(flags), method_(krylov_of(attempt.method)) {
+  IteratedProblem(Runtime& runtime, const Problem& problem, const MatrixFlags& flags, const Attempt& attempt,
+                  Index tile)
+      : runtime_(runtime), problem_(problem), flags_(flags), method_(krylov_of(attempt.method)), tile_(tile) {
     solution_.attempt = attempt;
     // Every rank holds b, x and the residual whole, and its share of the method's vectors.
     constexpr double whole_vectors = 4;
@@ -35,90 +38,164 @@ class IteratedProblem {
     if (problem.b) {
       problem.b->copy_block(0, 0, n_, sides_, b_.data(), n_);
     } else {
-      b_ = checked_row_sums(
-          residual_by_entries(problem.a, context_.communicator(), std::vector<T>(n_, -1), std::move(b_)));
+      b_ = checked_row_sums(given_.residual(std::vector<T>(n_, -1), std::move(b_)));
     }
   }
 
-  Solution solve(Index tile, bool show_progress) {
-    IterativeOptions options = flags_.iteration;
-    const ProgressLine progress = progress_of_steps(show_progress, "iterating", options);
-
-    const Stopwatch packing;
-    const EllMatrix<T> a = in_ell(tile);
-    solution_.choice = {.tile = Internals::storage(a)->rows().largest_size(),
-                        .entries = static_cast<double>(a.entries()),
-                        .bytes = static_cast<double>(a.bytes()),
-                        .analysis_seconds = packing.seconds()};
+  Solution solve(bool show_progress) {
+    const ProgressLine progress = progress_of_steps(show_progress, "iterating", options_);
+    const ScaledMatrix<T> scaled(given_, weights());
+    const std::vector<int> exponents = scaled.exponents_for(b_);
+    scale_columns(b_, exponents);
+    scale_columns(x_, exponents);
+    IteratedMatrix<T> a(runtime_, problem_.a, method_, flags_.preconditioner, tile_,
+                        as_direct_ && method_ != Krylov::cg ? &scaled.weights() : nullptr);
+    solution_.choice = a.choice();
 
     const double flops_before = context_.workers().executed().flops;
     const Stopwatch watch;
-    const LinearOperator<T> preconditioner = preconditioner_for(a);
-    const auto step_on = [&] {
-      TileMatrix<T> x = a.view(x_.data(), n_, sides_, n_);
-      return iterate(method_, a, x, a.view(std::as_const(b_).data(), n_, sides_, n_), preconditioner,
-                     options);
-    };
-    Convergence& convergence = solution_.convergence.emplace(step_on());
+    as_direct_ ? refine(a, scaled) : meet_tolerance(a, scaled);
     solution_.seconds = watch.seconds();
     solution_.flops = context_.workers().executed().flops - flops_before;
     context_.communicator().sum({&solution_.flops, 1});
+    solution_.convergence = convergence_;
+    solution_.backward_error = errors_.given;
 
-    // Near the limits of precision, the solver's own residual can round to the right side of the tolerance.
-    if (!check()) {
-      options.tolerance /= 2;
-      options.max_iterations -= convergence.iterations;
-      Convergence more;
-      try {
-        more = step_on();
-      } catch (const NotConverged& short_of_half) {
-        more = short_of_half.convergence();
-      }
-      convergence.iterations += more.iterations;
-      convergence.history.insert(convergence.history.end(), more.history.begin() + 1, more.history.end());
-      if (!check())
-        throw NumericalFailure(
-            fmt::format("rounding leaves a residual of {:.1e} where {:g} is wanted; try a larger tolerance",
-                        convergence.residual, flags_.iteration.tolerance));
-    }
+    const double error = as_direct_ ? estimate_error(a, scaled) : 0;
+    const double lost = unscale_answers(x_, exponents);
+    if (!(lost <= (as_direct_ ? 0.1 : options_.tolerance))) throw_for_range();
+    if (as_direct_) solution_.digits = digits_for(std::max(error, lost));
     solution_.answer = file_of(x_, n_, sides_);
     return std::move(solution_);
   }
 
  private:
-  [[nodiscard]] EllMatrix<T> in_ell(Index tile) const {
-    std::vector<Index> rows;
-    std::vector<Index> columns;
-    std::vector<T> values;
-    context_.communicator().together([&] {
-      problem_.a.for_each_entry([&](Index i, Index j, Complex value) {
-        rows.push_back(i);
-        columns.push_back(j);
-        values.push_back(narrowed<T>(value));
-      });
-    });
-    return {runtime_, {SparseFormat::coordinate, n_, n_, rows, columns, 0, true}, values.data(), tile};
+  // Only a direct solve's checks need the columns' weights.
+  [[nodiscard]] Equilibration weights() const {
+    if (!as_direct_) return {row_weights_, std::vector<double>(n_, 1)};
+    return method_ == Krylov::cg ? unit_diagonal_weights(problem_.a)
+                                 : equilibration_by<T>(given_.row_norms, n_, n_);
   }
 
-  [[nodiscard]] LinearOperator<T> preconditioner_for(const EllMatrix<T>& a) const {
+  [[nodiscard]] std::vector<double> inverse_row_sizes() const {
+    std::vector<double> sizes = given_.row_norms(Join::maximum, Op::none, nullptr);
+    for (double& size : sizes) size = 1 / std::max(size == 0 ? 1 : size, std::numeric_limits<double>::min());
+    return sizes;
+  }
+
+  // Adds the steps to the total, also if they fail.
+  std::optional<NotConverged> step_on(IteratedMatrix<T>& a, const std::vector<T>& b, std::vector<T>& x,
+                                      double tolerance, double start = 1) {
+    IterativeOptions run = options_;
+    run.tolerance = tolerance;
+    run.max_iterations -= convergence_.iterations;
+    std::optional<NotConverged> stop;
+    Convergence more;
     try {
-      if (flags_.preconditioner == Preconditioner::none) return {};
-      if (flags_.preconditioner == Preconditioner::jacobi) return jacobi(a);
-      return flags_.preconditioner == Preconditioner::block_jacobi ? block_jacobi(a) : chebyshev(a);
-    } catch (const NumericalFailure& failure) {
-      throw NumericalFailure(fmt::format("{}; try another --preconditioner, such as none", failure.what()));
+      more = a.solve(b, x, Op::none, run);
+    } catch (const NotConverged& short_of_it) {
+      more = stop.emplace(short_of_it).convergence();
     }
+    convergence_.iterations += more.iterations;
+    for (std::size_t k = convergence_.history.empty() ? 0 : 1; k < more.history.size(); ++k)
+      convergence_.history.push_back(start * more.history[k]);
+    return stop;
   }
 
   // By the file's own entries, in extended precision.
-  bool check() {
-    const std::vector<T> r = residual_by_entries(problem_.a, context_.communicator(), x_, b_);
-    const double worst = solution_.convergence->residual = worst_residual(r, n_, b_, n_);
-    solution_.backward_error = worst_backward_error(
-        norm_by_entries(problem_.a, context_.communicator()), column_norms(Join::maximum, r, n_),
-        column_norms(Join::maximum, x_, n_), column_norms(Join::maximum, b_, n_));
-    if (std::isnan(solution_.backward_error)) throw_for_backward_error(solution_.backward_error);
-    return worst <= flags_.iteration.tolerance;
+  void check(const ScaledMatrix<T>& scaled) {
+    r_ = given_.residual(x_, b_);
+    convergence_.residual = worst_residual(r_, n_, b_, n_);
+    convergence_.scaled_residual = worst_residual(r_, n_, b_, n_, row_weights_);
+    errors_ = scaled.backward_errors(x_, r_, b_);
+    if (std::isnan(errors_.worst())) throw_for_backward_error(NAN);
+  }
+
+  void meet_tolerance(IteratedMatrix<T>& a, const ScaledMatrix<T>& scaled) {
+    const double tolerance = options_.tolerance;
+    const auto is_met = [&] {
+      check(scaled);
+      return convergence_.residual <= tolerance && convergence_.scaled_residual <= tolerance;
+    };
+    if (const std::optional<NotConverged> stop = step_on(a, b_, x_, tolerance)) throw NotConverged(*stop);
+    if (is_met()) return;
+    // Near the limits of precision, the solver's own residual can round to the right side of the tolerance.
+    step_on(a, b_, x_, std::max(tolerance / 2, smallest_tolerance));
+    if (!is_met())
+      throw NumericalFailure(fmt::format("rounding leaves {} where {:g} is wanted; try a larger tolerance",
+                                         describe_residual(convergence_, tolerance), tolerance));
+  }
+
+  // A random right-hand side has 1 / √n of its length along a null vector, and the residual would keep that.
+  [[nodiscard]] double rough_tolerance() const { return 1e-4 / std::sqrt(static_cast<double>(n_)); }
+
+  // Iterative refinement, with an iteration in the factor's place. It goes as far as it can.
+  void refine(IteratedMatrix<T>& a, const ScaledMatrix<T>& scaled) {
+    constexpr double wanted = largest_backward_error / 10;
+    constexpr double most_in_a_run = 1e-10;
+    std::optional<NotConverged> stop;
+    check(scaled);
+    convergence_.history = {convergence_.residual};
+    for (double before = HUGE_VAL; errors_.worst() > wanted && errors_.worst() < before / 2 &&
+                                   convergence_.iterations < options_.max_iterations;) {
+      // Zeros have a backward error of 1, whatever x will be.
+      before = convergence_.iterations == 0 ? HUGE_VAL : errors_.worst();
+      const Index steps = convergence_.iterations;
+      std::vector<T> step(x_.size());
+      drop_rounding_errors(r_, b_, wanted);
+      stop = step_on(a, r_, step, std::clamp(wanted / errors_.worst() / 4, most_in_a_run, 1e-2),
+                     convergence_.residual);
+      if (stop && stop->cause() == NotConverged::Cause::indefinite) throw NotConverged(*stop);
+      std::ranges::transform(x_, step, x_.begin(), std::plus{});
+      check(scaled);
+      if (convergence_.iterations == steps) break;
+    }
+    // The estimate of the error would need as much.
+    if (stop && errors_.worst() > rough_tolerance()) throw NotConverged(*stop);
+  }
+
+  // It also finds out whether A is singular, which b may hide.
+  double estimate_error(IteratedMatrix<T>& a, const ScaledMatrix<T>& scaled) {
+    // That of a quick search.
+    constexpr double shortfall = 10;
+    if (n_ == 0) return 0;
+    IterativeOptions roughly = options_;
+    roughly.tolerance = rough_tolerance();
+    roughly.progress = nullptr;
+    const HostSolve<T> solve = [&](std::vector<T>& columns, Op op) {
+      const std::vector<T> sides = std::exchange(columns, std::vector<T>(columns.size()));
+      a.solve(sides, columns, op, roughly);
+    };
+    const ErrorBound bound = error_bound(scaled, x_, r_, b_);
+    // In the ∞-norm, whose solves come in the same order as the bound's.
+    const WeightedInverse of_scaled{reciprocals(scaled.weights().rows), !given_.hermitian,
+                                    reciprocals(scaled.weights().columns)};
+    std::vector<double> norms;
+    try {
+      norms = estimate_norms({of_scaled, bound.inverse}, solve, Search::quick);
+    } catch (const NotConverged& stop) {
+      const std::string doubt = fmt::format(
+          "the matrix may be singular, since {} solves for this right-hand side but not for a random one",
+          name_of(method_));
+      if (!flags_.allow_singular)
+        throw NotConverged(doubt + ", so no digit of x can be vouched for", stop.cause(), stop.convergence());
+      report_singular(doubt, flags_, solution_);
+      return HUGE_VAL;
+    }
+    const double condition = scaled.norm() * norms[0];
+    const double error = shortfall * bound.factor * norms[1];
+    if (condition <= largest_condition<T> && digits_for(error) > 0) return error;
+    const std::string doubt =
+        condition > largest_condition<T>
+            ? describe_singularity(condition, largest_condition<T>)
+            : fmt::format(
+                  "{} reached a backward error of {:.1e} in {}, at a condition number of about {:.0e}",
+                  name_of(method_), errors_.worst(), format_count(convergence_.iterations, "step"),
+                  condition);
+    if (condition <= largest_condition<T> && !flags_.allow_singular)
+      throw NumericalFailure(doubt + ", so no digit of x can be vouched for");
+    report_singular(doubt, flags_, solution_);
+    return HUGE_VAL;
   }
 
   Runtime& runtime_;
@@ -126,10 +203,20 @@ class IteratedProblem {
   const Problem& problem_;
   const MatrixFlags& flags_;
   Krylov method_;
+  Index tile_;
+  /// Whether the user asked for a direct solve's quality, and not for a residual.
+  bool as_direct_ = flags_.method == Method::automatic && !flags_.has_tolerance;
   Index n_ = problem_.a.rows;
   Index sides_ = problem_.b ? problem_.b->columns : 1;
+  IterativeOptions options_ = flags_.iteration;
+  HostMatrix<T> given_ =
+      host_matrix_by_entries<T>(problem_.a, context_.communicator(), method_ == Krylov::cg);
+  std::vector<double> row_weights_ = inverse_row_sizes();
   std::vector<T> b_;
   std::vector<T> x_;
+  std::vector<T> r_;
+  Convergence convergence_;
+  BackwardErrors errors_;
   Solution solution_;
 };
 
@@ -146,7 +233,7 @@ ProgressLine progress_of_steps(bool wanted, std::string work, IterativeOptions& 
 template <class T>
 Solution iterate_and_check(Runtime& runtime, const Problem& problem, const MatrixFlags& flags,
                            const Attempt& attempt, Index tile, bool show_progress) {
-  return IteratedProblem<T>(runtime, problem, flags, attempt).solve(tile, show_progress);
+  return IteratedProblem<T>(runtime, problem, flags, attempt, tile).solve(show_progress);
 }
 
 #define TEGULA_INSTANTIATE(T)                                                                          \

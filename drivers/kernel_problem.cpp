@@ -98,6 +98,7 @@ Problem read_kernel(const MatrixFlags& flags, const Resources& resources, const 
   }
   FileMatrix a{
       n, n, name == Kernel::helmholtz, describe(kernel), points.decimal_comma, points.notes, points.checksum};
+  a.own = options.own;
   give_entries(kernel, a);
   std::vector<std::string> notes;
   if (flags.kernel.length && !has_length(name))
@@ -110,8 +111,8 @@ Problem read_kernel(const MatrixFlags& flags, const Resources& resources, const 
 }
 
 void require_tolerance(const MatrixFlags& flags, const Solution& solution) {
-  const bool holds = flags.kernel.has_tolerance ||
-                     (flags.method == Method::automatic && flags.precision != Precision::single);
+  const bool holds =
+      flags.has_tolerance || (flags.method == Method::automatic && flags.precision != Precision::single);
   if (!holds || solution.residual <= flags.iteration.tolerance) return;
   throw NumericalFailure(fmt::format(
       "{} reached a residual of {:.1e} where {:g} is wanted; rounding allows no less, so try {}",

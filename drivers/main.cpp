@@ -117,6 +117,11 @@ void add_solving_flags(CLI::App& command, CommonFlags& flags) {
   add_quiet_flag(command, flags);
 }
 
+void add_singular_flag(CLI::App& command, MatrixFlags& flags) {
+  command.add_flag("--allow-singular", flags.allow_singular,
+                   "Give a result with a warning even if no digit of it may be right");
+}
+
 CLI::App& add_matrix_command(CLI::App& program, const std::string& name, const std::string& help, Goal goal,
                              MatrixFlags& flags, CommonFlags& common, const Communicator& ranks) {
   CLI::App& command = *program.add_subcommand(name, help);
@@ -135,6 +140,7 @@ CLI::App& add_matrix_command(CLI::App& program, const std::string& name, const s
                                       : "This command needs double");
   add_named_value(command, "--ordering", ordering_names, flags.ordering,
                   "Treat A as sparse, and eliminate its rows in this order");
+  add_singular_flag(command, flags);
   add_grid(command, flags.grid);
   add_solving_flags(command, common);
   command.callback([&, goal] {
@@ -146,7 +152,8 @@ CLI::App& add_matrix_command(CLI::App& program, const std::string& name, const s
 
 CLI::Option* add_tolerance(CLI::App& command, MatrixFlags& flags) {
   return add_number(command, "--tol", flags.iteration.tolerance,
-                    "The residual to reach, relative to b; by default 1e-8");
+                    "The residual to reach, relative to b; by default 1e-8")
+      ->each([&flags](const std::string& /*value*/) { flags.has_tolerance = true; });
 }
 
 CLI::Option* add_most_steps(CLI::App& command, MatrixFlags& flags) {
@@ -190,9 +197,8 @@ void add_kernel(CLI::App& program, MatrixFlags& flags, CommonFlags& common, cons
   add_number(command, "--wavenumber", kernel.wavenumber, "For helmholtz");
   add_number(command, "--diagonal", kernel.diagonal, "Added to A's diagonal: a self-interaction or a nugget");
   add_sides(command, flags);
-  add_tolerance(command, flags)->each([&kernel](const std::string& /*value*/) {
-    kernel.has_tolerance = true;
-  });
+  add_tolerance(command, flags);
+  add_singular_flag(command, flags);
   add_named_value(command, "--method", kernel_method_names, flags.method,
                   "auto takes a dense factor for few points, and else ulv");
   add_named_value(command, "--precision", precision_names, flags.precision, "For a dense factor");

@@ -29,7 +29,11 @@ CommandRun run_on_hardware(const Problem& problem, const Machine& machine, const
   std::optional<TraceRecorder> recorder;
   if (common.trace) recorder.emplace(runtime, *common.trace);
   run.solution = solve_and_check(runtime, problem, flags, common.tile, show_progress);
-  if (recorder) recorder->finish();
+  try {
+    if (recorder) recorder->finish();
+  } catch (const Error&) {
+    run.trace_failure = std::current_exception();
+  }
   if (problem.kernel) require_tolerance(flags, run.solution);
   Context& context = *Internals::context(runtime);
   const TaskCounts& executed = context.workers().executed();
@@ -41,6 +45,18 @@ CommandRun run_on_hardware(const Problem& problem, const Machine& machine, const
   run.resources = context.resources();
   run.ranks = runtime.ranks();
   return run;
+}
+
+void print_outcome(const MatrixFlags& flags, const CommonFlags& common, const Problem& problem,
+                   const Machine& machine, const CommandRun& run) {
+  if (common.json) {
+    print_json(report_json(flags, problem, run));
+  } else if (!common.quiet) {
+    print_report(flags, problem, machine, run);
+  }
+  std::fflush(stdout);
+  for (const std::string& warning : run.solution.warnings)
+    fmt::print(stderr, "tegula: warning: {}: {}\n", printable(flags.matrix), warning);
 }
 
 }  // namespace
@@ -87,15 +103,8 @@ void run_on_matrix(const MatrixFlags& flags, const CommonFlags& common, const Co
   ranks.together([&] {
     if (speaks && flags.output) write_matrix(*flags.output, run.solution.answer);
   });
-  if (!speaks) return;
-  if (common.json) {
-    print_json(report_json(flags, problem, run));
-  } else if (!common.quiet) {
-    print_report(flags, problem, plan.machine, run);
-  }
-  std::fflush(stdout);
-  for (const std::string& warning : run.solution.warnings)
-    fmt::print(stderr, "tegula: warning: {}: {}\n", printable(flags.matrix), warning);
+  if (speaks) print_outcome(flags, common, problem, plan.machine, run);
+  if (run.trace_failure) std::rethrow_exception(run.trace_failure);
 }
 
 }  // namespace tegula::detail

@@ -129,6 +129,29 @@ void fetch_diagonal(FileMatrix& a, const Communicator& ranks) {
   std::ranges::sort(a.diagonal, {}, &Entry::row);
 }
 
+// Counts the entries too. With fewer than lines, one of the first lines is empty, so it looks no further.
+std::optional<std::string> find_empty_line(Problem& problem, const Communicator& ranks) {
+  enum : std::uint8_t { in_row = 1, in_column = 2 };
+  const FileMatrix& a = problem.a;
+  const Index lines = a.sparse ? std::min(a.rows, a.listed() + 1) : a.rows;
+  std::vector<std::uint8_t> seen;
+  Index entries = 0;
+  ranks.together([&] {
+    seen.resize(lines);
+    a.for_each_entry([&](Index i, Index j, Complex value) {
+      ++entries;
+      if (value != 0.0 && i < lines) seen[i] |= in_row;
+      if (value != 0.0 && j < lines) seen[j] |= in_column;
+    });
+  });
+  problem.entries = static_cast<double>(ranks.total(entries));
+  ranks.merge(seen);
+  const auto empty =
+      std::ranges::find_if(seen, [](std::uint8_t marks) { return marks != (in_row | in_column); });
+  if (empty == seen.end()) return std::nullopt;
+  return fmt::format("{} {}", (*empty & in_row) == 0 ? "row" : "column", empty - seen.begin() + 1);
+}
+
 }  // namespace
 
 Problem read_problem(const MatrixFlags& flags, const Resources& resources, const Communicator& ranks) {
@@ -149,10 +172,9 @@ Problem read_problem(const MatrixFlags& flags, const Resources& resources, const
     return problem;
   }
   join_shares(problem.a, ranks);
-  Index entries = 0;
-  ranks.together(
-      [&] { problem.a.for_each_entry([&](Index /*i*/, Index /*j*/, Complex /*value*/) { ++entries; }); });
-  problem.entries = static_cast<double>(ranks.total(entries));
+  // An iterative method that the user names may solve a singular system.
+  if (const auto line = find_empty_line(problem, ranks); line && !is_iterative(flags.method))
+    throw NumericalFailure(fmt::format("{}: the matrix is singular: {} is empty", flags.matrix, *line));
   if (problem.a.elsewhere) fetch_diagonal(problem.a, ranks);
   problem.mirror = mirror_of(problem.a, flags.matrix, flags.method, ranks);
   return problem;

@@ -73,12 +73,13 @@ void print_method(const MatrixFlags& flags, const CommandRun& run) {
             : fmt::format("the preconditioner {}", name_in(preconditioner_names, flags.preconditioner));
     return line("steps", fmt::format("{}, with {}", solution.convergence->iterations, help));
   }
-  if (solution.attempt.shaken && flags.precision == Precision::mixed)
-    return line("precision", "mixed fell back to double");
-  if (flags.precision != Precision::full) {
+  if (solution.attempt.precision == Precision::full && flags.precision != Precision::full)
+    return line("precision",
+                fmt::format("{} fell back to double", name_in(precision_names, flags.precision)));
+  if (solution.attempt.precision != Precision::full) {
     line("precision", solution.mixed
                           ? describe_mixed(*solution.mixed, solution.attempt.method, solution.rough)
-                          : "single: plain FP32 on a scaled matrix, and not refined");
+                          : "single: plain FP32 on a scaled matrix");
     return;
   }
   if (flags.goal == Goal::solve && run.tasks[1] > 0 && solution.choice.flops >= large_flops)
@@ -177,6 +178,10 @@ void print_hardware(const Machine& machine, const CommandRun& run) {
                    format_quantity(solution.flops / solution.seconds, "Flop/s"), run.tasks[0], run.tasks[1]));
 }
 
+std::string describe_digits(int digits) {
+  return fmt::format("trust {} of x, counted from its largest entry", format_count(digits, "digit"));
+}
+
 std::string describe_error(const Problem& problem, const Solution& solution) {
   if (problem.kernel) {
     const bool sampled = solution.compression && solution.checked_rows < problem.a.rows;
@@ -187,8 +192,9 @@ std::string describe_error(const Problem& problem, const Solution& solution) {
   }
   if (solution.convergence)
     return fmt::format(
-        "{:.1e} in the residual, relative to b, and {:.1e} backward; that of x can be far larger",
-        solution.convergence->residual, solution.backward_error);
+        "{:.1e} in the residual, relative to b, {:.1e} with the rows equilibrated, and {:.1e} backward; {}",
+        solution.convergence->residual, solution.convergence->scaled_residual, solution.backward_error,
+        solution.digits ? describe_digits(*solution.digits) : "that of x can be far larger");
   if (solution.diagonal_difference)
     return fmt::format("the diagonal is within {:.1e}, relatively, of sampled columns that were solved for",
                        *solution.diagonal_difference);
@@ -207,7 +213,7 @@ std::string describe_kind(const Problem& problem) {
 }
 
 std::string describe_determinant(const std::optional<Determinant>& determinant) {
-  if (!determinant) return "not given, as it needs a factor in double";
+  if (!determinant) return "not given, as it needs a stable factor in double";
   const Complex sign = determinant->sign;
   return fmt::format("{:.12g}{}", determinant->logarithm,
                      sign == 1.0    ? ""
@@ -237,10 +243,9 @@ void print_report(const MatrixFlags& flags, const Problem& problem, const Machin
   if (flags.goal != Goal::log_determinant) line("error", describe_error(problem, solution));
   if (solution.rcond) {
     line("rcond", fmt::format("about {:.1e}{}", *solution.rcond,
-                              flags.goal == Goal::solve
-                                  ? fmt::format("; trust {} of x, counted from its largest entry",
-                                                format_count(solution.digits, "digit"))
-                                  : ""));
+                              solution.digits ? "; " + describe_digits(*solution.digits) : ""));
+  } else if (solution.digits && !solution.convergence) {
+    line("digits", describe_digits(*solution.digits));
   }
   if (solution.compression && solution.determinant)
     line("logdet", fmt::format("approximately {:.7g} for log |det A|, by the compressed factor",
@@ -285,11 +290,13 @@ Json report_json(const MatrixFlags& flags, const Problem& problem, const Command
   }
   if (const std::optional<Determinant>& determinant = solution.determinant)
     report["logdet"] = determinant->logarithm;
+  if (solution.digits) report["digits"] = *solution.digits;
   if (const std::optional<Convergence>& convergence = solution.convergence) {
     report.update(solution.compression
                       ? compression_json(*solution.compression)
                       : Json{{"preconditioner", name_in(preconditioner_names, flags.preconditioner)},
-                             {"matrix_bytes", static_cast<Index>(choice.bytes)}});
+                             {"matrix_bytes", static_cast<Index>(choice.bytes)},
+                             {"scaled_residual", convergence->scaled_residual}});
     report.update({{"right_hand_sides", solution.answer.columns},
                    {"backward_error", solution.backward_error},
                    {"residual", convergence->residual},
@@ -312,13 +319,13 @@ Json report_json(const MatrixFlags& flags, const Problem& problem, const Command
     report["fallback"] =
         outcome->fallback == Fallback::none ? Json() : Json(name_in(fallback_names, outcome->fallback));
   }
-  if (solution.attempt.shaken && flags.precision == Precision::mixed) report["fallback"] = "failed check";
+  if (solution.attempt.precision == Precision::full && flags.precision == Precision::mixed)
+    report["fallback"] = "failed check";
   if (flags.goal == Goal::log_determinant) return report;
   report["backward_error"] = solution.backward_error;
   report["refinement_steps"] = solution.refinement_steps;
   if (flags.goal == Goal::solve) {
     report["right_hand_sides"] = solution.answer.columns;
-    report["digits"] = solution.digits;
   } else {
     report["entries"] = name_in(entries_names, flags.entries);
     if (solution.diagonal_difference) report["diagonal_difference"] = *solution.diagonal_difference;

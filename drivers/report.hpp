@@ -18,6 +18,8 @@ struct CommandRun {
   /// By each rank, in tiles.
   std::vector<Index> sent_bytes;
   bool left_gpus_out = false;
+  /// It is thrown once the answer has been delivered.
+  std::exception_ptr trace_failure;
 };
 
 void print_report(const MatrixFlags& flags, const Problem& problem, const Machine& machine,

@@ -26,8 +26,8 @@ struct Solution {
   std::optional<double> diagonal_difference;
   /// None without a factor that was kept.
   std::optional<double> rcond;
-  /// Of x, relative to its largest entry.
-  int digits = 0;
+  /// Of x, relative to its largest entry. An iteration that is held to a residual has none.
+  std::optional<int> digits;
   /// From an iterative method, with the residual of the final check.
   std::optional<Convergence> convergence;
   /// ‖b − A x‖₂ / ‖b‖₂, in the worst column.
@@ -41,6 +41,14 @@ struct Solution {
   /// Reasons to doubt an answer that passed its check.
   std::vector<std::string> warnings;
 };
+
+/// For the finding that a matrix is singular to working precision, or that x has no right digit. It throws
+/// Unsolvable, or gives a warning if the flags allow that.
+void report_singular(const std::string& finding, const MatrixFlags& flags, Solution& solution);
+
+[[noreturn]] inline void throw_for_range() {
+  throw Unsolvable("the answer overflows or underflows double precision; scale the system");
+}
 
 /// Reaches the goal by the first attempt that succeeds, and judges the answer against the matrix as it was
 /// given.

@@ -20,7 +20,8 @@ struct Refinement {
 };
 
 /// Corrects x, an answer to op(a) x = b, by a's factor until its backward error is at most 1e-14, or 1e-5 in
-/// single precision. It waits, and throws NumericalFailure if ten steps are not enough.
+/// single precision, in the system as given and as equilibrated. It waits. If ten steps are not enough, or a
+/// is singular to working precision, it throws NumericalFailure and leaves x as it was.
 template <Scalar T>
 Refinement refine(const TileMatrix<T>& a, const Factorization<T>& factor, TileMatrix<T>& x,
                   const TileMatrix<T>& b, Op op = Op::none);

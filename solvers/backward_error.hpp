@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <vector>
@@ -23,17 +24,38 @@ inline constexpr double largest_backward_error = 1e-14;
 
 inline constexpr double largest_backward_error_in_single = 1e-5;
 
-/// Calls `correct` until `measure` gives a backward error within the bound, and says how often. Throws if
-/// that does not come about.
-int refine_until(double bound, const auto& measure, const auto& correct) {
-  constexpr int most_steps = 10;
-  for (int steps = 0;; ++steps) {
-    const double error = measure();
-    if (error <= bound) return steps;
-    if (std::isnan(error) || steps == most_steps) throw_for_backward_error(error, bound);
-    correct();
+/// Those of an answer's worst column.
+struct BackwardErrors {
+  double given = 0;
+  /// In the system whose rows and columns are equilibrated.
+  double scaled = 0;
+  /// In the one whose rows alone are. The columns' weights can make a few entries of x outweigh all others.
+  double by_rows = 0;
+
+  /// The last can be out of refinement's reach, if the rows' sizes differ by more than 1 / ε.
+  [[nodiscard]] double required() const { return joined(Join::maximum, given, scaled); }
+  [[nodiscard]] double worst() const { return joined(Join::maximum, required(), by_rows); }
+};
+
+/// What the sums of magnitudes in a matrix's rows say.
+struct RowSums {
+  explicit RowSums(const std::vector<double>& sums) {
+    // Rows that are this near to the largest count as it does, so that rounding costs no step.
+    constexpr double near = 16;
+    for (const double sum : sums) largest = joined(Join::maximum, largest, sum);
+    if (std::ranges::all_of(sums, [&](double sum) { return !(near * sum < norm()); })) return;
+    for (const double sum : sums)
+      weights.push_back(std::clamp(1 / std::min(near * sum, norm()), std::numeric_limits<double>::min(),
+                                   1 / std::numeric_limits<double>::min()));
   }
-}
+
+  /// ‖A‖∞, or less if that overflows.
+  [[nodiscard]] double norm() const { return std::min(largest, std::numeric_limits<double>::max()); }
+
+  double largest = 0;
+  /// These equilibrate the rows. There are none if all count alike.
+  std::vector<double> weights;
+};
 
 /// Of each of the columns of length n, or of diag(weights) times each.
 template <class T>
@@ -45,11 +67,13 @@ std::vector<double> column_norms(Join join, const std::vector<T>& vectors, Index
   return norms;
 }
 
-/// ‖r‖₂ / ‖b‖₂ in the worst column. Those of r have `rows` entries, and those of b have n.
+/// ‖r‖₂ / ‖b‖₂ in the worst column. Those of r have `rows` entries, and those of b have n. Weights go with
+/// both.
 template <class T>
-double worst_residual(const std::vector<T>& r, Index rows, const std::vector<T>& b, Index n) {
-  const std::vector<double> of_r = column_norms(Join::hypotenuse, r, rows);
-  const std::vector<double> of_b = column_norms(Join::hypotenuse, b, n);
+double worst_residual(const std::vector<T>& r, Index rows, const std::vector<T>& b, Index n,
+                      const std::vector<double>& weights = {}) {
+  const std::vector<double> of_r = column_norms(Join::hypotenuse, r, rows, weights);
+  const std::vector<double> of_b = column_norms(Join::hypotenuse, b, n, weights);
   double worst = 0;
   for (std::size_t j = 0; j < of_r.size(); ++j)
     worst = joined(Join::maximum, worst, of_r[j] == 0 ? 0 : of_r[j] / of_b[j]);

@@ -2,10 +2,10 @@
 
 #include "tegula/core/pending.hpp"
 #include "tegula/solvers/arguments.hpp"
+#include "tegula/solvers/condition.hpp"
 #include "tegula/solvers/elimination.hpp"
 #include "tegula/solvers/factor_tiles.hpp"
 #include "tegula/solvers/substitution.hpp"
-#include "tegula/solvers/super_panels.hpp"
 #include "tegula/solvers/triangular.hpp"
 
 namespace tegula {
@@ -33,15 +33,13 @@ Cholesky<T> cholesky(const TileMatrix<T>& a) {
 
 template <Scalar T>
 Future<double> log_determinant(const TileMatrix<T>& a) {
-  const Tiles<T> given = triangle_of(a);
-  // By super-panels, finished columns stay until the rest of the front has had them.
-  const double front = largest_front(given.lower());
-  const Tiles<T> l = writable_copy(given, front > working_bytes_of_all(*given.context()) ? 2 * front : front);
-  // Destroying the tiles here might wait for them.
-  Future<double> result =
-      mapped(factor_lower(l.lower()), [l](const Determinant& of_l) { return of_l.logarithm; });
-  given.storage().outlast(l.storage().lineage());
-  return result;
+  return mapped(stream_cholesky(a), [](const Streamed& streamed) {
+    // With a unit diagonal, an eigenvalue near 0 needs a row whose magnitudes add up to 2.
+    const double condition = 2 * streamed.inverse_norm;
+    if (!(condition <= largest_condition<T>))
+      throw NumericalFailure(describe_singularity(condition, largest_condition<T>));
+    return streamed.log_determinant;
+  });
 }
 
 template <Scalar T>

@@ -26,7 +26,7 @@ template <Scalar T>
 Cholesky<T> cholesky(const TileMatrix<T>& a);
 
 /// log det A without keeping a factor. If A is read-only, each column of tiles is freed once it is
-/// eliminated.
+/// eliminated. The result throws NumericalFailure if A is singular to working precision.
 template <Scalar T>
 Future<double> log_determinant(const TileMatrix<T>& a);
 

@@ -3,7 +3,9 @@
 #include "tegula/codelets/dense.hpp"
 #include "tegula/codelets/rough.hpp"
 #include "tegula/codelets/unpivoted.hpp"
-#include "tegula/solvers/arguments.hpp"
+#include "tegula/core/pending.hpp"
+#include "tegula/solvers/factor_tiles.hpp"
+#include "tegula/solvers/inverse_probes.hpp"
 #include "tegula/solvers/own_updates.hpp"
 #include "tegula/solvers/pivots.hpp"
 #include "tegula/solvers/super_panels.hpp"
@@ -24,8 +26,10 @@ Priority nearness_to_critical_path(const Tiles<T>& a, TileIndex k, TilePosition 
 template <class T>
 class Elimination {
  public:
-  Elimination(const char* name, const Tiles<T>& a, bool by_panels, ColumnFiller fill)
+  Elimination(const char* name, const Tiles<T>& a, bool by_panels, ColumnFiller fill,
+              InverseProbes<T>* probes = nullptr)
       : a_(a),
+        probes_(probes),
         panels_(a, by_panels),
         fill_(std::move(fill)),
         filled_(a.columns().count(), !fill_),
@@ -62,6 +66,7 @@ class Elimination {
   void step(TileIndex k) {
     if (panels_.contains(k)) {
       factor_diagonal(k);
+      if (probes_ != nullptr) probes_->solve(flow_, a_, k);
       for (const TileIndex i : a_.below(k))
         flow_.submit(trsm<T>, Side::right, Triangle::upper, a_(k, k).adjoint(), a_(i, k));
     }
@@ -111,7 +116,9 @@ class Elimination {
       flow_.submit(herk<T, Factor>, Real<T>{-1}, l(j, k), Real<T>{1}, a_(j, j));
       for (const TileIndex i : own_.below(k, j))
         flow_.submit(gemm<T, Factor>, T{-1}, l(i, k), l(j, k).adjoint(), T{1}, a_(i, j));
+      if (probes_ != nullptr) probes_->update(flow_, a_, j, k);
     }
+    if (probes_ != nullptr && panels_.contains(a_.column(k).back())) probes_->release(flow_, k);
     const bool must_make_way = panels_.contains(k) && !panels_.is_last();
     for (const TileIndex i : a_.column(k)) {
       if (must_make_way) flow_.send_to_host(a_(i, k));
@@ -121,6 +128,7 @@ class Elimination {
   }
 
   const Tiles<T>& a_;
+  InverseProbes<T>* probes_;
   SuperPanels<T> panels_;
   ColumnFiller fill_;
   std::vector<bool> filled_;
@@ -150,12 +158,32 @@ Future<Determinant> factor_lower(const Tiles<T>& a, std::optional<TileIndex> rou
 }
 
 template <class T>
+Future<Streamed> stream_cholesky(const TileMatrix<T>& a) {
+  const Tiles<T> given = triangle_of(a);
+  // By super-panels, finished columns stay until the rest of the front has had them.
+  const double front = largest_front(given.lower());
+  const Tiles<T> l =
+      writable_copy(given, front > working_bytes_of_all(*given.context()) ? 2 * front : front).lower();
+  InverseProbes<T> probes(l);
+  const ColumnFiller draw = [&](Flow& flow, TileIndex j) { probes.draw(flow, l, j); };
+  // Destroying the tiles here might wait for them.
+  Future<Streamed> result =
+      mapped(Elimination<T>("cholesky", l, true, draw, &probes).run_definite(std::nullopt, std::nullopt),
+             [l, probes](const Determinant& of_l) {
+               return Streamed{of_l.logarithm, probes.inverse_norm()};
+             });
+  given.storage().outlast(l.storage().lineage());
+  return result;
+}
+
+template <class T>
 Future<Determinant> factor_lower_indefinite(const Tiles<T>& a, Orientation mirror) {
   const Tiles<T> w = a.alike({.window = a.largest_column() * sizeof(T)});
   return Elimination<T>("ldl", a, false, nullptr).run_indefinite(w, mirror);
 }
 
 #define TEGULA_INSTANTIATE(T)                                                         \
+  template Future<Streamed> stream_cholesky(const TileMatrix<T>&);                    \
   template Tiles<T> triangle_of(const TileMatrix<T>&);                                \
   template Future<Determinant> factor_lower_indefinite(const Tiles<T>&, Orientation); \
   template Future<Determinant> factor_lower(const Tiles<T>&, std::optional<TileIndex>, const ColumnFiller&);

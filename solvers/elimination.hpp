@@ -26,8 +26,19 @@ template <class T>
 Future<Determinant> factor_lower(const Tiles<T>& a, std::optional<TileIndex> rough_from = std::nullopt,
                                  const ColumnFiller& fill = nullptr);
 
-/// The same for a = l d lᵀ or a = l d lᴴ, whichever `mirror` makes of l, with d in place of l's unit
-/// diagonal.
+/// What a Cholesky factorization leaves if it keeps no factor.
+struct Streamed {
+  double log_determinant = 0;
+  /// An estimate of ‖S⁻¹‖₂, for A scaled to the unit diagonal S.
+  double inverse_norm = 0;
+};
+
+/// Submits one of a. If a is read-only, each column of tiles is freed once it is eliminated.
+template <class T>
+Future<Streamed> stream_cholesky(const TileMatrix<T>& a);
+
+/// What factor_lower does, for a = l d lᵀ or a = l d lᴴ, whichever `mirror` makes of l, with d in place of
+/// l's unit diagonal.
 template <class T>
 Future<Determinant> factor_lower_indefinite(const Tiles<T>& a, Orientation mirror);
 

@@ -108,7 +108,7 @@ TileMatrix<T> vectors_for(const EllStorage<T>& a, Index length, Index count,
     checked = source();
   });
   const double tiles = std::ceil(static_cast<double>(length) / static_cast<double>(a.blocks().block) + 1) *
-                       std::ceil(static_cast<double>(count) / RowBlocks::tile_columns + 1);
+                       static_cast<double>(divided_up(count, a.blocks().tile_columns(count)) + 1);
   a.context()->require_room(tiles * bytes_per_tile / a.blocks().ranks);
   return Internals::make<TileMatrix<T>>(
       Tiles<T>::from(a.context(), a.blocks().vectors(length, count), Structure::general, std::move(checked)));

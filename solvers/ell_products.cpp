@@ -1,6 +1,7 @@
 #include "tegula/solvers/ell_products.hpp"
 
 #include "tegula/codelets/ell.hpp"
+#include "tegula/codelets/probes.hpp"
 #include "tegula/solvers/arguments.hpp"
 #include "tegula/solvers/multiplication.hpp"
 #include "tegula/tiles/ell_storage.hpp"
@@ -58,6 +59,15 @@ void detail::submit_multiply(T alpha, const EllStorage<T>& a, const Tiles<T>& x,
       y, [&](const Tiles<T>& result) { multiply_blocks(alpha, a, a.blocks().cut(x), beta, result); });
 }
 
+template <class T>
+Tiles<T> detail::largest_in_rows(const EllStorage<T>& a) {
+  auto column = Tiles<T>::zeros(a.context(), a.blocks().vectors(a.rows().entries(), 1));
+  Flow flow(*a.context(), "norm");
+  for (const TileIndex k : column.tile_rows())
+    flow.submit(LargestInRows<T>{}, a.summaries()[number(k)].shape, a.indices(k), a.values(k), column(k, {}));
+  return column;
+}
+
 template <Scalar T>
 void multiply(std::type_identity_t<T> alpha, const EllMatrix<T>& a, const TileMatrix<T>& x,
               std::type_identity_t<T> beta, TileMatrix<T>& y) {
@@ -87,6 +97,7 @@ TileMatrix<T> diagonal(const EllMatrix<T>& a) {
 #define TEGULA_INSTANTIATE(T)                                                                          \
   template void detail::submit_multiply(T, const EllStorage<T>&, const Tiles<T>&, T, const Tiles<T>&); \
   template void multiply<T>(T, const EllMatrix<T>&, const TileMatrix<T>&, T, TileMatrix<T>&);          \
+  template Tiles<T> detail::largest_in_rows(const EllStorage<T>&);                                     \
   template TileMatrix<T> diagonal(const EllMatrix<T>&);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE

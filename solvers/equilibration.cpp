@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "tegula/solvers/arguments.hpp"
-#include "tegula/solvers/scaling.hpp"
+#include "tegula/solvers/scaled_matrix.hpp"
 
 namespace tegula {
 
@@ -17,7 +17,8 @@ namespace {
 template <class T>
 class Balance {
  public:
-  explicit Balance(Tiles<T> a) : a_(std::move(a)) {}
+  Balance(const RowMeasure& measure, Index rows, Index columns)
+      : measure_(measure), weights_{std::vector<double>(rows, 1), std::vector<double>(columns, 1)} {}
 
   /// Takes the largest entry of each row, and then of each column, to 1; or the other way round.
   void one_by_one(Orientation first) {
@@ -39,11 +40,7 @@ class Balance {
   [[nodiscard]] const Equilibration& weights() const { return weights_; }
 
   [[nodiscard]] bool was_mild() const {
-    const auto is_even = [](const std::vector<double>& weights) {
-      constexpr double widest_ratio = 1e3;
-      return weights.empty() || std::ranges::max(weights) <= widest_ratio * std::ranges::min(weights);
-    };
-    return !saw_zero_ && is_even(weights_.rows) && is_even(weights_.columns);
+    return !saw_zero_ && !are_uneven(weights_.rows) && !are_uneven(weights_.columns);
   }
 
   /// The power of two by which the weights multiply the determinant.
@@ -56,8 +53,7 @@ class Balance {
 
  private:
   [[nodiscard]] std::vector<double> largest_in(Orientation side) const {
-    const Scaling<T> scaling = Scaling<T>(a_, weights_).seen(side);
-    return row_norms_of(a_.seen(side), Join::maximum, &scaling);
+    return measure_(Join::maximum, side.transposed ? Op::transpose : Op::none, &weights_);
   }
 
   // Divides each weight by about this root of its line's size. Both it and its reciprocal stay in range.
@@ -74,9 +70,8 @@ class Balance {
     return weights != before;
   }
 
-  Tiles<T> a_;
-  Equilibration weights_{std::vector<double>(a_.rows().entries(), 1),
-                         std::vector<double>(a_.columns().entries(), 1)};
+  const RowMeasure& measure_;
+  Equilibration weights_;
   /// It may have underflowed.
   bool saw_zero_ = false;
 };
@@ -85,20 +80,27 @@ class Balance {
 
 // A sparse matrix has many balanced scalings. The one with the largest determinant is the farthest from
 // singular.
-template <Scalar T>
-Equilibration equilibration(const TileMatrix<T>& a) {
-  Balance<T> by_rows(input(a));
+template <class T>
+Equilibration detail::equilibration_by(const RowMeasure& measure, Index rows, Index columns) {
+  Balance<T> by_rows(measure, rows, columns);
   by_rows.one_by_one({});
   if (by_rows.was_mild()) return by_rows.weights();
-  Balance<T> by_columns(input(a));
+  Balance<T> by_columns(measure, rows, columns);
   by_columns.one_by_one(as_transpose);
-  Balance<T> by_both(input(a));
+  Balance<T> by_both(measure, rows, columns);
   by_both.both_at_once();
   const std::array candidates{&by_rows, &by_columns, &by_both};
   return std::ranges::max(candidates, {}, &Balance<T>::gain)->weights();
 }
 
-#define TEGULA_INSTANTIATE(T) template Equilibration equilibration(const TileMatrix<T>&);
+template <Scalar T>
+Equilibration equilibration(const TileMatrix<T>& a) {
+  return equilibration_by<T>(row_measure_of(input(a)), a.rows(), a.columns());
+}
+
+#define TEGULA_INSTANTIATE(T)                                                          \
+  template Equilibration detail::equilibration_by<T>(const RowMeasure&, Index, Index); \
+  template Equilibration equilibration(const TileMatrix<T>&);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
 

@@ -144,15 +144,6 @@ double sampled_norm(const Clustered<T>& a) {
 }
 
 template <class T>
-std::vector<T> whole_of(const Tiles<T>& x) {
-  std::vector<T> whole;
-  x.context()->communicator().together([&] { whole.resize(x.rows().entries() * x.columns().entries()); });
-  as_matrix(x.rows().reordered() ? recut(x, Partition(x.rows().starts()), x.columns()) : x)
-      .copy_to(whole.data(), x.rows().entries());
-  return whole;
-}
-
-template <class T>
 std::vector<T> exact_product(const KernelMatrix<T>& a, const std::vector<T>& x) {
   const KernelSource<T>& source = *Internals::storage(a);
   const Clustered<T> clustered(source, UlvOptions{}.leaf);
@@ -166,8 +157,7 @@ std::vector<T> exact_product(const KernelMatrix<T>& a, const std::vector<T>& x) 
   template bool has_cheap_rows(const Context&, const KernelFunction<T>&, Index);                   \
   template std::vector<T> exact_rows(const Clustered<T>&, std::span<const Site>, const Tiles<T>&); \
   template double sampled_norm(const Clustered<T>&);                                               \
-  template std::vector<T> exact_product(const KernelMatrix<T>&, const std::vector<T>&);            \
-  template std::vector<T> whole_of(const Tiles<T>&);
+  template std::vector<T> exact_product(const KernelMatrix<T>&, const std::vector<T>&);
 TEGULA_FOR_EACH_DOUBLE(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
 

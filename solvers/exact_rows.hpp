@@ -47,8 +47,4 @@ std::vector<T> exact_product(const KernelMatrix<T>& a, const std::vector<T>& x);
 template <class T>
 double sampled_norm(const Clustered<T>& a);
 
-/// All of x, in the user's order, on every rank. It waits.
-template <class T>
-std::vector<T> whole_of(const Tiles<T>& x);
-
 }  // namespace tegula::detail

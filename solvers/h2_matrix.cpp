@@ -7,6 +7,7 @@
 #include "tegula/solvers/backward_error.hpp"
 #include "tegula/solvers/exact_rows.hpp"
 #include "tegula/solvers/h2_product.hpp"
+#include "tegula/solvers/host_vectors.hpp"
 #include "tegula/solvers/iteration_checks.hpp"
 #include "tegula/solvers/iterative.hpp"
 #include "tegula/solvers/ulv.hpp"

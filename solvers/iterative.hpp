@@ -10,11 +10,12 @@
 
 namespace tegula {
 
-/// CG is for a Hermitian positive definite matrix and preconditioner. The others take any.
+/// CG is for a Hermitian matrix and preconditioner that are positive or negative definite. The others take
+/// any.
 enum class Krylov { cg, gmres, bicgstab };
 
 struct IterativeOptions {
-  /// For ‖b − A x‖₂ / ‖b‖₂, in each column.
+  /// For ‖b − A x‖₂ / ‖b‖₂ in each column, and for the same with each row divided by its size in A.
   double tolerance = 1e-8;
   Index max_iterations = 10000;
   /// GMRES's steps between restarts. It keeps two vectors for each.
@@ -30,6 +31,8 @@ struct Convergence {
   double residual = 0;
   /// That of the guess, and then of each step as the method's recurrence has it.
   std::vector<double> history;
+  /// That of x with each row divided by its size in A.
+  double scaled_residual = 0;
 };
 
 class NotConverged : public NumericalFailure {
@@ -49,7 +52,7 @@ class NotConverged : public NumericalFailure {
   std::shared_ptr<const Convergence> convergence_;
 };
 
-/// Improves the guess in x until the true residual of a x = b meets the tolerance, and waits. If it throws
+/// Improves the guess in x until both true residuals of a x = b meet the tolerance, and waits. If it throws
 /// NotConverged, x is the best answer that it checked.
 template <DoubleScalar T>
 Convergence iterate(Krylov method, const std::type_identity_t<LinearOperator<T>>& a, TileMatrix<T>& x,

@@ -7,6 +7,11 @@
 namespace tegula::detail {
 namespace {
 
+template <class T>
+const Tiles<T>* weights_of(const Iteration<T>& iteration) {
+  return iteration.weights ? &*iteration.weights : nullptr;
+}
+
 // M x, which is in `room` unless M is the identity.
 template <class T>
 const Tiles<T>& preconditioned(const Iteration<T>& iteration, const Tiles<T>& x, const Tiles<T>& room) {
@@ -26,8 +31,8 @@ class ConjugateGradients {
  public:
   explicit ConjugateGradients(Iteration<T> iteration) : iteration_(std::move(iteration)) {}
 
-  std::optional<Tiles<T>> operator()() {
-    const auto& [multiply, precondition, x, r, sweep] = iteration_;
+  Step<T> operator()() {
+    const auto& [multiply, precondition, x, r, sweep, weights] = iteration_;
     // The last step's update of x may still be held, and reads the old one.
     std::swap(rz_, old_rz_);
     if (std::exchange(started_, true)) {
@@ -42,9 +47,8 @@ class ConjugateGradients {
     multiply(p_, q_);
     pq_ = scalars_for(x);
     sweep->dot(p_, q_, pq_);
-    sweep->combine({1, &rz_, &pq_}, p_, {1}, x);
     sweep->combine({-1, &rz_, &pq_}, q_, {1}, r);
-    return pq_;
+    return {[this] { iteration_.sweep->combine({1, &rz_, &pq_}, p_, {1}, iteration_.x); }, pq_};
   }
 
  private:
@@ -66,15 +70,15 @@ class Gmres {
  public:
   Gmres(Iteration<T> iteration, int length) : iteration_(std::move(iteration)), length_(length) {}
 
-  std::optional<Tiles<T>> operator()() {
-    const auto& [multiply, precondition, x, r, sweep] = iteration_;
+  Step<T> operator()() {
+    const auto& [multiply, precondition, x, r, sweep, weights] = iteration_;
     if (j_ == 0) normalize(r, g_, column(0).basis);
     const Column& now = column(j_);
     const Column& next = column(j_ + 1);
     precondition_into(iteration_, now.basis, now.direction);
     multiply(now.direction, w_);
     for (int i = 0; i <= j_; ++i) {
-      sweep->dot(column(i).basis, w_, column(i).h);
+      sweep->dot(column(i).basis, w_, column(i).h, weights_of(iteration_));
       sweep->combine({-1, &column(i).h}, column(i).basis, {1}, w_);
     }
     normalize(w_, next.h, next.basis);
@@ -83,10 +87,9 @@ class Gmres {
     for (int i = 0; i < j_; ++i) sweep->combine({-1, &column(i).h}, column(i).direction, {1}, now.direction);
     sweep->combine({1, nullptr, &pivot_}, now.direction, {0}, w_);
     std::swap(column(j_).direction, w_);
-    sweep->combine({1, &step_}, now.direction, {1}, x);
     sweep->combine({1, &spare_}, next.basis, {1, &squared_sine_}, r);
     j_ = (j_ + 1) % length_;
-    return std::nullopt;
+    return {[this, &now] { iteration_.sweep->combine({1, &step_}, now.direction, {1}, iteration_.x); }};
   }
 
  private:
@@ -108,7 +111,7 @@ class Gmres {
   }
 
   void normalize(const Tiles<T>& vector, const Tiles<T>& length, const Tiles<T>& unit) const {
-    iteration_.sweep->length(vector, length);
+    iteration_.sweep->length(vector, length, weights_of(iteration_));
     iteration_.sweep->combine({1, nullptr, &length}, vector, {0}, unit);
   }
 
@@ -155,12 +158,14 @@ class Gmres {
 template <class T>
 class StabilizedBiconjugateGradients {
  public:
+  // The usual shadow is the first residual. If only rows of the identity had one, all later ones would be
+  // orthogonal to it. A random one does as well elsewhere.
   explicit StabilizedBiconjugateGradients(Iteration<T> iteration) : iteration_(std::move(iteration)) {
-    iteration_.sweep->combine({1}, iteration_.r, {0}, shadow_);
+    if (iteration_.weights) iteration_.sweep->combine({1}, shadow_, {0}, shadow_, weights_of(iteration_));
   }
 
-  std::optional<Tiles<T>> operator()() {
-    const auto& [multiply, precondition, x, r, sweep] = iteration_;
+  Step<T> operator()() {
+    const auto& [multiply, precondition, x, r, sweep, weights] = iteration_;
     sweep->dot(shadow_, r, rho_);
     if (std::exchange(started_, true)) {
       sweep->combine({-1}, v_, {1, &tt_, &tr_}, p_);
@@ -171,21 +176,22 @@ class StabilizedBiconjugateGradients {
     const Tiles<T>& y = preconditioned(iteration_, p_, room_);
     multiply(y, v_);
     sweep->dot(shadow_, v_, sigma_);
-    sweep->combine({1, &rho_, &sigma_}, y, {1}, x);
+    sweep->combine({1, &rho_, &sigma_}, y, {0}, move_);
     sweep->combine({-1, &rho_, &sigma_}, v_, {1}, r);
 
     const Tiles<T>& z = preconditioned(iteration_, r, room_);
     multiply(z, t_);
-    sweep->dot(t_, r, tr_);
-    sweep->dot(t_, t_, tt_);
-    sweep->combine({1, &tr_, &tt_}, z, {1}, x);
+    sweep->dot(t_, r, tr_, weights_of(iteration_));
+    sweep->dot(t_, t_, tt_, weights_of(iteration_));
+    sweep->combine({1, &tr_, &tt_}, z, {1}, move_);
     sweep->combine({-1, &tr_, &tt_}, t_, {1}, r);
-    return std::nullopt;
+    return {[this] { iteration_.sweep->combine({1}, move_, {1}, iteration_.x); }};
   }
 
  private:
   Iteration<T> iteration_;
-  Tiles<T> shadow_ = iteration_.x.alike();
+  Tiles<T> shadow_ = random_like(iteration_.x);
+  Tiles<T> move_ = iteration_.x.alike();
   Tiles<T> p_ = iteration_.x.alike();
   Tiles<T> v_ = iteration_.x.alike();
   Tiles<T> t_ = iteration_.x.alike();

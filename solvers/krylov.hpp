@@ -27,18 +27,28 @@ struct Iteration {
   /// If it holds operations back, the two operators must submit those first, or add their own to them. So
   /// must whoever reads x or r after a step.
   std::shared_ptr<Sweep<T>> sweep = std::make_shared<Sweep<T>>(Fusion::of_tiles);
+  /// If set, GMRES and BiCGStab reduce the residual with these weights on its rows. CG needs none.
+  std::optional<Tiles<T>> weights = std::nullopt;
 };
 
-/// Each call submits one step. One of CG gives the scalars pᴴ A p, of which a negative one shows that A is
-/// indefinite.
+/// A step that has been submitted, but for its change to x. So a caller who finds that the one before it was
+/// enough still has that one's x.
 template <class T>
-using Stepper = std::function<std::optional<Tiles<T>>()>;
+struct Step {
+  /// Submits that change. It is due before the next step.
+  std::function<void()> move_x;
+  /// CG's scalars pᴴ A p, which keep their signs if A is definite.
+  std::optional<Tiles<T>> curvatures = std::nullopt;
+};
+
+template <class T>
+using Stepper = std::function<Step<T>()>;
 
 /// Workers would idle while the caller looks at a step, so it submits the next first if that is likely to be
 /// needed. `errors` are those of the steps so far, after a start from 1.
 std::size_t steps_in_flight(const std::vector<double>& errors, double tolerance);
 
-/// For a Hermitian positive definite operator and preconditioner.
+/// For a Hermitian definite operator and preconditioner.
 template <class T>
 Stepper<T> conjugate_gradients(Iteration<T> iteration);
 

@@ -24,7 +24,9 @@ LinearOperator<T>::LinearOperator(const EllMatrix<T>& a) {
       submit_multiply<T>(1, *storage, x, 0, y);
     };
   };
-  *this = LinearOperator(OperatorSource<T>{bind, a.rows(), Internals::storage(a)->blocks()});
+  *this = LinearOperator(
+      OperatorSource<T>{bind, a.rows(), Internals::storage(a)->blocks(),
+                        [storage = Internals::storage(a)] { return largest_in_rows(*storage); }});
 }
 
 template <DoubleScalar T>

@@ -43,7 +43,7 @@ class LinearOperator {
 
 // Preconditioners. Each waits, and throws NumericalFailure with the row if what it must invert is singular.
 
-/// The inverse of a's diagonal.
+/// The inverse of a's diagonal, with its row's largest magnitude in place of a zero.
 template <DoubleScalar T>
 LinearOperator<T> jacobi(const EllMatrix<T>& a);
 

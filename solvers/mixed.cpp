@@ -2,8 +2,11 @@
 #include "tegula/core/context.hpp"
 #include "tegula/solvers/arguments.hpp"
 #include "tegula/solvers/cholesky.hpp"
+#include "tegula/solvers/condition.hpp"
+#include "tegula/solvers/factor_checks.hpp"
+#include "tegula/solvers/host_refinement.hpp"
+#include "tegula/solvers/host_vectors.hpp"
 #include "tegula/solvers/mixed_solver.hpp"
-#include "tegula/solvers/norms.hpp"
 #include "tegula/solvers/vectors.hpp"
 #include "tegula/tiles/recut.hpp"
 
@@ -42,10 +45,19 @@ double first_shift(Updates updates, const Partition& rows, Index bad_row) {
 }
 
 template <class T>
+std::vector<double> real_parts(const Tiles<T>& column) {
+  std::vector<double> parts;
+  for (const T entry : whole_of(column)) parts.push_back(std::real(entry));
+  return parts;
+}
+
+template <class T>
 typename Refiner<T>::Method method_for(Definite definite) {
-  if (definite == Definite::no) return weighted_gmres<T>;
-  return [](const Iteration<T>& iteration, const Scaling<T>& /*scaling*/) {
-    return conjugate_gradients(iteration);
+  return [definite](Iteration<T> iteration, const Scaling<T>& scaling) {
+    constexpr int steps_between_restarts = 30;
+    iteration.weights = scaling.rows;
+    return definite == Definite::yes ? conjugate_gradients(iteration)
+                                     : gmres(iteration, steps_between_restarts);
   };
 }
 
@@ -57,21 +69,28 @@ Updates detail::updates_for(const Context& context, const Partition& cuts) {
 }
 
 template <class T>
-MixedSolver<T>::MixedSolver(TileMatrix<T>&& a, Definite definite, std::optional<Updates> updates)
+MixedSolver<T>::MixedSolver(TileMatrix<T>&& a, Definite definite, std::optional<Updates> updates, Judge judge)
     : definite_(definite),
+      judge_(judge),
       a_(part_to_factor(a, definite)),
       matrix_(std::move(a)),
       updates_(updates.value_or(updates_for(*a_.context(), a_.rows()))),
       scaling_(scaling_for(a_, definite)),
       single_(std::in_place, a_, definite, scaling_, updates_) {
-  norm_of(Op::none);
+  norms_of(Op::none);
 }
 
 template <class T>
-Future<double>& MixedSolver<T>::norm_of(Op op) {
-  const bool of_transpose = op != Op::none && !is_hermitian(a_.structure());
-  std::optional<Future<double>>& known = norms_.at(of_transpose ? 1 : 0);
-  return known ? *known : known.emplace(norm(as_matrix(a_), of_transpose ? Norm::one : Norm::infinity));
+MatrixNorms<T>& MixedSolver<T>::norms_of(Op op) {
+  if (is_hermitian(a_.structure()) && (op == Op::adjoint || !is_complex<T>)) op = Op::none;
+  const Orientation seen = orientation_of<T>(op);
+  return norms_.try_emplace(op, a_.seen(seen), scaling_.seen(seen)).first->second;
+}
+
+template <class T>
+ScaledMatrix<T> MixedSolver<T>::scaled_matrix(Op op) {
+  const Scaling<T>& scaling = norms_of(op).scaling();
+  return {host_matrix_of(norms_of(op).matrix()), {real_parts(scaling.rows), real_parts(scaling.columns)}};
 }
 
 template <class T>
@@ -92,11 +111,16 @@ void MixedSolver<T>::give_up(Fallback cause) {
 
 template <class T>
 bool MixedSolver<T>::solve_by_single(Refiner<T>& refiner, Op op) {
+  const auto method = method_for<T>(definite_);
+  const Operator<T> roughly = [&](const Tiles<T>& r, const Tiles<T>& z) { single_->apply(r, z, op); };
+  const Tiles<T>& answer = refiner.answer();
   try {
-    if (refiner.refine(
-            method_for<T>(definite_), [&](const Tiles<T>& r, const Tiles<T>& z) { single_->apply(r, z, op); },
-            step_budget(a_, refiner.answer().columns().entries())))
-      return true;
+    const bool solved = refiner.refine(method, roughly, step_budget(a_, answer.columns().entries()));
+    if (solved && is_in_doubt_)
+      is_in_doubt_ = !solves_at_random(norms_of(op), method, roughly,
+                                       zeros_cut_as(answer, answer.rows(), Partition::uniform(1, 1)),
+                                       step_budget(a_, 1));
+    if (solved && !is_in_doubt_) return true;
     give_up(refiner.indefinite() ? Fallback::negative_curvature : Fallback::slow_progress);
   } catch (const NotPositiveDefinite& failure) {
     retry(failure.row());
@@ -112,6 +136,13 @@ void MixedSolver<T>::solve_by_double(Refiner<T>& refiner, Op op) {
   constexpr double few_steps = 5;
   if (!exact_ && definite_ == Definite::yes) exact_ = cholesky(matrix_);
   if (!exact_) exact_ = lu(matrix_, equilibration(matrix_));
+  if (is_in_doubt_ && judge_ == Judge::solver) {
+    // A bad pivot is the better message, and leaves no weights.
+    exact_->factor().wait();
+    require_nonsingular(scaled_matrix(Op::none), host_solve_of(*exact_),
+                        {largest_condition<T>, 1, definite_ == Definite::yes});
+    is_in_doubt_ = false;
+  }
   const Operator<T> exactly = [&](const Tiles<T>& r, const Tiles<T>& z) {
     combine<T>({1}, r, {0}, z);
     auto sides = as_matrix(z);
@@ -119,16 +150,16 @@ void MixedSolver<T>::solve_by_double(Refiner<T>& refiner, Op op) {
   };
   refiner.solve_by(exactly);
   if (!(refiner.check() <= largest_backward_error) &&
-      !refiner.refine(method_for<T>(definite_), exactly, few_steps))
-    throw_for_backward_error(refiner.backward_error());
+      !refiner.refine(method_for<T>(definite_), exactly, few_steps) &&
+      !(refiner.errors().required() <= largest_backward_error))
+    throw_for_backward_error(refiner.errors().required());
 }
 
 template <class T>
 Refinement MixedSolver<T>::solve_as_cut(const Tiles<T>& b, Op op) {
-  const Orientation seen = orientation_of<T>(op);
   for (int steps = 0;;) {
     // All that a failed factor has touched stays failed, so each try starts afresh.
-    Refiner<T> refiner(a_.seen(seen), norm_of(op), scaling_.seen(seen), b);
+    Refiner<T> refiner(norms_of(op), b);
     if (!refiner.has_finite_sides())
       throw InvalidInput("the right-hand side has an entry that is not finite");
     bool solved = true;
@@ -140,12 +171,12 @@ Refinement MixedSolver<T>::solve_as_cut(const Tiles<T>& b, Op op) {
     steps += refiner.steps();
     if (!solved) continue;
     combine<T>({1}, refiner.answer(), {0}, b);
-    return {refiner.backward_error(), steps, shift_, cause_};
+    return {refiner.errors().given, steps, shift_, cause_};
   }
 }
 
 template <class T>
-Refinement MixedSolver<T>::solve(TileMatrix<T>& b, Op op) {
+Refinement MixedSolver<T>::solve_in_tiles(TileMatrix<T>& b, Op op) {
   const Tiles<T> sides = output(b, a_);
   const Partition& cuts = cuts_for_solve(a_, sides);
   Refinement outcome{.shift = shift_, .fallback = cause_};
@@ -153,6 +184,26 @@ Refinement MixedSolver<T>::solve(TileMatrix<T>& b, Op op) {
     update_beside(a_, cuts, sides, [&](const Tiles<T>& x) { outcome = solve_as_cut(x, op); });
   b.wait();
   return outcome;
+}
+
+// Where the columns' weights differ, no norm speaks for all rows. The answer is then refined once more.
+template <class T>
+Refinement MixedSolver<T>::solve(TileMatrix<T>& b, Op op) {
+  const Tiles<T> sides = output(b, a_);
+  cuts_for_solve(a_, sides);
+  if (judge_ == Judge::caller || b.rows() == 0 || b.columns() == 0 || !norms_of(op).has_uneven_columns())
+    return solve_in_tiles(b, op);
+  Index steps = 0;
+  const auto solve = [&](TileMatrix<T>& columns, Op how) {
+    steps += solve_in_tiles(columns, how).iterations;
+  };
+  const HostSolve<T> on_host = host_solve_by(solve, a_, op);
+  const std::vector<T> given = whole_of(sides);
+  std::vector<T> x = given;
+  on_host(x, Op::none);
+  const double error = refine_in_range(scaled_matrix(op), on_host, given, x).errors.given;
+  assign_whole(sides, std::move(x));
+  return {error, steps, shift_, cause_};
 }
 
 template <DoubleScalar T>

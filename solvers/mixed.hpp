@@ -21,7 +21,8 @@ class MixedFactorization {
   ~MixedFactorization();
 
   /// Overwrites b with op(A)⁻¹ b, and waits. If it throws, b is as it was. After a fallback, which alone can
-  /// throw NotPositiveDefinite or Singular, later solves use the factor in double.
+  /// throw NotPositiveDefinite, Singular, or NumericalFailure for a matrix that is singular to working
+  /// precision, later solves use the factor in double.
   Refinement solve(TileMatrix<T>& b, Op op = Op::none);
   [[nodiscard]] const TileMatrix<T>& matrix() const;
   /// The factor in double, or null if there was no fallback.

@@ -17,6 +17,10 @@ class EllStorage;
 template <class T>
 void submit_multiply(T alpha, const EllStorage<T>& a, const Tiles<T>& x, T beta, const Tiles<T>& y);
 
+/// Submits a column with the largest magnitude in each of its rows.
+template <class T>
+Tiles<T> largest_in_rows(const EllStorage<T>& a);
+
 /// The tiles of a stored triangle beside its diagonal, in rounds within which no two share a row or a column
 /// of the whole matrix. Tasks that add to the vectors of both can then run side by side.
 template <class T>

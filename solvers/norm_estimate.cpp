@@ -15,7 +15,8 @@ namespace {
 template <class T>
 class Ascent {
  public:
-  Ascent(const WeightedInverse& b, std::vector<T> start) : b_(b), x_(std::move(start)) {}
+  Ascent(const WeightedInverse& b, std::vector<T> start, int most_products)
+      : b_(b), x_(std::move(start)), most_products_(most_products) {}
 
   [[nodiscard]] bool wants(Op op) const {
     return !x_.empty() && (op == Op::adjoint) == (b_.adjoint != going_back());
@@ -28,7 +29,6 @@ class Ascent {
   }
 
   void take(std::span<const T> solved) {
-    constexpr int most_products = 8;
     constexpr double least_gain = 1.1;
     const std::vector<double>& weights = going_back() ? b_.right : b_.left;
     double sum = 0;
@@ -45,7 +45,7 @@ class Ascent {
     const bool ends = std::isinf(found) || (products_ > 1 && going_back() && found <= least_gain * bound_);
     if (going_back()) x_[largest] = 1;
     bound_ = std::max(bound_, found);
-    if (++products_ == most_products || ends) x_.clear();
+    if (++products_ == most_products_ || ends) x_.clear();
   }
 
  private:
@@ -54,6 +54,7 @@ class Ascent {
   const WeightedInverse& b_;
   /// Empty once it has ended.
   std::vector<T> x_;
+  int most_products_;
   int products_ = 0;
   double bound_ = 0;
 };
@@ -66,17 +67,20 @@ WeightedInverse WeightedInverse::relative_to(double norm, Index n) {
 }
 
 template <class T>
-std::vector<double> estimate_norms(const std::vector<WeightedInverse>& inverses, const HostSolve<T>& solve) {
+std::vector<double> estimate_norms(const std::vector<WeightedInverse>& inverses, const HostSolve<T>& solve,
+                                   Search search) {
   const std::size_t n = inverses[0].left.size();
   // Structured matrices can hide their largest column from an even start.
   const std::vector<T> even(n, static_cast<Real<T>>(1 / static_cast<double>(std::max<std::size_t>(n, 1))));
   std::vector<T> uneven = even;
   std::mt19937 same_on_all_ranks(1);
-  for (T& entry : uneven) entry *= std::uniform_real_distribution<Real<T>>(-1, 1)(same_on_all_ranks);
+  const bool is_quick = search == Search::quick;
+  for (T& entry : uneven)
+    entry *= std::uniform_real_distribution<Real<T>>(is_quick ? 0 : -1, is_quick ? 2 : 1)(same_on_all_ranks);
   std::vector<Ascent<T>> ascents;
   for (const WeightedInverse& inverse : inverses) {
-    ascents.emplace_back(inverse, even);
-    ascents.emplace_back(inverse, uneven);
+    ascents.emplace_back(inverse, is_quick ? std::vector<T>() : even, 8);
+    ascents.emplace_back(inverse, uneven, is_quick ? 2 : 8);
   }
   const auto goes_on = [](const Ascent<T>& ascent) {
     return ascent.wants(Op::none) || ascent.wants(Op::adjoint);
@@ -98,8 +102,9 @@ std::vector<double> estimate_norms(const std::vector<WeightedInverse>& inverses,
   return bounds;
 }
 
-#define TEGULA_INSTANTIATE(T) \
-  template std::vector<double> estimate_norms(const std::vector<WeightedInverse>&, const HostSolve<T>&);
+#define TEGULA_INSTANTIATE(T)                                                                           \
+  template std::vector<double> estimate_norms(const std::vector<WeightedInverse>&, const HostSolve<T>&, \
+                                              Search);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
 

@@ -22,9 +22,17 @@ struct WeightedInverse {
 template <class T>
 using HostSolve = std::function<void(std::vector<T>& columns, Op op)>;
 
-/// Lower bounds of their 1-norms that are seldom far off, by Hager's method from two starts. All share some
-/// five solves. A bound is infinite if a solve overflows.
+enum class Search {
+  /// From two starts, in some five solves. A bound is seldom under a third of the norm.
+  thorough,
+  /// From one start, in two solves if all inverses agree in `adjoint`. A bound is seldom under a tenth.
+  quick
+};
+
+/// Lower bounds of their 1-norms by Hager's method. All share their solves. A bound is infinite if a solve
+/// overflows.
 template <class T>
-std::vector<double> estimate_norms(const std::vector<WeightedInverse>& inverses, const HostSolve<T>& solve);
+std::vector<double> estimate_norms(const std::vector<WeightedInverse>& inverses, const HostSolve<T>& solve,
+                                   Search search = Search::thorough);
 
 }  // namespace tegula::detail

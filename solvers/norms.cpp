@@ -4,6 +4,7 @@
 #include "tegula/core/pending.hpp"
 #include "tegula/solvers/arguments.hpp"
 #include "tegula/solvers/backward_error.hpp"
+#include "tegula/solvers/host_matrix.hpp"
 #include "tegula/solvers/multiplication.hpp"
 #include "tegula/solvers/products.hpp"
 #include "tegula/solvers/scaling.hpp"
@@ -55,11 +56,31 @@ Figures largest_in_columns(const TileMatrix<T>& a) {
 }  // namespace
 
 template <class T>
-std::vector<double> detail::row_norms_of(const Tiles<T>& a, Join join, const Scaling<T>* scaling) {
-  const std::vector<double> by_place = norms_of_rows(a, join, scaling).gather();
-  std::vector<double> norms(by_place.size());
-  for (Index place = 0; place < std::ssize(norms); ++place) norms[a.rows().users(place)] = by_place[place];
-  return norms;
+Future<std::vector<double>> detail::row_norms_of(const Tiles<T>& a, Join join, const Scaling<T>* scaling) {
+  const Figures rows = norms_of_rows(a, join, scaling);
+  return future_of({a.context(), {rows.storage().lineage()}}, [rows] {
+    const std::vector<double> by_place = rows.gather();
+    std::vector<double> norms(by_place.size());
+    for (Index place = 0; place < std::ssize(norms); ++place)
+      norms[rows.cuts().users(place)] = by_place[place];
+    return norms;
+  });
+}
+
+template <class T>
+RowMeasure detail::row_measure_of(const Tiles<T>& a) {
+  return [a](Join join, Op op, const Equilibration* weights) {
+    const Orientation side = orientation_of<T>(op);
+    if (weights == nullptr) return row_norms_of<T>(a.seen(side), join, nullptr).get();
+    Equilibration in_range = *weights;
+    for (std::vector<double>* line : {&in_range.rows, &in_range.columns}) {
+      for (double& weight : *line)
+        weight = std::clamp<double>(weight, std::numeric_limits<Real<T>>::min(),
+                                    std::numeric_limits<Real<T>>::max());
+    }
+    const Scaling<T> scaling = Scaling<T>(a, in_range).seen(side);
+    return row_norms_of(a.seen(side), join, &scaling).get();
+  };
 }
 
 template <Scalar T>
@@ -91,9 +112,10 @@ Future<double> backward_error(const TileMatrix<T>& a, const TileMatrix<T>& x, co
   });
 }
 
-#define TEGULA_INSTANTIATE(T)                                                                  \
-  template std::vector<double> detail::row_norms_of(const Tiles<T>&, Join, const Scaling<T>*); \
-  template Future<double> norm(const TileMatrix<T>&, Norm);                                    \
+#define TEGULA_INSTANTIATE(T)                                                                          \
+  template Future<std::vector<double>> detail::row_norms_of(const Tiles<T>&, Join, const Scaling<T>*); \
+  template RowMeasure detail::row_measure_of(const Tiles<T>&);                                         \
+  template Future<double> norm(const TileMatrix<T>&, Norm);                                            \
   template Future<double> backward_error(const TileMatrix<T>&, const TileMatrix<T>&, const TileMatrix<T>&);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE

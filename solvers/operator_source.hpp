@@ -15,6 +15,10 @@ struct OperatorSource {
   /// Its rows, and how it would have vectors cut, if it says.
   std::optional<Index> order = std::nullopt;
   std::optional<RowBlocks> blocks = std::nullopt;
+  /// For a matrix that knows its entries: submits a column with the largest magnitude in each row.
+  std::function<Tiles<T>()> largest_in_rows = nullptr;
+  /// Whether its rows are known to be of like sizes.
+  bool has_even_rows = false;
 };
 
 /// Null for the identity.

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
-#include <random>
-
 #include "tegula/core/context.hpp"
 #include "tegula/solvers/arguments.hpp"
 #include "tegula/solvers/ell_products.hpp"
+#include "tegula/solvers/host_vectors.hpp"
 #include "tegula/solvers/lu.hpp"
+#include "tegula/solvers/multiplication.hpp"
 #include "tegula/solvers/operator_source.hpp"
 #include "tegula/tiles/ell_storage.hpp"
 #include "tegula/tiles/sourced.hpp"
@@ -38,10 +38,7 @@ Tiles<T> column_like(const Tiles<T>& like, std::shared_ptr<const std::vector<T>>
 template <class T>
 double spectral_radius(const LinearOperator<T>& a, const LinearOperator<T>& scale, const Tiles<T>& like) {
   constexpr int steps = 20;
-  std::vector<T> start(like.rows().entries());
-  std::minstd_rand same_on_all_ranks(1);
-  for (T& entry : start) entry = std::uniform_real_distribution(-1.0, 1.0)(same_on_all_ranks);
-  const Tiles<T> x = column_like(like, std::make_shared<const std::vector<T>>(std::move(start)));
+  const Tiles<T> x = random_like(like);
   const Tiles<T> y = like.alike();
   const Tiles<T> z = like.alike();
   const Tiles<T> length = scalars_for(like);
@@ -138,14 +135,19 @@ OwnEntries<T> own_rows_of_inverses(Runtime& runtime, const EllStorage<T>& a, Ind
 template <DoubleScalar T>
 LinearOperator<T> jacobi(const EllMatrix<T>& a) {
   require_square(a.rows(), a.columns());
-  const auto weights = std::make_shared<std::vector<T>>();
-  Internals::storage(a)->context()->communicator().together([&] { weights->resize(a.rows()); });
-  diagonal(a).copy_to(weights->data(), a.rows());
+  const auto weights = std::make_shared<std::vector<T>>(whole_of(input(diagonal(a))));
+  // A saddle point's constraints have zeros there.
+  if (std::ranges::count(*weights, T{}) > 0) {
+    const std::vector<T> largest = whole_of(largest_in_rows(*Internals::storage(a)));
+    for (Index i = 0; i < a.rows(); ++i) {
+      if ((*weights)[i] == T{}) (*weights)[i] = largest[i] == T{} ? 1 : largest[i];
+    }
+  }
   for (Index i = 0; i < a.rows(); ++i) {
     const T entry = std::exchange((*weights)[i], 1.0 / (*weights)[i]);
     if (std::isfinite(std::abs(entry)) && std::isfinite(std::abs((*weights)[i]))) continue;
-    throw NumericalFailure(fmt::format("the preconditioner divides by the diagonal, which is {} in row {}",
-                                       entry == T{} ? "zero" : "out of range", i + 1));
+    throw NumericalFailure(
+        fmt::format("the preconditioner divides by the diagonal, which is out of range in row {}", i + 1));
   }
   return operator_like(a, [weights](const Tiles<T>& like, const auto& sweep) {
     return [sweep, column = column_like<T>(like, weights)](const Tiles<T>& x, const Tiles<T>& y) {

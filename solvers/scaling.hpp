@@ -34,8 +34,8 @@ struct Scaling {
 template <class T>
 void weigh_rows(const Tiles<T>& weights, const Tiles<T>& b);
 
-/// Waits for the norms of a's rows, or of R a C's, and gives them in the user's numbering.
+/// The norms of a's rows, or of R a C's, in the user's numbering.
 template <class T>
-std::vector<double> row_norms_of(const Tiles<T>& a, Join join, const Scaling<T>* scaling);
+Future<std::vector<double>> row_norms_of(const Tiles<T>& a, Join join, const Scaling<T>* scaling);
 
 }  // namespace tegula::detail

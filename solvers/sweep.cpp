@@ -14,6 +14,11 @@ std::vector<TileRef<T>> first_row_of(const std::vector<Tiles<T>>& scalars, TileI
   return tiles;
 }
 
+template <class T>
+std::optional<Tiles<T>> if_any(const Tiles<T>* tiles) {
+  return tiles == nullptr ? std::nullopt : std::optional(*tiles);
+}
+
 // It is added if it is new.
 template <class T>
 int place_in(std::vector<Tiles<T>>& list, const Tiles<T>& tiles) {
@@ -41,7 +46,7 @@ template <class T>
 void Sweep<T>::combine(Coefficient<T> alpha, const Tiles<T>& x, Coefficient<T> beta, const Tiles<T>& y,
                        const Tiles<T>* weights) {
   if (fusion_ == Fusion::of_tiles) return detail::combine(alpha, x, beta, y, weights);
-  Held update{x, y, weights == nullptr ? std::nullopt : std::optional(*weights)};
+  Held update{x, y, if_any(weights)};
   const auto place = [&](const Tiles<T>* scalar) {
     return scalar == nullptr ? -1 : place_in(update.scalars, *scalar);
   };
@@ -51,20 +56,25 @@ void Sweep<T>::combine(Coefficient<T> alpha, const Tiles<T>& x, Coefficient<T> b
 }
 
 template <class T>
-void Sweep<T>::dot(const Tiles<T>& x, const Tiles<T>& y, const Tiles<T>& result) {
-  fusion_ == Fusion::of_tiles ? detail::dot(x, y, result) : hold({.x = x, .y = y, .result = result});
+void Sweep<T>::dot(const Tiles<T>& x, const Tiles<T>& y, const Tiles<T>& result, const Tiles<T>* weights) {
+  if (fusion_ == Fusion::of_operations) return hold({x, y, if_any(weights), {}, {}, {}, result});
+  if (weights == nullptr) return detail::dot(x, y, result);
+  if (weighted_.empty()) weighted_ = {x.alike(), x.alike()};
+  combine({1}, x, {0}, weighted_[0], weights);
+  combine({1}, y, {0}, weighted_[1], weights);
+  detail::dot(weighted_[0], weighted_[1], result);
 }
 
 template <class T>
-void Sweep<T>::length(const Tiles<T>& x, const Tiles<T>& result) {
-  fusion_ == Fusion::of_tiles ? measure(Join::hypotenuse, nullptr, x, result)
-                              : hold({.x = x, .y = x, .result = result, .kind = Reducing::length});
+void Sweep<T>::length(const Tiles<T>& x, const Tiles<T>& result, const Tiles<T>* weights) {
+  fusion_ == Fusion::of_tiles ? measure(Join::hypotenuse, weights, x, result)
+                              : hold({x, x, if_any(weights), {}, {}, {}, result, Reducing::length});
 }
 
 template <class T>
-void Sweep<T>::largest(const Tiles<T>& x, const Tiles<T>& result) {
-  fusion_ == Fusion::of_tiles ? measure(Join::maximum, nullptr, x, result)
-                              : hold({.x = x, .y = x, .result = result, .kind = Reducing::largest});
+void Sweep<T>::largest(const Tiles<T>& x, const Tiles<T>& result, const Tiles<T>* weights) {
+  fusion_ == Fusion::of_tiles ? measure(Join::maximum, weights, x, result)
+                              : hold({x, x, if_any(weights), {}, {}, {}, result, Reducing::largest});
 }
 
 template <class T>

@@ -23,13 +23,14 @@ class Sweep {
  public:
   explicit Sweep(Fusion fusion) : fusion_(fusion) {}
 
-  /// Weights may be complex only where operations are fused.
+  /// Weights may be complex, or have a column for each of x's, only where operations are fused.
   void combine(Coefficient<T> alpha, const Tiles<T>& x, Coefficient<T> beta, const Tiles<T>& y,
                const Tiles<T>* weights = nullptr);
-  void dot(const Tiles<T>& x, const Tiles<T>& y, const Tiles<T>& result);
+  /// Weights go with both vectors.
+  void dot(const Tiles<T>& x, const Tiles<T>& y, const Tiles<T>& result, const Tiles<T>* weights = nullptr);
   /// The 2-norm. Where operations are fused, its square must be within range.
-  void length(const Tiles<T>& x, const Tiles<T>& result);
-  void largest(const Tiles<T>& x, const Tiles<T>& result);
+  void length(const Tiles<T>& x, const Tiles<T>& result, const Tiles<T>* weights = nullptr);
+  void largest(const Tiles<T>& x, const Tiles<T>& result, const Tiles<T>* weights = nullptr);
 
   /// Due before anything else reads or writes what the operations so far touch.
   void submit();
@@ -60,6 +61,8 @@ class Sweep {
   Fusion fusion_;
   std::vector<Held> held_;
   std::optional<Tiles<T>> parts_;
+  /// Where operations are not fused: for the two vectors of an inner product, with their weights.
+  std::vector<Tiles<T>> weighted_;
 };
 
 }  // namespace tegula::detail

@@ -7,11 +7,14 @@
 #include "tegula/solvers/backward_error.hpp"
 #include "tegula/solvers/exact_rows.hpp"
 #include "tegula/solvers/h2_product.hpp"
+#include "tegula/solvers/host_vectors.hpp"
 #include "tegula/solvers/iteration_checks.hpp"
+#include "tegula/solvers/norm_estimate.hpp"
 #include "tegula/solvers/operator_source.hpp"
 #include "tegula/solvers/ulv_factor.hpp"
 #include "tegula/solvers/vectors.hpp"
 #include "tegula/tiles/recut.hpp"
+#include "tegula/tiles/sourced.hpp"
 
 namespace tegula {
 
@@ -30,13 +33,15 @@ constexpr double most_trials_to_go = 40;
 
 template <class T>
 LinearOperator<T> operator_of(const auto& form) {
-  return Internals::make<LinearOperator<T>>(
-      OperatorSource<T>{[&form](const Tiles<T>& like, const auto& sweep) {
-        return [sweep, apply = form.bound_to(like)](const Tiles<T>& x, const Tiles<T>& y) {
-          sweep->submit();
-          apply(x, y);
-        };
-      }});
+  return Internals::make<LinearOperator<T>>(OperatorSource<T>{
+      .bind =
+          [&form](const Tiles<T>& like, const auto& sweep) {
+            return [sweep, apply = form.bound_to(like)](const Tiles<T>& x, const Tiles<T>& y) {
+              sweep->submit();
+              apply(x, y);
+            };
+          },
+      .has_even_rows = true});
 }
 
 template <class T>
@@ -67,13 +72,27 @@ class detail::UlvSolver {
   [[nodiscard]] double log_determinant() const { return factor_->log_determinant(); }
   [[nodiscard]] const UlvSummary& summary() const { return summary_; }
 
+  // A equals its transpose, so its adjoint is its conjugate.
+  double reciprocal_condition() {
+    const Index n = a_->order();
+    const HostSolve<T> solve = [&](std::vector<T>& columns, Op op) {
+      if (op == Op::adjoint) std::ranges::transform(columns, columns.begin(), conjugate<T>);
+      const Tiles<T> b = a_->in_order(input(view_of_columns(a_->context(), columns, n, 0)), "vector");
+      const Tiles<T> x = b.alike();
+      factor_->bound_to(b)(b, x);
+      columns = whole_of(x);
+      if (op == Op::adjoint) std::ranges::transform(columns, columns.begin(), conjugate<T>);
+    };
+    return 1 /
+           std::max(1.0, estimate_norms({WeightedInverse::relative_to(norm(), n)}, solve, Search::quick)[0]);
+  }
+
   KernelConvergence solve(const Tiles<T>& sides, const IterativeOptions& options) {
     if (sides.columns().entries() == 0) return {{.history = {0}}};
     const Tiles<T> b = a_->in_order(sides, "right-hand side");
     const std::vector<T> given = whole_of(sides);
     if (!std::ranges::all_of(given, [](T entry) { return std::isfinite(std::abs(entry)); }))
       throw InvalidInput("the right-hand side has an entry that is not finite");
-    if (!norm_) timed(summary_.seconds.check, [&] { norm_ = sampled_norm(*a_); });
     Fidelity needed = Fidelity::for_error(share_of_compression * options.tolerance * least_gain(b),
                                           a_->order(), a_->strays());
     if (product_) needed = {needed.cutoff, product_->fidelity().sampling, product_->fidelity().landmarks};
@@ -101,6 +120,11 @@ class detail::UlvSolver {
     const Stopwatch watch;
     work();
     seconds += watch.seconds();
+  }
+
+  double norm() {
+    if (!norm_) timed(summary_.seconds.check, [&] { norm_ = sampled_norm(*a_); });
+    return norm_.value_or(0);
   }
 
   // Says whether that changed any level's rank.
@@ -153,12 +177,12 @@ class detail::UlvSolver {
   // ‖b‖ / ‖x‖ by the factor's x, in the column where that is least. The product's error goes with x, and the
   // tolerance with b.
   double least_gain(const Tiles<T>& b) {
+    double gain = norm();
     const Stopwatch watch;
     const Tiles<T> x = b.alike();
     factor_->bound_to(b)(b, x);
     const std::vector<double> of_b = norms_of_columns(Join::hypotenuse, b);
     const std::vector<double> of_x = norms_of_columns(Join::hypotenuse, x);
-    double gain = norm_.value_or(0);
     for (std::size_t j = 0; j < of_b.size(); ++j) {
       if (of_b[j] / of_x[j] > 0) gain = std::min(gain, of_b[j] / of_x[j]);
     }
@@ -220,8 +244,9 @@ class detail::UlvSolver {
     std::ranges::transform(r, exact_rows(*a_, rows.sites(), x), r.begin(), std::minus{});
     result.checked_rows = rows.count();
     result.residual = worst_residual(rows.weighted(r), rows.count(), b, a_->order());
+    result.scaled_residual = result.residual;
     result.backward_error =
-        worst_backward_error(norm_.value_or(0), column_norms(Join::maximum, r, rows.count()),
+        worst_backward_error(norm(), column_norms(Join::maximum, r, rows.count()),
                              norms_of_columns(Join::maximum, x), column_norms(Join::maximum, b, a_->order()));
     return r;
   }
@@ -287,6 +312,11 @@ KernelConvergence Ulv<T>::solve(TileMatrix<T>& b, const IterativeOptions& option
 template <DoubleScalar T>
 double Ulv<T>::approximate_log_determinant() const {
   return solver().log_determinant();
+}
+
+template <DoubleScalar T>
+double Ulv<T>::approximate_reciprocal_condition() {
+  return solver().reciprocal_condition();
 }
 
 template <DoubleScalar T>

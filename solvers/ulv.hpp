@@ -72,6 +72,8 @@ class Ulv {
   KernelConvergence solve(TileMatrix<T>& b, const IterativeOptions& options = {});
   /// That of the factor, which tends to log |det A| as the rank rises.
   [[nodiscard]] double approximate_log_determinant() const;
+  /// An estimate of 1 / (‖A‖₁ ‖A⁻¹‖₁) from the factor. It waits for two solves with that.
+  [[nodiscard]] double approximate_reciprocal_condition();
   [[nodiscard]] UlvSummary summary() const;
 
  private:

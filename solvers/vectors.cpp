@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "tegula/codelets/probes.hpp"
 #include "tegula/codelets/vectors.hpp"
 #include "tegula/solvers/arguments.hpp"
 
@@ -59,6 +60,27 @@ Tiles<T> scalars_for(const Tiles<T>& x) {
 }
 
 template <class T>
+Tiles<T> scalars_for(const Tiles<T>& x, std::vector<double> values) {
+  return scalars_for(x).alike({.function = by_blocks([values = std::move(values)](Index /*row*/, Index column,
+                                                                                  const RawBlock& block) {
+                                 for (int j = 0; j < block.columns; ++j)
+                                   block.as<T>()(0, j) = values[column + j];
+                               })});
+}
+
+template <class T>
+Tiles<T> random_like(const Tiles<T>& x, int seed) {
+  Tiles<T> z = x.alike();
+  Flow flow(*x.context(), "vectors");
+  for (const TileIndex j : z.tile_columns()) {
+    for (const TileIndex i : z.tile_rows())
+      flow.submit(DrawRandom<T>{}, Draw{z.rows().start(i), z.columns().start(j), seed},
+                  std::vector<TileRef<T>>(), z(i, j));
+  }
+  return z;
+}
+
+template <class T>
 std::vector<double> values_of(const Tiles<T>& scalars) {
   std::vector<T> entries(scalars.columns().entries());
   Internals::make<TileMatrix<T>>(scalars).copy_to(entries.data(), 1);
@@ -107,6 +129,8 @@ void combine(Coefficient<T> alpha, const Tiles<X>& x, Coefficient<T> beta, const
   template void combine(Coefficient<T>, const Tiles<X>&, Coefficient<T>, const Tiles<Y>&, const Tiles<T>*);
 #define TEGULA_INSTANTIATE(T)                                                             \
   template Tiles<T> scalars_for(const Tiles<T>&);                                         \
+  template Tiles<T> scalars_for(const Tiles<T>&, std::vector<double>);                    \
+  template Tiles<T> random_like(const Tiles<T>&, int);                                    \
   template std::vector<double> values_of(const Tiles<T>&);                                \
   template void dot(const Tiles<T>&, const Tiles<T>&, const Tiles<T>&, Result);           \
   template void measure(Join, const Tiles<T>*, const Tiles<T>&, const Tiles<T>&, Result); \

@@ -14,6 +14,14 @@ namespace tegula::detail {
 template <class T>
 Tiles<T> scalars_for(const Tiles<T>& x);
 
+/// The same with these values.
+template <class T>
+Tiles<T> scalars_for(const Tiles<T>& x, std::vector<double> values);
+
+/// Submits vectors like x whose entries have random signs, and magnitudes from 0.5 to 1.5.
+template <class T>
+Tiles<T> random_like(const Tiles<T>& x, int seed = 0);
+
 /// Waits, and gives every rank their real parts.
 template <class T>
 std::vector<double> values_of(const Tiles<T>& scalars);

@@ -16,23 +16,26 @@ target_compile_definitions(test_support PUBLIC
 add_library(test_hardware OBJECT support/hardware.cpp)
 target_link_libraries(test_hardware PUBLIC test_support tegula)
 
-set(references support/general.cpp support/kernels.cpp support/reference.cpp support/structured.cpp)
+add_library(test_references STATIC
+  support/drawn.cpp support/general.cpp support/kernels.cpp support/reference.cpp support/structured.cpp)
+target_compile_options(test_references PRIVATE -O2)
+target_link_libraries(test_references PUBLIC test_support tegula)
+
 add_executable(library_tests
-  ${references} core/flow_test.cpp core/resources_test.cpp core/runtime_test.cpp
+  solvers/claims_test.cpp core/flow_test.cpp core/resources_test.cpp core/runtime_test.cpp
   tiles/sparse_test.cpp tiles/tile_matrix_test.cpp codelets/codelets_test.cpp solvers/accuracy_test.cpp
   solvers/cholesky_test.cpp solvers/krylov_test.cpp solvers/ldl_test.cpp solvers/lu_test.cpp solvers/mixed_test.cpp
   solvers/products_test.cpp solvers/structured_test.cpp traces/recorder_test.cpp
   solvers/ell_matrix_test.cpp solvers/sweep_test.cpp solvers/iterative_test.cpp solvers/stress_test.cpp
   tiles/distribution_test.cpp tiles/dealt_test.cpp tiles/cluster_tree_test.cpp solvers/kernel_test.cpp
   core/future_test.cpp embedding/c_test.cpp embedding/host_test.cpp embedding/local_view_test.cpp)
-set_source_files_properties(${references} PROPERTIES COMPILE_OPTIONS -O2)
 if(tegula_with_cuda)
   target_sources(library_tests PRIVATE codelets/codelets_gpu_test.cpp codelets/eliminator_gpu_test.cpp
     codelets/mixed_gpu_test.cpp solvers/cholesky_gpu_test.cpp solvers/lu_gpu_test.cpp solvers/structured_gpu_test.cpp
     codelets/sparse_gpu_test.cpp solvers/iterative_gpu_test.cpp codelets/batched_gpu_test.cpp
     embedding/stream_gpu_test.cpp)
 endif()
-target_link_libraries(library_tests PRIVATE test_hardware tegula_internal tegula_io)
+target_link_libraries(library_tests PRIVATE test_hardware test_references tegula_internal tegula_io)
 
 set(io_tests support/plain_main.cpp io/compressed_columns_test.cpp io/delimited_test.cpp io/matrix_file_test.cpp
   io/matrix_market_test.cpp io/npy_test.cpp io/dealt_array_test.cpp io/vertices_test.cpp traces/analysis_test.cpp
@@ -41,10 +44,10 @@ add_executable(io_tests ${io_tests})
 target_link_libraries(io_tests PRIVATE test_support tegula_io)
 
 add_executable(driver_tests
-  drivers/commands_test.cpp drivers/inverse_test.cpp drivers/iteration_test.cpp
+  drivers/answers_test.cpp drivers/claims_test.cpp drivers/commands_test.cpp drivers/inverse_test.cpp drivers/iteration_test.cpp
   drivers/method_test.cpp drivers/precision_test.cpp drivers/solve_test.cpp drivers/trace_test.cpp
   drivers/large_test.cpp drivers/ranks_test.cpp drivers/kernel_command_test.cpp release/release_test.cpp)
-target_link_libraries(driver_tests PRIVATE test_hardware tegula_io)
+target_link_libraries(driver_tests PRIVATE test_hardware test_references tegula_io)
 target_compile_definitions(driver_tests PRIVATE
   TEGULA_SPACETIME="$<TARGET_FILE:spacetime>" TEGULA_TESTS="${CMAKE_CURRENT_SOURCE_DIR}"
   TEGULA_EXAMPLES="${PROJECT_SOURCE_DIR}/examples" TEGULA_WITH_PEERS=$<BOOL:${TEGULA_PEERS}>
@@ -81,6 +84,10 @@ endforeach()
 foreach(ranks 1 2 3)
   tegula_test(stress-on-${ranks} cores ${ranks} library_tests "[stress]")
 endforeach()
+tegula_test(claims cores 1 library_tests "[claims]")
+tegula_test(claims-2-ranks cores 2 library_tests "[claims]")
+tegula_test(driver-claims cores 1 driver_tests "[claims]")
+tegula_test(gpu-claims gpu 1 library_tests "[claims]")
 tegula_test(gpu-stress both 1 library_tests "[stress]")
 tegula_test(gpu-stress-2-ranks both 2 library_tests "[stress]")
 tegula_test(verdicts cores 1 library_tests "[verdicts]")

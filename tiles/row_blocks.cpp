@@ -58,9 +58,16 @@ ColumnRange RowBlocks::columns_of(int rank, Index columns) const {
   return {first_of(rank), first_of(rank + 1)};
 }
 
+// A product takes four at once. Many short vectors would have too many tiles that way.
+Index RowBlocks::tile_columns(Index columns) const {
+  constexpr Index entries_worth_a_task = 1 << 14;
+  constexpr Index few_tiles = 16;
+  return std::max<Index>(4, std::min(entries_worth_a_task / block, columns / few_tiles));
+}
+
 Geometry RowBlocks::vectors(Index length, Index columns) const {
-  return {Partition::uniform(length, block), Partition::uniform(columns, tile_columns),
-          Pattern::dense(count(length), divided_up(columns, tile_columns)),
+  return {Partition::uniform(length, block), Partition::uniform(columns, tile_columns(columns)),
+          Pattern::dense(count(length), divided_up(columns, tile_columns(columns))),
           [blocks = *this, length](TilePosition tile) { return blocks.owner(number(tile.row), length); }};
 }
 

@@ -10,9 +10,6 @@ namespace tegula::detail {
 /// How a sparse matrix's rows, and the vectors on both its sides, are cut: into few long blocks, of which
 /// each rank has a run.
 struct RowBlocks {
-  /// A product takes this many vectors at once.
-  static constexpr int tile_columns = 4;
-
   Index block = 1;
   int ranks = 1;
 
@@ -30,6 +27,8 @@ struct RowBlocks {
   /// The entries of x that a rank has.
   [[nodiscard]] ColumnRange columns_of(int rank, Index columns) const;
 
+  /// The vectors in a tile, of so many.
+  [[nodiscard]] Index tile_columns(Index columns) const;
   [[nodiscard]] Geometry vectors(Index length, Index columns) const;
 
   /// x itself if it is cut so, and otherwise a copy.
@@ -37,7 +36,8 @@ struct RowBlocks {
   [[nodiscard]] Tiles<T> cut(const Tiles<T>& x) const {
     const Index length = x.rows().entries();
     const Index columns = x.columns().entries();
-    if (has_cuts(x, Partition::uniform(length, block), Partition::uniform(columns, tile_columns))) return x;
+    if (has_cuts(x, Partition::uniform(length, block), Partition::uniform(columns, tile_columns(columns))))
+      return x;
     return copied_into(x, Tiles<T>::zeros(x.context(), vectors(length, columns)));
   }
 

@@ -24,10 +24,13 @@ TileMatrix<T> matrix_from(Runtime& runtime, Index rows, Index columns, const Lay
   return matrix_from<T>(Internals::context(runtime), rows, columns, layout, std::move(source));
 }
 
-/// A view of columns that every rank holds whole, one after the other.
+/// A view of columns that every rank holds whole, one after the other. Short ones are in wide tiles.
 template <Scalar T>
 TileMatrix<T> view_of_columns(const std::shared_ptr<Context>& context, std::vector<T>& columns, Index rows,
                               Index tile) {
+  constexpr Index side_worth_a_task = 4096;
+  if (tile >= rows && tile < side_worth_a_task / std::max<Index>(rows, 1))
+    tile = side_worth_a_task / std::max<Index>(rows, 1);
   const RawBlock array{
       column_of(columns).data, rows, std::ssize(columns) / std::max<Index>(rows, 1), rows, sizeof(T), {}};
   return matrix_from<T>(context, rows, array.columns, {.tile = tile}, {.array = array});

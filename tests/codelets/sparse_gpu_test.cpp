@@ -4,6 +4,7 @@
 
 #include "tegula/codelets/assembly.hpp"
 #include "tegula/codelets/ell.hpp"
+#include "tegula/codelets/probes.hpp"
 #include "tegula/codelets/sweep.hpp"
 #include "tegula/tests/support/catch.hpp"
 #include "tegula/tests/support/listed.hpp"
@@ -101,6 +102,7 @@ TEMPLATE_TEST_CASE("building, changing and multiplying a block on the GPU", "[.b
   for (int k = 0; k < n / tile_rows; ++k) x.emplace_back(random<T>(tile_rows, sides, 2 + k));
   Twin<T> y(random<T>(n, sides, 5));
   Twin<T> picked(random<T>(n, sides, 6));
+  Twin<T> largest(random<T>(n, 1, 7));
   TwinArray<int> places(a.block.listed);
   TwinArray<double> missing(2);
 
@@ -117,11 +119,35 @@ TEMPLATE_TEST_CASE("building, changing and multiplying a block on the GPU", "[.b
     Spmv<T, Access::read_write>::run(device, rounded<T>({1, 2}), a.shape, words, values, tiles,
                                      rounded<T>({3, -1}), y.template on<InOut<T>>(device));
     Pick<T>::run(device, words, 0, a.shape.local_coding, tiles, picked.template on<Out<T>>(device));
+    LargestInRows<T>::run(device, a.shape, words, values, largest.template on<Out<T>>(device));
   });
   CHECK(missing.device.values() == std::vector{0.0, 0.0});
   CHECK(a.values->agrees());
   CHECK(y.difference() < tolerance<T>);
   CHECK(picked.difference() == 0);
+  CHECK(largest.difference() < tolerance<T>);
+}
+
+TEMPLATE_TEST_CASE("random vectors, their sizes and their Gram matrix on the GPU", "[.bodies]", float, double,
+                   ComplexFloat, ComplexDouble) {
+  using T = TestType;
+  constexpr Index n = 300;
+  constexpr Index columns = 5;
+  Twin<T> l(positive_definite(n, complex_type<T>, 1), GENERATE(Op::none, Op::adjoint));
+  Twin<T> y(random<T>(n, columns, 2));
+  Twin<T> sizes(random<T>(n, columns, 3));
+  Twin<T> reciprocals(random<T>(n, columns, 4));
+  Twin<double> gram(Dense(columns * columns, 1));
+  on_both([&](auto& device) {
+    DrawRandom<T>::run(device, {7, 3, 1}, {l.template on<In<T>>(device)}, y.template on<Out<T>>(device));
+    RaiseSizes<T>::run(device, y.template on<In<T>>(device), sizes.template on<InOut<T>>(device),
+                       reciprocals.template on<Out<T>>(device));
+    SolveProbes<T>::run(device, l.template on<In<T>>(device), y.template on<InOut<T>>(device),
+                        gram.on<InOut<double>>(device));
+  });
+  for (const double difference :
+       {y.difference(), sizes.difference(), reciprocals.difference(), gram.difference()})
+    CHECK(difference < tolerance<T>);
 }
 
 TEMPLATE_TEST_CASE("sweeps and their totals on the GPU", "[.bodies]", double, ComplexDouble) {
@@ -140,7 +166,7 @@ TEMPLATE_TEST_CASE("sweeps and their totals on the GPU", "[.bodies]", double, Co
   std::array results{Twin<T>(Dense(1, columns)), Twin<T>(Dense(1, columns)), Twin<T>(Dense(1, columns))};
   const SweepProgram program{{{.x = 0, .y = 3, .weights = 1, .alpha = {2, 0}, .beta = {0}},
                               {.x = 3, .y = 2, .alpha = {-1, 0, 1}, .beta = {3, 1}},
-                              {.result = 0, .x = 2, .y = 0},
+                              {.result = 0, .x = 2, .y = 0, .weights = 1},
                               {.result = 1, .x = 2, .y = 2},
                               {.result = 2, .x = 3, .y = 3}},
                              {Reducing::inner_product, Reducing::length, Reducing::largest},

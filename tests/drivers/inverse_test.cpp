@@ -177,7 +177,7 @@ TEST_CASE("public matrices give their log-determinants, conditions and traces", 
         std::tie(cells[0], cells[4], cells[5], cells[6], cells[7]);
     CAPTURE(name);
     const std::string matrix = test_data() / "matrices" / name;
-    if (condition == "inf") check_failure(run_tegula({"solve", matrix}), 1, "singular: column ");
+    if (condition == "inf") check_failure(run_tegula({"solve", matrix}), 1, "singular: ");
     if (name == "file" || condition == "inf") continue;
     const auto report = run_tegula({"solve", matrix, "--json"}).json();
     CHECK(report["method"] == (definite == "yes" ? "cholesky" : "lu"));

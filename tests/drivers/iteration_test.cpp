@@ -6,18 +6,6 @@
 namespace tegula::test {
 namespace {
 
-// Entries count from 1, and zeros are left out.
-std::string listed_file(Index n, const auto& for_each_entry) {
-  std::string lines;
-  Index count = 0;
-  for_each_entry([&](Index i, Index j, double value) {
-    if (value == 0) return;
-    lines += fmt::format("{} {} {}\n", i, j, value);
-    ++count;
-  });
-  return fmt::format("%%MatrixMarket matrix coordinate real general\n{0} {0} {1}\n{2}", n, count, lines);
-}
-
 std::string tridiagonal_file(Index n, double below, double above, double last_on_diagonal = 2) {
   return listed_file(n, [&](const auto& add) {
     for (Index i = 1; i <= n; ++i) add(i, i, i == n ? last_on_diagonal : 2);
@@ -104,7 +92,8 @@ TEST_CASE("an iteration's fault is one line and its status, and leaves an old ou
   };
   fails(good, {"cg", "--max-iterations", "4"}, 1, "limit after 4 steps, at a residual of 2.0e-01", 2);
   fails(tridiagonal_file(50, -1, -1, 0.5), {"cg"}, 1, "not positive definite");
-  fails(tridiagonal_file(50, -1, -1, 0), {"gmres"}, 1, "zero in row 50; try another --preconditioner");
+  fails(tridiagonal_file(33, -1, -1, 0), {"gmres", "--preconditioner", "block-jacobi"}, 1,
+        "33 is singular; try another --preconditioner");
   fails(tridiagonal_file(50, -0.7, -0.7), {"cg", "--tol", "1e-19"}, 1, "try a larger tolerance");
   fails(tridiagonal_file(50, -1, -0.5), {"cg"}, 2, "CG");
   fails(good, {"cg", "--tol", "tight"}, 2, "is not a number");
@@ -126,7 +115,7 @@ TEST_CASE("auto iterates where the factor would not fit, but a direct method by 
   };
   const auto definite = solve(1e-3, 1e-3, "auto").json();
   CHECK(definite["method"] == "cg");
-  CHECK(definite["residual"] <= 1e-8);
+  CHECK((definite["backward_error"] <= 1e-14 && definite["digits"] >= 10));
   CHECK_CONTAINS(definite["reason"].get<std::string>(), "since for Cholesky");
   CHECK(solve(1e-3, 2e-3, "auto").json()["method"] == "gmres");
   const auto indefinite = solve(0.1, 0.1, "auto").json();
@@ -157,8 +146,12 @@ TEST_CASE("public matrices take as many steps as in SciPy", "[.data]") {
   const auto report =
       run_tegula({"solve", test_data() / "matrices" / (name + ".mtx"), "--method", method, "--json"}).json();
   CHECK(report["residual"] <= 1e-8);
-  // Rounding sends BiCGStab along another path.
-  CHECK(std::abs(report["iterations"].get<double>() / steps - 1) < (method == "bicgstab" ? 0.25 : 0.05));
+  CHECK(report["scaled_residual"] <= 1e-8);
+  // SciPy stops once the residual as given is met. Another shadow sends BiCGStab along another path.
+  const std::vector<double> history = report["history"];
+  const auto met =
+      std::ranges::find_if(history, [](double residual) { return residual <= 1e-8; }) - history.begin();
+  CHECK(std::abs(static_cast<double>(met) / steps - 1) < (method == "bicgstab" ? 0.4 : 0.05));
 }
 
 }  // namespace tegula::test

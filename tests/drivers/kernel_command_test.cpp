@@ -110,7 +110,9 @@ TEST_CASE("kernel names what is wrong with its points, flags and matrix") {
            {"0\n1\n", "helmholtz --wavenumber 1 --method cholesky", 2, "not Hermitian"},
            {"0\n1\n", "laplace --method cholesky", 1, "not positive definite"},
            {"0\n0\n", "gaussian --length 1", 1, "singular"},
-           {spiral_file(300), "gaussian --length 1 --method ulv", 1, "reached a residual of"},
+           {spiral_file(300), "gaussian --length 1 --method ulv", 1, "singular to working precision"},
+           {spiral_file(300), "gaussian --length 1 --method ulv --allow-singular", 1,
+            "reached a residual of"},
            {spiral_file(99), "laplace --tol 1e-20", 1, "reached a residual of"},
            {spiral_file(99), "laplace --tol 1e-20 --leaf 16", 1, "reached a residual of"}}) {
     check_failure(

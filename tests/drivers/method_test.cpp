@@ -136,7 +136,7 @@ TEST_CASE("a sparse matrix with uneven columns, or rows and columns, is not take
     CHECK(report_on(matrix, {"--precision", "mixed"})["digits"] >= 14);
 }
 
-TEST_CASE("a singular matrix is named by its column, and a nearly singular one gets a warning") {
+TEST_CASE("a singular matrix is named by its column, and a nearly singular one is solved on request") {
   const Scratch scratch;
   for (const char* command : {"solve", "logdet"})
     check_failure(run_tegula({command, scratch.write("a", "1 2 1\n2 4 0\n4 8 3\n")}, 2), 1,
@@ -145,13 +145,15 @@ TEST_CASE("a singular matrix is named by its column, and a nearly singular one g
       run_tegula(
           {"solve",
            scratch.write(
-               "a", "%%MatrixMarket matrix coordinate real general\n4 4 4\n1 4 1\n2 1 1\n3 1 1\n4 2 1\n"),
+               "a",
+               "%%MatrixMarket matrix coordinate real general\n4 4 5\n1 4 1\n2 1 1\n3 1 1\n4 2 1\n4 3 1\n"),
            "--ordering", "natural"}),
       1, "singular: column 3 ");
   for (const char* precision : {"double", "mixed"}) {
-    const auto report = report_on("0.1 0.2 0.3\n0.4 0.5 0.6\n0.7 0.8 0.9\n", {"--precision", precision});
+    const auto report =
+        report_on("0.1 0.2 0.3\n0.4 0.5 0.6\n0.7 0.8 0.9\n", {"--precision", precision, "--allow-singular"});
     CHECK((report["rcond"] < 1e-16 && report["digits"] == 0));
-    CHECK_CONTAINS(report["warnings"].at(0), "singular, or nearly so");
+    CHECK_CONTAINS(report["warnings"].at(0), "singular to working precision");
   }
 }
 

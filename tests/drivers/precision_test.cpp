@@ -60,7 +60,7 @@ TEST_CASE("the report says what each precision did") {
   };
   CHECK_CONTAINS(run_in("mixed", autoregression(1)).out, "mixed: a factor in FP32 and 3 CG steps in double");
   CHECK_CONTAINS(run_in("single", autoregression(1)).out, "plain FP32");
-  CHECK_CONTAINS(run_in("single", "1 0.9999998\n0.9999998 1\n").err, "nearly so for single precision");
+  check_failure(run_in("single", "1 0.9999998\n0.9999998 1\n"), 1, "so try --precision mixed");
   const std::string nearly_singular = "1 0.9999999999\n0.9999999999 1\n";
   CHECK_CONTAINS(run_in("mixed", nearly_singular).out, "shifted by");
   check_failure(run_in("single", nearly_singular), 1, "a pivot is lost in single precision");
@@ -84,7 +84,7 @@ TEST_CASE("the report says what each precision did") {
   CHECK(fallen["backward_error"] <= 1e-14);
   const std::string zeros = scratch.write("z", "%%MatrixMarket matrix coordinate real general\n60 1 0\n");
   CHECK_CONTAINS(run_tegula({"solve", hard[1], "--rhs", zeros, "--precision", "mixed"}).out,
-                 "needed a factor in double");
+                 "fell back to double");
   CHECK(fallen["logdet"] == report_in("double")["logdet"]);
 }
 

@@ -33,12 +33,14 @@ TEST_CASE("ranks read an array by offset, and send what the distribution says") 
     REQUIRE(report["sent_bytes"].size() == 3);
     Index bytes = 0;
     for (const Index own : report["sent_bytes"]) bytes += own;
-    return bytes / (30 * 30 * sizeof(double));
+    return bytes / (30 * sizeof(double));
   };
-  // Of the triangle's 210 tiles, nearly each goes to one other rank, or on a grid to both.
+  // In columns of a tile. Of the triangle's 210 tiles, nearly each goes to one other rank, or on a grid to
+  // both. The 16 probes of a step go to both.
+  constexpr Index probes = 16 * (2 * 19 - 1);
   const auto symmetric = sent({});
-  CHECK((symmetric > 189 && symmetric <= 210));
-  CHECK(sent({"--grid", "1X3"}) == 2 * 190 - 19);
+  CHECK((symmetric > 30 * 189 && symmetric <= 30 * 210 + probes));
+  CHECK(sent({"--grid", "1X3"}) == 30 * (2 * 190 - 19) + probes);
   CHECK(run_tegula({"solve", path, "-o", scratch.path("x.npy"), "--json"}, 2).json()["method"] == "cholesky");
   CHECK(distance_from_ones(scratch.path("x.npy")) < 1e-13);
 }

@@ -112,21 +112,21 @@ TEST_CASE("a matrix that is Hermitian only to rounding is judged, and refined, a
   check_close(rows_of(read_matrix(scratch.path("x.txt"))), Rows(n, {1}), 2e-14);
 }
 
-TEST_CASE("a matrix that is singular to rounding gets a warning, and a badly scaled one does not") {
+TEST_CASE("a matrix that is singular to rounding is refused, and a badly scaled one is not") {
   const Scratch scratch;
   const std::string nearly = scratch.write("a", "1e200 1\n1 1.0000000000000009e-200\n");
-  for (const Outcome& outcome : {run_tegula({"solve", nearly, "--json"}, 2),
-                                 run_tegula({"inverse", nearly, "--entries", "diagonal", "--json"})}) {
-    CHECK(outcome.status == 0);
-    CHECK_CONTAINS(outcome.err, "tegula: warning: " + nearly + ": the matrix is singular, or nearly so");
-    CHECK(nlohmann::json::parse(outcome.out)["warnings"].size() == 1);
-  }
+  check_failure(run_tegula({"solve", nearly}, 2), 1,
+                nearly + ": the matrix is singular to working precision");
+  const Outcome allowed =
+      run_tegula({"inverse", nearly, "--entries", "diagonal", "--allow-singular", "--json"});
+  CHECK_CONTAINS(allowed.err, "tegula: warning: " + nearly + ": the matrix is singular");
+  CHECK(nlohmann::json::parse(allowed.out)["warnings"].size() == 1);
   const std::string scaled = scratch.write("b", "1e200 1\n1 1.000000000001e-200\n");
   CHECK(run_tegula({"solve", scaled, "--rhs", scratch.write("r", "0\n1\n"), "--json"})
             .json()["warnings"]
             .empty());
   // In A times ones, rounding leaves nothing of the second column.
-  CHECK_CONTAINS(run_tegula({"solve", scaled}).err, "x is so sensitive to rounding");
+  check_failure(run_tegula({"solve", scaled}), 1, "x is so sensitive to rounding");
 }
 
 TEST_CASE("a shell's limit and a full standard output are status 3") {
@@ -157,8 +157,8 @@ TEST_CASE("each fault is one line and its status, and leaves an old output alone
   fails(second_differences(9, 7), {"--tile", "2", "--method", "cholesky"}, 1,
         "a: the matrix is not positive definite: the pivot of row 7 ");
   fails(good.substr(0, good.size() - 7), {}, 2, "truncated");
-  fails("%%MatrixMarket matrix coordinate real symmetric\n900000000 900000000 1\n1 1 1\n", {}, 3,
-        "does not fit in memory");
+  fails("%%MatrixMarket matrix coordinate real symmetric\n900000000 900000000 1\n1 1 1\n", {"--method", "cg"},
+        3, "does not fit in memory");
   fails(good, {"--gpus", "99"}, 3, "asked for 99 GPUs");
   if (ranks > 1) return;
   fails("1e-300\n", {"--rhs", scratch.write("b", "1e300\n")}, 1, "overflows");

@@ -76,6 +76,32 @@ TEST_CASE("refinement mends what growth has cost, or says that it cannot") {
   CHECK_FAILS(NumericalFailure, refined(wilkinson(200), Pivoting::partial, Op::none), "after refinement");
 }
 
+TEST_CASE("refinement judges the scaled system, and no checked call passes a singular matrix") {
+  const auto matrix = [](const std::vector<double>& columns) {
+    return tiled<double>(shared_runtime(), dense_of(columns, 2, std::ssize(columns) / 2, 2), {});
+  };
+  const auto refined = [&](const std::vector<double>& entries, const std::vector<double>& side) {
+    const auto a = matrix(entries);
+    const auto factor = lu(a);
+    auto x = matrix(side);
+    factor.solve(x);
+    refine(a, factor, x, matrix(side));
+    return dense_of(x);
+  };
+  CHECK(distance(refined({2, 1, 2e20, 1}, {2e20, 2}), dense_of<double>({1, 1}, 2, 1, 2)) < 1e-15);
+  constexpr double tiniest = std::numeric_limits<double>::denorm_min();
+  CHECK(std::abs(refined({4e-160, 1e-160, 1e-160, 3e-160}, {tiniest, 4 * tiniest})(0, 0) * 1e-160L /
+                     Exact(tiniest) +
+                 1 / 11.0L) < 1e-14);
+  CHECK_FAILS(NumericalFailure, refined({0.1, 0.3, 0.3, 0.9}, {0.4, 1.2}), "singular to working precision");
+  for (const std::vector<double>& side : {std::vector{1.0, 0.0}, {4.0, 4.0}}) {
+    auto x = matrix(side);
+    CHECK_FAILS(NumericalFailure, mixed_cholesky(matrix({2, 2, 2, 2})).solve(x),
+                "singular to working precision");
+  }
+  CHECK_FAILS(NumericalFailure, log_determinant(matrix({2, 2, 2, 2})).get(), "singular to working precision");
+}
+
 TEMPLATE_TEST_CASE("rcond is within a factor of 3 of the true one for each method", "", float,
                    ComplexDouble) {
   using T = TestType;

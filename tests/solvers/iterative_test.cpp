@@ -1,4 +1,5 @@
-#include "tegula/core/internals.hpp"
+#include "tegula/solvers/arguments.hpp"
+#include "tegula/solvers/vectors.hpp"
 #include "tegula/tests/support/catch.hpp"
 #include "tegula/tests/support/listed.hpp"
 #include "tegula/tiles/ell_storage.hpp"
@@ -67,11 +68,13 @@ std::vector<double> textbook_history(Krylov method, const Listed<T>& a, const De
   std::vector<double> history{1};
   Dense r = b;
   Dense p = b;
+  const auto column = TileMatrix<T>::zeros(shared_runtime(), b.rows(), 1);
+  const Dense shadow = dense_of(detail::as_matrix(detail::random_like(detail::input(column))));
   for (int step = 0; step < steps; ++step) {
     const Dense v = a * p;
     const bool cg = method == Krylov::cg;
-    const Exact rho = inner(cg ? r : b, r);
-    const Exact alpha = rho / inner(cg ? p : b, v);
+    const Exact rho = inner(cg ? r : shadow, r);
+    const Exact alpha = rho / inner(cg ? p : shadow, v);
     r = combined(1, r, -alpha, v);
     if (cg) {
       p = combined(1, r, inner(r, r) / rho, p);
@@ -79,7 +82,7 @@ std::vector<double> textbook_history(Krylov method, const Listed<T>& a, const De
       const Dense t = a * r;
       const Exact omega = inner(t, r) / inner(t, t);
       r = combined(1, r, -omega, t);
-      p = combined(1, r, inner(b, r) / rho * alpha / omega, combined(1, p, -omega, v));
+      p = combined(1, r, inner(shadow, r) / rho * alpha / omega, combined(1, p, -omega, v));
     }
     history.push_back(norm_of(r, Norm::frobenius) / norm_of(b, Norm::frobenius));
   }
@@ -196,17 +199,25 @@ TEST_CASE("each column is solved on its own, at any magnitude, and a zero one gi
   CHECK(SparseSystem<double>(Listed<double>(0, 0)).solve(method).iterations == 0);
 }
 
+TEST_CASE("the answer is that of the step that met the tolerance, though the next was on its way") {
+  const Krylov method = GENERATE(Krylov::cg, Krylov::gmres, Krylov::bicgstab);
+  // The residual falls slowly until the three large eigenvalues are gone, and then at once.
+  SparseSystem<double> system(diagonal_of({1, 1 + 1e-5, 1 - 1e-5, 3, 10, 30}));
+  const Convergence result = system.solve(method, {}, {.tolerance = 1e-3});
+  CHECK(result.history.back() > 1e-12);
+  CHECK(std::abs(system.residual() - result.history.back()) < 1e-13);
+}
+
 TEST_CASE("an iteration that fails says why, and leaves its best answer") {
   using Cause = NotConverged::Cause;
   CHECK(SparseSystem<double>(diagonal_of({3, 2, -1, 5, 4})).failure(Krylov::cg).cause() == Cause::indefinite);
-  CHECK(SparseSystem<double>(diagonal_of({-1, -1})).failure(Krylov::cg).cause() == Cause::indefinite);
+  CHECK(SparseSystem<double>(diagonal_of({-1, -2})).solve(Krylov::cg).iterations == 2);
 
   Listed<double> rotation(2, 2);
   rotation.append(0, 1, 1);
   rotation.append(1, 0, -1);
   SparseSystem<double> turning(rotation, dense_of<double>({1, 0}, 2, 1, 2));
-  CHECK_CONTAINS(turning.failure(Krylov::bicgstab).what(),
-                 "BiCGStab broke down after 1 step, at a residual of 1.0e+00");
+  CHECK_CONTAINS(turning.failure(Krylov::bicgstab).what(), "BiCGStab broke down");
   CHECK_CONTAINS(turning.failure(Krylov::gmres, {.restart = 1}).what(), "stagnated after 1 step");
   CHECK(turning.solve(Krylov::gmres).iterations == 2);
 
@@ -217,15 +228,16 @@ TEST_CASE("an iteration that fails says why, and leaves its best answer") {
   const NotConverged exacting = grid.failure(Krylov::cg, {.tolerance = 1e-20});
   CHECK_CONTAINS(exacting.what(), "rounding allows no less");
   CHECK(exacting.convergence().residual < 1e-14);
-  CHECK(SparseSystem<double>(diagonal_of({1e200, 2e200})).failure(Krylov::gmres).cause() == Cause::breakdown);
+  CHECK(SparseSystem<double>(diagonal_of({1e200, 2e200})).solve(Krylov::gmres).iterations == 1);
 }
 
 TEST_CASE("what an iteration cannot take is refused") {
   std::vector<double> entries(100, 1);
   entries[70] = 0;
   SparseSystem<double> system(diagonal_of(entries));
-  CHECK_FAILS(NumericalFailure, jacobi(system.a), "the diagonal, which is zero in row 71");
-  CHECK_FAILS(NumericalFailure, chebyshev(system.a), "row 71");
+  const EllMatrix<double> tiny = diagonal_of({1, 1e-310}).in_ell();
+  CHECK_FAILS(NumericalFailure, jacobi(tiny), "the diagonal, which is out of range in row 2");
+  CHECK_FAILS(NumericalFailure, chebyshev(tiny), "row 2");
   CHECK_FAILS(NumericalFailure, block_jacobi(system.a), "that of rows 65 to 96 is singular");
   CHECK_FAILS(InvalidInput, block_jacobi(system.a, 0), "from 1 to 255 rows");
   CHECK_FAILS(InvalidInput, system.solve(Krylov::cg, {}, {.tolerance = 0}), "the tolerance must be");

@@ -32,7 +32,7 @@ class Stepping {
   }
 
   Dense residual_after(const detail::Stepper<T>& step, int steps) {
-    for (int k = 0; k < steps; ++k) step();
+    for (int k = 0; k < steps; ++k) step().move_x();
     Dense r = combined(1, given_b_, -1, given_a_ * dense_of(x_));
     CHECK(distance(r, dense_of(r_)) < 1e-12);
     return r;

@@ -9,16 +9,12 @@
 
 #include "tegula/core/resources.hpp"
 #include "tegula/tests/support/catch.hpp"
+#include "tegula/tests/support/drawn.hpp"
 #include "tegula/tests/support/files.hpp"
 #include "tegula/tests/support/hardware.hpp"
 
 namespace tegula::test {
 namespace {
-
-unsigned setting(const char* name, unsigned otherwise) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? otherwise : std::stoul(value);
-}
 
 /// Ends a process that hangs, by a signal at which Catch says what was running.
 struct Watchdog {
@@ -211,12 +207,11 @@ TEST_CASE("a matrix that exceeds the host's cap needs a scratch folder, whatever
 
 TEST_CASE("random problems are solved or refused, on any ranks and in any memory", "[.stress]") {
   stop_shared_runtime();
-  const unsigned first = setting("TEGULA_STRESS_SEED", 1);
-  const unsigned runs = setting("TEGULA_STRESS_RUNS", 12);
+  const std::vector<unsigned> all = seeds(12);
+  const std::size_t runs = all.size();
   const Scratch scratch;
   unsigned solved = 0;
-  for (unsigned seed = first; seed < first + runs; ++seed)
-    solved += RandomRun(seed, scratch.path("")).run() ? 1 : 0;
+  for (const unsigned seed : all) solved += RandomRun(seed, scratch.path("")).run() ? 1 : 0;
   fmt::print("{} of {} solved, the others refused\n", solved, runs);
   CHECK(2 * solved > runs);
   CHECK(scratch.file_count() == 0);

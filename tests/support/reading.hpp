@@ -56,6 +56,18 @@ inline std::string table_of(Index n, const std::function<double(Index, Index)>& 
   return text;
 }
 
+/// A Matrix Market file. Entries count from 1, and zeros are left out.
+std::string listed_file(Index n, const auto& for_each_entry) {
+  std::string lines;
+  Index count = 0;
+  for_each_entry([&](Index i, Index j, double value) {
+    if (value == 0) return;
+    lines += fmt::format("{} {} {}\n", i, j, value);
+    ++count;
+  });
+  return fmt::format("%%MatrixMarket matrix coordinate real general\n{0} {0} {1}\n{2}", n, count, lines);
+}
+
 inline double distance_from_ones(const std::string& path) {
   double distance = 0;
   for (const double entry : detail::read_matrix(path).values)

@@ -1,0 +1,106 @@
+#pragma once
+
+// The bodies of probes.hpp, for either device.
+
+#include <cstdint>
+
+#include "tegula/codelets/loops.hpp"
+#include "tegula/codelets/probes.hpp"
+
+namespace tegula::detail {
+
+/// A stored block as real numbers, since std::complex is not for devices.
+template <class T>
+struct Parts {
+  static constexpr int each = is_complex<T> ? 2 : 1;
+
+  Parts(const T* data, int leading) : first(reinterpret_cast<Real<T>*>(const_cast<T*>(data))), ld(leading) {}
+  template <class Entry>
+  explicit Parts(Block<Entry> block) : Parts(block.data, block.ld) {}
+
+  [[nodiscard]] TEGULA_ANYWHERE Real<T>* at(int i, int j = 0) const {
+    return first + each * (i + Index{j} * ld);
+  }
+  [[nodiscard]] TEGULA_ANYWHERE double magnitude(int i, int j = 0) const {
+    const double re = *at(i, j);
+    return each == 1 ? std::fabs(re) : std::hypot(re, static_cast<double>(at(i, j)[each - 1]));
+  }
+  TEGULA_ANYWHERE void set(int i, int j, double value) const {
+    at(i, j)[each - 1] = 0;
+    *at(i, j) = static_cast<Real<T>>(value);
+  }
+
+  Real<T>* first;
+  int ld;
+};
+
+/// Spreads each bit of a counter over all bits, by odd multipliers.
+TEGULA_ANYWHERE inline std::uint64_t scrambled(std::uint64_t bits) {
+  for (int round = 0; round < 3; ++round) bits = (bits ^ bits >> 29U) * 0x9E3779B97F4A7C15ULL;
+  return bits ^ bits >> 32U;
+}
+
+template <class Device, class T>
+void Probing<Device, T>::draw(Device& device, Draw place, Block<const T> a, Block<T> z) {
+  const Parts<T> diagonal(a);
+  const Parts<T> out(z);
+  const int columns = z.columns();
+  for_each_index(device, z.rows(), [=] TEGULA_ANYWHERE(int i) {
+    const double root = diagonal.first == nullptr ? 1 : std::sqrt(diagonal.magnitude(i, i));
+    const std::uint64_t of_row = scrambled((place.first_row + i + 1) * 256 + place.seed);
+    for (int j = 0; j < columns; ++j) {
+      const std::uint64_t bits = scrambled(of_row + place.first_column + j);
+      out.set(i, j, ((bits & 1U) == 0 ? root : -root) * (0.5 + static_cast<double>(bits >> 32U) * 0x1p-32));
+    }
+  });
+}
+
+template <class Device, class T>
+void Probing<Device, T>::add_gram(Device& device, Block<const T> y, double* gram) {
+  const Parts<T> in(y);
+  const int length = y.rows() * Parts<T>::each;
+  const int columns = y.columns();
+  for_each_index(device, columns * columns, [=] TEGULA_ANYWHERE(int k) {
+    if (k % columns < k / columns) return;
+    const auto* one = in.at(0, k % columns);
+    const auto* other = in.at(0, k / columns);
+    double sum = 0;
+    for (int i = 0; i < length; ++i) sum += static_cast<double>(one[i]) * other[i];
+    gram[k] += sum;
+  });
+}
+
+template <class Device, class T>
+void Probing<Device, T>::largest_in_rows(Device& device, EllShape shape, const int* words, const T* values,
+                                         Block<T> y) {
+  const EllIndices<const int> indices(shape, words);
+  const Parts<T> entries(values, 0);
+  const Parts<T> out(y);
+  for_each_index(device, shape.rows, [=] TEGULA_ANYWHERE(int i) {
+    double largest = 0;
+    for (int k = 0; k < indices.lengths[i]; ++k)
+      largest = greatest(largest, entries.magnitude(indices.sliced_place(i, k)));
+    out.set(i, 0, largest);
+  });
+  for_each_index(device, shape.excess + shape.remote, [=] TEGULA_ANYWHERE(int k) {
+    raise_to(out.at(indices.loose_rows[k]), static_cast<Real<T>>(entries.magnitude(shape.sliced + k)));
+  });
+}
+
+template <class Device, class T>
+void Probing<Device, T>::raise_sizes(Device& device, Block<const T> y, Block<T> sizes, Block<T> reciprocals) {
+  const Parts<T> in(y);
+  const Parts<T> so_far(sizes);
+  const Parts<T> out(reciprocals);
+  const int columns = y.columns();
+  const double smallest = std::numeric_limits<Real<T>>::min();
+  for_each_index(device, y.rows(), [=] TEGULA_ANYWHERE(int i) {
+    for (int j = 0; j < columns; ++j) {
+      const double size = greatest<double>(*so_far.at(i, j), in.magnitude(i, j));
+      so_far.set(i, j, size);
+      out.set(i, j, size == 0 ? 0 : 1 / greatest(size, smallest));
+    }
+  });
+}
+
+}  // namespace tegula::detail

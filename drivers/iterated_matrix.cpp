@@ -1,0 +1,92 @@
+#include "tegula/drivers/iterated_matrix.hpp"
+
+#include <fmt/format.h>
+
+#include "tegula/core/context.hpp"
+#include "tegula/core/internals.hpp"
+#include "tegula/core/stopwatch.hpp"
+#include "tegula/drivers/file_residual.hpp"
+#include "tegula/tiles/ell_storage.hpp"
+
+namespace tegula::detail {
+namespace {
+
+template <class T>
+LinearOperator<T> preconditioner_for(const EllMatrix<T>& a, Preconditioner kind) {
+  try {
+    if (kind == Preconditioner::none) return {};
+    if (kind == Preconditioner::jacobi) return jacobi(a);
+    return kind == Preconditioner::block_jacobi ? block_jacobi(a) : chebyshev(a);
+  } catch (const NumericalFailure& failure) {
+    throw NumericalFailure(fmt::format("{}; try another --preconditioner, such as none", failure.what()));
+  }
+}
+
+double centring_scale(std::vector<double> sizes) {
+  constexpr int widest = std::numeric_limits<double>::max_exponent - 2;
+  std::erase(sizes, 0.0);
+  if (sizes.empty()) return 1;
+  const auto [least, most] = std::ranges::minmax(sizes);
+  return std::ldexp(1.0, std::clamp(-(std::ilogb(least) + std::ilogb(most)) / 2, -widest, widest));
+}
+
+}  // namespace
+
+template <class T>
+IteratedMatrix<T>::IteratedMatrix(Runtime& runtime, const FileMatrix& file, Krylov method,
+                                  Preconditioner preconditioner, Index tile, const Equilibration* weights)
+    : runtime_(runtime), file_(file), method_(method), kind_(preconditioner), tile_(tile), weights_(weights) {
+  const Stopwatch watch;
+  if (weights == nullptr)
+    scale_ = centring_scale(measure_by_entries(file, Internals::context(runtime)->communicator())(
+        Join::maximum, Op::none, nullptr));
+  pack(Op::none);
+  choice_ = {.tile = Internals::storage(*packed_)->rows().largest_size(),
+             .entries = static_cast<double>(packed_->entries()),
+             .bytes = static_cast<double>(packed_->bytes()),
+             .analysis_seconds = watch.seconds()};
+}
+
+template <class T>
+double IteratedMatrix<T>::weight_of(Index row) const {
+  return weights_ == nullptr ? scale_ : (op_ == Op::none ? weights_->rows : weights_->columns)[row];
+}
+
+template <class T>
+void IteratedMatrix<T>::pack(Op op) {
+  op_ = op;
+  preconditioner_.reset();
+  packed_.reset();
+  std::vector<Index> rows;
+  std::vector<Index> columns;
+  std::vector<T> values;
+  Internals::context(runtime_)->communicator().together([&] {
+    file_.for_each_entry([&](Index i, Index j, Complex value) {
+      rows.push_back(op == Op::none ? i : j);
+      columns.push_back(op == Op::none ? j : i);
+      values.push_back(weight_of(rows.back()) * narrowed<T>(op == Op::none ? value : std::conj(value)));
+    });
+  });
+  packed_.emplace(runtime_,
+                  SparsePattern{SparseFormat::coordinate, file_.rows, file_.rows, rows, columns, 0, true},
+                  values.data(), tile_);
+}
+
+template <class T>
+Convergence IteratedMatrix<T>::solve(const std::vector<T>& b, std::vector<T>& x, Op op,
+                                     const IterativeOptions& options) {
+  if (method_ != Krylov::cg && op != op_) pack(op);
+  if (!preconditioner_) preconditioner_ = preconditioner_for(*packed_, kind_);
+  const Index n = file_.rows;
+  const Index sides = std::ssize(b) / std::max<Index>(n, 1);
+  std::vector<T> weighted = b;
+  for (Index k = 0; k < std::ssize(b); ++k) weighted[k] *= weight_of(k % n);
+  TileMatrix<T> answer = packed_->view(x.data(), n, sides, n);
+  return iterate(method_, *packed_, answer, packed_->view(std::as_const(weighted).data(), n, sides, n),
+                 *preconditioner_, options);
+}
+
+template class IteratedMatrix<double>;
+template class IteratedMatrix<Complex>;
+
+}  // namespace tegula::detail

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "tegula/drivers/given_matrix.hpp"
+
+namespace tegula::detail {
+
+/// A file's matrix in ELL, with the method and the preconditioner that solve with it.
+template <class T>
+class IteratedMatrix {
+ public:
+  /// With weights it iterates on R A, or for the adjoint on C Aᴴ. They must outlive it.
+  IteratedMatrix(Runtime& runtime, const FileMatrix& file, Krylov method, Preconditioner preconditioner,
+                 Index tile, const Equilibration* weights);
+
+  [[nodiscard]] const Choice& choice() const { return choice_; }
+  /// As `iterate`, for A or its adjoint, and vectors that every rank holds whole. It holds one of the two
+  /// matrices at a time.
+  Convergence solve(const std::vector<T>& b, std::vector<T>& x, Op op, const IterativeOptions& options);
+
+ private:
+  void pack(Op op);
+  [[nodiscard]] double weight_of(Index row) const;
+
+  Runtime& runtime_;
+  const FileMatrix& file_;
+  Krylov method_;
+  Preconditioner kind_;
+  Index tile_;
+  const Equilibration* weights_;
+  /// Without weights: a power of two that keeps inner products in range.
+  double scale_ = 1;
+  Choice choice_;
+  Op op_ = Op::none;
+  std::optional<EllMatrix<T>> packed_;
+  std::optional<LinearOperator<T>> preconditioner_;
+};
+
+}  // namespace tegula::detail

@@ -1,0 +1,52 @@
+#pragma once
+
+// Vectors that every rank holds whole, one after the other and in the user's numbering.
+
+#include <cmath>
+#include <vector>
+
+#include "tegula/core/context.hpp"
+#include "tegula/solvers/arguments.hpp"
+#include "tegula/solvers/backward_error.hpp"
+#include "tegula/tiles/recut.hpp"
+
+namespace tegula::detail {
+
+/// It waits.
+template <class T>
+std::vector<T> whole_of(const Tiles<T>& x) {
+  std::vector<T> whole;
+  x.context()->communicator().together([&] { whole.resize(x.rows().entries() * x.columns().entries()); });
+  as_matrix(x.rows().reordered() ? recut(x, Partition(x.rows().starts()), x.columns()) : x)
+      .copy_to(whole.data(), x.rows().entries());
+  return whole;
+}
+
+/// Multiplies each vector by 2 to the power of its exponent, or of minus that.
+template <class T>
+void scale_columns(std::vector<T>& vectors, const std::vector<int>& exponents, int sign = 1) {
+  auto* part = reinterpret_cast<Real<T>*>(vectors.data());
+  const std::size_t parts =
+      vectors.size() * (is_complex<T> ? 2 : 1) / std::max<std::size_t>(exponents.size(), 1);
+  for (const int exponent : exponents) {
+    for (const auto* end = part + parts; part != end; ++part) *part = std::ldexp(*part, sign * exponent);
+  }
+}
+
+/// Undoes that for the answers to scaled right-hand sides, and gives the relative error that the ends of T's
+/// range cost the worst of them.
+template <class T>
+double unscale_answers(std::vector<T>& x, const std::vector<int>& exponents) {
+  const Index n = std::ssize(x) / std::max<Index>(std::ssize(exponents), 1);
+  const std::vector<double> before = column_norms(Join::maximum, x, n);
+  scale_columns(x, exponents, -1);
+  const std::vector<double> after = column_norms(Join::maximum, x, n);
+  double error = 0;
+  for (std::size_t j = 0; j < after.size(); ++j) {
+    if (!std::isfinite(after[j])) return HUGE_VAL;
+    if (before[j] > 0) error = std::max(error, std::numeric_limits<Real<T>>::denorm_min() / after[j]);
+  }
+  return error;
+}
+
+}  // namespace tegula::detail
