@@ -31,7 +31,7 @@ tegula_sources(tegula solvers accuracy.cpp cholesky.cpp clustered.cpp condition.
   ell_products.cpp equilibration.cpp exact_rows.cpp factor_tiles.cpp factorization.cpp forward_error.cpp h2_matrix.cpp h2_product.cpp
   host_refinement.cpp inverse.cpp iterative.cpp kernel_matrix.cpp krylov.cpp ldl.cpp linear_operator.cpp lu.cpp lu_elimination.cpp
   lu_substitution.cpp mixed.cpp multiplication.cpp nested_bases.cpp norm_estimate.cpp norms.cpp pivots.cpp
-  preconditioners.cpp products.cpp refinement.cpp row_weights.cpp scaled_matrix.cpp scaling.cpp single_factor.cpp substitution.cpp sweep.cpp
+  preconditioners.cpp products.cpp refinement.cpp residual_gauge.cpp row_weights.cpp scaled_matrix.cpp scaling.cpp single_factor.cpp substitution.cpp sweep.cpp
   tree_building.cpp triangular.cpp ulv.cpp ulv_factor.cpp vectors.cpp)
 tegula_sources(tegula lapack routines.cpp server.cpp)
 tegula_sources(tegula bindings c_interface.cpp)

@@ -61,11 +61,10 @@ std::optional<Attempt> next_attempt(const Attempt& failed, const MatrixFlags& fl
   if (flags.method == Method::cholesky || failed.method >= Method::ulv) return std::nullopt;
   if (failed.method == Method::cholesky) return by_lu(flags, reason);
   const auto* scaling = dynamic_cast<const BadlyScaled*>(&cause);
-  if (flags.precision == Precision::single) return std::nullopt;
   if (scaling != nullptr && !failed.weights)
     return Attempt{.reason = "since the first equilibration left A ill conditioned",
                    .weights = scaling->better_weights()};
-  if (failed.shaken) return std::nullopt;
+  if (failed.shaken || failed.precision == Precision::single) return std::nullopt;
   // Entries grow only under a rare order of pivots.
   Attempt next{.reason = reason, .shaken = failed.pivoting == Pivoting::partial, .weights = failed.weights};
   if (const auto* singular = dynamic_cast<const Singular*>(&cause)) {

@@ -39,13 +39,13 @@ class Unsolvable : public NumericalFailure {
 /// A failure that may lie in the equilibration.
 class BadlyScaled : public NumericalFailure {
  public:
-  BadlyScaled(const std::string& message, Equilibration better)
-      : NumericalFailure(message), better_(std::make_shared<const Equilibration>(std::move(better))) {}
+  explicit BadlyScaled(const std::string& message, const std::optional<Equilibration>& better = std::nullopt)
+      : NumericalFailure(message), better_(std::make_shared<const std::optional<Equilibration>>(better)) {}
 
-  [[nodiscard]] const Equilibration& better_weights() const { return *better_; }
+  [[nodiscard]] const std::optional<Equilibration>& better_weights() const { return *better_; }
 
  private:
-  std::shared_ptr<const Equilibration> better_;
+  std::shared_ptr<const std::optional<Equilibration>> better_;
 };
 
 std::string name_of(const Attempt& attempt);

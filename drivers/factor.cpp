@@ -52,7 +52,7 @@ Factor<T> in_single(Definite definite, const TileMatrix<T>& a) {
   const auto factor = std::make_shared<SingleFactor<T>>(tiles, definite, scaling, Updates::full);
   if (factor->has_bad_pivot())
     throw NumericalFailure(
-        "a pivot is lost in single precision; --precision mixed or double can solve, or judge, the matrix");
+        "a pivot is lost in single precision, so the matrix may be singular; try --precision mixed");
   return {[=](TileMatrix<T>& b, Op op) {
     const Tiles<T> sides = output(b, tiles);
     const Tiles<T> weights = scaling.seen(orientation_of<T>(op)).rows;

@@ -48,9 +48,15 @@ class Solver {
       b = checked_row_sums(a_.judge().residual(std::vector<T>(n_, -1), std::move(b)));
     }
     const ProgressLine progress = start("solving", a_.choice().flops + flops_to_solve(sides));
-    CheckedFactor<T> factor = factored();
-    const std::vector<T> x = factor.answer_to(std::move(b));
-    solution_.answer = file_of(x, n_, sides);
+    try {
+      solution_.answer = file_of(factored().answer_to(std::move(b)), n_, sides);
+    } catch (const NumericalFailure& failure) {
+      // Such a matrix has many equilibrations, and single precision has no room to spare for a poor one.
+      if (attempt_.precision == Precision::single && attempt_.method == Method::lu &&
+          are_uneven(equilibration_by<T>(a_.judge().row_norms, n_, n_).columns))
+        throw BadlyScaled(failure.what());
+      throw;
+    }
     return std::move(solution_);
   }
 

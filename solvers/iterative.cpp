@@ -8,7 +8,7 @@
 #include "tegula/solvers/arguments.hpp"
 #include "tegula/solvers/iteration_checks.hpp"
 #include "tegula/solvers/open_columns.hpp"
-#include "tegula/solvers/row_weights.hpp"
+#include "tegula/solvers/residual_gauge.hpp"
 
 namespace tegula {
 
@@ -60,57 +60,43 @@ std::optional<Cause> cause_to_stop(Krylov method, std::span<const double> residu
   return std::nullopt;
 }
 
-double worst_of(const std::vector<double>& values) {
-  double worst = 0;
-  for (const double value : values) worst = joined(Join::maximum, worst, value);
-  return worst;
-}
-
-/// Each column's relative residual, as given and with the rows equilibrated.
-struct Residuals {
-  std::vector<double> given;
-  /// Empty if they were not computed.
-  std::vector<double> scaled;
-
-  [[nodiscard]] double worse(std::size_t j) const {
-    return scaled.empty() ? given[j] : joined(Join::maximum, given[j], scaled[j]);
-  }
-  [[nodiscard]] double worst() const { return joined(Join::maximum, worst_of(given), worst_of(scaled)); }
-};
-
 /// One solve, in passes. Each starts from the true residual, from which the last one's recurrence had
-/// drifted, and finds a correction. All is scaled so that b's largest entry is 1, which keeps inner products
-/// in range.
+/// drifted, and finds a correction.
 template <class T>
 class IterativeSolver {
  public:
-  IterativeSolver(Krylov method, const LinearOperator<T>& a, Tiles<T> x, Tiles<T> b,
+  IterativeSolver(Krylov method, const LinearOperator<T>& a, Tiles<T> x, const Tiles<T>& b,
                   const LinearOperator<T>& preconditioner, const IterativeOptions& options)
-      : method_(method), options_(options), x_(std::move(x)), b_(std::move(b)) {
-    multiply_ = bound(a, x_, sweep_);
-    precondition_ = bound(preconditioner, x_, sweep_);
-    start();
-    rows_ = row_weights(*Internals::storage(a), multiply_, *sweep_, x_);
-    if (rows_) weigh_rows();
-    accept(true_residuals(x_));
-    result_.history = {result_.residual};
+      : method_(method),
+        options_(options),
+        x_(std::move(x)),
+        multiply_(bound(a, x_, sweep_)),
+        precondition_(bound(preconditioner, x_, sweep_)),
+        gauge_(*Internals::storage(a), multiply_, *sweep_, b, r_) {
+    // Rounding would keep a method with no preconditioner from ever seeing the small rows.
+    if (const auto& rows = gauge_.rows(); !precondition_ && rows && rows->are_wild) {
+      precondition_ = [this, weights = rows->weights](const Tiles<T>& r, const Tiles<T>& z) {
+        sweep_->combine({1}, r, {0}, z, &weights);
+      };
+    }
+    take_guess();
   }
 
   Convergence solve() {
-    const bool has_two_norms = rows_ && method_ != Krylov::cg;
+    const bool has_two_norms = gauge_.rows() && method_ != Krylov::cg;
     // The weights cost time in each step, so they wait until they are needed.
-    bool weighted = has_two_norms && rows_->are_wild;
-    for (int passes = 0, in_vain = 0; !(reached_ <= options_.tolerance); ++passes) {
-      const double before = reached_;
+    bool weighted = has_two_norms && gauge_.rows()->are_wild;
+    for (int passes = 0, in_vain = 0; !(of_x_.worst() <= options_.tolerance); ++passes) {
+      const double before = of_x_.worst();
       if (!std::isfinite(before)) fail(Cause::breakdown);
       const std::optional<Cause> cause = pass(weighted, weighted || passes > 0);
       take_correction();
       if (cause == Cause::indefinite) fail(*cause);
-      if (reached_ <= options_.tolerance) break;
+      if (of_x_.worst() <= options_.tolerance) break;
       if (result_.iterations == options_.max_iterations) fail(Cause::iteration_limit);
       constexpr double least_gain = 1.01;
-      in_vain = least_gain * reached_ <= before ? 0 : in_vain + 1;
-      if (in_vain == (rows_ ? 2 : 1)) fail(cause.value_or(Cause::stagnation), !cause);
+      in_vain = least_gain * of_x_.worst() <= before ? 0 : in_vain + 1;
+      if (in_vain == (gauge_.rows() ? 2 : 1)) fail(cause.value_or(Cause::stagnation), !cause);
       // A method that has stalled in one norm may go on in the other.
       weighted = has_two_norms && (!weighted || (!cause && in_vain == 0));
     }
@@ -118,11 +104,10 @@ class IterativeSolver {
   }
 
  private:
-  /// What a step leaves to be looked at.
+  /// A step that has yet to be looked at.
   struct Look {
     Step<T> step;
-    Tiles<T> lengths;
-    std::optional<Tiles<T>> scaled_lengths;
+    typename ResidualGauge<T>::Lengths lengths;
   };
 
   [[noreturn]] void fail(Cause cause, bool at_rounding = false) const {
@@ -130,114 +115,43 @@ class IterativeSolver {
                        result_);
   }
 
-  void start() {
-    const Tiles<T> of_x = scalars_for(x_);
-    sweep_->largest(x_, of_x);
-    sweep_->largest(b_, scales_);
-    sweep_->combine({1, nullptr, &scales_}, b_, {0}, r_);
-    sweep_->length(r_, of_b_);
+  void take_guess() {
+    const Tiles<T> largest = scalars_for(x_);
+    sweep_->largest(x_, largest);
     sweep_->submit();
-    for (const auto& [largest, name] : {std::pair{scales_, "right-hand side"}, {of_x, "guess"}}) {
-      if (!std::isfinite(worst_of(values_of(largest))))
-        throw InvalidInput(fmt::format("the {} has an entry that is not finite", name));
-    }
-    b_lengths_ = values_of(of_b_);
+    if (!std::isfinite(worst_of(values_of(largest))))
+      throw InvalidInput("the guess has an entry that is not finite");
     // Where b is zero, so is x, whatever the guess.
-    if (std::ranges::min(b_lengths_) == 0) sweep_->combine({1, &of_b_, &of_b_}, x_, {0}, x_);
-  }
-
-  // It goes from b itself, whose small rows might underflow in r.
-  void weigh_rows() {
-    const Tiles<T> lengths = scalars_for(x_);
-    const Tiles<T>& weights = rows_->weights;
-    scaled_.emplace(Scaled{scalars_for(x_), x_.alike()});
-    sweep_->largest(b_, scaled_->largest_in_b, &weights);
-    sweep_->combine({1, nullptr, &scaled_->largest_in_b}, b_, {0}, correction_, &weights);
-    sweep_->length(correction_, lengths);
-    sweep_->combine({1, &scales_, &scaled_->largest_in_b}, weights, {0}, scaled_->weights);
-    sweep_->submit();
-    scaled_->b_lengths = values_of(lengths);
-  }
-
-  // Waits.
-  [[nodiscard]] Residuals relative(const Tiles<T>& lengths, const std::optional<Tiles<T>>& scaled) const {
-    const auto divided = [](std::vector<double> values, const std::vector<double>& by) {
-      for (std::size_t j = 0; j < values.size(); ++j) values[j] /= by[j] == 0 ? 1 : by[j];
-      return values;
-    };
-    return {divided(values_of(lengths), b_lengths_),
-            scaled ? divided(values_of(*scaled), scaled_->b_lengths) : std::vector<double>()};
-  }
-
-  // Leaves the residual, over b's largest entry, in r.
-  Residuals true_residuals(const Tiles<T>& x) {
-    const Tiles<T> lengths = scalars_for(x_);
-    std::optional<Tiles<T>> scaled_lengths;
-    multiply_(x, r_);
-    sweep_->combine({1}, b_, {-1}, r_);
-    if (rows_) {
-      const Tiles<T> scaled = x_.alike();
-      sweep_->combine({1, nullptr, &scaled_->largest_in_b}, r_, {0}, scaled, &rows_->weights);
-      sweep_->length(scaled, scaled_lengths.emplace(scalars_for(x_)));
-    }
-    sweep_->combine({1, nullptr, &scales_}, r_, {0}, r_);
-    sweep_->length(r_, lengths);
-    sweep_->submit();
-    return relative(lengths, scaled_lengths);
+    if (const Tiles<T>& scales = gauge_.scales(); std::ranges::min(values_of(scales)) == 0)
+      sweep_->combine({1, &scales, &scales}, x_, {0}, x_);
+    accept(gauge_.of_answer(x_, r_));
+    result_.history = {result_.residual};
   }
 
   void accept(Residuals residuals) {
     of_x_ = std::move(residuals);
-    reached_ = of_x_.worst();
     result_.residual = worst_of(of_x_.given);
-    result_.scaled_residual = rows_ ? worst_of(of_x_.scaled) : result_.residual;
+    result_.scaled_residual = gauge_.rows() ? worst_of(of_x_.scaled) : result_.residual;
   }
 
   // Only if it lowers the true residuals.
   void take_correction() {
-    sweep_->combine({1}, x_, {1, &scales_}, correction_);
-    if (Residuals found = true_residuals(correction_); found.worst() < reached_) {
+    sweep_->combine({1}, x_, {1, &gauge_.scales()}, correction_);
+    if (Residuals found = gauge_.of_answer(correction_, r_); found.worst() < of_x_.worst()) {
       accept(std::move(found));
       sweep_->combine({1}, correction_, {0}, x_);
       sweep_->submit();
     } else {
-      true_residuals(x_);
+      gauge_.of_answer(x_, r_);
     }
-  }
-
-  // A residual that is small with these is small both as given and equilibrated.
-  [[nodiscard]] Tiles<T> both_weights() const {
-    std::vector<double> shares(b_lengths_.size());
-    for (std::size_t j = 0; j < shares.size(); ++j)
-      shares[j] = b_lengths_[j] == 0 ? 1 : scaled_->b_lengths[j] / b_lengths_[j];
-    Tiles<T> weights =
-        x_.alike({.function = by_blocks([shares](Index /*row*/, Index column, const RawBlock& block) {
-                    for (int j = 0; j < block.columns; ++j)
-                      std::fill_n(&block.as<T>()(0, j), block.rows, shares[column + j]);
-                  })});
-    sweep_->combine({1}, scaled_->weights, {1}, weights);
-    return weights;
   }
 
   [[nodiscard]] Stepper<T> stepper(bool weighted) const {
     Iteration<T> iteration{multiply_, precondition_, correction_, r_, sweep_};
-    // Rounding would keep a method with no preconditioner from ever seeing the small rows.
-    if (!precondition_ && rows_ && rows_->are_wild) {
-      iteration.precondition = [this](const Tiles<T>& x, const Tiles<T>& y) {
-        sweep_->combine({1}, x, {0}, y, &rows_->weights);
-      };
-    }
+    if (weighted) iteration.weights = gauge_.both_weights();
     if (method_ == Krylov::cg) return conjugate_gradients(iteration);
-    if (weighted) iteration.weights = both_weights();
     return method_ == Krylov::gmres ? gmres(iteration, options_.restart)
                                     : stabilized_biconjugate_gradients(iteration);
-  }
-
-  Look look_after(Step<T> step, bool with_scaled) {
-    Look look{std::move(step), scalars_for(x_), std::nullopt};
-    sweep_->length(r_, look.lengths);
-    if (with_scaled) sweep_->length(r_, look.scaled_lengths.emplace(scalars_for(x_)), &scaled_->weights);
-    return look;
   }
 
   // The first curvature gives the sign that the others must have.
@@ -251,87 +165,67 @@ class IterativeSolver {
     return false;
   }
 
-  // Steps until the recurrence meets the tolerance, or says why it did not. Near the tolerance it watches the
-  // scaled residual in any case.
-  std::optional<Cause> pass(bool weighted, bool watches_scaled) {
+  // Afterwards x is that of the first step that is pending.
+  void submit_steps(std::deque<Look>& pending, const Stepper<T>& step, std::size_t wanted,
+                    bool watches_scaled) {
+    while (pending.size() < wanted && result_.iterations + std::ssize(pending) < options_.max_iterations) {
+      if (!pending.empty()) pending.back().step.move_x();
+      pending.push_back({step(), gauge_.measure(r_, watches_scaled)});
+    }
+    // The end of one step is fused with the start of the next, if there is one.
+    if (pending.size() > 1) return;
+    pending.front().step.move_x();
+    sweep_->submit();
+  }
+
+  // Steps until the recurrence meets the tolerance, or says why it did not.
+  std::optional<Cause> step_on(const Stepper<T>& step, OpenColumns<T>& columns, bool weighted,
+                               bool watches_scaled) {
     constexpr double near = 1e3;
     const double tolerance = options_.tolerance;
-    sweep_->combine({0}, b_, {0}, correction_);
-    const Stepper<T> step = stepper(weighted);
-    OpenColumns<T> columns(*sweep_, correction_,
-                           [&](std::size_t j) { return !(of_x_.worse(j) <= tolerance); });
-    std::vector<double> residuals{reached_};
-    std::vector<double> given = of_x_.given;
-    std::deque<Look> pending;
-    std::optional<Cause> cause = Cause::iteration_limit;
-    for (; result_.iterations < options_.max_iterations; pending.pop_front()) {
-      while (pending.size() < steps_in_flight(residuals, tolerance) &&
-             result_.iterations + std::ssize(pending) < options_.max_iterations) {
-        if (!pending.empty()) pending.back().step.move_x();
-        pending.push_back(
-            look_after(step(), rows_ && (watches_scaled || std::ranges::min(residuals) <= near * tolerance)));
-      }
-      // The end of one step is fused with the start of the next, if there is one.
+    Residuals now = of_x_;
+    std::vector<double> worst{now.worst()};
+    // In about the norm that the method reduces.
+    const auto reduced = [&] { return worst_of(now.given) + (weighted ? worst_of(now.scaled) : 0); };
+    std::vector<double> progress{reduced()};
+    for (std::deque<Look> pending; result_.iterations < options_.max_iterations; pending.pop_front()) {
+      watches_scaled = watches_scaled || worst.back() <= near * tolerance;
+      submit_steps(pending, step, steps_in_flight(worst, tolerance), watches_scaled);
       const Look& look = pending.front();
-      if (pending.size() == 1) {
-        look.step.move_x();
-        sweep_->submit();
-      }
-      if (look.step.curvatures && is_indefinite(*look.step.curvatures, columns)) {
-        cause = Cause::indefinite;
-        break;
-      }
-      const Residuals now = relative(look.lengths, look.scaled_lengths);
-      double residual = 0;
-      for (std::size_t j = 0; j < given.size(); ++j) {
-        if (!columns.is_open(j)) continue;
-        given[j] = now.given[j];
-        residual = joined(Join::maximum, residual, now.worse(j));
-      }
-      if (!std::isfinite(residual)) {
-        cause = Cause::breakdown;
-        break;
-      }
-      residuals.push_back(residual);
-      result_.history.push_back(worst_of(given));
+      if (look.step.curvatures && is_indefinite(*look.step.curvatures, columns)) return Cause::indefinite;
+      now = columns.updated(now, gauge_.relative(look.lengths));
+      if (!std::isfinite(now.worst())) return Cause::breakdown;
+
+      worst.push_back(now.worst());
+      progress.push_back(reduced());
+      result_.history.push_back(worst_of(now.given));
       ++result_.iterations;
       if (options_.progress) options_.progress(result_.iterations, result_.history.back());
-      if (const std::optional<Cause> end = cause_to_stop(method_, residuals, options_.restart);
-          residual <= tolerance || end) {
-        cause = residual <= tolerance ? std::nullopt : end;
-        break;
-      }
-      columns.close([&](std::size_t j) { return now.worse(j) <= tolerance; });
+      if (worst.back() <= tolerance) return std::nullopt;
+      if (const std::optional<Cause> cause = cause_to_stop(method_, progress, options_.restart)) return cause;
+      columns.close(now, tolerance);
     }
+    return Cause::iteration_limit;
+  }
+
+  std::optional<Cause> pass(bool weighted, bool watches_scaled) {
+    sweep_->combine({0}, x_, {0}, correction_);
+    OpenColumns<T> columns(*sweep_, correction_, of_x_, options_.tolerance);
+    const std::optional<Cause> cause = step_on(stepper(weighted), columns, weighted, watches_scaled);
     columns.finish();
     return cause;
   }
 
-  /// What the residual with equilibrated rows needs.
-  struct Scaled {
-    Tiles<T> largest_in_b;
-    /// These turn r into that residual, over b's largest entry there.
-    Tiles<T> weights;
-    std::vector<double> b_lengths = {};
-  };
-
   Krylov method_;
   const IterativeOptions& options_;
   Tiles<T> x_;
-  Tiles<T> b_;
   Tiles<T> r_ = x_.alike();
   Tiles<T> correction_ = x_.alike();
-  Tiles<T> scales_ = scalars_for(x_);
-  Tiles<T> of_b_ = scalars_for(x_);
   std::shared_ptr<Sweep<T>> sweep_ = std::make_shared<Sweep<T>>(Fusion::of_operations);
   Operator<T> multiply_;
   Operator<T> precondition_;
-  std::vector<double> b_lengths_;
-  /// Neither is set if all rows have one size.
-  std::optional<RowWeights<T>> rows_;
-  std::optional<Scaled> scaled_;
+  ResidualGauge<T> gauge_;
   Residuals of_x_;
-  double reached_ = 0;
   double sign_ = 0;
   Convergence result_;
 };

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
-#include "tegula/solvers/sweep.hpp"
+#include "tegula/solvers/residual_gauge.hpp"
 
 namespace tegula::detail {
 
@@ -13,17 +12,27 @@ template <class T>
 class OpenColumns {
  public:
   /// x starts at zero, and those that are not open stay so.
-  OpenColumns(Sweep<T>& sweep, Tiles<T> x, const auto& is_open)
+  OpenColumns(Sweep<T>& sweep, Tiles<T> x, const Residuals& residuals, double tolerance)
       : sweep_(sweep), x_(std::move(x)), open_(x_.columns().entries()) {
-    for (std::size_t j = 0; j < open_.size(); ++j) open_[j] = is_open(j) ? 1 : 0;
+    for (std::size_t j = 0; j < open_.size(); ++j) open_[j] = residuals.worse(j) <= tolerance ? 0 : 1;
   }
 
   [[nodiscard]] bool is_open(std::size_t j) const { return open_[j] != 0; }
 
-  void close(const auto& is_solved) {
+  /// The later residuals, but for the columns that are put aside.
+  [[nodiscard]] Residuals updated(const Residuals& earlier, Residuals later) const {
+    for (std::size_t j = 0; j < open_.size(); ++j) {
+      if (is_open(j)) continue;
+      later.given[j] = earlier.given[j];
+      if (!later.scaled.empty()) later.scaled[j] = earlier.worse(j);
+    }
+    return later;
+  }
+
+  void close(const Residuals& residuals, double tolerance) {
     std::vector<double> closing(open_.size());
     for (std::size_t j = 0; j < open_.size(); ++j) {
-      if (is_open(j) && is_solved(j)) std::swap(closing[j], open_[j]);
+      if (is_open(j) && residuals.worse(j) <= tolerance) std::swap(closing[j], open_[j]);
     }
     if (std::ranges::max(closing) == 0) return;
     const Tiles<T> chosen = scalars_for(x_, std::move(closing));

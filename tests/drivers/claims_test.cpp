@@ -41,10 +41,9 @@ struct Claims {
   void check_direct(const Words& words, double rounding) const {
     CAPTURE(words);
     const Outcome outcome = run("solve", words);
-    const bool single = rounding > epsilon<double>;
-    if (system.singular) return check_failure(outcome, 1, single ? "--precision mixed" : "singular");
+    if (system.singular) return check_failure(outcome, 1, "singular");
     if (outcome.status != 0 && std::max(system.condition, system.sensitivity) * rounding > 1e-3)
-      return check_failure(outcome, 1, single ? "--precision mixed" : "");
+      return check_failure(outcome, 1, rounding > epsilon<double> ? "--precision mixed" : "precision");
     CAPTURE(outcome.out, outcome.err);
     CHECK(outcome.status == 0);
     if (outcome.status != 0) return;
