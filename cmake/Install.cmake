@@ -14,7 +14,7 @@ foreach(header tegula.h tegula.hpp ${public_headers})
   install(FILES ${header} DESTINATION ${headers}/${folder})
 endforeach()
 install(FILES bindings/tegula.F90 DESTINATION ${headers})
-install(FILES README.md DESTINATION ${documents})
+install(FILES README.md CHANGELOG.md DESTINATION ${documents})
 install(DIRECTORY docs examples DESTINATION ${documents} PATTERN spacetime EXCLUDE)
 target_include_directories(tegula_headers INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 
