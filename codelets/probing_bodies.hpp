@@ -96,7 +96,7 @@ void Probing<Device, T>::raise_sizes(Device& device, Block<const T> y, Block<T> 
   const double smallest = std::numeric_limits<Real<T>>::min();
   for_each_index(device, y.rows(), [=] TEGULA_ANYWHERE(int i) {
     for (int j = 0; j < columns; ++j) {
-      const double size = greatest<double>(*so_far.at(i, j), in.magnitude(i, j));
+      const auto size = greatest<double>(*so_far.at(i, j), in.magnitude(i, j));
       so_far.set(i, j, size);
       out.set(i, j, size == 0 ? 0 : 1 / greatest(size, smallest));
     }

@@ -12,10 +12,10 @@
 
 namespace tegula::detail {
 
-/// b − A x, for columns that follow each other. Each rank takes its part of A.
+/// b − A x or b − Aᴴ x, for columns that follow each other. Each rank takes its part of A.
 template <class T>
 std::vector<T> residual_by_entries(const FileMatrix& a, const Communicator& ranks, const std::vector<T>& x,
-                                   std::vector<T> b) {
+                                   std::vector<T> b, Op op = Op::none) {
   // A dense row's sum would gather more rounding than the check allows.
   using Wide = std::conditional_t<is_complex<T>, std::complex<long double>, long double>;
   constexpr Index entries_at_once = 1 << 18;
@@ -27,6 +27,7 @@ std::vector<T> residual_by_entries(const FileMatrix& a, const Communicator& rank
       r.resize(length);
       if (ranks.rank() == 0) std::copy_n(b.begin() + top, length, r.begin());
       a.for_each_entry([&](Index i, Index j, Complex value) {
+        if (op == Op::adjoint) std::tie(i, j, value) = std::tuple{j, i, std::conj(value)};
         for (Index k = 0; k < length; k += n) r[k + i] -= Wide{narrowed<T>(value)} * Wide{x[top + k + j]};
       });
     });

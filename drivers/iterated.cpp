@@ -129,11 +129,21 @@ class IteratedProblem {
   // A random right-hand side has 1 / √n of its length along a null vector, and the residual would keep that.
   [[nodiscard]] double rough_tolerance() const { return 1e-4 / std::sqrt(static_cast<double>(n_)); }
 
+  // While x is all error, its backward error does not show that it shrinks.
+  void drop_bad_guesses() {
+    const std::vector<T> r = given_.residual(x_, b_);
+    const std::vector<double> of_r = column_norms(Join::maximum, r, n_, row_weights_);
+    const std::vector<double> of_b = column_norms(Join::maximum, b_, n_, row_weights_);
+    for (Index j = 0; j < sides_; ++j) {
+      if (!(of_r[j] <= of_b[j])) std::fill_n(x_.begin() + j * n_, n_, T{});
+    }
+  }
+
   // Iterative refinement, with an iteration in the factor's place. It goes as far as it can.
   void refine(IteratedMatrix<T>& a, const ScaledMatrix<T>& scaled) {
     constexpr double wanted = largest_backward_error / 10;
     constexpr double most_in_a_run = 1e-10;
-    std::optional<NotConverged> stop;
+    if (problem_.guess) drop_bad_guesses();
     check(scaled);
     convergence_.history = {convergence_.residual};
     for (double before = HUGE_VAL; errors_.worst() > wanted && errors_.worst() < before / 2 &&
@@ -143,15 +153,32 @@ class IteratedProblem {
       const Index steps = convergence_.iterations;
       std::vector<T> step(x_.size());
       drop_rounding_errors(r_, b_, wanted);
-      stop = step_on(a, r_, step, std::clamp(wanted / errors_.worst() / 4, most_in_a_run, 1e-2),
-                     convergence_.residual);
-      if (stop && stop->cause() == NotConverged::Cause::indefinite) throw NotConverged(*stop);
+      last_stop_ = step_on(a, r_, step, std::clamp(wanted / errors_.worst() / 4, most_in_a_run, 1e-2),
+                           convergence_.residual);
+      if (last_stop_ && last_stop_->cause() == NotConverged::Cause::indefinite)
+        throw NotConverged(*last_stop_);
       std::ranges::transform(x_, step, x_.begin(), std::plus{});
       check(scaled);
       if (convergence_.iterations == steps) break;
     }
     // The estimate of the error would need as much.
-    if (stop && errors_.worst() > rough_tolerance()) throw NotConverged(*stop);
+    if (last_stop_ && errors_.worst() > rough_tolerance()) throw NotConverged(*last_stop_);
+  }
+
+  void solve_for_estimate(IteratedMatrix<T>& a, const ScaledMatrix<T>& scaled, std::vector<T>& columns,
+                          Op op) {
+    IterativeOptions roughly = options_;
+    roughly.tolerance = rough_tolerance();
+    roughly.progress = nullptr;
+    // One at a time, they need no more memory than x did.
+    for (auto first = columns.begin(); first != columns.end(); first += n_) {
+      std::vector<T> column(first, first + n_);
+      const std::vector<int> exponents = scaled.exponents_for(column);
+      scale_columns(column, exponents);
+      a.solve_roughly(column, op, op == Op::none ? scaled.weights().rows : scaled.weights().columns, roughly);
+      scale_columns(column, exponents, -1);
+      std::ranges::copy(column, first);
+    }
   }
 
   // It also finds out whether A is singular, which b may hide.
@@ -159,12 +186,8 @@ class IteratedProblem {
     // That of a quick search.
     constexpr double shortfall = 10;
     if (n_ == 0) return 0;
-    IterativeOptions roughly = options_;
-    roughly.tolerance = rough_tolerance();
-    roughly.progress = nullptr;
     const HostSolve<T> solve = [&](std::vector<T>& columns, Op op) {
-      const std::vector<T> sides = std::exchange(columns, std::vector<T>(columns.size()));
-      a.solve(sides, columns, op, roughly);
+      solve_for_estimate(a, scaled, columns, op);
     };
     const ErrorBound bound = error_bound(scaled, x_, r_, b_);
     // In the ∞-norm, whose solves come in the same order as the bound's.
@@ -174,9 +197,12 @@ class IteratedProblem {
     try {
       norms = estimate_norms({of_scaled, bound.inverse}, solve, Search::quick);
     } catch (const NotConverged& stop) {
+      const bool lacks_steps = stop.cause() == NotConverged::Cause::iteration_limit;
+      if (lacks_steps && last_stop_ && last_stop_->cause() == stop.cause() && !flags_.allow_singular)
+        throw NotConverged(*last_stop_);
       const std::string doubt = fmt::format(
-          "the matrix may be singular, since {} solves for this right-hand side but not for a random one",
-          name_of(method_));
+          "the matrix may be singular{}, since {} solves for this right-hand side but not for a random one",
+          lacks_steps ? " or need more steps" : " or need a better preconditioner", name_of(method_));
       if (!flags_.allow_singular)
         throw NotConverged(doubt + ", so no digit of x can be vouched for", stop.cause(), stop.convergence());
       report_singular(doubt, flags_, solution_);
@@ -216,6 +242,8 @@ class IteratedProblem {
   std::vector<T> x_;
   std::vector<T> r_;
   Convergence convergence_;
+  /// Why the last run of the refinement fell short, if it did.
+  std::optional<NotConverged> last_stop_;
   BackwardErrors errors_;
   Solution solution_;
 };

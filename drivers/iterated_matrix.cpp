@@ -6,6 +6,7 @@
 #include "tegula/core/internals.hpp"
 #include "tegula/core/stopwatch.hpp"
 #include "tegula/drivers/file_residual.hpp"
+#include "tegula/solvers/backward_error.hpp"
 #include "tegula/tiles/ell_storage.hpp"
 
 namespace tegula::detail {
@@ -84,6 +85,35 @@ Convergence IteratedMatrix<T>::solve(const std::vector<T>& b, std::vector<T>& x,
   TileMatrix<T> answer = packed_->view(x.data(), n, sides, n);
   return iterate(method_, *packed_, answer, packed_->view(std::as_const(weighted).data(), n, sides, n),
                  *preconditioner_, options);
+}
+
+// The residual is that of the corrections' exact sum.
+template <class T>
+void IteratedMatrix<T>::solve_roughly(std::vector<T>& columns, Op op, const std::vector<double>& row_weights,
+                                      const IterativeOptions& options) {
+  constexpr double least_gain = 4;
+  const Index n = file_.rows;
+  const std::vector<T> b = std::exchange(columns, std::vector<T>(columns.size()));
+  std::vector<T> r = b;
+  IterativeOptions run = options;
+  for (double before = 1;;) {
+    std::vector<T> step(b.size());
+    std::optional<NotConverged> stop;
+    try {
+      solve(r, step, op, run);
+    } catch (const NotConverged& short_of_it) {
+      stop = short_of_it;
+    }
+    std::ranges::transform(columns, step, columns.begin(), std::plus{});
+    if (!stop) return;
+    r = residual_by_entries(file_, Internals::context(runtime_)->communicator(), step, std::move(r), op);
+    const double left = worst_residual(r, n, b, n, row_weights);
+    if (left <= options.tolerance) return;
+    if (!(least_gain * left < std::exchange(before, left)) ||
+        stop->cause() == NotConverged::Cause::iteration_limit)
+      throw NotConverged(*stop);
+    run.tolerance = options.tolerance / left;
+  }
 }
 
 template class IteratedMatrix<double>;

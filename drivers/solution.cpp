@@ -46,11 +46,15 @@ Solution solve_in(Runtime& runtime, const Problem& problem, const MatrixFlags& f
   }
 }
 
-// Returns the first success. If all fail, what an iteration found says the most, and a shortage the least.
-Solution solve_in_less_memory(std::deque<Attempt> attempts, const std::string& shortage, const auto& solve) {
+// Returns the first success. If all fail, what an iteration found says the most. Next comes the shortage of
+// the first iteration that would have suited A.
+Solution solve_in_less_memory(std::deque<Attempt> attempts, const std::string& shortage,
+                              const MatrixFlags& flags, const auto& solve) {
   std::string failure;
+  std::string further_shortage;
   std::string earlier;
   bool has_iterated = false;
+  bool lacks_room_to_iterate = false;
   for (Attempt& attempt : attempts) {
     try {
       attempt.reason += earlier;
@@ -72,12 +76,16 @@ Solution solve_in_less_memory(std::deque<Attempt> attempts, const std::string& s
           stop->cause() == NotConverged::Cause::iteration_limit)
         break;
     } catch (const OutOfResources& cause) {
-      if (&attempt == &attempts.back() && failure.empty())
-        throw OutOfResources(
-            fmt::format("{}; that is for {}, {}", cause.what(), name_of(attempt), attempt.reason));
+      if (!lacks_room_to_iterate)
+        further_shortage =
+            fmt::format("{}; that is for {}, {}", cause.what(), name_of(attempt), attempt.reason);
+      lacks_room_to_iterate = lacks_room_to_iterate || is_iterative(attempt.method);
     }
   }
-  throw NumericalFailure(fmt::format("{} (it was taken since {})", failure, shortage));
+  if (!has_iterated && (lacks_room_to_iterate || failure.empty())) throw OutOfResources(further_shortage);
+  throw NumericalFailure(
+      fmt::format("{} (it was taken since {}{})", failure, shortage,
+                  has_iterated && !flags.has_tolerance ? "; --tol asks only for a residual" : ""));
 }
 
 }  // namespace
@@ -109,8 +117,8 @@ Solution solve_and_check(Runtime& runtime, const Problem& problem, const MatrixF
     } catch (const OutOfResources& shortage) {
       if (std::deque<Attempt> others = attempts_in_less_memory(attempt, problem, flags, shortage);
           !others.empty())
-        return solve_in_less_memory(std::move(others),
-                                    fmt::format("for {} {}", name_of(attempt), shortage.what()), solve);
+        return solve_in_less_memory(
+            std::move(others), fmt::format("for {} {}", name_of(attempt), shortage.what()), flags, solve);
       if (attempt.method == Method::cholesky || attempt.method == Method::ldl) throw;
       throw OutOfResources(
           fmt::format("{}; that is for {}, {}", shortage.what(), name_of(attempt), attempt.reason));

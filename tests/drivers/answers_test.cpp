@@ -43,8 +43,9 @@ struct HeldRod {
   std::string loads;
 };
 
-// The Laplacian of a square grid with free edges, times a sign. `edge` replaces the first row's diagonal.
-std::string free_grid(Index side, double edge = 0, double sign = 1) {
+// The Laplacian of a square grid with free edges, plus a shift and times a sign. `edge` replaces the first
+// row's diagonal.
+std::string free_grid(Index side, double edge = 0, double sign = 1, double shift = 0) {
   return listed_file(side * side, [&](const auto& add) {
     for (Index k = 0; k < side * side; ++k) {
       double degree = 0;
@@ -55,7 +56,7 @@ std::string free_grid(Index side, double edge = 0, double sign = 1) {
         if (is_there) add(k + 1, other + 1, -sign);
         degree += is_there ? 1 : 0;
       }
-      add(k + 1, k + 1, sign * (edge > 0 && k < side ? edge : degree));
+      add(k + 1, k + 1, sign * (edge > 0 && k < side ? edge : degree + shift));
     }
   });
 }
@@ -121,6 +122,20 @@ TEST_CASE("auto iterates to a direct solve's quality, or says that it cannot and
   const std::string singular = free_grid(90);
   check_failure(solve(singular, {"--max-iterations", "600"}), 1, "may be singular");
   CHECK_CONTAINS(solve(singular, {"--max-iterations", "600", "--allow-singular"}).err, "warning");
+
+  // Rounding keeps a random right-hand side's residual high, but the condition is only about 1e12.
+  const auto loose = solve(free_grid(90, 0, 1, std::ldexp(1, -37))).json();
+  CHECK(loose["method"] == "cg");
+  CHECK(loose["digits"] >= 1);
+  CHECK(distance_from_ones(scratch.path("x.npy")) < std::pow(10.0, -loose["digits"].get<int>()));
+
+  for (const char* entry : {"1e30\n", "-3\n"}) {
+    std::string guess;
+    for (int i = 0; i < 90 * 90; ++i) guess += entry;
+    CHECK(solve(free_grid(90, 4), {"--guess", scratch.write("guess", guess)}).json()["digits"] >= 7);
+    CHECK(distance_from_ones(scratch.path("x.npy")) < 1e-7);
+  }
+  check_failure(solve(free_grid(90, 4), {"--max-iterations", "150"}), 1, "reached its limit");
 }
 
 TEST_CASE("before it iterates, auto tries the direct methods that fit") {
