@@ -29,6 +29,7 @@ if(EXISTS ${StarPU_PREFIX}/complete)
   install(DIRECTORY ${StarPU_PREFIX}/include/starpu/1.4/ DESTINATION ${headers}/starpu)
   install(FILES ${StarPU_PREFIX}/share/doc/starpu/COPYING.LGPL ${StarPU_PREFIX}/share/doc/starpu/AUTHORS
     scripts/setup/starpu.sh DESTINATION ${documents}/starpu)
+  install(DIRECTORY scripts/setup/starpu-patches DESTINATION ${documents}/starpu)
   install(CODE "
     file(GLOB library \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${own_libraries}/libstarpumpi-1.4.so.*.*\")
     file(RPATH_SET FILE \"\${library}\" NEW_RPATH \"\\\$ORIGIN\")")

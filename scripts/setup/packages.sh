@@ -3,7 +3,7 @@
 
 # Each entry is PACKAGE:PROBE:NAME, where PROBE is a function below.
 export build_packages=(
-  g++:command:c++ make:command:make cmake:command:cmake ninja-build:command:ninja
+  g++:command:c++ make:command:make patch:command:patch cmake:command:cmake ninja-build:command:ninja
   pkg-config:command:pkg-config openmpi-bin:command:mpirun libopenmpi-dev:mpi:
   libhwloc-dev:module:hwloc libopenblas-dev:module:openblas liblapacke-dev:header:lapacke.h
   zlib1g-dev:header:zlib.h libfmt-dev:header:fmt/core.h libcli11-dev:header:CLI/CLI.hpp

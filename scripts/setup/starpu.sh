@@ -5,6 +5,7 @@ starpu_version=1.4.7
 starpu_debian_sha256=3e310ee8742307fec981ca0d83f14a974507f47f5ba589041c9aaf6d0b93b250
 starpu_upstream_sha256=1eb3df551089153fe6e0b172ad95118434b4a81ea9eaa5a2c38725d0db53b13e
 starpu_upstream_url=https://files.inria.fr/starpu/starpu-$starpu_version/starpu-$starpu_version.tar.gz
+starpu_patches=$(dirname "$(realpath "${BASH_SOURCE[0]}")")/starpu-patches
 
 # Unless they are given, the limits become those of the machine that builds.
 starpu_options=(
@@ -63,24 +64,10 @@ build_starpu() {
   logged "$log" tar -xf "$tarball" -C "$scratch/source" --strip-components=1
   (
     cd "$scratch/source" || exit
-    # CUDA 13 removed cudaDeviceProp.computeMode.
-    sed -i 's/if (props\[devid\]\.computeMode ==/int mode = 0;\n\tcudaDeviceGetAttribute(\&mode, cudaDevAttrComputeMode, devid);\n\tif (mode ==/' \
-      src/drivers/cuda/driver_cuda.c
-    # The MPI thread polls under a lock, and takes it back at once. Where threads outnumber cores, a worker with a
-    # tile to send would wait seconds for it. Yielding when nobody waits would slow large messages.
-    sed -i -e 's/^static starpu_pthread_mutex_t progress_mutex;/& static _Atomic int waiting;/' \
-      -e 's/STARPU_PTHREAD_MUTEX_LOCK(&progress_mutex)/do { ++waiting; &; --waiting; } while (0)/' \
-      -e 's/STARPU_VALGRIND_YIELD()/if (waiting) sched_yield()/' mpi/src/mpi/starpu_mpi_mpi.c
-    # With a host's communicator beside ours, it would not start to listen on one while it waits on the other, and
-    # would go on listening after its end.
-    sed -i -e 's/ && (envelope_request_submitted == 0))/)/' -e '/if (envelope_request_submitted)$/d' \
-      mpi/src/mpi/starpu_mpi_mpi.c
-    # Nothing may be allocated in a memory while it evicts. A worker that waits for the host's eviction could start
-    # one of its GPU's, which needs room on the host, and would never return to the first.
-    sed -i 's/_starpu_is_reclaiming(dst_node)/& || (starpu_node_get_kind(dst_node) == STARPU_CUDA_RAM \&\& _starpu_is_reclaiming(STARPU_MAIN_RAM))/' \
-      src/datawizard/copy_driver.c
-    # Once it has been moved, it would warn at each start that a folder under its prefix is missing.
-    sed -i '/_perf_model_add_dir(STARPU_SAMPLING_DIR/d' src/core/perfmodel/perfmodel.c
+    local file
+    for file in "$starpu_patches"/*.patch; do
+      logged "$log" patch --strip=1 --fuzz=0 --batch --forward --input="$file"
+    done
     logged "$log" ./configure --prefix="$target" CFLAGS='-O2 -w' "$@"
     local part
     for part in src mpi; do
@@ -104,6 +91,7 @@ provide_starpu() {
   key=$({
     echo "${options[*]}"
     declare -f build_starpu
+    cat "$starpu_patches"/*.patch
     pkg-config --modversion hwloc
     realpath "$(command -v mpicc)"
     [[ -z $cuda ]] || "$cuda/bin/nvcc" --version
