@@ -17,9 +17,10 @@ target_include_directories(tegula_io PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(tegula_io PUBLIC tegula_settings ZLIB::ZLIB nlohmann_json::nlohmann_json)
 
 add_library(tegula SHARED)
-tegula_sources(tegula core activity.cpp attachment.cpp bus_files.cpp callbacks.cpp communicator.cpp context.cpp cpu.cpp
-  error_codes.cpp exchange.cpp flow.cpp lineage.cpp machine.cpp pending.cpp resources.cpp responder.cpp
-  routing.cpp runtime.cpp scratch_disk.cpp starpu_instance.cpp stream_scope.cpp task_log.cpp workers.cpp)
+tegula_sources(tegula core activity.cpp attachment.cpp bus_files.cpp callbacks.cpp communicator.cpp context.cpp
+  control_group.cpp cpu.cpp environment.cpp error_codes.cpp exchange.cpp flow.cpp forks.cpp lineage.cpp machine.cpp
+  openblas.cpp openmp_places.cpp pending.cpp resources.cpp responder.cpp routing.cpp runtime.cpp scratch_disk.cpp
+  starpu_instance.cpp stream_scope.cpp task_log.cpp workers.cpp)
 tegula_sources(tegula traces host_tasks.cpp rank_trace.cpp recorder.cpp shared_clock.cpp)
 tegula_sources(tegula tiles arrays.cpp band_order.cpp cluster_tree.cpp column_codes.cpp copy_out.cpp dealt_pattern.cpp
   dissection.cpp distribution.cpp elimination_tree.cpp ell_input.cpp ell_storage.cpp entry_map.cpp figures.cpp
@@ -46,11 +47,11 @@ else()
   tegula_sources(tegula core no_cuda.cpp)
 endif()
 tegula_unbundle_kernels(tegula)
-target_link_libraries(tegula PUBLIC tegula_headers PRIVATE tegula_internal tegula_io Eigen3::Eigen)
+target_link_libraries(tegula PUBLIC tegula_headers PRIVATE tegula_internal tegula_io Eigen3::Eigen ${CMAKE_DL_LIBS})
 target_include_directories(tegula SYSTEM PRIVATE ${BOOST_GRAPH_INCLUDE_DIR})
 
 # It opens the library, which lies beside it, only when it needs it.
-add_library(tegula_lapack SHARED lapack/drop_in.cpp)
+add_library(tegula_lapack SHARED lapack/drop_in.cpp lapack/system_lapack.cpp)
 add_dependencies(tegula_lapack tegula)
 target_link_libraries(tegula_lapack PRIVATE tegula_settings ${CMAKE_DL_LIBS})
 target_link_options(tegula_lapack PRIVATE LINKER:--as-needed)

@@ -6,6 +6,7 @@
 #include "tegula/codelets/blas.hpp"
 #include "tegula/codelets/lapack.hpp"
 #include "tegula/core/error.hpp"
+#include "tegula/core/openblas.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -14,19 +15,19 @@ template <class T>
 T inner_product(int count, const T* x, const T* y) {
   if constexpr (is_complex<T>) {
     T sum;
-    cblas_zdotc_sub(count, x, 1, y, 1, &sum);
+    openblas<cblas_zdotc_sub>(count, x, 1, y, 1, &sum);
     return sum;
   } else {
-    return cblas_ddot(count, x, 1, y, 1);
+    return openblas<cblas_ddot>(count, x, 1, y, 1);
   }
 }
 
 template <class T>
 void add_multiple(int count, T factor, const T* x, T* y) {
   if constexpr (is_complex<T>) {
-    cblas_zaxpy(count, &factor, x, 1, y, 1);
+    openblas<cblas_zaxpy>(count, &factor, x, 1, y, 1);
   } else {
-    cblas_daxpy(count, factor, x, 1, y, 1);
+    openblas<cblas_daxpy>(count, factor, x, 1, y, 1);
   }
 }
 

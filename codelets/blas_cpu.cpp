@@ -7,6 +7,7 @@
 #include "tegula/codelets/halving.hpp"
 #include "tegula/codelets/lapack.hpp"
 #include "tegula/core/error.hpp"
+#include "tegula/core/openblas.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -59,15 +60,15 @@ template <class Device, class T>
 void Blas<Device, T>::trsm(Device& device, Side side, Triangular shape, Input a, Block<T> b) {
   const CBLAS_DIAG diagonal = shape.unit ? CblasUnit : CblasNonUnit;
   if (side == Side::left && b.columns() == 1) {
-    pick<T>(cblas_strsv, cblas_dtrsv, cblas_ctrsv, cblas_ztrsv)(CblasColMajor, code(shape.triangle),
-                                                                code(a.orientation), diagonal, b.rows(),
-                                                                a.data, a.ld, b.data, 1);
+    openblas<pick<T>(cblas_strsv, cblas_dtrsv, cblas_ctrsv, cblas_ztrsv)>(CblasColMajor, code(shape.triangle),
+                                                                          code(a.orientation), diagonal,
+                                                                          b.rows(), a.data, a.ld, b.data, 1);
     return;
   }
   // OpenBLAS's trsm runs at a fraction of its gemm's rate, so halving gives most of the work to gemm.
   if (a.rows() > largest_whole) return solve_by_halves(device, side, shape, a, b, granule);
   const T one = 1;
-  pick<T>(cblas_strsm, cblas_dtrsm, cblas_ctrsm, cblas_ztrsm)(
+  openblas<pick<T>(cblas_strsm, cblas_dtrsm, cblas_ctrsm, cblas_ztrsm)>(
       CblasColMajor, code(side), code(shape.triangle), code(a.orientation), diagonal, b.rows(), b.columns(),
       scalar(one), a.data, a.ld, b.data, b.ld);
 }
@@ -92,7 +93,7 @@ template <class Device, class T>
 void Blas<Device, T>::trmm(Device& /*device*/, Side side, Triangle triangle, Input a, Input b, Block<T> c) {
   for (int j = 0; j < c.columns(); ++j) std::copy_n(&b(0, j), c.rows(), &c(0, j));
   const T one = 1;
-  pick<T>(cblas_strmm, cblas_dtrmm, cblas_ctrmm, cblas_ztrmm)(
+  openblas<pick<T>(cblas_strmm, cblas_dtrmm, cblas_ctrmm, cblas_ztrmm)>(
       CblasColMajor, code(side), code(triangle), CblasNoTrans, CblasNonUnit, c.rows(), c.columns(),
       scalar(one), a.data, a.ld, c.data, c.ld);
 }
@@ -100,16 +101,16 @@ void Blas<Device, T>::trmm(Device& /*device*/, Side side, Triangle triangle, Inp
 template <class Device, class T>
 void Blas<Device, T>::hemm(Device& /*device*/, Side side, Triangle triangle, T alpha, Input a, Input b,
                            T beta, Block<T> c) {
-  pick<T>(cblas_ssymm, cblas_dsymm, cblas_chemm, cblas_zhemm)(CblasColMajor, code(side), code(triangle),
-                                                              c.rows(), c.columns(), scalar(alpha), a.data,
-                                                              a.ld, b.data, b.ld, scalar(beta), c.data, c.ld);
+  openblas<pick<T>(cblas_ssymm, cblas_dsymm, cblas_chemm, cblas_zhemm)>(
+      CblasColMajor, code(side), code(triangle), c.rows(), c.columns(), scalar(alpha), a.data, a.ld, b.data,
+      b.ld, scalar(beta), c.data, c.ld);
 }
 
 template <class Device, class T>
 void Blas<Device, T>::her2k(Device& /*device*/, Triangle triangle, Real<T> alpha, Input a, Input b,
                             Block<T> c) {
   const T scale = alpha;
-  pick<T>(cblas_ssyr2k, cblas_dsyr2k, cblas_cher2k, cblas_zher2k)(
+  openblas<pick<T>(cblas_ssyr2k, cblas_dsyr2k, cblas_cher2k, cblas_zher2k)>(
       CblasColMajor, code(triangle), code(a.orientation), c.rows(), a.columns(), scalar(scale), a.data, a.ld,
       b.data, b.ld, 1, c.data, c.ld);
 }
@@ -117,7 +118,7 @@ void Blas<Device, T>::her2k(Device& /*device*/, Triangle triangle, Real<T> alpha
 template <class Device, class T>
 void Blas<Device, T>::syr2k(Device& /*device*/, Triangle triangle, T alpha, Input a, Input b, Block<T> c) {
   const T one = 1;
-  pick<T>(cblas_ssyr2k, cblas_dsyr2k, cblas_csyr2k, cblas_zsyr2k)(
+  openblas<pick<T>(cblas_ssyr2k, cblas_dsyr2k, cblas_csyr2k, cblas_zsyr2k)>(
       CblasColMajor, code(triangle), code(a.orientation), c.rows(), a.columns(), scalar(alpha), a.data, a.ld,
       b.data, b.ld, scalar(one), c.data, c.ld);
 }
@@ -125,14 +126,14 @@ void Blas<Device, T>::syr2k(Device& /*device*/, Triangle triangle, T alpha, Inpu
 template <class Device, class T>
 void Blas<Device, T>::herk(Device& /*device*/, Triangle triangle, Real<T> alpha, Input a, Real<T> beta,
                            Block<T> c) {
-  pick<T>(cblas_ssyrk, cblas_dsyrk, cblas_cherk, cblas_zherk)(CblasColMajor, code(triangle),
-                                                              code(a.orientation), c.rows(), a.columns(),
-                                                              alpha, a.data, a.ld, beta, c.data, c.ld);
+  openblas<pick<T>(cblas_ssyrk, cblas_dsyrk, cblas_cherk, cblas_zherk)>(
+      CblasColMajor, code(triangle), code(a.orientation), c.rows(), a.columns(), alpha, a.data, a.ld, beta,
+      c.data, c.ld);
 }
 
 template <class Device, class T>
 void Blas<Device, T>::gemm(Device& /*device*/, T alpha, Input a, Input b, T beta, Block<T> c) {
-  pick<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm)(
+  openblas<pick<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm)>(
       CblasColMajor, code(a.orientation), code(b.orientation), c.rows(), c.columns(), a.columns(),
       scalar(alpha), a.data, a.ld, b.data, b.ld, scalar(beta), c.data, c.ld);
 }
@@ -141,7 +142,7 @@ template <class Device, class T>
 void Blas<Device, T>::gemv(Device& /*device*/, T alpha, Input a, Input x, T beta, Block<T> y) {
   // Some OpenBLAS versions multiply the old y by a zero beta, which keeps a NaN.
   for (int i = 0; beta == T{} && i < y.rows(); ++i) y(i, 0) = 0;
-  pick<T>(cblas_sgemv, cblas_dgemv, cblas_cgemv, cblas_zgemv)(
+  openblas<pick<T>(cblas_sgemv, cblas_dgemv, cblas_cgemv, cblas_zgemv)>(
       CblasColMajor, code(a.orientation), a.stored_rows, a.stored_columns, scalar(alpha), a.data, a.ld,
       x.data, stride(x), scalar(beta), y.data, stride(y));
 }

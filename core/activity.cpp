@@ -3,6 +3,8 @@
 #include <cblas.h>
 #include <starpu.h>
 
+#include "tegula/core/forks.hpp"
+
 namespace tegula::detail {
 namespace {
 
@@ -21,13 +23,18 @@ Activity::~Activity() {
   if (owns_workers_) starpu_resume();
 }
 
+std::unique_lock<std::mutex> Activity::guard() {
+  require_workers();
+  return std::unique_lock(mutex_);
+}
+
 void Activity::wait_until(const std::function<bool()>& is_met) {
-  std::unique_lock lock(mutex_);
+  std::unique_lock lock = guard();
   changed_.wait(lock, is_met);
 }
 
 void Activity::announce(const std::function<void()>& change) {
-  const std::lock_guard lock(mutex_);
+  const std::unique_lock lock = guard();
   change();
   changed_.notify_all();
 }
@@ -37,17 +44,17 @@ void Activity::wait_until_idle() {
 }
 
 bool Activity::is_idle() {
-  const std::lock_guard lock(mutex_);
+  const std::unique_lock lock = guard();
   return pending_ == 0;
 }
 
 bool Activity::has_ended(const Progress& progress) {
-  const std::lock_guard lock(mutex_);
+  const std::unique_lock lock = guard();
   return progress.pending == 0;
 }
 
 void Activity::begin(Progress& progress) {
-  const std::lock_guard lock(mutex_);
+  const std::unique_lock lock = guard();
   ++progress.pending;
   if (pending_++ > 0) return;
   host_blas_threads_ = openblas_get_num_threads();
@@ -66,7 +73,7 @@ void Activity::end(Progress& progress, const std::exception_ptr& failure) {
 }
 
 std::exception_ptr Activity::wait(const Progress& progress) {
-  std::unique_lock lock(mutex_);
+  std::unique_lock lock = guard();
   changed_.wait(lock, [&] { return progress.pending == 0; });
   return progress.failure;
 }
@@ -74,7 +81,7 @@ std::exception_ptr Activity::wait(const Progress& progress) {
 // All ranks begin their messages in one order, so the earliest that is under way can always end.
 void Activity::begin_message(Progress& progress, Index bytes, double window) {
   begin(progress);
-  std::unique_lock lock(mutex_);
+  std::unique_lock lock = guard();
   message_ended_.wait(lock, [&] {
     return bytes == 0 || message_bytes_ == 0 || static_cast<double>(message_bytes_ + bytes) <= window;
   });
@@ -83,7 +90,7 @@ void Activity::begin_message(Progress& progress, Index bytes, double window) {
 
 void Activity::end_message(Progress& progress, Index bytes) {
   {
-    const std::lock_guard lock(mutex_);
+    const std::unique_lock lock = guard();
     message_bytes_ -= bytes;
     message_ended_.notify_all();
   }
@@ -91,7 +98,7 @@ void Activity::end_message(Progress& progress, Index bytes) {
 }
 
 bool Activity::has_room() {
-  const std::lock_guard lock(mutex_);
+  const std::unique_lock lock = guard();
   return pending_ < most_pending;
 }
 

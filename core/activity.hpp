@@ -44,6 +44,8 @@ class Activity {
   void end_message(Progress& progress, Index bytes);
 
  private:
+  [[nodiscard]] std::unique_lock<std::mutex> guard();
+
   bool owns_workers_;
   std::mutex mutex_;
   std::condition_variable changed_;

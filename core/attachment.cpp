@@ -53,6 +53,7 @@ Resources resources_of_host(const Machine& machine, const Shares& shares, int ra
       resources.cpus + gpu_workers > 0 ? starpu_sched_ctx_get_sched_policy(context) : nullptr;
   if (policy == nullptr)
     throw InvalidInput(fmt::format("scheduling context {} has no scheduler, or no workers for us", context));
+  require_blas_for(resources.cpus, machine.blas, "attach to a scheduling context with fewer");
   resources.scheduler = policy->policy_name != nullptr ? policy->policy_name : "the host's";
   if (gpu_workers > 0) resources.workers_per_gpu = gpu_workers / static_cast<int>(resources.gpus.size());
   resources.host_bytes = machine.available_bytes / shares.memory.count;

@@ -9,6 +9,7 @@
 #include "tegula/core/callbacks.hpp"
 #include "tegula/core/communicator.hpp"
 #include "tegula/core/error.hpp"
+#include "tegula/core/forks.hpp"
 #include "tegula/core/resources.hpp"
 #include "tegula/core/starpu_instance.hpp"
 #include "tegula/core/workers.hpp"
@@ -61,7 +62,10 @@ class Context {
 
   /// Threads take turns to submit, and to reach what matrices and calls know of each other. Nobody waits for
   /// long work in a turn.
-  [[nodiscard]] std::unique_lock<std::recursive_mutex> take_turn() { return std::unique_lock(turns_); }
+  [[nodiscard]] std::unique_lock<std::recursive_mutex> take_turn() {
+    require_workers();
+    return std::unique_lock(turns_);
+  }
   /// Runs `work` in a turn, when no task is pending.
   void when_idle(const std::function<void()>& work);
   /// Throws InvalidInput unless StarPU is the host's. Our own sleeps while we have no tasks for it.

@@ -31,9 +31,7 @@ class ScopedEnvironment {
   }
 
  private:
-  static void apply(const std::string& name, const std::optional<std::string>& value) {
-    value ? setenv(name.c_str(), value->c_str(), 1) : unsetenv(name.c_str());
-  }
+  static void apply(const std::string& name, const std::optional<std::string>& value);
 
   std::vector<std::pair<std::string, std::optional<std::string>>> saved_;
 };

@@ -4,35 +4,17 @@
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <fstream>
-#include <limits>
 #include <memory>
 #include <utility>
 
+#include "tegula/core/control_group.hpp"
 #include "tegula/core/error.hpp"
 
 namespace tegula::detail {
 namespace {
 
-constexpr double unlimited = std::numeric_limits<double>::infinity();
-
-// Batch systems and containers cap memory through a control group, or one of its parents.
-double control_group_limit() {
-  double limit = unlimited;
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    const bool version_2 = line.starts_with("0::");
-    if (!version_2 && line.find(":memory:") == std::string::npos) continue;
-    const std::filesystem::path root = version_2 ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory";
-    for (std::filesystem::path group = line.substr(line.find('/') + 1);; group = group.parent_path()) {
-      std::ifstream file(root / group / (version_2 ? "memory.max" : "memory.limit_in_bytes"));
-      if (double bytes = 0; file >> bytes) limit = std::min(limit, bytes);
-      if (!group.has_relative_path()) break;
-    }
-  }
-  return limit;
-}
+GroupLimits own_group() { return group_limits(kernel_figure("/proc/self/status", "RssAnon:")); }
 
 double address_space_left() {
   const auto left = [](auto resource, const char* used) {
@@ -83,9 +65,8 @@ double kernel_figure(const std::string& file, const std::string& label) {
 }
 
 double available_host_bytes() {
-  return std::min({kernel_figure("/proc/meminfo", "MemAvailable:"),
-                   control_group_limit() - kernel_figure("/proc/self/status", "RssAnon:"),
-                   address_space_left()});
+  return std::min(
+      {kernel_figure("/proc/meminfo", "MemAvailable:"), own_group().free_bytes, address_space_left()});
 }
 
 Machine survey_machine() {
@@ -101,6 +82,8 @@ Machine survey_machine() {
   locate_gpus(topology, machine);
   machine.available_bytes = available_host_bytes();
   machine.address_space = address_space_left();
+  machine.quota = own_group().cores;
+  machine.blas = blas_limit();
   return machine;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tegula/core/cuda.hpp"
+#include "tegula/core/openblas.hpp"
 
 namespace tegula::detail {
 
@@ -20,6 +21,9 @@ struct Machine {
   std::vector<GpuDescription> gpus;
   /// What `ulimit -v` and `-d` leave.
   double address_space = std::numeric_limits<double>::infinity();
+  /// The processor time that the control group allows, in cores.
+  double quota = std::numeric_limits<double>::infinity();
+  BlasLimit blas = {};
 };
 
 Machine survey_machine();

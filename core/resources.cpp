@@ -4,6 +4,7 @@
 #include <starpu_config.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "tegula/core/anywhere.hpp"
@@ -37,6 +38,13 @@ std::pair<int, int> part_of(int items, Share share) {
   return {first, std::min(items, std::max(1, end - first))};
 }
 
+// Workers poll, so more of them than the quota pays for would spend it on that.
+int cores_for_rank(const Machine& machine, const Shares& shares) {
+  const int own = part_of(static_cast<int>(machine.usable_cores.size()), shares.cores).second;
+  return static_cast<int>(
+      std::min<double>(own, std::max(1.0, std::round(machine.quota / shares.memory.count))));
+}
+
 void choose_gpus(const Machine& machine, const Shares& shares, const RuntimeOptions& options,
                  Resources& resources) {
   const Share share = shares.gpus;
@@ -58,16 +66,18 @@ void choose_gpus(const Machine& machine, const Shares& shares, const RuntimeOpti
   for (int gpu = first; gpu < first + wanted; ++gpu) resources.gpus.push_back(in_order[gpu % visible]);
   resources.gpus_asked_for = options.gpus.has_value();
   resources.ranks_per_gpu = divided_up(wanted * share.count, visible);
-  const int cores = part_of(static_cast<int>(machine.usable_cores.size()), shares.cores).second;
+  const int cores = cores_for_rank(machine, shares);
   // No more than can have a thread each, if that can be helped.
   resources.workers_per_gpu = options.workers_per_gpu.value_or(
       std::clamp(cores / 2 / wanted, fewest_chosen_workers_per_gpu, most_chosen_workers_per_gpu));
 }
 
-void choose_cores(const Machine& machine, Share share, int ranks, const RuntimeOptions& options,
+void choose_cores(const Machine& machine, const Shares& shares, int ranks, const RuntimeOptions& options,
                   Resources& resources) {
   const auto usable = static_cast<int>(machine.usable_cores.size());
-  const auto [first, cores] = part_of(usable, share);
+  const Share share = shares.cores;
+  const auto [first, own] = part_of(usable, share);
+  const int cores = cores_for_rank(machine, shares);
   const auto gpus = static_cast<int>(resources.gpus.size());
   const int gpu_workers = gpus * resources.workers_per_gpu;
   resources.thread_per_gpu_worker = cores >= 2 * gpu_workers;
@@ -81,12 +91,20 @@ void choose_cores(const Machine& machine, Share share, int ranks, const RuntimeO
     throw OutOfResources(fmt::format("StarPU was built for fewer than {} GPU workers", gpu_workers));
   require_within("cores", options.cpus, 0, most);
   resources.cpus = options.cpus.value_or(std::clamp(cores - gpu_threads - spare, 1, most));
+  if (options.cpus) {
+    require_blas_for(*options.cpus, machine.blas, "ask for fewer");
+  } else if (resources.cpus > machine.blas.callers) {
+    resources.cpus = machine.blas.callers;
+    resources.limit = fmt::format("{}; for more cores, {}", machine.blas.cause, machine.blas.remedy);
+  } else if (cores < own) {
+    resources.limit = fmt::format("the control group's quota is the time of {:.3g} cores", machine.quota);
+  }
   if (resources.cpus == 0 && gpus == 0) throw InvalidInput("with no cores and no GPU, nothing can run");
 
   const int threads = resources.cpus + gpu_threads;
   resources.crowded = share.count > usable || threads + other_threads > cores;
   // Whoever asks for fewer cores runs other things beside us, which would be bound to the same first cores.
-  if (threads <= cores && threads + spare >= cores && share.count <= usable) {
+  if (threads <= cores && threads + spare >= own && share.count <= usable) {
     const auto begin = machine.usable_cores.begin() + first;
     resources.binding.assign(begin, begin + cores);
   }
@@ -132,13 +150,19 @@ Shares find_shares(const Machine& machine, const Communicator& communicator) {
 
 }  // namespace
 
+void require_blas_for(int cores, const BlasLimit& limit, const char* other_remedy) {
+  if (cores <= limit.callers) return;
+  throw OutOfResources(fmt::format("{} cores would run tasks, but {}; {}, or {}", cores, limit.cause,
+                                   other_remedy, limit.remedy));
+}
+
 Resources choose_resources(const Machine& machine, const Shares& shares, int ranks,
                            const RuntimeOptions& options) {
   if (options.scheduling_context) throw InvalidInput("only an attached runtime takes a scheduling context");
   require_within("workers per GPU", options.workers_per_gpu, 1, most_workers_per_gpu);
   Resources resources;
   choose_gpus(machine, shares, options, resources);
-  choose_cores(machine, shares.cores, ranks, options, resources);
+  choose_cores(machine, shares, ranks, options, resources);
   const auto workers = resources.cpus + static_cast<int>(resources.gpus.size()) * resources.workers_per_gpu;
   const double for_workers = (workers + 1) * address_space_per_thread;
   if (for_workers > machine.address_space) {

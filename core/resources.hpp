@@ -24,6 +24,8 @@ struct Shares {
 /// The part of the machine that this rank uses, and how.
 struct Resources {
   int cpus = 0;
+  /// Why those are fewer than the machine has, unless the user asked for that.
+  std::string limit;
   /// CUDA's device numbers.
   std::vector<int> gpus;
   /// Then they get tiny tasks too.
@@ -48,6 +50,9 @@ struct Resources {
   bool attached = false;
   unsigned scheduling_context = 0;
 };
+
+/// Throws OutOfResources if so many workers would corrupt its buffers.
+void require_blas_for(int cores, const BlasLimit& limit, const char* other_remedy);
 
 Resources choose_resources(const Machine& machine, const Shares& shares, int ranks,
                            const RuntimeOptions& options);

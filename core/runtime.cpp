@@ -1,15 +1,28 @@
 #include "tegula/core/runtime.hpp"
 
 #include "tegula/core/context.hpp"
+#include "tegula/core/forks.hpp"
+#include "tegula/core/openmp_places.hpp"
 #include "tegula/traces/host_tasks.hpp"
 
 namespace tegula {
 
-Runtime::Runtime(const RuntimeOptions& options)
-    : context_(std::make_shared<detail::Context>(options)), is_first_(true) {}
+namespace {
+
+std::shared_ptr<detail::Context> start_context(const RuntimeOptions& options) {
+  detail::require_workers();
+  const detail::InAllOpenMpPlaces places;
+  return {new detail::Context(options), [](const detail::Context* context) {
+            if (!detail::has_lost_workers()) delete context;
+          }};
+}
+
+}  // namespace
+
+Runtime::Runtime(const RuntimeOptions& options) : context_(start_context(options)), is_first_(true) {}
 
 Runtime::~Runtime() {
-  if (is_first_) context_->callbacks().finish();
+  if (is_first_ && !detail::has_lost_workers()) context_->callbacks().finish();
 }
 
 int Runtime::rank() const { return context_->communicator().rank(); }

@@ -13,6 +13,7 @@
 #include "tegula/core/bus_files.hpp"
 #include "tegula/core/environment.hpp"
 #include "tegula/core/error.hpp"
+#include "tegula/core/forks.hpp"
 #include "tegula/core/scratch_disk.hpp"
 
 namespace tegula::detail {
@@ -125,6 +126,7 @@ void StarpuInstance::start(const Machine& machine, const Resources& resources) {
     throw InvalidInput(
         "a runtime is already running: the LAPACK drop-in's, or one that must first end with its matrices "
         "and futures");
+  note_for_forks(true);
   if (resources.attached) return;
   if (starpu_is_initialized() != 0) throw InvalidInput("StarPU is already running: attach the runtime to it");
   if (resources.scratch) disk_.emplace(*resources.scratch);
@@ -145,7 +147,9 @@ void StarpuInstance::start(const Machine& machine, const Resources& resources) {
 void StarpuInstance::stop() const {
   if (yield_hook_ >= 0) starpu_progression_hook_deregister(yield_hook_);
   if (started_) starpu_shutdown();
-  if (is_the_runtime_) has_runtime = false;
+  if (!is_the_runtime_) return;
+  note_for_forks(false);
+  has_runtime = false;
 }
 
 }  // namespace tegula::detail

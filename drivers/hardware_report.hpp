@@ -19,12 +19,14 @@ inline std::string describe_hardware(const Machine& machine, const Resources& re
                         format_count(resources.workers_per_gpu, "stream"));
   }
   if (ranks > 1) text = fmt::format("{} ranks, the first on {}", ranks, text);
-  return fmt::format("{}, scheduler {}", text, resources.scheduler);
+  return fmt::format("{}, scheduler {}{}{}", text, resources.scheduler, resources.limit.empty() ? "" : "; ",
+                     resources.limit);
 }
 
 inline Json hardware_json(const Resources& resources, int ranks) {
   return {{"ranks", ranks},
           {"cpus", resources.cpus},
+          {"cpus_limit", resources.limit.empty() ? Json() : Json(resources.limit)},
           {"gpus", resources.gpus.size()},
           {"workers_per_gpu", resources.workers_per_gpu},
           {"scheduler", resources.scheduler}};

@@ -6,9 +6,11 @@
 #include <cstdio>
 
 #include "tegula/core/error.hpp"
+#include "tegula/core/openmp_places.hpp"
 #include "tegula/core/resources.hpp"
 #include "tegula/core/units.hpp"
 #include "tegula/drivers/commands.hpp"
+#include "tegula/drivers/launcher.hpp"
 #include "tegula/io/text.hpp"
 
 namespace tegula::detail {
@@ -90,7 +92,17 @@ void add_quiet_flag(CLI::App& command, CommonFlags& flags) {
   command.add_flag("-q,--quiet", flags.quiet, "Print no report and no progress");
 }
 
+// MPI starts before the arguments are parsed, so that only one rank complains of them. So main looks for
+// this.
+constexpr std::string_view local_flag = "--local";
+
+void add_local_flag(CLI::App& command) {
+  command.add_flag(std::string(local_flag))
+      ->description("Work alone and start no MPI, even under a launcher");
+}
+
 void add_hardware_flags(CLI::App& command, CommonFlags& flags) {
+  add_local_flag(command);
   add_count(command, "--cpus", flags.runtime.cpus, 0, "Cores that run tasks, per rank");
   add_count(command, "--gpus", flags.runtime.gpus, 0, "GPUs, per rank");
   add_count(command, "--workers-per-gpu", flags.runtime.workers_per_gpu, 1,
@@ -242,6 +254,7 @@ void add_trace(CLI::App& program, TraceFlags& flags, CommonFlags& common, const 
   trace.add_option("--against", flags.against, "Compare with another trace")->type_name("OTHER");
   trace.add_option("--html", flags.html, "Write a page with a zoomable Gantt chart")->type_name("FILE");
   trace.add_option("--dot", flags.dot, "Write a small run's task graph for Graphviz")->type_name("FILE");
+  add_local_flag(trace);
   add_json_flag(trace, common);
   add_quiet_flag(trace, common);
   trace.callback([&] { run_trace(flags, common, ranks); });
@@ -266,12 +279,13 @@ void add_bench(CLI::App& program, BenchFlags& flags, CommonFlags& common, const 
   bench.callback([&] { run_bench(flags, common, ranks); });
 }
 
-void run(int argc, char** argv, const Communicator& ranks) {
+void run(int argc, char** argv, const RuntimeOptions& options, const Communicator& ranks) {
   CLI::App program("Tegula solves linear systems on cores, GPUs and MPI ranks.", "tegula");
   program.set_version_flag("--version", "tegula " TEGULA_VERSION);
   program.require_subcommand(0, 1);
   program.footer("Exit status: 0 solved, 1 numerical failure, 2 bad usage or input, 3 out of resources.");
   CommonFlags common;
+  common.runtime = options;
   MatrixFlags matrix;
   TraceFlags trace;
   BenchFlags bench;
@@ -308,9 +322,14 @@ int main(int argc, char** argv) {
     return status;
   };
   try {
-    const Communicator ranks(RuntimeOptions{});
+    const InAllOpenMpPlaces places;
+    const Launch launch;
+    const RuntimeOptions options{.local = launch.is_of_one_rank() ||
+                                          std::count(argv, argv + argc, local_flag) > 0};
+    const Communicator ranks(options);
     speaks = ranks.rank() == 0;
-    run(argc, argv, ranks);
+    if (!options.local) launch.require_joined(ranks.size());
+    run(argc, argv, options, ranks);
     return success;
   } catch (const NumericalFailure& error) {
     return fail(numerical_failure, error.what());

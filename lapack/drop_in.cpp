@@ -12,6 +12,7 @@
 #include <cstring>
 
 #include "tegula/lapack/call.hpp"
+#include "tegula/lapack/system_lapack.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -40,7 +41,7 @@ constexpr int default_least_n = 8192;
 constexpr int least_half_bandwidth = 1024;
 
 struct Entry {
-  std::atomic<void*> of_system = nullptr;
+  KnownRoutines of_system;
   std::atomic<long> served = 0;
 };
 std::array<std::array<Entry, prefixes.size()>, signatures.size()> entries;
@@ -85,13 +86,23 @@ constinit Setting least_n("TEGULA_LAPACK_MIN_N", INT_MAX);
 constinit Setting tile("TEGULA_TILE", 32768);
 constinit Setting verbose("TEGULA_VERBOSE", 1);
 
-// A program may have opened its LAPACK privately, as Python does, or its linker may have dropped it.
-void* in_system(void* scope, const char* symbol) {
-  if (void* found = dlsym(scope, symbol)) return found;
-  void* library = dlopen("liblapack.so.3", RTLD_LAZY);
-  if (void* found = library != nullptr ? dlsym(library, symbol) : nullptr) return found;
+[[noreturn]] void abort_for_lack_of(const char* symbol) {
   std::fprintf(stderr, "tegula: no LAPACK of the system has %s\n", symbol);
   std::abort();
+}
+
+std::array<char, 16> symbol_of(const LapackCall& call) {
+  std::array<char, 16> symbol{};
+  std::snprintf(symbol.data(), symbol.size(), "%c%s_", prefixes[call.type], signature_of(call).name);
+  return symbol;
+}
+
+SystemRoutine system_routine(const LapackCall& call, const void* caller) {
+  KnownRoutines& known = entry_of(call).of_system;
+  if (const SystemRoutine* routine = known.find(caller)) return *routine;
+  const SystemRoutine routine = find_in_system(symbol_of(call).data(), caller);
+  known.add(caller, routine);
+  return routine;
 }
 
 bool is_worth_serving(const LapackCall& call) {
@@ -124,13 +135,15 @@ int first_wrong_argument(const LapackCall& call) {
   return 0;
 }
 
-void report_wrong_argument(const LapackCall& call, int place) {
+void report_wrong_argument(const LapackCall& call, int place, const void* caller) {
   constexpr std::size_t length = 6;
   std::array<char, length + 1> name{};
   std::snprintf(name.data(), name.size(), "%c%-5.5s", prefixes[call.type], signature_of(call).name);
   std::ranges::transform(name, name.begin(), upper_case);
-  reinterpret_cast<void (*)(const char*, const int*, std::size_t)>(in_system(RTLD_DEFAULT, "xerbla_"))(
-      name.data(), &place, length);
+  void* xerbla = dlsym(RTLD_DEFAULT, "xerbla_");
+  if (xerbla == nullptr) xerbla = find_in_system("xerbla_", caller).address;
+  if (xerbla == nullptr) abort_for_lack_of("xerbla_");
+  reinterpret_cast<void (*)(const char*, const int*, std::size_t)>(xerbla)(name.data(), &place, length);
 }
 
 int serve(LapackCall call) {
@@ -150,25 +163,21 @@ int serve(LapackCall call) {
 
 /// `arguments` are the routine's own, with the hidden length of any letter among them.
 template <class... Arguments>
-void answer(const LapackCall& call, int* info, Arguments... arguments) {
-  Entry& entry = entry_of(call);
-  if (is_worth_serving(call)) {
+void answer(const void* caller, const LapackCall& call, int* info, Arguments... arguments) {
+  const SystemRoutine of_system = system_routine(call, caller);
+  if (!of_system.is_wide && is_worth_serving(call)) {
     if (const int place = first_wrong_argument(call); place != 0) {
       *info = -place;
-      return report_wrong_argument(call, place);
+      return report_wrong_argument(call, place, caller);
     }
     if (const int result = std::min(call.m, call.n) == 0 ? 0 : serve(call); result != declined) {
       *info = result;
-      ++entry.served;
+      ++entry_of(call).served;
       return;
     }
   }
-  if (entry.of_system == nullptr) {
-    std::array<char, 16> symbol{};
-    std::snprintf(symbol.data(), symbol.size(), "%c%s_", prefixes[call.type], signature_of(call).name);
-    entry.of_system = in_system(RTLD_NEXT, symbol.data());
-  }
-  reinterpret_cast<void (*)(Arguments...)>(entry.of_system.load())(arguments...);
+  if (of_system.address == nullptr) abort_for_lack_of(symbol_of(call).data());
+  reinterpret_cast<void (*)(Arguments...)>(of_system.address)(arguments...);
 }
 
 [[gnu::constructor]] void count_anew_in_children() {
@@ -196,23 +205,25 @@ constexpr std::size_t one_letter = 1;
 }  // namespace
 
 #define TEGULA_EXPORT extern "C" [[gnu::visibility("default")]] void
+#define TEGULA_ANSWER(...) answer(__builtin_return_address(0), __VA_ARGS__)
 
-#define TEGULA_ON_TRIANGLE(prefix, type, routine)                                                           \
-  TEGULA_EXPORT prefix##routine##_(Letter uplo, Number n, void* a, Number lda, int* info) {                 \
-    answer({Routine::routine, type, upper_case(*uplo), *n, *n, 0, 0, a, *lda}, info, uplo, n, a, lda, info, \
-           one_letter);                                                                                     \
+#define TEGULA_ON_TRIANGLE(prefix, type, routine)                                                            \
+  TEGULA_EXPORT prefix##routine##_(Letter uplo, Number n, void* a, Number lda, int* info) {                  \
+    TEGULA_ANSWER({Routine::routine, type, upper_case(*uplo), *n, *n, 0, 0, a, *lda}, info, uplo, n, a, lda, \
+                  info, one_letter);                                                                         \
   }
-#define TEGULA_WITH_TRIANGLE(prefix, type, routine)                                                        \
-  TEGULA_EXPORT prefix##routine##_(Letter uplo, Number n, Number nrhs, void* a, Number lda, void* b,       \
-                                   Number ldb, int* info) {                                                \
-    answer({Routine::routine, type, upper_case(*uplo), *n, *n, 0, *nrhs, a, *lda, nullptr, b, *ldb}, info, \
-           uplo, n, nrhs, a, lda, b, ldb, info, one_letter);                                               \
+#define TEGULA_WITH_TRIANGLE(prefix, type, routine)                                                         \
+  TEGULA_EXPORT prefix##routine##_(Letter uplo, Number n, Number nrhs, void* a, Number lda, void* b,        \
+                                   Number ldb, int* info) {                                                 \
+    TEGULA_ANSWER({Routine::routine, type, upper_case(*uplo), *n, *n, 0, *nrhs, a, *lda, nullptr, b, *ldb}, \
+                  info, uplo, n, nrhs, a, lda, b, ldb, info, one_letter);                                   \
   }
-#define TEGULA_WITH_BAND(prefix, type, routine)                                                              \
-  TEGULA_EXPORT prefix##routine##_(Letter uplo, Number n, Number kd, Number nrhs, void* a, Number lda,       \
-                                   void* b, Number ldb, int* info) {                                         \
-    answer({Routine::routine, type, upper_case(*uplo), *n, *n, *kd, *nrhs, a, *lda, nullptr, b, *ldb}, info, \
-           uplo, n, kd, nrhs, a, lda, b, ldb, info, one_letter);                                             \
+#define TEGULA_WITH_BAND(prefix, type, routine)                                                           \
+  TEGULA_EXPORT prefix##routine##_(Letter uplo, Number n, Number kd, Number nrhs, void* a, Number lda,    \
+                                   void* b, Number ldb, int* info) {                                      \
+    TEGULA_ANSWER(                                                                                        \
+        {Routine::routine, type, upper_case(*uplo), *n, *n, *kd, *nrhs, a, *lda, nullptr, b, *ldb}, info, \
+        uplo, n, kd, nrhs, a, lda, b, ldb, info, one_letter);                                             \
   }
 #define TEGULA_ROUTINES(prefix, type)                                                                        \
   TEGULA_ON_TRIANGLE(prefix, type, potrf)                                                                    \
@@ -222,21 +233,21 @@ constexpr std::size_t one_letter = 1;
   TEGULA_WITH_BAND(prefix, type, pbtrs)                                                                      \
   TEGULA_WITH_BAND(prefix, type, pbsv)                                                                       \
   TEGULA_EXPORT prefix##pbtrf_(Letter uplo, Number n, Number kd, void* a, Number lda, int* info) {           \
-    answer({Routine::pbtrf, type, upper_case(*uplo), *n, *n, *kd, 0, a, *lda}, info, uplo, n, kd, a, lda,    \
-           info, one_letter);                                                                                \
+    TEGULA_ANSWER({Routine::pbtrf, type, upper_case(*uplo), *n, *n, *kd, 0, a, *lda}, info, uplo, n, kd, a,  \
+                  lda, info, one_letter);                                                                    \
   }                                                                                                          \
   TEGULA_EXPORT prefix##getrf_(Number m, Number n, void* a, Number lda, int* ipiv, int* info) {              \
-    answer({Routine::getrf, type, 0, *m, *n, 0, 0, a, *lda, ipiv}, info, m, n, a, lda, ipiv, info);          \
+    TEGULA_ANSWER({Routine::getrf, type, 0, *m, *n, 0, 0, a, *lda, ipiv}, info, m, n, a, lda, ipiv, info);   \
   }                                                                                                          \
   TEGULA_EXPORT prefix##getrs_(Letter trans, Number n, Number nrhs, void* a, Number lda, int* ipiv, void* b, \
                                Number ldb, int* info) {                                                      \
-    answer({Routine::getrs, type, upper_case(*trans), *n, *n, 0, *nrhs, a, *lda, ipiv, b, *ldb}, info,       \
-           trans, n, nrhs, a, lda, ipiv, b, ldb, info, one_letter);                                          \
+    TEGULA_ANSWER({Routine::getrs, type, upper_case(*trans), *n, *n, 0, *nrhs, a, *lda, ipiv, b, *ldb},      \
+                  info, trans, n, nrhs, a, lda, ipiv, b, ldb, info, one_letter);                             \
   }                                                                                                          \
   TEGULA_EXPORT prefix##gesv_(Number n, Number nrhs, void* a, Number lda, int* ipiv, void* b, Number ldb,    \
                               int* info) {                                                                   \
-    answer({Routine::gesv, type, 0, *n, *n, 0, *nrhs, a, *lda, ipiv, b, *ldb}, info, n, nrhs, a, lda, ipiv,  \
-           b, ldb, info);                                                                                    \
+    TEGULA_ANSWER({Routine::gesv, type, 0, *n, *n, 0, *nrhs, a, *lda, ipiv, b, *ldb}, info, n, nrhs, a, lda, \
+                  ipiv, b, ldb, info);                                                                       \
   }
 
 TEGULA_ROUTINES(s, 0)

@@ -21,6 +21,15 @@ add_library(test_references STATIC
 target_compile_options(test_references PRIVATE -O2)
 target_link_libraries(test_references PUBLIC test_support tegula)
 
+# Libraries that tests preload or open, in place of other people's machines.
+set(stand_ins other_cblas serial_openblas wide_lapack)
+foreach(name ${stand_ins})
+  add_library(${name} MODULE stand_ins/${name}.cpp)
+  target_link_libraries(${name} PRIVATE tegula_settings)
+endforeach()
+add_dependencies(test_support ${stand_ins})
+target_compile_definitions(test_support PUBLIC TEGULA_STAND_INS="$<TARGET_FILE_DIR:wide_lapack>")
+
 add_executable(library_tests
   solvers/claims_test.cpp core/flow_test.cpp core/resources_test.cpp core/runtime_test.cpp
   tiles/sparse_test.cpp tiles/tile_matrix_test.cpp codelets/codelets_test.cpp solvers/accuracy_test.cpp
@@ -28,7 +37,7 @@ add_executable(library_tests
   solvers/products_test.cpp solvers/structured_test.cpp traces/recorder_test.cpp
   solvers/ell_matrix_test.cpp solvers/sweep_test.cpp solvers/iterative_test.cpp solvers/stress_test.cpp
   tiles/distribution_test.cpp tiles/dealt_test.cpp tiles/cluster_tree_test.cpp solvers/kernel_test.cpp
-  core/future_test.cpp embedding/c_test.cpp embedding/host_test.cpp embedding/local_view_test.cpp)
+  core/future_test.cpp core/machine_test.cpp embedding/c_test.cpp embedding/host_test.cpp embedding/local_view_test.cpp)
 if(tegula_with_cuda)
   target_sources(library_tests PRIVATE codelets/codelets_gpu_test.cpp codelets/eliminator_gpu_test.cpp
     codelets/mixed_gpu_test.cpp solvers/cholesky_gpu_test.cpp solvers/lu_gpu_test.cpp solvers/structured_gpu_test.cpp
@@ -46,7 +55,7 @@ target_link_libraries(io_tests PRIVATE test_support tegula_io)
 add_executable(driver_tests
   drivers/answers_test.cpp drivers/claims_test.cpp drivers/commands_test.cpp drivers/inverse_test.cpp drivers/iteration_test.cpp
   drivers/method_test.cpp drivers/precision_test.cpp drivers/solve_test.cpp drivers/trace_test.cpp
-  drivers/large_test.cpp drivers/ranks_test.cpp drivers/kernel_command_test.cpp release/release_test.cpp)
+  drivers/large_test.cpp drivers/machines_test.cpp drivers/ranks_test.cpp drivers/kernel_command_test.cpp release/release_test.cpp)
 target_link_libraries(driver_tests PRIVATE test_hardware test_references tegula_io)
 target_compile_definitions(driver_tests PRIVATE
   TEGULA_SPACETIME="$<TARGET_FILE:spacetime>" TEGULA_TESTS="${CMAKE_CURRENT_SOURCE_DIR}"

@@ -118,6 +118,7 @@ Storage::Storage(std::shared_ptr<Context> context, Geometry geometry, Index elem
 }
 
 Storage::~Storage() {
+  if (has_lost_workers()) return;
   const KeepAwake awake(context_->activity());
   for (const std::weak_ptr<Progress>& reader : source_readers_) {
     if (const std::shared_ptr<Progress> call = reader.lock()) context_->activity().wait(*call);

@@ -54,6 +54,32 @@ TEST_CASE("workers that an address-space limit cannot hold are refused") {
   CHECK(rank_of(machine, 0, 1, {.cpus = 2}).host_bytes < 1.2e9);
 }
 
+TEST_CASE(
+    "workers are no more than the control group's quota pays for, and share no first cores with others") {
+  Machine machine = node_with(96, 0);
+  machine.quota = 8;
+  const Resources alone = rank_of(machine, 0, 1);
+  CHECK(alone.cpus == 8);
+  CHECK(alone.binding.empty());
+  CHECK_CONTAINS(alone.limit, "quota is the time of 8 cores");
+  CHECK(rank_of(machine, 1, 4).cpus == 2);
+  CHECK(rank_of(machine, 0, 1, {.cpus = 12}).cpus == 12);
+  machine.quota = 0.2;
+  CHECK(rank_of(machine, 0, 1).cpus == 1);
+  machine.quota = 96;
+  CHECK(rank_of(machine, 0, 1).limit.empty());
+  CHECK(rank_of(machine, 0, 1).binding.size() == 96);
+}
+
+TEST_CASE("workers are no more than OpenBLAS has buffers for") {
+  Machine machine = node_with(96, 0);
+  machine.blas = blas_limit_of("OpenBLAS 0.3.21 MAX_THREADS=64", true);
+  CHECK(rank_of(machine, 0, 1).cpus == 64);
+  CHECK_CONTAINS(rank_of(machine, 0, 1).limit, "install 0.3.25 or later");
+  CHECK(rank_of(machine, 0, 2).cpus == 48);
+  CHECK_FAILS(OutOfResources, rank_of(machine, 0, 1, {.cpus = 65}), "has buffers for 64 callers");
+}
+
 #if TEGULA_WITH_CUDA
 TEST_CASE("ranks divide the GPUs, or share them if those are fewer") {
   CHECK(rank_of(node_with(32, 4), 1, 2).gpus == std::vector{2, 3});

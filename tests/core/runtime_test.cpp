@@ -1,5 +1,6 @@
 #include <cblas.h>
 #include <fcntl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -128,6 +129,49 @@ TEST_CASE("what a runtime cannot have is an error, after which another starts") 
   CHECK_FAILS(InvalidInput, Runtime runtime({.cpus = -2}), "number of cores");
   CHECK_FAILS(InvalidInput, Runtime runtime({.scheduler = "fastest"}), "unknown scheduler 'fastest'");
   check_solves(shared_runtime());
+}
+
+TEST_CASE("a forked child is told that it has no workers, and can end; or it starts its own") {
+  if (shared_runtime().ranks() > 1) return;
+  const auto status_of_child = [](const std::function<bool()>& work) {
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(60);
+      std::_Exit(work() ? 0 : 1);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    return status;
+  };
+  const auto is_refused = [](const std::function<void()>& call) {
+    try {
+      call();
+    } catch (const InvalidInput& error) {
+      return std::string(error.what()).find("forked") != std::string::npos;
+    }
+    return false;
+  };
+  const auto four = [](Index i, Index j) { return i == j ? 4 : 0; };
+  std::optional a = TileMatrix<double>::generate(shared_runtime(), 300, 300, four, {.tile = 20});
+  std::optional factor = cholesky(*a);
+  CHECK(status_of_child([&] {
+          const bool was_told = is_refused([&] { cholesky(*a); }) &&
+                                is_refused([&] { factor->factor().wait(); }) &&
+                                is_refused([] { const Runtime second; });
+          factor.reset();
+          a.reset();
+          stop_shared_runtime();
+          return was_told;
+        }) == 0);
+  CHECK(factor->log_determinant().get() == Approx(300 * std::log(4)));
+  factor.reset();
+  a.reset();
+  stop_shared_runtime();
+  CHECK(status_of_child([&] {
+          Runtime own({.cpus = 1, .gpus = 0});
+          const auto b = TileMatrix<double>::generate(own, 30, 30, four, {.tile = 4});
+          return cholesky(b).log_determinant().get() == Approx(30 * std::log(4));
+        }) == 0);
 }
 
 TEST_CASE("results outlive their runtime") {

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <future>
 #include <random>
+#include <thread>
 
 #include "tegula/tests/support/catch.hpp"
 #include "tegula/tests/support/command.hpp"
@@ -189,6 +190,25 @@ TEST_CASE("scenario: fork", "[.]") {
   CHECK(solves_ones(43));
 }
 
+TEST_CASE("scenario: plug-in with wide integers", "[.]") {
+  CHECK(solves_ones(10));
+  const auto reaches_own_lapack = reinterpret_cast<bool (*)(std::int64_t)>(
+      dlsym(dlopen(TEGULA_STAND_INS "/libwide_lapack.so", RTLD_LAZY), "reaches_own_lapack"));
+  for (const int n : {4, 200}) CHECK(reaches_own_lapack(n));
+  CHECK(solves_ones(200));
+}
+
+TEST_CASE("scenario: getenv", "[.]") {
+  // The C library frees only a list that it has made itself.
+  setenv("TEGULA_SET", "1", 1);
+  const std::jthread reader([](const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      if (std::getenv("TEGULA_UNSET") != nullptr || std::getenv("TEGULA_SET") == nullptr) std::abort();
+    }
+  });
+  CHECK(solves_ones(200));
+}
+
 TEST_CASE("scenario: exit", "[.]") {
   static std::atomic<bool> is_over = false;
   static std::future<bool> other;
@@ -219,6 +239,8 @@ TEST_CASE("it starts only for large calls, counts only those, and survives fork 
   check(run_scenario("scenario: large"), "tegula: dposv 2\n");
   check(run_scenario("scenario: large", "OMPI_COMM_WORLD_SIZE=2"), "");
   check(run_scenario("scenario: fork"), "tegula: dposv 1\ntegula: dposv 2\n");
+  check(run_scenario("scenario: plug-in with wide integers"), "tegula: dposv 1\n");
+  for (int run = 0; run < 5; ++run) check(run_scenario("scenario: getenv", "TEGULA_VERBOSE=0"), "");
   check(run_scenario("scenario: exit", "TEGULA_VERBOSE=0"), "");
 }
 
