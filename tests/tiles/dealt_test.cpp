@@ -95,7 +95,9 @@ TEST_CASE("ranks work on their runs of a dissected band at once, and send only w
   const auto [expected, sent_in_order, flops_in_order] = factor(Ordering::natural);
   const auto [found, sent, flops] = factor(Ordering::dissection);
   CHECK(std::abs(found / expected - 1) < 1e-13);
-  CHECK(sent <= Index{3} * (runtime.ranks() - 1) * width * width * Index{sizeof(double)});
+  // With each tile go the rows of the random vectors that look for singularity.
+  constexpr Index probes = 16;
+  CHECK(sent <= Index{3} * (runtime.ranks() - 1) * width * (width + probes) * Index{sizeof(double)});
   CHECK(10 * sent <= sent_in_order);
   CHECK(flops > 0.3 * n * width * width);
 }
