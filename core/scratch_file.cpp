@@ -41,10 +41,16 @@ ScratchFile::ScratchFile(std::string folder) : folder_(std::move(folder)) {
 
 ScratchFile::~ScratchFile() { close(descriptor_); }
 
-Index ScratchFile::allocate(std::size_t bytes) { return end_.fetch_add(in_whole_blocks(bytes)); }
+Index ScratchFile::allocate(std::size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  return extents_.take(in_whole_blocks(bytes));
+}
 
-void ScratchFile::release(Index offset, std::size_t bytes) const {
+// Not every file system can punch holes, and none lets a file grow for ever.
+void ScratchFile::release(Index offset, std::size_t bytes) {
   fallocate(descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, in_whole_blocks(bytes));
+  const std::lock_guard lock(mutex_);
+  extents_.give_back(offset, in_whole_blocks(bytes));
 }
 
 void ScratchFile::transfer(const auto& call, auto* memory, Index offset, std::size_t bytes) {

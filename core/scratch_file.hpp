@@ -2,9 +2,10 @@
 
 #include <atomic>
 #include <exception>
+#include <mutex>
 #include <string>
 
-#include "tegula/core/types.hpp"
+#include "tegula/core/extents.hpp"
 
 namespace tegula::detail {
 
@@ -23,7 +24,7 @@ class ScratchFile {
 
   /// Gives the offset of a stretch, which takes space only once it is written.
   Index allocate(std::size_t bytes);
-  void release(Index offset, std::size_t bytes) const;
+  void release(Index offset, std::size_t bytes);
   /// These do not throw, since StarPU calls them. After a failure, all reads give zeros.
   void read(Index offset, void* to, std::size_t bytes);
   void write(Index offset, const void* from, std::size_t bytes);
@@ -37,7 +38,8 @@ class ScratchFile {
 
   std::string folder_;
   int descriptor_ = -1;
-  std::atomic<Index> end_ = 0;
+  std::mutex mutex_;
+  Extents extents_;
   std::atomic<int> error_ = 0;
 };
 

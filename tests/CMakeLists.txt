@@ -48,7 +48,7 @@ target_link_libraries(library_tests PRIVATE test_hardware test_references tegula
 
 set(io_tests support/plain_main.cpp io/compressed_columns_test.cpp io/delimited_test.cpp io/matrix_file_test.cpp
   io/matrix_market_test.cpp io/npy_test.cpp io/dealt_array_test.cpp io/vertices_test.cpp traces/analysis_test.cpp
-  traces/trace_file_test.cpp)
+  traces/trace_file_test.cpp core/scratch_file_test.cpp)
 add_executable(io_tests ${io_tests})
 target_link_libraries(io_tests PRIVATE test_support tegula_io)
 
