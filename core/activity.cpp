@@ -19,7 +19,8 @@ Activity::Activity(bool owns_workers) : owns_workers_(owns_workers) {
 }
 
 Activity::~Activity() {
-  wait_until_idle();
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return pending_ == 0; });
   if (owns_workers_) starpu_resume();
 }
 

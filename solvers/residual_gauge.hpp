@@ -45,8 +45,8 @@ class ResidualGauge {
   [[nodiscard]] Tiles<T> both_weights() const;
 
   /// Waits for those of x, and leaves its residual in r.
-  Residuals of_answer(const Tiles<T>& x, const Tiles<T>& r)
-      const;  // NOLINT(modernize-use-nodiscard): r may be all that is wanted
+  // NOLINTNEXTLINE(modernize-use-nodiscard): r may be all that is wanted
+  Residuals of_answer(const Tiles<T>& x, const Tiles<T>& r) const;
   /// Those of a recurrence's residual.
   [[nodiscard]] Lengths measure(const Tiles<T>& r, bool also_scaled) const;
   /// It waits.
