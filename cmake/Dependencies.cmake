@@ -62,11 +62,12 @@ message(STATUS "Tegula with CUDA: ${tegula_with_cuda}")
 if(tegula_with_cuda)
   find_package(CUDAToolkit 12 REQUIRED)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    # Machine code for A100 and H100, and code that the driver compiles for any other card.
+    # Machine code for Ampere, Ada and Hopper. For other cards the driver compiles the newest PTX that they can run, and
+    # only that of sm_90 uses tensor cores.
     if(CUDAToolkit_VERSION VERSION_LESS 13)
-      set(CMAKE_CUDA_ARCHITECTURES 70-virtual 80-real 90-real)
+      set(CMAKE_CUDA_ARCHITECTURES 70-virtual 80-real 90-real 90-virtual)
     else()
-      set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90-real)
+      set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90-real 90-virtual)
     endif()
   endif()
   enable_language(CUDA)

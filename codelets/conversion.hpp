@@ -68,7 +68,7 @@ struct Convert {
 template <class T>
 struct Weigh {
   static constexpr const char* name = "scale";
-  static double flops(In<T> /*rows*/, InOut<T> b) { return (is_complex<T> ? 2 : 1) * b.size(); }
+  static double flops(In<T> /*rows*/, InOut<T> b) { return parts_in<T> * b.size(); }
 
   template <class Device>
   static void run(Device& device, In<T> rows, InOut<T> b) {

@@ -22,7 +22,7 @@ struct Unfold {
 template <class T>
 struct Add {
   static constexpr const char* name = "add";
-  static double flops(In<T> a, InOut<T> /*b*/) { return (is_complex<T> ? 2 : 1) * a.size(); }
+  static double flops(In<T> a, InOut<T> /*b*/) { return parts_in<T> * a.size(); }
 
   template <class Device>
   static void run(Device& device, In<T> a, InOut<T> b) {

@@ -10,8 +10,7 @@ namespace tegula::detail {
 /// A scalar that a GPU can move and add to, as it cannot a std::complex.
 template <class T>
 struct PlainScalar {
-  static constexpr int count = is_complex<T> ? 2 : 1;
-  Real<T> parts[count] = {};  // NOLINT(modernize-avoid-c-arrays): std::array is not for devices
+  Real<T> parts[parts_in<T>] = {};  // NOLINT(modernize-avoid-c-arrays): std::array is not for devices
 
   static PlainScalar* in(Block<T> tile) { return reinterpret_cast<PlainScalar*>(tile.data); }
   static const PlainScalar* in(Block<const T> tile) {
@@ -19,7 +18,7 @@ struct PlainScalar {
   }
 
   TEGULA_ANYWHERE void add(PlainScalar other) {
-    for (int k = 0; k < count; ++k) parts[k] += other.parts[k];
+    for (int k = 0; k < parts_in<T>; ++k) parts[k] += other.parts[k];
   }
 };
 

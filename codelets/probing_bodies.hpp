@@ -12,33 +12,25 @@ namespace tegula::detail {
 /// A stored block as real numbers, since std::complex is not for devices.
 template <class T>
 struct Parts {
-  static constexpr int each = is_complex<T> ? 2 : 1;
-
   Parts(const T* data, int leading) : first(reinterpret_cast<Real<T>*>(const_cast<T*>(data))), ld(leading) {}
   template <class Entry>
   explicit Parts(Block<Entry> block) : Parts(block.data, block.ld) {}
 
   [[nodiscard]] TEGULA_ANYWHERE Real<T>* at(int i, int j = 0) const {
-    return first + each * (i + Index{j} * ld);
+    return first + parts_in<T> * (i + Index{j} * ld);
   }
   [[nodiscard]] TEGULA_ANYWHERE double magnitude(int i, int j = 0) const {
     const double re = *at(i, j);
-    return each == 1 ? std::fabs(re) : std::hypot(re, static_cast<double>(at(i, j)[each - 1]));
+    return is_complex<T> ? std::hypot(re, static_cast<double>(at(i, j)[1])) : std::fabs(re);
   }
   TEGULA_ANYWHERE void set(int i, int j, double value) const {
-    at(i, j)[each - 1] = 0;
+    at(i, j)[parts_in<T> - 1] = 0;
     *at(i, j) = static_cast<Real<T>>(value);
   }
 
   Real<T>* first;
   int ld;
 };
-
-/// Spreads each bit of a counter over all bits, by odd multipliers.
-TEGULA_ANYWHERE inline std::uint64_t scrambled(std::uint64_t bits) {
-  for (int round = 0; round < 3; ++round) bits = (bits ^ bits >> 29U) * 0x9E3779B97F4A7C15ULL;
-  return bits ^ bits >> 32U;
-}
 
 template <class Device, class T>
 void Probing<Device, T>::draw(Device& device, Draw place, Block<const T> a, Block<T> z) {
@@ -47,10 +39,10 @@ void Probing<Device, T>::draw(Device& device, Draw place, Block<const T> a, Bloc
   const int columns = z.columns();
   for_each_index(device, z.rows(), [=] TEGULA_ANYWHERE(int i) {
     const double root = diagonal.first == nullptr ? 1 : std::sqrt(diagonal.magnitude(i, i));
-    const std::uint64_t of_row = scrambled((place.first_row + i + 1) * 256 + place.seed);
+    const std::uint64_t of_row = hashed((place.first_row + i + 1) * 256 + place.seed);
     for (int j = 0; j < columns; ++j) {
-      const std::uint64_t bits = scrambled(of_row + place.first_column + j);
-      out.set(i, j, ((bits & 1U) == 0 ? root : -root) * (0.5 + static_cast<double>(bits >> 32U) * 0x1p-32));
+      const std::uint64_t bits = hashed(of_row + place.first_column + j);
+      out.set(i, j, (bits >> 63U == 0 ? root : -root) * (0.5 + static_cast<double>(bits << 1U) * 0x1p-64));
     }
   });
 }
@@ -58,7 +50,7 @@ void Probing<Device, T>::draw(Device& device, Draw place, Block<const T> a, Bloc
 template <class Device, class T>
 void Probing<Device, T>::add_gram(Device& device, Block<const T> y, double* gram) {
   const Parts<T> in(y);
-  const int length = y.rows() * Parts<T>::each;
+  const int length = y.rows() * parts_in<T>;
   const int columns = y.columns();
   for_each_index(device, columns * columns, [=] TEGULA_ANYWHERE(int k) {
     if (k % columns < k / columns) return;

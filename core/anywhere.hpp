@@ -2,6 +2,8 @@
 
 // Code that is written once, for cores and for a GPU's threads.
 
+#include <cstdint>
+
 #ifdef __CUDACC__
 #define TEGULA_ANYWHERE __host__ __device__
 #else
@@ -33,6 +35,12 @@ TEGULA_ANYWHERE Value least(Value one, Value other) {
 template <class Value>
 TEGULA_ANYWHERE Value greatest(Value one, Value other) {
   return one < other ? other : one;
+}
+
+/// Spreads each bit of a counter over all bits, by odd multipliers.
+TEGULA_ANYWHERE inline std::uint64_t hashed(std::uint64_t bits) {
+  for (int round = 0; round < 3; ++round) bits = (bits ^ bits >> 31U) * 0x9E3779B97F4A7C15U + 1;
+  return bits;
 }
 
 }  // namespace tegula::detail

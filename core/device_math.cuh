@@ -38,7 +38,7 @@ namespace tegula::detail {
 inline constexpr int warp = 32;
 
 /// What a multiprocessor can hold of threads that take few registers, or a figure that all can.
-#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ / 100 == 9 || __CUDA_ARCH__ / 100 == 10
 inline constexpr int resident_threads = 2048;
 #else
 inline constexpr int resident_threads = 1024;
@@ -46,10 +46,6 @@ inline constexpr int resident_threads = 1024;
 
 inline __device__ int own_lane() { return static_cast<int>(threadIdx.x) % warp; }
 inline __device__ int own_warp() { return static_cast<int>(threadIdx.x) / warp; }
-
-/// The real numbers in a scalar.
-template <class T>
-inline constexpr int parts_in = is_complex<T> ? 2 : 1;
 
 /// A scalar of any of our types. For a real one the compiler drops the imaginary part.
 template <class T>

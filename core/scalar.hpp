@@ -15,6 +15,10 @@ using Real = decltype(std::real(T{}));
 template <class T>
 inline constexpr bool is_complex = !std::is_same_v<T, Real<T>>;
 
+/// The real numbers in a scalar.
+template <class T>
+inline constexpr int parts_in = is_complex<T> ? 2 : 1;
+
 /// The type of single precision that is real or complex as T is.
 template <class T>
 using Single = std::conditional_t<is_complex<T>, std::complex<float>, float>;

@@ -116,10 +116,7 @@ double CheckedFactor<T>::check_condition(const ErrorBound* bound) {
   solution_.rcond = std::isinf(one_norm) ? std::nullopt : std::optional(1 / std::max(1.0, norms[0]));
 
   const double largest = is_single_ ? largest_condition<Single<T>> : largest_condition<T>;
-  double condition = scaled_->one_norm() * norms[1];
-  // Leaving A as it is counts as a scaling too.
-  if (condition > largest && std::isfinite(one_norm)) condition = std::min(condition, norms[0]);
-  verdict_ = judge_condition(*scaled_, host_solve(), condition,
+  verdict_ = judge_condition(*scaled_, host_solve(), scaled_->one_norm() * norms[1],
                              {largest, factor_error_, attempt_.method == Method::cholesky});
   if (verdict_.kind == Verdict::Kind::nonsingular) return bound == nullptr ? 0 : bound->factor * norms[2];
   doubt(describe_singularity(verdict_.scaled_condition, largest),

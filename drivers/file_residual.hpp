@@ -31,7 +31,7 @@ std::vector<T> residual_by_entries(const FileMatrix& a, const Communicator& rank
         for (Index k = 0; k < length; k += n) r[k + i] -= Wide{narrowed<T>(value)} * Wide{x[top + k + j]};
       });
     });
-    ranks.sum(std::span(reinterpret_cast<long double*>(r.data()), r.size() * (is_complex<T> ? 2 : 1)));
+    ranks.sum(std::span(reinterpret_cast<long double*>(r.data()), r.size() * parts_in<T>));
     std::ranges::transform(r, b.begin() + top, [](Wide entry) { return static_cast<T>(entry); });
   }
   return b;

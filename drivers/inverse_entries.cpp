@@ -56,9 +56,8 @@ template <class T>
 void InverseEntries<T>::take(Index first, const std::vector<T>& columns) {
   if (all_) {
     return ranks_.together([&] {
-      all_->append(
-          {reinterpret_cast<const double*>(columns.data()), columns.size() * (is_complex<T> ? 2 : 1)},
-          is_complex<T>);
+      all_->append({reinterpret_cast<const double*>(columns.data()), columns.size() * parts_in<T>},
+                   is_complex<T>);
     });
   }
   const auto place_of = [&](Index column) {

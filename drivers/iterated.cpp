@@ -49,7 +49,7 @@ class IteratedProblem {
     scale_columns(b_, exponents);
     scale_columns(x_, exponents);
     IteratedMatrix<T> a(runtime_, problem_.a, method_, flags_.preconditioner, tile_,
-                        as_direct_ && method_ != Krylov::cg ? &scaled.weights() : nullptr);
+                        as_direct_ && method_ != Krylov::cg ? &scaled.weights() : nullptr, row_sizes_);
     solution_.choice = a.choice();
 
     const double flops_before = context_.workers().executed().flops;
@@ -78,7 +78,7 @@ class IteratedProblem {
   }
 
   [[nodiscard]] std::vector<double> inverse_row_sizes() const {
-    std::vector<double> sizes = given_.row_norms(Join::maximum, Op::none, nullptr);
+    std::vector<double> sizes = row_sizes_;
     for (double& size : sizes) size = 1 / std::max(size == 0 ? 1 : size, std::numeric_limits<double>::min());
     return sizes;
   }
@@ -89,17 +89,11 @@ class IteratedProblem {
     IterativeOptions run = options_;
     run.tolerance = tolerance;
     run.max_iterations -= convergence_.iterations;
-    std::optional<NotConverged> stop;
-    Convergence more;
-    try {
-      more = a.solve(b, x, Op::none, run);
-    } catch (const NotConverged& short_of_it) {
-      more = stop.emplace(short_of_it).convergence();
-    }
+    auto [more, stop] = a.solve(b, x, Op::none, run);
     convergence_.iterations += more.iterations;
     for (std::size_t k = convergence_.history.empty() ? 0 : 1; k < more.history.size(); ++k)
       convergence_.history.push_back(start * more.history[k]);
-    return stop;
+    return std::move(stop);
   }
 
   // By the file's own entries, in extended precision.
@@ -126,13 +120,9 @@ class IteratedProblem {
                                          describe_residual(convergence_, tolerance), tolerance));
   }
 
-  // A random right-hand side has 1 / √n of its length along a null vector, and the residual would keep that.
-  [[nodiscard]] double rough_tolerance() const { return 1e-4 / std::sqrt(static_cast<double>(n_)); }
-
   // While x is all error, its backward error does not show that it shrinks.
   void drop_bad_guesses() {
-    const std::vector<T> r = given_.residual(x_, b_);
-    const std::vector<double> of_r = column_norms(Join::maximum, r, n_, row_weights_);
+    const std::vector<double> of_r = column_norms(Join::maximum, given_.residual(x_, b_), n_, row_weights_);
     const std::vector<double> of_b = column_norms(Join::maximum, b_, n_, row_weights_);
     for (Index j = 0; j < sides_; ++j) {
       if (!(of_r[j] <= of_b[j])) std::fill_n(x_.begin() + j * n_, n_, T{});
@@ -162,13 +152,13 @@ class IteratedProblem {
       if (convergence_.iterations == steps) break;
     }
     // The estimate of the error would need as much.
-    if (last_stop_ && errors_.worst() > rough_tolerance()) throw NotConverged(*last_stop_);
+    if (last_stop_ && errors_.worst() > probe_tolerance(n_)) throw NotConverged(*last_stop_);
   }
 
   void solve_for_estimate(IteratedMatrix<T>& a, const ScaledMatrix<T>& scaled, std::vector<T>& columns,
                           Op op) {
     IterativeOptions roughly = options_;
-    roughly.tolerance = rough_tolerance();
+    roughly.tolerance = probe_tolerance(n_);
     roughly.progress = nullptr;
     // One at a time, they need no more memory than x did.
     for (auto first = columns.begin(); first != columns.end(); first += n_) {
@@ -237,6 +227,7 @@ class IteratedProblem {
   IterativeOptions options_ = flags_.iteration;
   HostMatrix<T> given_ =
       host_matrix_by_entries<T>(problem_.a, context_.communicator(), method_ == Krylov::cg);
+  std::vector<double> row_sizes_ = given_.row_norms(Join::maximum, Op::none, nullptr);
   std::vector<double> row_weights_ = inverse_row_sizes();
   std::vector<T> b_;
   std::vector<T> x_;

@@ -35,12 +35,11 @@ double centring_scale(std::vector<double> sizes) {
 
 template <class T>
 IteratedMatrix<T>::IteratedMatrix(Runtime& runtime, const FileMatrix& file, Krylov method,
-                                  Preconditioner preconditioner, Index tile, const Equilibration* weights)
+                                  Preconditioner preconditioner, Index tile, const Equilibration* weights,
+                                  const std::vector<double>& row_sizes)
     : runtime_(runtime), file_(file), method_(method), kind_(preconditioner), tile_(tile), weights_(weights) {
   const Stopwatch watch;
-  if (weights == nullptr)
-    scale_ = centring_scale(measure_by_entries(file, Internals::context(runtime)->communicator())(
-        Join::maximum, Op::none, nullptr));
+  if (weights == nullptr) scale_ = centring_scale(row_sizes);
   pack(Op::none);
   choice_ = {.tile = Internals::storage(*packed_)->rows().largest_size(),
              .entries = static_cast<double>(packed_->entries()),
@@ -74,8 +73,8 @@ void IteratedMatrix<T>::pack(Op op) {
 }
 
 template <class T>
-Convergence IteratedMatrix<T>::solve(const std::vector<T>& b, std::vector<T>& x, Op op,
-                                     const IterativeOptions& options) {
+typename IteratedMatrix<T>::Run IteratedMatrix<T>::solve(const std::vector<T>& b, std::vector<T>& x, Op op,
+                                                         const IterativeOptions& options) {
   if (method_ != Krylov::cg && op != op_) pack(op);
   if (!preconditioner_) preconditioner_ = preconditioner_for(*packed_, kind_);
   const Index n = file_.rows;
@@ -83,8 +82,13 @@ Convergence IteratedMatrix<T>::solve(const std::vector<T>& b, std::vector<T>& x,
   std::vector<T> weighted = b;
   for (Index k = 0; k < std::ssize(b); ++k) weighted[k] *= weight_of(k % n);
   TileMatrix<T> answer = packed_->view(x.data(), n, sides, n);
-  return iterate(method_, *packed_, answer, packed_->view(std::as_const(weighted).data(), n, sides, n),
-                 *preconditioner_, options);
+  try {
+    return {iterate(method_, *packed_, answer, packed_->view(std::as_const(weighted).data(), n, sides, n),
+                    *preconditioner_, options),
+            std::nullopt};
+  } catch (const NotConverged& stop) {
+    return {stop.convergence(), stop};
+  }
 }
 
 // The residual is that of the corrections' exact sum.
@@ -98,12 +102,7 @@ void IteratedMatrix<T>::solve_roughly(std::vector<T>& columns, Op op, const std:
   IterativeOptions run = options;
   for (double before = 1;;) {
     std::vector<T> step(b.size());
-    std::optional<NotConverged> stop;
-    try {
-      solve(r, step, op, run);
-    } catch (const NotConverged& short_of_it) {
-      stop = short_of_it;
-    }
+    const std::optional<NotConverged> stop = solve(r, step, op, run).stop;
     std::ranges::transform(columns, step, columns.begin(), std::plus{});
     if (!stop) return;
     r = residual_by_entries(file_, Internals::context(runtime_)->communicator(), step, std::move(r), op);

@@ -8,14 +8,21 @@ namespace tegula::detail {
 template <class T>
 class IteratedMatrix {
  public:
-  /// With weights it iterates on R A, or for the adjoint on C Aᴴ. They must outlive it.
+  struct Run {
+    Convergence convergence;
+    /// Why it fell short, if it did.
+    std::optional<NotConverged> stop;
+  };
+
+  /// With weights it iterates on R A, or for the adjoint on C Aᴴ. They must outlive it. Without, it
+  /// centres the rows' sizes, which are their largest entries.
   IteratedMatrix(Runtime& runtime, const FileMatrix& file, Krylov method, Preconditioner preconditioner,
-                 Index tile, const Equilibration* weights);
+                 Index tile, const Equilibration* weights, const std::vector<double>& row_sizes);
 
   [[nodiscard]] const Choice& choice() const { return choice_; }
   /// As `iterate`, for A or its adjoint, and vectors that every rank holds whole. It holds one of the two
   /// matrices at a time.
-  Convergence solve(const std::vector<T>& b, std::vector<T>& x, Op op, const IterativeOptions& options);
+  Run solve(const std::vector<T>& b, std::vector<T>& x, Op op, const IterativeOptions& options);
   /// Overwrites each column with an answer that meets the tolerance in rows with these weights, even where
   /// rounding keeps the residual of any x in double above it. Only a part along a null vector is then left.
   void solve_roughly(std::vector<T>& columns, Op op, const std::vector<double>& row_weights,

@@ -1,6 +1,6 @@
 #include "tegula/solvers/condition.hpp"
 
-#include <random>
+#include "tegula/solvers/host_vectors.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -8,6 +8,13 @@ namespace {
 template <class T>
 double scaled_condition_of(const ScaledMatrix<T>& a, const HostSolve<T>& solve) {
   return a.one_norm() * estimate_norms({scaled_inverse(a)}, solve)[0];
+}
+
+template <class T>
+double given_condition_of(const ScaledMatrix<T>& a, const HostSolve<T>& solve) {
+  const double norm = a.given_one_norm();
+  return std::isinf(norm) ? norm
+                          : estimate_norms({WeightedInverse::relative_to(norm, a.given().order)}, solve)[0];
 }
 
 // A sparse matrix has many equilibrations, and some are ill conditioned. The best C is the dominant
@@ -19,11 +26,7 @@ std::optional<Equilibration> rebalanced(const ScaledMatrix<T>& a, const HostSolv
   constexpr int widest = std::numeric_limits<Real<T>>::max_exponent - 2;
   const Index n = a.given().order;
   Equilibration weights = a.weights();
-  std::vector<T> y(n * probes);
-  std::mt19937 same_on_all_ranks(1);
-  for (Index k = 0; k < n * probes; ++k)
-    y[k] = static_cast<Real<T>>(std::uniform_real_distribution(-1.0, 1.0)(same_on_all_ranks) /
-                                weights.rows[k % n]);
+  std::vector<T> y = random_vectors<T>(reciprocals(weights.rows), probes);
   solve(y, Op::none);
   if (!std::ranges::all_of(y, [](T entry) { return std::isfinite(std::abs(entry)); })) return std::nullopt;
 
@@ -83,6 +86,8 @@ Verdict judge_condition(const ScaledMatrix<T>& a, const HostSolve<T>& solve, dou
   constexpr double safe_share = 1e-3;
   Verdict verdict{.scaled_condition = scaled_condition};
   const auto is_too_high = [&] { return !(verdict.scaled_condition <= factor.largest_condition); };
+  // Leaving A as it is counts as a scaling too.
+  if (is_too_high()) verdict.scaled_condition = std::min(scaled_condition, given_condition_of(a, solve));
   std::optional<ScaledMatrix<T>> better;
   for (int round = 0; round < most_rounds && is_too_high() && !factor.has_best_weights; ++round) {
     const std::optional<Equilibration> weights = rebalanced(better ? *better : a, solve);

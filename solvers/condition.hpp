@@ -14,6 +14,10 @@ template <class T>
 inline constexpr double largest_condition =
     1e15 * std::numeric_limits<double>::epsilon() / std::numeric_limits<Real<T>>::epsilon();
 
+/// What a solve must leave of a random right-hand side's length to show that A is nonsingular. A residual
+/// keeps the part along a null vector, about 1 / √n, which is under this once in ten thousand times.
+inline double probe_tolerance(Index n) { return 1e-4 / std::sqrt(static_cast<double>(n)); }
+
 /// The finding, for a message.
 std::string describe_singularity(double scaled_condition, double largest);
 

@@ -3,6 +3,7 @@
 // Vectors that every rank holds whole, one after the other and in the user's numbering.
 
 #include <cmath>
+#include <random>
 #include <vector>
 
 #include "tegula/core/context.hpp"
@@ -22,12 +23,22 @@ std::vector<T> whole_of(const Tiles<T>& x) {
   return whole;
 }
 
+/// Entry i of each is uniform within ±sizes[i] / divisor.
+template <class T>
+std::vector<T> random_vectors(const std::vector<double>& sizes, Index count, double divisor = 1) {
+  std::vector<T> vectors(sizes.size() * count);
+  std::mt19937 same_on_all_ranks(1);
+  for (std::size_t k = 0; k < vectors.size(); ++k)
+    vectors[k] = static_cast<Real<T>>(std::uniform_real_distribution(-1.0, 1.0)(same_on_all_ranks) / divisor *
+                                      sizes[k % sizes.size()]);
+  return vectors;
+}
+
 /// Multiplies each vector by 2 to the power of its exponent, or of minus that.
 template <class T>
 void scale_columns(std::vector<T>& vectors, const std::vector<int>& exponents, int sign = 1) {
   auto* part = reinterpret_cast<Real<T>*>(vectors.data());
-  const std::size_t parts =
-      vectors.size() * (is_complex<T> ? 2 : 1) / std::max<std::size_t>(exponents.size(), 1);
+  const std::size_t parts = vectors.size() * parts_in<T> / std::max<std::size_t>(exponents.size(), 1);
   for (const int exponent : exponents) {
     for (const auto* end = part + parts; part != end; ++part) *part = std::ldexp(*part, sign * exponent);
   }

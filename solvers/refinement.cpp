@@ -5,8 +5,8 @@
 #include <deque>
 #include <span>
 
+#include "tegula/solvers/condition.hpp"
 #include "tegula/solvers/multiplication.hpp"
-#include "tegula/solvers/scaled_matrix.hpp"
 #include "tegula/solvers/vectors.hpp"
 
 namespace tegula::detail {
@@ -187,14 +187,13 @@ bool Refiner<T>::refine(const Method& method, const Operator<T>& precondition, d
   }
 }
 
-// Along any direction, the scaled right-hand side has a part of about 1. It is under the tolerance once in
-// ten thousand times. The residual keeps the part along a null vector, unless x grows to about 1 / ε.
+// The residual keeps the part along a null vector, unless x grows to about 1 / ε.
 template <class T>
 bool solves_at_random(MatrixNorms<T>& norms, const typename Refiner<T>::Method& method,
                       const Operator<T>& precondition, const Tiles<T>& column, double budget) {
   constexpr double largest_answer = 1e11;
   const double start = std::sqrt(static_cast<double>(column.rows().entries()));
-  const double tolerance = 1e-4 / start;
+  const double tolerance = probe_tolerance(column.rows().entries());
   const Scaling<T>& scaling = norms.scaling();
   const Tiles<T> x = column.alike();
   const Tiles<T> r = column.alike();

@@ -1,6 +1,6 @@
 #include "tegula/solvers/scaled_matrix.hpp"
 
-#include <random>
+#include "tegula/solvers/host_vectors.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -42,12 +42,7 @@ double ScaledMatrix<T>::one_norm() const {
 
 template <class T>
 std::vector<T> ScaledMatrix<T>::random_answer() const {
-  std::vector<T> x(a_.order);
-  std::mt19937 same_on_all_ranks(1);
-  for (Index i = 0; i < a_.order; ++i)
-    x[i] = static_cast<Real<T>>(std::uniform_real_distribution(-1.0, 1.0)(same_on_all_ranks) /
-                                std::max(norm_, 1.0) * weights_.columns[i]);
-  return x;
+  return random_vectors<T>(weights_.columns, 1, std::max(norm_, 1.0));
 }
 
 template <class T>

@@ -10,11 +10,6 @@
 
 namespace tegula::detail {
 
-TEGULA_ANYWHERE inline std::uint64_t hashed(std::uint64_t bits) {
-  for (int round = 0; round < 3; ++round) bits = (bits ^ bits >> 31U) * 0x9E3779B97F4A7C15U + 1;
-  return bits;
-}
-
 /// A symmetric matrix, dense or a band, of uniform random entries, whose diagonal makes its condition number
 /// about 8. Each entry is a hash of its place, so host and device agree, and answers are checked with no
 /// stored copy.
