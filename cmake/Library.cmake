@@ -19,8 +19,8 @@ target_link_libraries(tegula_io PUBLIC tegula_settings ZLIB::ZLIB nlohmann_json:
 add_library(tegula SHARED)
 tegula_sources(tegula core activity.cpp attachment.cpp bus_files.cpp callbacks.cpp communicator.cpp context.cpp
   control_group.cpp cpu.cpp environment.cpp error_codes.cpp exchange.cpp flow.cpp forks.cpp lineage.cpp machine.cpp
-  openblas.cpp openmp_places.cpp pending.cpp resources.cpp responder.cpp routing.cpp runtime.cpp scratch_disk.cpp
-  starpu_instance.cpp stream_scope.cpp task_log.cpp workers.cpp)
+  memory_budget.cpp openblas.cpp openmp_places.cpp pending.cpp resources.cpp responder.cpp routing.cpp runtime.cpp scratch_disk.cpp
+  starpu_instance.cpp stream_scope.cpp task_log.cpp tile_memory.cpp workers.cpp)
 tegula_sources(tegula traces host_tasks.cpp rank_trace.cpp recorder.cpp shared_clock.cpp)
 tegula_sources(tegula tiles arrays.cpp band_order.cpp cluster_tree.cpp column_codes.cpp copy_out.cpp dealt_pattern.cpp
   dissection.cpp distribution.cpp elimination_tree.cpp ell_input.cpp ell_storage.cpp entry_map.cpp figures.cpp

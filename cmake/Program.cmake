@@ -3,7 +3,12 @@
 find_package(CLI11 REQUIRED)
 if(TEGULA_PEERS)
   find_package(OpenMP REQUIRED COMPONENTS CXX)
-  find_library(TEGULA_SCALAPACK NAMES scalapack-openmpi scalapack DOC "An optional peer, built for the same MPI")
+  # Debian has one for each MPI, and its plain name may lead to the other.
+  set(scalapack scalapack)
+  if(MPI_CXX_LIBRARIES MATCHES "openmpi|mpich" AND EXISTS /etc/debian_version)
+    set(scalapack scalapack-${CMAKE_MATCH_0})
+  endif()
+  find_library(TEGULA_SCALAPACK ${scalapack} DOC "An optional peer, built for the same MPI")
 endif()
 
 add_library(spacetime_model STATIC EXCLUDE_FROM_ALL examples/spacetime/model.cpp examples/spacetime/sphere.cpp)
@@ -14,7 +19,8 @@ target_link_libraries(spacetime PRIVATE spacetime_model tegula tegula_io)
 add_executable(tegula_driver)
 tegula_sources(tegula_driver drivers attempt.cpp checked_factor.cpp compressed.cpp dealt_matrix.cpp factor.cpp
   factored.cpp file_residual.cpp given_matrix.cpp info.cpp inverse_entries.cpp iterated.cpp iterated_matrix.cpp
-  kernel_problem.cpp main.cpp matrix_command.cpp problem.cpp progress.cpp report.cpp solution.cpp trace.cpp)
+  kernel_problem.cpp main.cpp matrix_command.cpp problem.cpp progress.cpp report.cpp room_to_load.cpp
+  solution.cpp trace.cpp)
 tegula_sources(tegula_driver drivers/bench bench.cpp case.cpp cpu_cases.cpp eigen_peer.cpp kernel_cases.cpp
   rank_cases.cpp sparse_cases.cpp sparse_matrix.cpp test_matrix.cpp)
 if(TEGULA_SCALAPACK)

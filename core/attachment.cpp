@@ -57,6 +57,7 @@ Resources resources_of_host(const Machine& machine, const Shares& shares, int ra
   resources.scheduler = policy->policy_name != nullptr ? policy->policy_name : "the host's";
   if (gpu_workers > 0) resources.workers_per_gpu = gpu_workers / static_cast<int>(resources.gpus.size());
   resources.host_bytes = machine.available_bytes / shares.memory.count;
+  resources.ranks_on_node = shares.memory.count;
   resources.priorities = options.priorities;
   return resources;
 }

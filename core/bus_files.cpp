@@ -36,9 +36,9 @@ BusFiles::BusFiles(const Machine& machine) {
   folder_ = name;
   std::filesystem::create_directory(folder_ / "bus", ignored);
 
-  // StarPU measures after all if these counts differ from its own.
+  // StarPU measures after all if these counts differ from its own, and resets the GPUs when it does.
   const int numa_nodes = std::min(machine.numa_nodes, STARPU_MAXNUMANODES);
-  const int gpus = std::min(static_cast<int>(machine.gpus.size()), STARPU_MAXCUDADEVS);
+  const int gpus = std::min(gpus_seen_by_starpu(), STARPU_MAXCUDADEVS);
   std::string counts = fmt::format("{}\n{}\n{}\n", machine.cores, numa_nodes, gpus);
   for (int kind = STARPU_CUDA_RAM + 1; kind < STARPU_NRAM; ++kind) counts += "0\n";
 

@@ -10,20 +10,14 @@
 #include "tegula/core/units.hpp"
 
 namespace tegula::detail {
-namespace {
-
-// Leaves room for workspaces, and for tiles on their way.
-constexpr double part_of_memory_for_matrices = 0.95;
-// In a small memory those tiles weigh more.
-constexpr double part_of_capped_memory = 0.75;
-
-}  // namespace
 
 Context::Context(const RuntimeOptions& options)
     : communicator_(options),
       plan_(plan_for(options, communicator_)),
       starpu_(machine(), resources(), communicator_) {
   communicator_.together([&] { workers_.emplace(starpu_, resources()); });
+  budget_ =
+      std::make_unique<MemoryBudget>(communicator_, resources(), workers_->gpu_memories(), starpu_.memory());
   activity_.emplace(!resources().attached);
   callbacks_.emplace(*activity_, communicator_.size() == 1);
   common_ = find_common();
@@ -35,23 +29,16 @@ Common Context::find_common() const {
   };
   const std::vector<MemoryNode>& gpus = workers_->gpu_memories();
   const auto gpu_count = static_cast<double>(gpus.size());
-  const double one_gpu = gpus.empty() ? 0 : std::ranges::min(gpus, {}, &MemoryNode::bytes).bytes;
-  const auto limit = static_cast<double>(starpu_memory_get_total(STARPU_MAIN_RAM));
-  const double host =
-      resources().attached ? std::min(limit > 0 ? limit : HUGE_VAL, resources().host_bytes) : limit;
-  const bool capped = on_all_ranks(resources().capped ? 0 : 1) == 0;
-  // A tile can have a copy in each memory, so they do not add up. StarPU evicts the host's copies only to
-  // disk, so a capped host would fill up and hang, however much room a GPU has.
-  const double largest = std::max({host, capped ? 0 : gpu_count * one_gpu, resources().scratch_bytes});
-  Common common{
-      .cpus = communicator_.minimum(resources().cpus),
-      .gpus = communicator_.minimum(std::ssize(gpus)),
-      .bytes = on_all_ranks((capped ? part_of_capped_memory : part_of_memory_for_matrices) * largest),
-      .gpu_bytes = communicator_.minimum(static_cast<Index>(one_gpu)),
-      .working_bytes = on_all_ranks(gpus.empty() ? host : gpu_count * one_gpu),
-      .host_bytes = on_all_ranks(host),
-      .any_has_gpus = communicator_.total(std::ssize(gpus)) > 0,
-      .capped = capped};
+  const double one_gpu = budget_->smallest_gpu();
+  const double host = budget_->limit_of(STARPU_MAIN_RAM);
+  const bool capped = budget_->is_capped();
+  Common common{.cpus = communicator_.minimum(resources().cpus),
+                .gpus = communicator_.minimum(std::ssize(gpus)),
+                .gpu_bytes = communicator_.minimum(static_cast<Index>(one_gpu)),
+                .working_bytes = on_all_ranks(gpus.empty() ? host : gpu_count * one_gpu),
+                .host_bytes = on_all_ranks(host),
+                .any_has_gpus = communicator_.total(std::ssize(gpus)) > 0,
+                .capped = capped};
   if (!capped) return common;
 
   // Tiles that tasks or messages have in hand cannot make way for others. If those filled a memory, all would
@@ -92,36 +79,23 @@ void Context::require_room_for_task(double bytes) const {
                   format_bytes(bytes), format_bytes(common_.task_bytes)));
 }
 
-void Context::require_room(double bytes) const {
-  if (has_room(bytes)) return;
-  const double left = common_.bytes - reserved_bytes_;
-  throw DoesNotFit(
-      fmt::format("the matrix does not fit in memory: it needs {}{}, and {} is available{}",
-                  format_bytes(bytes), communicator_.size() > 1 ? " on a rank" : "", format_bytes(left),
-                  resources().capped && !resources().scratch ? "; a scratch folder would add room" : ""),
-      bytes / left);
-}
-
-std::shared_ptr<void> Context::reserve(double bytes, double for_window) {
-  const auto turn = take_turn();
-  require_room(bytes);
-  reserved_bytes_ += bytes;
-  reserved_for_window_ += for_window;
-  return {nullptr, [this, bytes, for_window](void* /*unused*/) {
-            reserved_bytes_ -= bytes;
-            reserved_for_window_ -= for_window;
-          }};
-}
-
 double Context::window() const {
   // Enough for small tiles never to wait for it.
   constexpr double least = 32e6;
-  return std::min(common_.host_bytes / 8, std::max(least, reserved_for_window_.load()));
+  return std::min(common_.host_bytes / 8, std::max(least, budget_->reserved_for_window()));
 }
 
 void Context::return_spare_memory() const {
   malloc_trim(0);
   for (const int gpu : resources().gpus) trim_gpu_pool(gpu);
+}
+
+void Context::return_idle_memory() {
+  const KeepAwake awake(*activity_);
+  // Tiles that were let go while tasks had them are freed after those.
+  starpu_task_wait_for_no_ready();
+  TileMemory::free_idle_buffers();
+  return_spare_memory();
 }
 
 }  // namespace tegula::detail

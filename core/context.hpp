@@ -10,6 +10,7 @@
 #include "tegula/core/communicator.hpp"
 #include "tegula/core/error.hpp"
 #include "tegula/core/forks.hpp"
+#include "tegula/core/memory_budget.hpp"
 #include "tegula/core/resources.hpp"
 #include "tegula/core/starpu_instance.hpp"
 #include "tegula/core/workers.hpp"
@@ -20,9 +21,7 @@ namespace tegula::detail {
 struct Common {
   Index cpus = 0;
   Index gpus = 0;
-  /// The memory for tiles.
-  double bytes = 0;
-  /// That in each GPU.
+  /// The memory for tiles in each GPU, at the start.
   Index gpu_bytes = 0;
   /// That in which the tasks on large tiles run: the GPUs' if there are any, and else the host's.
   double working_bytes = 0;
@@ -32,18 +31,6 @@ struct Common {
   /// Whether any rank has a cap or a scratch folder. A task's tiles may then take at most `task_bytes`.
   bool capped = false;
   double task_bytes = std::numeric_limits<double>::infinity();
-};
-
-/// What require_room throws.
-class DoesNotFit : public OutOfResources {
- public:
-  DoesNotFit(const std::string& message, double ratio) : OutOfResources(message), ratio_(ratio) {}
-
-  /// Of the memory that is needed to what there is.
-  [[nodiscard]] double ratio() const { return ratio_; }
-
- private:
-  double ratio_;
 };
 
 /// A running runtime. Matrices and futures share it, so they may be destroyed in any order.
@@ -83,19 +70,16 @@ class Context {
   /// Only when idle.
   void set_log(TaskLog* log);
 
-  [[nodiscard]] bool has_room(double bytes) const { return bytes <= common_.bytes - reserved_bytes_; }
-  /// Throws OutOfResources, on all ranks, unless each has this much memory left.
-  void require_room(double bytes) const;
-  /// Throws the same if a task with this much in its tiles is more than the caps allow.
+  /// Throws OutOfResources if a task with this much in its tiles is more than the caps allow.
   void require_room_for_task(double bytes) const;
-  /// Sets memory aside until the result is destroyed. StarPU would abort or hang if it ran out later.
-  /// `for_window` is the part of it that widens the window.
-  [[nodiscard]] std::shared_ptr<void> reserve(double bytes, double for_window);
   /// The most bytes of other ranks' tiles that may be on their way here, or waiting for their last tasks.
   /// Beyond that, submission waits.
   [[nodiscard]] double window() const;
-  /// Of what tasks have freed, which the heaps of cores and GPUs would keep.
+  [[nodiscard]] MemoryBudget& budget() const { return *budget_; }
+  /// Frees what tasks have left in the heaps of cores and GPUs.
   void return_spare_memory() const;
+  /// Frees the buffers that are kept for later tiles too.
+  void return_idle_memory();
 
  private:
   [[nodiscard]] Common find_common() const;
@@ -105,14 +89,13 @@ class Context {
   Common common_;
   std::recursive_mutex turns_;
   std::mutex log_holder_;
-  std::atomic<double> reserved_bytes_ = 0;
-  std::atomic<double> reserved_for_window_ = 0;
   Index calls_ = 0;
   Index sent_bytes_ = 0;
   TaskLog* log_ = nullptr;
   bool host_profiles_ = false;
   StarpuInstance starpu_;
   std::optional<Workers> workers_;
+  std::unique_ptr<MemoryBudget> budget_;
   std::optional<Activity> activity_;
   std::optional<Callbacks> callbacks_;
 };

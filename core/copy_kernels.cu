@@ -37,6 +37,15 @@ void queue_spots(cudaStream_t stream, const RawBlock& list, const Spot* spots, c
 
 }  // namespace
 
+bool has_kernels_for_current_gpu() {
+  cudaFuncAttributes attributes{};
+  const cudaError_t status =
+      cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(copy_kernel<float>));
+  if (status != cudaErrorNoKernelImageForDevice && status != cudaErrorInvalidDeviceFunction) check(status);
+  cudaGetLastError();
+  return status == cudaSuccess;
+}
+
 void queue_copy(cudaStream_t stream, const RawBlock& from, const RawBlock& to, Diagonals only,
                 Orientation seen) {
   with_type_of_size(to.element_size, [&]<class T>(T /*type*/) {

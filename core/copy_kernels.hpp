@@ -10,6 +10,9 @@
 
 namespace tegula::detail {
 
+/// Whether the build has code that it can run. All kernels are compiled for the same cards.
+bool has_kernels_for_current_gpu();
+
 void queue_copy(cudaStream_t stream, const RawBlock& from, const RawBlock& to, Diagonals only,
                 Orientation seen);
 /// `list` is a column with an entry for each spot.

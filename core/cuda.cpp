@@ -1,14 +1,21 @@
 #include "tegula/core/cuda.hpp"
 
 #include <fmt/format.h>
+#include <starpu.h>
 
 #include <array>
+#include <atomic>
 #include <bit>
+#include <future>
 
-#include "tegula/core/cuda_status.hpp"
+#include "tegula/core/copy_kernels.hpp"
+#include "tegula/core/gpu.hpp"
+#include "tegula/core/units.hpp"
 
 namespace tegula::detail {
 namespace {
+
+std::atomic<int> home_gpu = -1;
 
 // No driver, or one too old for this toolkit, is the same to us as no GPU.
 int gpu_count() {
@@ -29,7 +36,61 @@ std::function<void()> waiter_for(cudaStream_t stream) {
   return [event] { check(cudaEventSynchronize(event.get())); };
 }
 
+// A GPU on which CUDA cannot start holds none of this process's arrays.
+cudaPointerAttributes attributes_of(const void* address) {
+  cudaPointerAttributes attributes{};
+  try {
+    with_home_gpu([&] { check(cudaPointerGetAttributes(&attributes, address)); });
+  } catch (const OutOfResources&) {
+    return {};
+  }
+  return attributes;
+}
+
 }  // namespace
+
+CurrentDevice::CurrentDevice(int gpu) : earlier_(gpu) {
+  // A worker of the cores has no GPU to go back to.
+  const int worker = starpu_worker_get_id();
+  if (worker < 0 || starpu_worker_get_type(worker) != STARPU_CPU_WORKER) check(cudaGetDevice(&earlier_));
+  check(cudaSetDevice(gpu));
+  goes_back_ = earlier_ != gpu;
+}
+
+void with_gpu(int gpu, const std::function<void()>& work) {
+  int current = 0;
+  check(cudaGetDevice(&current));
+  if (current == gpu) return work();
+  std::async(std::launch::async, [&] {
+    check(cudaSetDevice(gpu));
+    work();
+  }).get();
+}
+
+void set_home_gpu(int gpu) { home_gpu = gpu; }
+
+void with_home_gpu(const std::function<void()>& work) {
+  const int gpu = home_gpu;
+  gpu < 0 ? work() : with_gpu(gpu, work);
+}
+
+int gpus_seen_by_starpu() { return gpu_count(); }
+
+std::optional<std::string> obstacle_on_gpu(int gpu) {
+  // What the streams take, and a few tiles.
+  constexpr double least_memory = 700e6;
+  try {
+    const double free = free_gpu_bytes(gpu);
+    if (free < least_memory) return fmt::format("has only {} free", format_bytes(free));
+    bool has_code = false;
+    with_gpu(gpu, [&] { has_code = has_kernels_for_current_gpu(); });
+    return has_code ? std::nullopt : std::optional("is too old for this build");
+  } catch (const OutOfResources&) {
+    return "is busy";
+  } catch (const TaskFailed& failure) {
+    return fmt::format("does not work ({})", failure.what());
+  }
+}
 
 std::vector<GpuDescription> visible_gpus() {
   std::vector<GpuDescription> gpus;
@@ -45,29 +106,43 @@ std::vector<GpuDescription> visible_gpus() {
   return gpus;
 }
 
+void* allocate_pinned(std::size_t bytes) {
+  void* buffer = nullptr;
+  try {
+    with_home_gpu([&] { check(cudaHostAlloc(&buffer, bytes, cudaHostAllocPortable)); });
+  } catch (const std::exception&) {
+    return nullptr;
+  }
+  return buffer;
+}
+
+void free_pinned(void* buffer) {
+  with_home_gpu([&] { cudaFreeHost(buffer); });
+}
+
 double free_gpu_bytes(int gpu) {
-  const CurrentDevice current(gpu);
   std::size_t free = 0;
   std::size_t total = 0;
-  check(cudaMemGetInfo(&free, &total));
+  with_gpu(gpu, [&] { check(cudaMemGetInfo(&free, &total)); });
   return static_cast<double>(free);
 }
 
 void trim_gpu_pool(int gpu) {
-  const CurrentDevice current(gpu);
-  // Until then the pool takes what streams have freed to be in use.
-  check(cudaDeviceSynchronize());
-  cudaMemPool_t pool = nullptr;
-  check(cudaDeviceGetMemPool(&pool, gpu));
-  check(cudaMemPoolTrimTo(pool, 0));
+  with_gpu(gpu, [&] {
+    if (!has_memory_pool()) return;
+    // Until then the pool takes what streams have freed to be in use.
+    check(cudaDeviceSynchronize());
+    cudaMemPool_t pool = nullptr;
+    check(cudaDeviceGetMemPool(&pool, gpu));
+    check(cudaMemPoolTrimTo(pool, 0));
+  });
 }
 
 std::string cuda_version() { return fmt::format("{}.{}", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10); }
 
 Whereabouts whereabouts_of(const void* address) {
   if (gpu_count() == 0) return {};
-  cudaPointerAttributes attributes{};
-  check(cudaPointerGetAttributes(&attributes, address));
+  const cudaPointerAttributes attributes = attributes_of(address);
   cudaStream_t stream = callers_stream();
   if (attributes.type == cudaMemoryTypeUnregistered || attributes.type == cudaMemoryTypeHost) {
     return {{attributes.type == cudaMemoryTypeHost ? Location::pinned : Location::pageable},

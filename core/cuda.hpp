@@ -25,6 +25,21 @@ struct GpuDescription {
 };
 
 std::vector<GpuDescription> visible_gpus();
+/// Why tasks cannot run on it, as in "is busy"; or nothing. It starts CUDA there.
+std::optional<std::string> obstacle_on_gpu(int gpu);
+/// How many GPUs StarPU will count, which it may do even if we have no CUDA.
+int gpus_seen_by_starpu();
+
+/// Runs `work` with this GPU current, in another thread if need be. To change this thread's device and change
+/// it back would start CUDA on GPU 0, which may be another rank's.
+void with_gpu(int gpu, const std::function<void()>& work);
+/// Sets the GPU for calls that concern none, since they would start CUDA on the current one too; or -1.
+void set_home_gpu(int gpu);
+void with_home_gpu(const std::function<void()>& work);
+
+/// Null if there is none.
+void* allocate_pinned(std::size_t bytes);
+void free_pinned(void* buffer);
 double free_gpu_bytes(int gpu);
 void trim_gpu_pool(int gpu);
 /// Empty in a build without CUDA.

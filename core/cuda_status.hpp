@@ -51,19 +51,16 @@ inline Owned<void*> allocate_on_gpu(std::size_t bytes) {
 /// Makes a device current, and then the earlier one again.
 class CurrentDevice {
  public:
-  explicit CurrentDevice(int gpu) : gpu_(gpu) {
-    check(cudaGetDevice(&earlier_));
-    check(cudaSetDevice(gpu));
-  }
+  explicit CurrentDevice(int gpu);
   CurrentDevice(const CurrentDevice&) = delete;
   CurrentDevice& operator=(const CurrentDevice&) = delete;
   ~CurrentDevice() {
-    if (earlier_ != gpu_) cudaSetDevice(earlier_);
+    if (goes_back_) cudaSetDevice(earlier_);
   }
 
  private:
-  int gpu_;
-  int earlier_ = 0;
+  int earlier_;
+  bool goes_back_ = false;
 };
 
 }  // namespace tegula::detail

@@ -58,6 +58,15 @@ Flow::~Flow() {
                       : nullptr);
 }
 
+// Unlike GPUs need the scheduler to balance them, and one with a single queue would search it at each poll.
+void Flow::compute_where_kept() {
+  const Resources& resources = context_.resources();
+  const auto name_of = [&](int gpu) { return context_.machine().gpus[gpu].name; };
+  computes_where_kept_ =
+      !resources.attached && resources.scheduler == "dmdas" &&
+      std::ranges::adjacent_find(resources.gpus, std::not_equal_to{}, name_of) == resources.gpus.end();
+}
+
 void Flow::submit(const Transfer& transfer, const Operand& tile, const std::optional<Operand>& gate) {
   const std::array operands{tile, gate.value_or(tile)};
   dispatch(std::span(operands).first(gate ? 2 : 1), transfer.rank,
@@ -163,6 +172,7 @@ void Flow::run_here(std::span<const Operand> operands, std::unique_ptr<Task> tas
                         .critical = priority.critical,
                         .step = step()};
   if (transfer != nullptr) submission.memory = transfer->memory;
+  if (computes_where_kept_) submission.gpu = result_of(operands).set->home_gpu(result_of(operands).position);
   Index entries = 0;
   for (const Operand& operand : transfer == nullptr ? operands : operands.first(1)) {
     const auto [rows, columns] = operand.set->extent(operand.position);

@@ -53,6 +53,10 @@ class Flow {
   void next_step() { ++step_; }
   void go_to_step(Index step) { step_ = step; }
 
+  /// From here on a task runs on the GPU that keeps its result, as it does on that rank. It suits a flow
+  /// whose tasks write one tile each.
+  void compute_where_kept();
+
   template <class Codelet, class... Arguments>
   requires std::constructible_from < CodeletTask<Codelet>,
   const Arguments&... > void submit(Codelet /*codelet*/, const Arguments&... arguments) {
@@ -112,6 +116,7 @@ class Flow {
   int rank_;
   int exceptions_at_start_ = std::uncaught_exceptions();
   Index step_ = -1;
+  bool computes_where_kept_ = false;
 };
 
 /// Submits a flow, waits for it, and throws if it or what it read has failed.

@@ -35,7 +35,17 @@ void Gpu::set_precedence(bool first) {
 
 void* scratch_of(Gpu& gpu, std::size_t bytes) { return gpu.scratch(bytes); }
 
+bool has_memory_pool() {
+  int gpu = 0;
+  int has_pool = 0;
+  check(cudaGetDevice(&gpu));
+  check(cudaDeviceGetAttribute(&has_pool, cudaDevAttrMemoryPoolsSupported, gpu));
+  return has_pool != 0;
+}
+
 std::shared_ptr<void> temporary_on(cudaStream_t stream, std::size_t bytes) {
+  // cudaFree waits for the work that is queued.
+  if (!has_memory_pool()) return allocate_on_gpu(bytes);
   void* memory = nullptr;
   check(cudaMallocAsync(&memory, bytes, stream));
   return {memory, [stream](void* unused) { cudaFreeAsync(unused, stream); }};

@@ -17,6 +17,9 @@ class Workspace {
   std::size_t bytes_ = 0;
 };
 
+/// Whether the current GPU can allocate in a stream's order. Virtual ones often cannot.
+bool has_memory_pool();
+
 /// As `temporary_of`, for any stream.
 std::shared_ptr<void> temporary_on(cudaStream_t stream, std::size_t bytes);
 

@@ -54,8 +54,8 @@ void Lineage::wait(Context& context) {
 void Lineage::settle(Context& context) {
   if (settled_) return;
   const std::exception_ptr of_tasks = context.activity().wait(*progress_);
-  const std::exception_ptr of_disk = context.starpu().disk_failure();
-  const std::exception_ptr own = context.communicator().agree(of_disk ? of_disk : of_tasks);
+  const std::exception_ptr loss = context.starpu().loss();
+  const std::exception_ptr own = context.communicator().agree(loss ? loss : of_tasks);
   std::ranges::sort(parents_, {}, &Lineage::order_);
   const auto failed =
       std::ranges::find_if(parents_, [](const auto& parent) { return parent->failure_ != nullptr; });

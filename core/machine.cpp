@@ -16,13 +16,8 @@ namespace {
 
 GroupLimits own_group() { return group_limits(kernel_figure("/proc/self/status", "RssAnon:")); }
 
-double address_space_left() {
-  const auto left = [](auto resource, const char* used) {
-    rlimit limit{};
-    getrlimit(resource, &limit);
-    return static_cast<double>(limit.rlim_cur) - kernel_figure("/proc/self/status", used);
-  };
-  return std::min(left(RLIMIT_AS, "VmSize:"), left(RLIMIT_DATA, "VmData:"));
+double free_within(const GroupLimits& group) {
+  return std::min(kernel_figure("/proc/meminfo", "MemAvailable:"), group.free_bytes);
 }
 
 void survey_cores(hwloc_topology_t topology, Machine& machine) {
@@ -64,10 +59,16 @@ double kernel_figure(const std::string& file, const std::string& label) {
   return 0;
 }
 
-double available_host_bytes() {
-  return std::min(
-      {kernel_figure("/proc/meminfo", "MemAvailable:"), own_group().free_bytes, address_space_left()});
+double address_space_left() {
+  const auto left = [](auto resource, const char* used) {
+    rlimit limit{};
+    getrlimit(resource, &limit);
+    return static_cast<double>(limit.rlim_cur) - kernel_figure("/proc/self/status", used);
+  };
+  return std::min(left(RLIMIT_AS, "VmSize:"), left(RLIMIT_DATA, "VmData:"));
 }
+
+double free_host_bytes() { return free_within(own_group()); }
 
 Machine survey_machine() {
   hwloc_topology_t topology = nullptr;
@@ -80,9 +81,11 @@ Machine survey_machine() {
   if (hwloc_topology_load(topology) != 0) throw OutOfResources("hwloc cannot find the processors");
   survey_cores(topology, machine);
   locate_gpus(topology, machine);
-  machine.available_bytes = available_host_bytes();
+  const GroupLimits group = own_group();
   machine.address_space = address_space_left();
-  machine.quota = own_group().cores;
+  machine.available_bytes = std::min(free_within(group), machine.address_space);
+  machine.quota = group.cores;
+  machine.obstacle = obstacle_on_gpu;
   machine.blas = blas_limit();
   return machine;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <limits>
 #include <string>
 #include <vector>
@@ -19,15 +20,20 @@ struct Machine {
   /// Free memory, within the limits of this process and its control group.
   double available_bytes = 0;
   std::vector<GpuDescription> gpus;
-  /// What `ulimit -v` and `-d` leave.
   double address_space = std::numeric_limits<double>::infinity();
   /// The processor time that the control group allows, in cores.
   double quota = std::numeric_limits<double>::infinity();
   BlasLimit blas = {};
+  /// As `obstacle_on_gpu`, which is too costly to ask of GPUs that others will use.
+  std::function<std::optional<std::string>(int gpu)> obstacle = [](int /*gpu*/) { return std::nullopt; };
 };
 
 Machine survey_machine();
-double available_host_bytes();
+/// Within the cap of the control group. The node's other ranks count on it too.
+double free_host_bytes();
+/// What `ulimit -v` and `-d` leave.
+double address_space_left();
+inline double available_host_bytes() { return std::min(free_host_bytes(), address_space_left()); }
 
 /// A figure in kB from a file such as /proc/meminfo, in bytes; 0 if it is not there.
 double kernel_figure(const std::string& file, const std::string& label);

@@ -63,13 +63,29 @@ void choose_gpus(const Machine& machine, const Shares& shares, const RuntimeOpti
   std::iota(in_order.begin(), in_order.end(), 0);
   if (share.count > 1)
     std::ranges::stable_sort(in_order, {}, [&](int gpu) { return machine.gpus[gpu].nearest_core; });
-  for (int gpu = first; gpu < first + wanted; ++gpu) resources.gpus.push_back(in_order[gpu % visible]);
+  // Other ranks' GPUs are tried only to make up a number that was asked for.
+  std::vector<std::string> obstacles;
+  for (int k = 0; k < (options.gpus ? visible : wanted) && std::ssize(resources.gpus) < wanted; ++k) {
+    const int gpu = in_order[(first + k) % visible];
+    const std::optional<std::string> obstacle = machine.obstacle(gpu);
+    obstacle ? obstacles.push_back(fmt::format("GPU {} {}", gpu, *obstacle)) : resources.gpus.push_back(gpu);
+  }
+  resources.gpus_limit = fmt::to_string(fmt::join(obstacles, ", and "));
+  const auto taken = static_cast<int>(resources.gpus.size());
+  if ((options.gpus && taken < wanted) || (taken == 0 && options.cpus == 0)) {
+    throw OutOfResources(
+        fmt::format("asked for {}, but {}; ask for fewer, or name others in CUDA_VISIBLE_DEVICES",
+                    format_count(wanted, "GPU"), resources.gpus_limit));
+  }
+  if (taken == 0) return;
   resources.gpus_asked_for = options.gpus.has_value();
-  resources.ranks_per_gpu = divided_up(wanted * share.count, visible);
+  resources.ranks_per_gpu =
+      divided_up(wanted * share.count,
+                 std::max(wanted, visible - (options.gpus ? static_cast<int>(obstacles.size()) : 0)));
   const int cores = cores_for_rank(machine, shares);
   // No more than can have a thread each, if that can be helped.
   resources.workers_per_gpu = options.workers_per_gpu.value_or(
-      std::clamp(cores / 2 / wanted, fewest_chosen_workers_per_gpu, most_chosen_workers_per_gpu));
+      std::clamp(cores / 2 / taken, fewest_chosen_workers_per_gpu, most_chosen_workers_per_gpu));
 }
 
 void choose_cores(const Machine& machine, const Shares& shares, int ranks, const RuntimeOptions& options,
@@ -95,9 +111,10 @@ void choose_cores(const Machine& machine, const Shares& shares, int ranks, const
     require_blas_for(*options.cpus, machine.blas, "ask for fewer");
   } else if (resources.cpus > machine.blas.callers) {
     resources.cpus = machine.blas.callers;
-    resources.limit = fmt::format("{}; for more cores, {}", machine.blas.cause, machine.blas.remedy);
+    resources.cpus_limit = fmt::format("{}; for more cores, {}", machine.blas.cause, machine.blas.remedy);
   } else if (cores < own) {
-    resources.limit = fmt::format("the control group's quota is the time of {:.3g} cores", machine.quota);
+    resources.cpus_limit =
+        fmt::format("the control group's quota is the time of {:.3g} cores", machine.quota);
   }
   if (resources.cpus == 0 && gpus == 0) throw InvalidInput("with no cores and no GPU, nothing can run");
 
@@ -126,13 +143,14 @@ void apply_caps(Share share, const RuntimeOptions& options, Resources& resources
   // Others may write to the disk too.
   constexpr double usable_part_of_disk = 0.9;
   for (const auto& [cap, bytes] :
-       {std::pair{options.host_memory, &resources.host_bytes}, {options.gpu_memory, &resources.gpu_bytes}}) {
+       {std::pair{options.host_memory, &resources.host_cap}, {options.gpu_memory, &resources.gpu_cap}}) {
     if (!cap) continue;
     if (*cap < mebibyte)
       throw InvalidInput(
           fmt::format("a cap on memory must be at least 1 MiB, not {}", format_count(*cap, "byte")));
-    *bytes = std::min(*bytes, static_cast<double>(*cap - *cap % mebibyte));
+    *bytes = static_cast<double>(*cap - *cap % mebibyte);
   }
+  resources.host_bytes = std::min(resources.host_bytes, resources.host_cap);
   resources.scratch = options.scratch;
   if (options.scratch)
     resources.scratch_bytes = usable_part_of_disk * free_disk_bytes(*options.scratch) / share.count;
@@ -172,6 +190,7 @@ Resources choose_resources(const Machine& machine, const Shares& shares, int ran
   }
   resources.host_bytes =
       std::min(machine.available_bytes / shares.memory.count, machine.address_space - for_workers);
+  resources.ranks_on_node = shares.memory.count;
   apply_caps(shares.memory, options, resources);
   resources.scheduler = choose_scheduler(options, resources);
   resources.priorities = options.priorities;

@@ -25,21 +25,26 @@ struct Shares {
 struct Resources {
   int cpus = 0;
   /// Why those are fewer than the machine has, unless the user asked for that.
-  std::string limit;
+  std::string cpus_limit;
   /// CUDA's device numbers.
   std::vector<int> gpus;
+  /// Why some that it would have taken are passed over.
+  std::string gpus_limit;
   /// Then they get tiny tasks too.
   bool gpus_asked_for = false;
   int ranks_per_gpu = 1;
+  int ranks_on_node = 1;
   int workers_per_gpu = 0;
   bool thread_per_gpu_worker = false;
   /// The hardware threads to bind workers to; empty leaves that to the system.
   std::vector<unsigned> binding;
   /// More threads poll than there are cores, so they must take turns.
   bool crowded = false;
-  /// For tiles. A GPU may have less.
+  /// For tiles, at the start.
   double host_bytes = 0;
-  double gpu_bytes = std::numeric_limits<double>::infinity();
+  /// The user's caps on them.
+  double host_cap = std::numeric_limits<double>::infinity();
+  double gpu_cap = std::numeric_limits<double>::infinity();
   std::optional<std::string> scratch;
   double scratch_bytes = 0;
   /// The user has set a cap or a scratch folder, so tiles are expected to crowd a memory.

@@ -1,5 +1,6 @@
 #include "tegula/core/starpu_instance.hpp"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 #include <sched.h>
 #include <starpu.h>
@@ -19,9 +20,6 @@
 namespace tegula::detail {
 namespace {
 
-// The rest is for the vendor's workspaces, and for the program around us.
-constexpr double usable_part_of_memory = 0.9;
-
 std::atomic<bool> has_runtime = false;
 // A host's tags, its own or from starpu_mpi_tags_allocate, count up from 0.
 std::atomic<Index> next_tag = Index{1} << 62U;
@@ -35,30 +33,41 @@ void set_environment(ScopedEnvironment& environment, const Resources& resources)
   environment.set("STARPU_CUDA_THREAD_PER_WORKER", resources.thread_per_gpu_worker ? "1" : "0");
   // A task that a busy stream took ahead of time would wait behind it, however urgent it is. That pays only
   // where its tiles have to be fetched meanwhile.
-  environment.suggest("STARPU_CUDA_PIPELINE", std::isinf(resources.gpu_bytes) ? "1" : "2");
+  environment.suggest("STARPU_CUDA_PIPELINE", std::isinf(resources.gpu_cap) ? "1" : "2");
   for (const char* name :
        {"STARPU_CUDA_THREAD_PER_DEV", "STARPU_WORKERS_CUDAID", "STARPU_MAIN_THREAD_BIND"}) {
     environment.set(name, std::nullopt);
   }
   environment.suggest("STARPU_WORKERS_NOBIND", resources.binding.empty() ? "1" : "0");
-  if (resources.capped) {
-    // A scheduler that prefetches may have to evict while it holds the workers, and then waits for them for
-    // ever.
-    environment.set("STARPU_PREFETCH", "0");
-    // Small tiles share chunks of 32 MiB, which count whole and of which four are kept when empty.
-    constexpr double room_for_chunks = 2e9;
-    if (std::min(resources.host_bytes, resources.gpu_bytes) < room_for_chunks)
-      environment.set("STARPU_SUBALLOCATOR", "0");
+  if (!resources.capped) return;
+  // A scheduler that prefetches may have to evict while it holds the workers, and then waits for them for
+  // ever.
+  environment.set("STARPU_PREFETCH", "0");
+  // Small tiles share chunks of 32 MiB, which count whole and of which four are kept when empty.
+  constexpr double room_for_chunks = 2e9;
+  if (std::min(resources.host_bytes, resources.gpu_cap) < room_for_chunks)
+    environment.set("STARPU_SUBALLOCATOR", "0");
+  environment.set("STARPU_LIMIT_CPU_MEM", mebibytes(resources.host_bytes));
+  if (std::isinf(resources.gpu_cap)) return;
+  environment.set("STARPU_LIMIT_CUDA_MEM", mebibytes(resources.gpu_cap));
+}
+
+// We cannot tell how many OpenCL devices it will count, so it would measure the buses.
+void require_safe_starpu(const Resources& resources) {
+  const auto has = [](const char* symbol) { return dlsym(RTLD_DEFAULT, symbol) != nullptr; };
+  constexpr std::string_view remedy = "let Tegula build its own StarPU";
+  if (has("starpu_opencl_get_context") && gpus_seen_by_starpu() > 0) {
+    throw OutOfResources(
+        fmt::format("this StarPU has both OpenCL and CUDA, so starting it would reset the GPUs and free the "
+                    "program's arrays "
+                    "there; configure it with --disable-opencl, {}, or start it first and attach to it",
+                    remedy));
   }
-  // At its limit StarPU frees the buffers that it keeps for reuse.
-  const auto limit = [&](const std::string& name, double bytes) {
-    resources.capped ? environment.set(name, mebibytes(bytes)) : environment.suggest(name, mebibytes(bytes));
-  };
-  limit("STARPU_LIMIT_CPU_MEM", resources.host_bytes);
-  for (const int gpu : resources.gpus) {
-    limit(
-        fmt::format("STARPU_LIMIT_CUDA_{}_MEM", gpu),
-        std::min(resources.gpu_bytes, usable_part_of_memory * free_gpu_bytes(gpu) / resources.ranks_per_gpu));
+  if (resources.scratch && !resources.gpus.empty() && !has("starpu_patched_for_nested_eviction")) {
+    throw OutOfResources(
+        fmt::format("with a GPU and a scratch folder this StarPU can hang; apply Tegula's patches to it, {}, "
+                    "or use no GPU",
+                    remedy));
   }
 }
 
@@ -127,8 +136,12 @@ void StarpuInstance::start(const Machine& machine, const Resources& resources) {
         "a runtime is already running: the LAPACK drop-in's, or one that must first end with its matrices "
         "and futures");
   note_for_forks(true);
+  set_home_gpu(resources.gpus.empty() ? -1 : resources.gpus[0]);
+  if (!resources.attached && starpu_is_initialized() != 0)
+    throw InvalidInput("StarPU is already running: attach the runtime to it");
+  memory_.emplace(resources);
   if (resources.attached) return;
-  if (starpu_is_initialized() != 0) throw InvalidInput("StarPU is already running: attach the runtime to it");
+  require_safe_starpu(resources);
   if (resources.scratch) disk_.emplace(*resources.scratch);
   const BusFiles bus(machine);
   ScopedEnvironment environment;
@@ -144,10 +157,17 @@ void StarpuInstance::start(const Machine& machine, const Resources& resources) {
   if (resources.crowded) yield_hook_ = starpu_progression_hook_register(yield_core, nullptr);
 }
 
-void StarpuInstance::stop() const {
+std::exception_ptr StarpuInstance::loss() const {
+  const std::exception_ptr of_disk = disk_ ? disk_->failure() : nullptr;
+  return of_disk ? of_disk : memory_->failure();
+}
+
+void StarpuInstance::stop() {
   if (yield_hook_ >= 0) starpu_progression_hook_deregister(yield_hook_);
   if (started_) starpu_shutdown();
   if (!is_the_runtime_) return;
+  memory_.reset();
+  set_home_gpu(-1);
   note_for_forks(false);
   has_runtime = false;
 }

@@ -5,6 +5,7 @@
 #include "tegula/core/communicator.hpp"
 #include "tegula/core/resources.hpp"
 #include "tegula/core/scratch_file.hpp"
+#include "tegula/core/tile_memory.hpp"
 
 namespace tegula::detail {
 
@@ -20,15 +21,17 @@ class StarpuInstance {
   /// matrix.
   static Index take_tags(Index count);
 
-  /// If set, no result can be trusted.
-  [[nodiscard]] std::exception_ptr disk_failure() const { return disk_ ? disk_->failure() : nullptr; }
+  TileMemory& memory() { return *memory_; }
+  /// If set, the disk or a memory has lost tiles, and no result can be trusted.
+  [[nodiscard]] std::exception_ptr loss() const;
 
  private:
   void start(const Machine& machine, const Resources& resources);
-  void stop() const;
+  void stop();
 
   const Communicator& communicator_;
   std::optional<ScratchFile> disk_;
+  std::optional<TileMemory> memory_;
   bool is_the_runtime_ = false;
   bool started_ = false;
   int yield_hook_ = -1;

@@ -3,6 +3,7 @@
 #include <compare>
 #include <map>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "tegula/core/block.hpp"
@@ -44,6 +45,8 @@ class TileSet {
   [[nodiscard]] virtual int owner(TilePosition position) const = 0;
   /// Whether this rank's tiles are more than its GPUs hold.
   [[nodiscard]] virtual bool exceeds_gpus() const = 0;
+  /// Which of this rank's GPUs keeps the tile, if the tiles are dealt over several.
+  [[nodiscard]] virtual std::optional<int> home_gpu(TilePosition position) const = 0;
   /// Whether the host program has the handles too.
   [[nodiscard]] virtual bool is_shared() const = 0;
   /// A number that no other tile of the runtime has had, the same on all ranks.

@@ -36,6 +36,14 @@ int within_range(int priority, unsigned context) {
                   std::min(priority, starpu_sched_ctx_get_max_priority(context)));
 }
 
+std::vector<std::uint32_t> workers_of_memory(unsigned node) {
+  constexpr unsigned bits = 32;
+  std::vector<std::uint32_t> mask(divided_up(starpu_worker_get_count(), bits));
+  for (unsigned id = 0; id < starpu_worker_get_count(); ++id)
+    mask[id / bits] |= (starpu_worker_get_memory_node(id) == node ? 1U : 0U) << id % bits;
+  return mask;
+}
+
 // Names and modes go with each task, so StarPU needs a codelet only for each choice of memory.
 // StarPU keeps pointers to these until it has stopped.
 class Codelets {
@@ -82,14 +90,15 @@ struct Workers::Job {
   Submission submission;
   std::exception_ptr failure;
   double launched = 0;
+  bool has_begun = false;
 };
 
-Workers::Workers(const StarpuInstance& starpu, const Resources& resources)
+Workers::Workers(StarpuInstance& starpu, const Resources& resources)
     : starpu_(starpu), resources_(resources), workers_(starpu_worker_get_count()) {
   for (unsigned node = 0; node < starpu_memory_nodes_get_count(); ++node) {
     const auto id = static_cast<int>(node);
     if (std::ranges::count(resources.gpus, location_of(id).gpu) == 0) continue;
-    gpu_memories_.push_back({id, location_of(id), static_cast<double>(starpu_memory_get_total(node))});
+    gpu_memories_.push_back({id, location_of(id), workers_of_memory(node)});
   }
   if (!resources.gpus.empty()) {
     on_gpu_workers([](Worker& worker) {
@@ -105,7 +114,10 @@ Workers::Workers(const StarpuInstance& starpu, const Resources& resources)
   }
 }
 
-Workers::~Workers() { release_gpus(); }
+Workers::~Workers() {
+  release_gpus();
+  with_home_gpu([&] { workers_.clear(); });
+}
 
 void Workers::on_gpu_workers(const std::function<void(Worker&)>& work) {
   std::vector<unsigned> ids;
@@ -127,7 +139,7 @@ void Workers::release_gpus() {
 }
 
 bool Workers::keeps_on_gpu(Index entries) const {
-  return !gpu_memories_.empty() && entries > longest_side_for_cores * longest_side_for_cores;
+  return !gpu_memories_.empty() && is_large_for_cores(entries);
 }
 
 std::uint32_t Workers::kinds_for(const Submission& submission) const {
@@ -150,6 +162,11 @@ void Workers::submit(Submission submission, Activity& activity, const std::share
       resources_.attached ? within_range(submission.priority, task->sched_ctx) : submission.priority;
   task->color = colour_of(task->name);
   task->where = static_cast<std::int32_t>(kinds_for(submission));
+  if (submission.gpu && task->where == STARPU_CUDA && !submission.memory) {
+    std::vector<std::uint32_t>& mask = gpu_memories_[*submission.gpu].workers;
+    task->workerids = mask.data();
+    task->workerids_len = mask.size();
+  }
   task->nbuffers = static_cast<int>(submission.operands.size());
   if (task->nbuffers > STARPU_NMAXBUFS) {
     // StarPU frees these.
@@ -178,8 +195,10 @@ void Workers::submit(Submission submission, Activity& activity, const std::share
 }
 
 void Workers::execute(void** buffers, void* job) {
-  auto& [workers, activity, progress, submission, failure, launched] = *static_cast<Job*>(job);
+  auto& [workers, activity, progress, submission, failure, launched, has_begun] = *static_cast<Job*>(job);
   Worker& worker = workers.workers_[starpu_worker_get_id()];
+  has_begun = true;
+  workers.starpu_.memory().task_begins();
   // An OpenMP build of OpenBLAS counts its threads for each caller.
   if (openblas_get_parallel() == OPENBLAS_OPENMP) openblas_set_num_threads(1);
   const bool timed = submission.log != nullptr && worker.gpu;
@@ -200,9 +219,10 @@ void Workers::execute(void** buffers, void* job) {
       tiles[k] = {data, tile.nx, tile.ny, tile.ld, static_cast<Index>(tile.elemsize), location};
     }
     // A lost tile may have held indices. So may the results, which other ranks will still get.
-    if (const std::exception_ptr lost = starpu.disk_failure()) {
+    if (const std::exception_ptr lost = starpu.loss()) {
       for (std::size_t k = 0; k < tiles.size(); ++k) {
-        if (submission.operands[k].mode == STARPU_W) worker.cpu.set_bytes(tiles[k], std::byte{0});
+        if (submission.operands[k].mode == STARPU_W && !starpu.memory().is_dummy(tiles[k].data))
+          worker.cpu.set_bytes(tiles[k], std::byte{0});
       }
       std::rethrow_exception(lost);
     }
@@ -245,6 +265,7 @@ MovedBytes Workers::take_moved_bytes() {
 void Workers::finish(void* job) {
   const std::unique_ptr<Job> done(static_cast<Job*>(job));
   if (done->submission.log != nullptr) attempt(done->failure, [&] { done->workers.log_times(*done); });
+  if (done->has_begun) done->workers.starpu_.memory().task_ends();
   // Whoever waits may go on to free what the task's arguments refer to.
   done->submission.task.reset();
   done->activity.end(*done->progress, done->failure);

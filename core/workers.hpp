@@ -21,6 +21,9 @@ struct Resources;
 /// Past this, a core takes so much longer than a GPU that it holds the graph up, and the tile would cross the
 /// bus.
 inline constexpr Index longest_side_for_cores = 256;
+inline bool is_large_for_cores(Index entries) {
+  return entries > longest_side_for_cores * longest_side_for_cores;
+}
 /// Up to this, a core ends a task before a GPU has started it.
 inline constexpr Index longest_tiny_side = 96;
 
@@ -28,7 +31,8 @@ inline constexpr Index longest_tiny_side = 96;
 struct MemoryNode {
   int id = STARPU_MAIN_RAM;
   Location location;
-  double bytes = 0;
+  /// Which workers are a GPU's, as StarPU takes it: a bit for each.
+  std::vector<std::uint32_t> workers;
 };
 
 Location location_of(int memory_node);
@@ -47,6 +51,8 @@ struct Submission {
   bool bound_by_bus = false;
   /// If set, the task moves data: it reaches its first operand in this memory, and only waits for any others.
   std::optional<int> memory = std::nullopt;
+  /// If set, the one of this rank's GPUs that is to run it, if a GPU does.
+  std::optional<int> gpu = std::nullopt;
   /// Set while a trace is being recorded.
   TaskLog* log = nullptr;
   LoggedTask* logged = nullptr;
@@ -61,7 +67,7 @@ struct TaskCounts {
 /// Runs tasks on this rank's cores and GPUs.
 class Workers {
  public:
-  Workers(const StarpuInstance& starpu, const Resources& resources);
+  Workers(StarpuInstance& starpu, const Resources& resources);
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
   ~Workers();
@@ -92,7 +98,7 @@ class Workers {
   void release_gpus();
   [[nodiscard]] std::uint32_t kinds_for(const Submission& submission) const;
 
-  const StarpuInstance& starpu_;
+  StarpuInstance& starpu_;
   const Resources& resources_;
   std::vector<Worker> workers_;
   std::vector<MemoryNode> gpu_memories_;

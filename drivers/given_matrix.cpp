@@ -137,7 +137,7 @@ void GivenMatrix<T>::require_room_for(Index count, bool and_factor, double answe
   const double across = std::ceil(n / static_cast<double>(std::max<Index>(choice_.tile, 1)));
   // A dense factor's tiles, and those of the matrix and the vectors that check it.
   const double bookkeeping = choice_.ordering ? 0 : (2 * across + 8) * across * bytes_per_tile;
-  Internals::context(runtime_)->require_room(
+  Internals::context(runtime_)->budget().require_room(
       (and_factor ? (choice_.bytes + bookkeeping + answer_bytes) / runtime_.ranks() : 0) +
       copies * n * static_cast<double>(count) * sizeof(T));
 }

@@ -19,15 +19,20 @@ inline std::string describe_hardware(const Machine& machine, const Resources& re
                         format_count(resources.workers_per_gpu, "stream"));
   }
   if (ranks > 1) text = fmt::format("{} ranks, the first on {}", ranks, text);
-  return fmt::format("{}, scheduler {}{}{}", text, resources.scheduler, resources.limit.empty() ? "" : "; ",
-                     resources.limit);
+  text += fmt::format(", scheduler {}", resources.scheduler);
+  for (const std::string& limit : {resources.cpus_limit, resources.gpus_limit}) {
+    if (!limit.empty()) text += "; " + limit;
+  }
+  return text;
 }
 
 inline Json hardware_json(const Resources& resources, int ranks) {
+  const auto text_or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
   return {{"ranks", ranks},
           {"cpus", resources.cpus},
-          {"cpus_limit", resources.limit.empty() ? Json() : Json(resources.limit)},
+          {"cpus_limit", text_or_null(resources.cpus_limit)},
           {"gpus", resources.gpus.size()},
+          {"gpus_limit", text_or_null(resources.gpus_limit)},
           {"workers_per_gpu", resources.workers_per_gpu},
           {"scheduler", resources.scheduler}};
 }

@@ -28,8 +28,8 @@ class IteratedProblem {
     // Every rank holds b, x and the residual whole, and its share of the method's vectors.
     constexpr double whole_vectors = 4;
     const double shared_vectors = method_ == Krylov::gmres ? 2.0 * flags.iteration.restart + 8 : 8;
-    context_.require_room((whole_vectors + shared_vectors / runtime.ranks()) * static_cast<double>(n_) *
-                          static_cast<double>(sides_) * sizeof(T));
+    context_.budget().require_room((whole_vectors + shared_vectors / runtime.ranks()) *
+                                   static_cast<double>(n_) * static_cast<double>(sides_) * sizeof(T));
     context_.communicator().together([&] {
       b_.resize(n_ * sides_);
       x_.resize(n_ * sides_);

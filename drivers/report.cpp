@@ -157,10 +157,10 @@ void print_hardware(const Machine& machine, const CommandRun& run) {
                      machine.cores));
   }
   if (const Resources& resources = run.resources; resources.capped) {
-    const bool caps_gpu = !resources.gpus.empty() && std::isfinite(resources.gpu_bytes);
+    const bool caps_gpu = !resources.gpus.empty() && std::isfinite(resources.gpu_cap);
     line("memory",
          fmt::format("{} of the host's{} for tiles{}", format_bytes(resources.host_bytes),
-                     caps_gpu ? fmt::format(" and {} of a GPU's", format_bytes(resources.gpu_bytes)) : "",
+                     caps_gpu ? fmt::format(" and {} of a GPU's", format_bytes(resources.gpu_cap)) : "",
                      resources.scratch ? fmt::format(", and {} in {}", format_bytes(resources.scratch_bytes),
                                                      *resources.scratch)
                                        : ""));

@@ -7,6 +7,8 @@
 #include <cstdio>
 #include <mutex>
 
+#include "tegula/core/context.hpp"
+#include "tegula/core/internals.hpp"
 #include "tegula/core/polling.hpp"
 #include "tegula/lapack/routines.hpp"
 
@@ -45,17 +47,33 @@ void start_serving() {
   }
 }
 
-int serve_call(const LapackCall& call) {
-  std::call_once(first_call, start_serving);
+int try_call(const LapackCall& call) {
   bool has_written = false;
   try {
-    return hidden_runtime != nullptr ? run_routine(*hidden_runtime, call, has_written) : declined;
+    return run_routine(*hidden_runtime, call, has_written);
   } catch (const std::exception& error) {
     if (!has_written) return declined;
     // LAPACK has no `info` for this, and the matrix is gone.
     std::fprintf(stderr, "tegula: a LAPACK call failed while it wrote its results: %s\n", error.what());
     std::abort();
   }
+}
+
+// The program does not know that we keep memory for later calls, and may need it.
+void return_memory() {
+  try {
+    if (calls_under_way == 1) Internals::context(*hidden_runtime)->return_idle_memory();
+  } catch (const Error&) {
+    // A GPU that has failed has nothing to return.
+  }
+}
+
+int serve_call(const LapackCall& call) {
+  std::call_once(first_call, start_serving);
+  if (hidden_runtime == nullptr) return declined;
+  const int info = try_call(call);
+  return_memory();
+  return info;
 }
 
 }  // namespace

@@ -59,7 +59,7 @@ void Clustered<T>::require_workspace(int level, double entries) const {
   const Common& common = context_->common();
   const Index workers =
       std::min<Index>(common.gpus > 0 ? streams : common.cpus, divided_up(cut.count, cut.ranks));
-  context_->require_room(entries * sizeof(T) * cut.length() * static_cast<double>(workers));
+  context_->budget().require_room(entries * sizeof(T) * cut.length() * static_cast<double>(workers));
 }
 
 template <class T>

@@ -39,7 +39,9 @@ class Elimination {
                 const TileIndex k{step};
                 return panels_.urgency(k, tile, nearness_to_critical_path(a_, k, tile));
               }),
-        own_(flow_, a) {}
+        own_(flow_, a) {
+    flow_.compute_where_kept();
+  }
 
   Future<Determinant> run_definite(const std::optional<Tiles<Rough<T>>>& l,
                                    std::optional<TileIndex> rough_from) {

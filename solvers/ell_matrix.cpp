@@ -26,8 +26,8 @@ RowBlocks blocks_that_fit(const Context& context, Index rows, Index columns, Ind
   constexpr double bytes_per_entry = sizeof(Key) + sizeof(T);
   constexpr double bytes_per_row = 16;
   const auto real = [](Index value) { return static_cast<double>(value); };
-  context.require_room((real(places + 2 * entries) * bytes_per_entry + real(rows) * bytes_per_row) /
-                       context.communicator().size());
+  context.budget().require_room((real(places + 2 * entries) * bytes_per_entry + real(rows) * bytes_per_row) /
+                                context.communicator().size());
   const Index length = std::max(rows, columns);
   if (length > std::numeric_limits<Vertex>::max())
     throw InvalidInput(fmt::format("a sparse matrix can have at most {} rows and columns, not {}",
@@ -109,7 +109,7 @@ TileMatrix<T> vectors_for(const EllStorage<T>& a, Index length, Index count,
   });
   const double tiles = std::ceil(static_cast<double>(length) / static_cast<double>(a.blocks().block) + 1) *
                        static_cast<double>(divided_up(count, a.blocks().tile_columns(count)) + 1);
-  a.context()->require_room(tiles * bytes_per_tile / a.blocks().ranks);
+  a.context()->budget().require_room(tiles * bytes_per_tile / a.blocks().ranks);
   return Internals::make<TileMatrix<T>>(
       Tiles<T>::from(a.context(), a.blocks().vectors(length, count), Structure::general, std::move(checked)));
 }

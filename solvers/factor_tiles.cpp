@@ -23,7 +23,8 @@ Geometry lu_geometry(const Tiles<T>& a, Pivoting pivoting) {
   geometry.pattern = geometry.pattern.symmetric();
   if (pivoting == Pivoting::none) return geometry;
   const Context& context = *a.context();
-  const double most_tiles = context.common().bytes * context.communicator().size() / bytes_per_tile;
+  const double most_tiles =
+      context.budget().bytes_at_start() * context.communicator().size() / bytes_per_tile;
   std::optional<Pattern> widened = widened_for_pivoting(geometry.pattern, a.rows().count(), most_tiles);
   if (!widened)
     throw OutOfResources(

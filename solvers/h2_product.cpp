@@ -53,7 +53,7 @@ H2Product<T>::H2Product(std::shared_ptr<const Clustered<T>> a, Fidelity fidelity
   // A GPU computes a formula's entries as fast as it would read them, and a core a tenth as fast.
   const Context& context = *a_->context();
   const bool has_ample_room =
-      !context.common().capped && context.has_room(4 * entries * sizeof(T) / a_->leaves().ranks);
+      !context.common().capped && context.budget().has_room(4 * entries * sizeof(T) / a_->leaves().ranks);
   if (a_->kernel().function || (context.common().gpus == 0 && has_ample_room)) keep_pairs();
 }
 

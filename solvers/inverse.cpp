@@ -53,8 +53,8 @@ void invert_lower(const Tiles<T>& x) {
   const Context& context = *x.context();
   const bool keeps_copies =
       context.communicator().size() == 1 ||
-      context.has_room(largest_front(x) *
-                       std::min(1.0, 2.0 / squarest_grid(context.communicator().size()).rows));
+      context.budget().has_room(largest_front(x) *
+                                std::min(1.0, 2.0 / squarest_grid(context.communicator().size()).rows));
 
   Flow flow(*x.context(), "inverse");
   Index next_to_invert = x.columns().count() - 1;

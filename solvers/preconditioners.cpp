@@ -110,8 +110,8 @@ OwnEntries<T> own_rows_of_inverses(Runtime& runtime, const EllStorage<T>& a, Ind
   const Index n = a.rows().entries();
   // As a factor, as its inverse, and in several lists. Every rank also has the blocks' graph.
   constexpr double bytes_per_entry = 4 * sizeof(T) + 4 * sizeof(Index);
-  a.context()->require_room(static_cast<double>(n * size) *
-                            (bytes_per_entry / ranks.size() + 2 * sizeof(Vertex)));
+  a.context()->budget().require_room(static_cast<double>(n * size) *
+                                     (bytes_per_entry / ranks.size() + 2 * sizeof(Vertex)));
   const ColumnRange rows = a.blocks().columns_of(ranks.rank(), n);
   OwnEntries<T> stacked;
   ranks.together([&] {

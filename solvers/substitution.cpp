@@ -20,7 +20,8 @@ Index columns_in_a_task(const Tiles<T>& a, const Tiles<T>& b) {
     return 1;
   const bool on_cores = gpus.empty() || side <= longest_side_for_cores;
   if (on_cores && side > longest_tiny_side) return 1;
-  const double memory = on_cores ? a.context()->common().bytes : gpus[0].bytes;
+  const double memory = on_cores ? a.context()->budget().bytes_at_start()
+                                 : static_cast<double>(a.context()->common().gpu_bytes);
   const double tiles =
       std::min(part_of_memory * memory, a.context()->common().task_bytes / 2) / (side * side * sizeof(T) + 1);
   return std::clamp<Index>(static_cast<Index>(std::sqrt(2 * tiles)) - 1, 1, most);

@@ -22,11 +22,19 @@ target_compile_options(test_references PRIVATE -O2)
 target_link_libraries(test_references PUBLIC test_support tegula)
 
 # Libraries that tests preload or open, in place of other people's machines.
-set(stand_ins other_cblas serial_openblas wide_lapack)
+set(stand_ins other_cblas serial_openblas starpu_with_opencl wide_lapack)
+if(tegula_with_cuda)
+  list(APPEND stand_ins fake_gpu split_gpu)
+endif()
 foreach(name ${stand_ins})
   add_library(${name} MODULE stand_ins/${name}.cpp)
   target_link_libraries(${name} PRIVATE tegula_settings)
 endforeach()
+if(tegula_with_cuda)
+  target_sources(split_gpu PRIVATE stand_ins/split_cublas.cpp)
+  target_include_directories(split_gpu SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} ${BOOST_GRAPH_INCLUDE_DIR})
+  target_include_directories(fake_gpu SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+endif()
 add_dependencies(test_support ${stand_ins})
 target_compile_definitions(test_support PUBLIC TEGULA_STAND_INS="$<TARGET_FILE_DIR:wide_lapack>")
 
@@ -37,12 +45,13 @@ add_executable(library_tests
   solvers/products_test.cpp solvers/structured_test.cpp traces/recorder_test.cpp
   solvers/ell_matrix_test.cpp solvers/sweep_test.cpp solvers/iterative_test.cpp solvers/stress_test.cpp
   tiles/distribution_test.cpp tiles/dealt_test.cpp tiles/cluster_tree_test.cpp solvers/kernel_test.cpp
-  core/future_test.cpp core/machine_test.cpp embedding/c_test.cpp embedding/host_test.cpp embedding/local_view_test.cpp)
+  core/future_test.cpp core/machine_test.cpp core/memory_test.cpp embedding/c_test.cpp
+  embedding/host_test.cpp embedding/local_view_test.cpp)
 if(tegula_with_cuda)
   target_sources(library_tests PRIVATE codelets/codelets_gpu_test.cpp codelets/eliminator_gpu_test.cpp
     codelets/mixed_gpu_test.cpp solvers/cholesky_gpu_test.cpp solvers/lu_gpu_test.cpp solvers/structured_gpu_test.cpp
     codelets/sparse_gpu_test.cpp solvers/iterative_gpu_test.cpp codelets/batched_gpu_test.cpp
-    embedding/stream_gpu_test.cpp)
+    embedding/stream_gpu_test.cpp core/gpus_test.cpp)
 endif()
 target_link_libraries(library_tests PRIVATE test_hardware test_references tegula_internal tegula_io)
 
@@ -93,6 +102,7 @@ endforeach()
 foreach(ranks 1 2 3)
   tegula_test(stress-on-${ranks} cores ${ranks} library_tests "[stress]")
 endforeach()
+tegula_test(machines cores 1 library_tests "[machines]")
 tegula_test(claims cores 1 library_tests "[claims]")
 tegula_test(claims-2-ranks cores 2 library_tests "[claims]")
 tegula_test(driver-claims cores 1 driver_tests "[claims]")
@@ -108,6 +118,26 @@ tegula_test(gpu-tiles both 1 library_tests "[gpu],[bodies],[large]")
 tegula_test(gpu-tiles-2-ranks both 2 library_tests "[gpu]")
 tegula_test(gpu-verdicts both 1 library_tests "[gpu-verdicts]")
 tegula_test(gpu-driver both 1 driver_tests "[gpu]")
+
+# tegula_split_test(NAME RANKS GPUS FILTER SETTINGS...): each rank has so many devices, which are parts of one card.
+function(tegula_split_test name ranks gpus filter)
+  if(NOT tegula_with_cuda)
+    return()
+  endif()
+  tegula_test(${name} both ${ranks} library_tests ${filter})
+  math(EXPR devices "${ranks} * ${gpus}")
+  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT
+    LD_PRELOAD=$<TARGET_FILE:split_gpu> SPLIT_GPUS=${devices} TEGULA_TEST_GPUS=${gpus} ${ARGN})
+endfunction()
+
+tegula_split_test(split-2-library 1 2 "~[.]")
+tegula_split_test(split-2-tiles 1 2 "[gpu]")
+tegula_split_test(split-4-tiles 1 4 "[gpu]" SPLIT_PEERS=0 SPLIT_MB=12000,3000)
+tegula_split_test(split-2-ranks-tiles 2 2 "[gpu]")
+tegula_split_test(split-2-stress 1 2 "[stress]" SPLIT_PEERS=0 SPLIT_POOLS=0)
+tegula_split_test(split-4-stress 1 4 "[stress]" SPLIT_MB=12000,3000)
+tegula_split_test(split-2-ranks-stress 2 2 "[stress]")
+tegula_split_test(split-4-placement 1 4 "[four-gpus]")
 
 # tegula_script(NAME SCRIPT ARGUMENTS...). It skips itself where a program that it needs is missing.
 function(tegula_script name script)

@@ -25,8 +25,8 @@ Geometry cut_into(const Context& context, const Shape& shape, Index tile_rows, I
   check_layout(context, shape.rows, shape.columns, {shape.structure});
   const Partition rows = cut_by(shape.rows, 0, tile_rows).rows;
   const Partition columns = cut_by(0, shape.columns, tile_columns).columns;
-  context.require_room(static_cast<double>(rows.count()) * static_cast<double>(columns.count()) *
-                       bytes_per_tile / context.communicator().size());
+  context.budget().require_room(static_cast<double>(rows.count()) * static_cast<double>(columns.count()) *
+                                bytes_per_tile / context.communicator().size());
   return {rows, columns, Pattern::dense(rows.count(), columns.count()), nullptr};
 }
 

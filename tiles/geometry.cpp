@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <numeric>
 
 #include "tegula/core/context.hpp"
 #include "tegula/core/error.hpp"
@@ -41,6 +42,26 @@ Index choose_tile(const Context& context, Index length, bool suits_lu) {
 
 }  // namespace
 
+Distribution homes_on_gpus(const Geometry& geometry, std::optional<Triangle> triangle, int rank, int gpus) {
+  const Index rows = geometry.rows.count();
+  const Index columns = geometry.columns.count();
+  if (gpus < 2 || 2 * geometry.pattern.count() < rows * columns) return nullptr;
+  // Counting only the rows and columns in which the rank has tiles keeps the two cycles apart.
+  std::vector<Index> own_rows(rows + 1);
+  std::vector<Index> own_columns(columns + 1);
+  geometry.pattern.for_each([&](TilePosition tile) {
+    if (geometry.owner(tile) == rank)
+      own_rows[number(tile.row) + 1] = own_columns[number(tile.column) + 1] = 1;
+  });
+  for (std::vector<Index>* own : {&own_rows, &own_columns})
+    std::partial_sum(own->begin(), own->end(), own->begin());
+  if (std::min(own_rows.back(), own_columns.back()) < gpus) return nullptr;
+  const Structure structure = triangle ? hermitian(*triangle) : Structure::general;
+  return [own_rows, own_columns, cyclic = distribution_of({structure}, gpus)](TilePosition tile) {
+    return cyclic({TileIndex{own_rows[number(tile.row)]}, TileIndex{own_columns[number(tile.column)]}});
+  };
+}
+
 Index largest_tile_within_caps(const Common& common, Index panel_rows) {
   constexpr Index granule = 16;
   // The tile size is the same for all types. An exchange of rows takes a column of tiles, and its pivots.
@@ -76,7 +97,7 @@ Geometry dense_geometry(const Context& context, Index rows, Index columns, const
   const double tiles = std::ceil(real(rows) / real(row_tile)) * std::ceil(real(columns) / real(column_tile));
   const double bytes =
       real(rows) * real(columns) * static_cast<double>(stored_bytes) + tiles * bytes_per_tile;
-  context.require_room(bytes / (triangle ? 2 : 1) / ranks);
+  context.budget().require_room(bytes / (triangle ? 2 : 1) / ranks);
 
   Partition row_cuts = Partition::uniform(rows, row_tile);
   Partition column_cuts = Partition::uniform(columns, column_tile);

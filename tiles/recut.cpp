@@ -30,7 +30,7 @@ void copy_across_cuts(Storage& from, Storage& to) {
   const std::shared_ptr<Context>& context = from.context();
   const int ranks = context->communicator().size();
   const Index size = from.geometry().rows.entries() * from.geometry().columns.entries() * from.element_size();
-  context->require_room(static_cast<double>(size));
+  context->budget().require_room(static_cast<double>(size));
   const auto bytes = std::make_shared<std::vector<std::byte>>();
   context->communicator().together([&] { bytes->resize(size); });
   const auto source =

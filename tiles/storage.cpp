@@ -62,23 +62,6 @@ std::pair<double, double> room_for_copies(const Footprint& footprint, int ranks)
   return {std::min(all, footprint.largest_column + window), window};
 }
 
-Handle register_without_buffer(Extent extent, Index element_size, bool keeps_buffers) {
-  static starpu_data_interface_ops not_keeping = [] {
-    starpu_data_interface_ops operations = starpu_interface_matrix_ops;
-    operations.dontcache = 1;
-    return operations;
-  }();
-  starpu_matrix_interface matrix{};
-  matrix.id = STARPU_MATRIX_INTERFACE_ID;
-  matrix.ld = matrix.nx = extent.rows;
-  matrix.ny = extent.columns;
-  matrix.elemsize = element_size;
-  matrix.allocsize = extent.size() * element_size;
-  Handle handle = nullptr;
-  starpu_data_register(&handle, -1, &matrix, keeps_buffers ? &starpu_interface_matrix_ops : &not_keeping);
-  return handle;
-}
-
 std::pair<Index, Index> start_in_array(const Source& source, TilePosition tile, Index row, Index column) {
   return source.local_start ? source.local_start(tile) : std::pair{row, column};
 }
@@ -107,13 +90,23 @@ Storage::Storage(std::shared_ptr<Context> context, Geometry geometry, Index elem
   const Footprint footprint = footprint_of(*this, element_size_);
   largest_tile_ = footprint.largest_tile;
   // Most tasks take three tiles. A later refusal could leave a matrix half overwritten.
-  context_->require_room_for_task(
-      std::min(footprint.total_bytes, 3.0 * static_cast<double>(largest_tile_ * element_size_)));
+  const double in_a_task =
+      std::min(footprint.total_bytes, 3.0 * static_cast<double>(largest_tile_ * element_size_));
+  context_->require_room_for_task(in_a_task);
   const auto [copies, for_window] = room_for_copies(footprint, context_->communicator().size());
   double stored = source_.read_only ? 0 : copies + (source_.array || shared_ ? 0 : footprint.largest_share);
   if (source_.window) stored = std::min(stored, *source_.window + bytes_read_ahead(*context_));
-  reservation_ =
-      context_->reserve(stored + footprint.largest_bookkeeping, source_.read_only ? 0 : for_window);
+  TileMemory& memory = context_->starpu().memory();
+  if (memory.failure()) {
+    const KeepAwake awake(context_->activity());
+    memory.recover();
+  }
+  const bool is_for_gpus = context_->common().any_has_gpus && is_large_for_cores(largest_tile_);
+  reservation_ = context_->budget().reserve({.bytes = stored + footprint.largest_bookkeeping,
+                                             .for_window = source_.read_only ? 0 : for_window,
+                                             .in_tiles = footprint.largest_share,
+                                             .on_a_gpu = is_for_gpus ? in_a_task : 0});
+  memory.expect_tiles_of(largest_tile_ * element_size_);
   place(std::min(footprint.own_bytes, source_.window.value_or(footprint.own_bytes)));
 }
 
@@ -134,9 +127,14 @@ Storage::~Storage() {
 void Storage::place(double own_bytes) {
   const Workers& workers = context_->workers();
   double gpu_bytes = 0;
-  for (const MemoryNode& memory : workers.gpu_memories()) gpu_bytes += memory.bytes;
-  exceeds_gpus_ = own_bytes > gpu_bytes && !(source_.read_only && !source_.array);
+  for (const MemoryNode& memory : workers.gpu_memories()) gpu_bytes += context_->budget().limit_of(memory.id);
+  const bool needs_no_room =
+      source_.array ? source_.array->on_device() && workers.gpu_memories().size() == 1 : source_.read_only;
+  exceeds_gpus_ = own_bytes > gpu_bytes && !needs_no_room;
   on_gpus_ = workers.keeps_on_gpu(largest_tile_) && !exceeds_gpus_;
+  if (on_gpus_)
+    homes_ = homes_on_gpus(geometry_, stored_triangle_, context_->communicator().rank(),
+                           static_cast<int>(workers.gpu_memories().size()));
   if (!source_.array) return;
   const Location location = source_.array->location;
   for (const MemoryNode& memory : workers.gpu_memories()) {
@@ -181,23 +179,22 @@ RawBlock Storage::part_of_array(TilePosition tile) const {
 int Storage::memory_for(TilePosition tile, int rank) const {
   if (!on_gpus_ || rank != owner(tile)) return STARPU_MAIN_RAM;
   const auto& gpus = context_->workers().gpu_memories();
-  return gpus[geometry_.pattern.serial(tile) / context_->communicator().size() % gpus.size()].id;
+  return gpus[homes_ ? homes_(tile)
+                     : geometry_.pattern.serial(tile) / context_->communicator().size() % gpus.size()]
+      .id;
 }
 
 Handle Storage::register_tile(TilePosition tile) const {
   if (!source_.handles.empty() && is_mine(tile)) return source_.handles[geometry_.pattern.serial(tile)];
-  const auto [rows, columns] = extent(tile);
+  TileMemory& memory = context_->starpu().memory();
   Handle handle = nullptr;
   if (array_memory_ && is_mine(tile)) {
-    const RawBlock part = part_of_array(tile);
-    starpu_matrix_data_register(&handle, *array_memory_, reinterpret_cast<std::uintptr_t>(part.data), part.ld,
-                                rows, columns, element_size_);
+    handle = memory.register_tile(part_of_array(tile), *array_memory_);
   } else {
     // To reuse a buffer, StarPU would rather drop a tile that is in use than write an idle one to disk. Only
     // those of GPUs are too slow to allocate anew.
     const bool spills_from_cores = context_->resources().scratch && context_->resources().gpus.empty();
-    handle =
-        register_without_buffer(extent(tile), element_size_, source_.common_shapes && !spills_from_cores);
+    handle = memory.register_tile(extent(tile), element_size_, source_.common_shapes && !spills_from_cores);
   }
   // A host may have changed the default.
   starpu_data_set_sequential_consistency_flag(handle, 1);
@@ -339,8 +336,10 @@ void Storage::inspect(const std::function<void(TilePosition, const RawBlock&)>& 
     starpu_data_acquire_on_node(handle, STARPU_MAIN_RAM, STARPU_R);
     const auto [rows, columns] = extent(tile);
     auto* data = static_cast<std::byte*>(starpu_data_handle_to_pointer(handle, STARPU_MAIN_RAM));
-    read(tile, {data, rows, columns, rows, element_size_, {}});
+    const std::exception_ptr loss = context_->starpu().loss();
+    if (!loss) read(tile, {data, rows, columns, rows, element_size_, {}});
     starpu_data_release_on_node(handle, STARPU_MAIN_RAM);
+    if (loss) std::rethrow_exception(loss);
   });
 }
 

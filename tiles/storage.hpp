@@ -78,6 +78,9 @@ class Storage final : public TileSet {
   [[nodiscard]] Extent extent(TilePosition tile) const override;
   [[nodiscard]] int owner(TilePosition tile) const override { return geometry_.owner(tile); }
   [[nodiscard]] bool exceeds_gpus() const override { return exceeds_gpus_; }
+  [[nodiscard]] std::optional<int> home_gpu(TilePosition tile) const override {
+    return homes_ ? std::optional(homes_(tile)) : std::nullopt;
+  }
   [[nodiscard]] bool is_shared() const override { return shared_; }
   [[nodiscard]] Index tag(TilePosition tile) const override {
     return first_tag_ + geometry_.pattern.serial(tile);
@@ -129,6 +132,8 @@ class Storage final : public TileSet {
   /// What loading tasks share, since they may outlive the matrix.
   std::shared_ptr<const TileSource> function_;
   bool on_gpus_ = false;
+  /// Set if the tiles are dealt over several GPUs.
+  Distribution homes_;
   bool exceeds_gpus_ = false;
   bool partial_ = false;
   bool shared_;

@@ -40,7 +40,7 @@ TilingSearch::TilingSearch(const Context& context, Index n, const Layout& layout
   const auto rows = static_cast<double>(n);
   const auto tile =
       static_cast<double>(layout.tile > 0 ? std::min(layout.tile, std::max<Index>(n, 1)) : smallest_tile);
-  context.require_room(bytes_on_a_rank({.entries = rows * tile, .tiles = rows / tile}));
+  context.budget().require_room(bytes_on_a_rank({.entries = rows * tile, .tiles = rows / tile}));
   if (n > std::numeric_limits<Vertex>::max()) {
     throw InvalidInput(fmt::format("a band, block or sparse matrix can have at most {} rows, not {}",
                                    std::numeric_limits<Vertex>::max(), n));
@@ -109,7 +109,7 @@ void TilingSearch::consider(Candidate candidate) {
   if (candidate.ordering != Ordering::natural)
     candidate.score = candidate.score * least_gain +
                       (hardware_.ranks > 1 ? least_seconds_saved_on_ranks : least_seconds_saved);
-  if (bytes_on_a_rank(candidate.forecast) > context_.common().bytes)
+  if (bytes_on_a_rank(candidate.forecast) > context_.budget().bytes_at_start())
     candidate.score *= penalty_for_not_fitting;
   if (!best_ || candidate.score < best_->score) best_ = std::move(candidate);
 }
@@ -122,8 +122,9 @@ double TilingSearch::bytes_on_a_rank(const Forecast& forecast) const {
 
 Tiling TilingSearch::best() const {
   const auto& [ordering, order, cutting, tile_order, first_starts, runs, cost, score] = *best_;
-  if (!std::isfinite(score) || cost.tiles * bytes_per_tile / hardware_.ranks > context_.common().bytes) {
-    context_.require_room(bytes_on_a_rank(cost));
+  if (!std::isfinite(score) ||
+      cost.tiles * bytes_per_tile / hardware_.ranks > context_.budget().bytes_at_start()) {
+    context_.budget().require_room(bytes_on_a_rank(cost));
     throw OutOfResources("the factor has too many tiles; choose a larger tile size");
   }
   Order rows = tile_order.empty() && order ? *order : Order{};

@@ -34,10 +34,10 @@ Facts facts_of(Context& context) {
               {"scheduler", resources.scheduler},
               {"priorities", resources.priorities ? "on" : "off"}};
   for (const MemoryNode& memory : context.workers().gpu_memories()) {
-    facts.emplace_back(
-        memory_name(memory.location.gpu),
-        fmt::format("{}, {}, {} for tiles", context.machine().gpus[memory.location.gpu].name,
-                    format_count(resources.workers_per_gpu, "stream"), format_bytes(memory.bytes)));
+    facts.emplace_back(memory_name(memory.location.gpu),
+                       fmt::format("{}, {}, {} for tiles", context.machine().gpus[memory.location.gpu].name,
+                                   format_count(resources.workers_per_gpu, "stream"),
+                                   format_bytes(context.budget().limit_of(memory.id))));
   }
   return facts;
 }

@@ -7,7 +7,7 @@
 
 namespace tegula::detail {
 
-inline constexpr int trace_format_version = 1;
+inline constexpr int trace_format_version = 2;
 
 /// All that the file says besides its events.
 Json header_of(const Trace& trace);

@@ -35,6 +35,7 @@ class TraceReader {
                                               const FlatObject& object) { take(list, object); },
                         .number = [&](std::string_view path, double value) { take_version(path, value); }});
     if (!has_event_list_ || (!has_version_ && events_ > 0)) fail_as_foreign();
+    for (TraceMemory& memory : trace_.memories) memory.rank -= first_process_;
     link_workers();
     link_predecessors();
     if (const auto task = sort_after_predecessors(trace_)) {
@@ -62,7 +63,8 @@ class TraceReader {
           fmt::format("the trace has format version {}, and this Tegula reads up to {}; use a newer one",
                       version, trace_format_version));
     }
-    has_version_ = version == trace_format_version;
+    has_version_ = version == 1 || version == 2;
+    first_process_ = version == 1 ? 0 : 1;
   }
 
   [[nodiscard]] const std::string& text(std::string_view key) const {
@@ -176,7 +178,7 @@ class TraceReader {
       }
     }
     for (Place task = 0; task < trace_.task_count(); ++task) {
-      const auto worker = places.find(tracks_[task]);
+      const auto worker = places.find({tracks_[task].first - first_process_, tracks_[task].second});
       if (worker == places.end())
         file_.fail(fmt::format("task {} ran on a worker that is not listed", ids_[task]));
       trace_.tasks[task].worker = worker->second;
@@ -201,6 +203,8 @@ class TraceReader {
   double available_bytes_;
   Trace trace_;
   bool has_version_ = false;
+  /// The `pid` of rank 0. The header that tells may follow the events.
+  int first_process_ = 0;
   bool has_event_list_ = false;
   std::size_t objects_ = 0;
   std::size_t events_ = 0;

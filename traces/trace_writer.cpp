@@ -12,6 +12,9 @@ namespace {
 
 double microseconds(Nanoseconds time) { return static_cast<double>(time) / 1e3; }
 
+// Viewers take process 0 for the idle one.
+int process_of(int rank) { return rank + 1; }
+
 class Writer {
  public:
   Writer(const std::string& path, const Trace& trace) : file_(path), trace_(trace) {}
@@ -25,7 +28,7 @@ class Writer {
         event(one_line({{"name", memory.name},
                         {"cat", "memory"},
                         {"ph", "C"},
-                        {"pid", memory.rank},
+                        {"pid", process_of(memory.rank)},
                         {"ts", microseconds(time)},
                         {"args", {{"bytes", static_cast<Index>(bytes)}}}}));
       }
@@ -45,13 +48,13 @@ class Writer {
     for (std::size_t rank = 0; rank < trace_.ranks.size(); ++rank) {
       event(one_line({{"name", "process_name"},
                       {"ph", "M"},
-                      {"pid", rank},
+                      {"pid", process_of(static_cast<int>(rank))},
                       {"args", {{"name", fmt::format("rank {}", rank)}}}}));
     }
     for (const TraceWorker& worker : trace_.workers) {
       event(one_line({{"name", "thread_name"},
                       {"ph", "M"},
-                      {"pid", worker.rank},
+                      {"pid", process_of(worker.rank)},
                       {"tid", worker.id},
                       {"args", {{"name", worker.name}}}}));
     }
@@ -68,10 +71,11 @@ class Writer {
           R"({{"name":{},"cat":{},"ph":"X","pid":{},"tid":{},"ts":{},"dur":{},"args":{{"id":{},"call":{},)"
           R"("step":{},"row":{},"column":{},"priority":{},"flops":{},"entries":{},"submitted":{},"ready":{},)"
           R"("fetching":{},"fetched":{},"predecessors":[{}]}}}})",
-          names[task.codelet], names[task.algorithm], worker.rank, worker.id, microseconds(task.start),
-          microseconds(task.duration()), id, task.call, task.step, task.row, task.column, task.priority,
-          task.flops, task.entries, microseconds(task.submitted), microseconds(task.ready),
-          microseconds(task.fetching), microseconds(task.fetched), fmt::join(trace_.before(task), ",")));
+          names[task.codelet], names[task.algorithm], process_of(worker.rank), worker.id,
+          microseconds(task.start), microseconds(task.duration()), id, task.call, task.step, task.row,
+          task.column, task.priority, task.flops, task.entries, microseconds(task.submitted),
+          microseconds(task.ready), microseconds(task.fetching), microseconds(task.fetched),
+          fmt::join(trace_.before(task), ",")));
     }
   }
 
@@ -100,7 +104,7 @@ class Writer {
         ready += changes[rank][sample].second;
         event(one_line({{"name", "tasks"},
                         {"ph", "C"},
-                        {"pid", rank},
+                        {"pid", process_of(static_cast<int>(rank))},
                         {"ts", microseconds(sample * stride)},
                         {"args", {{"submitted", submitted}, {"ready", ready}}}}));
       }

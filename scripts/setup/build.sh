@@ -26,19 +26,25 @@ configure() {
   ) 8>"$cache_dir/lock"
 }
 
+# What a build folder was configured for.
+settings() {
+  echo "$1|${prefix:-}|${TEGULA_CMAKE_OPTIONS:-}"
+  mpicc -show 2>&1 || true
+  cat "$setup_dir"/*.sh "$starpu_patches"/*.patch | cksum
+}
+
 # build TARGET...: does whatever part of the set-up is missing or out of date.
 build() {
   mkdir -p "$build_dir" "$cache_dir" || fail "cannot make $build_dir or $cache_dir; set TEGULA_BUILD_DIR and TEGULA_CACHE_DIR"
   (
     # Under mpirun every rank comes here.
     flock 9
-    local cuda settings
+    local cuda
     cuda=$(cuda_toolkit)
-    settings="$cuda|${prefix:-}|${TEGULA_CMAKE_OPTIONS:-}|$(cat "$setup_dir"/*.sh | cksum)"
-    if [[ ! -f $build_dir/settings || $(<"$build_dir/settings") != "$settings" || ! -d $(<"$build_dir/starpu-headers") ]]; then
+    if [[ ! -f $build_dir/settings || $(<"$build_dir/settings") != "$(settings "$cuda")" || ! -d $(<"$build_dir/starpu-headers") ]]; then
       rm -f "$build_dir/settings"
       configure "$cuda"
-      echo "$settings" >"$build_dir/settings"
+      settings "$cuda" >"$build_dir/settings"
     fi
     if ! ninja -C "$build_dir" -n "$@" 2>&1 | grep 'no work to do' >/dev/null; then
       say "compiling"

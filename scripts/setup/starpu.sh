@@ -14,7 +14,8 @@ starpu_options=(
   --disable-build-{doc,examples,tests}
 )
 
-# installed_starpu_suits CUDA_DIR: it has MPI, a worker for each core, and CUDA if we do.
+# installed_starpu_suits CUDA_DIR: it has MPI, a worker for each core, and CUDA if we do. With CUDA and OpenCL,
+# it would reset the GPUs as it starts.
 installed_starpu_suits() {
   has_module 'starpumpi-1.4 >= 1.4.7' || return 1
   local flags
@@ -22,6 +23,8 @@ installed_starpu_suits() {
   c++ -E -x c++ "${flags[@]}" - >/dev/null 2>&1 <<END
 #include <starpu_config.h>
 #if STARPU_MAXCPUS < $(nproc) || (${#1} && !defined STARPU_USE_CUDA) || !defined STARPU_HAVE_HWLOC
+#error
+#elif defined STARPU_USE_CUDA && defined STARPU_USE_OPENCL
 #error
 #endif
 END
@@ -93,7 +96,7 @@ provide_starpu() {
     declare -f build_starpu
     cat "$starpu_patches"/*.patch
     pkg-config --modversion hwloc
-    realpath "$(command -v mpicc)"
+    mpicc -show
     [[ -z $cuda ]] || "$cuda/bin/nvcc" --version
   } | sha256sum | cut -c1-12)
   target=${cache_dir:?}/starpu-$starpu_version-$key

@@ -61,13 +61,13 @@ TEST_CASE(
   const Resources alone = rank_of(machine, 0, 1);
   CHECK(alone.cpus == 8);
   CHECK(alone.binding.empty());
-  CHECK_CONTAINS(alone.limit, "quota is the time of 8 cores");
+  CHECK_CONTAINS(alone.cpus_limit, "quota is the time of 8 cores");
   CHECK(rank_of(machine, 1, 4).cpus == 2);
   CHECK(rank_of(machine, 0, 1, {.cpus = 12}).cpus == 12);
   machine.quota = 0.2;
   CHECK(rank_of(machine, 0, 1).cpus == 1);
   machine.quota = 96;
-  CHECK(rank_of(machine, 0, 1).limit.empty());
+  CHECK(rank_of(machine, 0, 1).cpus_limit.empty());
   CHECK(rank_of(machine, 0, 1).binding.size() == 96);
 }
 
@@ -75,7 +75,7 @@ TEST_CASE("workers are no more than OpenBLAS has buffers for") {
   Machine machine = node_with(96, 0);
   machine.blas = blas_limit_of("OpenBLAS 0.3.21 MAX_THREADS=64", true);
   CHECK(rank_of(machine, 0, 1).cpus == 64);
-  CHECK_CONTAINS(rank_of(machine, 0, 1).limit, "install 0.3.25 or later");
+  CHECK_CONTAINS(rank_of(machine, 0, 1).cpus_limit, "install 0.3.25 or later");
   CHECK(rank_of(machine, 0, 2).cpus == 48);
   CHECK_FAILS(OutOfResources, rank_of(machine, 0, 1, {.cpus = 65}), "has buffers for 64 callers");
 }

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "tegula/tests/support/catch.hpp"
 #include "tegula/tests/support/command.hpp"
 
@@ -37,6 +39,19 @@ TEST_CASE("tasks call OpenBLAS, whatever other CBLAS the program has") {
   const auto report =
       solve_beam_with({"LD_PRELOAD=" TEGULA_STAND_INS "/libother_cblas.so"}, {"--tile", "4"}).json();
   CHECK(report["backward_error"] <= 1e-14);
+}
+
+TEST_CASE("under any limit on its address space the program answers, or refuses at once") {
+  constexpr int cannot_be_loaded = 127;
+  std::set<int> statuses;
+  for (int kilobytes = 100'000; !statuses.contains(0) && kilobytes < 20'000'000; kilobytes += 30'000) {
+    const Outcome outcome = run_program({"sh", "-c", R"(ulimit -v "$1" && exec timeout 10 "$0" --version)",
+                                         TEGULA_PROGRAM, std::to_string(kilobytes)});
+    statuses.insert(outcome.status);
+    if (outcome.status != 0 && outcome.status != cannot_be_loaded) check_failure(outcome, 3, "ulimit -v");
+  }
+  CHECK(statuses.contains(0));
+  CHECK(statuses.contains(3));
 }
 
 TEST_CASE("copies that MPI does not join are refused, unless they are to work alone") {

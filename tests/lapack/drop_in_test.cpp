@@ -1,11 +1,14 @@
 // A program that calls LAPACK, with the drop-in linked first. The threshold is 20, and tiles have 13 rows.
 
 #include <dlfcn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstring>
+#include <fstream>
 #include <future>
+#include <iterator>
 #include <random>
 #include <thread>
 
@@ -79,8 +82,10 @@ int status_of_child(const std::function<bool()>& work) {
 
 bool has_loaded(const char* library) { return dlopen(library, RTLD_LAZY | RTLD_NOLOAD) != nullptr; }
 
-Outcome run_scenario(const char* name, const std::string& setting = "TEGULA_VERBOSE=1") {
-  return run_program({"env", setting, "/proc/" + std::to_string(getpid()) + "/exe", name});
+Outcome run_scenario(const char* name, std::vector<std::string> words = {"TEGULA_VERBOSE=1"}) {
+  words.insert(words.begin(), "env");
+  words.insert(words.end(), {"/proc/" + std::to_string(getpid()) + "/exe", name});
+  return run_program(words);
 }
 
 }  // namespace
@@ -209,6 +214,21 @@ TEST_CASE("scenario: getenv", "[.]") {
   CHECK(solves_ones(200));
 }
 
+TEST_CASE("scenario: the program grows", "[.]") {
+  constexpr int n = 3000;
+  const auto bytes_in = [](int field) {
+    std::ifstream pages("/proc/self/statm");
+    return *std::next(std::istream_iterator<rlim_t>(pages), field) * sysconf(_SC_PAGESIZE);
+  };
+  CHECK(solves_ones(1000));
+  const rlim_t resident = bytes_in(1);
+  CHECK(solves_ones(n));
+  CHECK(bytes_in(1) < resident + sizeof(double) * n * n / 4);
+  const rlimit limit{bytes_in(0) + sizeof(double) * n * n * 5 / 4, RLIM_INFINITY};
+  REQUIRE(setrlimit(RLIMIT_AS, &limit) == 0);
+  CHECK(solves_ones(n));
+}
+
 TEST_CASE("scenario: exit", "[.]") {
   static std::atomic<bool> is_over = false;
   static std::future<bool> other;
@@ -234,14 +254,24 @@ TEST_CASE("it starts only for large calls, counts only those, and survives fork 
     CHECK(outcome.err == listed);
   };
   check(run_scenario("scenario: small"), "");
-  check(run_scenario("scenario: small", "TEGULA_LAPACK_MIN_N=few"),
+  check(run_scenario("scenario: small", {"TEGULA_LAPACK_MIN_N=few"}),
         "tegula: TEGULA_LAPACK_MIN_N is ignored, since it is no whole number from 0 to 2147483647\n");
   check(run_scenario("scenario: large"), "tegula: dposv 2\n");
-  check(run_scenario("scenario: large", "OMPI_COMM_WORLD_SIZE=2"), "");
+  check(run_scenario("scenario: large", {"OMPI_COMM_WORLD_SIZE=2"}), "");
   check(run_scenario("scenario: fork"), "tegula: dposv 1\ntegula: dposv 2\n");
   check(run_scenario("scenario: plug-in with wide integers"), "tegula: dposv 1\n");
-  for (int run = 0; run < 5; ++run) check(run_scenario("scenario: getenv", "TEGULA_VERBOSE=0"), "");
-  check(run_scenario("scenario: exit", "TEGULA_VERBOSE=0"), "");
+  for (int run = 0; run < 5; ++run) check(run_scenario("scenario: getenv", {"TEGULA_VERBOSE=0"}), "");
+  check(run_scenario("scenario: exit", {"TEGULA_VERBOSE=0"}), "");
+}
+
+TEST_CASE("it gives its memory back after a call, and forwards one for which none is left") {
+  // Otherwise the C library keeps tens of freed megabytes for each thread.
+  const Outcome outcome = run_scenario(
+      "scenario: the program grows",
+      {"TEGULA_VERBOSE=1", "TEGULA_TILE=256", "CUDA_VISIBLE_DEVICES=", "MALLOC_TRIM_THRESHOLD_=131072"});
+  INFO(outcome.out);
+  CHECK(outcome.status == 0);
+  CHECK(outcome.err == "tegula: dposv 2\n");
 }
 
 }  // namespace tegula::test

@@ -44,6 +44,18 @@ Outcome run_program(std::vector<std::string> words) {
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, contents_of(out), contents_of(err)};
 }
 
+void check_scenario(const std::string& name, const std::vector<std::string>& settings, int ranks) {
+  std::vector<std::string> words{"timeout", "60"};
+  if (ranks > 1) words.insert(words.end(), {TEGULA_MPIEXEC, "-n", std::to_string(ranks)});
+  words.emplace_back("env");
+  words.insert(words.end(), settings.begin(), settings.end());
+  words.insert(words.end(), {std::filesystem::read_symlink("/proc/self/exe"), "scenario: " + name});
+  const Outcome outcome = run_program(words);
+  INFO(name << "\n" << outcome.out << outcome.err);
+  CHECK(outcome.status == 0);
+  CHECK(outcome.out.find("All tests passed") != std::string::npos);
+}
+
 void check_failure(const Outcome& outcome, int status, const std::string& cause) {
   CAPTURE(outcome.err);
   CHECK(outcome.status == status);

@@ -19,6 +19,13 @@ Outcome run_program(std::vector<std::string> words);
 /// Runs the tegula program, under mpirun if `ranks` is above 1.
 Outcome run_tegula(const std::vector<std::string>& arguments, int ranks = 1);
 
+/// Checks that this program's test "scenario: NAME" passes in a process of its own, with these variables.
+void check_scenario(const std::string& name, const std::vector<std::string>& settings = {}, int ranks = 1);
+
+/// The setting under which a program finds GPUs whose kernels do nothing.
+inline constexpr const char* fake_gpus =
+    "LD_PRELOAD=" TEGULA_STAND_INS "/libsplit_gpu.so " TEGULA_STAND_INS "/libfake_gpu.so";
+
 /// Checks for this status, no output, and one line of ours on standard error that holds `cause`.
 void check_failure(const Outcome& outcome, int status, const std::string& cause);
 

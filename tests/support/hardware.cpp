@@ -19,8 +19,13 @@ RuntimeOptions test_options() {
   const std::string hardware = setting == nullptr ? "cores" : setting;
   // Idle workers poll, and a small machine would spend its time on that.
   const char* ranks = std::getenv("OMPI_COMM_WORLD_SIZE");
+  if (ranks == nullptr) ranks = std::getenv("PMI_SIZE");
+  const char* gpus = std::getenv("TEGULA_TEST_GPUS");
   const int cores = ranks != nullptr && std::stoi(ranks) > 2 ? 1 : 2;
-  return {.cpus = hardware == "gpu" ? 0 : cores, .gpus = hardware == "cores" ? 0 : 1};
+  return {.cpus = hardware == "gpu" ? 0 : cores,
+          .gpus = hardware == "cores" ? 0
+                  : gpus == nullptr   ? 1
+                                      : std::stoi(gpus)};
 }
 
 Runtime& shared_runtime() { return runtime ? *runtime : runtime.emplace(test_options()); }

@@ -5,6 +5,7 @@
 namespace tegula::test {
 
 /// The workers that TEGULA_TEST_ON names: "cores" (the default), "gpu" alone, or "both".
+/// TEGULA_TEST_GPUS is the number of GPUs for each rank, by default 1.
 RuntimeOptions test_options();
 
 /// Tests share a runtime with those options, since one with a GPU takes a second to start.

@@ -76,7 +76,7 @@ TEST_CASE("what is not a whole trace is refused with the cause") {
            {"%%MatrixMarket matrix", "not a Tegula trace"},
            {"[1, 2]", "not a Tegula trace"},
            {R"({"traceEvents":[{"ph":"X","name":"a","ts":1,"dur":1}]})", "not a Tegula trace"},
-           {changed(R"("tegula_trace":1)", R"("tegula_trace":2)"), "format version 2"},
+           {changed(R"("tegula_trace":2)", R"("tegula_trace":3)"), "format version 3"},
            {changed(R"("predecessors":[])", R"("predecessors":[2])"), "cycle"},
            {changed(R"("predecessors":[0])", R"("predecessors":[1])"), "cycle through task 1"},
            {changed(R"("predecessors":[0])", R"("predecessors":[9])"), "task 9 is named as a predecessor"},
