@@ -50,9 +50,10 @@ cudaPointerAttributes attributes_of(const void* address) {
 }  // namespace
 
 CurrentDevice::CurrentDevice(int gpu) : earlier_(gpu) {
-  // A worker of the cores has no GPU to go back to.
+  // At first a worker of the cores has no GPU to go back to.
   const int worker = starpu_worker_get_id();
-  if (worker < 0 || starpu_worker_get_type(worker) != STARPU_CPU_WORKER) check(cudaGetDevice(&earlier_));
+  thread_local bool has_gpu = worker < 0 || starpu_worker_get_type(worker) != STARPU_CPU_WORKER;
+  if (std::exchange(has_gpu, true)) check(cudaGetDevice(&earlier_));
   check(cudaSetDevice(gpu));
   goes_back_ = earlier_ != gpu;
 }

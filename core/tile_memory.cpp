@@ -37,14 +37,16 @@ void in_memory(unsigned node, const std::function<void()>& work) {
   gpu >= 0 && starpu_worker_get_id() < 0 ? with_gpu(gpu, work) : work();
 }
 
-// StarPU's own abort when they cannot pin, and start CUDA on GPU 0.
+// StarPU's own abort when they cannot pin, start CUDA on GPU 0, and pin if an earlier runtime had a GPU.
+template <bool pins>
 int allocate_on_host(unsigned /*node*/, void** buffer, std::size_t bytes, int flags) {
-  *buffer = (flags & STARPU_MALLOC_PINNED) != 0 ? allocate_pinned(bytes) : std::malloc(bytes);
+  *buffer = pins && (flags & STARPU_MALLOC_PINNED) != 0 ? allocate_pinned(bytes) : std::malloc(bytes);
   return *buffer == nullptr ? -ENOMEM : 0;
 }
 
+template <bool pins>
 int free_on_host(unsigned /*node*/, void* buffer, std::size_t /*bytes*/, int flags) {
-  (flags & STARPU_MALLOC_PINNED) != 0 ? free_pinned(buffer) : std::free(buffer);
+  pins && (flags & STARPU_MALLOC_PINNED) != 0 ? free_pinned(buffer) : std::free(buffer);
   return 0;
 }
 
@@ -72,12 +74,13 @@ void free_idle_buffers_in(int node) {
 
 }  // namespace
 
-TileMemory::TileMemory(const Resources& resources) {
+TileMemory::TileMemory(const Resources& resources) : is_attached_(resources.attached) {
   tile_memory = this;
-  pins_ =
-      !resources.attached && !resources.gpus.empty() && starpu_getenv_number("STARPU_DISABLE_PINNING") <= 0;
-  if (pins_) starpu_malloc_set_hooks(allocate_on_host, free_on_host);
-  if (!resources.attached) {
+  if (!is_attached_) {
+    if (!resources.gpus.empty() && starpu_getenv_number("STARPU_DISABLE_PINNING") <= 0)
+      starpu_malloc_set_hooks(allocate_on_host<true>, free_on_host<true>);
+    else
+      starpu_malloc_set_hooks(allocate_on_host<false>, free_on_host<false>);
     copying_.any_to_any = copy;
     common_.allocate_data_on_node = allocate;
     common_.free_data_on_node = release;
@@ -89,7 +92,7 @@ TileMemory::TileMemory(const Resources& resources) {
 }
 
 TileMemory::~TileMemory() {
-  if (pins_) starpu_malloc_set_hooks(nullptr, nullptr);
+  if (!is_attached_) starpu_malloc_set_hooks(nullptr, nullptr);
   tile_memory = nullptr;
 }
 

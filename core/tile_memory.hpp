@@ -68,7 +68,7 @@ class TileMemory {
   bool has_stalled();
   void give_dummy(starpu_matrix_interface& tile, unsigned node);
 
-  bool pins_ = false;
+  bool is_attached_;
   starpu_data_copy_methods copying_{};
   starpu_data_interface_ops common_ = starpu_interface_matrix_ops;
   starpu_data_interface_ops uncommon_{};

@@ -25,11 +25,6 @@ class IteratedProblem {
                   Index tile)
       : runtime_(runtime), problem_(problem), flags_(flags), method_(krylov_of(attempt.method)), tile_(tile) {
     solution_.attempt = attempt;
-    // Every rank holds b, x and the residual whole, and its share of the method's vectors.
-    constexpr double whole_vectors = 4;
-    const double shared_vectors = method_ == Krylov::gmres ? 2.0 * flags.iteration.restart + 8 : 8;
-    context_.budget().require_room((whole_vectors + shared_vectors / runtime.ranks()) *
-                                   static_cast<double>(n_) * static_cast<double>(sides_) * sizeof(T));
     context_.communicator().together([&] {
       b_.resize(n_ * sides_);
       x_.resize(n_ * sides_);
@@ -252,6 +247,12 @@ ProgressLine progress_of_steps(bool wanted, std::string work, IterativeOptions& 
 template <class T>
 Solution iterate_and_check(Runtime& runtime, const Problem& problem, const MatrixFlags& flags,
                            const Attempt& attempt, Index tile, bool show_progress) {
+  // Every rank holds b, x and the residual whole, and its share of the method's vectors.
+  constexpr double whole_vectors = 4;
+  const double shared_vectors = attempt.method == Method::gmres ? 2.0 * flags.iteration.restart + 8 : 8;
+  const auto entries = static_cast<double>(problem.a.rows * (problem.b ? problem.b->columns : 1));
+  Internals::context(runtime)->budget().require_room((whole_vectors + shared_vectors / runtime.ranks()) *
+                                                     entries * sizeof(T));
   return IteratedProblem<T>(runtime, problem, flags, attempt, tile).solve(show_progress);
 }
 

@@ -191,6 +191,21 @@ TEST_CASE("scenario: no memory pools", "[.]") {
   CHECK_NOTHROW(detail::Internals::context(runtime)->return_spare_memory());
 }
 
+TEST_CASE("scenario: a runtime without a GPU follows one with", "[.]") {
+  CHECK(Runtime({.cpus = 1}).gpus() == 2);
+  setenv("SPLIT_PINS", "0", 1);
+  Runtime runtime({.cpus = 1, .gpus = 0});
+  CHECK(keeps_its_entries(runtime));
+}
+
+TEST_CASE("scenario: tiles on each GPU are copied to an array on one", "[.]") {
+  constexpr Index n = 4 * gpu_tile;
+  Runtime runtime({.cpus = 1});
+  const auto array = detail::allocate_on_gpu(n * n * sizeof(double));
+  CHECK_NOTHROW(numbered(runtime, n, gpu_tile, Structure::hermitian_upper)
+                    .copy_to(static_cast<double*>(array.get()), n));
+}
+
 TEST_CASE("scenario: StarPU has OpenCL", "[.]") {
   CHECK_FAILS(OutOfResources, Runtime runtime({.gpus = 0}), "would reset the GPUs");
 }
@@ -211,6 +226,8 @@ TEST_CASE("a GPU that is busy, full or old is passed over, unless it was asked f
 TEST_CASE("the runtime leaves other GPUs and the program's own state alone", "[.machines]") {
   check_on_fake_gpus("each rank keeps to its GPU", {}, 2);
   check_on_fake_gpus("the program's device stays current*", {});
+  check_on_fake_gpus("tiles on each GPU are copied to an array on one", {});
+  check_on_fake_gpus("a runtime without a GPU follows one with", {});
   check_scenario("StarPU has OpenCL",
                  {fake_gpus + std::string(" " TEGULA_STAND_INS "/libstarpu_with_opencl.so")});
 }

@@ -94,12 +94,13 @@ TEST_CASE("refinement judges the scaled system, and no checked call passes a sin
                      Exact(tiniest) +
                  1 / 11.0L) < 1e-14);
   CHECK_FAILS(NumericalFailure, refined({0.1, 0.3, 0.3, 0.9}, {0.4, 1.2}), "singular to working precision");
+  // Its second pivot is positive, however it is rounded.
+  const std::vector<double> singular{1, 1, 1, std::nextafter(1.0, 2.0)};
   for (const std::vector<double>& side : {std::vector{1.0, 0.0}, {4.0, 4.0}}) {
     auto x = matrix(side);
-    CHECK_FAILS(NumericalFailure, mixed_cholesky(matrix({2, 2, 2, 2})).solve(x),
-                "singular to working precision");
+    CHECK_FAILS(NumericalFailure, mixed_cholesky(matrix(singular)).solve(x), "singular to working precision");
   }
-  CHECK_FAILS(NumericalFailure, log_determinant(matrix({2, 2, 2, 2})).get(), "singular to working precision");
+  CHECK_FAILS(NumericalFailure, log_determinant(matrix(singular)).get(), "singular to working precision");
 }
 
 TEMPLATE_TEST_CASE("rcond is within a factor of 3 of the true one for each method", "", float,

@@ -57,9 +57,10 @@ Answer solve_dense(const Dense& a, const Dense& b, Index tile, std::optional<Upd
 }
 
 template <class T>
-void sweep_conditions(Index n, Index tile, std::optional<Updates> updates, int exponent_step) {
+void sweep_conditions(Index n, Index tile, std::optional<Updates> updates, int exponent_step,
+                      int last_exponent) {
   const Dense b = random_matrix(n, 1, complex_type<T>, 3);
-  for (int exponent = 1; exponent <= 14; exponent += exponent == 13 ? 1 : exponent_step) {
+  for (int exponent = 1; exponent <= last_exponent; exponent += exponent == 13 ? 1 : exponent_step) {
     for (const auto make : {spread, clustered}) {
       CAPTURE(exponent, make == spread);
       const Refinement outcome =
@@ -76,12 +77,13 @@ void sweep_conditions(Index n, Index tile, std::optional<Updates> updates, int e
 
 TEMPLATE_TEST_CASE("mixed precision meets the bound at every condition, and gives up early where it must", "",
                    double, ComplexDouble) {
-  sweep_conditions<TestType>(60, 24, GENERATE(Updates::full, Updates::rough), 2);
+  sweep_conditions<TestType>(60, 24, GENERATE(Updates::full, Updates::rough), 2, 14);
 }
 
 TEMPLATE_TEST_CASE("mixed precision at every condition, in tiles that stay on the GPU", "[.gpu]", double,
                    ComplexDouble) {
-  sweep_conditions<TestType>(900, 320, std::nullopt, 3);
+  // At 1e14 in the 2-norm, matrices of this order are singular to working precision.
+  sweep_conditions<TestType>(900, 320, std::nullopt, 3, 13);
 }
 
 TEMPLATE_TEST_CASE("our kernels keep the backward error at condition 1e13", "[.gpu]", double, ComplexDouble) {

@@ -36,7 +36,8 @@ class RandomRun {
     options_.scheduler = detail::schedulers.at(below(detail::schedulers.size()));
     if (options_.cpus > 0) options_.cpus = 1 + below(3);
     if (options_.gpus > 0) options_.workers_per_gpu = 1 + below(3);
-    if (below(4) > 0) options_.host_memory = (1 + below(3)) << 20U;
+    // All workers share it.
+    if (below(4) > 0) options_.host_memory = (1 + below(3)) * std::max(1, *options_.gpus) << 20U;
     if (below(4) > 0) options_.gpu_memory = (1 + below(3)) << 20U;
     if (below(4) > 0) options_.scratch = folder;
   }

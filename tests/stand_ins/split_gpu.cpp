@@ -5,6 +5,8 @@
 #include <cuda_runtime_api.h>
 
 #include <algorithm>
+#include <bit>
+#include <cstdint>
 
 using namespace tegula::test::split;
 
@@ -37,7 +39,9 @@ void require_current_arrays(const void* kernel, void** parameters) {
     for (std::size_t word = 0; word < bytes / sizeof(void*); ++word) {
       const void* address = nullptr;
       std::memcpy(&address, static_cast<char*>(parameters[k]) + word * sizeof(void*), sizeof(void*));
-      require_current("a kernel's parameter", address);
+      // An int's padding may hold the upper half of an old address.
+      constexpr std::uint32_t largest_int = 1U << 24U;
+      if (static_cast<std::uint32_t>(std::bit_cast<std::uintptr_t>(address)) > largest_int) require_current("a kernel's parameter", address);
     }
   }
   cudaGetLastError();
@@ -135,6 +139,7 @@ cudaError_t cudaMallocAsync(void** memory, std::size_t bytes, cudaStream_t strea
 
 cudaError_t cudaHostAlloc(void** memory, std::size_t bytes, unsigned flags) {
   start_cuda(__func__);
+  require(setting("SPLIT_PINS", 1) != 0, __func__, "it pins memory");
   const cudaError_t status = TEGULA_REAL(cudaHostAlloc)(memory, bytes, flags);
   return added(status, *memory, Owners::host, bytes);
 }

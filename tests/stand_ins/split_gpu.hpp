@@ -5,6 +5,7 @@
 //   SPLIT_GPUS      the number of devices; 2 by default
 //   SPLIT_MB        their memories, as in 4000,1000, where the last stands for the rest; by default equal
 //   parts SPLIT_PEERS     0 if they have no peer access SPLIT_POOLS     0 if they have no memory pools
+//   SPLIT_PINS      0 if no host memory may be pinned
 //   SPLIT_BUSY      a device on which CUDA cannot start
 //   SPLIT_OLD       one that has no code for our kernels
 //   SPLIT_FOREIGN   one that is another process's, on which CUDA must not start
