@@ -118,6 +118,8 @@ StarpuInstance::StarpuInstance(const Machine& machine, const Resources& resource
   }
   ScopedEnvironment environment;
   environment.suggest("STARPU_MPI_NOBIND", "1");
+  // Our patch's: the MPI thread has no core of its own.
+  if (resources.crowded && resources.gpus.empty()) environment.suggest("STARPU_MPI_NAP", "150");
   starpu_mpi_init_comm(nullptr, nullptr, 0, communicator.tile_channel());
 }
 
