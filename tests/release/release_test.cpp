@@ -169,7 +169,7 @@ TEST_CASE("the JSON keys are those that were pinned") {
   check_pinned("keys.txt", keys);
 }
 
-// It is of tegula solve examples/beam.mtx --ordering natural --tile 2, on two ranks.
+// Both are of tegula solve examples/beam.mtx --ordering natural --tile 2, on two ranks.
 TEST_CASE("a trace of format 1 opens whole") {
   const Scratch scratch;
   const auto report =
@@ -184,6 +184,15 @@ TEST_CASE("a trace of format 1 opens whole") {
   CHECK(report["traffic"][0]["bytes"] == 1680);
   CHECK(report["ranks"][1]["processor"] == "AMD EPYC");
   CHECK_CONTAINS(contents_of(scratch.path("page.html")), "potrf");
+}
+
+TEST_CASE("a trace of format 2 opens whole") {
+  const auto report = run_tegula({"trace", release_folder + "trace-2.json.gz", "--json"}).json();
+  CHECK(report["tasks"] == nlohmann::json::parse(R"({"gemm": 48, "gemv": 4, "potrf": 3, "scatter": 5, "store": 39,
+      "syrk": 2, "trsm": 80})"));
+  CHECK(report["flops"] == 1440);
+  CHECK(report["traffic"][1] == nlohmann::json::parse(R"({"from": 1, "to": 0, "messages": 33, "bytes": 1056})"));
+  CHECK(report["ranks"].size() == 2);
 }
 
 }  // namespace tegula::test
