@@ -1,18 +1,14 @@
 # Three interface targets: tegula_headers for users, tegula_settings for all our code, and tegula_internal
 # for the part of it that reaches StarPU, MPI, the BLAS or CUDA.
 
-# Headers are included as tegula/..., as they are once installed.
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/tegula)
-foreach(part tegula.h tegula.hpp core tiles codelets solvers lapack io traces drivers examples tests)
-  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${part} ${PROJECT_BINARY_DIR}/include/tegula/${part} SYMBOLIC)
-endforeach()
 add_library(tegula_headers INTERFACE)
-target_include_directories(tegula_headers INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
+target_include_directories(tegula_headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 set_target_properties(tegula_headers PROPERTIES EXPORT_NAME headers)
 # A project in C or Fortran may not have enabled C++.
 target_compile_features(tegula_headers INTERFACE $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>)
 
 add_library(tegula_settings INTERFACE)
+target_include_directories(tegula_settings INTERFACE ${PROJECT_SOURCE_DIR})
 target_link_libraries(tegula_settings INTERFACE tegula_headers fmt::fmt Threads::Threads)
 target_compile_definitions(tegula_settings INTERFACE
   TEGULA_VERSION="${PROJECT_VERSION}" TEGULA_WITH_CUDA=$<BOOL:${tegula_with_cuda}>)

@@ -39,24 +39,24 @@ add_dependencies(test_support ${stand_ins})
 target_compile_definitions(test_support PUBLIC TEGULA_STAND_INS="$<TARGET_FILE_DIR:wide_lapack>")
 
 add_executable(library_tests
-  solvers/claims_test.cpp core/flow_test.cpp core/resources_test.cpp core/runtime_test.cpp
-  tiles/sparse_test.cpp tiles/tile_matrix_test.cpp codelets/codelets_test.cpp solvers/accuracy_test.cpp
-  solvers/cholesky_test.cpp solvers/krylov_test.cpp solvers/ldl_test.cpp solvers/lu_test.cpp solvers/mixed_test.cpp
-  solvers/products_test.cpp solvers/structured_test.cpp traces/recorder_test.cpp
-  solvers/ell_matrix_test.cpp solvers/sweep_test.cpp solvers/iterative_test.cpp solvers/stress_test.cpp
-  tiles/distribution_test.cpp tiles/dealt_test.cpp tiles/cluster_tree_test.cpp solvers/kernel_test.cpp
-  core/future_test.cpp core/machine_test.cpp core/memory_test.cpp embedding/c_test.cpp
+  solvers/checked/claims_test.cpp core/flow_test.cpp core/resources_test.cpp core/runtime_test.cpp
+  tiles/sparse_test.cpp tiles/tile_matrix_test.cpp codelets/codelets_test.cpp solvers/checked/refinement_test.cpp
+  solvers/dense/cholesky_test.cpp solvers/iterative/krylov_test.cpp solvers/dense/ldl_test.cpp solvers/dense/lu_test.cpp solvers/precision/mixed_test.cpp
+  solvers/operations/arithmetic_test.cpp solvers/dense/structured_test.cpp traces/recorder_test.cpp
+  solvers/ell/ell_matrix_test.cpp solvers/iterative/sweep_test.cpp solvers/iterative/iterative_test.cpp solvers/stress_test.cpp
+  tiles/distribution_test.cpp tiles/distributed_pattern_test.cpp tiles/cluster_tree_test.cpp solvers/hierarchical/kernel_test.cpp
+  core/future_test.cpp core/machine_test.cpp core/memory_test.cpp bindings/c/c_test.cpp
   embedding/host_test.cpp embedding/local_view_test.cpp)
 if(tegula_with_cuda)
   target_sources(library_tests PRIVATE codelets/codelets_gpu_test.cpp codelets/eliminator_gpu_test.cpp
-    codelets/mixed_gpu_test.cpp solvers/cholesky_gpu_test.cpp solvers/lu_gpu_test.cpp solvers/structured_gpu_test.cpp
-    codelets/sparse_gpu_test.cpp solvers/iterative_gpu_test.cpp codelets/batched_gpu_test.cpp
+    codelets/mixed_gpu_test.cpp solvers/dense/cholesky_gpu_test.cpp solvers/dense/lu_gpu_test.cpp solvers/dense/structured_gpu_test.cpp
+    codelets/sparse_gpu_test.cpp solvers/iterative/iterative_gpu_test.cpp codelets/batched_gpu_test.cpp
     embedding/stream_gpu_test.cpp core/gpus_test.cpp)
 endif()
 target_link_libraries(library_tests PRIVATE test_hardware test_references tegula_internal tegula_io)
 
 set(io_tests support/plain_main.cpp io/compressed_columns_test.cpp io/delimited_test.cpp io/matrix_file_test.cpp
-  io/matrix_market_test.cpp io/npy_test.cpp io/dealt_array_test.cpp io/vertices_test.cpp traces/analysis_test.cpp
+  io/matrix_market_test.cpp io/npy_test.cpp io/distributed_array_test.cpp io/vertices_test.cpp traces/analysis_test.cpp
   traces/trace_file_test.cpp core/scratch_file_test.cpp)
 add_executable(io_tests ${io_tests})
 target_link_libraries(io_tests PRIVATE test_support tegula_io)
@@ -72,7 +72,7 @@ target_compile_definitions(driver_tests PRIVATE
   TEGULA_WITH_SCALAPACK=$<BOOL:${TEGULA_SCALAPACK}>)
 add_dependencies(driver_tests tegula_driver spacetime)
 
-add_executable(lapack_tests support/plain_main.cpp lapack/drop_in_test.cpp)
+add_executable(lapack_tests support/plain_main.cpp bindings/lapack/drop_in_test.cpp)
 target_link_libraries(lapack_tests PRIVATE test_support -Wl,--no-as-needed tegula_lapack ${CMAKE_DL_LIBS})
 
 # Open MPI is to run as root in a container, with more ranks than cores, and add nothing to our messages.
@@ -154,9 +154,9 @@ set_tests_properties(lapack PROPERTIES ENVIRONMENT "TEGULA_LAPACK_MIN_N=20;TEGUL
 add_test(NAME gpu-lapack COMMAND sh -c "nvidia-smi -L || exit 77; \"$0\" 'Cholesky*'" $<TARGET_FILE:lapack_tests>)
 set_tests_properties(gpu-lapack PROPERTIES ENVIRONMENT TEGULA_LAPACK_MIN_N=20 SKIP_RETURN_CODE 77 TIMEOUT 600)
 foreach(type s d c z)
-  tegula_script(lapack-suite-${type} lapack/suite.sh $<TARGET_FILE:tegula_lapack> ${type})
+  tegula_script(lapack-suite-${type} bindings/lapack/suite.sh $<TARGET_FILE:tegula_lapack> ${type})
 endforeach()
-tegula_script(lapack-numpy lapack/numpy.sh $<TARGET_FILE:tegula_lapack>)
+tegula_script(lapack-numpy bindings/lapack/numpy.sh $<TARGET_FILE:tegula_lapack>)
 tegula_script(package-installed package/installed.sh ${PROJECT_BINARY_DIR} ${StarPU_PREFIX})
 tegula_script(package-fetched package/fetched.sh ${StarPU_PREFIX} ${CMAKE_CUDA_COMPILER})
 

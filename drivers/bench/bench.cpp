@@ -1,11 +1,11 @@
 #include <algorithm>
 
-#include "tegula/core/error.hpp"
-#include "tegula/drivers/bench/case.hpp"
-#include "tegula/drivers/commands.hpp"
-#include "tegula/drivers/hardware_report.hpp"
-#include "tegula/drivers/progress.hpp"
-#include "tegula/io/text.hpp"
+#include "drivers/bench/case.hpp"
+#include "drivers/cli/commands.hpp"
+#include "drivers/cli/hardware_report.hpp"
+#include "drivers/cli/progress.hpp"
+#include "io/text/text.hpp"
+#include "tegula/error.hpp"
 
 namespace tegula::detail {
 namespace {

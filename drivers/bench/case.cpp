@@ -1,15 +1,15 @@
-#include "tegula/drivers/bench/case.hpp"
+#include "drivers/bench/case.hpp"
 
 #include <cblas.h>
 
 #include <algorithm>
 #include <cstdlib>
 
-#include "tegula/core/context.hpp"
-#include "tegula/core/internals.hpp"
-#include "tegula/core/stopwatch.hpp"
-#include "tegula/core/units.hpp"
-#include "tegula/drivers/bench/test_matrix.hpp"
+#include "core/base/internals.hpp"
+#include "core/base/stopwatch.hpp"
+#include "core/base/units.hpp"
+#include "core/runtime/context.hpp"
+#include "drivers/bench/problems/test_matrix.hpp"
 #include "tegula/tegula.hpp"
 
 namespace tegula::detail {

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "tegula/core/communicator.hpp"
-#include "tegula/core/json.hpp"
-#include "tegula/solvers/cholesky.hpp"
-#include "tegula/solvers/lu.hpp"
+#include "core/base/json.hpp"
+#include "core/mpi/communicator.hpp"
+#include "tegula/cholesky.hpp"
+#include "tegula/lu.hpp"
 
 namespace tegula::detail {
 

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "tegula/core/error.hpp"
-#include "tegula/examples/spacetime/model.hpp"
-#include "tegula/io/matrix_file.hpp"
+#include "examples/spacetime/model.hpp"
+#include "io/formats/matrix_file.hpp"
+#include "tegula/error.hpp"
 
 namespace spacetime {
 namespace {

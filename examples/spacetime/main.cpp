@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "tegula/examples/spacetime/model.hpp"
+#include "examples/spacetime/model.hpp"
 #include "tegula/tegula.hpp"
 
 namespace {

@@ -1,4 +1,4 @@
-#include "tegula/examples/spacetime/model.hpp"
+#include "examples/spacetime/model.hpp"
 
 #include <cmath>
 #include <unsupported/Eigen/KroneckerProduct>

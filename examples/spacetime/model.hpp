@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "tegula/tiles/sparse.hpp"
+#include "tegula/sparse.hpp"
 
 namespace spacetime {
 

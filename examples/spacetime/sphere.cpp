@@ -4,7 +4,7 @@
 #include <numbers>
 #include <random>
 
-#include "tegula/examples/spacetime/model.hpp"
+#include "examples/spacetime/model.hpp"
 
 namespace spacetime {
 namespace {

@@ -2,13 +2,13 @@
 
 #include <deque>
 
-#include "tegula/codelets/batched.hpp"
-#include "tegula/codelets/clustering.hpp"
-#include "tegula/core/bytes.hpp"
-#include "tegula/solvers/kernel_source.hpp"
-#include "tegula/tests/support/catch.hpp"
-#include "tegula/tests/support/kernels.hpp"
-#include "tegula/tests/support/twin.hpp"
+#include "codelets/hierarchical/batched.hpp"
+#include "codelets/hierarchical/clustering.hpp"
+#include "core/base/bytes.hpp"
+#include "solvers/hierarchical/kernel_source.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/kernels.hpp"
+#include "tests/support/twin.hpp"
 
 namespace tegula::test {
 namespace {

@@ -1,10 +1,10 @@
 // Each CUDA body against its CPU body.
 
-#include "tegula/codelets/dense.hpp"
-#include "tegula/codelets/entrywise.hpp"
-#include "tegula/codelets/inversion.hpp"
-#include "tegula/tests/support/catch.hpp"
-#include "tegula/tests/support/twin.hpp"
+#include "codelets/dense/dense.hpp"
+#include "codelets/dense/inversion.hpp"
+#include "codelets/operations/entrywise.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/twin.hpp"
 
 namespace tegula::test {
 

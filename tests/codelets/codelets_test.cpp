@@ -1,10 +1,10 @@
 // The CPU bodies against cases that can be checked by hand.
 
-#include "tegula/codelets/dense.hpp"
-#include "tegula/codelets/entrywise.hpp"
-#include "tegula/codelets/inversion.hpp"
-#include "tegula/core/cpu.hpp"
-#include "tegula/tests/support/catch.hpp"
+#include "codelets/dense/dense.hpp"
+#include "codelets/dense/inversion.hpp"
+#include "codelets/operations/entrywise.hpp"
+#include "core/device/cpu.hpp"
+#include "tests/support/catch.hpp"
 
 namespace tegula::test {
 

@@ -2,13 +2,13 @@
 
 #include <numeric>
 
-#include "tegula/codelets/conversion.hpp"
-#include "tegula/codelets/entrywise.hpp"
-#include "tegula/codelets/pivoting.hpp"
-#include "tegula/codelets/unpivoted.hpp"
-#include "tegula/tests/support/catch.hpp"
-#include "tegula/tests/support/general.hpp"
-#include "tegula/tests/support/twin.hpp"
+#include "codelets/dense/pivoting.hpp"
+#include "codelets/dense/unpivoted.hpp"
+#include "codelets/operations/entrywise.hpp"
+#include "codelets/precision/conversion.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/general.hpp"
+#include "tests/support/twin.hpp"
 
 namespace tegula::test {
 namespace {

@@ -1,11 +1,11 @@
 // The CUDA bodies of mixed precision and of iterative methods, against their CPU bodies.
 
-#include "tegula/codelets/conversion.hpp"
-#include "tegula/codelets/dense.hpp"
-#include "tegula/codelets/rough.hpp"
-#include "tegula/codelets/vectors.hpp"
-#include "tegula/tests/support/catch.hpp"
-#include "tegula/tests/support/twin.hpp"
+#include "codelets/dense/dense.hpp"
+#include "codelets/iterative/vectors.hpp"
+#include "codelets/precision/conversion.hpp"
+#include "codelets/precision/half_panel.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/twin.hpp"
 
 namespace tegula::test {
 

@@ -2,13 +2,13 @@
 
 #include <deque>
 
-#include "tegula/codelets/assembly.hpp"
-#include "tegula/codelets/ell.hpp"
-#include "tegula/codelets/probes.hpp"
-#include "tegula/codelets/sweep.hpp"
-#include "tegula/tests/support/catch.hpp"
-#include "tegula/tests/support/listed.hpp"
-#include "tegula/tests/support/twin.hpp"
+#include "codelets/checked/probes.hpp"
+#include "codelets/ell/assembly.hpp"
+#include "codelets/ell/ell.hpp"
+#include "codelets/iterative/sweep.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/listed.hpp"
+#include "tests/support/twin.hpp"
 
 namespace tegula::test {
 

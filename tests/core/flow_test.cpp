@@ -1,14 +1,14 @@
-#include "tegula/core/flow.hpp"
+#include "core/tasks/flow.hpp"
 
 #include <atomic>
 #include <future>
 
-#include "tegula/codelets/dense.hpp"
-#include "tegula/core/context.hpp"
-#include "tegula/solvers/arguments.hpp"
-#include "tegula/tests/support/catch.hpp"
-#include "tegula/tests/support/hardware.hpp"
-#include "tegula/tests/support/reference.hpp"
+#include "codelets/dense/dense.hpp"
+#include "core/runtime/context.hpp"
+#include "solvers/operations/arguments.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/hardware.hpp"
+#include "tests/support/reference.hpp"
 
 namespace tegula::test {
 

@@ -2,9 +2,9 @@
 #include <latch>
 #include <thread>
 
-#include "tegula/tests/support/catch.hpp"
-#include "tegula/tests/support/hardware.hpp"
-#include "tegula/tests/support/structured.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/hardware.hpp"
+#include "tests/support/structured.hpp"
 
 namespace tegula::test {
 namespace {

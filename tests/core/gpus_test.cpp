@@ -7,15 +7,15 @@
 #include <set>
 #include <thread>
 
-#include "tegula/core/context.hpp"
-#include "tegula/core/cuda_status.hpp"
-#include "tegula/core/gpu.hpp"
-#include "tegula/core/internals.hpp"
-#include "tegula/tests/support/catch.hpp"
-#include "tegula/tests/support/command.hpp"
-#include "tegula/tests/support/files.hpp"
-#include "tegula/tests/support/hardware.hpp"
-#include "tegula/traces/trace_file.hpp"
+#include "core/base/internals.hpp"
+#include "core/device/cuda_status.hpp"
+#include "core/device/gpu.hpp"
+#include "core/runtime/context.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/command.hpp"
+#include "tests/support/files.hpp"
+#include "tests/support/hardware.hpp"
+#include "traces/file/trace_file.hpp"
 
 namespace tegula::test {
 namespace {

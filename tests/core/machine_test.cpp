@@ -1,9 +1,9 @@
 #include <cmath>
 
-#include "tegula/core/control_group.hpp"
-#include "tegula/core/openblas.hpp"
-#include "tegula/tests/support/catch.hpp"
-#include "tegula/tests/support/files.hpp"
+#include "core/machine/control_group.hpp"
+#include "core/machine/openblas.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/files.hpp"
 
 namespace tegula::test {
 

@@ -5,10 +5,10 @@
 
 #include <thread>
 
-#include "tegula/core/machine.hpp"
-#include "tegula/tests/support/catch.hpp"
-#include "tegula/tests/support/command.hpp"
-#include "tegula/tests/support/hardware.hpp"
+#include "core/machine/machine.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/command.hpp"
+#include "tests/support/hardware.hpp"
 
 namespace tegula::test {
 namespace {

@@ -1,9 +1,9 @@
-#include "tegula/core/resources.hpp"
+#include "core/machine/resources.hpp"
 
 #include <numeric>
 
-#include "tegula/core/error.hpp"
-#include "tegula/tests/support/catch.hpp"
+#include "tegula/error.hpp"
+#include "tests/support/catch.hpp"
 
 namespace tegula::test {
 

@@ -9,11 +9,11 @@
 #include <set>
 #include <thread>
 
-#include "tegula/core/resources.hpp"
-#include "tegula/tests/support/catch.hpp"
-#include "tegula/tests/support/files.hpp"
-#include "tegula/tests/support/hardware.hpp"
-#include "tegula/tests/support/reference.hpp"
+#include "core/machine/resources.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/files.hpp"
+#include "tests/support/hardware.hpp"
+#include "tests/support/reference.hpp"
 
 namespace tegula::test {
 namespace {

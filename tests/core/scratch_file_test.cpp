@@ -1,9 +1,9 @@
-#include "tegula/core/scratch_file.hpp"
+#include "core/files/scratch_file.hpp"
 
 #include <random>
 
-#include "tegula/tests/support/catch.hpp"
-#include "tegula/tests/support/files.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/files.hpp"
 
 namespace tegula::test {
 

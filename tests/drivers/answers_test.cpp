@@ -5,8 +5,8 @@
 #include <numeric>
 #include <random>
 
-#include "tegula/tests/support/command.hpp"
-#include "tegula/tests/support/reading.hpp"
+#include "tests/support/command.hpp"
+#include "tests/support/reading.hpp"
 
 namespace tegula::test {
 namespace {

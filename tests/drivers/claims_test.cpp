@@ -3,10 +3,10 @@
 
 #include <fmt/format.h>
 
-#include "tegula/tests/support/command.hpp"
-#include "tegula/tests/support/drawn.hpp"
-#include "tegula/tests/support/hardware.hpp"
-#include "tegula/tests/support/reading.hpp"
+#include "tests/support/command.hpp"
+#include "tests/support/drawn.hpp"
+#include "tests/support/hardware.hpp"
+#include "tests/support/reading.hpp"
 
 namespace tegula::test {
 namespace {

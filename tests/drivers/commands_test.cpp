@@ -1,5 +1,5 @@
-#include "tegula/tests/support/catch.hpp"
-#include "tegula/tests/support/command.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/command.hpp"
 
 namespace tegula::test {
 namespace {

@@ -7,9 +7,9 @@
 #include <numeric>
 #include <sstream>
 
-#include "tegula/tests/support/command.hpp"
-#include "tegula/tests/support/hardware.hpp"
-#include "tegula/tests/support/reading.hpp"
+#include "tests/support/command.hpp"
+#include "tests/support/hardware.hpp"
+#include "tests/support/reading.hpp"
 
 namespace tegula::test {
 namespace {

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "tegula/io/text.hpp"
-#include "tegula/tests/support/command.hpp"
-#include "tegula/tests/support/reading.hpp"
+#include "io/text/text.hpp"
+#include "tests/support/command.hpp"
+#include "tests/support/reading.hpp"
 
 namespace tegula::test {
 namespace {

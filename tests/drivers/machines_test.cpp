@@ -1,7 +1,7 @@
 #include <set>
 
-#include "tegula/tests/support/catch.hpp"
-#include "tegula/tests/support/command.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/command.hpp"
 
 namespace tegula::test {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <random>
 
-#include "tegula/tests/support/command.hpp"
-#include "tegula/tests/support/reading.hpp"
+#include "tests/support/command.hpp"
+#include "tests/support/reading.hpp"
 
 namespace tegula::test {
 namespace {

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "tegula/tests/support/command.hpp"
-#include "tegula/tests/support/reading.hpp"
+#include "tests/support/command.hpp"
+#include "tests/support/reading.hpp"
 
 namespace tegula::test {
 namespace {

@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
-#include "tegula/tests/support/catch.hpp"
-#include "tegula/tests/support/command.hpp"
-#include "tegula/tests/support/files.hpp"
-#include "tegula/tests/support/traces.hpp"
-#include "tegula/traces/trace_file.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/command.hpp"
+#include "tests/support/files.hpp"
+#include "tests/support/traces.hpp"
+#include "traces/file/trace_file.hpp"
 
 namespace tegula::test {
 namespace {

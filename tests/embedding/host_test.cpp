@@ -4,14 +4,14 @@
 
 #include <thread>
 
-#include "tegula/core/bus_files.hpp"
-#include "tegula/core/environment.hpp"
-#include "tegula/tests/support/catch.hpp"
-#include "tegula/tests/support/files.hpp"
-#include "tegula/tests/support/hardware.hpp"
-#include "tegula/tests/support/structured.hpp"
-#include "tegula/traces/report.hpp"
-#include "tegula/traces/trace_file.hpp"
+#include "core/machine/environment.hpp"
+#include "core/runtime/bus_files.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/files.hpp"
+#include "tests/support/hardware.hpp"
+#include "tests/support/structured.hpp"
+#include "traces/file/trace_file.hpp"
+#include "traces/report/report.hpp"
 
 namespace tegula::test {
 namespace {

@@ -1,10 +1,10 @@
 #include <atomic>
 #include <thread>
 
-#include "tegula/tests/support/catch.hpp"
-#include "tegula/tests/support/device_array.hpp"
-#include "tegula/tests/support/hardware.hpp"
-#include "tegula/tests/support/structured.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/device_array.hpp"
+#include "tests/support/hardware.hpp"
+#include "tests/support/structured.hpp"
 
 namespace tegula::test {
 

@@ -1,6 +1,6 @@
 // Harwell-Boeing, Rutherford-Boeing and INLA_DIST files.
 
-#include "tegula/tests/support/reading.hpp"
+#include "tests/support/reading.hpp"
 
 namespace tegula::test {
 namespace {

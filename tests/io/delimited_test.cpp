@@ -1,4 +1,4 @@
-#include "tegula/tests/support/reading.hpp"
+#include "tests/support/reading.hpp"
 
 namespace tegula::test {
 

@@ -4,8 +4,8 @@
 #include <csignal>
 #include <random>
 
-#include "tegula/io/text.hpp"
-#include "tegula/tests/support/reading.hpp"
+#include "io/text/text.hpp"
+#include "tests/support/reading.hpp"
 
 namespace tegula::test {
 

@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "tegula/tests/support/reading.hpp"
+#include "tests/support/reading.hpp"
 
 namespace tegula::test {
 namespace {

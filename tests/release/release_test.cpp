@@ -5,9 +5,9 @@
 #include <set>
 #include <sstream>
 
-#include "tegula/tests/support/catch.hpp"
-#include "tegula/tests/support/command.hpp"
-#include "tegula/tests/support/files.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/command.hpp"
+#include "tests/support/files.hpp"
 
 namespace tegula::test {
 namespace {
@@ -38,7 +38,7 @@ void check_pinned(const std::string& name, const Lines& actual) {
 class Declarations {
  public:
   Declarations(const std::string& header, Lines& found) : found_(found) {
-    std::string text = contents_of(TEGULA_TESTS "/../" + header);
+    std::string text = contents_of(TEGULA_TESTS "/../include/tegula/" + header);
     for (const char* ignored : {"//.*", R"(/\*[^]*?\*/)", "#.*", R"(\[\[nodiscard\]\])"})
       text = std::regex_replace(text, std::regex(ignored), "");
     text_ = std::regex_replace(text, std::regex(R"(\s+)"), " ");
@@ -116,11 +116,11 @@ void add_keys(const std::string& path, const nlohmann::json& value, Lines& keys)
 
 TEST_CASE("the public declarations are those that were pinned") {
   std::vector headers =
-      matches_in(contents_of(TEGULA_TESTS "/../tegula.hpp"), R"re(#include "tegula/(.*)")re");
+      matches_in(contents_of(TEGULA_TESTS "/../include/tegula/tegula.hpp"), R"re(#include "(.*)")re");
   headers.emplace_back("tegula.h");
   Lines found;
   for (const std::string& header : headers) Declarations(header, found);
-  const std::string fortran = contents_of(TEGULA_TESTS "/../bindings/tegula.F90");
+  const std::string fortran = contents_of(TEGULA_TESTS "/../bindings/fortran/tegula.F90");
   for (
       const std::string& line : matches_in(
           fortran,
@@ -188,10 +188,12 @@ TEST_CASE("a trace of format 1 opens whole") {
 
 TEST_CASE("a trace of format 2 opens whole") {
   const auto report = run_tegula({"trace", release_folder + "trace-2.json.gz", "--json"}).json();
-  CHECK(report["tasks"] == nlohmann::json::parse(R"({"gemm": 48, "gemv": 4, "potrf": 3, "scatter": 5, "store": 39,
+  CHECK(report["tasks"] ==
+        nlohmann::json::parse(R"({"gemm": 48, "gemv": 4, "potrf": 3, "scatter": 5, "store": 39,
       "syrk": 2, "trsm": 80})"));
   CHECK(report["flops"] == 1440);
-  CHECK(report["traffic"][1] == nlohmann::json::parse(R"({"from": 1, "to": 0, "messages": 33, "bytes": 1056})"));
+  CHECK(report["traffic"][1] ==
+        nlohmann::json::parse(R"({"from": 1, "to": 0, "messages": 33, "bytes": 1056})"));
   CHECK(report["ranks"].size() == 2);
 }
 

@@ -7,11 +7,11 @@
 #include <csignal>
 #include <random>
 
-#include "tegula/core/resources.hpp"
-#include "tegula/tests/support/catch.hpp"
-#include "tegula/tests/support/drawn.hpp"
-#include "tegula/tests/support/files.hpp"
-#include "tegula/tests/support/hardware.hpp"
+#include "core/machine/resources.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/drawn.hpp"
+#include "tests/support/files.hpp"
+#include "tests/support/hardware.hpp"
 
 namespace tegula::test {
 namespace {

@@ -6,7 +6,7 @@
 #include <boost/preprocessor/repetition/enum_params.hpp>
 #include <tuple>
 
-#include "tegula/tests/stand_ins/split_gpu.hpp"
+#include "tests/stand_ins/split_gpu.hpp"
 
 using namespace tegula::test::split;
 

@@ -1,6 +1,6 @@
 // Shows GPU 0 as several devices, and aborts when something is used on the wrong one.
 
-#include "tegula/tests/stand_ins/split_gpu.hpp"
+#include "tests/stand_ins/split_gpu.hpp"
 
 #include <cuda_runtime_api.h>
 
@@ -41,7 +41,8 @@ void require_current_arrays(const void* kernel, void** parameters) {
       std::memcpy(&address, static_cast<char*>(parameters[k]) + word * sizeof(void*), sizeof(void*));
       // An int's padding may hold the upper half of an old address.
       constexpr std::uint32_t largest_int = 1U << 24U;
-      if (static_cast<std::uint32_t>(std::bit_cast<std::uintptr_t>(address)) > largest_int) require_current("a kernel's parameter", address);
+      if (static_cast<std::uint32_t>(std::bit_cast<std::uintptr_t>(address)) > largest_int)
+        require_current("a kernel's parameter", address);
     }
   }
   cudaGetLastError();

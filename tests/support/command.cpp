@@ -1,12 +1,12 @@
-#include "tegula/tests/support/command.hpp"
+#include "tests/support/command.hpp"
 
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "tegula/tests/support/catch.hpp"
-#include "tegula/tests/support/files.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/files.hpp"
 
 namespace tegula::test {
 

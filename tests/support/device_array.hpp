@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "tegula/core/cuda_status.hpp"
+#include "core/device/cuda_status.hpp"
 
 namespace tegula::test {
 

@@ -1,4 +1,4 @@
-#include "tegula/tests/support/drawn.hpp"
+#include "tests/support/drawn.hpp"
 
 #include <algorithm>
 #include <cstdlib>

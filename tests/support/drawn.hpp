@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "tegula/tests/support/general.hpp"
+#include "tests/support/general.hpp"
 
 namespace tegula::test {
 

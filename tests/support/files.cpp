@@ -1,4 +1,4 @@
-#include "tegula/tests/support/files.hpp"
+#include "tests/support/files.hpp"
 
 #include <zlib.h>
 

@@ -1,4 +1,4 @@
-#include "tegula/tests/support/general.hpp"
+#include "tests/support/general.hpp"
 
 namespace tegula::test {
 

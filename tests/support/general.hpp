@@ -2,7 +2,7 @@
 
 // Matrices without symmetry, and their elimination by plain loops.
 
-#include "tegula/tests/support/structured.hpp"
+#include "tests/support/structured.hpp"
 
 namespace tegula::test {
 

@@ -1,11 +1,11 @@
-#include "tegula/tests/support/hardware.hpp"
+#include "tests/support/hardware.hpp"
 
 #include <cstdlib>
 #include <optional>
 #include <string>
 
-#include "tegula/core/cuda.hpp"
-#include "tegula/tests/support/catch_main.hpp"
+#include "core/device/cuda.hpp"
+#include "tests/support/catch_main.hpp"
 
 namespace tegula::test {
 namespace {

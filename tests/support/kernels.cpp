@@ -1,4 +1,4 @@
-#include "tegula/tests/support/kernels.hpp"
+#include "tests/support/kernels.hpp"
 
 #include <random>
 

@@ -2,7 +2,7 @@
 
 // Points, and kernels by their definitions in long double.
 
-#include "tegula/tests/support/reference.hpp"
+#include "tests/support/reference.hpp"
 
 namespace tegula::test {
 

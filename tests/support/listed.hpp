@@ -6,8 +6,8 @@
 #include <numeric>
 #include <random>
 
-#include "tegula/tests/support/hardware.hpp"
-#include "tegula/tests/support/reference.hpp"
+#include "tests/support/hardware.hpp"
+#include "tests/support/reference.hpp"
 
 namespace tegula::test {
 

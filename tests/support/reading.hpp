@@ -5,10 +5,10 @@
 #include <functional>
 #include <vector>
 
-#include "tegula/core/error.hpp"
-#include "tegula/io/matrix_file.hpp"
-#include "tegula/tests/support/catch.hpp"
-#include "tegula/tests/support/files.hpp"
+#include "io/formats/matrix_file.hpp"
+#include "tegula/error.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/files.hpp"
 
 namespace tegula::test {
 

@@ -1,4 +1,4 @@
-#include "tegula/tests/support/reference.hpp"
+#include "tests/support/reference.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "tegula/tests/support/catch.hpp"
-#include "tegula/tests/support/general.hpp"
-#include "tegula/tests/support/hardware.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/general.hpp"
+#include "tests/support/hardware.hpp"
 
 namespace tegula::test {
 

@@ -1,4 +1,4 @@
-#include "tegula/tests/support/structured.hpp"
+#include "tests/support/structured.hpp"
 
 #include <algorithm>
 #include <numeric>

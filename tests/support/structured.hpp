@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "tegula/tests/support/reference.hpp"
+#include "tests/support/reference.hpp"
 
 namespace tegula::test {
 

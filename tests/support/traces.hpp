@@ -2,7 +2,7 @@
 
 #include <initializer_list>
 
-#include "tegula/traces/report.hpp"
+#include "traces/report/report.hpp"
 
 namespace tegula::test {
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "tegula/core/cpu.hpp"
-#include "tegula/core/gpu.hpp"
-#include "tegula/tests/support/device_array.hpp"
-#include "tegula/tests/support/reference.hpp"
+#include "core/device/cpu.hpp"
+#include "core/device/gpu.hpp"
+#include "tests/support/device_array.hpp"
+#include "tests/support/reference.hpp"
 
 namespace tegula::test {
 

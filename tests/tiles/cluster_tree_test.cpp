@@ -1,12 +1,12 @@
 #include <set>
 
-#include "tegula/codelets/clustering.hpp"
-#include "tegula/core/internals.hpp"
-#include "tegula/solvers/kernel_source.hpp"
-#include "tegula/solvers/tree_building.hpp"
-#include "tegula/tests/support/catch.hpp"
-#include "tegula/tests/support/hardware.hpp"
-#include "tegula/tests/support/kernels.hpp"
+#include "codelets/hierarchical/clustering.hpp"
+#include "core/base/internals.hpp"
+#include "solvers/hierarchical/kernel_source.hpp"
+#include "solvers/hierarchical/tree_building.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/hardware.hpp"
+#include "tests/support/kernels.hpp"
 
 namespace tegula::test {
 

@@ -1,12 +1,12 @@
-#include "tegula/tiles/distribution.hpp"
+#include "tiles/matrix/distribution.hpp"
 
 #include <set>
 
-#include "tegula/core/context.hpp"
-#include "tegula/core/internals.hpp"
-#include "tegula/tests/support/catch.hpp"
-#include "tegula/tests/support/hardware.hpp"
-#include "tegula/tests/support/structured.hpp"
+#include "core/base/internals.hpp"
+#include "core/runtime/context.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/hardware.hpp"
+#include "tests/support/structured.hpp"
 
 namespace tegula::test {
 namespace {

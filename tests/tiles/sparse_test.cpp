@@ -5,10 +5,10 @@
 #include <numeric>
 #include <random>
 
-#include "tegula/core/machine.hpp"
-#include "tegula/tests/support/catch.hpp"
-#include "tegula/tests/support/hardware.hpp"
-#include "tegula/tests/support/structured.hpp"
+#include "core/machine/machine.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/hardware.hpp"
+#include "tests/support/structured.hpp"
 
 namespace tegula::test {
 namespace {

@@ -1,11 +1,11 @@
 #include <atomic>
 #include <fstream>
 
-#include "tegula/core/machine.hpp"
-#include "tegula/tests/support/catch.hpp"
-#include "tegula/tests/support/hardware.hpp"
-#include "tegula/tests/support/reference.hpp"
-#include "tegula/tiles/sourced.hpp"
+#include "core/machine/machine.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/hardware.hpp"
+#include "tests/support/reference.hpp"
+#include "tiles/sources/sourced.hpp"
 
 namespace tegula::test {
 

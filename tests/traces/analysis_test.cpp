@@ -1,7 +1,7 @@
 #include <random>
 
-#include "tegula/tests/support/catch.hpp"
-#include "tegula/tests/support/traces.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/traces.hpp"
 
 namespace tegula::test {
 

@@ -1,14 +1,14 @@
 #include <set>
 
-#include "tegula/core/context.hpp"
-#include "tegula/core/environment.hpp"
-#include "tegula/core/internals.hpp"
-#include "tegula/tests/support/catch.hpp"
-#include "tegula/tests/support/files.hpp"
-#include "tegula/tests/support/hardware.hpp"
-#include "tegula/tiles/distribution.hpp"
-#include "tegula/traces/report.hpp"
-#include "tegula/traces/trace_file.hpp"
+#include "core/base/internals.hpp"
+#include "core/machine/environment.hpp"
+#include "core/runtime/context.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/files.hpp"
+#include "tests/support/hardware.hpp"
+#include "tiles/matrix/distribution.hpp"
+#include "traces/file/trace_file.hpp"
+#include "traces/report/report.hpp"
 
 namespace tegula::test {
 

@@ -1,11 +1,11 @@
-#include "tegula/traces/trace_file.hpp"
+#include "traces/file/trace_file.hpp"
 
 #include <random>
 
-#include "tegula/core/error.hpp"
-#include "tegula/tests/support/catch.hpp"
-#include "tegula/tests/support/files.hpp"
-#include "tegula/tests/support/traces.hpp"
+#include "tegula/error.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/files.hpp"
+#include "tests/support/traces.hpp"
 
 namespace tegula::test {
 

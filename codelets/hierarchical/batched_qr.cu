@@ -1,0 +1,239 @@
+// Householder's QR of many blocks at once, with or without pivoting. A step is two launches: one finds each
+// block's reflection, and the other applies it with a warp for each column. So a few large blocks fill the
+// GPU as well as many small ones.
+
+#include "codelets/hierarchical/batched.hpp"
+#include "core/device/device_math.cuh"
+#include "core/device/gpu.hpp"
+
+namespace tegula::detail {
+namespace {
+
+constexpr int threads = 256;
+constexpr int warps = threads / warp;
+// The reciprocal of a smaller square could overflow.
+constexpr double least_square = 1e-290;
+
+/// Entries, of which each is read and written whole.
+template <class T>
+struct Column {
+  double* parts;
+
+  [[nodiscard]] __device__ Number<T> get(int i) const {
+    return {parts[parts_in<T> * i], is_complex<T> ? parts[parts_in<T> * i + 1] : 0};
+  }
+  __device__ void set(int i, Number<T> value) const {
+    parts[parts_in<T> * i] = value.re;
+    if (is_complex<T>) parts[parts_in<T> * i + 1] = value.im;
+  }
+};
+
+template <class T>
+__device__ double square_of(Number<T> value) {
+  return is_complex<T> ? value.re * value.re + value.im * value.im : value.re * value.re;
+}
+
+/// A column of the block that this thread block works on.
+template <class T>
+__device__ Column<T> column_in(const Stack<T>& a, int j) {
+  return {reinterpret_cast<double*>(a.data) + (Index{blockIdx.x} * a.columns + j) * a.rows * parts_in<T>};
+}
+
+template <class Entry>
+__device__ Entry* own_part(Entry* all, int each) {
+  return all + Index{blockIdx.x} * each;
+}
+
+__device__ int own_column() { return static_cast<int>(blockIdx.y) * warps + own_warp(); }
+
+/// What pivoting keeps for each block. Columns stay in their places. Without pivoting all are null.
+struct Search {
+  /// The columns that were eliminated, and then the others.
+  int* order = nullptr;
+  /// By place, of what is left of each column.
+  double* squares = nullptr;
+  int* ranks = nullptr;
+  double* enough = nullptr;
+  Cutoff cutoff;
+};
+
+template <class T>
+__global__ void measure_columns(Stack<T> a, Search search) {
+  const int j = own_column();
+  if (j >= a.columns) return;
+  const Column<T> column = column_in(a, j);
+  Number<double> square;
+  for (int i = own_lane(); i < a.rows; i += warp) square.re += square_of(column.get(i));
+  square = sum_over_warp(square);
+  if (own_lane() != 0) return;
+  own_part(search.order, a.columns)[j] = j;
+  own_part(search.squares, a.columns)[j] = square.re;
+  if (j == 0) search.ranks[blockIdx.x] = 0;
+}
+
+// Moves the longest column to this step's place in the order, and gives it; or −1 if the block is done.
+__device__ int take_longest(const Search& search, int columns, int step) {
+  struct Candidate {
+    double square;
+    int place;
+  };
+  if (search.ranks[blockIdx.x] < step) return -1;
+  int* order = own_part(search.order, columns);
+  const auto longer = [](Candidate one, Candidate other) {
+    return other.square > one.square || (other.square == one.square && other.place < one.place) ? other : one;
+  };
+  Candidate longest{-1, step};
+  for (int place = step + static_cast<int>(threadIdx.x); place < columns; place += threads)
+    longest = longer(longest, {own_part(search.squares, columns)[order[place]], place});
+  longest = join_over_block<threads>(longest, longer);
+  return from_first_thread([&] {
+    const double length = sqrt(longest.square);
+    if (step == 0)
+      search.enough[blockIdx.x] = greatest(search.cutoff.absolute, search.cutoff.relative * length);
+    if (!(length > search.enough[blockIdx.x] && longest.square >= least_square)) return -1;
+    const int chosen = order[longest.place];
+    order[longest.place] = order[step];
+    search.ranks[blockIdx.x] = step + 1;
+    return order[step] = chosen;
+  });
+}
+
+// The reflection is I − v vᴴ.
+template <class T>
+__global__ void find_reflection(Stack<T> a, Stack<T> vectors, Search search, int step) {
+  const int j = search.order == nullptr ? step : take_longest(search, a.columns, step);
+  if (j < 0) return;
+  const Column<T> column = column_in(a, j);
+  const Column<T> v = column_in(vectors, 0);
+  const Number<T> first = column.get(step);
+  double square = 0;
+  for (int i = step + static_cast<int>(threadIdx.x); i < a.rows; i += threads)
+    square += square_of(column.get(i));
+  square = join_over_block<threads>(square, [](double one, double other) { return one + other; });
+  const double length = sqrt(square);
+  const double size = first.magnitude();
+  const Number<T> shift =
+      size == 0 ? Number<T>{length} : Number<T>{first.re / size, first.im / size}.times(length);
+  const double scale = square < least_square ? 0 : rsqrt(length * (length + size));
+  for (int i = step + static_cast<int>(threadIdx.x); i < a.rows; i += threads) {
+    v.set(i, (i == step ? first + shift : column.get(i)).times(scale));
+    column.set(i, i == step ? shift.times(-1) : Number<T>{});
+  }
+}
+
+template <class T>
+__global__ void reflect_columns(Stack<T> a, Stack<T> vectors, Search search, int step) {
+  const bool pivots = search.order != nullptr;
+  const int place = step + 1 + own_column();
+  if (place >= a.columns || (pivots && search.ranks[blockIdx.x] <= step)) return;
+  const int j = pivots ? own_part(search.order, a.columns)[place] : place;
+  const Column<T> column = column_in(a, j);
+  const Column<T> v = column_in(vectors, 0);
+  Number<T> product;
+#pragma unroll 8
+  for (int i = step + own_lane(); i < a.rows; i += warp)
+    product = product + v.get(i).conjugated() * column.get(i);
+  product = sum_over_warp(product);
+  // Several loads go before their stores, which the compiler cannot tell apart from them.
+  constexpr int at_once = 4;
+  Number<double> square;
+  for (int top = step + own_lane(); top < a.rows; top += at_once * warp) {
+    Number<T> entries[at_once];  // NOLINT(modernize-avoid-c-arrays): std::array is not for devices
+#pragma unroll
+    for (int k = 0; k < at_once; ++k) {
+      if (const int i = top + k * warp; i < a.rows) entries[k] = column.get(i) - v.get(i) * product;
+    }
+#pragma unroll
+    for (int k = 0; k < at_once; ++k) {
+      if (const int i = top + k * warp; i < a.rows) column.set(i, entries[k]);
+      if (top + k * warp > step) square.re += square_of(entries[k]);
+    }
+  }
+  if (!pivots) return;
+  square = sum_over_warp(square);
+  if (own_lane() == 0) own_part(search.squares, a.columns)[j] = square.re;
+}
+
+// That of the chosen columns, with an identity past the block's rank.
+template <class T>
+__global__ void gather_triangle(Stack<T> a, Search search, Stack<T> triangles) {
+  const int s = own_column();
+  if (s >= triangles.columns) return;
+  const bool is_chosen = s < search.ranks[blockIdx.x];
+  const Column<T> from = column_in(a, own_part(search.order, a.columns)[s]);
+  for (int i = own_lane(); i < triangles.rows; i += warp)
+    column_in(triangles, s).set(i, is_chosen ? from.get(i) : Number<T>{i == s ? 1.0 : 0.0});
+}
+
+template <class T>
+__global__ void write_interpolation(Stack<T> a, Search search, Stack<T> z, int* chosen) {
+  const int s = own_column();
+  if (s >= z.columns) return;
+  const int rank = search.ranks[blockIdx.x];
+  const int* order = own_part(search.order, a.columns);
+  if (own_lane() == 0) own_part(chosen, z.columns)[s] = s < rank ? order[s] : -1;
+  for (int place = own_lane(); place < z.rows; place += warp) {
+    const int j = order[place];
+    const bool is_interpolated = s < rank && place >= rank;
+    column_in(z, s).set(
+        j, is_interpolated ? column_in(a, j).get(s) : Number<T>{s < rank && place == s ? 1.0 : 0.0});
+  }
+}
+
+template <class T>
+__global__ void sum_logarithms(Stack<T> a, double* logarithms) {
+  Number<double> sum;
+  for (int i = own_lane(); i < a.rows; i += warp) sum.re += log(column_in(a, i).get(i).magnitude());
+  sum = sum_over_warp(sum);
+  if (own_lane() == 0) logarithms[blockIdx.x] = sum.re;
+}
+
+template <class T>
+dim3 for_columns(const Stack<T>& a, int columns) {
+  return {static_cast<unsigned>(a.count), blocks_for(columns, warps)};
+}
+
+template <class T>
+void eliminate(Gpu& gpu, const Stack<T>& a, int steps, const Search& search) {
+  const TemporaryStack<T> vectors(gpu, a.rows, 1, a.count);
+  for (int step = 0; step < steps; ++step) {
+    launch(find_reflection<T>, a.count, threads, gpu.stream(), a, vectors, search, step);
+    if (const int rest = a.columns - step - 1; rest > 0)
+      launch(reflect_columns<T>, for_columns(a, rest), threads, gpu.stream(), a, vectors, search, step);
+  }
+}
+
+}  // namespace
+
+template <class Device, class T>
+void BatchedQr<Device, T>::triangularize(Device& device, const Stack<T>& a, int columns) {
+  eliminate(device, a, columns, {});
+}
+
+template <class Device, class T>
+void BatchedQr<Device, T>::interpolate(Device& device, const Stack<T>& a, Cutoff cutoff, const Stack<T>& z,
+                                       int* chosen) {
+  const Index columns = Index{a.count} * a.columns;
+  const Temporary<int> whole(device, columns + a.count);
+  const Temporary<double> real(device, columns + a.count);
+  const Search search{whole.data(), real.data(), whole.data() + columns, real.data() + columns, cutoff};
+  launch(measure_columns<T>, for_columns(a, a.columns), threads, device.stream(), a, search);
+  eliminate(device, a, z.columns, search);
+  const TemporaryStack<T> triangles(device, z.columns, z.columns, a.count);
+  launch(gather_triangle<T>, for_columns(a, z.columns), threads, device.stream(), a, search, triangles);
+  BatchedBlas<Gpu, T>::trsm(device, triangles, a, 0);
+  launch(write_interpolation<T>, for_columns(a, z.columns), threads, device.stream(), a, search, z, chosen);
+}
+
+template <class Device, class T>
+void BatchedQr<Device, T>::solve(Device& device, const Stack<T>& a, double* logarithms) {
+  triangularize(device, a, a.rows);
+  launch(sum_logarithms<T>, a.count, warp, device.stream(), a, logarithms);
+  if (a.rows > 0) BatchedBlas<Gpu, T>::trsm(device, a, a, a.rows);
+}
+
+#define TEGULA_INSTANTIATE(T) template struct BatchedQr<Gpu, T>;
+TEGULA_FOR_EACH_DOUBLE(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
+
+}  // namespace tegula::detail

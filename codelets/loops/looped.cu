@@ -1,0 +1,18 @@
+// The bodies that are written once, over the loops of loops.hpp.
+
+#include "codelets/loops/loops.cuh"
+// The loops come first.
+#include "codelets/checked/probing_bodies.hpp"
+#include "codelets/ell/packing_bodies.hpp"
+#include "codelets/hierarchical/clustering_bodies.hpp"
+
+namespace tegula::detail {
+
+template struct Clustering<Gpu>;
+#define TEGULA_INSTANTIATE(T)       \
+  template struct Assembly<Gpu, T>; \
+  template struct Probing<Gpu, T>;
+TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
+
+}  // namespace tegula::detail

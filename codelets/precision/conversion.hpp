@@ -1,0 +1,105 @@
+#pragma once
+
+// The codelets that scale the rows and columns of a matrix, and may round it to single precision.
+
+#include <optional>
+
+#include "codelets/blas/blas.hpp"
+#include "core/device/scratch.hpp"
+
+namespace tegula::detail {
+
+template <class Device, class T>
+struct DiagonalRoots {
+  static void roots(Device& device, Block<const T> a, Block<T> roots, Block<T> inverse_roots);
+};
+
+template <class Device, class T, class To>
+struct Conversion {
+  using Input = Block<const T>;
+
+  /// Weights are real columns, and `columns` may be empty. a may be seen in any way, or be b. Given a shift,
+  /// it is a diagonal tile, and b gets zeros above its diagonal.
+  static void convert(Device& device, Input rows, Input a, Input columns, std::optional<double> shift,
+                      Block<To> b);
+};
+
+#define TEGULA_FOR_EACH_CONVERSION(prefix, Device)                             \
+  prefix struct DiagonalRoots<Device, double>;                                 \
+  prefix struct DiagonalRoots<Device, std::complex<double>>;                   \
+  prefix struct Conversion<Device, float, float>;                              \
+  prefix struct Conversion<Device, double, float>;                             \
+  prefix struct Conversion<Device, double, double>;                            \
+  prefix struct Conversion<Device, std::complex<float>, std::complex<float>>;  \
+  prefix struct Conversion<Device, std::complex<double>, std::complex<float>>; \
+  prefix struct Conversion<Device, std::complex<double>, std::complex<double>>;
+TEGULA_FOR_EACH_CONVERSION(extern template, Cpu)
+TEGULA_FOR_EACH_CONVERSION(extern template, Gpu)
+
+/// The square roots of a's diagonal, and their reciprocals.
+template <class T>
+struct Roots {
+  static constexpr const char* name = "roots";
+  static double flops(In<T> a, Out<T> /*roots*/, Out<T> /*inverse_roots*/) { return 2.0 * a.rows(); }
+
+  template <class Device>
+  static void run(Device& device, In<T> a, Out<T> roots, Out<T> inverse_roots) {
+    DiagonalRoots<Device, T>::roots(device, a, roots, inverse_roots);
+  }
+};
+
+/// b = diag(rows) a diag(columns), and, in the lower triangle of a diagonal tile, + shift I.
+template <class T, class To = Single<T>>
+struct Convert {
+  static constexpr const char* name = "convert";
+  static double flops(In<T> /*rows*/, In<T> a, In<T> /*columns*/, std::optional<double> /*shift*/,
+                      Out<To> /*b*/) {
+    return (is_complex<T> ? 4 : 2) * a.size();
+  }
+
+  template <class Device>
+  static void run(Device& device, In<T> rows, In<T> a, In<T> columns, std::optional<double> shift,
+                  Out<To> b) {
+    Conversion<Device, T, To>::convert(device, rows, a, columns, shift, b);
+  }
+};
+
+/// b = diag(rows) b, for b as it is stored.
+template <class T>
+struct Weigh {
+  static constexpr const char* name = "scale";
+  static double flops(In<T> /*rows*/, InOut<T> b) { return parts_in<T> * b.size(); }
+
+  template <class Device>
+  static void run(Device& device, In<T> rows, InOut<T> b) {
+    Conversion<Device, T, T>::convert(device, rows, b.read_only(), {}, std::nullopt, b);
+  }
+};
+
+/// RowNorms of diag(rows) a diag(columns).
+template <class T>
+struct WeightedNorms {
+  static constexpr const char* name = "norm";
+  static double flops(Join /*join*/, In<T> /*rows*/, In<T> a, In<T> /*columns*/, InOut<double> /*norms*/) {
+    return 3 * a.size();
+  }
+
+  template <class Device>
+  static void run(Device& device, Join join, In<T> rows, In<T> a, In<T> columns, InOut<double> norms) {
+    const Block<T> weighted = scratch_block<T>(device, a.stored_rows, a.stored_columns);
+    if (a.orientation.transposed) std::swap(rows, columns);
+    Conversion<Device, T, T>::convert(device, rows, a.seen(a.orientation), columns, std::nullopt, weighted);
+    Entrywise<Device, T>::row_norms(device, join, weighted.read_only().seen(a.orientation), norms.data);
+  }
+};
+
+template <class T>
+inline constexpr Weigh<T> weigh;
+template <class T>
+inline constexpr WeightedNorms<T> weighted_norms;
+template <class T>
+inline constexpr Roots<T> diagonal_roots;
+template <class T, class To>
+inline constexpr Convert<T, To> convert;
+
+}  // namespace tegula::detail

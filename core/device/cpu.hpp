@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "core/device/cuda.hpp"
+#include "core/device/scratch.hpp"
+#include "core/memory/memory.hpp"
+
+namespace tegula::detail {
+
+/// By CUDA's numbers of the source and the target, where -1 is the host.
+using MovedBytes = std::map<std::pair<int, int>, Index>;
+
+/// What a CPU body runs with: one thread's means of reaching blocks in any memory.
+class Cpu {
+ public:
+  /// Sets these diagonals of `to` from `from` as it is seen, and touches no other entry of either.
+  void copy(const RawBlock& from, const RawBlock& to, Diagonals only = {}, Orientation seen = {});
+  void fill(const RawBlock& block, const ColumnVisitor& write);
+  void read(const RawBlock& block, const ColumnVisitor& visit);
+  void set_bytes(const RawBlock& block, std::byte value);
+  /// `list` is a column in host memory, with an entry for each spot. A GPU's tile stays on the GPU.
+  void scatter(const RawBlock& list, const Spot* spots, const RawBlock& tile);
+  void gather(const RawBlock& tile, const Spot* spots, const RawBlock& list);
+
+  MovedBytes take_moved_bytes() { return std::exchange(moved_, {}); }
+
+ private:
+  friend void* scratch_of(Cpu& cpu, std::size_t bytes);
+
+  void count(Location from, Location to, Index bytes);
+  GpuCopier& copier(int gpu);
+
+  std::map<int, std::unique_ptr<GpuCopier>> copiers_;
+  MovedBytes moved_;
+  std::vector<std::byte> scratch_;
+};
+
+}  // namespace tegula::detail

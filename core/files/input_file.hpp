@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "tegula/types.hpp"
+
+struct gzFile_s;
+
+namespace tegula::detail {
+
+/// A file or pipe, compressed with gzip or not, read once from start to end. What its methods return lasts
+/// until the next call.
+class InputFile {
+ public:
+  static constexpr std::size_t longest_line = std::size_t{64} << 20U;
+
+  /// `sums` keeps a checksum of what was read.
+  explicit InputFile(std::string path, bool sums = false);
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  /// The number, from 1, of the line that next_line() gave last.
+  [[nodiscard]] Index line_number() const { return line_number_; }
+
+  [[nodiscard]] std::size_t checksum() const { return checksum_.value_or(0); }
+  [[nodiscard]] bool line_was_ended() const { return line_was_ended_; }
+
+  /// The start and the length of what was not taken, if this is a file that is not compressed.
+  [[nodiscard]] std::optional<std::pair<Index, Index>> rest_on_disk() const;
+
+  /// These give fewer bytes only at the end of the file.
+  std::string_view peek(std::size_t bytes);
+  std::string_view take(std::size_t bytes);
+  /// A line without its end, which may be LF, CRLF or CR.
+  std::optional<std::string_view> next_line();
+
+  /// Throw InvalidInput with the file's name, and the line's number.
+  [[noreturn]] void fail(std::string_view cause) const;
+  [[noreturn]] void fail_at(Index line, std::string_view cause) const;
+  [[noreturn]] void fail_here(std::string_view cause) const { fail_at(line_number_, cause); }
+
+ private:
+  bool read_more();
+
+  std::string path_;
+  std::shared_ptr<gzFile_s> file_;
+  std::optional<std::size_t> checksum_;
+  std::string buffer_;
+  std::size_t position_ = 0;
+  Index line_number_ = 0;
+  bool line_was_ended_ = true;
+};
+
+}  // namespace tegula::detail

@@ -1,0 +1,197 @@
+#include "core/mpi/communicator.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <deque>
+#include <functional>
+#include <numeric>
+
+#include "core/base/error_codes.hpp"
+#include "core/machine/environment.hpp"
+#include "core/mpi/polling.hpp"
+#include "tegula/error.hpp"
+
+namespace tegula::detail {
+namespace {
+
+constexpr std::size_t largest_piece = std::size_t{1} << 20U;
+
+// Starting MPI in a lone process costs a helper daemon and a third of a second, for nothing.
+bool started_by_launcher() {
+  constexpr std::array markers{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PALS_RANKID", "ALPS_APP_PE"};
+  return std::ranges::any_of(markers, [](const char* name) { return std::getenv(name) != nullptr; });
+}
+
+bool mpi_says(int (*question)(int*)) {
+  int answer = 0;
+  question(&answer);
+  return answer != 0;
+}
+
+// MPI ends at exit, or with the last communicator if a static object keeps one until later.
+std::shared_ptr<void> our_mpi;
+
+void start_mpi() {
+  ScopedEnvironment environment;
+  environment.suggest("OMPI_MCA_opal_signal", "");  // no signal handlers
+  environment.suggest("OMPI_MCA_mpi_yield_when_idle", "1");
+  int provided = 0;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &provided);
+  our_mpi.reset(&our_mpi, [](void* /*unused*/) {
+    if (!mpi_says(MPI_Finalized)) MPI_Finalize();
+  });
+  std::atexit([] { our_mpi.reset(); });
+}
+
+// StarPU-MPI listens on a communicator until it stops. So one that the host's has seen is never freed, and
+// the next runtime on the same ranks finds it again.
+MPI_Comm lasting_duplicate(MPI_Comm ranks) {
+  static const int key = [] {
+    int created = 0;
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, MPI_COMM_NULL_DELETE_FN, &created, nullptr);
+    return created;
+  }();
+  static std::deque<MPI_Comm> duplicates;
+  MPI_Comm* duplicate = nullptr;
+  int found = 0;
+  MPI_Comm_get_attr(ranks, key, static_cast<void*>(&duplicate), &found);
+  if (found == 0) {
+    duplicate = &duplicates.emplace_back();
+    MPI_Comm_dup(ranks, duplicate);
+    MPI_Comm_set_attr(ranks, key, static_cast<void*>(duplicate));
+  }
+  return *duplicate;
+}
+
+}  // namespace
+
+Communicator::Communicator(const RuntimeOptions& options) : keeps_channel_(options.attach) {
+  if (options.communicator && (options.local || !mpi_says(MPI_Initialized)))
+    throw InvalidInput("a communicator needs MPI to be started, and a runtime that is not local");
+  if (options.local) return;
+  if (!mpi_says(MPI_Initialized)) {
+    if (options.attach || !started_by_launcher()) return;
+    start_mpi();
+  }
+  keeps_mpi_ = our_mpi;
+  if (mpi_says(MPI_Finalized)) throw InvalidInput("MPI was finalized; only a local runtime can start now");
+  MPI_Comm given = options.communicator ? MPI_Comm_f2c(*options.communicator) : MPI_COMM_WORLD;
+  if (given == MPI_COMM_NULL || given == MPI_Comm{})
+    throw InvalidInput("the communicator is null, or not one that MPI_Comm_c2f gave");
+  MPI_Comm_rank(given, &rank_);
+  MPI_Comm_size(given, &size_);
+  if (size_ == 1) return;
+  int level = 0;
+  MPI_Query_thread(&level);
+  if (level < MPI_THREAD_MULTIPLE)
+    throw InvalidInput("several ranks need MPI started with MPI_THREAD_MULTIPLE");
+  MPI_Comm_dup(given, &collectives_);
+  // We look at no status, and the host may have asked for them.
+  MPI_Comm_set_errhandler(collectives_, MPI_ERRORS_ARE_FATAL);
+  if (keeps_channel_) {
+    tile_channel_ = lasting_duplicate(given);
+  } else {
+    MPI_Comm_dup(given, &tile_channel_);
+  }
+}
+
+Communicator::~Communicator() {
+  if (size_ == 1 || mpi_says(MPI_Finalized)) return;
+  MPI_Comm_free(&collectives_);
+  if (!keeps_channel_) MPI_Comm_free(&tile_channel_);
+}
+
+template <class Item>
+void Communicator::combine(std::span<Item> items, MPI_Datatype type, MPI_Op operation) const {
+  for (std::size_t first = 0; size_ > 1 && first < items.size(); first += largest_piece) {
+    const auto piece = static_cast<int>(std::min(largest_piece, items.size() - first));
+    MPI_Allreduce(MPI_IN_PLACE, &items[first], piece, type, operation, collectives_);
+  }
+}
+
+void Communicator::sum(std::span<double> values) const { combine(values, MPI_DOUBLE, MPI_SUM); }
+void Communicator::sum(std::span<long double> values) const { combine(values, MPI_LONG_DOUBLE, MPI_SUM); }
+void Communicator::maximum(std::span<double> values) const { combine(values, MPI_DOUBLE, MPI_MAX); }
+
+void Communicator::merge_bytes(std::span<std::byte> bytes) const { combine(bytes, MPI_BYTE, MPI_BOR); }
+
+Index Communicator::total(Index value) const {
+  combine(std::span<Index>(&value, 1), MPI_INT64_T, MPI_SUM);
+  return value;
+}
+
+Index Communicator::minimum(Index value) const {
+  combine(std::span<Index>(&value, 1), MPI_INT64_T, MPI_MIN);
+  return value;
+}
+
+Share Communicator::share_of(const std::string& resource, int order) const {
+  Share share;
+  if (size_ == 1) return share;
+  MPI_Comm node = MPI_COMM_NULL;
+  MPI_Comm sharers = MPI_COMM_NULL;
+  MPI_Comm_split_type(collectives_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node);
+  MPI_Comm_split(node, static_cast<int>(std::hash<std::string>{}(resource) >> 34U), order, &sharers);
+  MPI_Comm_rank(sharers, &share.position);
+  MPI_Comm_size(sharers, &share.count);
+  MPI_Comm_free(&sharers);
+  MPI_Comm_free(&node);
+  return share;
+}
+
+std::exception_ptr Communicator::agree(const std::exception_ptr& failure) const {
+  const auto first = static_cast<int>(minimum(failure ? rank_ : size_));
+  if (first == size_) return nullptr;
+  return decode_error(broadcast(first == rank_ ? encode_error(failure) : "", first));
+}
+
+// In pieces, since MPI counts in 32 bits. One that is not full ends the message.
+void Communicator::send(int to, std::string_view bytes) const {
+  for (std::size_t piece = largest_piece; piece == largest_piece; bytes.remove_prefix(piece)) {
+    piece = std::min(bytes.size(), largest_piece);
+    MPI_Send(bytes.data(), static_cast<int>(piece), MPI_BYTE, to, 0, collectives_);
+  }
+}
+
+std::string Communicator::receive(int from) const {
+  std::string bytes;
+  for (int piece = largest_piece; piece == largest_piece;) {
+    MPI_Status status{};
+    MPI_Probe(from, 0, collectives_, &status);
+    MPI_Get_count(&status, MPI_BYTE, &piece);
+    bytes.resize(bytes.size() + piece);
+    MPI_Recv(&bytes[bytes.size() - piece], piece, MPI_BYTE, from, 0, collectives_, MPI_STATUS_IGNORE);
+  }
+  return bytes;
+}
+
+std::string Communicator::broadcast(std::string_view bytes, int root) const {
+  std::string all(root == rank_ ? bytes : "");
+  if (size_ == 1) return all;
+  auto length = static_cast<int>(all.size());
+  MPI_Bcast(&length, 1, MPI_INT, root, collectives_);
+  all.resize(length);
+  MPI_Bcast(all.data(), length, MPI_BYTE, root, collectives_);
+  return all;
+}
+
+void Communicator::exchange(int item_bytes, const void* sent, const std::vector<int>& sent_starts,
+                            void* received, const std::vector<int>& received_starts) const {
+  const auto counts = [](std::vector<int> starts) {
+    std::adjacent_difference(starts.begin(), starts.end(), starts.begin());
+    return starts;
+  };
+  MPI_Datatype item = MPI_DATATYPE_NULL;
+  MPI_Type_contiguous(item_bytes, MPI_BYTE, &item);
+  MPI_Type_commit(&item);
+  MPI_Alltoallv(sent, &counts(sent_starts)[1], sent_starts.data(), item, received,
+                &counts(received_starts)[1], received_starts.data(), item, collectives_);
+  MPI_Type_free(&item);
+}
+
+void Communicator::wait_for_all() const {
+  if (size_ > 1) meet_quietly(collectives_);
+}
+
+}  // namespace tegula::detail

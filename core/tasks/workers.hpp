@@ -1,0 +1,108 @@
+#pragma once
+
+#include <starpu.h>
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/device/cpu.hpp"
+#include "core/tasks/activity.hpp"
+#include "core/tasks/task.hpp"
+#include "core/tasks/task_log.hpp"
+
+namespace tegula::detail {
+
+class StarpuInstance;
+struct Resources;
+
+/// Past this, a core takes so much longer than a GPU that it holds the graph up, and the tile would cross the
+/// bus.
+inline constexpr Index longest_side_for_cores = 256;
+inline bool is_large_for_cores(Index entries) {
+  return entries > longest_side_for_cores * longest_side_for_cores;
+}
+/// Up to this, a core ends a task before a GPU has started it.
+inline constexpr Index longest_tiny_side = 96;
+
+/// A StarPU memory: the host's, or a GPU's.
+struct MemoryNode {
+  int id = STARPU_MAIN_RAM;
+  Location location;
+  /// Which workers are a GPU's, as StarPU takes it: a bit for each.
+  std::vector<std::uint32_t> workers;
+};
+
+Location location_of(int memory_node);
+
+/// A task as this rank hands it to StarPU.
+struct Submission {
+  std::unique_ptr<Task> task;
+  std::vector<starpu_data_descr> operands;
+  int priority = 0;
+  bool critical = false;
+  Index step = 0;
+  /// That of any operand. It decides the kind of worker, so a vector's tasks run where its matrix's do.
+  int longest_side = 0;
+  bool for_cores = false;
+  /// It takes less time than its tiles would to cross the bus, and they may well not be on a GPU.
+  bool bound_by_bus = false;
+  /// If set, the task moves data: it reaches its first operand in this memory, and only waits for any others.
+  std::optional<int> memory = std::nullopt;
+  /// If set, the one of this rank's GPUs that is to run it, if a GPU does.
+  std::optional<int> gpu = std::nullopt;
+  /// Set while a trace is being recorded.
+  TaskLog* log = nullptr;
+  LoggedTask* logged = nullptr;
+};
+
+struct TaskCounts {
+  std::atomic<Index> cpu = 0;
+  std::atomic<Index> cuda = 0;
+  std::atomic<double> flops = 0;
+};
+
+/// Runs tasks on this rank's cores and GPUs.
+class Workers {
+ public:
+  Workers(StarpuInstance& starpu, const Resources& resources);
+  Workers(const Workers&) = delete;
+  Workers& operator=(const Workers&) = delete;
+  ~Workers();
+
+  /// Whether only GPUs work on a tile with this many entries.
+  [[nodiscard]] bool keeps_on_gpu(Index entries) const;
+  [[nodiscard]] const std::vector<MemoryNode>& gpu_memories() const { return gpu_memories_; }
+  [[nodiscard]] const TaskCounts& executed() const { return executed_; }
+
+  /// What StarPU and our own tasks have copied between memories since the last call. No task may be pending.
+  MovedBytes take_moved_bytes();
+
+  void submit(Submission submission, Activity& activity, const std::shared_ptr<Progress>& progress);
+
+ private:
+  struct Worker {
+    Cpu cpu;
+    std::shared_ptr<Gpu> gpu;
+    std::unique_ptr<StreamTimer> timer;
+    std::exception_ptr failure;
+  };
+  struct Job;
+
+  static void execute(void** buffers, void* job);
+  static void finish(void* job);
+  void log_times(Job& job);
+  void on_gpu_workers(const std::function<void(Worker&)>& work);
+  void release_gpus();
+  [[nodiscard]] std::uint32_t kinds_for(const Submission& submission) const;
+
+  StarpuInstance& starpu_;
+  const Resources& resources_;
+  std::vector<Worker> workers_;
+  std::vector<MemoryNode> gpu_memories_;
+  TaskCounts executed_;
+};
+
+}  // namespace tegula::detail

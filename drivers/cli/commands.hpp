@@ -1,0 +1,145 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/mpi/communicator.hpp"
+#include "tegula/iterative.hpp"
+#include "tegula/layout.hpp"
+#include "tegula/refinement.hpp"
+#include "tegula/runtime.hpp"
+#include "tegula/ulv.hpp"
+
+namespace tegula::detail {
+
+/// The flags that several commands take.
+struct CommonFlags {
+  RuntimeOptions runtime;
+  Index tile = 0;
+  std::optional<std::string> trace;
+  bool json = false;
+  bool quiet = false;
+};
+
+enum class Goal { solve, inverse, log_determinant };
+enum class Method { automatic, cholesky, ldl, lu, ulv, cg, gmres, bicgstab };
+enum class Preconditioner { none, jacobi, block_jacobi, chebyshev };
+
+constexpr bool is_iterative(Method method) { return method >= Method::cg; }
+
+constexpr Krylov krylov_of(Method method) {
+  return method == Method::cg ? Krylov::cg : method == Method::gmres ? Krylov::gmres : Krylov::bicgstab;
+}
+
+enum class Precision { full, single, mixed };
+enum class Entries { diagonal, pattern, all };
+
+/// The words for each value of a flag, on the command line and in reports.
+template <class Value, std::size_t count>
+using Names = std::array<std::pair<std::string_view, Value>, count>;
+
+inline constexpr Names<Entries, 3> entries_names{
+    {{"diagonal", Entries::diagonal}, {"pattern", Entries::pattern}, {"all", Entries::all}}};
+inline constexpr Names<Ordering, 6> ordering_names{{{"auto", Ordering::automatic},
+                                                    {"natural", Ordering::natural},
+                                                    {"rcm", Ordering::rcm},
+                                                    {"both-ends", Ordering::both_ends},
+                                                    {"dissection", Ordering::dissection},
+                                                    {"amd", Ordering::amd}}};
+
+inline constexpr Names<Method, 7> method_names{{{"auto", Method::automatic},
+                                                {"cholesky", Method::cholesky},
+                                                {"ldl", Method::ldl},
+                                                {"lu", Method::lu},
+                                                {"cg", Method::cg},
+                                                {"gmres", Method::gmres},
+                                                {"bicgstab", Method::bicgstab}}};
+inline constexpr Names<Method, 4> kernel_method_names{
+    {{"auto", Method::automatic}, {"ulv", Method::ulv}, {"cholesky", Method::cholesky}, {"lu", Method::lu}}};
+inline constexpr Names<Kernel, 7> kernel_names{{{"laplace", Kernel::laplace},
+                                                {"yukawa", Kernel::yukawa},
+                                                {"helmholtz", Kernel::helmholtz},
+                                                {"exponential", Kernel::exponential},
+                                                {"gaussian", Kernel::gaussian},
+                                                {"matern32", Kernel::matern32},
+                                                {"matern52", Kernel::matern52}}};
+inline constexpr Names<Preconditioner, 4> preconditioner_names{
+    {{"none", Preconditioner::none},
+     {"jacobi", Preconditioner::jacobi},
+     {"block-jacobi", Preconditioner::block_jacobi},
+     {"chebyshev", Preconditioner::chebyshev}}};
+inline constexpr Names<Precision, 3> precision_names{
+    {{"double", Precision::full}, {"single", Precision::single}, {"mixed", Precision::mixed}}};
+inline constexpr Names<Fallback, 4> fallback_names{{{"none", Fallback::none},
+                                                    {"bad pivot", Fallback::bad_pivot},
+                                                    {"slow progress", Fallback::slow_progress},
+                                                    {"negative curvature", Fallback::negative_curvature}}};
+
+template <class Value, std::size_t count>
+std::string_view name_in(const Names<Value, count>& names, Value value) {
+  return std::ranges::find(names, value, &std::pair<std::string_view, Value>::second)->first;
+}
+
+struct KernelFlags {
+  /// None for the other commands.
+  std::optional<Kernel> name;
+  std::optional<double> length;
+  std::optional<double> wavenumber;
+  double diagonal = 0;
+  UlvOptions ulv;
+  bool tunes_ulv = false;
+};
+
+/// For the commands on a file's matrix, or on a kernel at a file's points.
+struct MatrixFlags {
+  Goal goal = Goal::solve;
+  Method method = Method::automatic;
+  Pivoting pivoting = Pivoting::partial;
+  Precision precision = Precision::full;
+  bool allow_singular = false;
+  Entries entries = Entries::diagonal;
+  std::optional<Ordering> ordering;
+  Grid grid;
+  std::string matrix;
+  std::optional<std::string> rhs;
+  std::optional<std::string> output;
+
+  Preconditioner preconditioner = Preconditioner::jacobi;
+  IterativeOptions iteration;
+  std::optional<std::string> guess;
+  /// Whether any of those three was set.
+  bool tunes_iteration = false;
+  bool has_tolerance = false;
+
+  KernelFlags kernel;
+};
+
+struct TraceFlags {
+  std::string file;
+  std::optional<std::string> against;
+  std::optional<std::string> html;
+  std::optional<std::string> dot;
+};
+
+struct BenchFlags {
+  std::vector<std::string> cases;
+  std::vector<Index> sizes;
+  int repeats = 3;
+  Ordering ordering = Ordering::automatic;
+  double condition = 1e4;
+  bool without_peers = false;
+};
+
+// Each command runs on all ranks, prints on rank 0, and throws the same error on all.
+void run_on_matrix(const MatrixFlags& flags, const CommonFlags& common, const Communicator& ranks);
+void run_trace(const TraceFlags& flags, const CommonFlags& common, const Communicator& ranks);
+void run_info(const CommonFlags& common, const Communicator& ranks);
+void run_bench(const BenchFlags& flags, const CommonFlags& common, const Communicator& ranks);
+
+/// A line for each benchmark case.
+std::string describe_bench_cases();
+
+}  // namespace tegula::detail

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+
+#include "drivers/cli/problem.hpp"
+#include "tegula/equilibration.hpp"
+#include "tegula/error.hpp"
+
+namespace tegula::detail {
+
+/// One way to solve with a matrix.
+struct Attempt {
+  Method method = Method::lu;
+  Pivoting pivoting = Pivoting::partial;
+  /// The symmetry that it relies on.
+  Op mirror = Op::none;
+  Precision precision = Precision::full;
+  /// Why this one, as a clause for the report.
+  std::string reason = {};
+  /// Whether the rows get random weights, which change the pivots.
+  bool shaken = false;
+  /// For LU, in place of the equilibration.
+  std::optional<Equilibration> weights = std::nullopt;
+  /// Where the last one met a zero pivot. Growth can cause that too, so it stands unless this one shows A to
+  /// be nonsingular.
+  std::optional<Index> zero_pivot = std::nullopt;
+  /// Whether it stands in for one that did not fit.
+  bool saves_memory = false;
+};
+
+/// A failure that lies in the system, so that no other method would do better.
+class Unsolvable : public NumericalFailure {
+ public:
+  using NumericalFailure::NumericalFailure;
+};
+
+/// A failure that may lie in the equilibration.
+class BadlyScaled : public NumericalFailure {
+ public:
+  explicit BadlyScaled(const std::string& message, const std::optional<Equilibration>& better = std::nullopt)
+      : NumericalFailure(message), better_(std::make_shared<const std::optional<Equilibration>>(better)) {}
+
+  [[nodiscard]] const std::optional<Equilibration>& better_weights() const { return *better_; }
+
+ private:
+  std::shared_ptr<const std::optional<Equilibration>> better_;
+};
+
+std::string name_of(const Attempt& attempt);
+
+Attempt first_attempt(const Problem& problem, const MatrixFlags& flags);
+/// What takes over, if anything does, from one that failed for this cause.
+std::optional<Attempt> next_attempt(const Attempt& failed, const MatrixFlags& flags,
+                                    const NumericalFailure& cause);
+
+/// What to try, one after the other, in place of one that did not fit.
+std::deque<Attempt> attempts_in_less_memory(const Attempt& failed, const Problem& problem,
+                                            const MatrixFlags& flags, const OutOfResources& cause);
+
+}  // namespace tegula::detail

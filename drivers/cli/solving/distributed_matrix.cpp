@@ -1,0 +1,34 @@
+#include "drivers/cli/solving/distributed_matrix.hpp"
+
+#include "core/mpi/responder.hpp"
+#include "io/matrix/distributed_array.hpp"
+
+namespace tegula::detail {
+namespace {
+
+void join_lists(FileMatrix& matrix, const Communicator& ranks) {
+  matrix.entries_elsewhere = ranks.total(std::ssize(matrix.entries)) - std::ssize(matrix.entries);
+  const auto responder =
+      std::make_shared<const Responder>(ranks, [own = std::span(matrix.entries)](std::string_view question) {
+        return std::string(bytes_of(entries_within(own, items_in<Window>(question)[0])));
+      });
+  matrix.elsewhere = [responder, count = ranks.size()](const Window& window, FileMatrix& block) {
+    for (int rank = 0; rank < count; ++rank)
+      std::ranges::copy(items_in<Entry>(responder->ask(rank, bytes_of(std::span(&window, 1)))),
+                        std::back_inserter(block.entries));
+    sort_and_merge(block.entries);
+  };
+}
+
+}  // namespace
+
+void join_shares(FileMatrix& matrix, const Communicator& ranks) {
+  if (ranks.size() == 1) return;
+  if (matrix.sparse) return join_lists(matrix, ranks);
+  if (matrix.dealt == nullptr) return;
+  const auto answer = [array = matrix.dealt](std::string_view question) { return array->answer(question); };
+  matrix.dealt->connect([responder = std::make_shared<const Responder>(ranks, answer)](
+                            int rank, std::string_view question) { return responder->ask(rank, question); });
+}
+
+}  // namespace tegula::detail

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <complex>
+#include <functional>
+#include <optional>
+
+#include "tegula/future.hpp"
+#include "tegula/tile_matrix.hpp"
+
+namespace tegula {
+
+namespace detail {
+
+struct Orientation;
+
+struct Determinant {
+  /// Of its magnitude.
+  double logarithm = 0;
+  std::complex<double> sign = 1;
+  /// The first column whose pivot is zero, in the user's numbering.
+  std::optional<Index> zero_pivot = std::nullopt;
+};
+
+}  // namespace detail
+
+/// What Cholesky, Ldl and Lu have in common. Any of them can be moved into one of these, and still solves. A
+/// failure of the factorization is thrown by whatever waits for the factor or for something computed from it.
+template <Scalar T>
+class Factorization {
+ public:
+  /// Overwrites b, which has a column for each right-hand side, with op(A)⁻¹ b.
+  void solve(TileMatrix<T>& b, Op op = Op::none) const;
+  /// log |det A|
+  [[nodiscard]] Future<double> log_determinant() const;
+  /// det A / |det A|, or 0.
+  [[nodiscard]] Future<T> sign() const;
+  /// The factors, in one matrix. If A was reordered, they are triangular only in that order.
+  [[nodiscard]] const TileMatrix<T>& factor() const { return factor_; }
+
+ protected:
+  /// Submits b = op(A)⁻¹ b, for rows that are cut as the factor's.
+  using Substitution =
+      std::function<void(const detail::Tiles<T>& factor, detail::Orientation op, const detail::Tiles<T>& b)>;
+
+  Factorization(TileMatrix<T> factor, Future<detail::Determinant> determinant, Substitution substitution);
+  [[nodiscard]] Future<detail::Determinant> determinant() const { return determinant_; }
+
+ private:
+  TileMatrix<T> factor_;
+  Future<detail::Determinant> determinant_;
+  Substitution substitution_;
+};
+
+}  // namespace tegula

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "tegula/kernel_formula.hpp"
+#include "tegula/tile_matrix.hpp"
+
+namespace tegula {
+
+namespace detail {
+template <class T>
+struct KernelSource;
+}  // namespace detail
+
+/// The matrix of a function of pairs of points, which equals its transpose. It holds only the points, of
+/// which every rank has all. Copies share them.
+template <DoubleScalar T>
+class KernelMatrix {
+ public:
+  /// Fills a column-major block in host memory with the entries in these rows and columns. Many threads call
+  /// it at once.
+  using Function =
+      std::function<void(std::span<const Index> rows, std::span<const Index> columns, T* block, Index ld)>;
+
+  /// `coordinates` has those of one point after those of another, in host memory, in 1 to 3 dimensions.
+  KernelMatrix(Runtime& runtime, std::span<const double> coordinates, int dimensions,
+               const KernelFormula& formula);
+  KernelMatrix(Runtime& runtime, std::span<const double> coordinates, int dimensions, Function function);
+
+  [[nodiscard]] Index rows() const;
+  /// For the dense solvers: a read-only matrix whose tiles are generated where they are used.
+  [[nodiscard]] TileMatrix<T> dense(const Layout& layout = {}) const;
+
+ private:
+  friend struct detail::Internals;
+  [[nodiscard]] const std::shared_ptr<const detail::KernelSource<T>>& storage() const;
+
+  std::shared_ptr<const detail::KernelSource<T>> source_;
+};
+
+}  // namespace tegula

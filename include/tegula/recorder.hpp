@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "tegula/runtime.hpp"
+
+namespace tegula {
+
+namespace detail {
+class Recording;
+}  // namespace detail
+
+/// Records the tasks that are submitted while it exists. Rank 0 writes them, for all ranks, as Chrome
+/// trace-event JSON, compressed if the name ends in .gz. A runtime has one recorder at a time.
+class TraceRecorder {
+ public:
+  /// Waits for earlier tasks, and throws if the file could not be written.
+  TraceRecorder(Runtime& runtime, const std::string& path);
+  TraceRecorder(const TraceRecorder&) = delete;
+  TraceRecorder& operator=(const TraceRecorder&) = delete;
+  /// Finishes, if that is still to do, so a run that throws leaves its trace. It cannot report a failure to
+  /// write.
+  ~TraceRecorder();
+
+  /// Waits for all tasks and writes the file.
+  void finish();
+
+ private:
+  std::unique_ptr<detail::Recording> recording_;
+};
+
+}  // namespace tegula

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "tegula/factorization.hpp"
+
+namespace tegula {
+
+/// Why a factor in low precision was given up for one in double.
+enum class Fallback { none, bad_pivot, slow_progress, negative_curvature };
+
+/// How the refinement of an answer went.
+struct Refinement {
+  /// Against A itself, in the worst column.
+  double backward_error = 0;
+  /// The steps, with any that were given up.
+  Index iterations = 0;
+  /// For mixed precision: what was added to the diagonal, relative to it, in the last try at a Cholesky
+  /// factor.
+  double shift = 0;
+  Fallback fallback = Fallback::none;
+};
+
+/// Corrects x, an answer to op(a) x = b, by a's factor until its backward error is at most 1e-14, or 1e-5 in
+/// single precision, in the system as given and as equilibrated. It waits. If ten steps are not enough, or a
+/// is singular to working precision, it throws NumericalFailure and leaves x as it was.
+template <Scalar T>
+Refinement refine(const TileMatrix<T>& a, const Factorization<T>& factor, TileMatrix<T>& x,
+                  const TileMatrix<T>& b, Op op = Op::none);
+
+/// An estimate of 1 / (‖A‖₁ ‖A⁻¹‖₁) that is seldom over three times too large, and 0 for a zero pivot. It
+/// waits for some five solves.
+template <Scalar T>
+double reciprocal_condition(const Factorization<T>& factor, double one_norm);
+
+}  // namespace tegula

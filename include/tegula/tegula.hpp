@@ -1,0 +1,33 @@
+#pragma once
+
+// The public interface. Whatever is in a namespace `detail`, or in a header not listed here, may
+// change.
+
+#include "tegula/arithmetic.hpp"
+#include "tegula/cholesky.hpp"
+#include "tegula/ell_matrix.hpp"
+#include "tegula/ell_products.hpp"
+#include "tegula/equilibration.hpp"
+#include "tegula/error.hpp"
+#include "tegula/factorization.hpp"
+#include "tegula/future.hpp"
+#include "tegula/h2_matrix.hpp"
+#include "tegula/inverse.hpp"
+#include "tegula/iterative.hpp"
+#include "tegula/kernel_formula.hpp"
+#include "tegula/kernel_matrix.hpp"
+#include "tegula/layout.hpp"
+#include "tegula/ldl.hpp"
+#include "tegula/linear_operator.hpp"
+#include "tegula/lu.hpp"
+#include "tegula/mixed.hpp"
+#include "tegula/norms.hpp"
+#include "tegula/recorder.hpp"
+#include "tegula/refinement.hpp"
+#include "tegula/runtime.hpp"
+#include "tegula/sparse.hpp"
+#include "tegula/stream_scope.hpp"
+#include "tegula/tile_matrix.hpp"
+#include "tegula/triangular.hpp"
+#include "tegula/types.hpp"
+#include "tegula/ulv.hpp"

@@ -1,0 +1,136 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "tegula/future.hpp"
+#include "tegula/layout.hpp"
+#include "tegula/runtime.hpp"
+#include "tegula/sparse.hpp"
+#include "tegula/types.hpp"
+
+/// What starpu_data_handle_t points to.
+struct _starpu_data_state;
+
+namespace tegula {
+
+namespace detail {
+template <class T>
+class Tiles;
+}  // namespace detail
+
+/// A column-major array, in host or device memory, that stands in a matrix from (row, column) on.
+template <class T>
+struct BlockArray {
+  Index row = 0;
+  Index column = 0;
+  T* data = nullptr;
+  Index rows = 0;
+  Index columns = 0;
+  Index ld = 0;
+
+  /// The blocks that take a result can also give a matrix.
+  operator BlockArray<const T>() const requires(!std::is_const_v<T>) {
+    return {row, column, data, rows, columns, ld};
+  }
+};
+
+/// A handle of StarPU's matrix interface, whose nx counts rows, that stands in a matrix from (row, column)
+/// on.
+struct TileHandle {
+  Index row = 0;
+  Index column = 0;
+  _starpu_data_state* handle = nullptr;
+};
+
+/// A matrix cut into tiles, which are dealt over the ranks. Calls that take one submit tasks and return at
+/// once.
+template <Scalar T>
+class TileMatrix {
+ public:
+  static TileMatrix zeros(Runtime& runtime, Index rows, Index columns, const Layout& layout = {});
+
+  /// Tasks fill the matrix with `entry(i, j)`, which many threads call at once, for stored entries only.
+  /// The destructor waits until the last such call has returned.
+  template <class Entry>
+  requires std::is_invocable_r_v<T, const Entry&, Index, Index>
+  static TileMatrix generate(Runtime& runtime, Index rows, Index columns, Entry entry,
+                             const Layout& layout = {}) {
+    return from_columns(runtime, rows, columns, layout,
+                        [entry = std::move(entry)](Index first, Index end, Index j, T* out) {
+                          for (Index i = first; i < end; ++i) *out++ = static_cast<T>(entry(i, j));
+                        });
+  }
+
+  /// The matrix in a column-major array in host or device memory; on several ranks, each has the whole array.
+  /// Results reach the array by wait() or the destructor. Do not change the array while the view exists.
+  static TileMatrix view(Runtime& runtime, T* data, Index rows, Index columns, Index ld,
+                         const Layout& layout = {});
+  /// A view that never writes to the array.
+  static TileMatrix view(Runtime& runtime, const T* data, Index rows, Index columns, Index ld,
+                         const Layout& layout = {});
+
+  /// A view of a matrix of which each rank has only ScaLAPACK's local array.
+  static TileMatrix local_view(Runtime& runtime, T* data, Index rows, Index columns, Index ld,
+                               const BlockCyclic& deal, Structure structure = Structure::general);
+  /// For an attached runtime: the matrix in your handles, which stay yours. Each rank gives those that it
+  /// owns. They are of one size, but for the last in each direction.
+  static TileMatrix from_handles(Runtime& runtime, Index rows, Index columns,
+                                 const std::vector<TileHandle>& tiles,
+                                 Structure structure = Structure::general);
+
+  /// The next three are Hermitian or general, are read-only, and hold no tiles: whatever uses one loads them
+  /// from its source. So arrays must stay as they are while the matrix, or a factor that it was moved into,
+  /// exists.
+  ///
+  /// `data` is LAPACK's band storage of the layout's triangle, or of both, in host or device memory.
+  static TileMatrix band(Runtime& runtime, const T* data, Index n, Index half_bandwidth, Index ld,
+                         const Layout& layout = {Structure::hermitian_lower},
+                         Ordering ordering = Ordering::natural);
+  /// Blocks that do not overlap, with zeros between them. Only the entries that the layout stores are read.
+  static TileMatrix blocks(Runtime& runtime, Index n, const std::vector<BlockArray<const T>>& blocks,
+                           const Layout& layout = {Structure::hermitian_lower},
+                           Ordering ordering = Ordering::natural);
+  /// A value for each entry of the pattern that was analysed. Those of one place are added up.
+  static TileMatrix sparse(const SparseAnalysis& analysis, std::vector<T> values);
+
+  TileMatrix(TileMatrix&& other) noexcept;
+  TileMatrix& operator=(TileMatrix&& other) noexcept;
+  ~TileMatrix();
+
+  [[nodiscard]] Index rows() const;
+  [[nodiscard]] Index columns() const;
+  [[nodiscard]] Structure structure() const;
+
+  /// For an attached runtime: the tiles that this rank owns, for your tasks. They last as long as the matrix.
+  [[nodiscard]] std::vector<TileHandle> handles() const;
+
+  /// The end of the calls that have written to the matrix, or the first failure among them and their inputs.
+  [[nodiscard]] Future<void> completion() const;
+  void wait() const { completion().get(); }
+  /// Waits likewise, and writes the stored entries to a column-major array in host or device memory, on every
+  /// rank.
+  void copy_to(T* data, Index ld) const;
+  /// The same for the stored entries within a band, in LAPACK's band storage, or within blocks.
+  void copy_to_band(T* data, Index half_bandwidth, Index ld) const;
+  void copy_to_blocks(const std::vector<BlockArray<T>>& blocks) const;
+  /// Waits likewise, and gives each rank the entries at its places, which may be in either triangle.
+  [[nodiscard]] std::vector<T> entries(const SparsePattern& places) const;
+
+ private:
+  friend struct detail::Internals;
+  /// Writes the entries of column j from row `first` to before row `end`.
+  using ColumnSource = std::function<void(Index first, Index end, Index j, T* out)>;
+
+  explicit TileMatrix(detail::Tiles<T> tiles);
+  static TileMatrix from_columns(Runtime& runtime, Index rows, Index columns, const Layout& layout,
+                                 ColumnSource source);
+  [[nodiscard]] const detail::Tiles<T>& tiles() const;
+
+  std::unique_ptr<detail::Tiles<T>> tiles_;
+};
+
+}  // namespace tegula

@@ -1,0 +1,198 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <initializer_list>
+
+#include "core/base/units.hpp"
+#include "io/matrix/entry_list.hpp"
+#include "io/matrix/value_list.hpp"
+#include "io/text/text.hpp"
+
+namespace tegula::detail {
+namespace {
+
+struct Banner {
+  bool vector = false;
+  bool coordinate = false;
+  /// The numbers that make a value: none in a pattern, two if it is complex.
+  int parts = 1;
+  Symmetry symmetry = Symmetry::general;
+};
+
+template <class Meaning>
+Meaning keyword(const InputFile& file, std::string_view& line,
+                std::initializer_list<std::pair<std::string_view, Meaning>> choices) {
+  const std::string_view word = take_word(line);
+  std::vector<std::string_view> known;
+  for (const auto& [name, meaning] : choices) {
+    if (lower_case(word) == name) return meaning;
+    if (!name.empty()) known.push_back(name);
+  }
+  file.fail_here(fmt::format("the banner has {} where it needs one of: {}",
+                             word.empty() ? "nothing" : excerpt(word), fmt::join(known, ", ")));
+}
+
+Banner read_banner(InputFile& file) {
+  std::optional<std::string_view> line;
+  while ((line = file.next_line()) && !is_matrix_market_banner(*line)) {
+  }
+  if (!line) file.fail("there is no line that starts with %%MatrixMarket");
+  take_word(*line);
+  const Banner banner{.vector = keyword<bool>(file, *line, {{"matrix", false}, {"vector", true}}),
+                      .coordinate = keyword<bool>(file, *line, {{"coordinate", true}, {"array", false}}),
+                      .parts = keyword<int>(file, *line,
+                                            {{"real", 1},
+                                             {"double", 1},
+                                             {"integer", 1},
+                                             {"unsigned-integer", 1},
+                                             {"complex", 2},
+                                             {"pattern", 0}}),
+                      .symmetry = keyword<Symmetry>(file, *line,
+                                                    {{"general", Symmetry::general},
+                                                     {"symmetric", Symmetry::symmetric},
+                                                     {"hermitian", Symmetry::hermitian},
+                                                     {"skew-symmetric", Symmetry::skew}})};
+  if (banner.parts == 0 && !banner.coordinate) file.fail_here("an array cannot be a pattern");
+  return banner;
+}
+
+// The next line that is not blank, without its comment.
+std::optional<std::string_view> next_data(InputFile& file) {
+  while (const auto line = file.next_line()) {
+    if (const std::string_view data = trimmed(line->substr(0, line->find('%'))); !data.empty()) return data;
+  }
+  return std::nullopt;
+}
+
+class MatrixMarketReader {
+ public:
+  MatrixMarketReader(InputFile& file, const ReadOptions& options)
+      : file_(file), options_(options), banner_(read_banner(file)) {
+    matrix_.format = "Matrix Market";
+    matrix_.complex = banner_.parts == 2;
+  }
+
+  FileMatrix read() {
+    const std::optional<Index> count = read_sizes();
+    banner_.coordinate ? read_coordinates(*count) : read_array(count);
+    return std::move(matrix_);
+  }
+
+ private:
+  [[nodiscard]] bool mirrored() const { return banner_.symmetry != Symmetry::general; }
+
+  // Returns the count of values, which an array may leave out.
+  std::optional<Index> read_sizes() {
+    auto line = next_data(file_);
+    if (!line) file_.fail("the file is truncated: it ends before the line of sizes");
+    const std::string whole = excerpt(*line);
+    const std::size_t dimensions = banner_.vector ? 1 : 2;
+    std::vector<Index> sizes;
+    while (!line->empty() && sizes.size() <= dimensions + 1)
+      sizes.push_back(parse_index(take_word(*line)).value_or(-1));
+    if (std::ranges::min(sizes) < 0 || sizes.size() < dimensions + (banner_.coordinate ? 1 : 0) ||
+        sizes.size() > dimensions + 1) {
+      file_.fail_here(fmt::format("expected the numbers of rows{}{}, but found {}",
+                                  banner_.vector ? "" : ", columns", banner_.coordinate ? ", entries" : "",
+                                  whole));
+    }
+    matrix_.rows = sizes[0];
+    matrix_.columns = banner_.vector ? 1 : sizes[1];
+    check_symmetry(file_, matrix_, banner_.symmetry);
+    return sizes.size() > dimensions ? std::optional(sizes.back()) : std::nullopt;
+  }
+
+  [[nodiscard]] double number(std::string_view word) const {
+    return require_finite(file_, file_.line_number(), word, parse_real(word)).real();
+  }
+
+  [[nodiscard]] Entry parse_entry(std::string_view line) const {
+    const std::size_t indices = banner_.vector ? 1 : 2;
+    const std::size_t expected = indices + banner_.parts;
+    std::array<std::string_view, 4> words;
+    std::string_view rest = line;
+    for (std::size_t k = 0; k < expected; ++k) words.at(k) = take_word(rest);
+    if (words.at(expected - 1).empty() || !rest.empty()) {
+      file_.fail_here(fmt::format("expected {} with spaces between, but found {}",
+                                  format_count(expected, "number"), excerpt(line)));
+    }
+    return {parse_position(file_, words[0], matrix_.rows, 1, "row"),
+            banner_.vector ? 0 : parse_position(file_, words[1], matrix_.columns, 1, "column"),
+            {banner_.parts > 0 ? number(words.at(indices)) : 1,
+             banner_.parts > 1 ? number(words.at(indices + 1)) : 0}};
+  }
+
+  void read_coordinates(Index count) {
+    expect_entries(file_, matrix_, count, banner_.symmetry, options_);
+    Index listed = 0;
+    while (const auto line = next_data(file_)) {
+      if (listed++ == count)
+        file_.fail_here(fmt::format("there are more entries than the {} announced", count));
+      const Entry entry = parse_entry(*line);
+      keep_own(matrix_, entry);
+      if (banner_.symmetry == Symmetry::skew && entry.row == entry.column && entry.value != 0.0) {
+        file_.fail_here("a skew-symmetric matrix has zeros on its diagonal");
+      }
+    }
+    if (listed < count) fail_as_truncated(file_, "entries", listed, count);
+    complete_entries(file_, matrix_, banner_.symmetry);
+  }
+
+  void read_array(std::optional<Index> announced) {
+    const Index n = matrix_.rows;
+    ValueList list(file_, matrix_, options_);
+    list.expect(static_cast<double>(n) * static_cast<double>(matrix_.columns) * banner_.parts, true);
+    const Index all = n * matrix_.columns;
+    const Index count = mirrored() ? (all + (banner_.symmetry == Symmetry::skew ? -n : n)) / 2 : all;
+    if (announced && announced != count && announced != all) {
+      file_.fail_here(fmt::format("the line announces {} values, but this array has {}", *announced, count));
+    }
+    Index numbers = 0;
+    while (auto line = next_data(file_)) {
+      while (!line->empty()) {
+        if (numbers == count * banner_.parts)
+          file_.fail_here(fmt::format("there are more values than the {} of this array", count));
+        matrix_.values.push_back(number(take_word(*line)));
+        if (++numbers % banner_.parts == 0) list.pass_on();
+      }
+    }
+    if (numbers < count * banner_.parts) fail_as_truncated(file_, "values", numbers / banner_.parts, count);
+    list.finish(banner_.symmetry);
+  }
+
+  InputFile& file_;
+  const ReadOptions& options_;
+  Banner banner_;
+  FileMatrix matrix_;
+};
+
+}  // namespace
+
+bool is_matrix_market_banner(std::string_view line) {
+  const std::string word = lower_case(take_word(line));
+  return word == "%%matrixmarket" || word == "%matrixmarket";
+}
+
+FileMatrix read_matrix_market(InputFile& file, const ReadOptions& options) {
+  return MatrixMarketReader(file, options).read();
+}
+
+void write_matrix_market(OutputFile& file, const FileMatrix& matrix) {
+  const auto text = [&](Complex value) {
+    return matrix.complex ? fmt::format("{} {}", value.real(), value.imag()) : fmt::to_string(value.real());
+  };
+  file.write(fmt::format("%%MatrixMarket matrix {} {} general\n{} {}{}\n",
+                         matrix.sparse ? "coordinate" : "array", matrix.complex ? "complex" : "real",
+                         matrix.rows, matrix.columns,
+                         matrix.sparse ? fmt::format(" {}", matrix.listed()) : ""));
+  matrix.for_each_part(false, {}, [&](const Window& window, const FileMatrix& part) {
+    for (const auto& [i, j, value] : part.entries)
+      file.write(fmt::format("{} {} {}\n", i + 1, window.column + j + 1, text(value)));
+    for (Index j = 0; !part.sparse && j < part.columns; ++j) {
+      for (Index i = 0; i < part.rows; ++i) file.write(text(part(i, j)) + '\n');
+    }
+  });
+}
+
+}  // namespace tegula::detail

@@ -1,0 +1,60 @@
+#pragma once
+
+// What the readers of sparse formats have in common.
+
+#include <functional>
+
+#include "io/formats/formats.hpp"
+
+namespace tegula::detail {
+
+/// Throws, at the current line, unless the matrix's size allows the symmetry.
+void check_symmetry(const InputFile& file, const FileMatrix& matrix, Symmetry symmetry);
+
+/// Makes room for this rank's share of the entries that a file announces, and for their mirrors.
+void expect_entries(const InputFile& file, FileMatrix& matrix, Index count, Symmetry symmetry,
+                    const ReadOptions& options);
+
+/// Adds an entry that the file lists, if it is in this rank's share.
+void keep_own(FileMatrix& matrix, const Entry& entry);
+
+/// Puts the entries in order, adds up those of one place, and adds the mirrors.
+void complete_entries(const InputFile& file, FileMatrix& matrix, Symmetry symmetry);
+
+/// The place, from 0, that `word` names among `size` rows or columns that the file counts from `base`.
+Index parse_position(const InputFile& file, std::string_view word, Index size, Index base,
+                     std::string_view what);
+
+/// Reads the three lists of compressed columns, which formats put in different orders.
+class CompressedColumns {
+ public:
+  /// `next` gives the text of the next number, or nothing at the end of the file.
+  CompressedColumns(const InputFile& file, FileMatrix& matrix, Index count, Index base,
+                    std::function<std::optional<std::string_view>()> next)
+      : file_(file), matrix_(matrix), count_(count), base_(base), next_(std::move(next)) {}
+
+  void read_pointers();
+  void read_row_indices();
+  /// Comes last. Without `parse`, the file has no values, and all are 1.
+  void read_values(const std::function<double(std::string_view)>& parse);
+
+  [[nodiscard]] bool has_entry_above_diagonal() const { return above_; }
+  [[nodiscard]] bool has_entry_below_diagonal() const { return below_; }
+
+ private:
+  std::string_view next(std::string_view kind, Index done, Index count);
+
+  const InputFile& file_;
+  FileMatrix& matrix_;
+  Index count_;
+  Index base_;
+  std::function<std::optional<std::string_view>()> next_;
+  std::vector<Index> starts_;
+  std::vector<Index> rows_;
+  bool above_ = false;
+  bool below_ = false;
+};
+
+[[noreturn]] void fail_as_truncated(const InputFile& file, std::string_view kind, Index done, Index count);
+
+}  // namespace tegula::detail

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+
+#include "tegula/types.hpp"
+
+namespace tegula::detail {
+
+/// How a binary file holds a real number, or one part of a complex one.
+struct NumberType {
+  std::size_t bytes = 0;
+  double (*decode)(const char*) = nullptr;
+  bool big_endian = false;
+
+  /// It may change the bytes.
+  void decode_all(std::string& stored, double* numbers) const;
+};
+
+/// Numbers that stay in their file, from which many threads may read any at once.
+class StoredArray {
+ public:
+  StoredArray(std::string path, Index offset, NumberType type);
+  StoredArray(const StoredArray&) = delete;
+  StoredArray& operator=(const StoredArray&) = delete;
+  ~StoredArray();
+
+  void read(Index first, Index count, double* numbers) const;
+
+ private:
+  std::string path_;
+  int descriptor_;
+  Index offset_;
+  NumberType type_;
+};
+
+}  // namespace tegula::detail

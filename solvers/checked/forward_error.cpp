@@ -1,0 +1,112 @@
+#include "solvers/checked/forward_error.hpp"
+
+#include "solvers/checked/condition.hpp"
+#include "solvers/checked/host_refinement.hpp"
+
+namespace tegula::detail {
+namespace {
+
+double worst_ratio(const std::vector<double>& above, const std::vector<double>& below) {
+  double worst = 0;
+  for (std::size_t j = 0; j < above.size(); ++j)
+    worst = joined(Join::maximum, worst, above[j] == 0 ? 0 : above[j] / below[j]);
+  return worst;
+}
+
+}  // namespace
+
+template <class T>
+RowTerms<T>::RowTerms(const HostMatrix<T>& a, const std::vector<T>& x, const std::vector<T>& b)
+    : n_(a.order), shares_(column_norms(Join::maximum, x, n_)) {
+  for (const double size : shares_) size_ = size > 0 ? std::min(size_, size) : size_;
+  for (double& share : shares_) share = share > 0 ? size_ / share : 0;
+  const Equilibration by_x{std::vector<double>(n_, 1), joined_columns(x)};
+  sums_ = a.row_norms(Join::sum, Op::none, &by_x);
+  const std::vector<double> of_b = joined_columns(b);
+  for (Index i = 0; i < n_; ++i) sums_[i] += of_b[i] + 4 * std::numeric_limits<Real<T>>::min();
+}
+
+template <class T>
+std::vector<double> RowTerms<T>::joined_columns(const std::vector<T>& vectors) const {
+  std::vector<double> largest(n_);
+  for (Index k = 0; k < std::ssize(vectors); ++k)
+    largest[k % n_] = std::max(largest[k % n_], shares_[k / n_] * std::abs(vectors[k]));
+  return largest;
+}
+
+template <class T>
+double RowTerms<T>::backward_error(const std::vector<T>& r) const {
+  return worst_ratio(joined_columns(r), sums_);
+}
+
+template <class T>
+ErrorBound error_bound(const ScaledMatrix<T>& a, const std::vector<T>& x, const std::vector<T>& r,
+                       const std::vector<T>& b, double rounding) {
+  const Index n = a.given().order;
+  const std::vector<double> of_b = column_norms(Join::maximum, b, n);
+  const std::vector<double> of_x = column_norms(Join::maximum, x, n);
+  for (std::size_t j = 0; j < of_x.size(); ++j) {
+    if (of_x[j] == 0 && of_b[j] > 0) return {scaled_inverse(a), HUGE_VAL};
+  }
+  const RowTerms<T> terms(a.given(), x, b);
+  if (std::isinf(terms.size_of_x())) return {scaled_inverse(a), 0};
+  std::vector<double> errors = terms.joined_columns(r);
+  for (Index i = 0; i < n; ++i) errors[i] = 2 * errors[i] / rounding + terms.sums()[i];
+  return {{std::move(errors), !a.given().hermitian, std::vector<double>(n, 1 / terms.size_of_x())}, rounding};
+}
+
+template <class T>
+double refine_and_measure(const ScaledMatrix<T>& a, const HostResidual<T>& wide_residual,
+                          const HostSolve<T>& solve, const std::vector<T>& b, std::vector<T>& x,
+                          double rounding) {
+  constexpr int most_steps = 60;
+  // The steps that are not taken, and the luck of the last one.
+  constexpr double margin = 4;
+  const Index n = a.given().order;
+  std::vector<double> before(x.size() / n, HUGE_VAL);
+  double change = 0;
+  bool gains = true;
+  for (int steps = 0; gains && steps < most_steps; ++steps) {
+    std::vector<T> step = wide_residual(x, b);
+    drop_rounding_errors(step, b, rounding);
+    solve(step, Op::none);
+    std::ranges::transform(x, step, x.begin(), std::plus{});
+    const std::vector<double> of_step = column_norms(Join::maximum, step, n);
+    const std::vector<double> of_x = column_norms(Join::maximum, x, n);
+    gains = false;
+    for (std::size_t j = 0; j < of_x.size(); ++j)
+      gains = gains ||
+              (of_step[j] > std::numeric_limits<double>::epsilon() * of_x[j] && of_step[j] < before[j] / 2);
+    change = worst_ratio(of_step, of_x);
+    before = of_step;
+  }
+  // A solve in single precision loses the rows that are too small for its range, and so takes no step there.
+  if (!(a.backward_errors(x, wide_residual(x, b), b).by_rows <= 100 * largest_backward_error))
+    return HUGE_VAL;
+  const ErrorBound rest = error_bound(a, x, {}, b, rounding);
+  return margin * change + rest.factor * estimate_norms({rest.inverse}, solve)[0];
+}
+
+template <class T>
+double error_against(const std::vector<T>& x, std::vector<T> right, Index n) {
+  const std::vector<double> sizes = column_norms(Join::maximum, right, n);
+  std::ranges::transform(x, right, right.begin(), std::minus{});
+  return worst_ratio(column_norms(Join::maximum, right, n), sizes);
+}
+
+int digits_for(double error) {
+  return error < 1 ? static_cast<int>(-std::log10(std::max(error, std::numeric_limits<double>::epsilon())))
+                   : 0;
+}
+
+#define TEGULA_INSTANTIATE(T)                                                                             \
+  template ErrorBound error_bound(const ScaledMatrix<T>&, const std::vector<T>&, const std::vector<T>&,   \
+                                  const std::vector<T>&, double);                                         \
+  template double refine_and_measure(const ScaledMatrix<T>&, const HostResidual<T>&, const HostSolve<T>&, \
+                                     const std::vector<T>&, std::vector<T>&, double);                     \
+  template class RowTerms<T>;                                                                             \
+  template double error_against(const std::vector<T>&, std::vector<T>, Index);
+TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
+
+}  // namespace tegula::detail

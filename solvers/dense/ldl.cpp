@@ -1,0 +1,67 @@
+#include "tegula/ldl.hpp"
+
+#include "codelets/operations/entrywise.hpp"
+#include "solvers/dense/cholesky_elimination.hpp"
+#include "solvers/dense/factor_tiles.hpp"
+#include "solvers/operations/substitution.hpp"
+
+namespace tegula {
+
+using namespace detail;
+
+namespace {
+
+template <class T>
+void divide_by_pivots(const Tiles<T>& d, const Tiles<T>& b) {
+  Flow flow(*b.context(), "solve");
+  for (const TileIndex k : b.tile_rows()) {
+    for (const TileIndex j : b.tile_columns()) flow.submit(divide_by_diagonal<T>, d(k, k), b(k, j));
+    flow.release(d(k, k));
+  }
+}
+
+template <class T>
+auto ldl_of_tiles(const TileMatrix<T>& a, Op mirror) {
+  if (mirror == Op::none)
+    throw InvalidInput("LDL needs a matrix that Op::adjoint or Op::transpose leaves as it is");
+  if (is_complex<T> && mirror == Op::transpose && is_hermitian(a.structure()))
+    throw InvalidInput("a complex symmetric matrix needs the structure general");
+  return [mirror](const Tiles<T>& tiles) {
+    return Internals::make<Ldl<T>>(tiles, factor_lower_indefinite(tiles.lower(), orientation_of<T>(mirror)),
+                                   mirror);
+  };
+}
+
+}  // namespace
+
+template <Scalar T>
+Ldl<T>::Ldl(const Tiles<T>& factor, Future<Determinant> determinant, Op mirror)
+    : Factorization<T>(
+          as_matrix(factor), std::move(determinant),
+          [mirror = orientation_of<T>(mirror)](const Tiles<T>& triangle, Orientation op, const Tiles<T>& b) {
+            const Tiles<T> l = triangle.lower();
+            solve_mirrored(mirror, op, b, [&] {
+              substitute(l, b, DiagonalOf::ones);
+              divide_by_pivots(l, b);
+              substitute(l.seen(mirror), b, DiagonalOf::ones);
+            });
+          }) {}
+
+template <Scalar T>
+Ldl<T> ldl(TileMatrix<T>&& a, Op mirror) {
+  return factor_in_place(std::move(a), triangle_of(a), ldl_of_tiles(a, mirror));
+}
+
+template <Scalar T>
+Ldl<T> ldl(const TileMatrix<T>& a, Op mirror) {
+  return factor_a_copy(triangle_of(a), ldl_of_tiles(a, mirror));
+}
+
+#define TEGULA_INSTANTIATE(T)               \
+  template class Ldl<T>;                    \
+  template Ldl<T> ldl(TileMatrix<T>&&, Op); \
+  template Ldl<T> ldl(const TileMatrix<T>&, Op);
+TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
+
+}  // namespace tegula

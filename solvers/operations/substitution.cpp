@@ -1,0 +1,128 @@
+#include "solvers/operations/substitution.hpp"
+
+#include "codelets/operations/entrywise.hpp"
+#include "core/runtime/context.hpp"
+#include "solvers/operations/update.hpp"
+
+namespace tegula::detail {
+namespace {
+
+// With one column, a task for each tile costs more than its work on a GPU, or if it is tiny. So one task
+// takes the triangle of several columns of tiles, if those are in one place and leave room for others.
+template <class T>
+Index columns_in_a_task(const Tiles<T>& a, const Tiles<T>& b) {
+  constexpr Index most = 16;
+  constexpr double part_of_memory = 1.0 / 8;
+  const std::vector<MemoryNode>& gpus = a.context()->workers().gpu_memories();
+  const auto side = static_cast<double>(a.rows().largest_size());
+  if (b.columns().entries() != 1 || !b.orientation().as_stored() || a.orientation().conjugates_only() ||
+      a.context()->communicator().size() > 1 || gpus.size() > 1)
+    return 1;
+  const bool on_cores = gpus.empty() || side <= longest_side_for_cores;
+  if (on_cores && side > longest_tiny_side) return 1;
+  const double memory = on_cores ? a.context()->budget().bytes_at_start()
+                                 : static_cast<double>(a.context()->common().gpu_bytes);
+  const double tiles =
+      std::min(part_of_memory * memory, a.context()->common().task_bytes / 2) / (side * side * sizeof(T) + 1);
+  return std::clamp<Index>(static_cast<Index>(std::sqrt(2 * tiles)) - 1, 1, most);
+}
+
+template <class T>
+std::span<const TileIndex> solved_later(const Tiles<T>& a, TileIndex k) {
+  return a.structure() == Structure::lower_triangular ? a.below(k) : a.above(k);
+}
+
+// Where a row stands among neighbouring columns; beyond them if it is not one of them.
+int place_in(std::span<const TileIndex> columns, TileIndex row) {
+  return static_cast<int>(std::abs(number(row) - number(columns.front())));
+}
+
+template <class T>
+void solve_for(Flow& flow, const Tiles<T>& a, const Tiles<T>& b, std::span<const TileIndex> columns,
+               Sweeps sweeps, DiagonalOf diagonal) {
+  const Triangular triangle{*stored_triangle(a.structure()), diagonal == DiagonalOf::ones};
+  if (const TileIndex k = columns.front(); columns.size() == 1) {
+    for (const TileIndex j : b.tile_columns()) flow.submit(trsm<T>, Side::left, triangle, a(k, k), b(k, j));
+    return;
+  }
+  Places places;
+  std::vector<TileRef<T>> tiles;
+  std::vector<TileRef<T>> sides;
+  for (const TileIndex k : columns) {
+    const auto add = [&](TileIndex i) {
+      if (place_in(columns, i) >= std::ssize(columns)) return;
+      places.emplace_back(place_in(columns, i), place_in(columns, k));
+      tiles.push_back(a(i, k));
+    };
+    add(k);
+    std::ranges::for_each(solved_later(a, k), add);
+    sides.push_back(b(k, {}));
+  }
+  flow.submit(trsv<T>, sweeps, triangle, places, tiles, sides);
+}
+
+}  // namespace
+
+template <class T>
+void substitute(const Tiles<T>& a, const Tiles<T>& b, DiagonalOf diagonal) {
+  const bool forwards = a.structure() == Structure::lower_triangular;
+  std::vector<TileIndex> order(a.tile_columns().begin(), a.tile_columns().end());
+  if (!forwards) std::ranges::reverse(order);
+  const Index width = columns_in_a_task(a, b);
+
+  // The sooner a tile of b is solved for, the sooner it needs its updates.
+  Flow flow(*a.context(), forwards ? "forward solve" : "backward solve", [&](Index step, TilePosition tile) {
+    const Index distance = number(tile.row) + number(tile.column);
+    const TileIndex row = b.orientation()(tile.row, tile.column).first;
+    return Priority{-step + (forwards ? -distance : distance), place_in(order, row) <= (step + 1) * width};
+  });
+  for (Index first = 0; first < std::ssize(order); first += width) {
+    flow.next_step();
+    const auto columns = std::span(order).subspan(first, std::min(width, std::ssize(order) - first));
+    solve_for(flow, a, b, columns, Sweeps::one, diagonal);
+    for (const TileIndex k : columns) {
+      for (const TileIndex i : solved_later(a, k)) {
+        if (place_in(columns, i) < std::ssize(columns)) continue;
+        for (const TileIndex j : b.tile_columns()) submit_product<T>(flow, -1, a(i, k), b(k, j), 1, b(i, j));
+      }
+      for (const TileIndex i : a.column(k)) flow.release(a(i, k));
+      for (const TileIndex j : b.tile_columns()) flow.set_aside(b(k, j));
+    }
+  }
+}
+
+template <class T>
+void substitute_twice(const Tiles<T>& l, const Tiles<T>& b) {
+  if (const Index count = l.columns().count(); count < 2 || count > columns_in_a_task(l, b)) {
+    substitute(l, b);
+    return substitute(l.adjoint(), b);
+  }
+  // Handing the tiles to a second task would take a tenth as long as its work.
+  Flow flow(*l.context(), "solve");
+  solve_for(flow, l, b, l.tile_columns(), Sweeps::there_and_back, DiagonalOf::stored);
+}
+
+template <class T>
+void solve_mirrored(Orientation mirror, Orientation op, const Tiles<T>& b,
+                    const std::function<void()>& solve) {
+  if (op.as_stored() || op.then(mirror).as_stored()) return solve();
+  // op(A) is the conjugate of A, for which BLAS has no code.
+  const auto conjugate_b = [&] {
+    Flow flow(*b.context(), "solve");
+    for (const TileIndex j : b.tile_columns()) {
+      for (const TileIndex i : b.tile_rows()) flow.submit(conjugate_tile<T>, b(i, j));
+    }
+  };
+  conjugate_b();
+  solve();
+  conjugate_b();
+}
+
+#define TEGULA_INSTANTIATE(T)                                                                            \
+  template void solve_mirrored(Orientation, Orientation, const Tiles<T>&, const std::function<void()>&); \
+  template void substitute(const Tiles<T>&, const Tiles<T>&, DiagonalOf);                                \
+  template void substitute_twice(const Tiles<T>&, const Tiles<T>&);
+TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
+
+}  // namespace tegula::detail

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <vector>
+
+#include "solvers/checked/backward_error.hpp"
+#include "solvers/iterative/krylov.hpp"
+#include "solvers/precision/single_factor.hpp"
+#include "tegula/future.hpp"
+
+namespace tegula::detail {
+
+/// The backward error at which refinement stops: min(√n u, 1e-14), but at least 4 u.
+double refinement_tolerance(Index n);
+
+/// Whether the errors so far, one for each step, fall fast enough to reach the tolerance in `budget` more.
+bool is_promising(const std::vector<double>& errors, double tolerance, double budget);
+
+/// The norms that backward errors are relative to. All but the constructor wait the first time.
+template <class T>
+class MatrixNorms {
+ public:
+  MatrixNorms(Tiles<T> a, Scaling<T> scaling);
+
+  [[nodiscard]] const Tiles<T>& matrix() const { return a_; }
+  [[nodiscard]] const Scaling<T>& scaling() const { return scaling_; }
+  /// ‖A‖∞
+  double given();
+  /// A column that equilibrates the rows, or null if they count alike.
+  const Tiles<T>* row_weights();
+  /// Whether C's weights range over more than a factor of 1000.
+  bool has_uneven_columns();
+  /// At most ‖R A C‖∞, and that itself after `measure_scaled`, which takes a pass over A.
+  double scaled();
+  void measure_scaled();
+
+ private:
+  Tiles<T> a_;
+  Scaling<T> scaling_;
+  Future<std::vector<double>> pending_sums_;
+  /// The largest entries of R⁻¹ and C⁻¹.
+  Tiles<T> largest_of_rows_;
+  Tiles<T> largest_of_columns_;
+  Tiles<T> largest_in_c_;
+  std::optional<double> given_;
+  std::optional<Tiles<T>> row_weights_;
+  std::optional<double> scaled_;
+  bool is_measured_ = false;
+};
+
+/// One solve with A, in the cuts of A's rows. It is scaled so that R b has a largest entry of 1 in each
+/// column, which keeps all residuals and inner products in range.
+template <class T>
+class Refiner {
+ public:
+  using Method = std::function<Stepper<T>(const Iteration<T>&, const Scaling<T>&)>;
+
+  Refiner(MatrixNorms<T>& norms, Tiles<T> b);
+
+  [[nodiscard]] bool has_finite_sides();
+  /// Takes what `solve` makes of the right-hand side for the answer, unchecked.
+  void solve_by(const Operator<T>& solve);
+  /// Steps on from the answer so far, or from zero, while that promises to end within `budget` more steps.
+  /// Says whether the answer is good.
+  bool refine(const Method& method, const Operator<T>& precondition, double budget);
+  /// Waits for the answer's true backward errors, and gives the worst. Throws if they are beyond double
+  /// precision's range.
+  double check();
+
+  [[nodiscard]] const Tiles<T>& answer() const { return x_; }
+  [[nodiscard]] const BackwardErrors& errors() const { return errors_; }
+  /// Whether it stopped at a direction in which A is negative.
+  [[nodiscard]] bool indefinite() const { return indefinite_; }
+  [[nodiscard]] int steps() const { return steps_; }
+
+ private:
+  /// Submits the norms of the scaled x and r, from which the result gives the backward errors.
+  std::function<BackwardErrors()> measure_errors(bool as_given);
+  bool converges(const Stepper<T>& step, double tolerance, double budget);
+
+  MatrixNorms<T>& norms_;
+  const Tiles<T>& a_ = norms_.matrix();
+  const Scaling<T>& scaling_ = norms_.scaling();
+  Tiles<T> b_;
+  Tiles<T> x_ = b_.alike();
+  Tiles<T> scaled_x_ = b_.alike();
+  Tiles<T> scaled_r_ = b_.alike();
+  Tiles<T> scales_;
+  Tiles<T> b_norms_;
+  BackwardErrors errors_;
+  int steps_ = 0;
+  bool indefinite_ = false;
+};
+
+/// Whether the method solves for a random right-hand side within the budget, and with an answer of moderate
+/// size. For a matrix that is singular to working precision it does not, though it may for the user's.
+template <class T>
+bool solves_at_random(MatrixNorms<T>& norms, const typename Refiner<T>::Method& method,
+                      const Operator<T>& precondition, const Tiles<T>& column, double budget);
+
+}  // namespace tegula::detail

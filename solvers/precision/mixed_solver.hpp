@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+
+#include "solvers/checked/scaled_matrix.hpp"
+#include "solvers/precision/krylov_refinement.hpp"
+#include "tegula/mixed.hpp"
+
+namespace tegula::detail {
+
+/// Rough updates pay only where GPUs do them all.
+Updates updates_for(const Context& context, const Partition& cuts);
+
+/// Who finds out that a matrix is singular, or that its scaling hides an error. Either way a matrix that may
+/// be singular gets the factor in double.
+enum class Judge { solver, caller };
+
+/// What stands behind a MixedFactorization: it tries factors, from the fastest to the surest.
+template <class T>
+class MixedSolver {
+ public:
+  MixedSolver(TileMatrix<T>&& a, Definite definite, std::optional<Updates> updates = std::nullopt,
+              Judge judge = Judge::solver);
+
+  Refinement solve(TileMatrix<T>& b, Op op = Op::none);
+  [[nodiscard]] const TileMatrix<T>& matrix() const { return matrix_; }
+  [[nodiscard]] const Factorization<T>* fallback() const { return exact_ ? &*exact_ : nullptr; }
+
+ private:
+  void retry(Index bad_row);
+  void give_up(Fallback cause);
+  MatrixNorms<T>& norms_of(Op op);
+  /// If it fails, it moves on to the next factor.
+  bool solve_by_single(Refiner<T>& refiner, Op op);
+  void solve_by_double(Refiner<T>& refiner, Op op);
+  Refinement solve_as_cut(const Tiles<T>& b, Op op);
+  /// To the backward errors in norms.
+  Refinement solve_in_tiles(TileMatrix<T>& b, Op op);
+  ScaledMatrix<T> scaled_matrix(Op op);
+
+  Definite definite_;
+  Judge judge_;
+  Tiles<T> a_;
+  TileMatrix<T> matrix_;
+  Updates updates_;
+  Scaling<T> scaling_;
+  std::optional<SingleFactor<T>> single_;
+  /// For each Op, once it is needed.
+  std::map<Op, MatrixNorms<T>> norms_;
+  /// Whether the factor in use has yet to show that A is nonsingular.
+  bool is_in_doubt_ = true;
+  std::optional<Factorization<T>> exact_;
+  int retries_ = 0;
+  double shift_ = 0;
+  Fallback cause_ = Fallback::none;
+};
+
+}  // namespace tegula::detail

@@ -1,0 +1,101 @@
+#include "solvers/precision/single_factor.hpp"
+
+#include "codelets/precision/conversion.hpp"
+#include "solvers/dense/cholesky_elimination.hpp"
+#include "solvers/dense/factor_tiles.hpp"
+#include "solvers/iterative/vectors.hpp"
+#include "tegula/cholesky.hpp"
+
+namespace tegula::detail {
+namespace {
+
+template <class T>
+ColumnFiller converting(const Tiles<T>& a, const Tiles<T>& weights, double shift,
+                        const Tiles<Single<T>>& to) {
+  return [&a, &weights, shift, &to](Flow& flow, TileIndex j) {
+    for (const TileIndex i : to.column(j)) {
+      flow.submit(convert<T, Single<T>>, weights(i, {}), a(i, j), weights(j, {}),
+                  i == j ? std::optional(shift) : std::nullopt, to(i, j));
+      flow.release(a(i, j));
+    }
+  };
+}
+
+// In a covariance matrix the first columns account for most of all entries, which shows in how fast the
+// pivots fall. Their rounding errors would swamp the little that they leave, so they are not to be rough.
+template <class T>
+TileIndex first_rough_column(const Tiles<T>& a, const Tiles<T>& weights, double shift) {
+  constexpr double least_typical_pivot = 1.0 / 3;
+  if (a.rows().count() < 2) return {};
+  const int size = a.rows().size({});
+  const Partition whole = Partition::uniform(size, size);
+  const auto corner =
+      Tiles<Single<T>>::zeros(a.context(), {whole, whole, Pattern::dense(1, 1), all_on(a({}, {}).owner())},
+                              Structure::lower_triangular);
+  try {
+    const double logarithms =
+        factor_lower(corner, std::nullopt, converting(a, weights, shift, corner)).get().logarithm;
+    return TileIndex{logarithms < size * std::log(least_typical_pivot) ? 1 : 0};
+  } catch (const NotPositiveDefinite&) {
+    // The whole will fail there too, and name the row.
+    return {};
+  }
+}
+
+template <class T>
+Factorization<Single<T>> factor_in_single(const Tiles<T>& a, Definite definite, const Scaling<T>& scaling,
+                                          Updates updates, double shift) {
+  if (definite == Definite::no)
+    return lu_of_tiles(copy_for_lu<Single<T>>(a, Pivoting::partial, &scaling), Pivoting::partial, updates);
+  const auto l = a.template stored_as_seen<Single<T>>().as(Structure::lower_triangular);
+  const auto rough_from =
+      updates == Updates::rough ? std::optional(first_rough_column(a, scaling.rows, shift)) : std::nullopt;
+  return Internals::make<Cholesky<Single<T>>>(
+      l, factor_lower(l, rough_from, converting(a, scaling.rows, shift, l)));
+}
+
+}  // namespace
+
+template <class T>
+Tiles<T> part_to_factor(const TileMatrix<T>& a, Definite definite) {
+  require_square(a.rows(), a.columns());
+  return definite == Definite::yes ? triangle_of(a).lower().as(Structure::hermitian_lower) : input(a);
+}
+
+template <class T>
+Scaling<T> scaling_for(const Tiles<T>& a, Definite definite) {
+  return definite == Definite::yes ? Scaling<T>(a) : Scaling<T>(a, equilibration(as_matrix(a)));
+}
+
+template <class T>
+SingleFactor<T>::SingleFactor(const Tiles<T>& a, Definite definite, const Scaling<T>& scaling,
+                              Updates updates, double shift)
+    : scaling_(scaling), factor_(factor_in_single(a, definite, scaling, updates, shift)) {}
+
+template <class T>
+bool SingleFactor<T>::has_bad_pivot() const {
+  try {
+    return factor_.sign().get() == Single<T>{};
+  } catch (const NumericalFailure&) {
+    return true;
+  }
+}
+
+template <class T>
+void SingleFactor<T>::apply(const Tiles<T>& r, const Tiles<T>& z, Op op) {
+  if (!sides_ || sides_->columns() != r.columns()) sides_ = r.template alike<Single<T>>();
+  const Scaling<T> weights = scaling_.seen(orientation_of<T>(op));
+  TileMatrix<Single<T>> sides = as_matrix(*sides_);
+  combine<T>({1}, r, {0}, *sides_, &weights.rows);
+  factor_.solve(sides, op);
+  combine<T>({1}, *sides_, {0}, z, &weights.columns);
+}
+
+#define TEGULA_INSTANTIATE(T)                                       \
+  template Tiles<T> part_to_factor(const TileMatrix<T>&, Definite); \
+  template Scaling<T> scaling_for(const Tiles<T>&, Definite);       \
+  template class SingleFactor<T>;
+TEGULA_FOR_EACH_DOUBLE(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
+
+}  // namespace tegula::detail

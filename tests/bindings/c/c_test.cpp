@@ -1,0 +1,118 @@
+#include "core/base/scalar.hpp"
+#include "tegula/tegula.h"
+#include "tests/support/catch.hpp"
+#include "tests/support/hardware.hpp"
+#include "tests/support/structured.hpp"
+
+namespace tegula::test {
+namespace {
+
+std::shared_ptr<tegula_runtime> runtime_for_c() {
+  stop_shared_runtime();
+  tegula_runtime* runtime = nullptr;
+  REQUIRE(tegula_start(*test_options().cpus, *test_options().gpus, TEGULA_AUTOMATIC, &runtime) ==
+          TEGULA_SUCCESS);
+  return {runtime, tegula_stop};
+}
+
+template <class T>
+void check_c_factor(tegula_factor* factor, const Dense& a) {
+  const Index n = a.rows();
+  const Dense inverse = inverse_of(a);
+  std::vector<T> expected(n);
+  for (Index i = 0; i < n; ++i) expected[i] = rounded<T>(inverse(i, i));
+  std::vector<T> diagonal(n);
+  CHECK(tegula_inverse_diagonal(factor, diagonal.data()) == TEGULA_SUCCESS);
+  CHECK(distance(diagonal, expected) <= error_bound<T>);
+
+  const Dense b = random_matrix(n, 2, complex_type<T>, 3);
+  std::vector<T> x = array_of<T>(b, n + 1);
+  CHECK(tegula_solve(factor, 2, x.data(), n + 1) == TEGULA_SUCCESS);
+  CHECK(backward_error_of(a, dense_of(x, n, 2, n + 1), b) <= error_bound<T>);
+
+  double logarithm = 0;
+  T sign{};
+  CHECK(tegula_log_determinant(factor, &logarithm, &sign) == TEGULA_SUCCESS);
+  CHECK(std::abs(logarithm / log_determinant_of(a) - 1) <= error_bound<T>);
+  CHECK(std::abs(sign - T{1}) <= error_bound<T>);
+  tegula_free(factor);
+}
+
+template <class T>
+void check_c_forms(tegula_runtime* runtime) {
+  constexpr Index n = 37;
+  const int type = detail::pick<T>(TEGULA_FLOAT, TEGULA_DOUBLE, TEGULA_COMPLEX_FLOAT, TEGULA_COMPLEX_DOUBLE);
+  const Dense a = shaped(n, band_shape(4), complex_type<T>, 1);
+  const Dense scattered = shuffled(a, 2);
+  for (const auto& [code, structure] : {std::pair{TEGULA_GENERAL, Structure::general},
+                                        {TEGULA_HERMITIAN_LOWER, Structure::hermitian_lower},
+                                        {TEGULA_HERMITIAN_UPPER, Structure::hermitian_upper}}) {
+    tegula_factor* factor = nullptr;
+    REQUIRE(tegula_factor_dense(runtime, type, code, n, array_of<T>(a, n + 2, structure).data(), n + 2,
+                                &factor) == 0);
+    check_c_factor<T>(factor, a);
+
+    std::vector<T> band =
+        band_of<T>(a, 4, 10, code == TEGULA_GENERAL ? Structure::hermitian_upper : structure, {});
+    for (Index j = 0; code == TEGULA_GENERAL && j < n; ++j) {
+      for (Index i = j; i < std::min(n, j + 5); ++i) band[4 + i - j + j * 10] = rounded<T>(a(i, j));
+    }
+    REQUIRE(tegula_factor_band(runtime, type, code, n, 4, band.data(), 10, &factor) == 0);
+    band = {};
+    check_c_factor<T>(factor, a);
+
+    const Coordinates places(scattered, structure);
+    const std::vector<std::int32_t> rows(places.rows.begin(), places.rows.end());
+    std::vector<std::int32_t> pointers;
+    for (Index j = 0; j <= n; ++j)
+      pointers.push_back(std::ranges::lower_bound(places.columns, j) - places.columns.begin());
+    REQUIRE(tegula_factor_sparse(runtime, type, code, TEGULA_COMPRESSED_COLUMNS, n, std::ssize(rows),
+                                 rows.data(), pointers.data(), 0, places.values_in<T>(scattered).data(),
+                                 &factor) == 0);
+    check_c_factor<T>(factor, scattered);
+  }
+}
+
+}  // namespace
+
+TEST_CASE("the C interface solves each form in each type") {
+  const auto runtime = runtime_for_c();
+  check_c_forms<float>(runtime.get());
+  check_c_forms<double>(runtime.get());
+  check_c_forms<ComplexFloat>(runtime.get());
+  check_c_forms<ComplexDouble>(runtime.get());
+}
+
+TEST_CASE("the C interface gives a status and a message for each failure") {
+  const auto runtime = runtime_for_c();
+  const auto check = [](int status, int expected, const char* cause) {
+    CHECK(status == expected);
+    CHECK_CONTAINS(tegula_message(), cause);
+  };
+  const std::array ones{1.0, 1.0, 1.0, 1.0};
+  tegula_factor* factor = nullptr;
+  const auto dense = [&](int type, int structure, Index n, Index ld) {
+    return tegula_factor_dense(runtime.get(), type, structure, n, ones.data(), ld, &factor);
+  };
+  check(dense(TEGULA_DOUBLE, TEGULA_HERMITIAN_LOWER, 2, 2), TEGULA_NUMERICAL_FAILURE, "pivot of row 2");
+  check(dense(TEGULA_DOUBLE, TEGULA_GENERAL, 2, 2), TEGULA_NUMERICAL_FAILURE, "singular");
+  check(dense(TEGULA_GENERAL, TEGULA_DOUBLE, 2, 2), TEGULA_INVALID_INPUT, "constants for a structure");
+  check(dense(0, TEGULA_GENERAL, 2, 2), TEGULA_INVALID_INPUT, "constants for a type");
+  check(dense(TEGULA_DOUBLE, TEGULA_GENERAL, 2, 1), TEGULA_INVALID_INPUT, "leading dimension");
+  check(dense(TEGULA_DOUBLE, TEGULA_GENERAL, 1 << 27, 1 << 27), TEGULA_OUT_OF_RESOURCES, "does not fit");
+  const std::array<std::int32_t, 1> beyond{2};
+  const auto sparse = [&](const std::int32_t* rows, Index entries) {
+    return tegula_factor_sparse(runtime.get(), TEGULA_DOUBLE, TEGULA_GENERAL, TEGULA_COORDINATE, 2, entries,
+                                rows, beyond.data(), 0, ones.data(), &factor);
+  };
+  CHECK(sparse(beyond.data(), 1) == TEGULA_INVALID_INPUT);
+  check(sparse(nullptr, 1), TEGULA_INVALID_INPUT, "null pointer");
+  check(sparse(beyond.data(), -1), TEGULA_INVALID_INPUT, "-1 entries");
+  CHECK(factor == nullptr);
+  check(tegula_solve(factor, 1, nullptr, 1), TEGULA_INVALID_INPUT, "the factor is a null pointer");
+  tegula_runtime* second = runtime.get();
+  check(tegula_start(1, 0, TEGULA_LOCAL, &second), TEGULA_INVALID_INPUT, "already running");
+  CHECK(second == nullptr);
+}
+
+}  // namespace tegula::test

@@ -1,0 +1,297 @@
+#include <atomic>
+#include <random>
+
+#include "core/base/internals.hpp"
+#include "core/runtime/context.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/general.hpp"
+#include "tests/support/hardware.hpp"
+#include "tests/support/kernels.hpp"
+
+namespace tegula::test {
+namespace {
+
+constexpr KernelFormula exponential{.kernel = Kernel::exponential, .length = 0.3, .diagonal = 1e-3};
+constexpr UlvOptions small_cells{.leaf = 24, .rank = 12};
+
+template <class T>
+KernelMatrix<T> kernel_at(const Cloud& cloud, const KernelFormula& formula) {
+  return {shared_runtime(), cloud.coordinates, cloud.dimensions, formula};
+}
+
+// The residual that it reports must be the true one.
+template <class T>
+KernelConvergence check_solves(Ulv<T>& factor, const Cloud& cloud, const KernelFormula& formula,
+                               Index columns = 1, double tolerance = 1e-8) {
+  const Dense b = random_matrix(cloud.count(), columns, complex_type<T>, 5);
+  auto x = tiled<T>(shared_runtime(), b, {.tile = 150});
+  KernelConvergence outcome = factor.solve(x, {.tolerance = tolerance});
+  const double residual = kernel_residual(cloud, formula, dense_of(x), b);
+  CHECK(residual <= tolerance);
+  CHECK(std::abs(outcome.residual - residual) <= 0.01 * tolerance);
+  CHECK(outcome.checked_rows == cloud.count());
+  CHECK(std::ssize(outcome.history) == outcome.iterations + 1);
+  return outcome;
+}
+
+template <class T>
+void check_kernel(const Cloud& cloud, const KernelFormula& formula, const UlvOptions& options) {
+  const KernelMatrix<T> a = kernel_at<T>(cloud, formula);
+  const Dense expected = kernel_matrix(cloud, formula);
+  CHECK(distance(dense_of(a.dense({.tile = 130})), expected) <= 1e-14 * norm_of(expected, Norm::max));
+  Ulv<T> factor = ulv(a, options);
+  check_solves(factor, cloud, formula);
+  const double exact = lu(a.dense()).log_determinant().get();
+  CHECK(std::abs(factor.approximate_log_determinant() - exact) <= 0.02 * static_cast<double>(cloud.count()));
+}
+
+}  // namespace
+
+TEST_CASE("each kernel has its entries, and ULV solves with it", "[kernels]") {
+  const auto [formula, dimensions, admissibility] =
+      GENERATE(table<KernelFormula, int, double>({{{Kernel::laplace, 0, 0, 300}, 3, 0},
+                                                  {{Kernel::yukawa, 0.5, 0, 400}, 2, 1},
+                                                  {{Kernel::helmholtz, 0, 4, 200}, 3, 0.5},
+                                                  {exponential, 2, 0},
+                                                  {{Kernel::gaussian, 0.2, 0, 1e-2}, 2, 0},
+                                                  {{Kernel::matern32, 0.1, 0, 1e-2}, 2, 2},
+                                                  {{Kernel::matern52, 0.1, 0, 1e-3}, 1, 0}}));
+  CAPTURE(formula.kernel);
+  (formula.kernel == Kernel::helmholtz
+       ? check_kernel<ComplexDouble>
+       : check_kernel<double>)(random_cloud(301, dimensions, 1), formula,
+                               {.leaf = 40, .rank = 24, .admissibility = admissibility});
+}
+
+TEMPLATE_TEST_CASE("where the bases lose nothing, ULV is exact", "", double, ComplexDouble) {
+  // On a line, the exponential kernel has rank 1 to either side. It needs no dropping, near or far.
+  const Cloud cloud = random_cloud(101, 1, 2);
+  const double admissibility = GENERATE(0, 3);
+  Ulv<TestType> factor =
+      ulv(kernel_at<TestType>(cloud, exponential), {.leaf = 16, .admissibility = admissibility});
+  CHECK(factor.summary().factor.ranks == std::vector<Index>{2, 2, 2});
+  CHECK(std::abs(factor.approximate_log_determinant() -
+                 Eliminated(kernel_matrix(cloud, exponential)).log_determinant()) < 1e-8);
+  CHECK(check_solves(factor, cloud, exponential).iterations == 1);
+}
+
+TEST_CASE("ULV takes awkward points", "[kernels]") {
+  const std::string kind =
+      GENERATE("one", "few", "line", "clusters", "duplicates", "all alike", "indefinite");
+  CAPTURE(kind);
+  Cloud cloud = random_cloud(kind == "one" ? 1 : kind == "few" ? 7 : 203, 3, 3);
+  for (Index k = 0; k < std::ssize(cloud.coordinates); ++k) {
+    double& coordinate = cloud.coordinates[k];
+    if (kind == "line") coordinate = cloud.coordinates[k / 3 * 3];
+    if (kind == "clusters") coordinate = 1e-7 * coordinate + static_cast<double>(k / 3 % 5 * (k % 3));
+    if (kind == "duplicates") coordinate = cloud.coordinates[k % 150];
+    if (kind == "all alike") coordinate = 0.5;
+  }
+  const KernelFormula formula = kind == "indefinite" ? KernelFormula{.diagonal = 1} : exponential;
+  Ulv<double> factor = ulv(kernel_at<double>(cloud, formula), small_cells);
+  check_solves(factor, cloud, formula);
+}
+
+TEST_CASE("random points, kernels and options are solved", "[kernels]") {
+  const unsigned seed = GENERATE(range(0U, 12U));
+  CAPTURE(seed);
+  std::mt19937 random(seed);
+  const auto up_to = [&](int most) { return 1 + static_cast<int>(random() % most); };
+  const Cloud cloud = random_cloud(up_to(400), up_to(3), seed);
+  const KernelFormula formula{static_cast<Kernel>(2 + up_to(4)), 0.05 * up_to(10), 0, 0.01};
+  Ulv<double> factor = ulv(kernel_at<double>(cloud, formula),
+                           {7 + up_to(60), up_to(30), 1 + 0.1 * up_to(5), 0.7 * (up_to(3) - 1)});
+  check_solves(factor, cloud, formula, up_to(3));
+}
+
+TEST_CASE("a factor serves later right-hand sides, and compresses again only for a closer tolerance") {
+  const Cloud cloud = random_cloud(300, 2, 4);
+  Ulv<double> factor =
+      ulv(kernel_at<double>(cloud, exponential), {.leaf = 20, .rank = 16, .admissibility = 1});
+  CHECK(factor.summary().product.builds == 0);
+  check_solves(factor, cloud, exponential, 19, 1e-3);
+  check_solves(factor, cloud, exponential, 1, 1e-2);
+  const UlvSummary loose = factor.summary();
+  CHECK(loose.product.builds == 1);
+  check_solves(factor, cloud, exponential, 1, 1e-10);
+  CHECK(factor.summary().product.builds == 2);
+  CHECK(factor.summary().product.bytes > loose.product.bytes);
+  CHECK(factor.summary().factor.builds == 1);
+  auto zeros = TileMatrix<double>::zeros(shared_runtime(), 300, 2);
+  CHECK(factor.solve(zeros).iterations == 0);
+  CHECK(norm(zeros, Norm::max).get() == 0);
+}
+
+TEST_CASE("a rank that is too low is raised, and the determinant nears the exact one", "[kernels]") {
+  const Cloud cloud = random_cloud(500, 2, 5);
+  const KernelMatrix<double> a = kernel_at<double>(cloud, exponential);
+  const double exact = cholesky(a.dense({Structure::hermitian_lower})).log_determinant().get();
+  Ulv<double> factor = ulv(a, {.leaf = 32, .rank = 2, .growth = 1});
+  const double error = std::abs(factor.approximate_log_determinant() - exact);
+  check_solves(factor, cloud, exponential);
+  CHECK(factor.summary().factor.builds > 1);
+  CHECK(factor.summary().options.rank > 2);
+  CHECK(std::abs(factor.approximate_log_determinant() - exact) < error / 2);
+  CHECK(std::abs(ulv(a, {.leaf = 32, .rank = 32, .growth = 2}).approximate_log_determinant() - exact) < 1e-7);
+}
+
+TEST_CASE("the user's kernel is solved with, also where its samples mislead the compression", "[kernels]") {
+  // Few samples would find the one pair of distant points that this ties together.
+  constexpr Index n = 2500;
+  Cloud cloud{std::vector<double>(n), 1};
+  std::iota(cloud.coordinates.begin(), cloud.coordinates.end(), 0);
+  const auto entry = [](Index i, Index j) {
+    return (i + j == n && i * j == 7 * (n - 7) ? 0.3 : 0) +
+           (i == j ? 2 : 1 / static_cast<double>(1 + (i - j) * (i - j)));
+  };
+  std::atomic<bool> saw_pad = false;
+  const KernelMatrix<double> a(
+      shared_runtime(), cloud.coordinates, 1, [&](auto rows, auto columns, double* block, Index ld) {
+        saw_pad = saw_pad || std::ranges::min(rows) < 0 || std::ranges::min(columns) < 0;
+        const Index* down = rows.data();
+        for (const Index j : columns) {
+          for (Index i = 0, end = std::ssize(rows); i < end; ++i) block[i] = entry(down[i], j);
+          block += ld;
+        }
+      });
+  Ulv<double> factor = ulv(a, {.leaf = 100, .rank = 16});
+  std::vector<double> x(n, 1);
+  auto b = TileMatrix<double>::view(shared_runtime(), x.data(), n, 1, n);
+  factor.solve(b);
+  CHECK(factor.summary().product.builds > 1);
+  CHECK(!saw_pad);
+  for (const Index i : {Index{0}, Index{7}, n / 2, n - 7}) {
+    double sum = 0;
+    for (Index j = 0; j < n; ++j) sum += entry(i, j) * x[j];
+    CHECK(std::abs(sum - 1) < 1e-6);
+  }
+}
+
+TEST_CASE("a few points off the others' line are neither lost in the samples nor left out of the check",
+          "[kernels]") {
+  Cloud cloud = random_cloud(33000, 2, 12);
+  for (Index k = 3; k < cloud.count(); ++k) cloud.coordinates[2 * k + 1] = 0;
+  const KernelFormula formula{Kernel::matern32, 0.3, 0, 0.1};
+  const Dense b = random_matrix(cloud.count(), 1, false, 1);
+  auto x = tiled<double>(shared_runtime(), b, {});
+  Ulv<double> factor = ulv(kernel_at<double>(cloud, formula), {.leaf = 64, .rank = 12, .growth = 1});
+  const KernelConvergence outcome = factor.solve(x);
+  CHECK(outcome.checked_rows >= 1003);
+  CHECK(factor.summary().product.builds == 1);
+  const Dense answer = dense_of(x);
+  for (Index i = 0; i < 3; ++i) {
+    Exact r = b(i, 0);
+    for (Index j = 0; j < cloud.count(); ++j) r -= kernel_entry(cloud, formula, i, j) * answer(j, 0);
+    CHECK(std::abs(r) < 1e-6);
+  }
+}
+
+TEMPLATE_TEST_CASE("an H² product meets its tolerance, in less memory for a looser one", "[kernels]", double,
+                   ComplexDouble) {
+  // No two are so close that a few rows would outweigh those that are compared.
+  Cloud cloud = random_cloud(2100, 1, 6);
+  for (Index k = 0; k < 2100; ++k)
+    cloud.coordinates[k] = (cloud.coordinates[k] / 2 + static_cast<double>(k * 11 % 2100)) / 2100;
+  const KernelFormula formula{complex_type<TestType> ? Kernel::helmholtz : Kernel::laplace, 0, 30, 1};
+  const KernelMatrix<TestType> a = kernel_at<TestType>(cloud, formula);
+  const Dense x = random_matrix(2100, 2, complex_type<TestType>, 1);
+  const Dense old = random_matrix(2100, 2, complex_type<TestType>, 2);
+  Index bytes = 0;
+  for (const auto& [tolerance, beta] : {std::pair{1e-5, 0.0}, {1e-12, 0.5}}) {
+    const H2Matrix<TestType> compressed(a, tolerance);
+    CHECK(compressed.bytes() > std::exchange(bytes, compressed.bytes()));
+    auto y = tiled<TestType>(shared_runtime(), old, {.tile = 700});
+    multiply(2, compressed, tiled<TestType>(shared_runtime(), x, {}), beta, y);
+    CHECK(kernel_residual(cloud, formula, x, combined(0.5, dense_of(y), -beta / 2, old), 7) <= tolerance);
+  }
+}
+
+TEST_CASE("a solve that cannot reach its tolerance says how far it got, and leaves b") {
+  const Cloud cloud = random_cloud(100, 1, 7);
+  const Dense b = random_matrix(100, 1, false, 1);
+  auto x = tiled<double>(shared_runtime(), b, {});
+  Ulv<double> smooth = ulv(kernel_at<double>(cloud, {Kernel::gaussian, 0.5, 0, 1e-11}), small_cells);
+  CHECK_FAILS(NotConverged, smooth.solve(x), "too near to a singular one");
+  Ulv<double> coarse = ulv(kernel_at<double>(cloud, {.diagonal = 1}), {.leaf = 16, .rank = 2});
+  CHECK_FAILS(NotConverged, coarse.solve(x, {.max_iterations = 2}), "after 2 steps");
+  CHECK(distance(dense_of(x), b) == 0);
+  CHECK_FAILS(NumericalFailure, ulv(kernel_at<double>({{1, 2, 1}, 1}, {Kernel::exponential, 1})),
+              "rows 1 and 3 coincide");
+  CHECK_FAILS(NumericalFailure, ulv(kernel_at<double>(random_cloud(1, 1, 1), {})), "singular");
+}
+
+TEST_CASE("wrong points, kernels and options are refused") {
+  Runtime& runtime = shared_runtime();
+  Cloud cloud{{0, 1, 2, 3, 4, 5, 2, 3, -0.0, 1}, 2};
+  CHECK_FAILS(InvalidInput, kernel_at<double>(cloud, {Kernel::yukawa, 1, 0, 9}), "rows 1 and 5 coincide");
+  CHECK_FAILS(InvalidInput, kernel_at<double>(cloud, {Kernel::gaussian}), "length must be positive");
+  CHECK_FAILS(InvalidInput, kernel_at<double>(cloud, {Kernel::helmholtz, 0, 1}), "needs a complex matrix");
+  CHECK_FAILS(InvalidInput, kernel_at<double>({cloud.coordinates, 3}, exponential), "with 3 each");
+  CHECK_FAILS(InvalidInput, kernel_at<double>({cloud.coordinates, 5}, exponential), "1 to 3 coordinates");
+  CHECK_FAILS(InvalidInput, kernel_at<double>({{}, 1}, exponential), "0 coordinates");
+  CHECK_FAILS(InvalidInput, kernel_at<double>({{1, std::nan("")}, 1}, exponential), "row 2");
+  const auto by_row = [](auto rows, auto columns, double* block, Index ld) {
+    for (Index k = 0; k < std::ssize(columns); ++k) std::ranges::copy(rows, block + k * ld);
+  };
+  CHECK_FAILS(InvalidInput, KernelMatrix<double>(runtime, cloud.coordinates, 2, by_row), "mirror image");
+  if (runtime.ranks() > 1)
+    CHECK_FAILS(InvalidInput, kernel_at<double>({{1.0 * runtime.rank()}, 1}, exponential),
+                "different points");
+
+  const KernelMatrix<double> a = kernel_at<double>(cloud, exponential);
+  CHECK_FAILS(InvalidInput, ulv(a, {.leaf = 1}), "points in a leaf");
+  CHECK_FAILS(InvalidInput, ulv(a, {.admissibility = -1}), "admissibility");
+  auto b = TileMatrix<double>::generate(runtime, 5, 1,
+                                        [](Index i, Index /*j*/) { return 1 / static_cast<double>(i); });
+  auto longer = TileMatrix<double>::zeros(runtime, 6, 1);
+  CHECK_FAILS(InvalidInput, ulv(a).solve(b), "not finite");
+  CHECK_FAILS(InvalidInput, ulv(a).solve(longer), "there are 5 points");
+}
+
+TEST_CASE("an error in the user's kernel reaches the caller") {
+  const auto throwing = [](auto rows, auto columns, double* block, Index ld) {
+    if (std::ranges::find(columns, 98) != columns.end()) throw std::runtime_error("no such element");
+    for (Index k = 0; k < std::ssize(columns); ++k) std::fill_n(block + k * ld, rows.size(), 1);
+  };
+  const KernelMatrix<double> a(shared_runtime(), random_cloud(100, 2, 8).coordinates, 2, throwing);
+  CHECK_FAILS(TaskFailed, ulv(a, small_cells), "no such element");
+}
+
+TEST_CASE("under a cap on memory, a product keeps no blocks of the kernel") {
+  const Cloud cloud = random_cloud(400, 2, 11);
+  stop_shared_runtime();
+  RuntimeOptions options = test_options();
+  options.host_memory = 64 << 20U;
+  Runtime runtime(options);
+  Ulv<double> factor = ulv(KernelMatrix<double>(runtime, cloud.coordinates, 2, exponential), small_cells);
+  const Dense b = random_matrix(400, 2, false, 1);
+  auto x = tiled<double>(runtime, b, {});
+  factor.solve(x);
+  CHECK(kernel_residual(cloud, exponential, dense_of(x), b) <= 1e-8);
+  CHECK(factor.summary().product.bytes < 400 * 400 * 3);
+}
+
+TEST_CASE("ranks send each other a small part of a factor") {
+  const detail::Communicator& ranks = detail::Internals::context(shared_runtime())->communicator();
+  const Index& sent = detail::Internals::context(shared_runtime())->sent_bytes();
+  const Index before = sent;
+  const Ulv<double> factor =
+      ulv(kernel_at<double>(random_cloud(2000, 2, 9), exponential), {.leaf = 32, .rank = 12, .growth = 1});
+  CHECK((ranks.total(sent - before) > 0) == (ranks.size() > 1));
+  // The tree's first two levels hand the points, of 32 bytes each, down to the ranks.
+  CHECK(ranks.total(sent - before) < Index{2} * 2000 * 32 + factor.summary().factor.bytes / 50);
+}
+
+TEST_CASE("many points on the GPU", "[.gpu]") {
+  const Cloud cloud = random_cloud(20001, 2, 10);
+  const auto check = [&]<class T>(T /*type*/, const KernelFormula& formula, double admissibility) {
+    const Dense b = random_matrix(cloud.count(), 2, complex_type<T>, 5);
+    auto x = tiled<T>(shared_runtime(), b, {});
+    CHECK(ulv(kernel_at<T>(cloud, formula), {.admissibility = admissibility}).solve(x).iterations <= 12);
+    CHECK(kernel_residual(cloud, formula, dense_of(x), b, 200) <= 2e-8);
+  };
+  check(0.0, exponential, 0);
+  check(ComplexDouble{}, {Kernel::helmholtz, 0, 10, 2000}, 1);
+}
+
+}  // namespace tegula::test

@@ -1,0 +1,146 @@
+#include "tiles/banded/tiling.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <limits>
+
+#include "core/runtime/context.hpp"
+#include "tegula/error.hpp"
+#include "tiles/graph/dissection.hpp"
+
+namespace tegula::detail {
+namespace {
+
+constexpr Index smallest_tile = 32;
+constexpr Index largest_tile_on_cores = 768;
+constexpr Index largest_tile_on_gpus = 2560;
+// A band that is more tiles wide than this is bound by submission.
+constexpr Index most_tiles_across = 256;
+// Forecasts are rough, and the user's own order fails at the pivot that LAPACK would name, so another has to
+// be clearly better.
+constexpr double least_gain = 1.05;
+constexpr double least_seconds_saved = 5e-4;
+constexpr double least_seconds_saved_on_ranks = 5e-3;
+constexpr double penalty_for_not_fitting = 1e6;
+constexpr double never = std::numeric_limits<double>::infinity();
+
+}  // namespace
+
+TilingSearch::TilingSearch(const Context& context, Index n, const Layout& layout, Ordering wanted)
+    : context_(context), layout_(layout), wanted_(wanted) {
+  check_layout(context, n, n, layout);
+  if (stored_triangle(layout.structure) && !is_hermitian(layout.structure))
+    throw InvalidInput(
+        "a band, block or sparse matrix needs the structure general, hermitian_lower or hermitian_upper");
+  const double ranks = context.communicator().size();
+  hardware_ = {ranks * static_cast<double>(context.common().cpus),
+               ranks * static_cast<double>(context.common().gpus), ranks};
+  // The diagonal tiles, before any work that grows with n.
+  const auto rows = static_cast<double>(n);
+  const auto tile =
+      static_cast<double>(layout.tile > 0 ? std::min(layout.tile, std::max<Index>(n, 1)) : smallest_tile);
+  context.budget().require_room(bytes_on_a_rank({.entries = rows * tile, .tiles = rows / tile}));
+  if (n > std::numeric_limits<Vertex>::max()) {
+    throw InvalidInput(fmt::format("a band, block or sparse matrix can have at most {} rows, not {}",
+                                   std::numeric_limits<Vertex>::max(), n));
+  }
+}
+
+double TilingSearch::best_seconds() const { return best_ ? best_->score : never; }
+
+std::vector<Index> TilingSearch::tile_sizes(Index half_bandwidth) const {
+  if (layout_.tile > 0) return {layout_.tile};
+  const bool with_gpus = hardware_.gpus > 0;
+  // Pivoting widens the band.
+  const Index panel_rows = layout_.structure == Structure::general ? 2 * half_bandwidth : 0;
+  const Index largest = std::min(with_gpus ? largest_tile_on_gpus : largest_tile_on_cores,
+                                 largest_tile_within_caps(context_.common(), panel_rows));
+  // Tiny tiles would shut the GPU out of a band that is wide enough for it.
+  const Index least = std::min(
+      largest, with_gpus && half_bandwidth > longest_tiny_side ? longest_tiny_side + 1 : smallest_tile);
+  std::vector<Index> sizes;
+  for (Index size = largest; size >= std::clamp(half_bandwidth / most_tiles_across, least, largest);
+       size -= size > longest_side_for_cores ? 64 : 16) {
+    sizes.push_back(size);
+  }
+  return sizes;
+}
+
+void TilingSearch::offer(Ordering ordering, const std::shared_ptr<const Order>& order,
+                         const Cutting& cutting) {
+  consider({ordering, order, cutting, {}, {}});
+}
+
+void TilingSearch::offer_band(Ordering ordering, const std::shared_ptr<const Order>& order,
+                              const Cutting& cutting) {
+  if (wanted_ != Ordering::both_ends && wanted_ != Ordering::dissection) offer(ordering, order, cutting);
+  if (wants(Ordering::both_ends)) offer_runs(Ordering::both_ends, order, cutting, 2, 1);
+  const int ranks = context_.communicator().size();
+  // The forecast does not know what pivoting would add.
+  if (wanted_ != Ordering::dissection &&
+      (wanted_ != Ordering::automatic || ranks == 1 || !is_hermitian(layout_.structure)))
+    return;
+  // From equal paths to equal flops.
+  for (int outer_length = 1; outer_length <= (ranks > 2 ? 4 : 1); outer_length *= 2)
+    offer_runs(Ordering::dissection, order, cutting, std::max(2, ranks), outer_length);
+}
+
+void TilingSearch::offer_runs(Ordering ordering, const std::shared_ptr<const Order>& order,
+                              const Cutting& cutting, int runs, double outer_length) {
+  auto [tile_order, owners] = dissect(cutting.tiles, cutting.arrow_tiles, runs, outer_length);
+  if (ordering != Ordering::dissection || hardware_.ranks == 1 || layout_.owner || layout_.grid.rows > 0)
+    owners.clear();
+  std::vector<Index> starts{0};
+  for (const Vertex tile : tile_order) starts.push_back(starts.back() + cutting.cuts.size(TileIndex{tile}));
+  Graph tiles = cutting.tiles.quotient(tile_order, Partition::uniform(cutting.tiles.size(), 1));
+  consider({ordering,
+            order,
+            {Partition(std::move(starts)), std::move(tiles)},
+            std::move(tile_order),
+            cutting.cuts.starts(),
+            std::move(owners)});
+}
+
+void TilingSearch::consider(Candidate candidate) {
+  candidate.forecast =
+      forecast(candidate.cutting.tiles, candidate.cutting.cuts, candidate.runs, hardware_, best_seconds());
+  candidate.score = candidate.forecast.seconds;
+  if (candidate.ordering != Ordering::natural)
+    candidate.score = candidate.score * least_gain +
+                      (hardware_.ranks > 1 ? least_seconds_saved_on_ranks : least_seconds_saved);
+  if (bytes_on_a_rank(candidate.forecast) > context_.budget().bytes_at_start())
+    candidate.score *= penalty_for_not_fitting;
+  if (!best_ || candidate.score < best_->score) best_ = std::move(candidate);
+}
+
+double TilingSearch::bytes_on_a_rank(const Forecast& forecast) const {
+  const double triangles = layout_.structure == Structure::general ? 2 : 1;
+  return triangles * forecast.imbalance *
+         (forecast.entries * sizeof(double) + forecast.tiles * bytes_per_tile) / hardware_.ranks;
+}
+
+Tiling TilingSearch::best() const {
+  const auto& [ordering, order, cutting, tile_order, first_starts, runs, cost, score] = *best_;
+  if (!std::isfinite(score) ||
+      cost.tiles * bytes_per_tile / hardware_.ranks > context_.budget().bytes_at_start()) {
+    context_.budget().require_room(bytes_on_a_rank(cost));
+    throw OutOfResources("the factor has too many tiles; choose a larger tile size");
+  }
+  Order rows = tile_order.empty() && order ? *order : Order{};
+  for (const Vertex tile : tile_order) {
+    for (Index place = first_starts[tile]; place < first_starts[tile + 1]; ++place)
+      rows.push_back(order ? (*order)[place] : static_cast<Vertex>(place));
+  }
+  const Partition cuts(cutting.cuts.starts(), std::move(rows));
+  Pattern pattern = closed_pattern(cutting.tiles);
+  if (layout_.structure == Structure::hermitian_upper) pattern = pattern.transposed();
+  if (layout_.structure == Structure::general) pattern = pattern.symmetric();
+  const int ranks = context_.communicator().size();
+  return {{cuts, cuts, std::move(pattern),
+           runs.empty() ? distribution_of(layout_, ranks) : by_runs(runs, ranks), !runs.empty()},
+          ordering,
+          cost};
+}
+
+}  // namespace tegula::detail

@@ -1,0 +1,160 @@
+#include "tiles/sparse/entry_map.hpp"
+
+#include <fmt/format.h>
+
+#include "core/base/pointer_range.hpp"
+#include "tegula/error.hpp"
+
+namespace tegula::detail {
+namespace {
+
+void check_indices(const Indices& indices, Index size, Index base, std::string_view what) {
+  for (Index k = 0; k < indices.size(); ++k) {
+    if (indices[k] >= base && indices[k] - base < size) continue;
+    throw InvalidInput(fmt::format("the {} index of entry {} is {}, but must be from {} to {}", what, k + 1,
+                                   indices[k], base, size - 1 + base));
+  }
+}
+
+void check_pointers(const Indices& pointers, Index size, Index entries, Index base, std::string_view what) {
+  if (pointers.size() - 1 != size) {
+    throw InvalidInput(fmt::format("there are {0} {1} pointers, but {2} {1}s need one more than that",
+                                   pointers.size(), what, size));
+  }
+  for (Index k = 0; k <= size; ++k) {
+    const PointerRange range(k, size, k == 0 ? base : pointers[k - 1], entries, base);
+    if (range.holds(pointers[k])) continue;
+    throw InvalidInput(
+        fmt::format("{} pointer {} is {}, but must be {}", what, k + 1, pointers[k], range.text()));
+  }
+}
+
+/// The tile and the place in it of each of the user's rows.
+std::vector<std::pair<TileIndex, int>> homes_in(const Partition& cuts) {
+  std::vector<std::pair<TileIndex, int>> homes(cuts.entries());
+  for (const TileIndex tile : cuts.tiles()) {
+    for (int k = 0; k < cuts.size(tile); ++k) homes[cuts.users(cuts.start(tile) + k)] = {tile, k};
+  }
+  return homes;
+}
+
+bool is_outside(Structure structure, const auto& i, const auto& j) {
+  const std::optional<Triangle> triangle = stored_triangle(structure);
+  return triangle && (triangle == Triangle::lower ? i < j : i > j);
+}
+
+}  // namespace
+
+Index check_outline(const SparsePattern& pattern) {
+  const auto& [format, rows, columns, row_indices, column_indices, base, dealt] = pattern;
+  if (base != 0 && base != 1) throw InvalidInput(fmt::format("indices count from 0 or 1, not from {}", base));
+  const Index entries = (format == SparseFormat::compressed_rows ? column_indices : row_indices).size();
+  if (std::min({rows, columns, entries}) < 0) throw InvalidInput("a pattern cannot have a negative size");
+  if (format == SparseFormat::coordinate && column_indices.size() != entries) {
+    throw InvalidInput(
+        fmt::format("there are {} row indices, but {} column indices", entries, column_indices.size()));
+  }
+  if (format == SparseFormat::compressed_rows) check_pointers(row_indices, rows, entries, base, "row");
+  if (format == SparseFormat::compressed_columns)
+    check_pointers(column_indices, columns, entries, base, "column");
+  return entries;
+}
+
+Index check_pattern(const SparsePattern& pattern) {
+  const auto& [format, rows, columns, row_indices, column_indices, base, dealt] = pattern;
+  const Index entries = check_outline(pattern);
+  if (format != SparseFormat::compressed_rows) check_indices(row_indices, rows, base, "row");
+  if (format != SparseFormat::compressed_columns) check_indices(column_indices, columns, base, "column");
+  return entries;
+}
+
+std::function<int(Index, Index)> owners_of_entries(const Geometry& geometry, Structure structure) {
+  return [rows = homes_in(geometry.rows), columns = homes_in(geometry.columns), owner = geometry.owner,
+          structure](Index i, Index j) {
+    const TileIndex row = rows[i].first;
+    const TileIndex column = columns[j].first;
+    return is_outside(structure, row, column) ? owner({column, row}) : owner({row, column});
+  };
+}
+
+EntryMap::EntryMap(const SparsePattern& pattern, const Geometry& geometry, Structure structure)
+    : starts_(geometry.pattern.count() + 1) {
+  const auto row_homes = homes_in(geometry.rows);
+  const auto column_homes = homes_in(geometry.columns);
+  const auto for_each_link = [&](const auto& visit) {
+    for_each_entry(pattern, [&](Index k, Index i, Index j) {
+      auto row = row_homes[i];
+      auto column = column_homes[j];
+      const bool mirrored = is_outside(structure, row, column);
+      if (mirrored) std::swap(row, column);
+      const std::optional<Index> serial = geometry.pattern.find({row.first, column.first});
+      if (serial && (!mirrored || is_hermitian(structure))) {
+        visit(*serial,
+              Link{{static_cast<std::uint16_t>(row.second), static_cast<std::uint16_t>(column.second)},
+                   k,
+                   is_outside(structure, i, j),
+                   mirrored});
+      } else if (!outside_) {
+        outside_ = {i, j};
+      }
+      count_ = k + 1;
+    });
+  };
+  for_each_link([&](Index serial, Link /*link*/) { ++starts_[serial]; });
+  std::inclusive_scan(starts_.begin(), starts_.end(), starts_.begin());
+  links_.resize(starts_.back());
+  for_each_link([&](Index serial, Link link) { links_[--starts_[serial]] = link; });
+  for (Index serial = 0; serial < geometry.pattern.count(); ++serial) {
+    std::sort(links_.begin() + starts_[serial], links_.begin() + starts_[serial + 1],
+              [](const Link& one, const Link& other) {
+                if (one.key() != other.key()) return one.key() < other.key();
+                return one.ignored != other.ignored ? other.ignored : one.entry < other.entry;
+              });
+  }
+}
+
+std::optional<Index> EntryMap::unmirrored() const {
+  for (Index serial = 0; serial + 1 < std::ssize(starts_); ++serial) {
+    const std::span<const Link> links = links_of(serial);
+    for (std::size_t k = 0; k < links.size(); ++k) {
+      if (links[k].ignored && (k == 0 || links[k - 1].key() != links[k].key())) return Index{links[k].entry};
+    }
+  }
+  return std::nullopt;
+}
+
+template <class T>
+void EntryMap::scatter(Cpu& cpu, Index serial, const T* values, const RawBlock& tile) const {
+  std::vector<Spot> spots;
+  std::vector<T> sums;
+  std::optional<unsigned> last;
+  for (const Link& link : links_of(serial)) {
+    if (link.ignored) continue;
+    if (std::exchange(last, link.key()) != link.key()) {
+      spots.push_back(link.spot);
+      sums.emplace_back();
+    }
+    sums.back() += link.conjugated ? conjugate(values[link.entry]) : values[link.entry];
+  }
+  cpu.set_bytes(tile, std::byte{0});
+  cpu.scatter(column_of(sums), spots.data(), tile);
+}
+
+template <class T>
+void EntryMap::gather(Cpu& cpu, Index serial, const RawBlock& tile, T* values) const {
+  std::vector<Spot> spots;
+  for (const Link& link : links_of(serial)) spots.push_back(link.spot);
+  std::vector<T> found(spots.size());
+  cpu.gather(tile, spots.data(), column_of(found));
+  const T* next = found.data();
+  for (const Link& link : links_of(serial))
+    values[link.entry] = link.conjugated ? conjugate(*next++) : *next++;
+}
+
+#define TEGULA_INSTANTIATE(T)                                                    \
+  template void EntryMap::scatter(Cpu&, Index, const T*, const RawBlock&) const; \
+  template void EntryMap::gather(Cpu&, Index, const RawBlock&, T*) const;
+TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
+
+}  // namespace tegula::detail

@@ -1,0 +1,86 @@
+#pragma once
+
+#include "core/device/cpu.hpp"
+#include "core/mpi/routing.hpp"
+#include "tegula/sparse.hpp"
+#include "tiles/banded/tiling.hpp"
+
+namespace tegula::detail {
+
+/// Throws InvalidInput, with the place, for a pattern that is malformed. Returns the number of its entries.
+Index check_pattern(const SparsePattern& pattern);
+/// The same, but it reads no entry's index.
+Index check_outline(const SparsePattern& pattern);
+
+/// Calls `visit(k, row, column)` for each entry of a checked pattern, all counted from 0.
+void for_each_entry(const SparsePattern& pattern, const auto& visit) {
+  const auto& [format, rows, columns, row_indices, column_indices, base, dealt] = pattern;
+  if (format == SparseFormat::coordinate) {
+    for (Index k = 0; k < row_indices.size(); ++k) visit(k, row_indices[k] - base, column_indices[k] - base);
+    return;
+  }
+  const bool by_rows = format == SparseFormat::compressed_rows;
+  const Indices& pointers = by_rows ? row_indices : column_indices;
+  for (Index line = 0; line + 1 < pointers.size(); ++line) {
+    for (Index k = pointers[line] - base; k < pointers[line + 1] - base; ++k)
+      by_rows ? visit(k, line, column_indices[k] - base) : visit(k, row_indices[k] - base, line);
+  }
+}
+
+/// The rank whose tile holds an entry, or its mirror image. Places in no tile have one too.
+std::function<int(Index row, Index column)> owners_of_entries(const Geometry& geometry, Structure structure);
+
+/// Where the entries of a checked pattern are in a matrix's tiles.
+class EntryMap {
+ public:
+  EntryMap(const SparsePattern& pattern, const Geometry& geometry, Structure structure);
+
+  [[nodiscard]] Index count() const { return count_; }
+  /// The first entry that is in no tile, as (row, column).
+  [[nodiscard]] const std::optional<std::pair<Index, Index>>& outside() const { return outside_; }
+  /// An entry outside the stored triangle whose mirror is not listed.
+  [[nodiscard]] std::optional<Index> unmirrored() const;
+  [[nodiscard]] bool has_entries(Index serial) const { return starts_[serial + 1] > starts_[serial]; }
+
+  /// Fills the tile with this serial number from the stored triangle's values, adding up those of one place.
+  template <class T>
+  void scatter(Cpu& cpu, Index serial, const T* values, const RawBlock& tile) const;
+  /// Sets the values of all entries that the tile holds.
+  template <class T>
+  void gather(Cpu& cpu, Index serial, const RawBlock& tile, T* values) const;
+
+ private:
+#pragma pack(push, 4)
+  struct Link {
+    Spot spot;
+    Index entry : 62;
+    /// The user named the other triangle.
+    bool ignored : 1;
+    /// The tile holds the entry's mirror.
+    bool conjugated : 1;
+
+    [[nodiscard]] unsigned key() const { return unsigned{spot.column} << 16U | spot.row; }
+  };
+#pragma pack(pop)
+
+  [[nodiscard]] std::span<const Link> links_of(Index serial) const {
+    return {links_.begin() + starts_[serial], links_.begin() + starts_[serial + 1]};
+  }
+
+  Index count_ = 0;
+  std::optional<std::pair<Index, Index>> outside_;
+  std::vector<Index> starts_;
+  /// By tile, then spot, with the ignored ones last.
+  std::vector<Link> links_;
+};
+
+/// What a SparseAnalysis holds.
+struct SparsePlan {
+  Tiling tiling;
+  Structure structure;
+  /// Of the whole list, or else of this rank's own places, to which the routing leads.
+  EntryMap map;
+  std::optional<Routing> routing;
+};
+
+}  // namespace tegula::detail
