@@ -28,7 +28,7 @@ if(tegula_with_cuda)
   target_link_libraries(tegula_internal INTERFACE CUDA::cudart CUDA::cublas)
 endif()
 
-# From 3.31 on CMake would bundle kernels too, whose sources use the same private names.
+# From 3.31 on CMake would bundle CUDA kernels too, whose sources use the same private names.
 function(tegula_unbundle_kernels target)
   get_target_property(kernels ${target} SOURCES)
   list(FILTER kernels INCLUDE REGEX "\\.cu$")

@@ -27,7 +27,7 @@ struct Unfolding {
   bool whole = true;
   Triangle stored = Triangle::lower;
   /// Otherwise they are zero.
-  bool mirrored = false;
+  bool hermitian = false;
 };
 
 /// The triangle of a block that a solve reads. A unit one has ones in place of the stored diagonal.
@@ -113,7 +113,7 @@ struct Blas {
   /// x and y are single columns, and either may be seen transposed.
   static void gemv(Device& device, T alpha, Input a, Input x, T beta, Block<T> y);
   /// y.down += alpha a x.across and y.across += alpha aᴴ x.down, for single columns. All are as stored.
-  static void mirrored_gemv(Device& device, T alpha, Input a, BothWays<Input> x, BothWays<Block<T>> y);
+  static void two_sided_gemv(Device& device, T alpha, Input a, BothWays<Input> x, BothWays<Block<T>> y);
 };
 
 /// What BLAS lacks. All blocks may be seen in any way.

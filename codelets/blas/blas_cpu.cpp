@@ -148,8 +148,8 @@ void Blas<Device, T>::gemv(Device& /*device*/, T alpha, Input a, Input x, T beta
 }
 
 template <class Device, class T>
-void Blas<Device, T>::mirrored_gemv(Device& device, T alpha, Input a, BothWays<Input> x,
-                                    BothWays<Block<T>> y) {
+void Blas<Device, T>::two_sided_gemv(Device& device, T alpha, Input a, BothWays<Input> x,
+                                     BothWays<Block<T>> y) {
   // Few enough to be still in the cache for their second use.
   constexpr int columns_at_once = 32;
   for (int j = 0; j < a.columns(); j += columns_at_once) {

@@ -37,7 +37,7 @@ CudaScalar<T> scalar(T value) {
   }
 }
 
-// Our kernels make whole squares of this many rows.
+// Our CUDA kernels make whole squares of this many rows.
 constexpr int granule = 64;
 
 // Past this size, cuBLAS's higher rate makes up for the launches.
@@ -94,7 +94,7 @@ void Blas<Device, T>::potrf(Device& device, Triangle triangle, Block<T> a, Pivot
 template <class Device, class T>
 void Blas<Device, T>::trsm(Device& device, Side side, Triangular shape, Input a, Block<T> b) {
   constexpr int few_columns = 4;
-  // Our kernel runs at half the rate of gemm, which halving gives most of the work to.
+  // Our CUDA kernel runs at half the rate of gemm, which halving gives most of the work to.
   constexpr int leaf = 512;
   const Orientation to_left{.transposed = side == Side::right};
   const Orientation to_right{.transposed = side == Side::left};
@@ -179,15 +179,15 @@ void Blas<Device, T>::gemv(Device& device, T alpha, Input a, Input x, T beta, Bl
 }
 
 template <class Device, class T>
-void Blas<Device, T>::mirrored_gemv(Device& device, T alpha, Input a, BothWays<Input> x,
-                                    BothWays<Block<T>> y) {
+void Blas<Device, T>::two_sided_gemv(Device& device, T alpha, Input a, BothWays<Input> x,
+                                     BothWays<Block<T>> y) {
   multiply_both_ways(device, std::nullopt, alpha, a, x, T{1}, y);
 }
 
 template <class Device, class T>
-void RoughBlas<Device, T>::gemm(Device& device, T alpha, Input a, Input b, T beta, Block<T> c) {
+void HalfBlas<Device, T>::gemm(Device& device, T alpha, Input a, Input b, T beta, Block<T> c) {
   constexpr cudaDataType factors = is_complex<T> ? CUDA_C_32F : CUDA_R_16F;
-  const auto scales = std::pair{scalar(alpha / (rough_scale * rough_scale)), scalar(beta)};
+  const auto scales = std::pair{scalar(alpha / (half_scale * half_scale)), scalar(beta)};
   check(cublasGemmEx(device.blas(), code(a.orientation), code(b.orientation), c.rows(), c.columns(),
                      a.columns(), &scales.first, a.data, factors, a.ld, b.data, factors, b.ld, &scales.second,
                      c.data, is_complex<T> ? CUDA_C_32F : CUDA_R_32F, c.ld,
@@ -195,7 +195,7 @@ void RoughBlas<Device, T>::gemm(Device& device, T alpha, Input a, Input b, T bet
 }
 
 template <class Device, class T>
-void RoughBlas<Device, T>::round(Device& device, Block<const T> a, Block<Rough<T>> b) {
+void HalfBlas<Device, T>::round(Device& device, Block<const T> a, Block<Half<T>> b) {
   round_tile(device, a, b);
 }
 
@@ -239,7 +239,7 @@ TEGULA_FOR_EACH_DOUBLE(TEGULA_INSTANTIATE)
 #define TEGULA_INSTANTIATE(T) template struct Blas<Gpu, T>;
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
-template struct RoughBlas<Gpu, float>;
-template struct RoughBlas<Gpu, std::complex<float>>;
+template struct HalfBlas<Gpu, float>;
+template struct HalfBlas<Gpu, std::complex<float>>;
 
 }  // namespace tegula::detail

@@ -1,5 +1,5 @@
 // The products of a tile and of its adjoint with two vectors, or the sums of magnitudes in their rows, in one
-// pass over it. Each thread block leaves its patch's sums, and a second kernel adds those up in a fixed
+// pass over it. Each thread block leaves its patch's sums, and a second CUDA kernel adds those up in a fixed
 // order.
 
 #include "codelets/blas/cuda_kernels.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-// Our own kernels behind Blas<Gpu>. Blocks may be seen in any way.
+// Our own CUDA kernels behind Blas<Gpu>. Blocks may be seen in any way.
 
 #include <optional>
 
@@ -28,7 +28,7 @@ void substitute_in_tiles(Gpu& gpu, const TiledTriangle<T>& a, const std::vector<
 template <class T>
 void invert_tile(Gpu& gpu, Block<const T> lower, Block<T> inverse);
 
-/// Blas::mirrored_gemv, with y first multiplied by beta. Given a triangle, a is Hermitian, and y = alpha a x
+/// Blas::two_sided_gemv, with y first multiplied by beta. Given a triangle, a is Hermitian, and y = alpha a x
 /// + beta y for vectors that are the same both ways.
 template <class T>
 void multiply_both_ways(Gpu& gpu, std::optional<Triangle> triangle, T alpha, Block<const T> a,
@@ -39,6 +39,6 @@ template <class T>
 void add_magnitudes_both_ways(Gpu& gpu, Block<const T> a, BothWays<Block<double>> sums);
 
 template <class T>
-void round_tile(Gpu& gpu, Block<const T> a, Block<Rough<T>> b);
+void round_tile(Gpu& gpu, Block<const T> a, Block<Half<T>> b);
 
 }  // namespace tegula::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-// A warp's products, with the entries dealt to its lanes as tensor cores want them.
+// A warp's products, with the entries distributed to its lanes as tensor cores want them.
 
 #include "core/device/device_math.cuh"
 

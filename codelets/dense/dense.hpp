@@ -139,7 +139,7 @@ struct Hemm {
 
 /// y_i += alpha a x_j and y_j += alpha aᴴ x_i, for tile (i, j) of a Hermitian matrix. All are as stored.
 template <class T>
-struct MirroredProduct {
+struct HermitianProduct {
   static constexpr const char* name = is_complex<T> ? "hemm" : "symm";
   static double flops(T /*alpha*/, In<T> a, In<T> x_i, In<T> /*x_j*/, InOut<T> /*y_i*/, InOut<T> /*y_j*/) {
     return 2 * multiply_add_flops<T> * a.size() * x_i.columns();
@@ -147,7 +147,7 @@ struct MirroredProduct {
 
   template <class Device>
   static void run(Device& device, T alpha, In<T> a, In<T> x_i, In<T> x_j, InOut<T> y_i, InOut<T> y_j) {
-    if (x_i.columns() == 1) return Blas<Device, T>::mirrored_gemv(device, alpha, a, {x_i, x_j}, {y_i, y_j});
+    if (x_i.columns() == 1) return Blas<Device, T>::two_sided_gemv(device, alpha, a, {x_i, x_j}, {y_i, y_j});
     Blas<Device, T>::gemm(device, alpha, a, x_j, 1, y_i);
     Blas<Device, T>::gemm(device, alpha, a.seen(as_adjoint<T>), x_i, 1, y_j);
   }
@@ -164,7 +164,7 @@ inline constexpr Herk<T, Factor> herk;
 template <class T, class Factor = T>
 inline constexpr Gemm<T, Factor> gemm;
 template <class T>
-inline constexpr MirroredProduct<T> mirrored_product;
+inline constexpr HermitianProduct<T> hermitian_product;
 template <class T>
 inline constexpr Gemv<T> gemv;
 template <class T>

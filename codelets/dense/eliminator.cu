@@ -263,7 +263,7 @@ void factor_columns(Gpu& gpu, Block<T> panel, int first, int end, int width, dou
 
 /// A thread for each entry.
 template <class T>
-__global__ void eliminate_kernel(DeviceBlock<T> a, bool mirrored, bool conjugated) {
+__global__ void eliminate_kernel(DeviceBlock<T> a, bool symmetric, bool conjugated) {
   // Column k, and then row k.
   __shared__ SharedBlock<T, 2, largest_eliminated> cross;
   const auto i = static_cast<int>(threadIdx.x);
@@ -277,7 +277,7 @@ __global__ void eliminate_kernel(DeviceBlock<T> a, bool mirrored, bool conjugate
     if (i > k && j >= k) {
       const Number<T> multiplier = cross.get(i, 0) / cross.get(k, 0);
       entry =
-          j == k ? multiplier : entry - multiplier * cross.get(j, mirrored ? 0 : 1).conjugated(conjugated);
+          j == k ? multiplier : entry - multiplier * cross.get(j, symmetric ? 0 : 1).conjugated(conjugated);
     }
     __syncthreads();
   }
@@ -314,10 +314,10 @@ void Eliminator<Device, T>::laswp(Device& device, Block<const double> swaps, Dir
 }
 
 template <class Device, class T>
-void Eliminator<Device, T>::eliminate(Device& device, std::optional<Orientation> mirror, Block<T> a) {
+void Eliminator<Device, T>::eliminate(Device& device, std::optional<Orientation> symmetry, Block<T> a) {
   launch(eliminate_kernel<T>, 1, {largest_eliminated, largest_eliminated}, device.stream(),
-         mirror ? DeviceBlock<T>(a).lower() : DeviceBlock<T>(a), mirror.has_value(),
-         mirror && mirror->conjugated);
+         symmetry ? DeviceBlock<T>(a).lower() : DeviceBlock<T>(a), symmetry.has_value(),
+         symmetry && symmetry->conjugated);
 }
 
 #define TEGULA_INSTANTIATE(T) template struct Eliminator<Gpu, T>;

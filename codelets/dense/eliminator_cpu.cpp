@@ -50,14 +50,14 @@ void Eliminator<Device, T>::laswp(Device& /*device*/, Block<const double> swaps,
 
 // The conjugate of a matrix has the conjugates of its factors, so the entries are taken as they are stored.
 template <class Device, class T>
-void Eliminator<Device, T>::eliminate(Device& /*device*/, std::optional<Orientation> mirror, Block<T> a) {
+void Eliminator<Device, T>::eliminate(Device& /*device*/, std::optional<Orientation> symmetry, Block<T> a) {
   for (int k = 0; k < a.rows(); ++k) {
-    if (mirror && mirror->conjugated) a(k, k) = std::real(a(k, k));
-    // From the bottom up, so that the mirror's entries are not yet divided.
+    if (symmetry && symmetry->conjugated) a(k, k) = std::real(a(k, k));
+    // From the bottom up, so that the entries that stand for u's are not yet divided.
     for (int i = a.rows() - 1; i > k; --i) {
       const T multiplier = a(i, k) / a(k, k);
-      for (int j = k + 1; j < (mirror ? i + 1 : a.columns()); ++j)
-        a(i, j) -= multiplier * (mirror ? (*mirror)(a(j, k)) : a(k, j));
+      for (int j = k + 1; j < (symmetry ? i + 1 : a.columns()); ++j)
+        a(i, j) -= multiplier * (symmetry ? (*symmetry)(a(j, k)) : a(k, j));
       a(i, k) = multiplier;
     }
   }

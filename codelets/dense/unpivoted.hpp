@@ -1,7 +1,7 @@
 #pragma once
 
-// The codelets of LU and LDL without pivoting, in the manner of dense.hpp. A `mirror` is the transpose or the
-// adjoint, whichever leaves the matrix as it is, and stands for ᴴ below. The tiles of one task are seen
+// The codelets of LU and LDL without pivoting, in the manner of dense.hpp. A `symmetry` is the transpose or
+// the adjoint, whichever leaves the matrix as it is, and stands for ᴴ below. The tiles of one task are seen
 // alike.
 
 #include "codelets/blas/halving.hpp"
@@ -67,13 +67,13 @@ struct UnpivotedGetrf {
 template <class T>
 struct LdlSolve {
   static constexpr const char* name = "trsm";
-  static double flops(Orientation /*mirror*/, In<T> l, InOut<T> a, Out<T> /*w*/) {
+  static double flops(Orientation /*symmetry*/, In<T> l, InOut<T> a, Out<T> /*w*/) {
     return multiply_add_flops<T> * a.size() * l.rows() / 2;
   }
 
   template <class Device>
-  static void run(Device& device, Orientation mirror, In<T> l, InOut<T> a, Out<T> w) {
-    Trsm<T>::run(device, Side::right, unit_upper, l.seen(mirror), a);
+  static void run(Device& device, Orientation symmetry, In<T> l, InOut<T> a, Out<T> w) {
+    Trsm<T>::run(device, Side::right, unit_upper, l.seen(symmetry), a);
     Entrywise<Device, T>::add(device, 1, a.read_only(), {}, 0, w);
     Entrywise<Device, T>::divide(device, l, a.seen(as_transpose));
   }
@@ -83,13 +83,13 @@ struct LdlSolve {
 template <class T>
 struct LdlUpdate {
   static constexpr const char* name = is_complex<T> ? "her2k" : "syr2k";
-  static double flops(Orientation /*mirror*/, In<T> l, In<T> w, InOut<T> c) {
+  static double flops(Orientation /*symmetry*/, In<T> l, In<T> w, InOut<T> c) {
     return Her2k<T>::flops(1, l, w, c);
   }
 
   template <class Device>
-  static void run(Device& device, Orientation mirror, In<T> l, In<T> w, InOut<T> c) {
-    if (mirror.conjugated) return Her2k<T>::run(device, -0.5, l, w, c);
+  static void run(Device& device, Orientation symmetry, In<T> l, In<T> w, InOut<T> c) {
+    if (symmetry.conjugated) return Her2k<T>::run(device, -0.5, l, w, c);
     Blas<Device, T>::syr2k(device, c.orientation(Triangle::lower), -0.5, l, w, c.seen(c.orientation));
   }
 };
@@ -98,27 +98,27 @@ struct LdlUpdate {
 template <class T>
 struct LdlFactor {
   static constexpr const char* name = "ldl";
-  static double flops(Orientation /*mirror*/, InOut<T> a, Out<double> pivots) {
+  static double flops(Orientation /*symmetry*/, InOut<T> a, Out<double> pivots) {
     return Potrf<T>::flops(a, pivots);
   }
 
   template <class Device>
-  static void run(Device& device, Orientation mirror, InOut<T> a, Out<double> pivots) {
-    factor(device, mirror, a);
+  static void run(Device& device, Orientation symmetry, InOut<T> a, Out<double> pivots) {
+    factor(device, symmetry, a);
     Entrywise<Device, T>::check_pivots(device, a.read_only(), nullptr,
                                        reinterpret_cast<Pivots*>(pivots.data));
   }
 
   template <class Device>
-  static void factor(Device& device, Orientation mirror, Block<T> whole) {
-    if (whole.rows() <= largest_eliminated) return Eliminator<Device, T>::eliminate(device, mirror, whole);
+  static void factor(Device& device, Orientation symmetry, Block<T> whole) {
+    if (whole.rows() <= largest_eliminated) return Eliminator<Device, T>::eliminate(device, symmetry, whole);
     const Quarters<T> a(whole);
-    factor(device, mirror, a.first);
+    factor(device, symmetry, a.first);
     const Out<T> w{
         scratch_block<T>(device, a.below.stored_rows, a.below.stored_columns).seen(whole.orientation)};
-    LdlSolve<T>::run(device, mirror, as_input(a.first), a.below, w);
-    LdlUpdate<T>::run(device, mirror, as_input(a.below), as_input(w), a.last);
-    factor(device, mirror, a.last);
+    LdlSolve<T>::run(device, symmetry, as_input(a.first), a.below, w);
+    LdlUpdate<T>::run(device, symmetry, as_input(a.below), as_input(w), a.last);
+    factor(device, symmetry, a.last);
   }
 };
 

@@ -14,7 +14,7 @@ constexpr int threads = 256;
 constexpr int batch = 4;
 static_assert(slice_rows == warp);
 
-/// A column-major array as it is stored. The kernels are bound by memory, and this takes few registers.
+/// A column-major array as it is stored. The CUDA kernels are bound by memory, and this takes few registers.
 template <class T>
 struct Plain {
   Real<T>* parts = nullptr;
@@ -62,7 +62,7 @@ struct TileTable {
   }
 };
 
-// Calls `use` with x, from this column on, in the form that kernels take.
+// Calls `use` with x, from this column on, in the form that CUDA kernels take.
 template <class T>
 void with_tiles(Gpu& gpu, Coded<T> x, int column, const auto& use) {
   std::vector<Plain<T>> tiles;

@@ -1,6 +1,6 @@
 #pragma once
 
-// The codelets that build a cluster tree, find its strays and draw samples.
+// The codelets that build a cluster tree, find its outliers and draw samples.
 
 #include "codelets/hierarchical/clustering.hpp"
 #include "tiles/hierarchical/cell_arrays.hpp"
@@ -23,7 +23,7 @@ struct SplitCells {
 };
 
 struct FindOddest {
-  static constexpr const char* name = "strays";
+  static constexpr const char* name = "outliers";
   static double flops(CellRun /*cells*/, const CellsOut<Oddest>& /*oddest*/, const CellsIn<Site>& sites,
                       const CellsIn<Box>& /*boxes*/) {
     constexpr double per_point = 250;

@@ -5,7 +5,7 @@
 
 namespace tegula::detail {
 
-/// A Ratio as a kernel's argument.
+/// A Ratio as a CUDA kernel's argument.
 template <class T>
 struct DeviceRatio {
   DeviceRatio() = default;

@@ -10,7 +10,7 @@ namespace {
 
 constexpr int threads = 512;
 
-/// A run as a kernel's argument. Tiles past its end have no rows.
+/// A run as a CUDA kernel's argument. Tiles past its end have no rows.
 template <class T>
 struct DeviceRun {
   template <class Tiles>

@@ -10,7 +10,7 @@
 
 namespace tegula::detail {
 
-/// What a kernel's arguments have room for.
+/// What a CUDA kernel's arguments have room for.
 inline constexpr std::size_t longest_run = 32;
 
 /// Tiles as they are stored. Weights are a single column for all, or none.

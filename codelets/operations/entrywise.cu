@@ -36,9 +36,9 @@ __global__ void check_pivots_kernel(DeviceBlock<T> a, bool positive, const doubl
 template <class T>
 __device__ Number<T> unfolded(const DeviceBlock<T>& a, Unfolding unfolding, int i, int j) {
   if (unfolding.whole) return a.get(i, j);
-  if (i == j && unfolding.mirrored) return {a.get(i, i).re, 0};
+  if (i == j && unfolding.hermitian) return {a.get(i, i).re, 0};
   if (unfolding.stored == Triangle::lower ? i >= j : i <= j) return a.get(i, j);
-  return unfolding.mirrored ? a.get(j, i).conjugated() : Number<T>{};
+  return unfolding.hermitian ? a.get(j, i).conjugated() : Number<T>{};
 }
 
 /// The entry of b, as it is seen, that a thread of `launch_on_entries` has.

@@ -80,7 +80,7 @@ struct RowNorms {
 
 /// The same for a tile and its transpose, so that a tile that has to be loaded is loaded once.
 template <class T>
-struct MirroredNorms {
+struct HermitianNorms {
   static constexpr const char* name = "norm";
   static double flops(Join /*join*/, In<T> a, InOut<double> /*of_rows*/, InOut<double> /*of_columns*/) {
     return 2 * a.size();
@@ -95,7 +95,7 @@ struct MirroredNorms {
 };
 
 template <class T>
-inline constexpr MirroredNorms<T> mirrored_norms;
+inline constexpr HermitianNorms<T> hermitian_norms;
 template <class T>
 inline constexpr Unfold<T> unfold;
 template <class T>

@@ -9,9 +9,9 @@ namespace {
 template <class T>
 T unfolded(const Block<const T>& a, Unfolding unfolding, Index i, Index j) {
   if (unfolding.whole) return a.orientation(a(i, j));
-  if (i == j && unfolding.mirrored) return std::real(a(i, i));
+  if (i == j && unfolding.hermitian) return std::real(a(i, i));
   if (unfolding.stored == Triangle::lower ? i >= j : i <= j) return a.orientation(a(i, j));
-  return unfolding.mirrored ? conjugate(a.orientation(a(j, i))) : T{};
+  return unfolding.hermitian ? conjugate(a.orientation(a(j, i))) : T{};
 }
 
 // Visits the entries as they are seen, in the order in which they are stored.

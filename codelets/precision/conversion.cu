@@ -51,11 +51,11 @@ __global__ void convert_kernel(DeviceBlock<T> rows, DeviceBlock<T> a, DeviceBloc
 }
 
 template <class T>
-__global__ void round_kernel(DeviceBlock<T> a, Rough<T>* b, int ld) {
+__global__ void round_kernel(DeviceBlock<T> a, Half<T>* b, int ld) {
   const DeviceBlock<T> own = a.from(row_of_thread(), first_column());
   Number<T> entries[width];
 #pragma unroll
-  for (int k = 0; k < width; ++k) entries[k] = own.get_or_zero(0, k).times(rough_scale);
+  for (int k = 0; k < width; ++k) entries[k] = own.get_or_zero(0, k).times(half_scale);
   b += row_of_thread() + Index{first_column()} * ld;
 #pragma unroll
   for (int k = 0; k < width; ++k, b += ld) {
@@ -89,12 +89,12 @@ void Conversion<Device, T, To>::convert(Device& device, Input rows, Input a, Inp
 }
 
 template <class T>
-void round_tile(Gpu& gpu, Block<const T> a, Block<Rough<T>> b) {
+void round_tile(Gpu& gpu, Block<const T> a, Block<Half<T>> b) {
   launch(round_kernel<T>, grid_for(b), threads, gpu.stream(), DeviceBlock<T>(a), b.data, b.ld);
 }
 
 TEGULA_FOR_EACH_CONVERSION(template, Gpu)
-#define TEGULA_INSTANTIATE(T) template void round_tile(Gpu&, Block<const Single<T>>, Block<Rough<Single<T>>>);
+#define TEGULA_INSTANTIATE(T) template void round_tile(Gpu&, Block<const Single<T>>, Block<Half<Single<T>>>);
 TEGULA_FOR_EACH_DOUBLE(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
 

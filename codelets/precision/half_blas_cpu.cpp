@@ -9,20 +9,21 @@
 namespace tegula::detail {
 namespace {
 
-Rough<float> roughened(float value) {
-  return {std::bit_cast<std::uint16_t>(Eigen::half(value * rough_scale))};
+Half<float> rounded_to_half(float value) {
+  return {std::bit_cast<std::uint16_t>(Eigen::half(value * half_scale))};
 }
-float widened(Rough<float> value) {
-  return static_cast<float>(Eigen::numext::bit_cast<Eigen::half>(value.bits)) / rough_scale;
+float widened(Half<float> value) {
+  return static_cast<float>(Eigen::numext::bit_cast<Eigen::half>(value.bits)) / half_scale;
 }
 
-Rough<std::complex<float>> roughened(std::complex<float> value) {
-  return {std::complex{widened(roughened(value.real())), widened(roughened(value.imag()))} * rough_scale};
+Half<std::complex<float>> rounded_to_half(std::complex<float> value) {
+  return {std::complex{widened(rounded_to_half(value.real())), widened(rounded_to_half(value.imag()))} *
+          half_scale};
 }
-std::complex<float> widened(Rough<std::complex<float>> value) { return value.bits / rough_scale; }
+std::complex<float> widened(Half<std::complex<float>> value) { return value.bits / half_scale; }
 
 template <class T>
-Block<const T> widened(Block<const Rough<T>> a, std::vector<T>& entries) {
+Block<const T> widened(Block<const Half<T>> a, std::vector<T>& entries) {
   for (Index j = 0; j < a.stored_columns; ++j) {
     for (Index i = 0; i < a.stored_rows; ++i) entries.push_back(widened(a.data[i + j * a.ld]));
   }
@@ -32,21 +33,21 @@ Block<const T> widened(Block<const Rough<T>> a, std::vector<T>& entries) {
 }  // namespace
 
 template <class Device, class T>
-void RoughBlas<Device, T>::round(Device& /*device*/, Block<const T> a, Block<Rough<T>> b) {
+void HalfBlas<Device, T>::round(Device& /*device*/, Block<const T> a, Block<Half<T>> b) {
   static_assert(std::is_same_v<Device, Cpu>);
   for (int j = 0; j < a.columns(); ++j) {
-    for (int i = 0; i < a.rows(); ++i) b(i, j) = roughened(a(i, j));
+    for (int i = 0; i < a.rows(); ++i) b(i, j) = rounded_to_half(a(i, j));
   }
 }
 
 template <class Device, class T>
-void RoughBlas<Device, T>::gemm(Device& device, T alpha, Input a, Input b, T beta, Block<T> c) {
+void HalfBlas<Device, T>::gemm(Device& device, T alpha, Input a, Input b, T beta, Block<T> c) {
   std::vector<T> left;
   std::vector<T> right;
   Blas<Device, T>::gemm(device, alpha, widened(a, left), widened(b, right), beta, c);
 }
 
-template struct RoughBlas<Cpu, float>;
-template struct RoughBlas<Cpu, std::complex<float>>;
+template struct HalfBlas<Cpu, float>;
+template struct HalfBlas<Cpu, std::complex<float>>;
 
 }  // namespace tegula::detail

@@ -1,7 +1,7 @@
 #pragma once
 
-// The panel of a factorization with rough updates. Cholesky's triangular solves are rough products too, with
-// the inverse of the diagonal tile. Tiles are as stored.
+// The panel of a factorization with half-precision updates. Cholesky's triangular solves are half-precision
+// products too, with the inverse of the diagonal tile. Tiles are as stored.
 
 #include "codelets/precision/half_blas.hpp"
 #include "core/device/scratch.hpp"
@@ -12,15 +12,13 @@ namespace tegula::detail {
 template <class T>
 struct InvertAndRound {
   static constexpr const char* name = "trtri";
-  static double flops(In<T> l, Out<Rough<T>> /*w*/) {
-    return multiply_add_flops<T> * l.size() * l.rows() / 6;
-  }
+  static double flops(In<T> l, Out<Half<T>> /*w*/) { return multiply_add_flops<T> * l.size() * l.rows() / 6; }
 
   template <class Device>
-  static void run(Device& device, In<T> l, Out<Rough<T>> w) {
+  static void run(Device& device, In<T> l, Out<Half<T>> w) {
     const Block<T> inverse = scratch_block<T>(device, l.rows(), l.columns());
     Blas<Device, T>::trtri(device, Triangle::lower, l, inverse);
-    RoughBlas<Device, T>::round(device, inverse.read_only(), w);
+    HalfBlas<Device, T>::round(device, inverse.read_only(), w);
   }
 };
 
@@ -28,13 +26,13 @@ struct InvertAndRound {
 template <class T>
 struct DivideAndRound {
   static constexpr const char* name = "trsm";
-  static double flops(In<Rough<T>> w, InOut<T> a, Out<Rough<T>> /*copy*/) {
+  static double flops(In<Half<T>> w, InOut<T> a, Out<Half<T>> /*copy*/) {
     return multiply_add_flops<T> * a.size() * w.rows() / 2;
   }
 
   template <class Device>
-  static void run(Device& device, In<Rough<T>> w, InOut<T> a, Out<Rough<T>> copy) {
-    using Routines = RoughBlas<Device, T>;
+  static void run(Device& device, In<Half<T>> w, InOut<T> a, Out<Half<T>> copy) {
+    using Routines = HalfBlas<Device, T>;
     Routines::round(device, a.read_only(), copy);
     Routines::gemm(device, 1, copy.read_only(), w.seen(as_adjoint<T>), 0, a);
     Routines::round(device, a.read_only(), copy);
@@ -45,11 +43,11 @@ struct DivideAndRound {
 template <class T>
 struct Round {
   static constexpr const char* name = "convert";
-  static double flops(In<T> /*a*/, Out<Rough<T>> /*copy*/) { return 0; }
+  static double flops(In<T> /*a*/, Out<Half<T>> /*copy*/) { return 0; }
 
   template <class Device>
-  static void run(Device& device, In<T> a, Out<Rough<T>> copy) {
-    RoughBlas<Device, T>::round(device, a, copy);
+  static void run(Device& device, In<T> a, Out<Half<T>> copy) {
+    HalfBlas<Device, T>::round(device, a, copy);
   }
 };
 

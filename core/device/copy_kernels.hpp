@@ -10,7 +10,7 @@
 
 namespace tegula::detail {
 
-/// Whether the build has code that it can run. All kernels are compiled for the same cards.
+/// Whether the build has code that it can run. All CUDA kernels are compiled for the same cards.
 bool has_kernels_for_current_gpu();
 
 void queue_copy(cudaStream_t stream, const RawBlock& from, const RawBlock& to, Diagonals only,

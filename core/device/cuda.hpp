@@ -87,7 +87,7 @@ std::unique_ptr<GpuCopier> make_gpu_copier(int gpu);
 class Gpu;
 /// The handles for the GPU worker that calls this.
 std::shared_ptr<Gpu> make_gpu();
-/// Says whether the kernels that follow are to overtake those of other streams.
+/// Says whether the CUDA kernels that follow are to overtake those of other streams.
 void set_precedence(Gpu& gpu, bool first);
 
 /// In microseconds.

@@ -1,7 +1,7 @@
 #pragma once
 
-// Scalars, blocks and launches for our kernels. Kernels are launched by a function, not by <<<>>>, so that
-// they are plain C++ to the linters.
+// Scalars, blocks and launches for our CUDA kernels. Kernels are launched by a function, not by <<<>>>, so
+// that they are plain C++ to the linters.
 
 #include <cuda_runtime.h>
 #include <device_launch_parameters.h>
@@ -90,7 +90,7 @@ struct Number {
   }
 };
 
-/// A Block for kernels, indexed as it is seen.
+/// A Block for CUDA kernels, indexed as it is seen.
 template <class T>
 class DeviceBlock {
  public:

@@ -34,7 +34,7 @@ class Gpu {
 
   /// Workspaces for the task that asks. Tasks follow each other on the stream, so they share these.
   void* scratch(std::size_t bytes) { return scratch_.at_least(bytes); }
-  /// A second one, through which a kernel's blocks tell each other how far they are.
+  /// A second one, through which a CUDA kernel's blocks tell each other how far they are.
   void* signals(std::size_t bytes) { return signals_.at_least(bytes); }
 
  private:

@@ -14,7 +14,7 @@ class BufferedCopier final : public GpuCopier {
  public:
   explicit BufferedCopier(int gpu) : gpu_(gpu) {
     const CurrentDevice current(gpu_);
-    // A core waits for each of our small kernels, so they go before the workers' large ones.
+    // A core waits for each of our small CUDA kernels, so they go before the workers' large ones.
     int first_served = 0;
     check(cudaDeviceGetStreamPriorityRange(nullptr, &first_served));
     for (Lane& lane : lanes_) {

@@ -27,7 +27,7 @@ struct Transfer {
 struct Priority {
   /// Among ready tasks, the highest starts first.
   Index rank = 0;
-  /// On a GPU its kernels also overtake those of the tasks that are running.
+  /// On a GPU its CUDA kernels also overtake those of the tasks that are running.
   bool critical = false;
 
   /// StarPU's are of type int.

@@ -45,7 +45,7 @@ class TileSet {
   [[nodiscard]] virtual int owner(TilePosition position) const = 0;
   /// Whether this rank's tiles are more than its GPUs hold.
   [[nodiscard]] virtual bool exceeds_gpus() const = 0;
-  /// Which of this rank's GPUs keeps the tile, if the tiles are dealt over several.
+  /// Which of this rank's GPUs keeps the tile, if the tiles are distributed over several.
   [[nodiscard]] virtual std::optional<int> home_gpu(TilePosition position) const = 0;
   /// Whether the host program has the handles too.
   [[nodiscard]] virtual bool is_shared() const = 0;

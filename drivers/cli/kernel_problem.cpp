@@ -105,8 +105,8 @@ Problem read_kernel(const MatrixFlags& flags, const Resources& resources, const 
     notes.emplace_back("this kernel has no length, so --length has no effect");
   if (flags.kernel.wavenumber && !a.complex)
     notes.emplace_back("this kernel has no wavenumber, so --wavenumber has no effect");
-  const Op mirror = a.complex ? Op::transpose : Op::adjoint;
-  return {std::move(a), mirror,           std::pow(n, 2),   std::nullopt,
+  const Op symmetry = a.complex ? Op::transpose : Op::adjoint;
+  return {std::move(a), symmetry,         std::pow(n, 2),   std::nullopt,
           std::nullopt, std::move(notes), std::move(kernel)};
 }
 

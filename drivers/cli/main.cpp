@@ -72,7 +72,7 @@ void add_size(CLI::App& command, const std::string& name, std::optional<Index>& 
 
 void add_grid(CLI::App& command, Grid& grid) {
   command.add_option("--grid")
-      ->description("Deal the tiles cyclically over this grid of ranks")
+      ->description("Distribute the tiles cyclically over this grid of ranks")
       ->type_name("PxQ")
       ->each([&grid](const std::string& text) {
         const std::size_t cross = std::min(text.find_first_of("xX"), text.size());

@@ -22,16 +22,16 @@ std::string hint_at_labels(const FileMatrix& matrix, Index extra_rows) {
 }
 
 // Each rank looks at its own stripes.
-std::optional<Entry> first_asymmetry(const FileMatrix& a, Op mirror, const Communicator& ranks) {
+std::optional<Entry> first_asymmetry(const FileMatrix& a, Op symmetry, const Communicator& ranks) {
   Entry own;
-  ranks.together([&] { own = first_asymmetry(a, mirror).value_or(Entry{a.rows, a.rows, {}}); });
+  ranks.together([&] { own = first_asymmetry(a, symmetry).value_or(Entry{a.rows, a.rows, {}}); });
   const Index j = ranks.minimum(own.column);
   const Index i = ranks.minimum(own.column == j ? own.row : a.rows);
   return j < a.rows ? std::optional(Entry{i, j, a(i, j)}) : std::nullopt;
 }
 
 // Throws unless the method suits the matrix.
-Op mirror_of(const FileMatrix& a, const std::string& path, Method method, const Communicator& ranks) {
+Op symmetry_of(const FileMatrix& a, const std::string& path, Method method, const Communicator& ranks) {
   const std::optional<Entry> entry = first_asymmetry(a, Op::adjoint, ranks);
   if (!entry) return Op::adjoint;
   if (a.complex && method != Method::cholesky && method != Method::cg &&
@@ -39,7 +39,7 @@ Op mirror_of(const FileMatrix& a, const std::string& path, Method method, const 
     return Op::transpose;
   if (method != Method::cholesky && method != Method::ldl && method != Method::cg) return Op::none;
   const auto& [i, j, value] = *entry;
-  const std::string mirror =
+  const std::string across =
       i == j ? ", on the diagonal"
              : fmt::format(", but entry ({}, {}) is {}", j + 1, i + 1, format_number(a(j, i), a.complex));
   throw InvalidInput(fmt::format("{}: the matrix is not {}, as {} needs: entry ({}, {}) is {}{}", path,
@@ -49,7 +49,7 @@ Op mirror_of(const FileMatrix& a, const std::string& path, Method method, const 
                                  method == Method::ldl  ? "LDL"
                                  : method == Method::cg ? "CG"
                                                         : "Cholesky",
-                                 i + 1, j + 1, format_number(value, a.complex), mirror));
+                                 i + 1, j + 1, format_number(value, a.complex), across));
 }
 
 FileMatrix read_sides(const std::string& path, const char* what, Index n, const ReadOptions& options) {
@@ -176,7 +176,7 @@ Problem read_problem(const MatrixFlags& flags, const Resources& resources, const
   if (const auto line = find_empty_line(problem, ranks); line && !is_iterative(flags.method))
     throw NumericalFailure(fmt::format("{}: the matrix is singular: {} is empty", flags.matrix, *line));
   if (problem.a.elsewhere) fetch_diagonal(problem.a, ranks);
-  problem.mirror = mirror_of(problem.a, flags.matrix, flags.method, ranks);
+  problem.symmetry = symmetry_of(problem.a, flags.matrix, flags.method, ranks);
   return problem;
 }
 

@@ -23,7 +23,7 @@ struct KernelProblem {
 struct Problem {
   FileMatrix a;
   /// What leaves A as it is, to rounding: Op::adjoint, or else Op::transpose, or else only Op::none.
-  Op mirror = Op::none;
+  Op symmetry = Op::none;
   /// Those of A that its file lists, or that are not zero.
   double entries = 0;
   std::optional<FileMatrix> b;

@@ -45,9 +45,9 @@ std::vector<std::string> notes_on(const MatrixFlags& flags, const Problem& probl
   return notes;
 }
 
-std::string describe_mixed(const Refinement& outcome, Method method, bool rough) {
+std::string describe_mixed(const Refinement& outcome, Method method, bool half_updates) {
   const std::string factor = fmt::format(
-      "a factor in FP32{}{}", rough ? " with FP16 updates" : "",
+      "a factor in FP32{}{}", half_updates ? " with FP16 updates" : "",
       outcome.shift > 0 ? fmt::format(", shifted by {:.1e} after a bad pivot,", outcome.shift) : "");
   const std::string steps =
       format_count(outcome.iterations, method == Method::cholesky ? "CG step" : "GMRES step");
@@ -78,7 +78,7 @@ void print_method(const MatrixFlags& flags, const CommandRun& run) {
                 fmt::format("{} fell back to double", name_in(precision_names, flags.precision)));
   if (solution.attempt.precision != Precision::full) {
     line("precision", solution.mixed
-                          ? describe_mixed(*solution.mixed, solution.attempt.method, solution.rough)
+                          ? describe_mixed(*solution.mixed, solution.attempt.method, solution.half_updates)
                           : "single: plain FP32 on a scaled matrix");
     return;
   }
@@ -205,11 +205,11 @@ std::string describe_error(const Problem& problem, const Solution& solution) {
 }
 
 std::string describe_kind(const Problem& problem) {
-  const bool hermitian = problem.a.complex && problem.mirror == Op::adjoint;
+  const bool hermitian = problem.a.complex && problem.symmetry == Op::adjoint;
   return fmt::format("{} {}", problem.a.complex ? "complex" : "real",
-                     hermitian                    ? "Hermitian"
-                     : problem.mirror == Op::none ? "unsymmetric"
-                                                  : "symmetric");
+                     hermitian                      ? "Hermitian"
+                     : problem.symmetry == Op::none ? "unsymmetric"
+                                                    : "symmetric");
 }
 
 std::string describe_determinant(const std::optional<Determinant>& determinant) {
@@ -313,7 +313,7 @@ Json report_json(const MatrixFlags& flags, const Problem& problem, const Command
   }
   if (solution.rcond) report["rcond"] = *solution.rcond;
   if (const std::optional<Refinement>& outcome = solution.mixed) {
-    report["updates"] = solution.rough ? "fp16" : "fp32";
+    report["updates"] = solution.half_updates ? "fp16" : "fp32";
     report["iterations"] = outcome->iterations;
     report["shift"] = outcome->shift;
     report["fallback"] =

@@ -13,7 +13,7 @@ class EllStorage;
 
 /// A sparse matrix for products and iterative methods: blocks of rows in sliced ELL, with a fixed pattern.
 /// It keeps none of your arrays, which may be in host or device memory. On several ranks, each passes them
-/// whole, unless the pattern is dealt.
+/// whole, unless the pattern is distributed.
 template <Scalar T>
 class EllMatrix {
  public:

@@ -10,13 +10,14 @@ namespace tegula {
 /// and never changed. For real types, Hermitian means symmetric.
 enum class Structure { general, hermitian_lower, hermitian_upper, lower_triangular, upper_triangular };
 
-/// The ranks, arranged in rows and columns, over which tiles are dealt cyclically.
+/// The ranks, arranged in rows and columns, over which tiles are distributed cyclically.
 struct Grid {
   int rows = 0;
   int columns = 0;
 };
 
-/// How ScaLAPACK deals a matrix: the MB, NB, RSRC and CSRC of its descriptor, and the grid of its context.
+/// How ScaLAPACK distributes a matrix: the MB, NB, RSRC and CSRC of its descriptor, and the grid of its
+/// context.
 struct BlockCyclic {
   Index block_rows = 0;
   Index block_columns = 0;

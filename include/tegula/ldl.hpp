@@ -11,14 +11,14 @@ template <Scalar T>
 class Ldl : public Factorization<T> {
  private:
   friend struct detail::Internals;
-  Ldl(const detail::Tiles<T>& factor, Future<detail::Determinant> determinant, Op mirror);
+  Ldl(const detail::Tiles<T>& factor, Future<detail::Determinant> determinant, Op symmetry);
 };
 
-/// Takes its matrix as `cholesky` does. `mirror` is what leaves A as it is: Op::adjoint, or Op::transpose for
-/// a complex symmetric matrix, whose structure is general.
+/// Takes its matrix as `cholesky` does. `symmetry` is what leaves A as it is: Op::adjoint, or Op::transpose
+/// for a complex symmetric matrix, whose structure is general.
 template <Scalar T>
-Ldl<T> ldl(TileMatrix<T>&& a, Op mirror = Op::adjoint);
+Ldl<T> ldl(TileMatrix<T>&& a, Op symmetry = Op::adjoint);
 template <Scalar T>
-Ldl<T> ldl(const TileMatrix<T>& a, Op mirror = Op::adjoint);
+Ldl<T> ldl(const TileMatrix<T>& a, Op symmetry = Op::adjoint);
 
 }  // namespace tegula

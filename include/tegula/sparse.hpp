@@ -80,8 +80,8 @@ struct PitchedEll {
 class SparseAnalysis {
  public:
   /// It keeps nothing that `pattern` points to. A Hermitian structure names the triangle that counts: an
-  /// entry of the other is ignored, and must have its mirror in the list. A general matrix is ordered as A +
-  /// Aᵀ, and, unless it is to be factored without pivoting, automatically only as a band.
+  /// entry of the other is ignored, and must have the transposed entry in the list. A general matrix is
+  /// ordered as A + Aᵀ, and, unless it is to be factored without pivoting, automatically only as a band.
   SparseAnalysis(Runtime& runtime, const SparsePattern& pattern,
                  const Layout& layout = {Structure::hermitian_lower}, Ordering ordering = Ordering::automatic,
                  Pivoting pivoting = Pivoting::partial);

@@ -46,8 +46,8 @@ struct TileHandle {
   _starpu_data_state* handle = nullptr;
 };
 
-/// A matrix cut into tiles, which are dealt over the ranks. Calls that take one submit tasks and return at
-/// once.
+/// A matrix cut into tiles, which are distributed over the ranks. Calls that take one submit tasks and return
+/// at once.
 template <Scalar T>
 class TileMatrix {
  public:
@@ -75,7 +75,7 @@ class TileMatrix {
 
   /// A view of a matrix of which each rank has only ScaLAPACK's local array.
   static TileMatrix local_view(Runtime& runtime, T* data, Index rows, Index columns, Index ld,
-                               const BlockCyclic& deal, Structure structure = Structure::general);
+                               const BlockCyclic& cyclic, Structure structure = Structure::general);
   /// For an attached runtime: the matrix in your handles, which stay yours. Each rank gives those that it
   /// owns. They are of one size, but for the last in each direction.
   static TileMatrix from_handles(Runtime& runtime, Index rows, Index columns,

@@ -8,7 +8,7 @@ namespace tegula::detail {
 
 enum class Symmetry { general, symmetric, hermitian, skew };
 
-inline Complex mirror_of(Complex value, Symmetry symmetry) {
+inline Complex across_diagonal(Complex value, Symmetry symmetry) {
   if (symmetry == Symmetry::skew) return -value;
   return symmetry == Symmetry::hermitian ? std::conj(value) : value;
 }

@@ -71,10 +71,11 @@ FileMatrix read_inla(InputFile& file, const ReadOptions& options) {
   if (words.next()) file.fail_here(fmt::format("there are more values than the {} announced", count));
 
   // Nothing in the file says that it holds one triangle of a symmetric matrix.
-  const bool mirrored = options.square && matrix.rows == matrix.columns && !lists.has_entry_above_diagonal();
-  if (mirrored && lists.has_entry_below_diagonal())
+  const bool has_one_triangle =
+      options.square && matrix.rows == matrix.columns && !lists.has_entry_above_diagonal();
+  if (has_one_triangle && lists.has_entry_below_diagonal())
     matrix.notes.emplace_back("no entry is above the diagonal, so the matrix is taken as symmetric");
-  complete_entries(file, matrix, mirrored ? Symmetry::symmetric : Symmetry::general);
+  complete_entries(file, matrix, has_one_triangle ? Symmetry::symmetric : Symmetry::general);
   return matrix;
 }
 

@@ -80,7 +80,7 @@ class MatrixMarketReader {
   }
 
  private:
-  [[nodiscard]] bool mirrored() const { return banner_.symmetry != Symmetry::general; }
+  [[nodiscard]] bool has_one_triangle() const { return banner_.symmetry != Symmetry::general; }
 
   // Returns the count of values, which an array may leave out.
   std::optional<Index> read_sizes() {
@@ -144,7 +144,7 @@ class MatrixMarketReader {
     ValueList list(file_, matrix_, options_);
     list.expect(static_cast<double>(n) * static_cast<double>(matrix_.columns) * banner_.parts, true);
     const Index all = n * matrix_.columns;
-    const Index count = mirrored() ? (all + (banner_.symmetry == Symmetry::skew ? -n : n)) / 2 : all;
+    const Index count = has_one_triangle() ? (all + (banner_.symmetry == Symmetry::skew ? -n : n)) / 2 : all;
     if (announced && announced != count && announced != all) {
       file_.fail_here(fmt::format("the line announces {} values, but this array has {}", *announced, count));
     }

@@ -7,11 +7,11 @@
 
 namespace tegula::detail {
 
-DealtArray::DealtArray(Share own, const std::optional<std::string>& scratch) : own_(own) {
+DistributedArray::DistributedArray(Share own, const std::optional<std::string>& scratch) : own_(own) {
   if (scratch) file_.emplace(*scratch);
 }
 
-void DealtArray::append(std::span<const double> numbers, bool complex) {
+void DistributedArray::append(std::span<const double> numbers, bool complex) {
   if (complex && !first_complex_) first_complex_ = size();
   // A short one at each end might always go to the same ranks.
   for (Index left = std::max<Index>(1, std::ssize(numbers) / parts() / chunk_entries); !numbers.empty();
@@ -28,12 +28,12 @@ void DealtArray::append(std::span<const double> numbers, bool complex) {
   }
 }
 
-Index DealtArray::chunk_of(Index entry) const {
+Index DistributedArray::chunk_of(Index entry) const {
   return std::ranges::upper_bound(starts_, entry) - starts_.begin() - 1;
 }
 
 // The run lies in one chunk.
-void DealtArray::read_own(Run run, double* numbers) const {
+void DistributedArray::read_own(Run run, double* numbers) const {
   const Index chunk = chunk_of(run.first);
   const Index stored_parts = run.first >= first_complex_.value_or(size()) ? 2 : 1;
   const Index first = (run.first - starts_[chunk]) * stored_parts;
@@ -50,7 +50,7 @@ void DealtArray::read_own(Run run, double* numbers) const {
   }
 }
 
-std::string DealtArray::answer(std::string_view question) const {
+std::string DistributedArray::answer(std::string_view question) const {
   std::vector<double> numbers;
   for (const Run run : items_in<Run>(question)) {
     numbers.resize(numbers.size() + run.count * parts());
@@ -59,7 +59,7 @@ std::string DealtArray::answer(std::string_view question) const {
   return std::string(bytes_of(numbers));
 }
 
-std::vector<double> DealtArray::read(std::span<const Run> runs) const {
+std::vector<double> DistributedArray::read(std::span<const Run> runs) const {
   struct Question {
     std::vector<Run> runs;
     std::vector<Index> places;

@@ -12,7 +12,7 @@ namespace tegula::detail {
 
 /// A long list of entries that passes by every rank once. They keep its chunks in turn, in memory or in a
 /// scratch file. Once it is complete, many threads may read any part.
-class DealtArray {
+class DistributedArray {
  public:
   /// Shares are even if each call of append() brings at least this many.
   static constexpr Index chunk_entries = 1 << 16;
@@ -24,7 +24,7 @@ class DealtArray {
   /// Passes a question to another rank's answer().
   using Asker = std::function<std::string(int rank, std::string_view question)>;
 
-  DealtArray(Share own, const std::optional<std::string>& scratch);
+  DistributedArray(Share own, const std::optional<std::string>& scratch);
 
   [[nodiscard]] Index size() const { return starts_.back(); }
   /// After complex entries, all must be.

@@ -45,7 +45,7 @@ void complete_entries(const InputFile& file, FileMatrix& matrix, Symmetry symmet
   if (symmetry == Symmetry::general) return;
   for (std::size_t k = 0, listed = entries.size(); k < listed; ++k) {
     const auto [i, j, value] = entries[k];
-    if (i != j) entries.push_back({j, i, mirror_of(value, symmetry)});
+    if (i != j) entries.push_back({j, i, across_diagonal(value, symmetry)});
   }
   sort_and_merge(entries);
 }

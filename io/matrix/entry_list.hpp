@@ -11,14 +11,15 @@ namespace tegula::detail {
 /// Throws, at the current line, unless the matrix's size allows the symmetry.
 void check_symmetry(const InputFile& file, const FileMatrix& matrix, Symmetry symmetry);
 
-/// Makes room for this rank's share of the entries that a file announces, and for their mirrors.
+/// Makes room for this rank's share of the entries that a file announces, and for those that a symmetry
+/// implies.
 void expect_entries(const InputFile& file, FileMatrix& matrix, Index count, Symmetry symmetry,
                     const ReadOptions& options);
 
 /// Adds an entry that the file lists, if it is in this rank's share.
 void keep_own(FileMatrix& matrix, const Entry& entry);
 
-/// Puts the entries in order, adds up those of one place, and adds the mirrors.
+/// Puts the entries in order, adds up those of one place, and adds those that the symmetry implies.
 void complete_entries(const InputFile& file, FileMatrix& matrix, Symmetry symmetry);
 
 /// The place, from 0, that `word` names among `size` rows or columns that the file counts from `base`.

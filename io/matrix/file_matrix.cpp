@@ -154,12 +154,12 @@ std::vector<Entry> entries_within(std::span<const Entry> entries, const Window& 
   return within;
 }
 
-std::optional<Entry> first_asymmetry(const FileMatrix& a, Op mirror) {
+std::optional<Entry> first_asymmetry(const FileMatrix& a, Op symmetry) {
   std::optional<Entry> first;
   std::vector<double> roots;
   const auto root_at = [&](Index i) { return a.sparse ? std::sqrt(std::abs(a(i, i))) : roots[i]; };
   const auto compare = [&](Index i, Index j, Complex value, Complex across) {
-    const Complex image = mirror == Op::adjoint ? std::conj(across) : across;
+    const Complex image = symmetry == Op::adjoint ? std::conj(across) : across;
     if (value == image || (first && precedes(*first, {i, j, {}}))) return;
     // Two roots, since the product could overflow or vanish.
     if (std::abs(value - image) > asymmetry_tolerance * root_at(i) * root_at(j)) first = {i, j, value};

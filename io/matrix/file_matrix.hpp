@@ -39,7 +39,7 @@ struct Window {
   [[nodiscard]] Window transposed() const { return {column, row, columns, rows}; }
 };
 
-class DealtArray;
+class DistributedArray;
 
 /// A matrix as a file gives it, in memory that goes with the file's size. It gives only finite entries.
 struct FileMatrix {
@@ -56,8 +56,8 @@ struct FileMatrix {
   /// Either all entries, with a complex one's parts side by side,
   std::vector<double> values = {};
   bool by_rows = false;
-  /// or only some, by columns and then rows, each place once. A rank has each of its own with its mirror
-  /// image.
+  /// or only some, by columns and then rows, each place once. A rank has each of its own with the transposed
+  /// one.
   bool sparse = false;
   std::vector<Entry> entries = {};
 
@@ -65,7 +65,7 @@ struct FileMatrix {
   /// form, and throws InvalidInput for an entry that is not finite. Many threads may call it.
   std::function<void(const Window&, FileMatrix& block)> elsewhere = nullptr;
   /// The array that this owns, if any.
-  DealtArray* dealt = nullptr;
+  DistributedArray* distributed = nullptr;
   Index entries_elsewhere = 0;
   /// If not empty, a copy of those of the diagonal, which saves asking for each.
   std::vector<Entry> diagonal = {};
@@ -120,6 +120,6 @@ std::vector<Entry> entries_within(std::span<const Entry> entries, const Window& 
 
 /// The first entry on or below the diagonal, in this rank's part, at which a square matrix differs from its
 /// adjoint, or its transpose, by more than 1e-14 √|aᵢᵢ aⱼⱼ|.
-std::optional<Entry> first_asymmetry(const FileMatrix& a, Op mirror = Op::adjoint);
+std::optional<Entry> first_asymmetry(const FileMatrix& a, Op symmetry = Op::adjoint);
 
 }  // namespace tegula::detail

@@ -19,10 +19,10 @@ struct PackedTriangle {
   }
 
   /// Calls `visit(i, j, value)` for what it lists of a window.
-  void read(const DealtArray& array, bool complex, const Window& window, const auto& visit) const {
+  void read(const DistributedArray& array, bool complex, const Window& window, const auto& visit) const {
     const Index bottom = window.row + window.rows;
     const auto first_row = [&](Index j) { return std::clamp(top(j), window.row, bottom); };
-    std::vector<DealtArray::Run> runs;
+    std::vector<DistributedArray::Run> runs;
     for (Index j = window.column; j < window.column + window.columns; ++j)
       runs.push_back({place(first_row(j), j), bottom - first_row(j)});
     const FileMatrix listed{.complex = complex, .values = array.read(runs)};
@@ -36,27 +36,27 @@ struct PackedTriangle {
 
 void ValueList::expect(double numbers, bool reserves) {
   const double bytes = numbers * sizeof(double);
-  if (!dealt_ && bytes > options_.largest_loaded && (options_.own.count > 1 || options_.scratch))
-    dealt_ = std::make_shared<DealtArray>(options_.own, options_.scratch);
-  if (!dealt_ || !options_.scratch) {
-    require_memory(file_, dealt_ ? bytes / options_.own.count : bytes, options_);
+  if (!distributed_ && bytes > options_.largest_loaded && (options_.own.count > 1 || options_.scratch))
+    distributed_ = std::make_shared<DistributedArray>(options_.own, options_.scratch);
+  if (!distributed_ || !options_.scratch) {
+    require_memory(file_, distributed_ ? bytes / options_.own.count : bytes, options_);
   } else if (bytes / options_.own.count > options_.scratch_bytes) {
     throw OutOfResources(fmt::format(
         "{}: the matrix does not fit in the scratch folder: it needs {}, and {} is free", file_.path(),
         format_bytes(bytes / options_.own.count), format_bytes(options_.scratch_bytes)));
   }
-  if (reserves && !dealt_) matrix_.values.reserve(static_cast<std::size_t>(numbers));
+  if (reserves && !distributed_) matrix_.values.reserve(static_cast<std::size_t>(numbers));
 }
 
 void ValueList::flush() {
-  dealt_->append(matrix_.values, matrix_.complex);
+  distributed_->append(matrix_.values, matrix_.complex);
   matrix_.values = std::vector<double>();
 }
 
 void ValueList::finish(Symmetry symmetry, Index margin) {
-  if (dealt_) {
+  if (distributed_) {
     flush();
-    return keep_in(matrix_, dealt_, symmetry, margin);
+    return keep_in(matrix_, distributed_, symmetry, margin);
   }
   if (margin > 0) drop_margin(margin);
   if (symmetry != Symmetry::general) unpack_triangle(symmetry);
@@ -79,20 +79,20 @@ void ValueList::unpack_triangle(Symmetry symmetry) {
   for (Index j = n - 1; j >= 0; --j) {
     for (Index i = n - 1; i >= j; --i) {
       const Complex value = i >= triangle.top(j) ? matrix_.at_place(triangle.place(i, j)) : 0;
-      matrix_.set(j, i, mirror_of(value, symmetry));
+      matrix_.set(j, i, across_diagonal(value, symmetry));
       matrix_.set(i, j, value);
     }
   }
 }
 
-void keep_in(FileMatrix& matrix, std::shared_ptr<DealtArray> array, Symmetry symmetry, Index margin) {
-  matrix.dealt = array.get();
+void keep_in(FileMatrix& matrix, std::shared_ptr<DistributedArray> array, Symmetry symmetry, Index margin) {
+  matrix.distributed = array.get();
   matrix.elsewhere = [array = std::move(array), triangle = PackedTriangle{matrix.rows, symmetry},
                       stride = matrix.line_length() + margin,
                       margin](const Window& window, FileMatrix& block) {
     if (triangle.symmetry == Symmetry::general) {
       const Window lines = block.by_rows ? window.transposed() : window;
-      std::vector<DealtArray::Run> runs;
+      std::vector<DistributedArray::Run> runs;
       for (Index line = lines.column; line < lines.column + lines.columns; ++line)
         runs.push_back({line * stride + margin + lines.row, lines.rows});
       block.values = array->read(runs);
@@ -100,7 +100,7 @@ void keep_in(FileMatrix& matrix, std::shared_ptr<DealtArray> array, Symmetry sym
     }
     block.values.resize(block.rows * block.columns * block.parts());
     triangle.read(*array, block.complex, window.transposed(), [&](Index j, Index i, Complex value) {
-      block.set(i - window.row, j - window.column, mirror_of(value, triangle.symmetry));
+      block.set(i - window.row, j - window.column, across_diagonal(value, triangle.symmetry));
     });
     triangle.read(*array, block.complex, window, [&](Index i, Index j, Complex value) {
       block.set(i - window.row, j - window.column, value);

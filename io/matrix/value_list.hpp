@@ -9,8 +9,8 @@
 
 namespace tegula::detail {
 
-/// Takes the entries that a reader appends to its matrix, and moves them to a DealtArray if they are too many
-/// to stay.
+/// Takes the entries that a reader appends to its matrix, and moves them to a DistributedArray if they are
+/// too many to stay.
 class ValueList {
  public:
   ValueList(const InputFile& file, FileMatrix& matrix, const ReadOptions& options)
@@ -20,7 +20,8 @@ class ValueList {
   void expect(double numbers, bool reserves);
   /// Call it often, between entries.
   void pass_on() {
-    if (dealt_ && std::ssize(matrix_.values) >= DealtArray::chunk_entries * matrix_.parts()) flush();
+    if (distributed_ && std::ssize(matrix_.values) >= DistributedArray::chunk_entries * matrix_.parts())
+      flush();
   }
 
   /// For a matrix whose size is set. With a symmetry the list had the columns of the lower triangle, and
@@ -35,11 +36,11 @@ class ValueList {
   const InputFile& file_;
   FileMatrix& matrix_;
   const ReadOptions& options_;
-  std::shared_ptr<DealtArray> dealt_;
+  std::shared_ptr<DistributedArray> distributed_;
 };
 
 /// Makes the array the matrix's entries, in the same forms.
-void keep_in(FileMatrix& matrix, std::shared_ptr<DealtArray> array, Symmetry symmetry = Symmetry::general,
-             Index margin = 0);
+void keep_in(FileMatrix& matrix, std::shared_ptr<DistributedArray> array,
+             Symmetry symmetry = Symmetry::general, Index margin = 0);
 
 }  // namespace tegula::detail

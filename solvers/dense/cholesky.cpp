@@ -46,7 +46,8 @@ template <Scalar T>
 Cholesky<T>::Cholesky(const Tiles<T>& factor, Future<Determinant> determinant)
     : Factorization<T>(as_matrix(factor), std::move(determinant),
                        [](const Tiles<T>& triangle, Orientation op, const Tiles<T>& b) {
-                         solve_mirrored(as_adjoint<T>, op, b, [&] { substitute_twice(triangle.lower(), b); });
+                         solve_symmetric(as_adjoint<T>, op, b,
+                                         [&] { substitute_twice(triangle.lower(), b); });
                        }) {}
 
 template <Scalar T>

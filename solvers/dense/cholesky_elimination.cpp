@@ -43,23 +43,23 @@ class Elimination {
     flow_.compute_where_kept();
   }
 
-  Future<Determinant> run_definite(const std::optional<Tiles<Rough<T>>>& l,
-                                   std::optional<TileIndex> rough_from) {
+  Future<Determinant> run_definite(const std::optional<Tiles<Half<T>>>& l,
+                                   std::optional<TileIndex> half_from) {
     panels_.for_each_step([&](TileIndex k) {
       flow_.go_to_step(number(k));
-      if (!l || k < *rough_from) {
+      if (!l || k < *half_from) {
         step(k);
       } else if constexpr (std::is_same_v<T, Single<T>>) {
-        rough_step(*l, k);
+        half_step(*l, k);
       }
     });
     return judge_pivots(flow_, pivots_, a_.columns(), Demand::positive);
   }
 
-  Future<Determinant> run_indefinite(const Tiles<T>& w, Orientation mirror) {
+  Future<Determinant> run_indefinite(const Tiles<T>& w, Orientation symmetry) {
     panels_.for_each_step([&](TileIndex k) {
       flow_.go_to_step(number(k));
-      indefinite_step(w, mirror, k);
+      indefinite_step(w, symmetry, k);
     });
     return judge_pivots(flow_, pivots_, a_.columns(), Demand::nonzero);
   }
@@ -75,8 +75,8 @@ class Elimination {
     update(a_, k);
   }
 
-  /// `l` takes a rough copy of the column.
-  void rough_step(const Tiles<Rough<T>>& l, TileIndex k) {
+  /// `l` takes a half-precision copy of the column.
+  void half_step(const Tiles<Half<T>>& l, TileIndex k) {
     factor_diagonal(k);
     if (!a_.below(k).empty()) flow_.submit(invert_and_round<T>, a_(k, k), l(k, k));
     for (const TileIndex i : a_.below(k)) flow_.submit(divide_and_round<T>, l(k, k), a_(i, k), l(i, k));
@@ -85,14 +85,14 @@ class Elimination {
   }
 
   /// `w` takes the column times its pivots.
-  void indefinite_step(const Tiles<T>& w, Orientation mirror, TileIndex k) {
-    flow_.submit(ldl_factor<T>, mirror, a_(k, k), pivots_(k));
+  void indefinite_step(const Tiles<T>& w, Orientation symmetry, TileIndex k) {
+    flow_.submit(ldl_factor<T>, symmetry, a_(k, k), pivots_(k));
     flow_.send_to_host(pivots_(k));
-    for (const TileIndex i : a_.below(k)) flow_.submit(ldl_solve<T>, mirror, a_(k, k), a_(i, k), w(i, k));
+    for (const TileIndex i : a_.below(k)) flow_.submit(ldl_solve<T>, symmetry, a_(k, k), a_(i, k), w(i, k));
     for (const TileIndex j : a_.below(k)) {
-      flow_.submit(ldl_update<T>, mirror, a_(j, k), w(j, k), a_(j, j));
+      flow_.submit(ldl_update<T>, symmetry, a_(j, k), w(j, k), a_(j, j));
       for (const TileIndex i : own_.below(k, j))
-        flow_.submit(gemm<T>, T{-1}, a_(i, k), w(j, k).seen(mirror), T{1}, a_(i, j));
+        flow_.submit(gemm<T>, T{-1}, a_(i, k), w(j, k).seen(symmetry), T{1}, a_(i, j));
       flow_.release(w(j, k));
     }
     for (const TileIndex i : a_.column(k)) flow_.release(a_(i, k));
@@ -151,12 +151,12 @@ Tiles<T> triangle_of(const TileMatrix<T>& a) {
 }
 
 template <class T>
-Future<Determinant> factor_lower(const Tiles<T>& a, std::optional<TileIndex> rough_from,
+Future<Determinant> factor_lower(const Tiles<T>& a, std::optional<TileIndex> half_from,
                                  const ColumnFiller& fill) {
-  std::optional<Tiles<Rough<T>>> l;
-  if (rough_from) l = a.template alike<Rough<T>>({.window = a.largest_column() * sizeof(Rough<T>)});
-  // A rough copy of a column is not kept for a later panel.
-  return Elimination<T>("cholesky", a, !l, fill).run_definite(l, rough_from);
+  std::optional<Tiles<Half<T>>> l;
+  if (half_from) l = a.template alike<Half<T>>({.window = a.largest_column() * sizeof(Half<T>)});
+  // A half-precision copy of a column is not kept for a later panel.
+  return Elimination<T>("cholesky", a, !l, fill).run_definite(l, half_from);
 }
 
 template <class T>
@@ -179,9 +179,9 @@ Future<Streamed> stream_cholesky(const TileMatrix<T>& a) {
 }
 
 template <class T>
-Future<Determinant> factor_lower_indefinite(const Tiles<T>& a, Orientation mirror) {
+Future<Determinant> factor_lower_indefinite(const Tiles<T>& a, Orientation symmetry) {
   const Tiles<T> w = a.alike({.window = a.largest_column() * sizeof(T)});
-  return Elimination<T>("ldl", a, false, nullptr).run_indefinite(w, mirror);
+  return Elimination<T>("ldl", a, false, nullptr).run_indefinite(w, symmetry);
 }
 
 #define TEGULA_INSTANTIATE(T)                                                         \

@@ -20,10 +20,10 @@ using ColumnFiller = std::function<void(Flow& flow, TileIndex column)>;
 /// `fill`, it is called for each column just before its first use, so that the first steps need not wait
 /// until all are submitted.
 ///
-/// In single precision, the columns from `rough_from` on may be eliminated by rough products. a must then be
-/// as stored, with a diagonal near 1.
+/// In single precision, the columns from `half_from` on may be eliminated by half-precision products. a must
+/// then be as stored, with a diagonal near 1.
 template <class T>
-Future<Determinant> factor_lower(const Tiles<T>& a, std::optional<TileIndex> rough_from = std::nullopt,
+Future<Determinant> factor_lower(const Tiles<T>& a, std::optional<TileIndex> half_from = std::nullopt,
                                  const ColumnFiller& fill = nullptr);
 
 /// What a Cholesky factorization leaves if it keeps no factor.
@@ -37,9 +37,9 @@ struct Streamed {
 template <class T>
 Future<Streamed> stream_cholesky(const TileMatrix<T>& a);
 
-/// What factor_lower does, for a = l d lᵀ or a = l d lᴴ, whichever `mirror` makes of l, with d in place of
+/// What factor_lower does, for a = l d lᵀ or a = l d lᴴ, whichever `symmetry` makes of l, with d in place of
 /// l's unit diagonal.
 template <class T>
-Future<Determinant> factor_lower_indefinite(const Tiles<T>& a, Orientation mirror);
+Future<Determinant> factor_lower_indefinite(const Tiles<T>& a, Orientation symmetry);
 
 }  // namespace tegula::detail

@@ -35,7 +35,8 @@ Geometry lu_geometry(const Tiles<T>& a, Pivoting pivoting) {
 }
 
 template <class To, class T>
-Tiles<To> copy_for_lu(const Tiles<T>& a, Pivoting pivoting, const std::type_identity_t<Scaling<T>>* scaling) {
+Tiles<To> copy_for_lu(const Tiles<T>& a, Pivoting pivoting,
+                      const std::type_identity_t<WeightTiles<T>>* scaling) {
   Tiles<To> to = Tiles<To>::zeros(a.context(), lu_geometry(a, pivoting));
   const Unfolded<T> whole(a);
   Flow flow(*a.context(), "copy");
@@ -58,11 +59,11 @@ Tiles<To> copy_for_lu(const Tiles<T>& a, Pivoting pivoting, const std::type_iden
 #define TEGULA_INSTANTIATE(T)                                              \
   template Tiles<T> writable_copy(const Tiles<T>&, std::optional<double>); \
   template Geometry lu_geometry(const Tiles<T>&, Pivoting);                \
-  template Tiles<T> copy_for_lu<T, T>(const Tiles<T>&, Pivoting, const Scaling<T>*);
+  template Tiles<T> copy_for_lu<T, T>(const Tiles<T>&, Pivoting, const WeightTiles<T>*);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
 #define TEGULA_INSTANTIATE(T) \
-  template Tiles<Single<T>> copy_for_lu<Single<T>, T>(const Tiles<T>&, Pivoting, const Scaling<T>*);
+  template Tiles<Single<T>> copy_for_lu<Single<T>, T>(const Tiles<T>&, Pivoting, const WeightTiles<T>*);
 TEGULA_FOR_EACH_DOUBLE(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
 

@@ -34,6 +34,7 @@ Geometry lu_geometry(const Tiles<T>& a, Pivoting pivoting);
 
 /// Submits the copy of a into those tiles: as it is, or scaled, and then in any precision.
 template <class To, class T>
-Tiles<To> copy_for_lu(const Tiles<T>& a, Pivoting pivoting, const std::type_identity_t<Scaling<T>>* scaling);
+Tiles<To> copy_for_lu(const Tiles<T>& a, Pivoting pivoting,
+                      const std::type_identity_t<WeightTiles<T>>* scaling);
 
 }  // namespace tegula::detail

@@ -21,40 +21,40 @@ void divide_by_pivots(const Tiles<T>& d, const Tiles<T>& b) {
 }
 
 template <class T>
-auto ldl_of_tiles(const TileMatrix<T>& a, Op mirror) {
-  if (mirror == Op::none)
+auto ldl_of_tiles(const TileMatrix<T>& a, Op symmetry) {
+  if (symmetry == Op::none)
     throw InvalidInput("LDL needs a matrix that Op::adjoint or Op::transpose leaves as it is");
-  if (is_complex<T> && mirror == Op::transpose && is_hermitian(a.structure()))
+  if (is_complex<T> && symmetry == Op::transpose && is_hermitian(a.structure()))
     throw InvalidInput("a complex symmetric matrix needs the structure general");
-  return [mirror](const Tiles<T>& tiles) {
-    return Internals::make<Ldl<T>>(tiles, factor_lower_indefinite(tiles.lower(), orientation_of<T>(mirror)),
-                                   mirror);
+  return [symmetry](const Tiles<T>& tiles) {
+    return Internals::make<Ldl<T>>(tiles, factor_lower_indefinite(tiles.lower(), orientation_of<T>(symmetry)),
+                                   symmetry);
   };
 }
 
 }  // namespace
 
 template <Scalar T>
-Ldl<T>::Ldl(const Tiles<T>& factor, Future<Determinant> determinant, Op mirror)
-    : Factorization<T>(
-          as_matrix(factor), std::move(determinant),
-          [mirror = orientation_of<T>(mirror)](const Tiles<T>& triangle, Orientation op, const Tiles<T>& b) {
-            const Tiles<T> l = triangle.lower();
-            solve_mirrored(mirror, op, b, [&] {
-              substitute(l, b, DiagonalOf::ones);
-              divide_by_pivots(l, b);
-              substitute(l.seen(mirror), b, DiagonalOf::ones);
-            });
-          }) {}
+Ldl<T>::Ldl(const Tiles<T>& factor, Future<Determinant> determinant, Op symmetry)
+    : Factorization<T>(as_matrix(factor), std::move(determinant),
+                       [symmetry = orientation_of<T>(symmetry)](const Tiles<T>& triangle, Orientation op,
+                                                                const Tiles<T>& b) {
+                         const Tiles<T> l = triangle.lower();
+                         solve_symmetric(symmetry, op, b, [&] {
+                           substitute(l, b, DiagonalOf::ones);
+                           divide_by_pivots(l, b);
+                           substitute(l.seen(symmetry), b, DiagonalOf::ones);
+                         });
+                       }) {}
 
 template <Scalar T>
-Ldl<T> ldl(TileMatrix<T>&& a, Op mirror) {
-  return factor_in_place(std::move(a), triangle_of(a), ldl_of_tiles(a, mirror));
+Ldl<T> ldl(TileMatrix<T>&& a, Op symmetry) {
+  return factor_in_place(std::move(a), triangle_of(a), ldl_of_tiles(a, symmetry));
 }
 
 template <Scalar T>
-Ldl<T> ldl(const TileMatrix<T>& a, Op mirror) {
-  return factor_a_copy(triangle_of(a), ldl_of_tiles(a, mirror));
+Ldl<T> ldl(const TileMatrix<T>& a, Op symmetry) {
+  return factor_a_copy(triangle_of(a), ldl_of_tiles(a, symmetry));
 }
 
 #define TEGULA_INSTANTIATE(T)               \

@@ -67,9 +67,9 @@ Lu<T> lu(const TileMatrix<T>& a, Pivoting pivoting) {
 template <Scalar T>
 Lu<T> lu(const TileMatrix<T>& a, const Equilibration& weights, Pivoting pivoting) {
   require_square(a.rows(), a.columns());
-  const Scaling<T> scaling(input(a), weights);
+  const WeightTiles<T> scaling(input(a), weights);
   const Tiles<T> tiles = copy_for_lu<T>(input(a), pivoting, &scaling);
-  const Exchanged exchanged = eliminate_general(tiles, pivoting, Updates::full);
+  const Exchanged exchanged = eliminate_general(tiles, pivoting, Updates::native);
   const long double gain = sum_of_logarithms(weights.rows) + sum_of_logarithms(weights.columns);
   const Future<Determinant> determinant = mapped(exchanged.determinant, [gain](Determinant scaled) {
     scaled.logarithm = static_cast<double>(scaled.logarithm - gain);

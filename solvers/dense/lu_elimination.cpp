@@ -36,7 +36,7 @@ class GeneralElimination {
                                              });
   }
 
-  /// The updates read `factors`, which is a, or takes rough copies of its tiles.
+  /// The updates read `factors`, which is a, or takes half-precision copies of its tiles.
   template <class Factor>
   Exchanged run(const Tiles<Factor>& factors) {
     panels_.for_each_step([&](TileIndex k) {
@@ -150,7 +150,7 @@ class GeneralElimination {
 
 template <class T, class Factor>
 Exchanged eliminate_with(const Tiles<T>& a, Pivoting pivoting, const Tiles<Factor>& factors) {
-  // Rough copies are not kept for a later super-panel.
+  // Half-precision copies are not kept for a later super-panel.
   return GeneralElimination<T>(a, pivoting, std::is_same_v<T, Factor>).run(factors);
 }
 
@@ -160,14 +160,14 @@ template <class T>
 Exchanged eliminate_general(const Tiles<T>& a, Pivoting pivoting, Updates updates) {
   Exchanged result = [&] {
     if constexpr (std::is_same_v<T, Single<T>>) {
-      if (updates == Updates::rough)
+      if (updates == Updates::half)
         return eliminate_with(
-            a, pivoting, a.template alike<Rough<T>>({.window = 2 * a.largest_column() * sizeof(Rough<T>)}));
+            a, pivoting, a.template alike<Half<T>>({.window = 2 * a.largest_column() * sizeof(Half<T>)}));
     }
     return eliminate_with(a, pivoting, a);
   }();
   const Flow judgement(*a.context(), "lu");
-  judgement.lineage()->add_parent(std::exchange(result.regular, judgement.lineage()));
+  judgement.lineage()->add_parent(std::exchange(result.nonsingular, judgement.lineage()));
   judgement.lineage()->set_check([determinant = result.determinant]() mutable {
     if (const std::optional<Index> column = determinant.get().zero_pivot) throw Singular(*column);
   });

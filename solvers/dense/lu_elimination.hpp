@@ -6,7 +6,8 @@
 
 namespace tegula::detail {
 
-enum class Updates { full, rough };
+/// The arithmetic of a factorization's updates: in the matrix's own type, or on half-precision copies.
+enum class Updates { native, half };
 
 /// What LU leaves besides the factor.
 struct Exchanged {
@@ -14,7 +15,7 @@ struct Exchanged {
   /// Each step's exchanges, counted through the tiles of its panel; null without pivoting.
   std::shared_ptr<const Figures> swaps;
   /// A call that fails if a pivot is zero.
-  std::shared_ptr<Lineage> regular;
+  std::shared_ptr<Lineage> nonsingular;
 };
 
 /// Tiles of column j, in the rows that the panel of step k has.
@@ -27,7 +28,7 @@ std::vector<TileRef<T>> beside_panel(const Tiles<T>& a, TileIndex k, const Tiles
 
 /// Submits P a = l u, for a general a as it is stored, with the pattern of lu_geometry and square diagonal
 /// tiles but for the last. Unless a has all its tiles, exchanges are not made in earlier columns of tiles,
-/// where they would fill more. Only single precision has rough updates.
+/// where they would fill more. Only single precision has half-precision updates.
 template <class T>
 Exchanged eliminate_general(const Tiles<T>& a, Pivoting pivoting, Updates updates);
 
@@ -38,6 +39,6 @@ void substitute_general(const Tiles<T>& factor, const Exchanged& exchanged, Orie
 
 /// Both, for those who make their own tiles.
 template <class T>
-Lu<T> lu_of_tiles(const Tiles<T>& a, Pivoting pivoting, Updates updates = Updates::full);
+Lu<T> lu_of_tiles(const Tiles<T>& a, Pivoting pivoting, Updates updates = Updates::native);
 
 }  // namespace tegula::detail

@@ -12,7 +12,7 @@ class Exchanger {
  public:
   Exchanger(const Tiles<T>& l, const Exchanged& exchanged, const Tiles<T>& b)
       : l_(l), swaps_(*exchanged.swaps), b_(b), flow_(*l.context(), "solve") {
-    flow_.lineage()->add_parent(exchanged.regular);
+    flow_.lineage()->add_parent(exchanged.nonsingular);
   }
 
   void exchange(TileIndex k, Direction direction) {

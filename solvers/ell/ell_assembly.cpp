@@ -21,27 +21,27 @@ Index portions_wanted(const Context& context, Index blocks) {
   return std::max<Index>(1, context.common().capped ? blocks : std::min(blocks, few));
 }
 
-struct DealtPortions {
+struct DistributedPortions {
   std::vector<Portion> portions;
   std::vector<int> owners;
 };
 
-DealtPortions deal_portions(const Context& context, const EllInput& input, Index blocks) {
+DistributedPortions distribute_portions(const Context& context, const EllInput& input, Index blocks) {
   const Communicator& ranks = context.communicator();
   const Index wanted = portions_wanted(context, blocks);
-  DealtPortions dealt;
+  DistributedPortions distributed;
   if (input.is_part()) {
     ranks.for_each_of_all(input.portions(divided_up<Index>(wanted, ranks.size())),
                           [&](int rank, const Portion& portion) {
-                            dealt.portions.push_back(portion);
-                            dealt.owners.push_back(rank);
+                            distributed.portions.push_back(portion);
+                            distributed.owners.push_back(rank);
                           });
-    return dealt;
+    return distributed;
   }
-  dealt.portions = input.portions(wanted);
-  for (Index k = 0; k < std::ssize(dealt.portions); ++k)
-    dealt.owners.push_back(static_cast<int>(k * ranks.size() / std::ssize(dealt.portions)));
-  return dealt;
+  distributed.portions = input.portions(wanted);
+  for (Index k = 0; k < std::ssize(distributed.portions); ++k)
+    distributed.owners.push_back(static_cast<int>(k * ranks.size() / std::ssize(distributed.portions)));
+  return distributed;
 }
 
 /// The user's entries in portions, each of them sorted.
@@ -49,10 +49,10 @@ template <class T>
 class SortedPortions {
  public:
   SortedPortions(const std::shared_ptr<Context>& context, const EllInput& input, const RowBlocks& blocks,
-                 DealtPortions dealt)
+                 DistributedPortions distributed)
       : bounds_(blocks.count(input.rows()) + 1),
-        portions_(std::move(dealt.portions)),
-        owners_([owners = std::move(dealt.owners)](Index k) { return owners[k]; }),
+        portions_(std::move(distributed.portions)),
+        owners_([owners = std::move(distributed.owners)](Index k) { return owners[k]; }),
         keys_(context, lengths_of(portions_, &Portion::values), owners_),
         values_(context, lengths_of(portions_, &Portion::values), owners_) {
     const auto given = [&]<class Entry>(Entry /*type*/, const auto& length, auto copy) {
@@ -133,7 +133,7 @@ BlockSummary summary_of(const double* surveyed, int rows, ColumnRange own, Index
 template <class T>
 BlockLists<T> sorted_lists(const std::shared_ptr<Context>& context, const EllInput& input, RowBlocks blocks) {
   const SortedPortions<T> portions(context, input, blocks,
-                                   deal_portions(*context, input, blocks.count(input.rows())));
+                                   distribute_portions(*context, input, blocks.count(input.rows())));
   std::vector<Index> lengths;
   for (Index k = 0; k < blocks.count(input.rows()); ++k) {
     if (lengths.emplace_back(portions.entries_of(k)) > most_entries_in_a_block)

@@ -47,7 +47,7 @@ template <class T>
 BlockLists<T> lists_from_pattern(const std::shared_ptr<Context>& context, const auto& choose,
                                  const SparsePattern& pattern, const T* values) {
   const Communicator& ranks = context->communicator();
-  if (!is_dealt(ranks, pattern)) return lists_from<T>(context, choose, pattern, values);
+  if (!is_distributed(ranks, pattern)) return lists_from<T>(context, choose, pattern, values);
   Index entries = 0;
   ranks.together([&] {
     const auto [narrow_rows, wide_rows] = Internals::arrays(pattern.row_indices);
@@ -55,7 +55,7 @@ BlockLists<T> lists_from_pattern(const std::shared_ptr<Context>& context, const 
     for (const void* array :
          std::initializer_list<const void*>{narrow_rows, wide_rows, narrow_columns, wide_columns, values}) {
       if (array != nullptr && locate(array).kind == Location::device)
-        throw InvalidInput("a pattern that is dealt, and its values, must be in host memory");
+        throw InvalidInput("a pattern that is distributed, and its values, must be in host memory");
     }
     entries = check_pattern(pattern);
     users_array(values, entries, 1, entries, sizeof(T));

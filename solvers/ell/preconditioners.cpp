@@ -22,7 +22,7 @@ LinearOperator<T> operator_like(const EllMatrix<T>& a, const auto& bind) {
       OperatorSource<T>{bind, a.rows(), Internals::storage(a)->blocks()});
 }
 
-// These values as one column whose rows are cut, and dealt out, as those of `like` are.
+// These values as one column whose rows are cut, and distributed, as those of `like` are.
 template <class T>
 Tiles<T> column_like(const Tiles<T>& like, std::shared_ptr<const std::vector<T>> values) {
   const auto load = [values](Index row, Index /*column*/, const RawBlock& block) {
@@ -95,7 +95,7 @@ TileMatrix<T> stacked_inverses(Runtime& runtime, const EllStorage<T>& a, Index s
   if (const std::optional<Index> column = factor.zero_pivot()) {
     const Index first = *column / size * size;
     throw NumericalFailure(
-        fmt::format("block Jacobi needs regular blocks, but that of rows {} to {} is singular", first + 1,
+        fmt::format("block Jacobi needs nonsingular blocks, but that of rows {} to {} is singular", first + 1,
                     std::min(n, first + size)));
   }
   auto inverses = TileMatrix<T>::generate(

@@ -5,7 +5,7 @@
 
 namespace tegula::detail {
 
-/// A kernel matrix in the order of its cluster tree, whose subtrees are dealt over the ranks.
+/// A kernel matrix in the order of its cluster tree, whose subtrees are distributed over the ranks.
 template <class T>
 class Clustered {
  public:
@@ -14,7 +14,7 @@ class Clustered {
   [[nodiscard]] const std::shared_ptr<Context>& context() const { return context_; }
   [[nodiscard]] const KernelFunction<T>& kernel() const { return kernel_; }
   [[nodiscard]] const std::shared_ptr<const ClusterTree>& tree() const { return built_.tree; }
-  [[nodiscard]] const std::vector<Index>& strays() const { return built_.strays; }
+  [[nodiscard]] const std::vector<Index>& outliers() const { return built_.outliers; }
   [[nodiscard]] Index order() const { return rows_.entries(); }
   [[nodiscard]] Runs runs(int level) const;
   [[nodiscard]] Runs leaves() const { return runs(tree()->depth()); }

@@ -90,7 +90,7 @@ CheckedRows<T>::CheckedRows(const Clustered<T>& a, unsigned seed)
       places_(sampled_places(order_, has_cheap_rows(*a.context(), a.kernel(), order_) ? order_ : sampled_rows,
                              seed)),
       sampled_(std::ssize(places_)) {
-  if (sampled_ < order_) places_.insert(places_.end(), a.strays().begin(), a.strays().end());
+  if (sampled_ < order_) places_.insert(places_.end(), a.outliers().begin(), a.outliers().end());
   sites_ = sites_of(*a.tree(), places_);
 }
 

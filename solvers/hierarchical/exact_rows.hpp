@@ -11,7 +11,7 @@ template <class T>
 bool has_cheap_rows(const Context& context, const KernelFunction<T>& kernel, Index points);
 
 /// The rows that a check takes: all, if that is cheap. Otherwise they are a thousand, one from
-/// each stretch of the tree, and the strays.
+/// each stretch of the tree, and the outliers.
 template <class T>
 class CheckedRows {
  public:

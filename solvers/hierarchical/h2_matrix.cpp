@@ -44,7 +44,7 @@ H2Matrix<T>::H2Matrix(const KernelMatrix<T>& a, double tolerance) {
   const double allowed = tolerance * length_of(exact);
   // The mean square of x's entries is a third.
   Fidelity fidelity = Fidelity::for_error(allowed / std::sqrt(static_cast<double>(a.rows()) / 3), a.rows(),
-                                          clustered->strays());
+                                          clustered->outliers());
   for (int tries = 1;; ++tries) {
     product_.reset();
     product_ = std::make_shared<const H2Product<T>>(clustered, fidelity);

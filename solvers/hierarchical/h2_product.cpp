@@ -16,10 +16,10 @@ constexpr Index most_new_landmarks = 256;
 }  // namespace
 
 // Each sample stands for more rows, and each skeleton point for more columns, the more points there are.
-Fidelity Fidelity::for_error(double error, Index points, std::span<const Index> strays) {
+Fidelity Fidelity::for_error(double error, Index points, std::span<const Index> outliers) {
   return {error / (10 * std::sqrt(1 + static_cast<double>(points) / fewest_samples)),
           1,
-          {strays.begin(), strays.begin() + std::min(std::ssize(strays), most_new_landmarks)}};
+          {outliers.begin(), outliers.begin() + std::min(std::ssize(outliers), most_new_landmarks)}};
 }
 
 Fidelity Fidelity::tightened(double excess, std::span<const Index> worst) const {

@@ -17,7 +17,7 @@ struct Fidelity {
   static constexpr int most_tries = 4;
 
   /// For products that err by about `error` times the length of x.
-  static Fidelity for_error(double error, Index points, std::span<const Index> strays);
+  static Fidelity for_error(double error, Index points, std::span<const Index> outliers);
   /// For the next try, after one that erred by this many times what is allowed, and most of all at these
   /// places.
   [[nodiscard]] Fidelity tightened(double excess, std::span<const Index> worst) const;

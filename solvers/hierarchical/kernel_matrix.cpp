@@ -16,7 +16,7 @@ constexpr double largest_coordinate = 1e100;
 // Cells and places within a run have 32 bits.
 constexpr Index most_points = Index{1} << 30U;
 
-// Only one of two mirrored blocks is ever sampled, so a function that is not symmetric would be compressed
+// Only one of two transposed blocks is ever sampled, so a function that is not symmetric would be compressed
 // wrongly, and the solve would fail without a cause.
 template <class T>
 void require_symmetric(const KernelFunction<T>& kernel, const std::vector<Site>& sites) {
@@ -31,7 +31,7 @@ void require_symmetric(const KernelFunction<T>& kernel, const std::vector<Site>&
     for (int i = j; i < count; ++i) {
       if (std::abs(a(i, j) - a(j, i)) <= 1e-12 * largest && std::isfinite(std::abs(a(i, j)))) continue;
       throw InvalidInput(
-          fmt::format("the kernel's entry ({}, {}) is not finite, or differs from its mirror image",
+          fmt::format("the kernel's entry ({}, {}) is not finite, or differs from the transposed entry",
                       some[i].row + 1, some[j].row + 1));
     }
   }

@@ -6,13 +6,13 @@
 namespace tegula::detail {
 namespace {
 
-// A group that fills a cell is one stray among many a few levels up.
+// A group that fills a cell is one outlier among many a few levels up.
 constexpr int levels_between_searches = 3;
 
-std::vector<Index> strays_among(const std::vector<Oddest>& of_cells, const ClusterTree& tree) {
+std::vector<Index> outliers_among(const std::vector<Oddest>& of_cells, const ClusterTree& tree) {
   // At the corners of an even cloud the leverage is some five times the mean.
   constexpr double least_oddity = 10;
-  constexpr std::size_t most_strays = 1000;
+  constexpr std::size_t most_outliers = 1000;
   std::vector<double> oddity_of_row(tree.sites().size());
   for (const Oddest& oddest : of_cells) {
     for (const auto [oddity, row] : oddest.entries) {
@@ -25,7 +25,7 @@ std::vector<Index> strays_among(const std::vector<Oddest>& of_cells, const Clust
     if (oddity_at(place) > 0) places.push_back(place);
   }
   std::ranges::stable_sort(places, std::greater{}, oddity_at);
-  places.resize(std::min(places.size(), most_strays));
+  places.resize(std::min(places.size(), most_outliers));
   return places;
 }
 
@@ -75,7 +75,7 @@ BuiltTree build_tree(const std::shared_ptr<Context>& context, const std::vector<
   std::vector<Site> in_order = above.gather(ranks);
   std::erase_if(in_order, [](const Site& site) { return site.row < 0; });
   const auto tree = std::make_shared<const ClusterTree>(std::move(in_order), gather_all(boxes, ranks));
-  return {tree, strays_among(gather_all(oddest, ranks), *tree)};
+  return {tree, outliers_among(gather_all(oddest, ranks), *tree)};
 }
 
 }  // namespace tegula::detail

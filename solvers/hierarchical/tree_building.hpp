@@ -9,7 +9,7 @@ struct BuiltTree {
   /// The places in it of up to a thousand points that lie off the line, surface or crowd of the others around
   /// them, the furthest off first. Their rows of a kernel matrix are unlike any other, and even samples would
   /// miss them.
-  std::vector<Index> strays;
+  std::vector<Index> outliers;
 };
 
 /// Tasks over at most this many runs of each level halve the points until no cell has more than `leaf`. It

@@ -94,7 +94,7 @@ class detail::UlvSolver {
     if (!std::ranges::all_of(given, [](T entry) { return std::isfinite(std::abs(entry)); }))
       throw InvalidInput("the right-hand side has an entry that is not finite");
     Fidelity needed = Fidelity::for_error(share_of_compression * options.tolerance * least_gain(b),
-                                          a_->order(), a_->strays());
+                                          a_->order(), a_->outliers());
     if (product_) needed = {needed.cutoff, product_->fidelity().sampling, product_->fidelity().landmarks};
     if (!product_ || product_->fidelity().cutoff > 2 * needed.cutoff) compress(needed);
 

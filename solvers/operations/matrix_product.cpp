@@ -33,16 +33,17 @@ void multiply_unfolded(Flow& flow, T alpha, const Tiles<T>& a, const Tiles<T>& b
   });
 }
 
-// With few columns the time goes into reading a, so each tile serves for its mirror image too.
+// With few columns the time goes into reading a, so each tile serves for its adjoint too.
 template <class T>
-void multiply_mirrored(Flow& flow, T alpha, const Tiles<T>& a, const Tiles<T>& x, T beta, const Tiles<T>& y) {
+void multiply_hermitian(Flow& flow, T alpha, const Tiles<T>& a, const Tiles<T>& x, T beta,
+                        const Tiles<T>& y) {
   const Tiles<T> lower = a.lower();
   for (const TileIndex k : a.tile_columns()) {
     flow.submit(hemm<T>, alpha, lower(k, k), x(k, {}), beta, y(k, {}));
     flow.release(a(k, k));
   }
   for (const auto [i, j] : off_diagonal_in_rounds(a)) {
-    flow.submit(mirrored_product<T>, alpha, a(i, j), x(i, {}), x(j, {}), y(i, {}), y(j, {}));
+    flow.submit(hermitian_product<T>, alpha, a(i, j), x(i, {}), x(j, {}), y(i, {}), y(j, {}));
     flow.release(a(i, j));
   }
   for (const TileIndex k : a.tile_columns()) flow.release(x(k, {}));
@@ -58,7 +59,7 @@ void submit_multiply(T alpha, const Tiles<T>& a, const Tiles<T>& b, T beta, cons
       is_hermitian(a.structure()) && (a.orientation().as_stored() || a.adjoint().orientation().as_stored());
   if (equals_stored && b.is_full() && b.columns().count() == 1 && b.orientation().as_stored() &&
       c.orientation().as_stored()) {
-    multiply_mirrored(flow, alpha, a.seen(a.orientation()), b, beta, c);
+    multiply_hermitian(flow, alpha, a.seen(a.orientation()), b, beta, c);
   } else {
     multiply_unfolded(flow, alpha, a, b, beta, c);
   }

@@ -18,7 +18,7 @@ using namespace detail;
 namespace {
 
 template <class T>
-Figures norms_of_rows(const Tiles<T>& a, Join join, const Scaling<T>* scaling = nullptr) {
+Figures norms_of_rows(const Tiles<T>& a, Join join, const WeightTiles<T>* scaling = nullptr) {
   const Distribution owner = a.storage().geometry().owner;
   Figures norms(a.context(), a.rows(), [owner](TileIndex i) { return owner({i, i}); });
   // No task waits for a norm, so it fills the gaps that other calls leave.
@@ -35,7 +35,7 @@ Figures norms_of_rows(const Tiles<T>& a, Join join, const Scaling<T>* scaling = 
   if (is_hermitian(a.structure()) && scaling == nullptr) {
     for (const TileIndex k : a.tile_columns()) join_rows(k, k);
     for (const auto [i, j] : off_diagonal_in_rounds(a)) {
-      flow.submit(mirrored_norms<T>, join, a(i, j), norms(i), norms(j));
+      flow.submit(hermitian_norms<T>, join, a(i, j), norms(i), norms(j));
       flow.release(a(i, j));
     }
     for (const TileIndex k : a.tile_rows()) flow.send_to_host(norms(k));
@@ -56,7 +56,8 @@ Figures largest_in_columns(const TileMatrix<T>& a) {
 }  // namespace
 
 template <class T>
-Future<std::vector<double>> detail::row_norms_of(const Tiles<T>& a, Join join, const Scaling<T>* scaling) {
+Future<std::vector<double>> detail::row_norms_of(const Tiles<T>& a, Join join,
+                                                 const WeightTiles<T>* scaling) {
   const Figures rows = norms_of_rows(a, join, scaling);
   return future_of({a.context(), {rows.storage().lineage()}}, [rows] {
     const std::vector<double> by_place = rows.gather();
@@ -78,7 +79,7 @@ RowMeasure detail::row_measure_of(const Tiles<T>& a) {
         weight = std::clamp<double>(weight, std::numeric_limits<Real<T>>::min(),
                                     std::numeric_limits<Real<T>>::max());
     }
-    const Scaling<T> scaling = Scaling<T>(a, in_range).seen(side);
+    const WeightTiles<T> scaling = WeightTiles<T>(a, in_range).seen(side);
     return row_norms_of(a.seen(side), join, &scaling).get();
   };
 }
@@ -112,10 +113,10 @@ Future<double> backward_error(const TileMatrix<T>& a, const TileMatrix<T>& x, co
   });
 }
 
-#define TEGULA_INSTANTIATE(T)                                                                          \
-  template Future<std::vector<double>> detail::row_norms_of(const Tiles<T>&, Join, const Scaling<T>*); \
-  template RowMeasure detail::row_measure_of(const Tiles<T>&);                                         \
-  template Future<double> norm(const TileMatrix<T>&, Norm);                                            \
+#define TEGULA_INSTANTIATE(T)                                                                              \
+  template Future<std::vector<double>> detail::row_norms_of(const Tiles<T>&, Join, const WeightTiles<T>*); \
+  template RowMeasure detail::row_measure_of(const Tiles<T>&);                                             \
+  template Future<double> norm(const TileMatrix<T>&, Norm);                                                \
   template Future<double> backward_error(const TileMatrix<T>&, const TileMatrix<T>&, const TileMatrix<T>&);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE

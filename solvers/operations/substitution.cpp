@@ -103,9 +103,9 @@ void substitute_twice(const Tiles<T>& l, const Tiles<T>& b) {
 }
 
 template <class T>
-void solve_mirrored(Orientation mirror, Orientation op, const Tiles<T>& b,
-                    const std::function<void()>& solve) {
-  if (op.as_stored() || op.then(mirror).as_stored()) return solve();
+void solve_symmetric(Orientation symmetry, Orientation op, const Tiles<T>& b,
+                     const std::function<void()>& solve) {
+  if (op.as_stored() || op.then(symmetry).as_stored()) return solve();
   // op(A) is the conjugate of A, for which BLAS has no code.
   const auto conjugate_b = [&] {
     Flow flow(*b.context(), "solve");
@@ -118,9 +118,9 @@ void solve_mirrored(Orientation mirror, Orientation op, const Tiles<T>& b,
   conjugate_b();
 }
 
-#define TEGULA_INSTANTIATE(T)                                                                            \
-  template void solve_mirrored(Orientation, Orientation, const Tiles<T>&, const std::function<void()>&); \
-  template void substitute(const Tiles<T>&, const Tiles<T>&, DiagonalOf);                                \
+#define TEGULA_INSTANTIATE(T)                                                                             \
+  template void solve_symmetric(Orientation, Orientation, const Tiles<T>&, const std::function<void()>&); \
+  template void substitute(const Tiles<T>&, const Tiles<T>&, DiagonalOf);                                 \
   template void substitute_twice(const Tiles<T>&, const Tiles<T>&);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE

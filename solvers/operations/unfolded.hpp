@@ -25,17 +25,17 @@ class Unfolded {
   [[nodiscard]] std::vector<TileIndex> column(TileIndex k) const {
     std::vector<TileIndex> rows(a_.column(k).begin(), a_.column(k).end());
     if (is_hermitian(a_.structure())) {
-      const Tiles<T> mirror = a_.adjoint();
-      rows.insert(rows.begin(), mirror.above(k).begin(), mirror.above(k).end());
-      rows.insert(rows.end(), mirror.below(k).begin(), mirror.below(k).end());
+      const Tiles<T> adjoint = a_.adjoint();
+      rows.insert(rows.begin(), adjoint.above(k).begin(), adjoint.above(k).end());
+      rows.insert(rows.end(), adjoint.below(k).begin(), adjoint.below(k).end());
     }
     return rows;
   }
 
   [[nodiscard]] Whole get(Flow& flow, TileIndex i, TileIndex j) const {
     const std::optional<Triangle> triangle = stored_triangle(a_.structure());
-    const bool mirrored = triangle && (*triangle == Triangle::lower ? i < j : i > j);
-    const TileRef<T> tile = mirrored ? a_(j, i).adjoint() : a_(i, j);
+    const bool is_transposed = triangle && (*triangle == Triangle::lower ? i < j : i > j);
+    const TileRef<T> tile = is_transposed ? a_(j, i).adjoint() : a_(i, j);
     const bool half_stored = triangle && i == j;
     if (!half_stored && !tile.orientation.conjugates_only()) return {tile, tile, std::nullopt};
 

@@ -43,14 +43,14 @@ Tiles<T> column_of_weights(const Tiles<T>& a, const std::vector<double>& weights
 }  // namespace
 
 template <class T>
-Scaling<T>::Scaling(const Tiles<T>& a, const Equilibration& weights)
+WeightTiles<T>::WeightTiles(const Tiles<T>& a, const Equilibration& weights)
     : rows(column_of_weights(a, weights.rows, false)),
       columns(column_of_weights(a.transpose(), weights.columns, false)),
       inverse_rows(column_of_weights(a, weights.rows, true)),
       inverse_columns(column_of_weights(a.transpose(), weights.columns, true)) {}
 
 template <class T>
-Scaling<T>::Scaling(const Tiles<T>& lower) requires DoubleScalar<T>
+WeightTiles<T>::WeightTiles(const Tiles<T>& lower) requires DoubleScalar<T>
     : rows(column_beside_diagonal(lower)),
       columns(rows),
       inverse_rows(column_beside_diagonal(lower)),
@@ -70,8 +70,8 @@ void weigh_rows(const Tiles<T>& weights, const Tiles<T>& b) {
   }
 }
 
-#define TEGULA_INSTANTIATE(T) \
-  template struct Scaling<T>; \
+#define TEGULA_INSTANTIATE(T)     \
+  template struct WeightTiles<T>; \
   template void weigh_rows(const Tiles<T>&, const Tiles<T>&);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE

@@ -8,16 +8,16 @@ namespace tegula::detail {
 
 /// The weights that turn A into R A C, and their reciprocals, each as a column of tiles.
 template <class T>
-struct Scaling {
+struct WeightTiles {
   /// Throws InvalidInput unless the weights suit a.
-  Scaling(const Tiles<T>& a, const Equilibration& weights);
+  WeightTiles(const Tiles<T>& a, const Equilibration& weights);
   /// To a unit diagonal, for a Hermitian matrix. It does not wait.
-  explicit Scaling(const Tiles<T>& lower) requires DoubleScalar<T>;
+  explicit WeightTiles(const Tiles<T>& lower) requires DoubleScalar<T>;
 
   [[nodiscard]] bool is_symmetric() const { return rows.is_same(columns); }
   /// That of the matrix so seen.
-  [[nodiscard]] Scaling seen(Orientation change) const {
-    Scaling other = *this;
+  [[nodiscard]] WeightTiles seen(Orientation change) const {
+    WeightTiles other = *this;
     if (!change.transposed) return other;
     std::swap(other.rows, other.columns);
     std::swap(other.inverse_rows, other.inverse_columns);
@@ -36,6 +36,6 @@ void weigh_rows(const Tiles<T>& weights, const Tiles<T>& b);
 
 /// The norms of a's rows, or of R a C's, in the user's numbering.
 template <class T>
-Future<std::vector<double>> row_norms_of(const Tiles<T>& a, Join join, const Scaling<T>* scaling);
+Future<std::vector<double>> row_norms_of(const Tiles<T>& a, Join join, const WeightTiles<T>* scaling);
 
 }  // namespace tegula::detail

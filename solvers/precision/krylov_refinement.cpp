@@ -29,7 +29,7 @@ bool is_promising(const std::vector<double>& errors, double tolerance, double bu
 }
 
 template <class T>
-MatrixNorms<T>::MatrixNorms(Tiles<T> a, Scaling<T> scaling)
+MatrixNorms<T>::MatrixNorms(Tiles<T> a, WeightTiles<T> scaling)
     : a_(std::move(a)),
       scaling_(std::move(scaling)),
       pending_sums_(row_norms_of<T>(a_, Join::sum, nullptr)),
@@ -47,7 +47,7 @@ template <class T>
 double MatrixNorms<T>::given() {
   if (given_) return *given_;
   const RowSums sums(pending_sums_.get());
-  if (!sums.weights.empty()) row_weights_ = Scaling<T>(a_, {sums.weights, sums.weights}).rows;
+  if (!sums.weights.empty()) row_weights_ = WeightTiles<T>(a_, {sums.weights, sums.weights}).rows;
   return given_.emplace(sums.norm());
 }
 
@@ -194,7 +194,7 @@ bool solves_at_random(MatrixNorms<T>& norms, const typename Refiner<T>::Method& 
   constexpr double largest_answer = 1e11;
   const double start = std::sqrt(static_cast<double>(column.rows().entries()));
   const double tolerance = probe_tolerance(column.rows().entries());
-  const Scaling<T>& scaling = norms.scaling();
+  const WeightTiles<T>& scaling = norms.scaling();
   const Tiles<T> x = column.alike();
   const Tiles<T> r = column.alike();
   const auto length_of = [](const Tiles<T>& weights, const Tiles<T>& vector) {

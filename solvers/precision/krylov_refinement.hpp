@@ -19,10 +19,10 @@ bool is_promising(const std::vector<double>& errors, double tolerance, double bu
 template <class T>
 class MatrixNorms {
  public:
-  MatrixNorms(Tiles<T> a, Scaling<T> scaling);
+  MatrixNorms(Tiles<T> a, WeightTiles<T> scaling);
 
   [[nodiscard]] const Tiles<T>& matrix() const { return a_; }
-  [[nodiscard]] const Scaling<T>& scaling() const { return scaling_; }
+  [[nodiscard]] const WeightTiles<T>& scaling() const { return scaling_; }
   /// ‖A‖∞
   double given();
   /// A column that equilibrates the rows, or null if they count alike.
@@ -35,7 +35,7 @@ class MatrixNorms {
 
  private:
   Tiles<T> a_;
-  Scaling<T> scaling_;
+  WeightTiles<T> scaling_;
   Future<std::vector<double>> pending_sums_;
   /// The largest entries of R⁻¹ and C⁻¹.
   Tiles<T> largest_of_rows_;
@@ -52,7 +52,7 @@ class MatrixNorms {
 template <class T>
 class Refiner {
  public:
-  using Method = std::function<Stepper<T>(const Iteration<T>&, const Scaling<T>&)>;
+  using Method = std::function<Stepper<T>(const Iteration<T>&, const WeightTiles<T>&)>;
 
   Refiner(MatrixNorms<T>& norms, Tiles<T> b);
 
@@ -79,7 +79,7 @@ class Refiner {
 
   MatrixNorms<T>& norms_;
   const Tiles<T>& a_ = norms_.matrix();
-  const Scaling<T>& scaling_ = norms_.scaling();
+  const WeightTiles<T>& scaling_ = norms_.scaling();
   Tiles<T> b_;
   Tiles<T> x_ = b_.alike();
   Tiles<T> scaled_x_ = b_.alike();

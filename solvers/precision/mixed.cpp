@@ -41,7 +41,7 @@ double first_shift(Updates updates, const Partition& rows, Index bad_row) {
   while (place < rows.entries() && rows.users(place) != bad_row) ++place;
   const double earliness =
       std::min(16.0, static_cast<double>(rows.entries()) / static_cast<double>(place + 1));
-  return 2 * earliness * (updates == Updates::rough ? rough_roundoff : single_roundoff_in_long_sums);
+  return 2 * earliness * (updates == Updates::half ? half_roundoff : single_roundoff_in_long_sums);
 }
 
 template <class T>
@@ -53,7 +53,7 @@ std::vector<double> real_parts(const Tiles<T>& column) {
 
 template <class T>
 typename Refiner<T>::Method method_for(Definite definite) {
-  return [definite](Iteration<T> iteration, const Scaling<T>& scaling) {
+  return [definite](Iteration<T> iteration, const WeightTiles<T>& scaling) {
     constexpr int steps_between_restarts = 30;
     iteration.weights = scaling.rows;
     return definite == Definite::yes ? conjugate_gradients(iteration)
@@ -64,8 +64,8 @@ typename Refiner<T>::Method method_for(Definite definite) {
 }  // namespace
 
 Updates detail::updates_for(const Context& context, const Partition& cuts) {
-  return context.common().gpus > 0 && cuts.largest_size() > longest_side_for_cores ? Updates::rough
-                                                                                   : Updates::full;
+  return context.common().gpus > 0 && cuts.largest_size() > longest_side_for_cores ? Updates::half
+                                                                                   : Updates::native;
 }
 
 template <class T>
@@ -75,7 +75,7 @@ MixedSolver<T>::MixedSolver(TileMatrix<T>&& a, Definite definite, std::optional<
       a_(part_to_factor(a, definite)),
       matrix_(std::move(a)),
       updates_(updates.value_or(updates_for(*a_.context(), a_.rows()))),
-      scaling_(scaling_for(a_, definite)),
+      scaling_(weights_for(a_, definite)),
       single_(std::in_place, a_, definite, scaling_, updates_) {
   norms_of(Op::none);
 }
@@ -89,14 +89,14 @@ MatrixNorms<T>& MixedSolver<T>::norms_of(Op op) {
 
 template <class T>
 ScaledMatrix<T> MixedSolver<T>::scaled_matrix(Op op) {
-  const Scaling<T>& scaling = norms_of(op).scaling();
+  const WeightTiles<T>& scaling = norms_of(op).scaling();
   return {host_matrix_of(norms_of(op).matrix()), {real_parts(scaling.rows), real_parts(scaling.columns)}};
 }
 
 template <class T>
 void MixedSolver<T>::retry(Index bad_row) {
-  // A try costs half of the fallback on cores, and a sixth of it with rough updates.
-  const int most_retries = updates_ == Updates::rough ? 2 : 1;
+  // A try costs half of the fallback on cores, and a sixth of it with half-precision updates.
+  const int most_retries = updates_ == Updates::half ? 2 : 1;
   constexpr double growth = 8;
   if (retries_ == most_retries) return give_up(Fallback::bad_pivot);
   shift_ = retries_++ == 0 ? first_shift(updates_, a_.rows(), bad_row) : growth * shift_;
@@ -112,12 +112,12 @@ void MixedSolver<T>::give_up(Fallback cause) {
 template <class T>
 bool MixedSolver<T>::solve_by_single(Refiner<T>& refiner, Op op) {
   const auto method = method_for<T>(definite_);
-  const Operator<T> roughly = [&](const Tiles<T>& r, const Tiles<T>& z) { single_->apply(r, z, op); };
+  const Operator<T> preconditioner = [&](const Tiles<T>& r, const Tiles<T>& z) { single_->apply(r, z, op); };
   const Tiles<T>& answer = refiner.answer();
   try {
-    const bool solved = refiner.refine(method, roughly, step_budget(a_, answer.columns().entries()));
+    const bool solved = refiner.refine(method, preconditioner, step_budget(a_, answer.columns().entries()));
     if (solved && is_in_doubt_)
-      is_in_doubt_ = !solves_at_random(norms_of(op), method, roughly,
+      is_in_doubt_ = !solves_at_random(norms_of(op), method, preconditioner,
                                        zeros_cut_as(answer, answer.rows(), Partition::uniform(1, 1)),
                                        step_budget(a_, 1));
     if (solved && !is_in_doubt_) return true;

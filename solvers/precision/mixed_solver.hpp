@@ -8,7 +8,7 @@
 
 namespace tegula::detail {
 
-/// Rough updates pay only where GPUs do them all.
+/// Half-precision updates pay only where GPUs do them all.
 Updates updates_for(const Context& context, const Partition& cuts);
 
 /// Who finds out that a matrix is singular, or that its scaling hides an error. Either way a matrix that may
@@ -43,7 +43,7 @@ class MixedSolver {
   Tiles<T> a_;
   TileMatrix<T> matrix_;
   Updates updates_;
-  Scaling<T> scaling_;
+  WeightTiles<T> scaling_;
   std::optional<SingleFactor<T>> single_;
   /// For each Op, once it is needed.
   std::map<Op, MatrixNorms<T>> norms_;

@@ -22,9 +22,10 @@ ColumnFiller converting(const Tiles<T>& a, const Tiles<T>& weights, double shift
 }
 
 // In a covariance matrix the first columns account for most of all entries, which shows in how fast the
-// pivots fall. Their rounding errors would swamp the little that they leave, so they are not to be rough.
+// pivots fall. Their rounding errors would swamp the little that they leave, so they stay in single
+// precision.
 template <class T>
-TileIndex first_rough_column(const Tiles<T>& a, const Tiles<T>& weights, double shift) {
+TileIndex first_half_column(const Tiles<T>& a, const Tiles<T>& weights, double shift) {
   constexpr double least_typical_pivot = 1.0 / 3;
   if (a.rows().count() < 2) return {};
   const int size = a.rows().size({});
@@ -43,15 +44,15 @@ TileIndex first_rough_column(const Tiles<T>& a, const Tiles<T>& weights, double 
 }
 
 template <class T>
-Factorization<Single<T>> factor_in_single(const Tiles<T>& a, Definite definite, const Scaling<T>& scaling,
+Factorization<Single<T>> factor_in_single(const Tiles<T>& a, Definite definite, const WeightTiles<T>& scaling,
                                           Updates updates, double shift) {
   if (definite == Definite::no)
     return lu_of_tiles(copy_for_lu<Single<T>>(a, Pivoting::partial, &scaling), Pivoting::partial, updates);
   const auto l = a.template stored_as_seen<Single<T>>().as(Structure::lower_triangular);
-  const auto rough_from =
-      updates == Updates::rough ? std::optional(first_rough_column(a, scaling.rows, shift)) : std::nullopt;
+  const auto half_from =
+      updates == Updates::half ? std::optional(first_half_column(a, scaling.rows, shift)) : std::nullopt;
   return Internals::make<Cholesky<Single<T>>>(
-      l, factor_lower(l, rough_from, converting(a, scaling.rows, shift, l)));
+      l, factor_lower(l, half_from, converting(a, scaling.rows, shift, l)));
 }
 
 }  // namespace
@@ -63,12 +64,12 @@ Tiles<T> part_to_factor(const TileMatrix<T>& a, Definite definite) {
 }
 
 template <class T>
-Scaling<T> scaling_for(const Tiles<T>& a, Definite definite) {
-  return definite == Definite::yes ? Scaling<T>(a) : Scaling<T>(a, equilibration(as_matrix(a)));
+WeightTiles<T> weights_for(const Tiles<T>& a, Definite definite) {
+  return definite == Definite::yes ? WeightTiles<T>(a) : WeightTiles<T>(a, equilibration(as_matrix(a)));
 }
 
 template <class T>
-SingleFactor<T>::SingleFactor(const Tiles<T>& a, Definite definite, const Scaling<T>& scaling,
+SingleFactor<T>::SingleFactor(const Tiles<T>& a, Definite definite, const WeightTiles<T>& scaling,
                               Updates updates, double shift)
     : scaling_(scaling), factor_(factor_in_single(a, definite, scaling, updates, shift)) {}
 
@@ -84,7 +85,7 @@ bool SingleFactor<T>::has_bad_pivot() const {
 template <class T>
 void SingleFactor<T>::apply(const Tiles<T>& r, const Tiles<T>& z, Op op) {
   if (!sides_ || sides_->columns() != r.columns()) sides_ = r.template alike<Single<T>>();
-  const Scaling<T> weights = scaling_.seen(orientation_of<T>(op));
+  const WeightTiles<T> weights = scaling_.seen(orientation_of<T>(op));
   TileMatrix<Single<T>> sides = as_matrix(*sides_);
   combine<T>({1}, r, {0}, *sides_, &weights.rows);
   factor_.solve(sides, op);
@@ -93,7 +94,7 @@ void SingleFactor<T>::apply(const Tiles<T>& r, const Tiles<T>& z, Op op) {
 
 #define TEGULA_INSTANTIATE(T)                                       \
   template Tiles<T> part_to_factor(const TileMatrix<T>&, Definite); \
-  template Scaling<T> scaling_for(const Tiles<T>&, Definite);       \
+  template WeightTiles<T> weights_for(const Tiles<T>&, Definite);   \
   template class SingleFactor<T>;
 TEGULA_FOR_EACH_DOUBLE(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE

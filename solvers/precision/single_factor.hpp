@@ -16,25 +16,25 @@ Tiles<T> part_to_factor(const TileMatrix<T>& a, Definite definite);
 
 /// A definite matrix is scaled to a unit diagonal, and any other is equilibrated.
 template <class T>
-Scaling<T> scaling_for(const Tiles<T>& a, Definite definite);
+WeightTiles<T> weights_for(const Tiles<T>& a, Definite definite);
 
 /// The factor of R A C + shift I in single precision, which holds it whatever A's magnitude is. LU takes no
 /// shift.
 template <class T>
 class SingleFactor {
  public:
-  /// With rough updates, Cholesky waits until it has seen how the first tile's pivots fall.
-  SingleFactor(const Tiles<T>& a, Definite definite, const Scaling<T>& scaling, Updates updates,
+  /// With half-precision updates, Cholesky waits until it has seen how the first tile's pivots fall.
+  SingleFactor(const Tiles<T>& a, Definite definite, const WeightTiles<T>& scaling, Updates updates,
                double shift = 0);
 
   /// Waits. A bad pivot says nothing of A.
   [[nodiscard]] bool has_bad_pivot() const;
-  /// Submits z = op(A)⁻¹ r, roughly. The weighted r must be in the range of single precision. A bad pivot is
-  /// a NumericalFailure for whoever waits for z.
+  /// Submits z = op(A)⁻¹ r, approximately. The weighted r must be in the range of single precision. A bad
+  /// pivot is a NumericalFailure for whoever waits for z.
   void apply(const Tiles<T>& r, const Tiles<T>& z, Op op);
 
  private:
-  Scaling<T> scaling_;
+  WeightTiles<T> scaling_;
   Factorization<Single<T>> factor_;
   std::optional<Tiles<Single<T>>> sides_;
 };

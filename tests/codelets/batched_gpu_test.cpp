@@ -50,7 +50,7 @@ bool have_the_same_rows(const TwinArray<Site>& sites) {
 
 }  // namespace
 
-TEST_CASE("the GPU splits cells, finds strays and draws samples as a core does", "[.bodies]") {
+TEST_CASE("the GPU splits cells, finds outliers and draws samples as a core does", "[.bodies]") {
   constexpr Index points = 1001;
   constexpr int depth = 5;
   std::vector<Site> given = checked_sites(random_cloud(points, 2, 1).coordinates, 2, true);

@@ -108,7 +108,7 @@ TEMPLATE_TEST_CASE("products of a Hermitian matrix's tiles with one column on th
     const auto in = [&](Twin<T>& tile) { return tile.template on<In<T>>(device); };
     const auto out = [&](Twin<T>& tile) { return tile.template on<InOut<T>>(device); };
     Hemm<T>::run(device, alpha, in(diagonal), in(x_i), 3, out(y_i));
-    MirroredProduct<T>::run(device, alpha, in(beside), in(x_i), in(x_j), out(y_i), out(y_j));
+    HermitianProduct<T>::run(device, alpha, in(beside), in(x_i), in(x_j), out(y_i), out(y_j));
   });
   CHECK(y_i.difference() < tolerance<T>);
   CHECK(y_j.difference() < tolerance<T>);
@@ -132,8 +132,8 @@ TEMPLATE_TEST_CASE("copy, add, scale and norm on the GPU", "[.bodies]", float, d
     Scale<T>::run(device, rounded<T>({2, -1}), b.template on<InOut<T>>(device));
     Add<T>::run(device, input, b.template on<InOut<T>>(device));
     RowNorms<T>::run(device, join, input, norms.on<InOut<double>>(device));
-    MirroredNorms<T>::run(device, join, {input.part(0, 2, n, n - 9)}, norms.on<InOut<double>>(device),
-                          of_columns.on<InOut<double>>(device));
+    HermitianNorms<T>::run(device, join, {input.part(0, 2, n, n - 9)}, norms.on<InOut<double>>(device),
+                           of_columns.on<InOut<double>>(device));
   });
   CHECK(b.difference() < tolerance<T>);
   CHECK(norms.difference() < tolerance<T>);

@@ -82,16 +82,16 @@ TEMPLATE_TEST_CASE("LU and LDL without pivoting on the GPU", "[.bodies]", float,
                    ComplexDouble) {
   using T = TestType;
   const Index n = GENERATE(1, 110);
-  const auto [op, mirror] = GENERATE(std::pair{Op::none, as_transpose}, std::pair{Op::none, as_adjoint<T>},
-                                     std::pair{Op::adjoint, as_adjoint<T>});
+  const auto [op, symmetry] = GENERATE(std::pair{Op::none, as_transpose}, std::pair{Op::none, as_adjoint<T>},
+                                       std::pair{Op::adjoint, as_adjoint<T>});
   const Dense matrix = indefinite(n, band_shape(n), complex_type<T>, 1);
   Twin<T> general(combined(2, matrix, 1, random<T>(n, n, 2)), op);
   Twin<T> symmetric(matrix, op);
   Twin<T> b(random<T>(n, 3, 3));
   std::array pivots{Twin<double>(Dense(Pivots::doubles, 1)), Twin<double>(Dense(Pivots::doubles, 1))};
-  on_both([&, mirror = mirror](auto& device) {
+  on_both([&, symmetry = symmetry](auto& device) {
     UnpivotedGetrf<T>::run(device, general.template on<InOut<T>>(device), pivots[0].on<Out<double>>(device));
-    LdlFactor<T>::run(device, mirror, symmetric.template on<InOut<T>>(device),
+    LdlFactor<T>::run(device, symmetry, symmetric.template on<InOut<T>>(device),
                       pivots[1].on<Out<double>>(device));
     Trsm<T>::run(device, Side::left, unit_lower, general.template on<In<T>>(device),
                  b.template on<InOut<T>>(device));

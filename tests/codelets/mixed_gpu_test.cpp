@@ -28,29 +28,28 @@ TEMPLATE_TEST_CASE("roots and convert on the GPU", "[.bodies]", double, ComplexD
   CHECK(b.first_entries().second == Single<T>(shift ? 1.25 : 1));
 }
 
-TEMPLATE_TEST_CASE("a rough panel and its updates on the GPU", "[.bodies]", float, ComplexFloat) {
+TEMPLATE_TEST_CASE("a half-precision panel and its updates on the GPU", "[.bodies]", float, ComplexFloat) {
   using T = TestType;
   const Index n = GENERATE(1, 150, 256);
   const Index m = 72;
   Twin<T> l(cholesky_of(combined(1.0L / n, positive_definite(n, complex_type<T>, 1), 0, Dense(n, n))));
   Twin<T> a(random<T>(m, n, 2));
   Twin<T> c(random<T>(m, m, 3));
-  std::vector<Rough<T>> on_host(n * (n + m));
-  const DeviceArray<Rough<T>> on_gpu(on_host);
+  std::vector<Half<T>> on_host(n * (n + m));
+  const DeviceArray<Half<T>> on_gpu(on_host);
   on_both([&]<class Device>(Device& device) {
-    Rough<T>* room = std::is_same_v<Device, Cpu> ? on_host.data() : on_gpu.data();
+    Half<T>* room = std::is_same_v<Device, Cpu> ? on_host.data() : on_gpu.data();
     const auto side = static_cast<int>(n);
-    const Block<Rough<T>> w{room, side, side, side, {}};
-    const Block<Rough<T>> copy{room + n * n, m, side, m, {}};
-    const In<Rough<T>> factor{copy.read_only()};
+    const Block<Half<T>> w{room, side, side, side, {}};
+    const Block<Half<T>> copy{room + n * n, m, side, m, {}};
+    const In<Half<T>> factor{copy.read_only()};
     InvertAndRound<T>::run(device, l.template on<In<T>>(device), {w});
     DivideAndRound<T>::run(device, {w.read_only()}, a.template on<InOut<T>>(device), {copy});
-    Gemm<T, Rough<T>>::run(device, -1, factor, factor.seen(as_adjoint<T>), 1,
-                           c.template on<InOut<T>>(device));
+    Gemm<T, Half<T>>::run(device, -1, factor, factor.seen(as_adjoint<T>), 1, c.template on<InOut<T>>(device));
   });
   // The last bit of single precision can change the way in which a factor is rounded.
-  CHECK(a.difference() < 2 * rough_roundoff);
-  CHECK(c.difference() < 2 * rough_roundoff);
+  CHECK(a.difference() < 2 * half_roundoff);
+  CHECK(c.difference() < 2 * half_roundoff);
 }
 
 TEMPLATE_TEST_CASE("reduce and axpby on the GPU", "[.bodies]", double, ComplexDouble) {

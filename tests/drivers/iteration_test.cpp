@@ -66,13 +66,13 @@ TEST_CASE("an iteration goes on from a guess, which may be the file that it writ
   const Scratch scratch;
   const std::string matrix = scratch.write("a.mtx", tridiagonal_file(200, -1.1, -0.5));
   const std::string x = scratch.path("x.csv");
-  const auto rough =
+  const auto loose =
       run_tegula({"solve", matrix, "--method", "GMRES", "--tol", "1e-3", "-o", x, "--json"}).json();
-  CHECK(rough["preconditioner"] == "jacobi");
-  CHECK((rough["residual"] <= 1e-3 && rough["residual"] > 1e-4));
+  CHECK(loose["preconditioner"] == "jacobi");
+  CHECK((loose["residual"] <= 1e-3 && loose["residual"] > 1e-4));
   const auto fine =
       run_tegula({"solve", matrix, "--method", "gmres", "--guess", x, "-o", x, "--json"}).json();
-  CHECK(std::abs(fine["history"][0].get<double>() / rough["residual"].get<double>() - 1) < 1e-9);
+  CHECK(std::abs(fine["history"][0].get<double>() / loose["residual"].get<double>() - 1) < 1e-9);
   const Outcome again = run_tegula({"solve", matrix, "--method", "gmres", "--guess", x});
   for (const char* part : {"GMRES", "0, with the preconditioner jacobi", "598 entries in sliced ELL"})
     CHECK_CONTAINS(again.out, part);

@@ -55,7 +55,7 @@ class Host {
     return handles_.back();
   }
 
-  /// This rank's, in a deal that is no grid.
+  /// This rank's, in a distribution that is no grid.
   std::vector<TileHandle> new_tiles(Index rows, Index columns, Index side, Structure structure) {
     std::vector<TileHandle> tiles;
     for (Index j = 0; j < columns; j += side) {

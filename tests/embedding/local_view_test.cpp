@@ -7,10 +7,10 @@
 namespace tegula::test {
 namespace {
 
-/// A rank's part of a matrix, found by dealing out its rows and columns one by one.
+/// A rank's part of a matrix, found by distributing its rows and columns one by one.
 template <class T>
 struct LocalArray {
-  LocalArray(const Dense& a, const BlockCyclic& deal, int rank) {
+  LocalArray(const Dense& a, const BlockCyclic& cyclic, int rank) {
     const auto own = [](Index length, Index block, int places, int first, int place) {
       std::vector<Index> kept;
       for (Index k = 0; k < length; ++k) {
@@ -18,11 +18,11 @@ struct LocalArray {
       }
       return kept;
     };
-    const auto [height, width] = deal.grid;
-    rows = own(a.rows(), deal.block_rows, height, deal.first_row,
-               deal.ranks_by_columns ? rank % height : rank / width);
-    columns = own(a.columns(), deal.block_columns, width, deal.first_column,
-                  deal.ranks_by_columns ? rank / height : rank % width);
+    const auto [height, width] = cyclic.grid;
+    rows = own(a.rows(), cyclic.block_rows, height, cyclic.first_row,
+               cyclic.ranks_by_columns ? rank % height : rank / width);
+    columns = own(a.columns(), cyclic.block_columns, width, cyclic.first_column,
+                  cyclic.ranks_by_columns ? rank / height : rank % width);
     ld = std::ssize(rows) + 2;
     entries = part_of(a);
   }
@@ -53,20 +53,20 @@ TEMPLATE_TEST_CASE("ScaLAPACK's local arrays are factored and solved in place", 
     const Grid grid{height, runtime.ranks() / height};
     const Index block = round == 11 ? 260 : 3 + random() % 9;
     const Index n = round == 11 ? 300 : 4 + random() % 40;
-    const BlockCyclic deal{block,
-                           block,
-                           grid,
-                           static_cast<int>(random() % grid.rows),
-                           static_cast<int>(random() % grid.columns),
-                           round % 2 == 0};
-    BlockCyclic for_b = deal;
+    const BlockCyclic cyclic{block,
+                             block,
+                             grid,
+                             static_cast<int>(random() % grid.rows),
+                             static_cast<int>(random() % grid.columns),
+                             round % 2 == 0};
+    BlockCyclic for_b = cyclic;
     for_b.block_columns = 2;
     const Dense a = positive_definite(n, complex_type<T>, round);
     const Dense b = random_matrix(n, 3, complex_type<T>, round);
-    LocalArray<T> own_a(a, deal, runtime.rank());
+    LocalArray<T> own_a(a, cyclic, runtime.rank());
     LocalArray<T> own_b(b, for_b, runtime.rank());
     const auto factor = cholesky(TileMatrix<T>::local_view(runtime, own_a.entries.data(), n, n, own_a.ld,
-                                                           deal, Structure::hermitian_lower));
+                                                           cyclic, Structure::hermitian_lower));
     auto x = TileMatrix<T>::local_view(runtime, own_b.entries.data(), n, 3, own_b.ld, for_b);
     factor.solve(x);
     x.wait();
@@ -86,8 +86,8 @@ TEST_CASE("a wrong description of local arrays is refused on all ranks") {
   Runtime& runtime = shared_runtime();
   std::vector<double> array(64);
   const Grid grid{runtime.ranks(), 1};
-  const auto view = [&](Index ld, const BlockCyclic& deal) {
-    TileMatrix<double>::local_view(runtime, array.data(), 8, 8, ld, deal);
+  const auto view = [&](Index ld, const BlockCyclic& cyclic) {
+    TileMatrix<double>::local_view(runtime, array.data(), 8, 8, ld, cyclic);
   };
   CHECK_FAILS(InvalidInput, view(8, {4, 4, {runtime.ranks(), 2}}), "does not match");
   CHECK_FAILS(InvalidInput, view(8, {4, 4}), "no first process");

@@ -42,8 +42,8 @@ TEST_CASE("shares of an array give any window of it, in every dense format") {
     }
     int questions = 0;
     for (const detail::FileMatrix& share : shares)
-      share.dealt->connect([&](int rank, std::string_view question) {
-        return ++questions, shares[rank].dealt->answer(question);
+      share.distributed->connect([&](int rank, std::string_view question) {
+        return ++questions, shares[rank].distributed->answer(question);
       });
     for (int trial = 0; trial < 10; ++trial) {
       const auto below = [&](Index end) { return static_cast<Index>(random() % end); };

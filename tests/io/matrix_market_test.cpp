@@ -25,7 +25,7 @@ TEST_CASE("one symmetric matrix in the forms of Matrix Market") {
        gzipped(file("array real symmetric", "2 2\n4\n-1\n250\n"))});
 }
 
-TEST_CASE("each symmetry has its own mirror") {
+TEST_CASE("each symmetry gives its own other triangle") {
   using C = ComplexDouble;
   check_reads({{1, C(2, -3)}, {C(2, 3), 4}},
               {file("array complex hermitian", "2 2\n1 0\n2 3\n4 0\n"),

@@ -94,14 +94,14 @@ class RandomRun {
       for (Index j = 0; j < n_; ++j) {
         if (!has(i, j)) continue;
         sum += std::complex<double>(entry<T>(i, j)) * answer(j);
-        if (dealt_ && (i + 3 * j) / 7 % runtime.ranks() != runtime.rank()) continue;
+        if (distributed_ && (i + 3 * j) / 7 % runtime.ranks() != runtime.rank()) continue;
         rows.push_back(i);
         columns.push_back(j);
         values.push_back(entry<T>(i, j));
       }
       b[i] = rounded<T>(sum);
     }
-    solve<T>(runtime, way, {SparseFormat::coordinate, n_, n_, rows, columns, 0, dealt_}, values, b, x);
+    solve<T>(runtime, way, {SparseFormat::coordinate, n_, n_, rows, columns, 0, distributed_}, values, b, x);
     Index wrong = 0;
     for (Index i = 0; i < n_; ++i)
       wrong += std::abs(std::complex<double>(x[i]) - answer(i)) <= 50 * error_bound<T> ? 0 : 1;
@@ -147,7 +147,7 @@ class RandomRun {
   Index tile_ = below(3) == 0 ? 0 : 32 + below(64);
   Index width_ = below(200);
   Form form_ = static_cast<Form>(std::max<Index>(0, below(static_cast<unsigned>(Form::count) + 2) - 2));
-  bool dealt_ = below(2) == 0;
+  bool distributed_ = below(2) == 0;
   RuntimeOptions options_ = test_options();
 };
 

@@ -63,7 +63,7 @@ Dense indefinite(Index n, const Shape& shape, bool complex, unsigned seed) {
   return a;
 }
 
-Dense mirrored(Dense a) {
+Dense symmetrized(Dense a) {
   for (Index j = 0; j < a.rows(); ++j) {
     for (Index i = 0; i < j; ++i) a(i, j) = a(j, i);
   }

@@ -19,12 +19,12 @@ struct Eliminated {
   std::vector<Index> pivots;
 };
 
-/// Random within the shape and its mirror image, with a diagonal no larger than the rest.
+/// Random within the shape and its transpose, with a diagonal no larger than the rest.
 Dense unsymmetric(Index n, const Shape& shape, bool complex, unsigned seed);
 /// Quasi-definite: `shaped` with the signs of every third row and column's own entry turned.
 Dense indefinite(Index n, const Shape& shape, bool complex, unsigned seed);
 /// The lower triangle of a, and its transpose.
-Dense mirrored(Dense a);
+Dense symmetrized(Dense a);
 Dense weighted(const std::vector<double>& rows, Dense a, const std::vector<double>& columns);
 double condition_of(const Dense& a);
 

@@ -45,8 +45,8 @@ Dense cholesky_of(const Dense& a);
 Dense random_matrix(Index rows, Index columns, bool complex, unsigned seed);
 /// Hermitian and well conditioned.
 Dense positive_definite(Index n, bool complex, unsigned seed);
-/// Hermitian and circulant, with eigenvalues `spectrum(t)` for t from 0 to 1, dealt to the frequencies at
-/// random.
+/// Hermitian and circulant, with eigenvalues `spectrum(t)` for t from 0 to 1, distributed to the frequencies
+/// at random.
 Dense with_spectrum(Index n, const std::function<long double(long double)>& spectrum, bool complex,
                     unsigned seed);
 

@@ -100,7 +100,7 @@ TEST_CASE(
   for (int k = 0; k < 16 + 12; ++k) CHECK(rows.contains(by_gap[k].row) == (k >= 16));
 }
 
-TEST_CASE("the points that are off a tilted plane or a sphere are its strays, however slightly") {
+TEST_CASE("the points that are off a tilted plane or a sphere are its outliers, however slightly") {
   const bool sphere = GENERATE(false, true);
   const Cloud square = random_cloud(3000, 2, 1);
   std::vector<Site> sites;
@@ -111,9 +111,9 @@ TEST_CASE("the points that are off a tilted plane or a sphere are its strays, ho
     const auto across = std::polar(std::sqrt(1 - u * u) + off, 6.283 * v);
     sites.push_back(sphere ? Site{across.real(), across.imag(), u, row} : Site{u, v, 0.3 * u - v + off, row});
   }
-  const auto [tree, strays] = tree_over(sites, 256);
+  const auto [tree, outliers] = tree_over(sites, 256);
   std::set<Index> rows;
-  for (const Index place : strays) rows.insert(tree->sites()[place].row);
+  for (const Index place : outliers) rows.insert(tree->sites()[place].row);
   CHECK(std::ranges::includes(rows, std::set<Index>{7, 1007, 2007}));
   CHECK(rows.size() < 10);
 }

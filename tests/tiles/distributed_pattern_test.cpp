@@ -19,9 +19,9 @@ struct OwnPart {
       list.append(whole.rows[k], whole.columns[k], whole.values[k]);
   }
   [[nodiscard]] SparsePattern pattern() const {
-    SparsePattern dealt = list.pattern();
-    dealt.dealt = true;
-    return dealt;
+    SparsePattern distributed = list.pattern();
+    distributed.dealt = true;
+    return distributed;
   }
 
   Listed<ComplexDouble> list;
@@ -29,7 +29,8 @@ struct OwnPart {
 
 }  // namespace
 
-TEST_CASE("a list that is dealt over the ranks is factored, and each gets its own entries of the inverse") {
+TEST_CASE(
+    "a list that is distributed over the ranks is factored, and each gets its own entries of the inverse") {
   const Structure structure =
       GENERATE(Structure::hermitian_lower, Structure::hermitian_upper, Structure::general);
   const Dense a = shuffled(shaped(70, with_arrow(band_shape(4), 68), true, 1), 2);
@@ -46,7 +47,7 @@ TEST_CASE("a list that is dealt over the ranks is factored, and each gets its ow
   CHECK(distance(found, expected) <= 1e-14);
 }
 
-TEST_CASE("a list that is dealt over the ranks makes an ELL matrix, and adds to its values") {
+TEST_CASE("a list that is distributed over the ranks makes an ELL matrix, and adds to its values") {
   const Listed<ComplexDouble> whole(
       sparse_matrix(90, 75, true, [](Index i, Index j) { return (i * j + i) % 7 == 0; }));
   const OwnPart own(whole.scrambled(4));

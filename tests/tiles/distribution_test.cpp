@@ -31,8 +31,8 @@ TEST_CASE("the symmetric distribution is even, and sends what its authors say") 
       GENERATE(std::pair{3, 1}, std::pair{6, 2}, std::pair{8, 3}, std::pair{10, 3}, std::pair{18, 5});
   constexpr Index count = 120;
   constexpr double triangle = count * (count + 1) / 2.0;
-  const auto owner = [deal = detail::symmetric_block_cyclic(ranks).value()](Index i, Index j) {
-    return deal({detail::TileIndex{i}, detail::TileIndex{j}});
+  const auto owner = [distribution = detail::symmetric_block_cyclic(ranks).value()](Index i, Index j) {
+    return distribution({detail::TileIndex{i}, detail::TileIndex{j}});
   };
   std::vector<double> tiles(ranks);
   for (Index j = 0; j < count; ++j) {
@@ -43,7 +43,7 @@ TEST_CASE("the symmetric distribution is even, and sends what its authors say") 
   CHECK(!detail::symmetric_block_cyclic(ranks + 1));
 }
 
-TEST_CASE("the user's function deals the tiles, and each is sent once to each rank that needs it") {
+TEST_CASE("the user's function distributes the tiles, and each is sent once to each rank that needs it") {
   constexpr Index count = 9;
   constexpr Index tile = 7;
   Runtime& runtime = shared_runtime();

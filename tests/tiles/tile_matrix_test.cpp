@@ -119,7 +119,7 @@ TEST_CASE("wrong arguments for a matrix are named") {
   CHECK_FAILS(InvalidInput, moved.wait(), "moved from");  // NOLINT(bugprone-use-after-move)
 }
 
-TEST_CASE("tiles are dealt block-cyclically over the squarest grid") {
+TEST_CASE("tiles are distributed block-cyclically over the squarest grid") {
   using detail::TileIndex;
   for (const auto& [ranks, rows] : {std::pair{1, 1}, {2, 1}, {4, 2}, {7, 1}, {12, 3}}) {
     CHECK(detail::squarest_grid(ranks).rows == rows);

@@ -108,14 +108,14 @@ std::optional<Pattern> widened_for_pivoting(const Pattern& pattern, Index count,
   return Pattern(count, std::move(columns));
 }
 
-Forecast forecast(const Graph& tiles, const Partition& cuts, std::span<const int> runs,
-                  const Hardware& hardware, double most_seconds) {
+CostEstimate estimate_cost(const Graph& tiles, const Partition& cuts, std::span<const int> runs,
+                           const Hardware& hardware, double most_seconds) {
   const bool on_gpus =
       hardware.gpus > 0 && (hardware.cores == 0 || cuts.largest_size() > longest_side_for_cores);
   const Speed& speed = on_gpus ? gpu : core;
   const double workers = on_gpus ? hardware.gpus : hardware.cores;
   const Grid grid = squarest_grid(static_cast<int>(hardware.ranks));
-  Forecast total;
+  CostEstimate total;
   Load work(hardware.ranks);
   Load submission(hardware.ranks);
   Load entries(hardware.ranks);

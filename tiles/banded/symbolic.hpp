@@ -15,7 +15,7 @@ struct Hardware {
 };
 
 /// For real double precision.
-struct Forecast {
+struct CostEstimate {
   double seconds = 0;
   double flops = 0;
   double entries = 0;
@@ -32,8 +32,8 @@ Pattern closed_pattern(const Graph& tiles);
 std::optional<Pattern> widened_for_pivoting(const Pattern& pattern, Index count, double most);
 
 /// It stops counting once the time is past `most_seconds`, or the tiles are too many for any memory. The time
-/// is then infinite. `runs` has the ranks of the first columns; the others are dealt over all.
-Forecast forecast(const Graph& tiles, const Partition& cuts, std::span<const int> runs,
-                  const Hardware& hardware, double most_seconds);
+/// is then infinite. `runs` has the ranks of the first columns; the others are distributed over all.
+CostEstimate estimate_cost(const Graph& tiles, const Partition& cuts, std::span<const int> runs,
+                           const Hardware& hardware, double most_seconds);
 
 }  // namespace tegula::detail

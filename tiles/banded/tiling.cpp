@@ -17,8 +17,8 @@ constexpr Index largest_tile_on_cores = 768;
 constexpr Index largest_tile_on_gpus = 2560;
 // A band that is more tiles wide than this is bound by submission.
 constexpr Index most_tiles_across = 256;
-// Forecasts are rough, and the user's own order fails at the pivot that LAPACK would name, so another has to
-// be clearly better.
+// Estimates are inexact, and the user's own order fails at the pivot that LAPACK would name, so another has
+// to be clearly better.
 constexpr double least_gain = 1.05;
 constexpr double least_seconds_saved = 5e-4;
 constexpr double least_seconds_saved_on_ranks = 5e-3;
@@ -77,7 +77,7 @@ void TilingSearch::offer_band(Ordering ordering, const std::shared_ptr<const Ord
   if (wanted_ != Ordering::both_ends && wanted_ != Ordering::dissection) offer(ordering, order, cutting);
   if (wants(Ordering::both_ends)) offer_runs(Ordering::both_ends, order, cutting, 2, 1);
   const int ranks = context_.communicator().size();
-  // The forecast does not know what pivoting would add.
+  // The estimate does not know what pivoting would add.
   if (wanted_ != Ordering::dissection &&
       (wanted_ != Ordering::automatic || ranks == 1 || !is_hermitian(layout_.structure)))
     return;
@@ -103,21 +103,21 @@ void TilingSearch::offer_runs(Ordering ordering, const std::shared_ptr<const Ord
 }
 
 void TilingSearch::consider(Candidate candidate) {
-  candidate.forecast =
-      forecast(candidate.cutting.tiles, candidate.cutting.cuts, candidate.runs, hardware_, best_seconds());
-  candidate.score = candidate.forecast.seconds;
+  candidate.estimate = estimate_cost(candidate.cutting.tiles, candidate.cutting.cuts, candidate.runs,
+                                     hardware_, best_seconds());
+  candidate.score = candidate.estimate.seconds;
   if (candidate.ordering != Ordering::natural)
     candidate.score = candidate.score * least_gain +
                       (hardware_.ranks > 1 ? least_seconds_saved_on_ranks : least_seconds_saved);
-  if (bytes_on_a_rank(candidate.forecast) > context_.budget().bytes_at_start())
+  if (bytes_on_a_rank(candidate.estimate) > context_.budget().bytes_at_start())
     candidate.score *= penalty_for_not_fitting;
   if (!best_ || candidate.score < best_->score) best_ = std::move(candidate);
 }
 
-double TilingSearch::bytes_on_a_rank(const Forecast& forecast) const {
+double TilingSearch::bytes_on_a_rank(const CostEstimate& estimate) const {
   const double triangles = layout_.structure == Structure::general ? 2 : 1;
-  return triangles * forecast.imbalance *
-         (forecast.entries * sizeof(double) + forecast.tiles * bytes_per_tile) / hardware_.ranks;
+  return triangles * estimate.imbalance *
+         (estimate.entries * sizeof(double) + estimate.tiles * bytes_per_tile) / hardware_.ranks;
 }
 
 Tiling TilingSearch::best() const {

@@ -18,7 +18,7 @@ struct Cutting {
 struct Tiling {
   Geometry geometry;
   Ordering ordering = Ordering::natural;
-  Forecast forecast;
+  CostEstimate estimate;
 };
 
 /// Finds, among the orders and tile sizes that it is offered, the one that will be factored soonest.
@@ -54,14 +54,14 @@ class TilingSearch {
     std::vector<Index> first_starts;
     /// If not empty, the rank of each column before the arrow.
     std::vector<int> runs = {};
-    Forecast forecast = {};
+    CostEstimate estimate = {};
     double score = 0;
   };
 
   void offer_runs(Ordering ordering, const std::shared_ptr<const Order>& order, const Cutting& cutting,
                   int runs, double outer_length);
   void consider(Candidate candidate);
-  [[nodiscard]] double bytes_on_a_rank(const Forecast& forecast) const;
+  [[nodiscard]] double bytes_on_a_rank(const CostEstimate& estimate) const;
 
   const Context& context_;
   Layout layout_;

@@ -69,7 +69,7 @@ template <class T>
 std::vector<T> entries_at(const Tiles<T>& a, const SparsePattern& places) {
   Storage& storage = a.storage();
   const Communicator& ranks = a.context()->communicator();
-  const bool dealt = is_dealt(ranks, places);
+  const bool distributed = is_distributed(ranks, places);
   ranks.together([&] {
     if (places.rows != a.rows().entries() || places.columns != a.columns().entries()) {
       throw InvalidInput(fmt::format("the pattern is {} x {}, but the matrix is {} x {}", places.rows,
@@ -78,7 +78,7 @@ std::vector<T> entries_at(const Tiles<T>& a, const SparsePattern& places) {
     check_pattern(places);
   });
   std::optional<OwnPlaces> own;
-  if (dealt) own.emplace(own_places(ranks, places, storage.geometry(), a.structure()));
+  if (distributed) own.emplace(own_places(ranks, places, storage.geometry(), a.structure()));
   std::shared_ptr<const EntryMap> map;
   const auto values = std::make_shared<std::vector<T>>();
   std::vector<char> wanted(storage.geometry().pattern.count());

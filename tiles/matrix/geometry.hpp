@@ -40,8 +40,8 @@ constexpr Structure hermitian(Triangle triangle) {
   return triangle == Triangle::lower ? Structure::hermitian_lower : Structure::hermitian_upper;
 }
 
-/// Deals a rank's tiles over its GPUs as a matrix is dealt over ranks. Null for one GPU, and for a band or a
-/// few columns, of which some GPUs would get nothing.
+/// Distributes a rank's tiles over its GPUs as a matrix is distributed over ranks. Null for one GPU, and for
+/// a band or a few columns, of which some GPUs would get nothing.
 Distribution homes_on_gpus(const Geometry& geometry, std::optional<Triangle> triangle, int rank, int gpus);
 
 /// What StarPU and we keep about a tile besides its entries.

@@ -25,7 +25,7 @@ class Pattern {
   /// The same for a tile that must exist.
   [[nodiscard]] Index serial(TilePosition tile) const;
   [[nodiscard]] Pattern transposed() const { return {std::ssize(columns_), rows_}; }
-  /// With each tile's mirror image, for a square pattern.
+  /// United with its transpose, for a square pattern.
   [[nodiscard]] Pattern symmetric() const;
 
   void for_each(auto&& visit) const {

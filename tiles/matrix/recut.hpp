@@ -8,7 +8,7 @@ namespace tegula::detail {
 /// through the host memory of every rank, which suits right-hand sides.
 void copy_across_cuts(Storage& from, Storage& to);
 
-/// Dense tiles with these cuts, dealt out as those of `like` are, or by `owner`.
+/// Dense tiles with these cuts, distributed as those of `like` are, or by `owner`.
 template <class T>
 Tiles<T> zeros_cut_as(const Tiles<T>& like, const Partition& rows, const Partition& columns,
                       const Distribution& owner = nullptr) {
@@ -37,7 +37,7 @@ Tiles<T> recut(const Tiles<T>& a, const Partition& rows, const Partition& column
   return has_cuts(a, rows, columns) ? a : copied_into(a, zeros_cut_as(a, rows, columns));
 }
 
-/// The same with the cuts of `like`, and, if it is a copy, dealt out as that is.
+/// The same with the cuts of `like`, and, if it is a copy, distributed as that is.
 template <class T>
 Tiles<T> recut(const Tiles<T>& a, const Tiles<T>& like) {
   return has_cuts(a, like.rows(), like.columns()) ? a : copied_into(a, like.alike());
@@ -57,7 +57,8 @@ void update_as_cut(const Tiles<T>& a, const Partition& rows, const Partition& co
   update_through(a, recut(a, rows, columns), work);
 }
 
-/// The same on right-hand sides as if they had these rows. A copy is dealt beside any runs of the matrix.
+/// The same on right-hand sides as if they had these rows. A copy is distributed beside any runs of the
+/// matrix.
 template <class T>
 void update_beside(const Tiles<T>& square, const Partition& rows, const Tiles<T>& b, const auto& work) {
   const Geometry& geometry = square.storage().geometry();

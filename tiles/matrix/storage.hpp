@@ -132,7 +132,7 @@ class Storage final : public TileSet {
   /// What loading tasks share, since they may outlive the matrix.
   std::shared_ptr<const TileSource> function_;
   bool on_gpus_ = false;
-  /// Set if the tiles are dealt over several GPUs.
+  /// Set if the tiles are distributed over several GPUs.
   Distribution homes_;
   bool exceeds_gpus_ = false;
   bool partial_ = false;

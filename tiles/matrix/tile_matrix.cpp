@@ -82,9 +82,9 @@ TileMatrix<T> TileMatrix<T>::view(Runtime& runtime, const T* data, Index rows, I
 
 template <Scalar T>
 TileMatrix<T> TileMatrix<T>::local_view(Runtime& runtime, T* data, Index rows, Index columns, Index ld,
-                                        const BlockCyclic& deal, Structure structure) {
+                                        const BlockCyclic& cyclic, Structure structure) {
   const std::shared_ptr<Context>& context = Internals::context(runtime);
-  auto [geometry, source] = in_local_array(*context, {rows, columns, structure, sizeof(T)}, data, ld, deal);
+  auto [geometry, source] = in_local_array(*context, {rows, columns, structure, sizeof(T)}, data, ld, cyclic);
   return TileMatrix(Tiles<T>::from(context, std::move(geometry), structure, std::move(source)));
 }
 

@@ -120,7 +120,7 @@ Foreign in_handles(const Context& context, const Shape& shape, const std::vector
           geometry.rows.start(tile.row), geometry.columns.start(tile.column),
           count == 0 ? "is missing" : "is given by several ranks; each gives only those that it owns");
   });
-  // Matrices that are made from this one have other tiles: mirror images, or more of them.
+  // Matrices that are made from this one have other tiles: transposed ones, or more of them.
   geometry.owner = [known = std::make_shared<const std::pair<Geometry, std::vector<int>>>(
                         geometry, std::move(owners))](TilePosition tile) {
     const auto& [own, of_serial] = *known;
@@ -134,33 +134,34 @@ Foreign in_handles(const Context& context, const Shape& shape, const std::vector
 }
 
 Foreign in_local_array(const Context& context, const Shape& shape, const void* data, Index ld,
-                       const BlockCyclic& deal) {
+                       const BlockCyclic& cyclic) {
   const Communicator& ranks = context.communicator();
-  const Grid grid = deal.grid;
+  const Grid grid = cyclic.grid;
   std::optional<Foreign> result;
   ranks.together([&] {
     check_grid({.grid = grid}, ranks.size());
-    if (std::min(deal.block_rows, deal.block_columns) < 1)
-      throw InvalidInput(fmt::format("a block cannot be {} x {}", deal.block_rows, deal.block_columns));
-    if (std::min(deal.first_row, deal.first_column) < 0 || deal.first_row >= grid.rows ||
-        deal.first_column >= grid.columns)
+    if (std::min(cyclic.block_rows, cyclic.block_columns) < 1)
+      throw InvalidInput(fmt::format("a block cannot be {} x {}", cyclic.block_rows, cyclic.block_columns));
+    if (std::min(cyclic.first_row, cyclic.first_column) < 0 || cyclic.first_row >= grid.rows ||
+        cyclic.first_column >= grid.columns)
       throw InvalidInput(fmt::format("a {} x {} grid has no first process at ({}, {})", grid.rows,
-                                     grid.columns, deal.first_row, deal.first_column));
-    Geometry geometry = cut_into(context, shape, deal.block_rows, deal.block_columns);
-    geometry.owner = [deal, grid](TilePosition tile) {
-      const Index row = (number(tile.row) + deal.first_row) % grid.rows;
-      const Index column = (number(tile.column) + deal.first_column) % grid.columns;
-      return static_cast<int>(deal.ranks_by_columns ? row + column * grid.rows : row * grid.columns + column);
+                                     grid.columns, cyclic.first_row, cyclic.first_column));
+    Geometry geometry = cut_into(context, shape, cyclic.block_rows, cyclic.block_columns);
+    geometry.owner = [cyclic, grid](TilePosition tile) {
+      const Index row = (number(tile.row) + cyclic.first_row) % grid.rows;
+      const Index column = (number(tile.column) + cyclic.first_column) % grid.columns;
+      return static_cast<int>(cyclic.ranks_by_columns ? row + column * grid.rows
+                                                      : row * grid.columns + column);
     };
     const int rank = ranks.rank();
-    const int my_row = deal.ranks_by_columns ? rank % grid.rows : rank / grid.columns;
-    const int my_column = deal.ranks_by_columns ? rank / grid.rows : rank % grid.columns;
-    Source source = viewed(data, Cycle{geometry.rows, grid.rows, deal.first_row}.entries_at(my_row),
-                           Cycle{geometry.columns, grid.columns, deal.first_column}.entries_at(my_column), ld,
-                           shape.element_size, false);
-    source.local_start = [deal, grid](TilePosition tile) {
-      return std::pair{number(tile.row) / grid.rows * deal.block_rows,
-                       number(tile.column) / grid.columns * deal.block_columns};
+    const int my_row = cyclic.ranks_by_columns ? rank % grid.rows : rank / grid.columns;
+    const int my_column = cyclic.ranks_by_columns ? rank / grid.rows : rank % grid.columns;
+    Source source = viewed(data, Cycle{geometry.rows, grid.rows, cyclic.first_row}.entries_at(my_row),
+                           Cycle{geometry.columns, grid.columns, cyclic.first_column}.entries_at(my_column),
+                           ld, shape.element_size, false);
+    source.local_start = [cyclic, grid](TilePosition tile) {
+      return std::pair{number(tile.row) / grid.rows * cyclic.block_rows,
+                       number(tile.column) / grid.columns * cyclic.block_columns};
     };
     result.emplace(Foreign{std::move(geometry), std::move(source)});
   });

@@ -1,6 +1,6 @@
 #pragma once
 
-// Matrices whose tiles others have cut and dealt. Each function is collective, and throws on all ranks.
+// Matrices whose tiles others have cut and distributed. Each function is collective, and throws on all ranks.
 
 #include "tegula/tile_matrix.hpp"
 #include "tiles/matrix/storage.hpp"
@@ -21,6 +21,6 @@ struct Foreign {
 
 Foreign in_handles(const Context& context, const Shape& shape, const std::vector<TileHandle>& tiles);
 Foreign in_local_array(const Context& context, const Shape& shape, const void* data, Index ld,
-                       const BlockCyclic& deal);
+                       const BlockCyclic& cyclic);
 
 }  // namespace tegula::detail

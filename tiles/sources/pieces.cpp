@@ -156,9 +156,9 @@ PieceMap::PieceMap(const std::vector<Piece>& pieces, const Geometry& geometry, S
   const std::optional<Triangle> triangle = stored_triangle(structure);
   for (const Piece& piece : pieces) {
     for_each_part(piece, rows, columns, [&](const PlacedRun& down, const PlacedRun& across, Piece part) {
-      const bool mirrored =
+      const bool is_transposed =
           triangle && (triangle == Triangle::lower ? down.tile < across.tile : down.tile > across.tile);
-      const Orientation seen = mirrored ? adjoint : Orientation{};
+      const Orientation seen = is_transposed ? adjoint : Orientation{};
       const auto [i, j] = seen(down.tile, across.tile);
       const std::optional<Index> serial = geometry.pattern.find({i, j});
       if (!serial) return outside_.push_back(part);

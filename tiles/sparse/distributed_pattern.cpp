@@ -5,10 +5,10 @@
 
 namespace tegula::detail {
 
-bool is_dealt(const Communicator& ranks, const SparsePattern& pattern) {
+bool is_distributed(const Communicator& ranks, const SparsePattern& pattern) {
   if (!ranks.all_have(pattern.dealt ? 1 : 0) || !ranks.all_have(pattern.rows) ||
       !ranks.all_have(pattern.columns))
-    throw InvalidInput("the ranks' patterns differ in size, or in whether they are dealt");
+    throw InvalidInput("the ranks' patterns differ in size, or in whether they are distributed");
   return pattern.dealt && ranks.size() > 1;
 }
 

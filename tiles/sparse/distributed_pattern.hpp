@@ -10,7 +10,7 @@ namespace tegula::detail {
 
 /// Whether the ranks' lists are parts of one. Throws InvalidInput, on all, unless they agree on that and on
 /// the size.
-bool is_dealt(const Communicator& ranks, const SparsePattern& pattern);
+bool is_distributed(const Communicator& ranks, const SparsePattern& pattern);
 
 /// The places of all ranks' checked lists that belong to this rank. Making one is collective.
 class OwnPlaces {

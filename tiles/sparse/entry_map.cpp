@@ -46,7 +46,7 @@ bool is_outside(Structure structure, const auto& i, const auto& j) {
 }  // namespace
 
 Index check_outline(const SparsePattern& pattern) {
-  const auto& [format, rows, columns, row_indices, column_indices, base, dealt] = pattern;
+  const auto& [format, rows, columns, row_indices, column_indices, base, distributed] = pattern;
   if (base != 0 && base != 1) throw InvalidInput(fmt::format("indices count from 0 or 1, not from {}", base));
   const Index entries = (format == SparseFormat::compressed_rows ? column_indices : row_indices).size();
   if (std::min({rows, columns, entries}) < 0) throw InvalidInput("a pattern cannot have a negative size");
@@ -61,7 +61,7 @@ Index check_outline(const SparsePattern& pattern) {
 }
 
 Index check_pattern(const SparsePattern& pattern) {
-  const auto& [format, rows, columns, row_indices, column_indices, base, dealt] = pattern;
+  const auto& [format, rows, columns, row_indices, column_indices, base, distributed] = pattern;
   const Index entries = check_outline(pattern);
   if (format != SparseFormat::compressed_rows) check_indices(row_indices, rows, base, "row");
   if (format != SparseFormat::compressed_columns) check_indices(column_indices, columns, base, "column");
@@ -85,15 +85,15 @@ EntryMap::EntryMap(const SparsePattern& pattern, const Geometry& geometry, Struc
     for_each_entry(pattern, [&](Index k, Index i, Index j) {
       auto row = row_homes[i];
       auto column = column_homes[j];
-      const bool mirrored = is_outside(structure, row, column);
-      if (mirrored) std::swap(row, column);
+      const bool is_transposed = is_outside(structure, row, column);
+      if (is_transposed) std::swap(row, column);
       const std::optional<Index> serial = geometry.pattern.find({row.first, column.first});
-      if (serial && (!mirrored || is_hermitian(structure))) {
+      if (serial && (!is_transposed || is_hermitian(structure))) {
         visit(*serial,
               Link{{static_cast<std::uint16_t>(row.second), static_cast<std::uint16_t>(column.second)},
                    k,
                    is_outside(structure, i, j),
-                   mirrored});
+                   is_transposed});
       } else if (!outside_) {
         outside_ = {i, j};
       }
@@ -113,7 +113,7 @@ EntryMap::EntryMap(const SparsePattern& pattern, const Geometry& geometry, Struc
   }
 }
 
-std::optional<Index> EntryMap::unmirrored() const {
+std::optional<Index> EntryMap::unpaired() const {
   for (Index serial = 0; serial + 1 < std::ssize(starts_); ++serial) {
     const std::span<const Link> links = links_of(serial);
     for (std::size_t k = 0; k < links.size(); ++k) {

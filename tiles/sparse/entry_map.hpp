@@ -14,7 +14,7 @@ Index check_outline(const SparsePattern& pattern);
 
 /// Calls `visit(k, row, column)` for each entry of a checked pattern, all counted from 0.
 void for_each_entry(const SparsePattern& pattern, const auto& visit) {
-  const auto& [format, rows, columns, row_indices, column_indices, base, dealt] = pattern;
+  const auto& [format, rows, columns, row_indices, column_indices, base, distributed] = pattern;
   if (format == SparseFormat::coordinate) {
     for (Index k = 0; k < row_indices.size(); ++k) visit(k, row_indices[k] - base, column_indices[k] - base);
     return;
@@ -27,7 +27,7 @@ void for_each_entry(const SparsePattern& pattern, const auto& visit) {
   }
 }
 
-/// The rank whose tile holds an entry, or its mirror image. Places in no tile have one too.
+/// The rank whose tile holds an entry, or the transposed one. Places in no tile have one too.
 std::function<int(Index row, Index column)> owners_of_entries(const Geometry& geometry, Structure structure);
 
 /// Where the entries of a checked pattern are in a matrix's tiles.
@@ -38,8 +38,8 @@ class EntryMap {
   [[nodiscard]] Index count() const { return count_; }
   /// The first entry that is in no tile, as (row, column).
   [[nodiscard]] const std::optional<std::pair<Index, Index>>& outside() const { return outside_; }
-  /// An entry outside the stored triangle whose mirror is not listed.
-  [[nodiscard]] std::optional<Index> unmirrored() const;
+  /// An entry outside the stored triangle whose transposed entry is not listed.
+  [[nodiscard]] std::optional<Index> unpaired() const;
   [[nodiscard]] bool has_entries(Index serial) const { return starts_[serial + 1] > starts_[serial]; }
 
   /// Fills the tile with this serial number from the stored triangle's values, adding up those of one place.
@@ -56,7 +56,7 @@ class EntryMap {
     Index entry : 62;
     /// The user named the other triangle.
     bool ignored : 1;
-    /// The tile holds the entry's mirror.
+    /// The tile holds the transposed entry.
     bool conjugated : 1;
 
     [[nodiscard]] unsigned key() const { return unsigned{spot.column} << 16U | spot.row; }

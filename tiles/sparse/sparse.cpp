@@ -80,7 +80,7 @@ Tiling choose_tiling(TilingSearch& search, const Graph& graph, Ordering wanted, 
 }
 
 // Every rank gets the whole graph, which has no values and takes 8 bytes for each edge.
-Graph graph_of(const Communicator& ranks, const SparsePattern& pattern, bool dealt) {
+Graph graph_of(const Communicator& ranks, const SparsePattern& pattern, bool distributed) {
   struct Edge {
     Vertex row;
     Vertex column;
@@ -89,7 +89,7 @@ Graph graph_of(const Communicator& ranks, const SparsePattern& pattern, bool dea
     for_each_entry(pattern, [&](Index /*k*/, Index i, Index j) { visit(i, j); });
   };
   const auto together = [&](const auto& step) { ranks.together(step); };
-  if (!dealt) return Graph::from_edges(pattern.rows, for_each_listed, together);
+  if (!distributed) return Graph::from_edges(pattern.rows, for_each_listed, together);
   std::vector<Edge> own;
   together([&] {
     for_each_listed([&](Index i, Index j) {
@@ -105,7 +105,7 @@ Graph graph_of(const Communicator& ranks, const SparsePattern& pattern, bool dea
 // `numbered` says that the pattern's entries are in the user's order.
 EntryMap mapped(const SparsePattern& pattern, const Geometry& geometry, Structure structure, bool numbered) {
   EntryMap map(pattern, geometry, structure);
-  if (const std::optional<Index> lone = map.unmirrored()) {
+  if (const std::optional<Index> lone = map.unpaired()) {
     for_each_entry(pattern, [&](Index k, Index i, Index j) {
       if (k != *lone) return;
       throw InvalidInput(
@@ -123,7 +123,7 @@ SparseAnalysis::SparseAnalysis(Runtime& runtime, const SparsePattern& pattern, c
                                Ordering ordering, Pivoting pivoting)
     : context_(Internals::context(runtime)) {
   const Communicator& ranks = context_->communicator();
-  const bool dealt = is_dealt(ranks, pattern);
+  const bool distributed = is_distributed(ranks, pattern);
   std::optional<TilingSearch> search;
   ranks.together([&] {
     check_pattern(pattern);
@@ -133,14 +133,14 @@ SparseAnalysis::SparseAnalysis(Runtime& runtime, const SparsePattern& pattern, c
   });
   std::optional<Tiling> tiling;
   {
-    const Graph graph = graph_of(ranks, pattern, dealt);
+    const Graph graph = graph_of(ranks, pattern, distributed);
     const bool exchanges_rows = layout.structure == Structure::general && pivoting == Pivoting::partial;
     ranks.together([&] { tiling = choose_tiling(*search, graph, ordering, exchanges_rows); });
   }
   std::optional<OwnPlaces> own;
-  if (dealt) own.emplace(own_places(ranks, pattern, tiling->geometry, layout.structure));
+  if (distributed) own.emplace(own_places(ranks, pattern, tiling->geometry, layout.structure));
   ranks.together([&] {
-    EntryMap map = mapped(own ? own->pattern() : pattern, tiling->geometry, layout.structure, !dealt);
+    EntryMap map = mapped(own ? own->pattern() : pattern, tiling->geometry, layout.structure, !distributed);
     plan_ = std::make_shared<const SparsePlan>(
         SparsePlan{std::move(*tiling), layout.structure, std::move(map),
                    own ? std::optional(std::move(own->routing())) : std::nullopt});
@@ -149,7 +149,7 @@ SparseAnalysis::SparseAnalysis(Runtime& runtime, const SparsePattern& pattern, c
 
 Ordering SparseAnalysis::ordering() const { return plan_->tiling.ordering; }
 Index SparseAnalysis::tile() const { return plan_->tiling.geometry.rows.largest_size(); }
-Index SparseAnalysis::factor_entries() const { return static_cast<Index>(plan_->tiling.forecast.entries); }
-double SparseAnalysis::flops() const { return plan_->tiling.forecast.flops; }
+Index SparseAnalysis::factor_entries() const { return static_cast<Index>(plan_->tiling.estimate.entries); }
+double SparseAnalysis::flops() const { return plan_->tiling.estimate.flops; }
 
 }  // namespace tegula

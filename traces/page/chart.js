@@ -102,9 +102,9 @@ class Chart {
   }
 
   drawAxis(height) {
-    const rough = ((this.to - this.from) * 110) / this.width;
-    const decade = 10 ** Math.floor(Math.log10(rough));
-    const stride = decade * [1, 2, 5, 10].find((factor) => factor * decade >= rough * 0.999);
+    const wanted = ((this.to - this.from) * 110) / this.width;
+    const decade = 10 ** Math.floor(Math.log10(wanted));
+    const stride = decade * [1, 2, 5, 10].find((factor) => factor * decade >= wanted * 0.999);
     for (let tick = Math.ceil(this.from / stride); tick * stride < this.to; ++tick) {
       const x = this.xOf(tick * stride);
       this.context.fillStyle = "#e4e7eb";

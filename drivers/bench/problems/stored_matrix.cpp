@@ -57,7 +57,7 @@ void StoredMatrix::keep_upper() {
 }
 
 void StoredMatrix::reset() {
-  mirror_upper(peer_.array(), peer_.order(), static_cast<const double*>(diagonal_.get()));
+  symmetrize_from_upper(peer_.array(), peer_.order(), static_cast<const double*>(diagonal_.get()));
   peer_.copy_vector_in(TestMatrix(peer_.order()).right_hand_side());
   peer_.wait();
 }
@@ -66,7 +66,7 @@ double StoredMatrix::backward_error() {
   const std::vector<double> b = TestMatrix(peer_.order()).right_hand_side();
   std::vector<double> x(b.size());
   std::vector<double> r(b.size());
-  mirror_upper(peer_.array(), peer_.order(), static_cast<const double*>(diagonal_.get()));
+  symmetrize_from_upper(peer_.array(), peer_.order(), static_cast<const double*>(diagonal_.get()));
   peer_.copy_vector_out(x);
   peer_.multiply();
   peer_.copy_vector_out(r);

@@ -57,7 +57,7 @@ __global__ void circulant_kernel(double* array, Index n, const double* column) {
 }
 
 // A warp has a patch of 8 rows and 4 columns, so that both its reads and its writes fill memory's sectors.
-__global__ void mirror_kernel(double* array, Index n, const double* diagonal) {
+__global__ void symmetrize_kernel(double* array, Index n, const double* diagonal) {
   constexpr int height = 8;
   const Index i = Index{blockIdx.x} * height + threadIdx.x % height;
   for (Index j = threadIdx.x / height; j <= i && i < n; j += threads / height)
@@ -95,8 +95,8 @@ void fill_circulant(double* array, Index n, double condition) {
   run(circulant_kernel, blocks, array, n, static_cast<double*>(column.get()));
 }
 
-void mirror_upper(double* array, Index n, const double* diagonal) {
-  run(mirror_kernel, n / 8 + 1, array, n, diagonal);
+void symmetrize_from_upper(double* array, Index n, const double* diagonal) {
+  run(symmetrize_kernel, n / 8 + 1, array, n, diagonal);
 }
 
 void sum_columns(const double* array, Index n, double* sums) { run(sum_kernel, n, array, n, sums); }

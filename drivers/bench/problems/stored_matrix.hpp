@@ -38,7 +38,7 @@ void fill_gaussian(double* array, Index count, Index first_draw);
 void fill_halves(std::uint16_t* array, Index count);
 void fill_covariance(double* array, Index n, double length, double nugget);
 void fill_circulant(double* array, Index n, double condition);
-void mirror_upper(double* array, Index n, const double* diagonal);
+void symmetrize_from_upper(double* array, Index n, const double* diagonal);
 /// The sums of magnitudes in the columns.
 void sum_columns(const double* array, Index n, double* sums);
 

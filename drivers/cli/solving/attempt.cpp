@@ -30,8 +30,8 @@ std::string name_of(const Attempt& attempt) {
   if (is_iterative(attempt.method)) return name_of(krylov_of(attempt.method));
   if (attempt.method == Method::ldl) return "LDL without pivoting";
   if (attempt.pivoting == Pivoting::none) return "LU without pivoting";
-  return attempt.shaken ? "LU with partial pivoting among rows of random weights"
-                        : "LU with partial pivoting";
+  return attempt.randomly_scaled ? "LU with partial pivoting among rows of random weights"
+                                 : "LU with partial pivoting";
 }
 
 Attempt first_attempt(const Problem& problem, const MatrixFlags& flags) {
@@ -40,11 +40,11 @@ Attempt first_attempt(const Problem& problem, const MatrixFlags& flags) {
   if (flags.method == Method::ldl && flags.precision != Precision::full)
     return {.precision = flags.precision, .reason = "since only double precision has LDL"};
   if (flags.method != Method::automatic)
-    return {flags.method, Pivoting::none, problem.mirror, flags.precision, "as asked"};
+    return {flags.method, Pivoting::none, problem.symmetry, flags.precision, "as asked"};
   if (problem.kernel && (flags.kernel.tunes_ulv || !problem.kernel->is_small))
     return {.method = Method::ulv,
             .reason = flags.kernel.tunes_ulv ? "since its flags were given" : "since the points are many"};
-  if (problem.mirror != Op::adjoint) return by_lu(flags, fmt::format("since A is not {}", symmetric));
+  if (problem.symmetry != Op::adjoint) return by_lu(flags, fmt::format("since A is not {}", symmetric));
   // Cholesky does not scale the matrix, so its pivots would lose their digits.
   if (const auto row = first_on_diagonal(
           problem.a, [](double entry) { return entry < std::numeric_limits<double>::min(); }))
@@ -64,9 +64,10 @@ std::optional<Attempt> next_attempt(const Attempt& failed, const MatrixFlags& fl
   if (scaling != nullptr && !failed.weights)
     return Attempt{.reason = "since the first equilibration left A ill conditioned",
                    .weights = scaling->better_weights()};
-  if (failed.shaken || failed.precision == Precision::single) return std::nullopt;
+  if (failed.randomly_scaled || failed.precision == Precision::single) return std::nullopt;
   // Entries grow only under a rare order of pivots.
-  Attempt next{.reason = reason, .shaken = failed.pivoting == Pivoting::partial, .weights = failed.weights};
+  Attempt next{
+      .reason = reason, .randomly_scaled = failed.pivoting == Pivoting::partial, .weights = failed.weights};
   if (const auto* singular = dynamic_cast<const Singular*>(&cause)) {
     next.zero_pivot = singular->column();
     next.reason = fmt::format("since rounding left {} a zero pivot", name_of(failed));
@@ -78,17 +79,17 @@ std::deque<Attempt> attempts_in_less_memory(const Attempt& failed, const Problem
                                             const MatrixFlags& flags, const OutOfResources& cause) {
   std::deque<Attempt> attempts;
   if (flags.method != Method::automatic || failed.method >= Method::ulv || failed.zero_pivot) return attempts;
-  const auto add = [&](Method method, Op mirror, Pivoting pivoting = Pivoting::none,
+  const auto add = [&](Method method, Op symmetry, Pivoting pivoting = Pivoting::none,
                        Precision precision = Precision::full) {
-    attempts.push_back(
-        {method, pivoting, mirror, precision, fmt::format("since for {} {}", name_of(failed), cause.what())});
+    attempts.push_back({method, pivoting, symmetry, precision,
+                        fmt::format("since for {} {}", name_of(failed), cause.what())});
     attempts.back().saves_memory = true;
   };
-  if (problem.kernel) add(Method::ulv, failed.mirror);
+  if (problem.kernel) add(Method::ulv, failed.symmetry);
   if (problem.kernel || !problem.sparse()) return attempts;
 
-  if (failed.method == Method::lu && problem.mirror != Op::none) {
-    add(Method::ldl, problem.mirror);
+  if (failed.method == Method::lu && problem.symmetry != Op::none) {
+    add(Method::ldl, problem.symmetry);
   } else if (failed.pivoting == Pivoting::partial && flags.pivoting == Pivoting::partial) {
     add(Method::lu, Op::none);
   }
@@ -96,10 +97,10 @@ std::deque<Attempt> attempts_in_less_memory(const Attempt& failed, const Problem
   // Its factor is half as large, and its analysis may take long.
   const auto* shortage = dynamic_cast<const DoesNotFit*>(&cause);
   if (failed.precision == Precision::full && shortage != nullptr && shortage->ratio() < 2)
-    add(failed.method, failed.mirror, failed.method == Method::lu ? Pivoting::partial : Pivoting::none,
+    add(failed.method, failed.symmetry, failed.method == Method::lu ? Pivoting::partial : Pivoting::none,
         Precision::mixed);
   if (failed.method == Method::cholesky ||
-      (problem.mirror == Op::adjoint &&
+      (problem.symmetry == Op::adjoint &&
        !first_on_diagonal(problem.a, [](double entry) { return entry >= 0; })))
     add(Method::cg, Op::adjoint);
   add(Method::gmres, Op::none);

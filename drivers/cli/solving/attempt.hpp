@@ -15,12 +15,12 @@ struct Attempt {
   Method method = Method::lu;
   Pivoting pivoting = Pivoting::partial;
   /// The symmetry that it relies on.
-  Op mirror = Op::none;
+  Op symmetry = Op::none;
   Precision precision = Precision::full;
   /// Why this one, as a clause for the report.
   std::string reason = {};
   /// Whether the rows get random weights, which change the pivots.
-  bool shaken = false;
+  bool randomly_scaled = false;
   /// For LU, in place of the equilibration.
   std::optional<Equilibration> weights = std::nullopt;
   /// Where the last one met a zero pivot. Growth can cause that too, so it stands unless this one shows A to

@@ -17,7 +17,7 @@ CheckedFactor<T>::CheckedFactor(Factor<T> factor, const Stopwatch& watch, const 
     : factor_(std::move(factor)), a_(a), problem_(problem), flags_(flags), solution_(solution) {
   solution_.determinant = factor_.determinant();
   solution_.seconds = watch.seconds();
-  solution_.rough = factor_.rough;
+  solution_.half_updates = factor_.half_updates;
   scaled_.emplace(a_.judge(), weights());
 }
 
@@ -44,8 +44,8 @@ HostSolve<T> CheckedFactor<T>::host_solve() const {
   return [this](std::vector<T>& columns, Op op) { apply(columns, op); };
 }
 
-// Refinement mends an answer from a factor that has grown, but not its determinant or condition. The user's
-// right-hand side may hide the growth, so this takes a random answer.
+// Refinement corrects an answer from a factor that has grown, but not its determinant or condition. The
+// user's right-hand side may hide the growth, so this takes a random answer.
 template <class T>
 void CheckedFactor<T>::check_stability() {
   if (attempt_.method == Method::cholesky || factor_.exact() == nullptr) return;
@@ -60,7 +60,7 @@ void CheckedFactor<T>::check_stability() {
   if (std::isnan(error)) throw_for_backward_error(error);
   const std::string finding =
       fmt::format("the factor is unstable, with a backward error of {:.1e} before refinement", error);
-  const bool has_better = attempt_.pivoting == Pivoting::partial && !attempt_.shaken;
+  const bool has_better = attempt_.pivoting == Pivoting::partial && !attempt_.randomly_scaled;
   if (has_better || flags_.goal == Goal::log_determinant || error > largest_backward_error_in_single)
     throw NumericalFailure(finding);
   // Only a user who asked for no pivoting gets a determinant that may be off.
@@ -96,7 +96,7 @@ void CheckedFactor<T>::doubt(const std::string& finding, bool may_be_the_factors
       !is_single_ && !(flags_.allow_singular && attempt_.pivoting == Pivoting::partial);
   if (tries_another && verdict_.better_weights && !attempt_.weights && !attempt_.saves_memory)
     throw BadlyScaled(finding, *verdict_.better_weights);
-  if (tries_another && may_be_the_factors && attempt_.method != Method::cholesky && !attempt_.shaken)
+  if (tries_another && may_be_the_factors && attempt_.method != Method::cholesky && !attempt_.randomly_scaled)
     throw NumericalFailure(finding);
   if (attempt_.zero_pivot) throw Singular(*attempt_.zero_pivot);
   report_singular(finding, flags_, solution_);

@@ -25,10 +25,14 @@ void join_lists(FileMatrix& matrix, const Communicator& ranks) {
 void join_shares(FileMatrix& matrix, const Communicator& ranks) {
   if (ranks.size() == 1) return;
   if (matrix.sparse) return join_lists(matrix, ranks);
-  if (matrix.dealt == nullptr) return;
-  const auto answer = [array = matrix.dealt](std::string_view question) { return array->answer(question); };
-  matrix.dealt->connect([responder = std::make_shared<const Responder>(ranks, answer)](
-                            int rank, std::string_view question) { return responder->ask(rank, question); });
+  if (matrix.distributed == nullptr) return;
+  const auto answer = [array = matrix.distributed](std::string_view question) {
+    return array->answer(question);
+  };
+  matrix.distributed->connect(
+      [responder = std::make_shared<const Responder>(ranks, answer)](int rank, std::string_view question) {
+        return responder->ask(rank, question);
+      });
 }
 
 }  // namespace tegula::detail

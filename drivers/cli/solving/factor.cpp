@@ -11,7 +11,7 @@
 namespace tegula::detail {
 namespace {
 
-Equilibration shaken(Equilibration weights) {
+Equilibration randomly_scaled(Equilibration weights) {
   constexpr int most_halvings = 4;
   std::mt19937 same_on_all_ranks(1);
   for (double& weight : weights.rows) {
@@ -26,9 +26,9 @@ Factor<T> in_double(const Attempt& attempt, const TileMatrix<T>& a, const RowMea
   std::optional<Equilibration> weights;
   const auto factor = std::make_shared<const Factorization<T>>([&]() -> Factorization<T> {
     if (attempt.method == Method::cholesky) return cholesky(a);
-    if (attempt.method == Method::ldl) return ldl(a, attempt.mirror);
+    if (attempt.method == Method::ldl) return ldl(a, attempt.symmetry);
     weights = attempt.weights ? *attempt.weights : equilibration_by<T>(measure, a.rows(), a.columns());
-    return lu(a, attempt.shaken ? shaken(*weights) : *weights, attempt.pivoting);
+    return lu(a, attempt.randomly_scaled ? randomly_scaled(*weights) : *weights, attempt.pivoting);
   }());
   return {[factor](TileMatrix<T>& b, Op op) { return as_factor(*factor).solve(b, op); },
           [factor] { return factor.get(); }, false, std::move(weights)};
@@ -41,15 +41,15 @@ Factor<T> in_mixed(Definite definite, const TileMatrix<T>& a) {
       std::make_shared<MixedSolver<T>>(as_matrix(tiles), definite, std::nullopt, Judge::caller);
   return {[factor](TileMatrix<T>& b, Op op) { return factor->solve(b, op); },
           [factor] { return factor->fallback(); },
-          updates_for(*tiles.context(), tiles.rows()) == Updates::rough};
+          updates_for(*tiles.context(), tiles.rows()) == Updates::half};
 }
 
 // A and b are scaled, so that only the precision is single, and not the range.
 template <class T>
 Factor<T> in_single(Definite definite, const TileMatrix<T>& a) {
   const Tiles<T> tiles = part_to_factor(a, definite);
-  const Scaling<T> scaling = scaling_for(tiles, definite);
-  const auto factor = std::make_shared<SingleFactor<T>>(tiles, definite, scaling, Updates::full);
+  const WeightTiles<T> scaling = weights_for(tiles, definite);
+  const auto factor = std::make_shared<SingleFactor<T>>(tiles, definite, scaling, Updates::native);
   if (factor->has_bad_pivot())
     throw NumericalFailure(
         "a pivot is lost in single precision, so the matrix may be singular; try --precision mixed");

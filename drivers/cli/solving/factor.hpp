@@ -16,7 +16,7 @@ struct Factor {
   /// The factor in double, or null while there is none.
   std::function<const Factorization<T>*()> exact = [] { return nullptr; };
   /// Whether a factor in low precision has updates in FP16.
-  bool rough = false;
+  bool half_updates = false;
   /// If they were found for the factor.
   std::optional<Equilibration> weights = std::nullopt;
 

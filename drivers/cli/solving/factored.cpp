@@ -64,7 +64,7 @@ class Solver {
     a_.require_room_for(checked_columns, true, wanted == Entries::all ? std::pow(n_, 2) * sizeof(T) : 0);
     InverseEntries<T> entries(context_, problem_.a, wanted);
     attempt_.method == Method::cholesky ? invert_selected(entries) : invert_by_columns(entries);
-    solution_.answer = entries.as_file(problem_.mirror == Op::adjoint);
+    solution_.answer = entries.as_file(problem_.symmetry == Op::adjoint);
     return std::move(solution_);
   }
 
@@ -115,8 +115,8 @@ class Solver {
       report_singular(describe_singularity(condition, largest_condition<T>), flags_, solution_);
   }
 
-  // After a bad pivot: whether a few roundings on the diagonal would mend it. LU could tell too, but it keeps
-  // a long band's factor.
+  // After a bad pivot: whether a few roundings on the diagonal would remove it. LU could tell too, but it
+  // keeps a long band's factor.
   bool is_semidefinite() {
     if (!a_.choice().ordering || flags_.method != Method::automatic || flags_.allow_singular) return false;
     a_.load_with_diagonal_times(1 + 16 * std::numeric_limits<double>::epsilon());

@@ -37,7 +37,7 @@ GivenMatrix<T>::GivenMatrix(Runtime& runtime, const Problem& problem, const Atte
       file_(problem.a),
       kernel_(problem.kernel),
       tile_(tile),
-      hermitian_(attempt.mirror == Op::adjoint) {
+      hermitian_(attempt.symmetry == Op::adjoint) {
   const bool is_lu = attempt.method == Method::lu;
   // A column of tiles is then on one rank, and its exchanges need no messages.
   const Grid grid =

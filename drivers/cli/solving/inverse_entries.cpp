@@ -21,7 +21,8 @@ InverseEntries<T>::InverseEntries(const Context& context, const FileMatrix& file
     }
     values_.resize(places.size());
     if (wanted == Entries::all)
-      all_ = std::make_shared<DealtArray>(Share{ranks_.rank(), ranks_.size()}, context.resources().scratch);
+      all_ = std::make_shared<DistributedArray>(Share{ranks_.rank(), ranks_.size()},
+                                                context.resources().scratch);
   });
 }
 
@@ -34,7 +35,7 @@ void InverseEntries<T>::take(const SelectedInverse<T>& inverse, Index columns_at
   }
   for (Index first = 0; first < n_; first += columns_at_once) {
     const Index count = std::min(columns_at_once, n_ - first);
-    // What stands above the diagonal is the mirror image of these rows.
+    // What stands above the diagonal is the adjoint of these rows.
     std::vector<T> columns;
     std::vector<T> rows;
     ranks_.together([&] {

@@ -36,7 +36,7 @@ class InverseEntries {
   std::vector<Index> rows_;
   std::vector<Index> columns_;
   std::vector<T> values_;
-  std::shared_ptr<DealtArray> all_;
+  std::shared_ptr<DistributedArray> all_;
 };
 
 }  // namespace tegula::detail

@@ -152,15 +152,16 @@ class IteratedProblem {
 
   void solve_for_estimate(IteratedMatrix<T>& a, const ScaledMatrix<T>& scaled, std::vector<T>& columns,
                           Op op) {
-    IterativeOptions roughly = options_;
-    roughly.tolerance = probe_tolerance(n_);
-    roughly.progress = nullptr;
+    IterativeOptions probing = options_;
+    probing.tolerance = probe_tolerance(n_);
+    probing.progress = nullptr;
     // One at a time, they need no more memory than x did.
     for (auto first = columns.begin(); first != columns.end(); first += n_) {
       std::vector<T> column(first, first + n_);
       const std::vector<int> exponents = scaled.exponents_for(column);
       scale_columns(column, exponents);
-      a.solve_roughly(column, op, op == Op::none ? scaled.weights().rows : scaled.weights().columns, roughly);
+      a.solve_approximately(column, op, op == Op::none ? scaled.weights().rows : scaled.weights().columns,
+                            probing);
       scale_columns(column, exponents, -1);
       std::ranges::copy(column, first);
     }

@@ -93,8 +93,9 @@ typename IteratedMatrix<T>::Run IteratedMatrix<T>::solve(const std::vector<T>& b
 
 // The residual is that of the corrections' exact sum.
 template <class T>
-void IteratedMatrix<T>::solve_roughly(std::vector<T>& columns, Op op, const std::vector<double>& row_weights,
-                                      const IterativeOptions& options) {
+void IteratedMatrix<T>::solve_approximately(std::vector<T>& columns, Op op,
+                                            const std::vector<double>& row_weights,
+                                            const IterativeOptions& options) {
   constexpr double least_gain = 4;
   const Index n = file_.rows;
   const std::vector<T> b = std::exchange(columns, std::vector<T>(columns.size()));

@@ -25,8 +25,8 @@ class IteratedMatrix {
   Run solve(const std::vector<T>& b, std::vector<T>& x, Op op, const IterativeOptions& options);
   /// Overwrites each column with an answer that meets the tolerance in rows with these weights, even where
   /// rounding keeps the residual of any x in double above it. Only a part along a null vector is then left.
-  void solve_roughly(std::vector<T>& columns, Op op, const std::vector<double>& row_weights,
-                     const IterativeOptions& options);
+  void solve_approximately(std::vector<T>& columns, Op op, const std::vector<double>& row_weights,
+                           const IterativeOptions& options);
 
  private:
   void pack(Op op);

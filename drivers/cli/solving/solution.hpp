@@ -16,7 +16,7 @@ struct Solution {
   std::optional<Determinant> determinant;
   /// For mixed precision: how it went, and whether its updates were in FP16.
   std::optional<Refinement> mixed;
-  bool rough = false;
+  bool half_updates = false;
   /// The answer needed no factor in double, but its checks did.
   bool check_fell_back = false;
   /// Of x, or of the columns that an inverse was checked against.

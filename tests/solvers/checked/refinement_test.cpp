@@ -56,7 +56,7 @@ TEGULA_SCALAR_TEST("equilibration undoes bad scaling, and the factor still speak
   CHECK_FAILS(InvalidInput, lu(matrix, {std::vector<double>(n), weights.columns}), "must be positive");
 }
 
-TEST_CASE("refinement mends what growth has cost, or says that it cannot") {
+TEST_CASE("refinement corrects what growth has cost, or says that it cannot") {
   const auto refined = [](const Dense& a, Pivoting pivoting, Op op) {
     const auto matrix = tiled<double>(shared_runtime(), a, {.tile = a.rows() / 3});
     const Dense side = combined(1 / 3.0L, random_matrix(a.rows(), 2, false, 1), 0, Dense(a.rows(), 2));
@@ -127,7 +127,7 @@ TEMPLATE_TEST_CASE("LU in mixed precision is as accurate in each row, however th
   using T = TestType;
   constexpr Index n = 30;
   const auto [updates, op] =
-      GENERATE(std::pair{detail::Updates::full, Op::adjoint}, std::pair{detail::Updates::rough, Op::none});
+      GENERATE(std::pair{detail::Updates::native, Op::adjoint}, std::pair{detail::Updates::half, Op::none});
   const bool sparse = complex_type<T> == (op == Op::none);
   const Dense plain = unsymmetric(n, band_shape(sparse ? 6 : n), complex_type<T>, 1);
   const std::vector<double> rows = wild_weights(n, 333, 7);

@@ -15,7 +15,7 @@ TEGULA_SCALAR_TEST("LDL of a quasi-definite matrix in either triangle, dense and
 TEMPLATE_TEST_CASE("LDL of a complex symmetric matrix, dense and sparse", "", ComplexFloat, ComplexDouble) {
   using T = TestType;
   const auto symmetric = [](Index n, const Shape& shape) {
-    return combined({0.5, 0.25}, mirrored(indefinite(n, shape, true, 1)), 0, Dense(n, n));
+    return combined({0.5, 0.25}, symmetrized(indefinite(n, shape, true, 1)), 0, Dense(n, n));
   };
   const Dense dense = symmetric(90, band_shape(90));
   check_factorization(ldl(tiled<T>(shared_runtime(), dense, {.tile = 70}), Op::transpose), dense, 2, 70);

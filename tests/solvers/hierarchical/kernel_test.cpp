@@ -233,7 +233,7 @@ TEST_CASE("wrong points, kernels and options are refused") {
   const auto by_row = [](auto rows, auto columns, double* block, Index ld) {
     for (Index k = 0; k < std::ssize(columns); ++k) std::ranges::copy(rows, block + k * ld);
   };
-  CHECK_FAILS(InvalidInput, KernelMatrix<double>(runtime, cloud.coordinates, 2, by_row), "mirror image");
+  CHECK_FAILS(InvalidInput, KernelMatrix<double>(runtime, cloud.coordinates, 2, by_row), "transposed entry");
   if (runtime.ranks() > 1)
     CHECK_FAILS(InvalidInput, kernel_at<double>({{1.0 * runtime.rank()}, 1}, exponential),
                 "different points");

@@ -77,7 +77,7 @@ void sweep_conditions(Index n, Index tile, std::optional<Updates> updates, int e
 
 TEMPLATE_TEST_CASE("mixed precision meets the bound at every condition, and gives up early where it must", "",
                    double, ComplexDouble) {
-  sweep_conditions<TestType>(60, 24, GENERATE(Updates::full, Updates::rough), 2, 14);
+  sweep_conditions<TestType>(60, 24, GENERATE(Updates::native, Updates::half), 2, 14);
 }
 
 TEMPLATE_TEST_CASE("mixed precision at every condition, in tiles that stay on the GPU", "[.gpu]", double,
@@ -139,16 +139,16 @@ TEMPLATE_TEST_CASE("mixed precision serves random shapes, triangles, sources and
             : TileMatrix<T>::sparse(SparseAnalysis(runtime, entries.pattern(), layout, Ordering::amd),
                                     entries.values_in<T>(a));
     const Dense b = random_matrix(n, seed % 2 == 0 ? 1 : up_to(20), complex_type<T>, seed);
-    const Updates updates = seed < 6 ? Updates::full : Updates::rough;
+    const Updates updates = seed < 6 ? Updates::native : Updates::half;
     const Refinement outcome = solve_checked(std::move(matrix), a, b, tile, updates).outcome;
     CHECK(outcome.fallback == Fallback::none);
-    CHECK(outcome.iterations <= (updates == Updates::full ? 4 : 8));
+    CHECK(outcome.iterations <= (updates == Updates::native ? 4 : 8));
   }
 }
 
 TEST_CASE("mixed precision does not depend on how the rows, or the right-hand sides, are scaled") {
   constexpr Index n = 40;
-  const Updates updates = GENERATE(Updates::full, Updates::rough);
+  const Updates updates = GENERATE(Updates::native, Updates::half);
   const Dense a = spread(n, 100, false);
   const Dense b = random_matrix(n, 2, false, 1);
   const Answer plain = solve_dense<double>(a, b, 16, updates);
@@ -173,7 +173,7 @@ TEST_CASE("mixed precision does not depend on how the rows, or the right-hand si
 
 TEST_CASE("a pivot that low precision loses is won back by a shift") {
   constexpr Index n = 60;
-  const auto [updates, least] = GENERATE(std::pair{Updates::full, 1e-9L}, std::pair{Updates::rough, 3e-6L});
+  const auto [updates, least] = GENERATE(std::pair{Updates::native, 1e-9L}, std::pair{Updates::half, 3e-6L});
   const Dense a = with_spectrum(
       n, [least = least](long double t) { return t > 0.9 ? least : 1; }, false, 1);
   const Refinement outcome = solve_dense<double>(a, random_matrix(n, 1, false, 2), 16, updates).outcome;
@@ -191,8 +191,7 @@ TEST_CASE("the first columns of a covariance matrix are not rounded to FP16") {
     for (Index i = 0; i < n; ++i)
       a(i, j) = std::exp(-std::abs(points[i] - points[j]) / 10) + (i == j ? 1e-4 : 0);
   }
-  const Refinement outcome =
-      solve_dense<double>(a, random_matrix(n, 1, false, 2), 50, Updates::rough).outcome;
+  const Refinement outcome = solve_dense<double>(a, random_matrix(n, 1, false, 2), 50, Updates::half).outcome;
   CHECK((outcome.shift == 0 && outcome.fallback == Fallback::none && outcome.iterations <= 9));
 }
 
@@ -220,7 +219,7 @@ TEST_CASE("a mixed factor serves many solves, with zero and empty ones, and keep
 
 TEST_CASE("only double precision declares a matrix not positive definite, and b then stays") {
   constexpr Index n = 30;
-  const Updates updates = GENERATE(Updates::full, Updates::rough);
+  const Updates updates = GENERATE(Updates::native, Updates::half);
   const Dense b = random_matrix(n, 1, false, 1);
   for (const double bad : {1e-4, -1.0, 0.0, double{NAN}}) {
     Dense a = positive_definite(n, false, 1);
@@ -236,7 +235,7 @@ TEST_CASE("only double precision declares a matrix not positive definite, and b 
 
 TEST_CASE("a shift does not hide a negative eigenvalue") {
   constexpr Index n = 40;
-  const auto [updates, excess] = GENERATE(std::pair{Updates::full, 1e-6L}, std::pair{Updates::rough, 0.1L});
+  const auto [updates, excess] = GENERATE(std::pair{Updates::native, 1e-6L}, std::pair{Updates::half, 0.1L});
   Dense a(n, n);
   for (Index i = 0; i < n; ++i) a(i, i) = 1;
   a(0, 1) = a(1, 0) = 1 + excess;
