@@ -48,8 +48,8 @@ tegula_sources(tegula codelets/operations entrywise_cpu.cpp)
 tegula_sources(tegula codelets/precision conversion_cpu.cpp half_blas_cpu.cpp)
 tegula_sources(tegula solvers/checked condition.cpp forward_error.cpp host_refinement.cpp norm_estimate.cpp
   refinement.cpp scaled_matrix.cpp)
-tegula_sources(tegula solvers/dense cholesky.cpp cholesky_elimination.cpp factor_tiles.cpp factorization.cpp
-  inverse.cpp ldl.cpp lu.cpp lu_elimination.cpp lu_substitution.cpp pivots.cpp)
+tegula_sources(tegula solvers/dense cholesky.cpp factor_tiles.cpp factorization.cpp
+  inverse.cpp ldl.cpp lu.cpp lu_elimination.cpp lu_substitution.cpp pivots.cpp streamed_cholesky.cpp)
 tegula_sources(tegula solvers/ell ell_assembly.cpp ell_matrix.cpp ell_products.cpp preconditioners.cpp)
 tegula_sources(tegula solvers/hierarchical clustered.cpp exact_rows.cpp h2_matrix.cpp h2_product.cpp kernel_matrix.cpp
   nested_bases.cpp tree_building.cpp ulv.cpp ulv_factor.cpp)

@@ -1,8 +1,7 @@
 #include "tegula/cholesky.hpp"
 
 #include "core/tasks/pending.hpp"
-#include "solvers/checked/condition.hpp"
-#include "solvers/dense/cholesky_elimination.hpp"
+#include "solvers/dense/cholesky_steps.hpp"
 #include "solvers/dense/factor_tiles.hpp"
 #include "solvers/operations/arguments.hpp"
 #include "solvers/operations/substitution.hpp"
@@ -32,17 +31,6 @@ Cholesky<T> cholesky(const TileMatrix<T>& a) {
 }
 
 template <Scalar T>
-Future<double> log_determinant(const TileMatrix<T>& a) {
-  return mapped(stream_cholesky(a), [](const Streamed& streamed) {
-    // With a unit diagonal, an eigenvalue near 0 needs a row whose magnitudes add up to 2.
-    const double condition = 2 * streamed.inverse_norm;
-    if (!(condition <= largest_condition<T>))
-      throw NumericalFailure(describe_singularity(condition, largest_condition<T>));
-    return streamed.log_determinant;
-  });
-}
-
-template <Scalar T>
 Cholesky<T>::Cholesky(const Tiles<T>& factor, Future<Determinant> determinant)
     : Factorization<T>(as_matrix(factor), std::move(determinant),
                        [](const Tiles<T>& triangle, Orientation op, const Tiles<T>& b) {
@@ -57,11 +45,10 @@ void Cholesky<T>::solve_adjoint_factor(TileMatrix<T>& b) const {
                    this->factor(), b);
 }
 
-#define TEGULA_INSTANTIATE(T)                          \
-  template class Cholesky<T>;                          \
-  template Cholesky<T> cholesky(TileMatrix<T>&&);      \
-  template Cholesky<T> cholesky(const TileMatrix<T>&); \
-  template Future<double> log_determinant(const TileMatrix<T>&);
+#define TEGULA_INSTANTIATE(T)                     \
+  template class Cholesky<T>;                     \
+  template Cholesky<T> cholesky(TileMatrix<T>&&); \
+  template Cholesky<T> cholesky(const TileMatrix<T>&);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
 

@@ -9,6 +9,15 @@
 namespace tegula::detail {
 
 template <class T>
+Tiles<T> triangle_of(const TileMatrix<T>& a) {
+  require_square(a.rows(), a.columns());
+  if (a.structure() != Structure::general && !is_hermitian(a.structure())) {
+    throw InvalidInput("a triangular matrix is not Hermitian");
+  }
+  return input(a).as(triangular(stored_triangle(a.structure()).value_or(Triangle::lower)));
+}
+
+template <class T>
 Tiles<T> writable_copy(const Tiles<T>& a, std::optional<double> window) {
   if (!a.storage().read_only()) return input(copy(as_matrix(a)));
   Source source = a.storage().writable_source();
@@ -57,6 +66,7 @@ Tiles<To> copy_for_lu(const Tiles<T>& a, Pivoting pivoting,
 }
 
 #define TEGULA_INSTANTIATE(T)                                              \
+  template Tiles<T> triangle_of(const TileMatrix<T>&);                     \
   template Tiles<T> writable_copy(const Tiles<T>&, std::optional<double>); \
   template Geometry lu_geometry(const Tiles<T>&, Pivoting);                \
   template Tiles<T> copy_for_lu<T, T>(const Tiles<T>&, Pivoting, const WeightTiles<T>*);

@@ -7,6 +7,11 @@
 
 namespace tegula::detail {
 
+/// The tiles of a that a Cholesky or LDL factor replaces, with the factor's structure. Throws unless a can be
+/// Hermitian.
+template <class T>
+Tiles<T> triangle_of(const TileMatrix<T>& a);
+
 /// A read-only matrix is loaded straight into the new tiles, each when it is first needed. See Source for the
 /// window.
 template <class T>

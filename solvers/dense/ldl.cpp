@@ -1,7 +1,8 @@
 #include "tegula/ldl.hpp"
 
+#include "codelets/dense/unpivoted.hpp"
 #include "codelets/operations/entrywise.hpp"
-#include "solvers/dense/cholesky_elimination.hpp"
+#include "solvers/dense/elimination.hpp"
 #include "solvers/dense/factor_tiles.hpp"
 #include "solvers/operations/substitution.hpp"
 
@@ -10,6 +11,35 @@ namespace tegula {
 using namespace detail;
 
 namespace {
+
+/// a = l d lᵀ or a = l d lᴴ, whichever `symmetry` makes of l, with d in place of l's unit diagonal.
+template <class T>
+struct LdlSteps {
+  const Tiles<T>& a;
+  Orientation symmetry;
+  /// Takes each panel times its pivots.
+  Tiles<T> w = a.alike({.window = a.largest_column() * sizeof(T)});
+
+  void factor_diagonal(Flow& flow, TileIndex k, const TileRef<double>& pivots) const {
+    flow.submit(ldl_factor<T>, symmetry, a(k, k), pivots);
+  }
+  void solve_panel(Flow& flow, TileIndex k) const {
+    for (const TileIndex i : a.below(k)) flow.submit(ldl_solve<T>, symmetry, a(k, k), a(i, k), w(i, k));
+  }
+  void update(Flow& flow, TileIndex k, TileIndex j, std::span<const TileIndex> rows) const {
+    flow.submit(ldl_update<T>, symmetry, a(j, k), w(j, k), a(j, j));
+    for (const TileIndex i : rows)
+      flow.submit(gemm<T>, T{-1}, a(i, k), w(j, k).seen(symmetry), T{1}, a(i, j));
+    flow.release(w(j, k));
+  }
+  static void finish(Flow& /*flow*/, TileIndex /*k*/) {}
+};
+
+template <class T>
+Future<Determinant> factor_lower_indefinite(const Tiles<T>& a, Orientation symmetry) {
+  const LdlSteps<T> steps{a, symmetry};
+  return Elimination<T>("ldl", a, Passes::one).complete(steps, Demand::nonzero);
+}
 
 template <class T>
 void divide_by_pivots(const Tiles<T>& d, const Tiles<T>& b) {

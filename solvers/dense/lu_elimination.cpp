@@ -22,10 +22,10 @@ Priority nearness_to_panels(const Tiles<T>& across, TileIndex k, TilePosition ti
 template <class T>
 class GeneralElimination {
  public:
-  GeneralElimination(const Tiles<T>& a, Pivoting pivoting, bool by_panels)
+  GeneralElimination(const Tiles<T>& a, Pivoting pivoting, Passes passes)
       : a_(a),
         across_(a.transpose()),
-        panels_(a, by_panels),
+        panels_(a, passes),
         pivots_(Figures::beside_diagonal(a, Pivots::doubles)),
         flow_(*a.context(), "lu",
               [this](Index step, TilePosition tile) { return urgency(TileIndex{step}, tile); }) {
@@ -151,7 +151,8 @@ class GeneralElimination {
 template <class T, class Factor>
 Exchanged eliminate_with(const Tiles<T>& a, Pivoting pivoting, const Tiles<Factor>& factors) {
   // Half-precision copies are not kept for a later super-panel.
-  return GeneralElimination<T>(a, pivoting, std::is_same_v<T, Factor>).run(factors);
+  return GeneralElimination<T>(a, pivoting, std::is_same_v<T, Factor> ? Passes::as_needed : Passes::one)
+      .run(factors);
 }
 
 }  // namespace

@@ -40,19 +40,23 @@ inline double working_bytes_of_all(const Context& context) {
   return context.common().working_bytes * context.communicator().size();
 }
 
+/// Whether an elimination may go by super-panels. It takes one pass if its steps leave something that a later
+/// run could not have.
+enum class Passes { one, as_needed };
+
 /// Takes an elimination through its runs of columns. There is only one if the front fits.
 template <class T>
 class SuperPanels {
  public:
-  /// `may_cut` is false if the steps leave something that a later run could not have.
-  SuperPanels(const Tiles<T>& a, bool may_cut)
-      : a_(a), several_(may_cut && largest_front(a) > working_bytes_of_all(*a.context())) {}
+  SuperPanels(const Tiles<T>& a, Passes passes)
+      : a_(a),
+        several_(passes == Passes::as_needed && largest_front(a) > working_bytes_of_all(*a.context())) {}
 
   [[nodiscard]] bool several() const { return several_; }
 
   /// Calls `step(k)` for the steps that work on each run, which is the current one meanwhile.
   void for_each_step(const auto& step) {
-    for (front_ = end_ = 0; front_ < a_.columns().count(); front_ = end_, ++earlier_) {
+    for (front_ = end_ = earlier_ = 0; front_ < a_.columns().count(); front_ = end_, ++earlier_) {
       end_ = several_ ? end_of_run() : a_.columns().count();
       const std::vector<TileIndex> steps = steps_of_run();
       // A run's first update also has to fetch it, which takes longer. Six hide that, if each tile gets them

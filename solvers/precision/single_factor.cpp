@@ -1,9 +1,9 @@
 #include "solvers/precision/single_factor.hpp"
 
 #include "codelets/precision/conversion.hpp"
-#include "solvers/dense/cholesky_elimination.hpp"
 #include "solvers/dense/factor_tiles.hpp"
 #include "solvers/iterative/vectors.hpp"
+#include "solvers/precision/half_cholesky.hpp"
 #include "tegula/cholesky.hpp"
 
 namespace tegula::detail {
@@ -34,8 +34,7 @@ TileIndex first_half_column(const Tiles<T>& a, const Tiles<T>& weights, double s
       Tiles<Single<T>>::zeros(a.context(), {whole, whole, Pattern::dense(1, 1), all_on(a({}, {}).owner())},
                               Structure::lower_triangular);
   try {
-    const double logarithms =
-        factor_lower(corner, std::nullopt, converting(a, weights, shift, corner)).get().logarithm;
+    const double logarithms = factor_lower(corner, converting(a, weights, shift, corner)).get().logarithm;
     return TileIndex{logarithms < size * std::log(least_typical_pivot) ? 1 : 0};
   } catch (const NotPositiveDefinite&) {
     // The whole will fail there too, and name the row.
@@ -49,10 +48,10 @@ Factorization<Single<T>> factor_in_single(const Tiles<T>& a, Definite definite, 
   if (definite == Definite::no)
     return lu_of_tiles(copy_for_lu<Single<T>>(a, Pivoting::partial, &scaling), Pivoting::partial, updates);
   const auto l = a.template stored_as_seen<Single<T>>().as(Structure::lower_triangular);
-  const auto half_from =
-      updates == Updates::half ? std::optional(first_half_column(a, scaling.rows, shift)) : std::nullopt;
+  const ColumnFiller fill = converting(a, scaling.rows, shift, l);
   return Internals::make<Cholesky<Single<T>>>(
-      l, factor_lower(l, half_from, converting(a, scaling.rows, shift, l)));
+      l, updates == Updates::half ? factor_lower_with_half(l, first_half_column(a, scaling.rows, shift), fill)
+                                  : factor_lower(l, fill));
 }
 
 }  // namespace

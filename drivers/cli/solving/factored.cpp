@@ -11,7 +11,7 @@
 #include "drivers/cli/solving/file_residual.hpp"
 #include "drivers/cli/solving/inverse_entries.hpp"
 #include "solvers/checked/host_vectors.hpp"
-#include "solvers/dense/cholesky_elimination.hpp"
+#include "solvers/dense/streamed_cholesky.hpp"
 #include "tegula/tegula.hpp"
 
 namespace tegula::detail {

@@ -3,7 +3,6 @@
 #include "core/base/stopwatch.hpp"
 #include "core/runtime/context.hpp"
 #include "drivers/cli/solving/file_residual.hpp"
-#include "solvers/dense/cholesky_elimination.hpp"
 #include "solvers/dense/factor_tiles.hpp"
 #include "solvers/hierarchical/kernel_source.hpp"
 #include "tegula/tegula.hpp"

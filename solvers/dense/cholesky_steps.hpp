@@ -1,0 +1,51 @@
+#pragma once
+
+#include "codelets/dense/dense.hpp"
+#include "solvers/dense/elimination.hpp"
+
+namespace tegula::detail {
+
+/// Updates that multiply the factor's own tiles.
+template <class T>
+struct NativeArithmetic {
+  using Operand = T;
+
+  static void solve_panel(Flow& flow, const Tiles<T>& a, TileIndex k) {
+    for (const TileIndex i : a.below(k))
+      flow.submit(trsm<T>, Side::right, Triangle::upper, a(k, k).adjoint(), a(i, k));
+  }
+  static const Tiles<T>& operands(const Tiles<T>& a) { return a; }
+  static void release(Flow& /*flow*/, TileIndex /*k*/) {}
+};
+
+/// a = l, where a = l lᴴ. The arithmetic finishes each panel, and keeps it in the form that its updates read.
+template <class T, class Arithmetic = NativeArithmetic<T>>
+struct CholeskySteps {
+  const Tiles<T>& a;
+  Arithmetic arithmetic = {};
+
+  void factor_diagonal(Flow& flow, TileIndex k, const TileRef<double>& pivots) const {
+    flow.submit(potrf<T>, a(k, k), pivots);
+  }
+
+  void solve_panel(Flow& flow, TileIndex k) const { arithmetic.solve_panel(flow, a, k); }
+
+  void update(Flow& flow, TileIndex k, TileIndex j, std::span<const TileIndex> rows) const {
+    using Operand = typename Arithmetic::Operand;
+    const Tiles<Operand>& l = arithmetic.operands(a);
+    flow.submit(herk<T, Operand>, Real<T>{-1}, l(j, k), Real<T>{1}, a(j, j));
+    for (const TileIndex i : rows)
+      flow.submit(gemm<T, Operand>, T{-1}, l(i, k), l(j, k).adjoint(), T{1}, a(i, j));
+  }
+
+  void finish(Flow& flow, TileIndex k) const { arithmetic.release(flow, k); }
+};
+
+/// Submits all those steps, and gives det a.
+template <class T>
+Future<Determinant> factor_lower(const Tiles<T>& a, const ColumnFiller& fill = nullptr) {
+  const CholeskySteps<T> steps{a};
+  return Elimination<T>("cholesky", a, Passes::as_needed, fill).complete(steps, Demand::positive);
+}
+
+}  // namespace tegula::detail
