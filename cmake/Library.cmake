@@ -29,6 +29,7 @@ tegula_sources(tegula core/memory memory_budget.cpp scratch_disk.cpp tile_memory
 tegula_sources(tegula core/mpi communicator.cpp exchange.cpp responder.cpp routing.cpp)
 tegula_sources(tegula core/runtime attachment.cpp bus_files.cpp context.cpp forks.cpp runtime.cpp starpu_instance.cpp)
 tegula_sources(tegula core/tasks activity.cpp callbacks.cpp flow.cpp lineage.cpp pending.cpp task_log.cpp workers.cpp)
+tegula_sources(tegula core/tuning tuning.cpp)
 tegula_sources(tegula traces/record host_tasks.cpp rank_trace.cpp recorder.cpp shared_clock.cpp)
 tegula_sources(tegula tiles/banded symbolic.cpp tiling.cpp)
 tegula_sources(tegula tiles/ell column_codes.cpp ell_input.cpp ell_storage.cpp row_blocks.cpp)

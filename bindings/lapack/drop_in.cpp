@@ -13,6 +13,7 @@
 
 #include "bindings/lapack/call.hpp"
 #include "bindings/lapack/system_lapack.hpp"
+#include "core/tuning/thresholds.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -34,11 +35,6 @@ constexpr std::array<Signature, 10> signatures{{{"potrf", 1, 0, 2, 0, 0, 4, 0},
                                                 {"getrs", 1, 0, 2, 0, 3, 5, 8},
                                                 {"gesv", 0, 0, 1, 0, 2, 4, 7}}};
 constexpr std::array prefixes{'s', 'd', 'c', 'z'};
-
-// From here on a first call, which starts the runtime, wins on a GPU.
-constexpr int default_least_n = 8192;
-// Narrower bands are faster without tiles.
-constexpr int least_half_bandwidth = 1024;
 
 struct Entry {
   KnownRoutines of_system;
@@ -110,12 +106,13 @@ bool is_worth_serving(const LapackCall& call) {
   if (const int least = least_n.get(); least != Setting::unset) return least == 0 || n >= least;
   const bool is_band = signature_of(call).kd != 0;
   const int width = is_band ? std::min(call.kd, n) : n;
-  if (n < default_least_n || width < least_half_bandwidth) return false;
+  if (n < detail::least_rows_for_drop_in || width < detail::least_half_bandwidth_for_drop_in) return false;
   // A band, or a solve with few columns, may still be too little work for the way to the GPU.
   const bool only_solves =
       call.routine == Routine::potrs || call.routine == Routine::pbtrs || call.routine == Routine::getrs;
   const double products = 1.0 * n * width * (only_solves ? 2.0 * call.nrhs : width) * (is_band ? 3 : 1);
-  return products >= 1.0 * default_least_n * default_least_n * default_least_n;
+  return products >= 1.0 * detail::least_rows_for_drop_in * detail::least_rows_for_drop_in *
+                         detail::least_rows_for_drop_in;
 }
 
 int first_wrong_argument(const LapackCall& call) {

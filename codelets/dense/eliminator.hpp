@@ -22,8 +22,8 @@ struct Eliminator {
   /// Makes those exchanges, or undoes them, in blocks that stand one on the other, as they are stored.
   static void laswp(Device& device, Block<const double> swaps, Direction direction,
                     const std::vector<Block<T>>& a);
-  /// a = l u without pivoting, for a small square that may be seen in any way. Given the symmetry that a is
-  /// symmetric in, only its lower triangle is touched, and u's diagonal is the d of l d lᵀ or l d lᴴ.
+  /// a = l u without pivoting, for a small square that may be seen in any way. Given a's symmetry,
+  /// only its lower triangle is touched, and u's diagonal is the d of l d lᵀ or l d lᴴ.
   static void eliminate(Device& device, std::optional<Orientation> symmetry, Block<T> a);
 };
 

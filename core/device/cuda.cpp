@@ -11,6 +11,7 @@
 #include "core/base/units.hpp"
 #include "core/device/copy_kernels.hpp"
 #include "core/device/gpu.hpp"
+#include "core/tuning/rates.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -99,10 +100,14 @@ std::vector<GpuDescription> visible_gpus() {
     cudaDeviceProp properties{};
     check(cudaGetDeviceProperties(&properties, gpu));
     const auto uuid = std::bit_cast<std::array<unsigned char, sizeof properties.uuid>>(properties.uuid);
+    int kilohertz = 0;
+    check(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, gpu));
     gpus.push_back({properties.name, fmt::format("{:02x}", fmt::join(uuid, "")),
                     static_cast<double>(properties.totalGlobalMem),
                     fmt::format("{:04x}:{:02x}:{:02x}.0", properties.pciDomainID, properties.pciBusID,
-                                properties.pciDeviceID)});
+                                properties.pciDeviceID),
+                    1e3 * kilohertz * properties.multiProcessorCount *
+                        fp64_flops_per_cycle(properties.major, properties.minor)});
   }
   return gpus;
 }

@@ -20,6 +20,8 @@ struct GpuDescription {
   std::string identity;
   double bytes = 0;
   std::string pci_address = {};
+  /// In FP64.
+  double peak_flops = 0;
   /// The first hardware thread of the processor that it is attached to, by hwloc's logical index.
   unsigned nearest_core = 0;
 };

@@ -11,15 +11,12 @@
 #include "core/base/units.hpp"
 #include "core/files/scratch_file.hpp"
 #include "core/runtime/attachment.hpp"
+#include "core/tuning/thresholds.hpp"
 #include "tegula/error.hpp"
 
 namespace tegula::detail {
 namespace {
 
-// Enough streams for updates to fill the GPU while the panels' kernels, which are bound by latency, run.
-// A band needs the most. Each takes 70 MB of the GPU.
-constexpr int fewest_chosen_workers_per_gpu = 5;
-constexpr int most_chosen_workers_per_gpu = 8;
 constexpr int most_workers_per_gpu = 16;
 // A stack, a heap arena and OpenBLAS's buffer, for which it would wait for ever.
 constexpr double address_space_per_thread = 300e6;
@@ -85,7 +82,7 @@ void choose_gpus(const Machine& machine, const Shares& shares, const RuntimeOpti
   const int cores = cores_for_rank(machine, shares);
   // No more than can have a thread each, if that can be helped.
   resources.workers_per_gpu = options.workers_per_gpu.value_or(
-      std::clamp(cores / 2 / taken, fewest_chosen_workers_per_gpu, most_chosen_workers_per_gpu));
+      std::clamp(cores / 2 / taken, fewest_chosen_streams, most_chosen_streams));
 }
 
 void choose_cores(const Machine& machine, const Shares& shares, int ranks, const RuntimeOptions& options,

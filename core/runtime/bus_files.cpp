@@ -7,14 +7,11 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "core/tuning/rates.hpp"
 #include "tegula/error.hpp"
 
 namespace tegula::detail {
 namespace {
-
-// Only dmdas reads these, and only to compare places, so typical figures serve.
-constexpr double megabytes_per_second = 25000;
-constexpr double latency_microseconds = 10;
 
 std::string table_of(double value) {
   std::string table;
@@ -51,9 +48,10 @@ BusFiles::BusFiles(const Machine& machine) {
     affinity += '\n';
   }
 
+  // Only dmdas reads the speeds, and only to compare places.
   if (!write("config", counts) || !write("affinity", affinity) ||
-      !write("latency", table_of(latency_microseconds)) ||
-      !write("bandwidth", table_of(megabytes_per_second)) || !write("platform.xml", "") ||
+      !write("latency", table_of(1e6 * bus_latency)) ||
+      !write("bandwidth", table_of(bus_bytes_per_second / 1e6)) || !write("platform.xml", "") ||
       !write("platform.v4.xml", "")) {
     std::filesystem::remove_all(folder_, ignored);
     throw OutOfResources(fmt::format("cannot write in {}; set TMPDIR to a folder with space", name));

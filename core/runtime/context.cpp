@@ -15,7 +15,7 @@ Context::Context(const RuntimeOptions& options)
     : communicator_(options),
       plan_(plan_for(options, communicator_)),
       starpu_(machine(), resources(), communicator_) {
-  communicator_.together([&] { workers_.emplace(starpu_, resources()); });
+  communicator_.together([&] { workers_.emplace(starpu_, machine(), resources()); });
   budget_ =
       std::make_unique<MemoryBudget>(communicator_, resources(), workers_->gpu_memories(), starpu_.memory());
   activity_.emplace(!resources().attached);
@@ -32,8 +32,12 @@ Common Context::find_common() const {
   const double one_gpu = budget_->smallest_gpu();
   const double host = budget_->limit_of(STARPU_MAIN_RAM);
   const bool capped = budget_->is_capped();
-  Common common{.cpus = communicator_.minimum(resources().cpus),
+  double slowest_gpu = gpus.empty() ? 0 : machine().gpus[resources().gpus[0]].peak_flops;
+  for (const int gpu : resources().gpus) slowest_gpu = std::min(slowest_gpu, machine().gpus[gpu].peak_flops);
+  Common common{.ranks = communicator_.size(),
+                .cpus = communicator_.minimum(resources().cpus),
                 .gpus = communicator_.minimum(std::ssize(gpus)),
+                .gpu_flops = on_all_ranks(slowest_gpu),
                 .gpu_bytes = communicator_.minimum(static_cast<Index>(one_gpu)),
                 .working_bytes = on_all_ranks(gpus.empty() ? host : gpu_count * one_gpu),
                 .host_bytes = on_all_ranks(host),

@@ -13,25 +13,10 @@
 #include "core/tasks/activity.hpp"
 #include "core/tasks/callbacks.hpp"
 #include "core/tasks/workers.hpp"
+#include "core/tuning/tuning.hpp"
 #include "tegula/error.hpp"
 
 namespace tegula::detail {
-
-/// What every rank has at the least. Choices that all ranks must make alike come from this.
-struct Common {
-  Index cpus = 0;
-  Index gpus = 0;
-  /// The memory for tiles in each GPU, at the start.
-  Index gpu_bytes = 0;
-  /// That in which the tasks on large tiles run: the GPUs' if there are any, and else the host's.
-  double working_bytes = 0;
-  /// The host's.
-  double host_bytes = 0;
-  bool any_has_gpus = false;
-  /// Whether any rank has a cap or a scratch folder. A task's tiles may then take at most `task_bytes`.
-  bool capped = false;
-  double task_bytes = std::numeric_limits<double>::infinity();
-};
 
 /// A running runtime. Matrices and futures share it, so they may be destroyed in any order.
 class Context {
@@ -42,6 +27,7 @@ class Context {
   [[nodiscard]] const Machine& machine() const { return plan_.machine; }
   [[nodiscard]] const Resources& resources() const { return plan_.resources; }
   [[nodiscard]] const Common& common() const { return common_; }
+  [[nodiscard]] Tuning tuning() const { return Tuning(common_); }
   StarpuInstance& starpu() { return starpu_; }
   Workers& workers() { return *workers_; }
   Activity& activity() { return *activity_; }

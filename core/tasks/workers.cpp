@@ -7,19 +7,11 @@
 
 #include "core/base/colours.hpp"
 #include "core/runtime/starpu_instance.hpp"
+#include "core/tuning/rates.hpp"
 #include "tegula/error.hpp"
 
 namespace tegula::detail {
 namespace {
-
-// Typical rates in place of measured ones, so that dmdas needs no calibration. In microseconds.
-double expected_duration(starpu_task* task, starpu_perfmodel_arch* arch, unsigned /*implementation*/) {
-  constexpr double core_flops = 3e4;
-  constexpr double gpu_flops = 1e7;
-  constexpr double launch = 10;
-  return arch->devices[0].type == STARPU_CUDA_WORKER ? launch + task->flops / gpu_flops
-                                                     : 1 + task->flops / core_flops;
-}
 
 // An exception must not pass through StarPU's frames.
 void attempt(std::exception_ptr& failure, const auto& work) noexcept {
@@ -48,7 +40,7 @@ std::vector<std::uint32_t> workers_of_memory(unsigned node) {
 // StarPU keeps pointers to these until it has stopped.
 class Codelets {
  public:
-  explicit Codelets(starpu_cpu_func_t body) {
+  Codelets(starpu_cpu_func_t body, decltype(starpu_perfmodel::arch_cost_function) expected_duration) {
     model_.type = STARPU_PER_ARCH;
     model_.arch_cost_function = expected_duration;
     starpu_codelet_init(&computing_);
@@ -93,8 +85,8 @@ struct Workers::Job {
   bool has_begun = false;
 };
 
-Workers::Workers(StarpuInstance& starpu, const Resources& resources)
-    : starpu_(starpu), resources_(resources), workers_(starpu_worker_get_count()) {
+Workers::Workers(StarpuInstance& starpu, const Machine& machine, const Resources& resources)
+    : starpu_(starpu), machine_(machine), resources_(resources), workers_(starpu_worker_get_count()) {
   for (unsigned node = 0; node < starpu_memory_nodes_get_count(); ++node) {
     const auto id = static_cast<int>(node);
     if (std::ranges::count(resources.gpus, location_of(id).gpu) == 0) continue;
@@ -152,7 +144,7 @@ std::uint32_t Workers::kinds_for(const Submission& submission) const {
 }
 
 void Workers::submit(Submission submission, Activity& activity, const std::shared_ptr<Progress>& progress) {
-  static Codelets codelets(execute);
+  static Codelets codelets(execute, expected_duration);
   starpu_task* task = starpu_task_create();
   task->cl = codelets.in(submission.memory);
   task->name = submission.task->name();
@@ -192,6 +184,17 @@ void Workers::submit(Submission submission, Activity& activity, const std::share
     job->failure = std::make_exception_ptr(OutOfResources(std::string("no worker can run ") + task->name));
     finish(job);
   }
+}
+
+// For dmdas, in microseconds. It takes each stream for a worker of its own.
+double Workers::expected_duration(starpu_task* task, starpu_perfmodel_arch* arch,
+                                  unsigned /*implementation*/) {
+  const Job& job = *static_cast<const Job*>(task->cl_arg);
+  const starpu_perfmodel_device& device = arch->devices[0];
+  const bool is_gpu = device.type == STARPU_CUDA_WORKER;
+  const Rates rates = is_gpu ? gpu_rates(job.workers.machine_.gpus[device.devid].peak_flops) : core_rates;
+  const int sharers = is_gpu ? job.workers.resources_.workers_per_gpu : 1;
+  return 1e6 * (rates.per_task + sharers * task->flops / rates.flops_per_second);
 }
 
 void Workers::execute(void** buffers, void* job) {

@@ -12,20 +12,13 @@
 #include "core/tasks/activity.hpp"
 #include "core/tasks/task.hpp"
 #include "core/tasks/task_log.hpp"
+#include "core/tuning/thresholds.hpp"
 
 namespace tegula::detail {
 
 class StarpuInstance;
+struct Machine;
 struct Resources;
-
-/// Past this, a core takes so much longer than a GPU that it holds the graph up, and the tile would cross the
-/// bus.
-inline constexpr Index longest_side_for_cores = 256;
-inline bool is_large_for_cores(Index entries) {
-  return entries > longest_side_for_cores * longest_side_for_cores;
-}
-/// Up to this, a core ends a task before a GPU has started it.
-inline constexpr Index longest_tiny_side = 96;
 
 /// A StarPU memory: the host's, or a GPU's.
 struct MemoryNode {
@@ -67,7 +60,7 @@ struct TaskCounts {
 /// Runs tasks on this rank's cores and GPUs.
 class Workers {
  public:
-  Workers(StarpuInstance& starpu, const Resources& resources);
+  Workers(StarpuInstance& starpu, const Machine& machine, const Resources& resources);
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
   ~Workers();
@@ -91,6 +84,7 @@ class Workers {
   };
   struct Job;
 
+  static double expected_duration(starpu_task* task, starpu_perfmodel_arch* arch, unsigned implementation);
   static void execute(void** buffers, void* job);
   static void finish(void* job);
   void log_times(Job& job);
@@ -99,6 +93,7 @@ class Workers {
   [[nodiscard]] std::uint32_t kinds_for(const Submission& submission) const;
 
   StarpuInstance& starpu_;
+  const Machine& machine_;
   const Resources& resources_;
   std::vector<Worker> workers_;
   std::vector<MemoryNode> gpu_memories_;

@@ -3,15 +3,12 @@
 #include <fmt/format.h>
 
 #include "core/base/units.hpp"
+#include "core/tuning/thresholds.hpp"
 #include "solvers/hierarchical/kernel_source.hpp"
 #include "solvers/iterative/iteration_checks.hpp"
 
 namespace tegula::detail {
 namespace {
-
-// Up to these a dense factor is about as fast, and its determinant is exact.
-constexpr Index most_dense_on_cores = 8192;
-constexpr Index most_dense_on_gpus = 32768;
 
 KernelFormula formula_of(const KernelFlags& flags) {
   return {flags.name.value_or(Kernel{}), flags.length.value_or(0), flags.wavenumber.value_or(0),
@@ -85,7 +82,7 @@ Problem read_kernel(const MatrixFlags& flags, const Resources& resources, const 
                        static_cast<int>(points.columns),
                        {},
                        nullptr,
-                       n <= (resources.gpus.empty() ? most_dense_on_cores : most_dense_on_gpus)};
+                       n <= most_points_for_dense_factor(!resources.gpus.empty())};
   kernel.coordinates.reserve(n * points.columns);
   for (Index k = 0; k < n * points.columns; ++k)
     kernel.coordinates.push_back(points(k / points.columns, k % points.columns).real());

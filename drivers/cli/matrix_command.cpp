@@ -13,14 +13,11 @@
 namespace tegula::detail {
 namespace {
 
-// Below this the cores have finished long before a GPU has started.
-constexpr Index smallest_order_for_gpus = 4096;
-
 CommandRun run_on_hardware(const Problem& problem, const Machine& machine, const MatrixFlags& flags,
                            const CommonFlags& common, bool show_progress) {
   CommandRun run;
   RuntimeOptions options = common.runtime;
-  if (problem.a.rows < smallest_order_for_gpus && !options.gpus && !options.workers_per_gpu &&
+  if (!is_worth_starting_gpus(problem.a.rows) && !options.gpus && !options.workers_per_gpu &&
       options.cpus != 0) {
     options.gpus = 0;
     run.left_gpus_out = !machine.gpus.empty();

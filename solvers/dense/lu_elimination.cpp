@@ -119,10 +119,10 @@ class GeneralElimination {
     if (swaps_) flow_.submit(laswp<T>, (*swaps_)(k), Direction::forwards, beside_panel(a_, k, a_, j));
   }
 
-  // A GPU gains nothing by runs, and the next panel must not wait for a long one.
+  // The next panel must not wait for a long run of tiles.
   template <class Factor>
   void update(TileIndex k, TileIndex j, const Tiles<Factor>& factors) {
-    const std::size_t longest = a_.context()->common().gpus > 0 || j == a_.right_of(k).front() ? 1 : 6;
+    const std::size_t longest = j == a_.right_of(k).front() ? 1 : a_.context()->tuning().tiles_in_lu_update();
     for (std::span<const TileIndex> rows = a_.below(k); !rows.empty();) {
       std::vector<TileRef<Factor>> l;
       std::vector<TileRef<T>> c;

@@ -85,7 +85,6 @@ class SortedPortions {
   }
 
   void merge_into(const BlockLists<T>& lists, const std::shared_ptr<Context>& context) const {
-    // A GPU has room to sort only one block at a time.
     const Figures turns =
         figures_for(context, lists.blocks.ranks, 1, [](Index rank) { return static_cast<int>(rank); });
     run_for_each(*context, lists.count(), [&](Flow& flow, Index block) {
@@ -98,7 +97,8 @@ class SortedPortions {
         keys.push_back(keys_[k]);
         values.push_back(values_[k]);
       }
-      const std::vector turn(context->common().gpus > 0 ? 1 : 0, turns(TileIndex{lists.keys[block].owner()}));
+      const std::vector turn(context->tuning().sorts_one_block_at_a_time() ? 1 : 0,
+                             turns(TileIndex{lists.keys[block].owner()}));
       flow.submit(MergeLists<T>{}, stretches, keys, values, lists.keys[block], lists.values[block], turn);
     });
   }

@@ -12,21 +12,6 @@
 namespace tegula::detail {
 namespace {
 
-// A GPU wants long runs, as each step of a QR is two launches for a run. Cores want several each, and ranks
-// enough for most of theirs to have no neighbour elsewhere.
-int runs_for(const Context& context, Index points, Index entry_bytes) {
-  // About what a task has in its tiles and temporaries.
-  const double bytes_per_point = 2048.0 * static_cast<double>(entry_bytes);
-  const Common& common = context.common();
-  const int ranks = context.communicator().size();
-  const double most_bytes =
-      std::min(common.task_bytes, common.gpus > 0 ? static_cast<double>(common.gpu_bytes) / 100 : 0x1p26);
-  const Index for_memory = 1 + static_cast<Index>(static_cast<double>(points) * bytes_per_point / most_bytes);
-  const Index for_workers = common.gpus > 0 ? 2 * common.gpus : 4 * common.cpus;
-  return static_cast<int>(std::bit_ceil<std::size_t>(
-      std::max(for_memory, ranks * std::max<Index>(for_workers, ranks > 1 ? 4 : 1))));
-}
-
 Partition rows_in(const ClusterTree& tree, const Runs& leaves) {
   std::vector<Index> starts;
   for (int run = 0; run <= leaves.count; ++run)
@@ -43,7 +28,7 @@ template <class T>
 Clustered<T>::Clustered(const KernelSource<T>& source, int leaf)
     : context_(source.context),
       kernel_(source.kernel),
-      most_runs_(runs_for(*context_, std::ssize(source.sites), sizeof(T))),
+      most_runs_(context_->tuning().runs_of_cells(std::ssize(source.sites), sizeof(T))),
       built_(build_tree(context_, source.sites, leaf, most_runs_)),
       rows_(rows_in(*tree(), leaves())) {}
 
@@ -55,10 +40,7 @@ Runs Clustered<T>::runs(int level) const {
 template <class T>
 void Clustered<T>::require_workspace(int level, double entries) const {
   const Runs cut = runs(level);
-  constexpr Index streams = 8;
-  const Common& common = context_->common();
-  const Index workers =
-      std::min<Index>(common.gpus > 0 ? streams : common.cpus, divided_up(cut.count, cut.ranks));
+  const Index workers = std::min<Index>(context_->tuning().tasks_at_once(), divided_up(cut.count, cut.ranks));
   context_->budget().require_room(entries * sizeof(T) * cut.length() * static_cast<double>(workers));
 }
 

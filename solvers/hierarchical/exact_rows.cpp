@@ -80,15 +80,11 @@ std::vector<T> rows_by(const KernelFunction<T>& kernel, const Clustered<T>& a, s
 }  // namespace
 
 template <class T>
-bool has_cheap_rows(const Context& context, const KernelFunction<T>& kernel, Index points) {
-  return points <= (context.common().gpus > 0 && !kernel.function ? 1 << 18 : 1 << 15);
-}
-
-template <class T>
 CheckedRows<T>::CheckedRows(const Clustered<T>& a, unsigned seed)
     : order_(a.order()),
-      places_(sampled_places(order_, has_cheap_rows(*a.context(), a.kernel(), order_) ? order_ : sampled_rows,
-                             seed)),
+      places_(sampled_places(
+          order_, a.context()->tuning().has_cheap_rows(order_, !a.kernel().function) ? order_ : sampled_rows,
+          seed)),
       sampled_(std::ssize(places_)) {
   if (sampled_ < order_) places_.insert(places_.end(), a.outliers().begin(), a.outliers().end());
   sites_ = sites_of(*a.tree(), places_);
@@ -154,7 +150,6 @@ std::vector<T> exact_product(const KernelMatrix<T>& a, const std::vector<T>& x) 
 
 #define TEGULA_INSTANTIATE(T)                                                                      \
   template class CheckedRows<T>;                                                                   \
-  template bool has_cheap_rows(const Context&, const KernelFunction<T>&, Index);                   \
   template std::vector<T> exact_rows(const Clustered<T>&, std::span<const Site>, const Tiles<T>&); \
   template double sampled_norm(const Clustered<T>&);                                               \
   template std::vector<T> exact_product(const KernelMatrix<T>&, const std::vector<T>&);

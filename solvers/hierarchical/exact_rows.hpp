@@ -6,10 +6,6 @@
 
 namespace tegula::detail {
 
-/// Whether all rows of a product are no more work than a solve. They take time with the square of the points.
-template <class T>
-bool has_cheap_rows(const Context& context, const KernelFunction<T>& kernel, Index points);
-
 /// The rows that a check takes: all, if that is cheap. Otherwise they are a thousand, one from
 /// each stretch of the tree, and the outliers.
 template <class T>

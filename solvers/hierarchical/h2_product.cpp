@@ -50,11 +50,10 @@ H2Product<T>::H2Product(std::shared_ptr<const Clustered<T>> a, Fidelity fidelity
   double entries = 0;
   for (const CellLayout& pairs : pairs_)
     entries += static_cast<double>(pairs.blocks_before(pairs.runs.cells) * pairs.block_size());
-  // A GPU computes a formula's entries as fast as it would read them, and a core a tenth as fast.
   const Context& context = *a_->context();
-  const bool has_ample_room =
-      !context.common().capped && context.budget().has_room(4 * entries * sizeof(T) / a_->leaves().ranks);
-  if (a_->kernel().function || (context.common().gpus == 0 && has_ample_room)) keep_pairs();
+  const double ample_room = 4 * entries * sizeof(T) / a_->leaves().ranks;
+  if (a_->kernel().function || (context.tuning().keeps_entries() && context.budget().has_room(ample_room)))
+    keep_pairs();
 }
 
 template <class T>

@@ -153,8 +153,7 @@ class detail::UlvSolver {
   // The growth becomes that of a surface's boundary, √2, and then that of a volume's, ∛4.
   bool raise_rank() {
     if (!can_rise_) return false;
-    // One task factors a cell. Past these it would take a minute.
-    double ceiling = a_->context()->common().gpus > 0 ? 6144 : 2048;
+    auto ceiling = static_cast<double>(a_->context()->tuning().highest_rank());
     for (const Index rank : summary_.factor.ranks) ceiling = std::max(ceiling, static_cast<double>(rank));
     UlvOptions higher = summary_.options;
     higher.rank *= 2;

@@ -113,11 +113,8 @@ void Sweep<T>::submit_before(const Held& next) {
 template <class T>
 const Tiles<T>& Sweep<T>::parts_for(const Tiles<T>& like) {
   if (parts_) return *parts_;
-  // Enough to fill a GPU. They also make the tile so long that its total is taken there.
-  constexpr Index lanes_on_gpus = 1024;
-  const bool on_gpus =
-      like.context()->common().gpus > 0 && like.rows().largest_size() > longest_side_for_cores;
-  const Index height = most_sweep_results * (on_gpus ? lanes_on_gpus : 1);
+  const Index height =
+      most_sweep_results * like.context()->tuning().lanes_in_sweep(like.rows().largest_size());
   return parts_.emplace(
       zeros_cut_as(like, Partition::uniform(height * like.rows().count(), height), like.columns()));
 }

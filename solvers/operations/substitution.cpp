@@ -7,24 +7,11 @@
 namespace tegula::detail {
 namespace {
 
-// With one column, a task for each tile costs more than its work on a GPU, or if it is tiny. So one task
-// takes the triangle of several columns of tiles, if those are in one place and leave room for others.
 template <class T>
 Index columns_in_a_task(const Tiles<T>& a, const Tiles<T>& b) {
-  constexpr Index most = 16;
-  constexpr double part_of_memory = 1.0 / 8;
-  const std::vector<MemoryNode>& gpus = a.context()->workers().gpu_memories();
-  const auto side = static_cast<double>(a.rows().largest_size());
-  if (b.columns().entries() != 1 || !b.orientation().as_stored() || a.orientation().conjugates_only() ||
-      a.context()->communicator().size() > 1 || gpus.size() > 1)
+  if (b.columns().entries() != 1 || !b.orientation().as_stored() || a.orientation().conjugates_only())
     return 1;
-  const bool on_cores = gpus.empty() || side <= longest_side_for_cores;
-  if (on_cores && side > longest_tiny_side) return 1;
-  const double memory = on_cores ? a.context()->budget().bytes_at_start()
-                                 : static_cast<double>(a.context()->common().gpu_bytes);
-  const double tiles =
-      std::min(part_of_memory * memory, a.context()->common().task_bytes / 2) / (side * side * sizeof(T) + 1);
-  return std::clamp<Index>(static_cast<Index>(std::sqrt(2 * tiles)) - 1, 1, most);
+  return a.context()->tuning().columns_in_substitution(a.rows().largest_size(), sizeof(T));
 }
 
 template <class T>

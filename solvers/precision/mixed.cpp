@@ -64,8 +64,7 @@ typename Refiner<T>::Method method_for(Definite definite) {
 }  // namespace
 
 Updates detail::updates_for(const Context& context, const Partition& cuts) {
-  return context.common().gpus > 0 && cuts.largest_size() > longest_side_for_cores ? Updates::half
-                                                                                   : Updates::native;
+  return context.tuning().half_precision_pays(cuts.largest_size()) ? Updates::half : Updates::native;
 }
 
 template <class T>

@@ -8,7 +8,6 @@
 
 namespace tegula::detail {
 
-/// Half-precision updates pay only where GPUs do them all.
 Updates updates_for(const Context& context, const Partition& cuts);
 
 /// Who finds out that a matrix is singular, or that its scaling hides an error. Either way a matrix that may

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <limits>
 
-#include "core/tasks/workers.hpp"
 #include "tiles/matrix/distribution.hpp"
 
 namespace tegula::detail {
@@ -29,27 +28,6 @@ void eliminate(const Graph& tiles, const auto& visit) {
     inherited[below[0]] = std::move(merged);
   }
 }
-
-/// Typical figures for one kind of worker, in seconds, from an H100 and a Xeon's cores.
-struct Speed {
-  double flops_per_second;
-  /// The tile size at which products reach half of that.
-  double half_rate_size;
-  double per_task;
-  double per_new_entry;
-  /// The least that potrf and trsm take for each column of their tile.
-  double per_panel_column;
-
-  [[nodiscard]] double time(double flops, double size) const {
-    return flops * (1 + half_rate_size / size) / flops_per_second;
-  }
-};
-
-constexpr Speed core{45e9, 64, 3e-6, 4e-9, 0};
-constexpr Speed gpu{58e12, 160, 6e-6, 1e-10, 0.8e-6};
-constexpr double submission_per_task = 6e-6;
-constexpr double message_latency = 60e-6;
-constexpr double message_per_entry = 2e-9;
 
 /// Time or memory, on the rank that has the most.
 class Load {
@@ -109,16 +87,13 @@ std::optional<Pattern> widened_for_pivoting(const Pattern& pattern, Index count,
 }
 
 CostEstimate estimate_cost(const Graph& tiles, const Partition& cuts, std::span<const int> runs,
-                           const Hardware& hardware, double most_seconds) {
-  const bool on_gpus =
-      hardware.gpus > 0 && (hardware.cores == 0 || cuts.largest_size() > longest_side_for_cores);
-  const Speed& speed = on_gpus ? gpu : core;
-  const double workers = on_gpus ? hardware.gpus : hardware.cores;
-  const Grid grid = squarest_grid(static_cast<int>(hardware.ranks));
+                           const Crew& crew, double most_seconds) {
+  const Rates& rates = crew.rates;
+  const Grid grid = squarest_grid(static_cast<int>(crew.ranks));
   CostEstimate total;
-  Load work(hardware.ranks);
-  Load submission(hardware.ranks);
-  Load entries(hardware.ranks);
+  Load work(crew.ranks);
+  Load submission(crew.ranks);
+  Load entries(crew.ranks);
   double traffic = 0;
   double path = 0;
   std::vector<double> ready(tiles.size());
@@ -132,27 +107,27 @@ CostEstimate estimate_cost(const Graph& tiles, const Partition& cuts, std::span<
     total.flops += flops;
     total.entries += size * (size + height);
     total.tiles += count + 1;
-    const double seconds = (speed.time(flops, size) + own_tasks * speed.per_task +
-                            size * (size + height) * speed.per_new_entry) /
-                           workers;
-    double hop = speed.per_task;
+    const double seconds = (rates.time(flops, size) + own_tasks * rates.per_task +
+                            size * (size + height) * rates.per_new_entry) /
+                           crew.workers;
+    double hop = rates.per_task;
     if (k < std::ssize(runs)) {
       entries.add_to(runs[k], size * (size + height));
-      work.add_to(runs[k], seconds * hardware.ranks);
+      work.add_to(runs[k], seconds * crew.ranks);
       submission.add_to(runs[k], own_tasks * submission_per_task);
     } else {
-      entries.add_to_all(size * (size + height) / hardware.ranks);
+      entries.add_to_all(size * (size + height) / crew.ranks);
       work.add_to_all(seconds);
       submission.add_to_all(own_tasks * submission_per_task);
       traffic += size * height * message_per_entry * std::min<double>(count, grid.rows + grid.columns - 2) /
-                 hardware.ranks;
-      if (hardware.ranks > 1) hop += message_latency + size * size * message_per_entry;
+                 crew.ranks;
+      if (crew.ranks > 1) hop += message_latency + size * size * message_per_entry;
     }
 
     // potrf, trsm and herk lead to the next column's potrf.
     const double next = below.empty() ? 0 : cuts.size(TileIndex{below[0]});
-    const double done = ready[k] + 3 * hop + size * speed.per_panel_column +
-                        speed.time(size * (size * size / 3 + size * next + next * next), size);
+    const double done = ready[k] + 3 * hop + size * rates.per_panel_column +
+                        rates.time(size * (size * size / 3 + size * next + next * next), size);
     if (!below.empty()) ready[below[0]] = std::max(ready[below[0]], done);
     path = std::max(path, done);
     // No schedule quite meets the largest of the three bounds while another is near it.
@@ -161,7 +136,7 @@ CostEstimate estimate_cost(const Graph& tiles, const Partition& cuts, std::span<
       total.seconds = std::numeric_limits<double>::infinity();
     return std::isfinite(total.seconds);
   });
-  if (!runs.empty()) total.imbalance = entries.most() * hardware.ranks / total.entries;
+  if (!runs.empty()) total.imbalance = entries.most() * crew.ranks / total.entries;
   return total;
 }
 

@@ -2,17 +2,11 @@
 
 // Elimination on a graph of tiles: which tiles the factor has, and what it will cost.
 
+#include "core/tuning/tuning.hpp"
 #include "tiles/graph/graph.hpp"
 #include "tiles/matrix/pattern.hpp"
 
 namespace tegula::detail {
-
-/// The workers of all ranks together.
-struct Hardware {
-  double cores = 0;
-  double gpus = 0;
-  double ranks = 1;
-};
 
 /// For real double precision.
 struct CostEstimate {
@@ -34,6 +28,6 @@ std::optional<Pattern> widened_for_pivoting(const Pattern& pattern, Index count,
 /// It stops counting once the time is past `most_seconds`, or the tiles are too many for any memory. The time
 /// is then infinite. `runs` has the ranks of the first columns; the others are distributed over all.
 CostEstimate estimate_cost(const Graph& tiles, const Partition& cuts, std::span<const int> runs,
-                           const Hardware& hardware, double most_seconds);
+                           const Crew& crew, double most_seconds);
 
 }  // namespace tegula::detail

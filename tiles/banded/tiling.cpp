@@ -12,11 +12,6 @@
 namespace tegula::detail {
 namespace {
 
-constexpr Index smallest_tile = 32;
-constexpr Index largest_tile_on_cores = 768;
-constexpr Index largest_tile_on_gpus = 2560;
-// A band that is more tiles wide than this is bound by submission.
-constexpr Index most_tiles_across = 256;
 // Estimates are inexact, and the user's own order fails at the pivot that LAPACK would name, so another has
 // to be clearly better.
 constexpr double least_gain = 1.05;
@@ -28,18 +23,15 @@ constexpr double never = std::numeric_limits<double>::infinity();
 }  // namespace
 
 TilingSearch::TilingSearch(const Context& context, Index n, const Layout& layout, Ordering wanted)
-    : context_(context), layout_(layout), wanted_(wanted) {
+    : context_(context), layout_(layout), wanted_(wanted), ranks_(context.communicator().size()) {
   check_layout(context, n, n, layout);
   if (stored_triangle(layout.structure) && !is_hermitian(layout.structure))
     throw InvalidInput(
         "a band, block or sparse matrix needs the structure general, hermitian_lower or hermitian_upper");
-  const double ranks = context.communicator().size();
-  hardware_ = {ranks * static_cast<double>(context.common().cpus),
-               ranks * static_cast<double>(context.common().gpus), ranks};
   // The diagonal tiles, before any work that grows with n.
   const auto rows = static_cast<double>(n);
-  const auto tile =
-      static_cast<double>(layout.tile > 0 ? std::min(layout.tile, std::max<Index>(n, 1)) : smallest_tile);
+  const auto tile = static_cast<double>(layout.tile > 0 ? std::min(layout.tile, std::max<Index>(n, 1))
+                                                        : smallest_band_tile);
   context.budget().require_room(bytes_on_a_rank({.entries = rows * tile, .tiles = rows / tile}));
   if (n > std::numeric_limits<Vertex>::max()) {
     throw InvalidInput(fmt::format("a band, block or sparse matrix can have at most {} rows, not {}",
@@ -51,17 +43,11 @@ double TilingSearch::best_seconds() const { return best_ ? best_->score : never;
 
 std::vector<Index> TilingSearch::tile_sizes(Index half_bandwidth) const {
   if (layout_.tile > 0) return {layout_.tile};
-  const bool with_gpus = hardware_.gpus > 0;
   // Pivoting widens the band.
   const Index panel_rows = layout_.structure == Structure::general ? 2 * half_bandwidth : 0;
-  const Index largest = std::min(with_gpus ? largest_tile_on_gpus : largest_tile_on_cores,
-                                 largest_tile_within_caps(context_.common(), panel_rows));
-  // Tiny tiles would shut the GPU out of a band that is wide enough for it.
-  const Index least = std::min(
-      largest, with_gpus && half_bandwidth > longest_tiny_side ? longest_tiny_side + 1 : smallest_tile);
+  const auto [least, most] = context_.tuning().band_tiles(half_bandwidth, panel_rows);
   std::vector<Index> sizes;
-  for (Index size = largest; size >= std::clamp(half_bandwidth / most_tiles_across, least, largest);
-       size -= size > longest_side_for_cores ? 64 : 16) {
+  for (Index size = most; size >= least; size -= size > longest_side_for_cores ? 64 : 16) {
     sizes.push_back(size);
   }
   return sizes;
@@ -76,20 +62,19 @@ void TilingSearch::offer_band(Ordering ordering, const std::shared_ptr<const Ord
                               const Cutting& cutting) {
   if (wanted_ != Ordering::both_ends && wanted_ != Ordering::dissection) offer(ordering, order, cutting);
   if (wants(Ordering::both_ends)) offer_runs(Ordering::both_ends, order, cutting, 2, 1);
-  const int ranks = context_.communicator().size();
   // The estimate does not know what pivoting would add.
   if (wanted_ != Ordering::dissection &&
-      (wanted_ != Ordering::automatic || ranks == 1 || !is_hermitian(layout_.structure)))
+      (wanted_ != Ordering::automatic || ranks_ == 1 || !is_hermitian(layout_.structure)))
     return;
   // From equal paths to equal flops.
-  for (int outer_length = 1; outer_length <= (ranks > 2 ? 4 : 1); outer_length *= 2)
-    offer_runs(Ordering::dissection, order, cutting, std::max(2, ranks), outer_length);
+  for (int outer_length = 1; outer_length <= (ranks_ > 2 ? 4 : 1); outer_length *= 2)
+    offer_runs(Ordering::dissection, order, cutting, std::max(2, ranks_), outer_length);
 }
 
 void TilingSearch::offer_runs(Ordering ordering, const std::shared_ptr<const Order>& order,
                               const Cutting& cutting, int runs, double outer_length) {
   auto [tile_order, owners] = dissect(cutting.tiles, cutting.arrow_tiles, runs, outer_length);
-  if (ordering != Ordering::dissection || hardware_.ranks == 1 || layout_.owner || layout_.grid.rows > 0)
+  if (ordering != Ordering::dissection || ranks_ == 1 || layout_.owner || layout_.grid.rows > 0)
     owners.clear();
   std::vector<Index> starts{0};
   for (const Vertex tile : tile_order) starts.push_back(starts.back() + cutting.cuts.size(TileIndex{tile}));
@@ -107,8 +92,8 @@ void TilingSearch::consider(Candidate candidate) {
                                      hardware_, best_seconds());
   candidate.score = candidate.estimate.seconds;
   if (candidate.ordering != Ordering::natural)
-    candidate.score = candidate.score * least_gain +
-                      (hardware_.ranks > 1 ? least_seconds_saved_on_ranks : least_seconds_saved);
+    candidate.score =
+        candidate.score * least_gain + (ranks_ > 1 ? least_seconds_saved_on_ranks : least_seconds_saved);
   if (bytes_on_a_rank(candidate.estimate) > context_.budget().bytes_at_start())
     candidate.score *= penalty_for_not_fitting;
   if (!best_ || candidate.score < best_->score) best_ = std::move(candidate);
@@ -117,13 +102,12 @@ void TilingSearch::consider(Candidate candidate) {
 double TilingSearch::bytes_on_a_rank(const CostEstimate& estimate) const {
   const double triangles = layout_.structure == Structure::general ? 2 : 1;
   return triangles * estimate.imbalance *
-         (estimate.entries * sizeof(double) + estimate.tiles * bytes_per_tile) / hardware_.ranks;
+         (estimate.entries * sizeof(double) + estimate.tiles * bytes_per_tile) / ranks_;
 }
 
 Tiling TilingSearch::best() const {
   const auto& [ordering, order, cutting, tile_order, first_starts, runs, cost, score] = *best_;
-  if (!std::isfinite(score) ||
-      cost.tiles * bytes_per_tile / hardware_.ranks > context_.budget().bytes_at_start()) {
+  if (!std::isfinite(score) || cost.tiles * bytes_per_tile / ranks_ > context_.budget().bytes_at_start()) {
     context_.budget().require_room(bytes_on_a_rank(cost));
     throw OutOfResources("the factor has too many tiles; choose a larger tile size");
   }
@@ -136,9 +120,8 @@ Tiling TilingSearch::best() const {
   Pattern pattern = closed_pattern(cutting.tiles);
   if (layout_.structure == Structure::hermitian_upper) pattern = pattern.transposed();
   if (layout_.structure == Structure::general) pattern = pattern.symmetric();
-  const int ranks = context_.communicator().size();
   return {{cuts, cuts, std::move(pattern),
-           runs.empty() ? distribution_of(layout_, ranks) : by_runs(runs, ranks), !runs.empty()},
+           runs.empty() ? distribution_of(layout_, ranks_) : by_runs(runs, ranks_), !runs.empty()},
           ordering,
           cost};
 }

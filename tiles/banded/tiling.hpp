@@ -66,7 +66,7 @@ class TilingSearch {
   const Context& context_;
   Layout layout_;
   Ordering wanted_;
-  Hardware hardware_;
+  int ranks_;
   std::optional<Candidate> best_;
 };
 

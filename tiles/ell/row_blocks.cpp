@@ -17,14 +17,8 @@ constexpr Index most_entries_on_several = Index{1} << 26U;
 // A block may read all its rank's tiles of x, so submitting a product can take the square of their number.
 constexpr Index most_blocks_on_a_rank = 1024;
 
-// Sorting a block takes up to 40 bytes for each entry, out of the tenth of a GPU that StarPU does not have.
-constexpr Index gpu_bytes_per_entry = 360;
-
 // A task has a block's entries in several lists, or its rows in several vectors.
 constexpr double task_bytes_per_entry = 128;
-
-// A core takes several times as long for these as a task takes to submit.
-constexpr Index fewest_block_entries = Index{1} << 17U;
 
 }  // namespace
 
@@ -36,16 +30,11 @@ RowBlocks RowBlocks::chosen(const Context& context, Index length, Index entries,
     return {std::max(std::clamp<Index>(length, 1, tile), divided_up(length, ranks * most_blocks_on_a_rank)),
             ranks};
 
-  // One launch fills a GPU. Cores get two blocks each, so that they can even out their work.
-  const Common& common = context.common();
-  const Index workers = ranks * (common.gpus > 0 ? common.gpus : common.cpus == 1 ? 1 : 2 * common.cpus);
-  Index most_entries = ranks > 1 ? most_entries_on_several : most_entries_on_one_rank;
-  if (common.gpus > 0)
-    most_entries = std::clamp(common.gpu_bytes / gpu_bytes_per_entry, fewest_block_entries, most_entries);
-  const auto within_caps = static_cast<Index>(
-      std::ceil(static_cast<double>(entries + 4 * length) * task_bytes_per_entry / common.task_bytes));
-  Index count = std::max({std::clamp<Index>((entries + length) / fewest_block_entries, 1, workers),
-                          divided_up(length, most_block_rows), divided_up(entries, most_entries),
+  const Index most_entries = ranks > 1 ? most_entries_on_several : most_entries_on_one_rank;
+  const auto within_caps = static_cast<Index>(std::ceil(static_cast<double>(entries + 4 * length) *
+                                                        task_bytes_per_entry / context.common().task_bytes));
+  Index count = std::max({context.tuning().row_blocks(length, entries), divided_up(length, most_block_rows),
+                          divided_up(entries, most_entries),
                           std::min(within_caps, Index{ranks} * most_blocks_on_a_rank)});
   if (count > ranks) count = divided_up(count, ranks) * ranks;
   return {divided_up(std::max<Index>(length, 1), count * slice_rows) * slice_rows, ranks};

@@ -14,32 +14,6 @@ namespace {
 // StarPU counts a tile's entries in 32 bits.
 constexpr Index largest_tile = 32768;
 
-// GEMM reaches its rate at 2048, but fewer than five tiles leave too little work beside the critical path.
-Index tile_for_gpus(double length_per_gpu) {
-  if (length_per_gpu >= 5 * 2048) return 2048;
-  return length_per_gpu >= 2048 ? 1024 : 512;
-}
-
-// Enough tiles to keep all cores busy beside the critical path, each large enough for BLAS to near its peak.
-// LU's panel is the work of one core, so it must be narrower.
-Index tile_for_cores(double length, double cores, bool suits_lu) {
-  constexpr Index granule = 32;
-  const auto tile = static_cast<Index>(std::min(3 * length / (suits_lu ? 32 : 16) / std::sqrt(cores), 768.0));
-  return std::max<Index>(128, (tile + granule / 2) / granule * granule);
-}
-
-Index choose_tile(const Context& context, Index length, bool suits_lu) {
-  constexpr Index shortest_for_gpus = 1024;
-  const Common& common = context.common();
-  const double ranks = context.communicator().size();
-  const auto entries = static_cast<double>(length);
-  const Index best =
-      common.gpus > 0 && (length >= shortest_for_gpus || common.cpus == 0)
-          ? tile_for_gpus(entries / std::sqrt(ranks * static_cast<double>(common.gpus)))
-          : tile_for_cores(entries, ranks * static_cast<double>(std::max<Index>(1, common.cpus)), suits_lu);
-  return std::min(best, largest_tile_within_caps(common, suits_lu ? length : 0));
-}
-
 }  // namespace
 
 Distribution homes_on_gpus(const Geometry& geometry, std::optional<Triangle> triangle, int rank, int gpus) {
@@ -62,15 +36,6 @@ Distribution homes_on_gpus(const Geometry& geometry, std::optional<Triangle> tri
   };
 }
 
-Index largest_tile_within_caps(const Common& common, Index panel_rows) {
-  constexpr Index granule = 16;
-  // The tile size is the same for all types. An exchange of rows takes a column of tiles, and its pivots.
-  const double entries = common.task_bytes / sizeof(std::complex<double>);
-  const double side =
-      std::min({std::sqrt(entries / 3), entries / static_cast<double>(panel_rows + 1), double{largest_tile}});
-  return std::max(granule, static_cast<Index>(side) / granule * granule);
-}
-
 void check_layout(const Context& context, Index rows, Index columns, const Layout& layout) {
   if (rows < 0 || columns < 0) throw InvalidInput(fmt::format("a matrix cannot be {} x {}", rows, columns));
   if (stored_triangle(layout.structure) && rows != columns) {
@@ -89,8 +54,8 @@ Geometry dense_geometry(const Context& context, Index rows, Index columns, const
   const std::optional<Triangle> triangle = stored_triangle(layout.structure);
   const int ranks = context.communicator().size();
   const bool suits_lu = !triangle && rows == columns;
-  const Index row_tile = layout.tile > 0 ? layout.tile : choose_tile(context, rows, suits_lu);
-  const Index column_tile = layout.tile > 0 ? layout.tile : choose_tile(context, columns, suits_lu);
+  const Index row_tile = layout.tile > 0 ? layout.tile : context.tuning().dense_tile(rows, suits_lu);
+  const Index column_tile = layout.tile > 0 ? layout.tile : context.tuning().dense_tile(columns, suits_lu);
 
   // In floating point, since an absurd size overflows integers. An empty matrix still has partitions.
   const auto real = [](Index value) { return static_cast<double>(std::max<Index>(value, 1)); };

@@ -10,7 +10,6 @@
 namespace tegula::detail {
 
 class Context;
-struct Common;
 
 /// Where a matrix's entries are: all that distinguishes a dense matrix from a band or a sparse one.
 struct Geometry {
@@ -46,9 +45,6 @@ Distribution homes_on_gpus(const Geometry& geometry, std::optional<Triangle> tri
 
 /// What StarPU and we keep about a tile besides its entries.
 inline constexpr double bytes_per_tile = 12e3;
-
-/// The side of the tiles with which a task still fits, also one that takes a panel of this height.
-Index largest_tile_within_caps(const Common& common, Index panel_rows);
 
 /// Throws InvalidInput unless the layout suits a matrix of this size.
 void check_layout(const Context& context, Index rows, Index columns, const Layout& layout);

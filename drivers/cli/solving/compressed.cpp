@@ -17,8 +17,7 @@ template <class T>
 std::vector<T> row_sums(Runtime& runtime, const KernelMatrix<T>& a, double tolerance) {
   const Index n = a.rows();
   const std::vector<T> ones(n, 1);
-  if (has_cheap_rows(*Internals::context(runtime), Internals::storage(a)->kernel, n))
-    return exact_product(a, ones);
+  if (Internals::context(runtime)->tuning().has_cheap_rows(n, true)) return exact_product(a, ones);
   std::vector<T> sums(n);
   auto product = TileMatrix<T>::view(runtime, sums.data(), n, 1, n);
   multiply(1, H2Matrix<T>(a, std::max(tolerance, 1e-11)), TileMatrix<T>::view(runtime, ones.data(), n, 1, n),
