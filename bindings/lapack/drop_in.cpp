@@ -106,13 +106,12 @@ bool is_worth_serving(const LapackCall& call) {
   if (const int least = least_n.get(); least != Setting::unset) return least == 0 || n >= least;
   const bool is_band = signature_of(call).kd != 0;
   const int width = is_band ? std::min(call.kd, n) : n;
-  if (n < detail::least_rows_for_drop_in || width < detail::least_half_bandwidth_for_drop_in) return false;
+  if (n < least_rows_for_drop_in || width < least_half_bandwidth_for_drop_in) return false;
   // A band, or a solve with few columns, may still be too little work for the way to the GPU.
   const bool only_solves =
       call.routine == Routine::potrs || call.routine == Routine::pbtrs || call.routine == Routine::getrs;
   const double products = 1.0 * n * width * (only_solves ? 2.0 * call.nrhs : width) * (is_band ? 3 : 1);
-  return products >= 1.0 * detail::least_rows_for_drop_in * detail::least_rows_for_drop_in *
-                         detail::least_rows_for_drop_in;
+  return products >= 1.0 * least_rows_for_drop_in * least_rows_for_drop_in * least_rows_for_drop_in;
 }
 
 int first_wrong_argument(const LapackCall& call) {

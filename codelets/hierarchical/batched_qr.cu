@@ -14,20 +14,6 @@ constexpr int warps = threads / warp;
 // The reciprocal of a smaller square could overflow.
 constexpr double least_square = 1e-290;
 
-/// Entries, of which each is read and written whole.
-template <class T>
-struct Column {
-  double* parts;
-
-  [[nodiscard]] __device__ Number<T> get(int i) const {
-    return {parts[parts_in<T> * i], is_complex<T> ? parts[parts_in<T> * i + 1] : 0};
-  }
-  __device__ void set(int i, Number<T> value) const {
-    parts[parts_in<T> * i] = value.re;
-    if (is_complex<T>) parts[parts_in<T> * i + 1] = value.im;
-  }
-};
-
 template <class T>
 __device__ double square_of(Number<T> value) {
   return is_complex<T> ? value.re * value.re + value.im * value.im : value.re * value.re;
@@ -35,8 +21,8 @@ __device__ double square_of(Number<T> value) {
 
 /// A column of the block that this thread block works on.
 template <class T>
-__device__ Column<T> column_in(const Stack<T>& a, int j) {
-  return {reinterpret_cast<double*>(a.data) + (Index{blockIdx.x} * a.columns + j) * a.rows * parts_in<T>};
+__device__ DeviceBlock<T> column_in(const Stack<T>& a, int j) {
+  return DeviceBlock<T>::column(a.data + (Index{blockIdx.x} * a.columns + j) * a.rows, a.rows);
 }
 
 template <class Entry>
@@ -61,9 +47,9 @@ template <class T>
 __global__ void measure_columns(Stack<T> a, Search search) {
   const int j = own_column();
   if (j >= a.columns) return;
-  const Column<T> column = column_in(a, j);
+  const DeviceBlock<T> column = column_in(a, j);
   Number<double> square;
-  for (int i = own_lane(); i < a.rows; i += warp) square.re += square_of(column.get(i));
+  for (int i = own_lane(); i < a.rows; i += warp) square.re += square_of(column.get(i, 0));
   square = sum_over_warp(square);
   if (own_lane() != 0) return;
   own_part(search.order, a.columns)[j] = j;
@@ -103,12 +89,12 @@ template <class T>
 __global__ void find_reflection(Stack<T> a, Stack<T> vectors, Search search, int step) {
   const int j = search.order == nullptr ? step : take_longest(search, a.columns, step);
   if (j < 0) return;
-  const Column<T> column = column_in(a, j);
-  const Column<T> v = column_in(vectors, 0);
-  const Number<T> first = column.get(step);
+  const DeviceBlock<T> column = column_in(a, j);
+  const DeviceBlock<T> v = column_in(vectors, 0);
+  const Number<T> first = column.get(step, 0);
   double square = 0;
   for (int i = step + static_cast<int>(threadIdx.x); i < a.rows; i += threads)
-    square += square_of(column.get(i));
+    square += square_of(column.get(i, 0));
   square = join_over_block<threads>(square, [](double one, double other) { return one + other; });
   const double length = sqrt(square);
   const double size = first.magnitude();
@@ -116,8 +102,8 @@ __global__ void find_reflection(Stack<T> a, Stack<T> vectors, Search search, int
       size == 0 ? Number<T>{length} : Number<T>{first.re / size, first.im / size}.times(length);
   const double scale = square < least_square ? 0 : rsqrt(length * (length + size));
   for (int i = step + static_cast<int>(threadIdx.x); i < a.rows; i += threads) {
-    v.set(i, (i == step ? first + shift : column.get(i)).times(scale));
-    column.set(i, i == step ? shift.times(-1) : Number<T>{});
+    v.set(i, 0, (i == step ? first + shift : column.get(i, 0)).times(scale));
+    column.set(i, 0, i == step ? shift.times(-1) : Number<T>{});
   }
 }
 
@@ -127,12 +113,12 @@ __global__ void reflect_columns(Stack<T> a, Stack<T> vectors, Search search, int
   const int place = step + 1 + own_column();
   if (place >= a.columns || (pivots && search.ranks[blockIdx.x] <= step)) return;
   const int j = pivots ? own_part(search.order, a.columns)[place] : place;
-  const Column<T> column = column_in(a, j);
-  const Column<T> v = column_in(vectors, 0);
+  const DeviceBlock<T> column = column_in(a, j);
+  const DeviceBlock<T> v = column_in(vectors, 0);
   Number<T> product;
 #pragma unroll 8
   for (int i = step + own_lane(); i < a.rows; i += warp)
-    product = product + v.get(i).conjugated() * column.get(i);
+    product = product + v.get(i, 0).conjugated() * column.get(i, 0);
   product = sum_over_warp(product);
   // Several loads go before their stores, which the compiler cannot tell apart from them.
   constexpr int at_once = 4;
@@ -141,11 +127,11 @@ __global__ void reflect_columns(Stack<T> a, Stack<T> vectors, Search search, int
     Number<T> entries[at_once];  // NOLINT(modernize-avoid-c-arrays): std::array is not for devices
 #pragma unroll
     for (int k = 0; k < at_once; ++k) {
-      if (const int i = top + k * warp; i < a.rows) entries[k] = column.get(i) - v.get(i) * product;
+      if (const int i = top + k * warp; i < a.rows) entries[k] = column.get(i, 0) - v.get(i, 0) * product;
     }
 #pragma unroll
     for (int k = 0; k < at_once; ++k) {
-      if (const int i = top + k * warp; i < a.rows) column.set(i, entries[k]);
+      if (const int i = top + k * warp; i < a.rows) column.set(i, 0, entries[k]);
       if (top + k * warp > step) square.re += square_of(entries[k]);
     }
   }
@@ -160,9 +146,9 @@ __global__ void gather_triangle(Stack<T> a, Search search, Stack<T> triangles) {
   const int s = own_column();
   if (s >= triangles.columns) return;
   const bool is_chosen = s < search.ranks[blockIdx.x];
-  const Column<T> from = column_in(a, own_part(search.order, a.columns)[s]);
+  const DeviceBlock<T> from = column_in(a, own_part(search.order, a.columns)[s]);
   for (int i = own_lane(); i < triangles.rows; i += warp)
-    column_in(triangles, s).set(i, is_chosen ? from.get(i) : Number<T>{i == s ? 1.0 : 0.0});
+    column_in(triangles, s).set(i, 0, is_chosen ? from.get(i, 0) : Number<T>{i == s ? 1.0 : 0.0});
 }
 
 template <class T>
@@ -176,14 +162,14 @@ __global__ void write_interpolation(Stack<T> a, Search search, Stack<T> z, int* 
     const int j = order[place];
     const bool is_interpolated = s < rank && place >= rank;
     column_in(z, s).set(
-        j, is_interpolated ? column_in(a, j).get(s) : Number<T>{s < rank && place == s ? 1.0 : 0.0});
+        j, 0, is_interpolated ? column_in(a, j).get(s, 0) : Number<T>{s < rank && place == s ? 1.0 : 0.0});
   }
 }
 
 template <class T>
 __global__ void sum_logarithms(Stack<T> a, double* logarithms) {
   Number<double> sum;
-  for (int i = own_lane(); i < a.rows; i += warp) sum.re += log(column_in(a, i).get(i).magnitude());
+  for (int i = own_lane(); i < a.rows; i += warp) sum.re += log(column_in(a, i).get(i, 0).magnitude());
   sum = sum_over_warp(sum);
   if (own_lane() == 0) logarithms[blockIdx.x] = sum.re;
 }

@@ -6,6 +6,7 @@
 #include <cuda_runtime.h>
 #include <device_launch_parameters.h>
 
+#include <climits>
 #include <cmath>
 #include <limits>
 
@@ -104,6 +105,14 @@ class DeviceBlock {
         column_step_(block.orientation.transposed ? 1 : block.ld),
         orientation_(block.orientation) {}
 
+  [[nodiscard]] __device__ static DeviceBlock column(T* entries, int rows) {
+    DeviceBlock block;
+    block.parts_ = reinterpret_cast<Real<T>*>(entries);
+    block.rows_ = rows;
+    block.columns_ = block.row_step_ = 1;
+    return block;
+  }
+
   /// With its rows and columns numbered from the end, so that an upper triangle becomes a lower one.
   [[nodiscard]] DeviceBlock reversed(bool reverse = true) const {
     DeviceBlock other = *this;
@@ -168,7 +177,7 @@ class DeviceBlock {
   int columns_ = 0;
   int row_step_ = 0;
   int column_step_ = 0;
-  int reach_ = std::numeric_limits<int>::max() / 2;
+  int reach_ = INT_MAX / 2;
   Orientation orientation_;
 };
 

@@ -191,7 +191,7 @@ double Workers::expected_duration(starpu_task* task, starpu_perfmodel_arch* arch
                                   unsigned /*implementation*/) {
   const Job& job = *static_cast<const Job*>(task->cl_arg);
   const starpu_perfmodel_device& device = arch->devices[0];
-  const bool is_gpu = device.type == STARPU_CUDA_WORKER;
+  const bool is_gpu = with_cuda && device.type == STARPU_CUDA_WORKER;
   const Rates rates = is_gpu ? gpu_rates(job.workers.machine_.gpus[device.devid].peak_flops) : core_rates;
   const int sharers = is_gpu ? job.workers.resources_.workers_per_gpu : 1;
   return 1e6 * (rates.per_task + sharers * task->flops / rates.flops_per_second);

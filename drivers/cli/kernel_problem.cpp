@@ -42,16 +42,15 @@ std::string describe(const KernelProblem& kernel) {
 }
 
 // For what asks for single entries. Tiles are generated on their own.
-void give_entries(const KernelProblem& kernel, FileMatrix& a) {
-  const Formula formula(kernel.formula);
-  a.elsewhere = [formula, sites = kernel.sites](const Window& window, FileMatrix& block) {
-    block.values.resize(window.rows * window.columns * block.parts());
-    for (Index j = 0; j < window.columns; ++j) {
-      for (Index i = 0; i < window.rows; ++i) {
-        const auto [re, im] = formula.between<true>((*sites)[window.row + i], (*sites)[window.column + j]);
-        block.set(i, j, {re, im});
-      }
-    }
+template <class T>
+auto filler_of_blocks(const KernelProblem& kernel) {
+  return [function = KernelFunction<T>{Formula(kernel.formula)}, sites = kernel.sites](const Window& window,
+                                                                                       FileMatrix& block) {
+    block.values.resize(window.rows * window.columns * parts_in<T>);
+    const Sites rows = sites_at(sites->data() + window.row, window.rows);
+    const Sites columns = sites_at(sites->data() + window.column, window.columns);
+    function.fill(rows, columns,
+                  {reinterpret_cast<T*>(block.values.data()), rows.rows(), columns.rows(), rows.rows(), {}});
   };
 }
 
@@ -96,7 +95,11 @@ Problem read_kernel(const MatrixFlags& flags, const Resources& resources, const 
   FileMatrix a{
       n, n, name == Kernel::helmholtz, describe(kernel), points.decimal_comma, points.notes, points.checksum};
   a.own = options.own;
-  give_entries(kernel, a);
+  if (a.complex) {
+    a.elsewhere = filler_of_blocks<Complex>(kernel);
+  } else {
+    a.elsewhere = filler_of_blocks<double>(kernel);
+  }
   std::vector<std::string> notes;
   if (flags.kernel.length && !has_length(name))
     notes.emplace_back("this kernel has no length, so --length has no effect");

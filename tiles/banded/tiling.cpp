@@ -88,8 +88,9 @@ void TilingSearch::offer_runs(Ordering ordering, const std::shared_ptr<const Ord
 }
 
 void TilingSearch::consider(Candidate candidate) {
-  candidate.estimate = estimate_cost(candidate.cutting.tiles, candidate.cutting.cuts, candidate.runs,
-                                     hardware_, best_seconds());
+  candidate.estimate =
+      estimate_cost(candidate.cutting.tiles, candidate.cutting.cuts, candidate.runs,
+                    context_.tuning().crew_for(candidate.cutting.cuts.largest_size()), best_seconds());
   candidate.score = candidate.estimate.seconds;
   if (candidate.ordering != Ordering::natural)
     candidate.score =
