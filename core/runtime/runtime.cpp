@@ -3,7 +3,6 @@
 #include "core/machine/openmp_places.hpp"
 #include "core/runtime/context.hpp"
 #include "core/runtime/forks.hpp"
-#include "traces/record/host_tasks.hpp"
 
 namespace tegula {
 
@@ -29,10 +28,5 @@ int Runtime::rank() const { return context_->communicator().rank(); }
 int Runtime::ranks() const { return context_->communicator().size(); }
 int Runtime::cpus() const { return context_->resources().cpus; }
 int Runtime::gpus() const { return static_cast<int>(context_->resources().gpus.size()); }
-
-int Runtime::submit(starpu_task* task) {
-  context_->require_attached();
-  return detail::submit_host_task(*context_, task);
-}
 
 }  // namespace tegula

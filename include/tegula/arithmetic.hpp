@@ -6,21 +6,24 @@
 
 namespace tegula {
 
-/// A matrix with the entries and the layout of `a`, in tiles of its own.
+/// Submits the copy of a's entries into tiles of its own, with the same layout.
 template <Scalar T>
-TileMatrix<T> copy(const TileMatrix<T>& a);
+TEGULA_EXPORT TileMatrix<T> copy(const TileMatrix<T>& a);
 
-/// b = b + a
+/// Submits b = b + a, for a of any structure.
 template <Scalar T>
-void add(const TileMatrix<T>& a, TileMatrix<T>& b);
+TEGULA_EXPORT void add(const TileMatrix<T>& a, TileMatrix<T>& b);
 
-/// c = alpha op(a) op(b) + beta c. With beta = 0 the old entries of c do not matter.
+/// Submits c = alpha op_a(a) op_b(b) + beta c, for a and b of any structure. With beta = 0 the old entries of
+/// c do not matter. Throws InvalidInput if a and b differ in tile size or ordering, and neither is dense and
+/// general.
 template <Scalar T>
-void multiply(std::type_identity_t<T> alpha, const TileMatrix<T>& a, const TileMatrix<T>& b,
-              std::type_identity_t<T> beta, TileMatrix<T>& c, Op op_a = Op::none, Op op_b = Op::none);
+TEGULA_EXPORT void multiply(std::type_identity_t<T> alpha, const TileMatrix<T>& a, const TileMatrix<T>& b,
+                            std::type_identity_t<T> beta, TileMatrix<T>& c, Op op_a = Op::none,
+                            Op op_b = Op::none);
 
-/// b − a x
+/// Submits b − a x, as a new matrix. b is dense and general.
 template <Scalar T>
-TileMatrix<T> residual(const TileMatrix<T>& a, const TileMatrix<T>& x, const TileMatrix<T>& b);
+TEGULA_EXPORT TileMatrix<T> residual(const TileMatrix<T>& a, const TileMatrix<T>& x, const TileMatrix<T>& b);
 
 }  // namespace tegula

@@ -12,9 +12,9 @@ struct Equilibration {
   std::vector<double> columns;
 };
 
-/// Powers of two, which round nothing, such that each row and column of R A C has a largest magnitude from 1
-/// to 2, unless it is zero. It waits.
+/// Waits, and gives powers of two, which round nothing, such that each row and column of R A C has a largest
+/// magnitude from 1 to 2, unless it is zero.
 template <Scalar T>
-Equilibration equilibration(const TileMatrix<T>& a);
+TEGULA_EXPORT Equilibration equilibration(const TileMatrix<T>& a);
 
 }  // namespace tegula

@@ -8,36 +8,37 @@
 namespace tegula {
 
 /// The base of all that Tegula throws. Messages are one line, and count rows and columns from 1.
-class Error : public std::runtime_error {
+class TEGULA_EXPORT Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
 /// A wrong argument or a malformed file.
-class InvalidInput : public Error {
+class TEGULA_EXPORT InvalidInput : public Error {
  public:
   using Error::Error;
 };
 
 /// Too little memory or disk space, or a missing device.
-class OutOfResources : public Error {
+class TEGULA_EXPORT OutOfResources : public Error {
  public:
   using Error::Error;
 };
 
 /// The caller's function threw inside a task, or a library that we call reported an error.
-class TaskFailed : public Error {
+class TEGULA_EXPORT TaskFailed : public Error {
  public:
   using Error::Error;
 };
 
 /// The matrix does not allow what was asked for.
-class NumericalFailure : public Error {
+class TEGULA_EXPORT NumericalFailure : public Error {
  public:
   using Error::Error;
 };
 
-class NotPositiveDefinite : public NumericalFailure {
+/// Cholesky met a pivot that is not positive and finite.
+class TEGULA_EXPORT NotPositiveDefinite : public NumericalFailure {
  public:
   explicit NotPositiveDefinite(Index row)
       : NumericalFailure("the matrix is not positive definite: the pivot of row " + std::to_string(row + 1) +
@@ -51,7 +52,8 @@ class NotPositiveDefinite : public NumericalFailure {
   Index row_;
 };
 
-class Singular : public NumericalFailure {
+/// A solve used an LU that has a zero pivot.
+class TEGULA_EXPORT Singular : public NumericalFailure {
  public:
   explicit Singular(Index column)
       : NumericalFailure("the matrix is singular: column " + std::to_string(column + 1) +

@@ -26,13 +26,14 @@ struct Determinant {
 /// What Cholesky, Ldl and Lu have in common. Any of them can be moved into one of these, and still solves. A
 /// failure of the factorization is thrown by whatever waits for the factor or for something computed from it.
 template <Scalar T>
-class Factorization {
+class TEGULA_EXPORT Factorization {
  public:
-  /// Overwrites b, which has a column for each right-hand side, with op(A)⁻¹ b.
+  /// Submits b = op(A)⁻¹ b, where b has a column for each right-hand side. The answer is not checked; see
+  /// `refine`. This call and the next two throw InvalidInput unless A is square.
   void solve(TileMatrix<T>& b, Op op = Op::none) const;
-  /// log |det A|
+  /// log |det A|, once the factorization has ended.
   [[nodiscard]] Future<double> log_determinant() const;
-  /// det A / |det A|, or 0.
+  /// det A / |det A| likewise, or 0.
   [[nodiscard]] Future<T> sign() const;
   /// The factors, in one matrix. If A was reordered, they are triangular only in that order.
   [[nodiscard]] const TileMatrix<T>& factor() const { return factor_; }

@@ -13,10 +13,10 @@ namespace tegula {
 namespace detail {
 struct Internals;
 class Pending;
-bool has_ended(const Pending& pending);
-std::shared_ptr<const Pending> continued(const std::shared_ptr<const Pending>& pending,
-                                         std::function<void()> callback);
-void run_callback(const Pending& pending);
+TEGULA_EXPORT bool has_ended(const Pending& pending);
+TEGULA_EXPORT std::shared_ptr<const Pending> continued(const std::shared_ptr<const Pending>& pending,
+                                                       std::function<void()> callback);
+TEGULA_EXPORT void run_callback(const Pending& pending);
 }  // namespace detail
 
 /// A value that tasks are computing. It may outlive the matrices that it comes from.
@@ -29,7 +29,7 @@ class [[nodiscard]] Future {
     return !pending_ || has_ended(*pending_);
   }
 
-  /// Waits for the value, or throws the first failure among the calls that led to it.
+  /// Waits for the value, or throws the first failure among the calls that led to it. It may be called again.
   T get() {
     require_value();
     if (pending_) {

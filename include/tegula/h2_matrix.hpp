@@ -14,10 +14,10 @@ class H2Product;
 /// A kernel matrix, compressed so that a product takes time and memory in proportion to its rows. Copies
 /// share it.
 template <DoubleScalar T>
-class H2Matrix {
+class TEGULA_EXPORT H2Matrix {
  public:
-  /// It waits. `tolerance` bounds the relative error of its product with a random vector, which it checks
-  /// against the kernel itself. Throws NumericalFailure if it cannot get there.
+  /// Waits until it is built. `tolerance` bounds the relative error of its product with a random vector,
+  /// which it checks against the kernel itself. Throws NumericalFailure if it cannot get there.
   H2Matrix(const KernelMatrix<T>& a, double tolerance);
 
   [[nodiscard]] Index rows() const;
@@ -31,9 +31,9 @@ class H2Matrix {
   std::shared_ptr<const detail::H2Product<T>> product_;
 };
 
-/// y = alpha a x + beta y. With beta = 0 the old entries of y do not matter.
+/// Submits y = alpha a x + beta y. With beta = 0 the old entries of y do not matter.
 template <DoubleScalar T>
-void multiply(std::type_identity_t<T> alpha, const H2Matrix<T>& a, const TileMatrix<T>& x,
-              std::type_identity_t<T> beta, TileMatrix<T>& y);
+TEGULA_EXPORT void multiply(std::type_identity_t<T> alpha, const H2Matrix<T>& a, const TileMatrix<T>& x,
+                            std::type_identity_t<T> beta, TileMatrix<T>& y);
 
 }  // namespace tegula

@@ -9,9 +9,10 @@ namespace tegula {
 /// The entries of A⁻¹ on the pattern of A's factor, which includes all places where A has an entry. Asking
 /// for one outside it is InvalidInput. The methods wait, and act as those of a Hermitian TileMatrix do.
 template <Scalar T>
-class SelectedInverse {
+class TEGULA_EXPORT SelectedInverse {
  public:
   void wait() const { known_.wait(); }
+  /// Its n diagonal entries, on every rank.
   [[nodiscard]] std::vector<T> diagonal() const;
   [[nodiscard]] std::vector<T> entries(const SparsePattern& places) const { return known_.entries(places); }
   void copy_to_band(T* data, Index half_bandwidth, Index ld) const {
@@ -26,16 +27,16 @@ class SelectedInverse {
   TileMatrix<T> known_;
 };
 
-/// Overwrites the factor, in about twice the flops that made it.
+/// Submits them in the factor's place, in about twice the flops that made it.
 template <Scalar T>
-SelectedInverse<T> selected_inverse(Cholesky<T>&& factor);
+TEGULA_EXPORT SelectedInverse<T> selected_inverse(Cholesky<T>&& factor);
 
-/// All of A⁻¹, as a Hermitian matrix in the factor's triangle. It overwrites a dense factor.
+/// Submits all of A⁻¹, as a Hermitian matrix in the factor's triangle. It overwrites a dense factor.
 template <Scalar T>
-TileMatrix<T> inverse(Cholesky<T>&& factor);
+TEGULA_EXPORT TileMatrix<T> inverse(Cholesky<T>&& factor);
 
-/// All of A⁻¹, as a new general matrix, by solving with the identity.
+/// Submits all of A⁻¹, as a new general matrix, by solving with the identity. A must be square.
 template <Scalar T>
-TileMatrix<T> inverse(const Factorization<T>& factor);
+TEGULA_EXPORT TileMatrix<T> inverse(const Factorization<T>& factor);
 
 }  // namespace tegula

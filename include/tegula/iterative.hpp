@@ -35,7 +35,8 @@ struct Convergence {
   double scaled_residual = 0;
 };
 
-class NotConverged : public NumericalFailure {
+/// An iteration has not met its tolerance.
+class TEGULA_EXPORT NotConverged : public NumericalFailure {
  public:
   enum class Cause { iteration_limit, stagnation, breakdown, indefinite };
 
@@ -52,12 +53,13 @@ class NotConverged : public NumericalFailure {
   std::shared_ptr<const Convergence> convergence_;
 };
 
-/// Improves the guess in x until both true residuals of a x = b meet the tolerance, and waits. If it throws
-/// NotConverged, x is the best answer that it checked.
+/// Waits, and improves the guess in x until both true residuals of a x = b meet the tolerance, in each column
+/// of the dense b. If it throws NotConverged, x is the best answer that it checked. Throws InvalidInput if
+/// the guess is not finite.
 template <DoubleScalar T>
-Convergence iterate(Krylov method, const std::type_identity_t<LinearOperator<T>>& a, TileMatrix<T>& x,
-                    const TileMatrix<T>& b,
-                    const std::type_identity_t<LinearOperator<T>>& preconditioner = {},
-                    const IterativeOptions& options = {});
+TEGULA_EXPORT Convergence iterate(Krylov method, const std::type_identity_t<LinearOperator<T>>& a,
+                                  TileMatrix<T>& x, const TileMatrix<T>& b,
+                                  const std::type_identity_t<LinearOperator<T>>& preconditioner = {},
+                                  const IterativeOptions& options = {});
 
 }  // namespace tegula

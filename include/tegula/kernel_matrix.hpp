@@ -17,20 +17,25 @@ struct KernelSource;
 /// The matrix of a function of pairs of points, which equals its transpose. It holds only the points, of
 /// which every rank has all. Copies share them.
 template <DoubleScalar T>
-class KernelMatrix {
+class TEGULA_EXPORT KernelMatrix {
  public:
   /// Fills a column-major block in host memory with the entries in these rows and columns. Many threads call
   /// it at once.
   using Function =
       std::function<void(std::span<const Index> rows, std::span<const Index> columns, T* block, Index ld)>;
 
-  /// `coordinates` has those of one point after those of another, in host memory, in 1 to 3 dimensions.
+  /// Copies the points. `coordinates` has those of one point after those of another, in host memory, in 1 to
+  /// 3 dimensions. Throws InvalidInput if one is not finite, if two points coincide where the kernel is
+  /// infinite, or if the formula lacks its length or wavenumber.
   KernelMatrix(Runtime& runtime, std::span<const double> coordinates, int dimensions,
                const KernelFormula& formula);
+  /// The same for your own kernel. It tests a sample of the entries, and throws InvalidInput unless they are
+  /// finite and symmetric.
   KernelMatrix(Runtime& runtime, std::span<const double> coordinates, int dimensions, Function function);
 
   [[nodiscard]] Index rows() const;
-  /// For the dense solvers: a read-only matrix whose tiles are generated where they are used.
+  /// For the dense solvers: a read-only matrix whose tiles are generated where they are used. Throws
+  /// InvalidInput for a Hermitian layout of Helmholtz's kernel.
   [[nodiscard]] TileMatrix<T> dense(const Layout& layout = {}) const;
 
  private:

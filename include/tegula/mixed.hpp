@@ -14,16 +14,20 @@ class MixedSolver;
 /// A matrix with a factor in low precision, from which answers are refined to a backward error of at most
 /// 1e-14.
 template <DoubleScalar T>
-class MixedFactorization {
+class TEGULA_EXPORT MixedFactorization {
  public:
   MixedFactorization(MixedFactorization&& other) noexcept;
   MixedFactorization& operator=(MixedFactorization&& other) noexcept;
   ~MixedFactorization();
 
-  /// Overwrites b with op(A)⁻¹ b, and waits. If it throws, b is as it was. After a fallback, which alone can
-  /// throw NotPositiveDefinite, Singular, or NumericalFailure for a matrix that is singular to working
-  /// precision, later solves use the factor in double.
+  /// Waits, and overwrites b with op(A)⁻¹ b. Where refinement fails it factors A in double, for later solves
+  /// too.
+  ///
+  /// Throws InvalidInput if b is not finite. The factor in double may throw NotPositiveDefinite or Singular,
+  /// or NumericalFailure if A is singular to working precision or the answer misses the bound. b is then as
+  /// it was.
   Refinement solve(TileMatrix<T>& b, Op op = Op::none);
+  /// A, as it was given.
   [[nodiscard]] const TileMatrix<T>& matrix() const;
   /// The factor in double, or null if there was no fallback.
   [[nodiscard]] const Factorization<T>* fallback() const;
@@ -36,12 +40,13 @@ class MixedFactorization {
   std::unique_ptr<detail::MixedSolver<T>> solver_;
 };
 
-/// Cholesky and CG. It keeps a, which it reads at each step and never changes. Of a general matrix only the
-/// lower triangle is read.
+/// Submits a Cholesky factorization, whose answers CG refines. With updates in half precision it waits for
+/// the first tile. It keeps a, which it reads at each step and never changes, and takes it as `cholesky`
+/// does.
 template <DoubleScalar T>
-MixedFactorization<T> mixed_cholesky(TileMatrix<T>&& a);
+TEGULA_EXPORT MixedFactorization<T> mixed_cholesky(TileMatrix<T>&& a);
 /// The same by LU with pivoting and GMRES, for any square matrix. It waits for a's equilibration.
 template <DoubleScalar T>
-MixedFactorization<T> mixed_lu(TileMatrix<T>&& a);
+TEGULA_EXPORT MixedFactorization<T> mixed_lu(TileMatrix<T>&& a);
 
 }  // namespace tegula

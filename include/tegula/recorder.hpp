@@ -13,9 +13,10 @@ class Recording;
 
 /// Records the tasks that are submitted while it exists. Rank 0 writes them, for all ranks, as Chrome
 /// trace-event JSON, compressed if the name ends in .gz. A runtime has one recorder at a time.
-class TraceRecorder {
+class TEGULA_EXPORT TraceRecorder {
  public:
-  /// Waits for earlier tasks, and throws if the file could not be written.
+  /// Waits for earlier tasks. Throws InvalidInput if the runtime has a recorder already, or the file could
+  /// not be written.
   TraceRecorder(Runtime& runtime, const std::string& path);
   TraceRecorder(const TraceRecorder&) = delete;
   TraceRecorder& operator=(const TraceRecorder&) = delete;
@@ -23,7 +24,7 @@ class TraceRecorder {
   /// write.
   ~TraceRecorder();
 
-  /// Waits for all tasks and writes the file.
+  /// Waits for all tasks and writes the file. Throws an Error if that fails.
   void finish();
 
  private:

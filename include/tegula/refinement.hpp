@@ -19,16 +19,16 @@ struct Refinement {
   Fallback fallback = Fallback::none;
 };
 
-/// Corrects x, an answer to op(a) x = b, by a's factor until its backward error is at most 1e-14, or 1e-5 in
-/// single precision, in the system as given and as equilibrated. It waits. If ten steps are not enough, or a
+/// Waits, and corrects x, an answer to op(a) x = b, by a's factor until its backward error is at most 1e-14,
+/// or 1e-5 in single precision, in the system as given and as equilibrated. If ten steps are not enough, or a
 /// is singular to working precision, it throws NumericalFailure and leaves x as it was.
 template <Scalar T>
-Refinement refine(const TileMatrix<T>& a, const Factorization<T>& factor, TileMatrix<T>& x,
-                  const TileMatrix<T>& b, Op op = Op::none);
+TEGULA_EXPORT Refinement refine(const TileMatrix<T>& a, const Factorization<T>& factor, TileMatrix<T>& x,
+                                const TileMatrix<T>& b, Op op = Op::none);
 
-/// An estimate of 1 / (‖A‖₁ ‖A⁻¹‖₁) that is seldom over three times too large, and 0 for a zero pivot. It
-/// waits for some five solves.
+/// Waits for some five solves, and gives an estimate of 1 / (‖A‖₁ ‖A⁻¹‖₁) that is seldom over three times too
+/// large, or 0 for a zero pivot. `one_norm` is ‖A‖₁, as `norm` gives it.
 template <Scalar T>
-double reciprocal_condition(const Factorization<T>& factor, double one_norm);
+TEGULA_EXPORT double reciprocal_condition(const Factorization<T>& factor, double one_norm);
 
 }  // namespace tegula

@@ -43,20 +43,25 @@ struct RuntimeOptions {
 
 /// Runs the tasks. A process has one at a time; it stops once it and all that was made with it are gone.
 /// On one rank, threads may call it at once. On several, every call, destructors included, is collective.
-class Runtime {
+class TEGULA_EXPORT Runtime {
  public:
+  /// Starts the workers, and MPI if it is under a launcher. Throws InvalidInput if another runtime is
+  /// running, and OutOfResources if the options ask for more than the machine has.
   explicit Runtime(const RuntimeOptions& options = {});
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
   /// Waits for the callbacks of futures.
   ~Runtime();
 
+  /// This process's place among the runtime's ranks, from 0, and their number.
   [[nodiscard]] int rank() const;
   [[nodiscard]] int ranks() const;
+  /// What this rank got.
   [[nodiscard]] int cpus() const;
   [[nodiscard]] int gpus() const;
 
-  /// For an attached runtime, on any one rank: as starpu_task_submit, but a trace records the task.
+  /// As starpu_task_submit, whose status it returns, but a trace records the task. Any one rank may call it.
+  /// Throws InvalidInput unless the runtime is attached.
   int submit(starpu_task* task);
 
  private:

@@ -77,11 +77,15 @@ struct PitchedEll {
 
 /// The order, the tiles and the fill of a sparse square matrix, for any values of any type. Copies share
 /// them.
-class SparseAnalysis {
+class TEGULA_EXPORT SparseAnalysis {
  public:
-  /// It keeps nothing that `pattern` points to. A Hermitian structure names the triangle that counts: an
-  /// entry of the other is ignored, and must have the transposed entry in the list. A general matrix is
-  /// ordered as A + Aᵀ, and, unless it is to be factored without pivoting, automatically only as a band.
+  /// Works on the calling thread, and keeps nothing that `pattern` points to. A Hermitian structure names the
+  /// triangle that counts: an entry of the other is ignored, and must have the transposed entry in the list.
+  /// A general matrix is ordered as A + Aᵀ, and, unless it is to be factored without pivoting, automatically
+  /// only as a band.
+  ///
+  /// Throws InvalidInput, with the place, for a malformed pointer or index, and OutOfResources if the factor
+  /// would have too many tiles.
   SparseAnalysis(Runtime& runtime, const SparsePattern& pattern,
                  const Layout& layout = {Structure::hermitian_lower}, Ordering ordering = Ordering::automatic,
                  Pivoting pivoting = Pivoting::partial);

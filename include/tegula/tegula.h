@@ -1,10 +1,13 @@
 /* The C interface. Arrays are column-major, in host memory, and for dense and band matrices also in a GPU's.
- * Every call waits. On several ranks all make the same calls, each with whole arrays. */
+ * Every call waits, and returns one of the statuses below. On several ranks all make the same calls, each
+ * with whole arrays. */
 #ifndef TEGULA_H
 #define TEGULA_H
 
 /* NOLINTBEGIN(modernize-*, readability-identifier-naming) */
 #include <stdint.h>
+
+#include "tegula/export.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -29,32 +32,36 @@ typedef struct tegula_runtime tegula_runtime;
 typedef struct tegula_factor tegula_factor;
 
 /* The cause of this thread's last failure, until its next. */
-const char* tegula_message(void);
+TEGULA_EXPORT const char* tegula_message(void);
 
-/* Each number may be TEGULA_AUTOMATIC. `communicator` is what MPI_Comm_c2f gives, or TEGULA_LOCAL to work
- * alone. */
-int tegula_start(int cpus, int gpus, int communicator, tegula_runtime** runtime);
-void tegula_stop(tegula_runtime* runtime);
+/* Starts the process's one runtime. Each number may be TEGULA_AUTOMATIC. `communicator` is what MPI_Comm_c2f
+ * gives, or TEGULA_LOCAL to work alone. */
+TEGULA_EXPORT int tegula_start(int cpus, int gpus, int communicator, tegula_runtime** runtime);
+/* Its factors may outlive it. */
+TEGULA_EXPORT void tegula_stop(tegula_runtime* runtime);
 
-/* These leave your arrays as they are, and keep none of them. If they fail, the factor is null. */
-int tegula_factor_dense(tegula_runtime* runtime, int type, int structure, int64_t n, const void* a,
-                        int64_t ld, tegula_factor** factor);
+/* These factor an n x n matrix. They leave your arrays as they are, and keep none of them. If they fail, as
+ * at a bad pivot of Cholesky, the factor is null. */
+TEGULA_EXPORT int tegula_factor_dense(tegula_runtime* runtime, int type, int structure, int64_t n,
+                                      const void* a, int64_t ld, tegula_factor** factor);
 /* LAPACK's band storage of the triangle. That of a general matrix has the diagonal in its middle row. */
-int tegula_factor_band(tegula_runtime* runtime, int type, int structure, int64_t n, int64_t half_bandwidth,
-                       const void* a, int64_t ld, tegula_factor** factor);
+TEGULA_EXPORT int tegula_factor_band(tegula_runtime* runtime, int type, int structure, int64_t n,
+                                     int64_t half_bandwidth, const void* a, int64_t ld,
+                                     tegula_factor** factor);
 /* The compressed direction has n + 1 pointers. They and the indices count from `base`, which is 0 or 1. */
-int tegula_factor_sparse(tegula_runtime* runtime, int type, int structure, int format, int64_t n,
-                         int64_t entries, const int32_t* row_indices, const int32_t* column_indices, int base,
-                         const void* values, tegula_factor** factor);
-void tegula_free(tegula_factor* factor);
+TEGULA_EXPORT int tegula_factor_sparse(tegula_runtime* runtime, int type, int structure, int format,
+                                       int64_t n, int64_t entries, const int32_t* row_indices,
+                                       const int32_t* column_indices, int base, const void* values,
+                                       tegula_factor** factor);
+TEGULA_EXPORT void tegula_free(tegula_factor* factor);
 
-/* Overwrites b with the solutions. */
-int tegula_solve(const tegula_factor* factor, int64_t columns, void* b, int64_t ld);
+/* Overwrites b, which has n rows and the factor's type, with the solutions. */
+TEGULA_EXPORT int tegula_solve(const tegula_factor* factor, int64_t columns, void* b, int64_t ld);
 /* log |det A| and, unless `sign` is null, det A / |det A| as an entry of the matrix's type. */
-int tegula_log_determinant(const tegula_factor* factor, double* logarithm, void* sign);
+TEGULA_EXPORT int tegula_log_determinant(const tegula_factor* factor, double* logarithm, void* sign);
 /* n entries, in host memory. It takes room for a second Cholesky factor, or for the whole inverse after LU.
  */
-int tegula_inverse_diagonal(const tegula_factor* factor, void* diagonal);
+TEGULA_EXPORT int tegula_inverse_diagonal(const tegula_factor* factor, void* diagonal);
 
 #ifdef __cplusplus
 }

@@ -1,12 +1,21 @@
 #pragma once
 
-// The public interface. Whatever is in a namespace `detail`, or in a header not listed here, may
-// change.
+// The public interface. Include this header, since the others' names may change, as may namespace `detail`.
+//
+// A call that *submits* adds tasks to the graph and returns. One that *waits* returns when its result is
+// there. The others, such as those that give a size, do neither.
+//
+// Beside what its own comment names, any call may throw
+// - InvalidInput, for sizes that do not agree, an option out of range, or an object that was moved from;
+// - OutOfResources, if what it would allocate does not fit.
+// One that waits also throws the first failure among the calls that led to its result: a NumericalFailure, or
+// TaskFailed. On several ranks all make the same calls in the same order, and get the same failures.
+//
+// A matrix that takes a result must be dense, general and writable, and no input of the same call.
 
 #include "tegula/arithmetic.hpp"
 #include "tegula/cholesky.hpp"
 #include "tegula/ell_matrix.hpp"
-#include "tegula/ell_products.hpp"
 #include "tegula/equilibration.hpp"
 #include "tegula/error.hpp"
 #include "tegula/factorization.hpp"

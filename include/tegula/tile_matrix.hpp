@@ -46,15 +46,16 @@ struct TileHandle {
   _starpu_data_state* handle = nullptr;
 };
 
-/// A matrix cut into tiles, which are distributed over the ranks. Calls that take one submit tasks and return
-/// at once.
+/// A matrix cut into tiles, which are distributed over the ranks. The functions that make one do not wait.
+/// They throw InvalidInput for a layout or an `ld` that does not suit the size.
 template <Scalar T>
-class TileMatrix {
+class TEGULA_EXPORT TileMatrix {
  public:
+  /// A tile takes no memory until a task uses it.
   static TileMatrix zeros(Runtime& runtime, Index rows, Index columns, const Layout& layout = {});
 
-  /// Tasks fill the matrix with `entry(i, j)`, which many threads call at once, for stored entries only.
-  /// The destructor waits until the last such call has returned.
+  /// Tasks fill the matrix with `entry(i, j)`, which many threads call at once, for stored entries only. If
+  /// it throws, a wait throws TaskFailed. The destructor waits until the last such call has returned.
   template <class Entry>
   requires std::is_invocable_r_v<T, const Entry&, Index, Index>
   static TileMatrix generate(Runtime& runtime, Index rows, Index columns, Entry entry,
@@ -73,11 +74,12 @@ class TileMatrix {
   static TileMatrix view(Runtime& runtime, const T* data, Index rows, Index columns, Index ld,
                          const Layout& layout = {});
 
-  /// A view of a matrix of which each rank has only ScaLAPACK's local array.
+  /// A view of a matrix of which each rank has only ScaLAPACK's local array, with leading dimension `ld`.
+  /// Each block is a tile.
   static TileMatrix local_view(Runtime& runtime, T* data, Index rows, Index columns, Index ld,
                                const BlockCyclic& cyclic, Structure structure = Structure::general);
-  /// For an attached runtime: the matrix in your handles, which stay yours. Each rank gives those that it
-  /// owns. They are of one size, but for the last in each direction.
+  /// The matrix in your handles, which stay yours. Each rank gives those that it owns. They are of one size,
+  /// but for the last in each direction. Throws InvalidInput unless the runtime is attached.
   static TileMatrix from_handles(Runtime& runtime, Index rows, Index columns,
                                  const std::vector<TileHandle>& tiles,
                                  Structure structure = Structure::general);
@@ -99,20 +101,23 @@ class TileMatrix {
 
   TileMatrix(TileMatrix&& other) noexcept;
   TileMatrix& operator=(TileMatrix&& other) noexcept;
+  /// Waits for the tasks that use your array or function, and cannot report their failure.
   ~TileMatrix();
 
   [[nodiscard]] Index rows() const;
   [[nodiscard]] Index columns() const;
   [[nodiscard]] Structure structure() const;
 
-  /// For an attached runtime: the tiles that this rank owns, for your tasks. They last as long as the matrix.
+  /// The tiles that this rank owns, for your tasks. They last as long as the matrix. Throws InvalidInput
+  /// unless the runtime is attached, and the matrix is writable and in natural order.
   [[nodiscard]] std::vector<TileHandle> handles() const;
 
   /// The end of the calls that have written to the matrix, or the first failure among them and their inputs.
   [[nodiscard]] Future<void> completion() const;
+  /// Waits for that. A view's array then holds the results.
   void wait() const { completion().get(); }
   /// Waits likewise, and writes the stored entries to a column-major array in host or device memory, on every
-  /// rank.
+  /// rank. Throws InvalidInput for the factor of a reordered matrix, which `entries` reads.
   void copy_to(T* data, Index ld) const;
   /// The same for the stored entries within a band, in LAPACK's band storage, or within blocks.
   void copy_to_band(T* data, Index half_bandwidth, Index ld) const;

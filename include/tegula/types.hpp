@@ -4,6 +4,8 @@
 #include <concepts>
 #include <cstdint>
 
+#include "tegula/export.h"
+
 namespace tegula {
 
 /// A size, or a position counted from 0.

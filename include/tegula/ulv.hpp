@@ -61,14 +61,15 @@ struct KernelConvergence : Convergence {
 
 /// An approximate ULV factorization of a kernel matrix, which preconditions GMRES.
 template <DoubleScalar T>
-class Ulv {
+class TEGULA_EXPORT Ulv {
  public:
   Ulv(Ulv&& other) noexcept;
   Ulv& operator=(Ulv&& other) noexcept;
   ~Ulv();
 
-  /// Overwrites b with A⁻¹ b, and waits. Where it misses the tolerance it compresses more closely or raises
-  /// the rank, for later solves too. If it throws, as NotConverged when neither helps, b is as it was.
+  /// Waits, and overwrites b with A⁻¹ b. Where it misses the tolerance it compresses more closely or raises
+  /// the rank, for later solves too. Throws NotConverged when neither helps, and InvalidInput if b is not
+  /// finite. b is then as it was.
   KernelConvergence solve(TileMatrix<T>& b, const IterativeOptions& options = {});
   /// That of the factor, which tends to log |det A| as the rank rises.
   [[nodiscard]] double approximate_log_determinant() const;
@@ -84,8 +85,8 @@ class Ulv {
   std::unique_ptr<detail::UlvSolver<T>> solver_;
 };
 
-/// It waits, and throws NumericalFailure if it finds the matrix singular.
+/// Waits for the factorization, and throws NumericalFailure if it finds the matrix singular.
 template <DoubleScalar T>
-Ulv<T> ulv(const KernelMatrix<T>& a, const UlvOptions& options = {});
+TEGULA_EXPORT Ulv<T> ulv(const KernelMatrix<T>& a, const UlvOptions& options = {});
 
 }  // namespace tegula

@@ -1,4 +1,4 @@
-#include "tegula/ell_products.hpp"
+#include "tegula/ell_matrix.hpp"
 
 #include "codelets/checked/probes.hpp"
 #include "codelets/ell/ell.hpp"

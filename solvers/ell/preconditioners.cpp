@@ -5,7 +5,7 @@
 #include "solvers/iterative/operator_source.hpp"
 #include "solvers/operations/arguments.hpp"
 #include "solvers/operations/matrix_product.hpp"
-#include "tegula/ell_products.hpp"
+#include "tegula/ell_matrix.hpp"
 #include "tegula/lu.hpp"
 #include "tiles/ell/ell_storage.hpp"
 #include "tiles/sources/sourced.hpp"

@@ -4,7 +4,7 @@
 #include "solvers/operations/arguments.hpp"
 #include "solvers/operations/matrix_product.hpp"
 #include "tegula/arithmetic.hpp"
-#include "tegula/ell_products.hpp"
+#include "tegula/ell_matrix.hpp"
 #include "tiles/ell/ell_storage.hpp"
 
 namespace tegula {

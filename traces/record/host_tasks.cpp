@@ -1,5 +1,6 @@
-#include "traces/record/host_tasks.hpp"
+// The host program's own tasks, which a trace records beside ours.
 
+#include "core/runtime/context.hpp"
 #include "traces/file/trace.hpp"
 
 namespace tegula::detail {
@@ -48,8 +49,12 @@ LoggedTask& log_host_task(Context& context, starpu_task* task) {
 }
 
 }  // namespace
+}  // namespace tegula::detail
 
-int submit_host_task(Context& context, starpu_task* task) {
+int tegula::Runtime::submit(starpu_task* task) {
+  using namespace detail;
+  Context& context = *context_;
+  context.require_attached();
   // A worker may call this, from a callback.
   Watch* watch = nullptr;
   if (const auto held = context.hold_log(); context.log() != nullptr && task->cl != nullptr) {
@@ -66,5 +71,3 @@ int submit_host_task(Context& context, starpu_task* task) {
   }
   return status;
 }
-
-}  // namespace tegula::detail
