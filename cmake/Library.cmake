@@ -1,85 +1,90 @@
 # The library, the LAPACK drop-in, and the targets that users link.
 
-function(tegula_sources target folder)
-  list(TRANSFORM ARGN PREPEND ${folder}/ OUTPUT_VARIABLE sources)
-  target_sources(${target} PRIVATE ${sources})
-endfunction()
-
 # All that reads or writes files. It needs neither StarPU nor MPI.
 add_library(tegula_io STATIC)
-tegula_sources(tegula_io core/files input_file.cpp output_file.cpp scratch_file.cpp)
-tegula_sources(tegula_io io/formats delimited.cpp harwell_boeing.cpp inla.cpp matrix_file.cpp matrix_market.cpp
-  npy.cpp vertices.cpp)
-tegula_sources(tegula_io io/matrix distributed_array.cpp entry_list.cpp file_matrix.cpp stored_array.cpp
-  value_list.cpp)
-tegula_sources(tegula_io io/text cells.cpp fortran_format.cpp table_form.cpp text.cpp)
-tegula_sources(tegula_io traces/file json_stream.cpp trace_reader.cpp trace_writer.cpp)
-tegula_sources(tegula_io traces/page page.cpp)
-tegula_sources(tegula_io traces/report analysis.cpp bounds.cpp causes.cpp dot.cpp report_json.cpp report_text.cpp
-  tables.cpp task_order.cpp verdict.cpp)
+tegula_bundle(tegula_io core/files input_file.cpp output_file.cpp scratch_file.cpp)
+tegula_bundle(tegula_io io
+  formats/delimited.cpp formats/harwell_boeing.cpp formats/inla.cpp formats/matrix_file.cpp formats/matrix_market.cpp
+  formats/npy.cpp formats/vertices.cpp
+  matrix/distributed_array.cpp matrix/entry_list.cpp matrix/file_matrix.cpp matrix/stored_array.cpp matrix/value_list.cpp
+  text/cells.cpp text/fortran_format.cpp text/table_form.cpp text/text.cpp)
+tegula_bundle(tegula_io traces
+  file/json_stream.cpp file/trace_reader.cpp file/trace_writer.cpp
+  page/page.cpp
+  report/analysis.cpp report/bounds.cpp report/causes.cpp report/dot.cpp report/report_json.cpp report/report_text.cpp
+  report/tables.cpp report/task_order.cpp report/verdict.cpp)
 target_include_directories(tegula_io PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(tegula_io PUBLIC tegula_settings ZLIB::ZLIB nlohmann_json::nlohmann_json)
 
-add_library(tegula SHARED)
-tegula_sources(tegula core/base error_codes.cpp)
-tegula_sources(tegula core/device cpu.cpp stream_scope.cpp)
-tegula_sources(tegula core/machine control_group.cpp environment.cpp machine.cpp openblas.cpp openmp_places.cpp
-  resources.cpp)
-tegula_sources(tegula core/memory memory_budget.cpp scratch_disk.cpp tile_memory.cpp)
-tegula_sources(tegula core/mpi communicator.cpp exchange.cpp responder.cpp routing.cpp)
-tegula_sources(tegula core/runtime attachment.cpp bus_files.cpp context.cpp forks.cpp runtime.cpp starpu_instance.cpp)
-tegula_sources(tegula core/tasks activity.cpp callbacks.cpp flow.cpp lineage.cpp pending.cpp task_log.cpp workers.cpp)
-tegula_sources(tegula core/tuning tuning.cpp)
-tegula_sources(tegula traces/record host_tasks.cpp rank_trace.cpp recorder.cpp shared_clock.cpp)
-tegula_sources(tegula tiles/banded symbolic.cpp tiling.cpp)
-tegula_sources(tegula tiles/ell column_codes.cpp ell_input.cpp ell_storage.cpp row_blocks.cpp)
-tegula_sources(tegula tiles/graph band_order.cpp dissection.cpp elimination_tree.cpp graph.cpp minimum_degree.cpp)
-tegula_sources(tegula tiles/hierarchical cluster_tree.cpp sampler.cpp)
-tegula_sources(tegula tiles/matrix arrays.cpp copy_out.cpp distribution.cpp figures.cpp geometry.cpp pattern.cpp
-  recut.cpp storage.cpp tile_matrix.cpp)
-tegula_sources(tegula tiles/sources foreign.cpp pieces.cpp users_arrays.cpp)
-tegula_sources(tegula tiles/sparse distributed_pattern.cpp entry_map.cpp sparse.cpp)
-tegula_sources(tegula codelets/blas blas_cpu.cpp)
-tegula_sources(tegula codelets/dense eliminator_cpu.cpp)
-tegula_sources(tegula codelets/ell ell_cpu.cpp)
-tegula_sources(tegula codelets/hierarchical batched_cpu.cpp kernel_values.cpp)
-tegula_sources(tegula codelets/iterative sweep_cpu.cpp vectors_cpu.cpp)
-tegula_sources(tegula codelets/loops looped_cpu.cpp)
-tegula_sources(tegula codelets/operations entrywise_cpu.cpp)
-tegula_sources(tegula codelets/precision conversion_cpu.cpp half_blas_cpu.cpp)
-tegula_sources(tegula solvers/checked condition.cpp forward_error.cpp host_refinement.cpp norm_estimate.cpp
-  refinement.cpp scaled_matrix.cpp)
-tegula_sources(tegula solvers/dense cholesky.cpp factor_tiles.cpp factorization.cpp
-  inverse.cpp ldl.cpp lu.cpp lu_elimination.cpp lu_substitution.cpp pivots.cpp streamed_cholesky.cpp)
-tegula_sources(tegula solvers/ell ell_assembly.cpp ell_matrix.cpp ell_products.cpp preconditioners.cpp)
-tegula_sources(tegula solvers/hierarchical clustered.cpp exact_rows.cpp h2_matrix.cpp h2_product.cpp kernel_matrix.cpp
-  nested_bases.cpp tree_building.cpp ulv.cpp ulv_factor.cpp)
-tegula_sources(tegula solvers/iterative iterative.cpp krylov.cpp linear_operator.cpp residual_gauge.cpp
-  row_weights.cpp sweep.cpp vectors.cpp)
-tegula_sources(tegula solvers/operations arithmetic.cpp equilibration.cpp matrix_product.cpp norms.cpp
+add_library(tegula_objects OBJECT)
+tegula_bundle(tegula_objects core
+  base/error_codes.cpp
+  device/cpu.cpp device/stream_scope.cpp
+  machine/control_group.cpp machine/environment.cpp machine/machine.cpp machine/openblas.cpp machine/openmp_places.cpp
+  machine/resources.cpp
+  memory/memory_budget.cpp memory/scratch_disk.cpp memory/tile_memory.cpp
+  mpi/communicator.cpp mpi/exchange.cpp mpi/responder.cpp mpi/routing.cpp
+  runtime/attachment.cpp runtime/bus_files.cpp runtime/context.cpp runtime/forks.cpp runtime/runtime.cpp
+  runtime/starpu_instance.cpp
+  tasks/activity.cpp tasks/callbacks.cpp tasks/flow.cpp tasks/lineage.cpp tasks/pending.cpp tasks/task_log.cpp
+  tasks/workers.cpp
+  tuning/tuning.cpp)
+tegula_bundle(tegula_objects traces/record host_tasks.cpp rank_trace.cpp recorder.cpp shared_clock.cpp)
+tegula_bundle(tegula_objects tiles
+  matrix/arrays.cpp matrix/copy_out.cpp matrix/distribution.cpp matrix/figures.cpp matrix/geometry.cpp
+  matrix/pattern.cpp matrix/recut.cpp matrix/storage.cpp matrix/tile_matrix.cpp
+  sources/foreign.cpp sources/pieces.cpp sources/users_arrays.cpp
+  hierarchical/cluster_tree.cpp hierarchical/sampler.cpp)
+tegula_bundle(tegula_objects tiles
+  graph/band_order.cpp graph/dissection.cpp graph/elimination_tree.cpp graph/graph.cpp graph/minimum_degree.cpp
+  banded/symbolic.cpp banded/tiling.cpp
+  sparse/distributed_pattern.cpp sparse/entry_map.cpp sparse/sparse.cpp
+  ell/column_codes.cpp ell/ell_input.cpp ell/ell_storage.cpp ell/row_blocks.cpp)
+tegula_bundle(tegula_objects codelets
+  blas/blas_cpu.cpp dense/eliminator_cpu.cpp ell/ell_cpu.cpp hierarchical/batched_cpu.cpp hierarchical/kernel_values.cpp
+  iterative/sweep_cpu.cpp iterative/vectors_cpu.cpp loops/looped_cpu.cpp operations/entrywise_cpu.cpp
+  precision/conversion_cpu.cpp precision/half_blas_cpu.cpp)
+tegula_bundle(tegula_objects solvers/operations arithmetic.cpp equilibration.cpp matrix_product.cpp norms.cpp
   substitution.cpp triangular.cpp weight_tiles.cpp)
-tegula_sources(tegula solvers/precision krylov_refinement.cpp mixed.cpp single_factor.cpp)
-tegula_sources(tegula bindings/lapack routines.cpp server.cpp)
-tegula_sources(tegula bindings/c c_interface.cpp)
+tegula_bundle(tegula_objects solvers/dense cholesky.cpp factorization.cpp inverse.cpp ldl.cpp pivots.cpp
+  streamed_cholesky.cpp)
+tegula_bundle(tegula_objects solvers/dense factor_tiles.cpp lu.cpp lu_elimination.cpp lu_substitution.cpp)
+tegula_bundle(tegula_objects solvers/precision krylov_refinement.cpp mixed.cpp single_factor.cpp)
+tegula_bundle(tegula_objects solvers/ell ell_assembly.cpp ell_matrix.cpp ell_products.cpp preconditioners.cpp)
+tegula_bundle(tegula_objects solvers/iterative iterative.cpp krylov.cpp linear_operator.cpp residual_gauge.cpp
+  row_weights.cpp sweep.cpp vectors.cpp)
+tegula_bundle(tegula_objects solvers/hierarchical clustered.cpp exact_rows.cpp h2_matrix.cpp h2_product.cpp
+  kernel_matrix.cpp nested_bases.cpp tree_building.cpp)
+tegula_bundle(tegula_objects solvers/hierarchical ulv.cpp ulv_factor.cpp)
+tegula_bundle(tegula_objects solvers/checked condition.cpp forward_error.cpp host_refinement.cpp norm_estimate.cpp
+  refinement.cpp scaled_matrix.cpp)
+tegula_bundle(tegula_objects bindings c/c_interface.cpp lapack/routines.cpp lapack/server.cpp)
+target_link_libraries(tegula_objects PRIVATE tegula_internal tegula_io Eigen3::Eigen)
+target_include_directories(tegula_objects SYSTEM PRIVATE ${BOOST_GRAPH_INCLUDE_DIR})
+
+add_library(tegula_device OBJECT)
 if(tegula_with_cuda)
-  tegula_sources(tegula core/device copy_kernels.cu cuda.cpp gpu.cpp gpu_copier.cpp stream_timer.cpp)
-  tegula_sources(tegula codelets/blas blas_gpu.cpp both_ways.cu panel.cu substitution.cu)
-  tegula_sources(tegula codelets/dense eliminator.cu)
-  tegula_sources(tegula codelets/ell ell.cu)
-  tegula_sources(tegula codelets/hierarchical batched_entries.cu batched_qr.cu)
-  tegula_sources(tegula codelets/iterative sweep.cu vectors.cu)
-  tegula_sources(tegula codelets/loops looped.cu)
-  tegula_sources(tegula codelets/operations entrywise.cu)
-  tegula_sources(tegula codelets/precision conversion.cu)
+  tegula_bundle(tegula_device core/device copy_kernels.cu cuda.cpp gpu.cpp gpu_copier.cpp stream_timer.cpp)
+  tegula_bundle(tegula_device codelets
+    blas/blas_gpu.cpp blas/both_ways.cu blas/panel.cu blas/substitution.cu dense/eliminator.cu ell/ell.cu
+    hierarchical/batched_entries.cu hierarchical/batched_qr.cu iterative/sweep.cu iterative/vectors.cu loops/looped.cu
+    operations/entrywise.cu precision/conversion.cu)
   set_source_files_properties(codelets/loops/looped.cu PROPERTIES COMPILE_OPTIONS --extended-lambda)
-  # It defines the same templates as blas_cpu.cpp, for another device.
-  set_source_files_properties(codelets/blas/blas_gpu.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 else()
-  tegula_sources(tegula core/device no_cuda.cpp)
+  tegula_bundle(tegula_device core/device no_cuda.cpp)
 endif()
-tegula_unbundle_kernels(tegula)
-target_link_libraries(tegula PUBLIC tegula_headers PRIVATE tegula_internal tegula_io Eigen3::Eigen ${CMAKE_DL_LIBS})
-target_include_directories(tegula SYSTEM PRIVATE ${BOOST_GRAPH_INCLUDE_DIR})
+target_link_libraries(tegula_device PRIVATE tegula_internal)
+
+# The library's whole code, for our programs and tests, which also call what it does not export.
+add_library(tegula_engine INTERFACE)
+target_link_libraries(tegula_engine INTERFACE
+  $<TARGET_OBJECTS:tegula_objects> $<TARGET_OBJECTS:tegula_device> tegula_io tegula_internal)
+add_dependencies(tegula_engine tegula_objects tegula_device)
+
+add_library(tegula SHARED $<TARGET_OBJECTS:tegula_objects> $<TARGET_OBJECTS:tegula_device>)
+target_link_libraries(tegula PUBLIC tegula_headers PRIVATE tegula_io tegula_internal)
+target_link_options(tegula PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+set_target_properties(tegula PROPERTIES LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 
 # It opens the library, which lies beside it, only when it needs it.
 add_library(tegula_lapack SHARED bindings/lapack/drop_in.cpp bindings/lapack/system_lapack.cpp)
@@ -87,7 +92,7 @@ add_dependencies(tegula_lapack tegula)
 target_link_libraries(tegula_lapack PRIVATE tegula_settings ${CMAKE_DL_LIBS})
 target_link_options(tegula_lapack PRIVATE LINKER:--as-needed)
 target_compile_definitions(tegula_lapack PRIVATE TEGULA_LIBRARY="$<TARGET_SONAME_FILE_NAME:tegula>")
-set_target_properties(tegula_lapack PROPERTIES CXX_VISIBILITY_PRESET hidden BUILD_RPATH $ORIGIN EXPORT_NAME lapack)
+set_target_properties(tegula_lapack PROPERTIES BUILD_RPATH $ORIGIN EXPORT_NAME lapack)
 set_target_properties(tegula tegula_lapack PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
 # For programs with tasks of their own, which must use the same StarPU.

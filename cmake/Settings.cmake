@@ -23,14 +23,22 @@ endif()
 add_library(tegula_internal INTERFACE)
 target_link_libraries(tegula_internal INTERFACE
   tegula_settings PkgConfig::StarPU PkgConfig::Hwloc PkgConfig::OpenBLAS
-  $<TARGET_NAME_IF_EXISTS:PkgConfig::Lapacke> MPI::MPI_CXX)
+  $<TARGET_NAME_IF_EXISTS:PkgConfig::Lapacke> MPI::MPI_CXX ${CMAKE_DL_LIBS})
 if(tegula_with_cuda)
   target_link_libraries(tegula_internal INTERFACE CUDA::cudart CUDA::cublas)
 endif()
 
-# From 3.31 on CMake would bundle CUDA kernels too, whose sources use the same private names.
-function(tegula_unbundle_kernels target)
-  get_target_property(kernels ${target} SOURCES)
-  list(FILTER kernels INCLUDE REGEX "\\.cu$")
-  set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# tegula_bundle(TARGET FOLDER SOURCES...): they are compiled as one, so that their headers are read once, and so their
+# private names must differ. A bundle should take under half a minute, since an edit waits for all of it.
+function(tegula_bundle target folder)
+  list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/ OUTPUT_VARIABLE sources)
+  target_sources(${target} PRIVATE ${sources})
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  if(sources)
+    list(GET sources 0 first)
+    file(RELATIVE_PATH first ${PROJECT_SOURCE_DIR} ${first})
+    string(MAKE_C_IDENTIFIER ${first} name)
+    set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${name})
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${TEGULA_UNITY} UNITY_BUILD_MODE GROUP)
 endfunction()

@@ -109,7 +109,7 @@ using namespace tegula::detail;
 const char* tegula_message() { return last_message.data(); }
 
 // By this the Fortran module reports what only it can see. It is compiled into users' programs.
-extern "C" int tegula_fortran_refuse(const char* cause) {
+extern "C" TEGULA_EXPORT int tegula_fortran_refuse(const char* cause) {
   return status_of([&] { throw InvalidInput(cause); });
 }
 

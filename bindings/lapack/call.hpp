@@ -2,6 +2,8 @@
 
 // What the drop-in, which any program may load, hands to the library, which it loads only for large matrices.
 
+#include "tegula/export.h"
+
 namespace tegula::detail {
 
 enum class Routine { potrf, potrs, posv, potri, pbtrf, pbtrs, pbsv, getrf, getrs, gesv };
@@ -29,6 +31,6 @@ struct LapackCall {
 inline constexpr int declined = -1;
 
 /// For valid arguments and a matrix that is not empty. Returns `info`.
-extern "C" int tegula_detail_serve_lapack(const LapackCall* call) noexcept;
+extern "C" TEGULA_EXPORT int tegula_detail_serve_lapack(const LapackCall* call) noexcept;
 
 }  // namespace tegula::detail

@@ -200,23 +200,23 @@ constexpr std::size_t one_letter = 1;
 
 }  // namespace
 
-#define TEGULA_EXPORT extern "C" [[gnu::visibility("default")]] void
+#define TEGULA_ROUTINE extern "C" TEGULA_EXPORT void
 #define TEGULA_ANSWER(...) answer(__builtin_return_address(0), __VA_ARGS__)
 
 #define TEGULA_ON_TRIANGLE(prefix, type, routine)                                                            \
-  TEGULA_EXPORT prefix##routine##_(Letter uplo, Number n, void* a, Number lda, int* info) {                  \
+  TEGULA_ROUTINE prefix##routine##_(Letter uplo, Number n, void* a, Number lda, int* info) {                 \
     TEGULA_ANSWER({Routine::routine, type, upper_case(*uplo), *n, *n, 0, 0, a, *lda}, info, uplo, n, a, lda, \
                   info, one_letter);                                                                         \
   }
 #define TEGULA_WITH_TRIANGLE(prefix, type, routine)                                                         \
-  TEGULA_EXPORT prefix##routine##_(Letter uplo, Number n, Number nrhs, void* a, Number lda, void* b,        \
-                                   Number ldb, int* info) {                                                 \
+  TEGULA_ROUTINE prefix##routine##_(Letter uplo, Number n, Number nrhs, void* a, Number lda, void* b,       \
+                                    Number ldb, int* info) {                                                \
     TEGULA_ANSWER({Routine::routine, type, upper_case(*uplo), *n, *n, 0, *nrhs, a, *lda, nullptr, b, *ldb}, \
                   info, uplo, n, nrhs, a, lda, b, ldb, info, one_letter);                                   \
   }
 #define TEGULA_WITH_BAND(prefix, type, routine)                                                           \
-  TEGULA_EXPORT prefix##routine##_(Letter uplo, Number n, Number kd, Number nrhs, void* a, Number lda,    \
-                                   void* b, Number ldb, int* info) {                                      \
+  TEGULA_ROUTINE prefix##routine##_(Letter uplo, Number n, Number kd, Number nrhs, void* a, Number lda,   \
+                                    void* b, Number ldb, int* info) {                                     \
     TEGULA_ANSWER(                                                                                        \
         {Routine::routine, type, upper_case(*uplo), *n, *n, *kd, *nrhs, a, *lda, nullptr, b, *ldb}, info, \
         uplo, n, kd, nrhs, a, lda, b, ldb, info, one_letter);                                             \
@@ -228,20 +228,20 @@ constexpr std::size_t one_letter = 1;
   TEGULA_WITH_TRIANGLE(prefix, type, posv)                                                                   \
   TEGULA_WITH_BAND(prefix, type, pbtrs)                                                                      \
   TEGULA_WITH_BAND(prefix, type, pbsv)                                                                       \
-  TEGULA_EXPORT prefix##pbtrf_(Letter uplo, Number n, Number kd, void* a, Number lda, int* info) {           \
+  TEGULA_ROUTINE prefix##pbtrf_(Letter uplo, Number n, Number kd, void* a, Number lda, int* info) {          \
     TEGULA_ANSWER({Routine::pbtrf, type, upper_case(*uplo), *n, *n, *kd, 0, a, *lda}, info, uplo, n, kd, a,  \
                   lda, info, one_letter);                                                                    \
   }                                                                                                          \
-  TEGULA_EXPORT prefix##getrf_(Number m, Number n, void* a, Number lda, int* ipiv, int* info) {              \
+  TEGULA_ROUTINE prefix##getrf_(Number m, Number n, void* a, Number lda, int* ipiv, int* info) {             \
     TEGULA_ANSWER({Routine::getrf, type, 0, *m, *n, 0, 0, a, *lda, ipiv}, info, m, n, a, lda, ipiv, info);   \
   }                                                                                                          \
-  TEGULA_EXPORT prefix##getrs_(Letter trans, Number n, Number nrhs, void* a, Number lda, int* ipiv, void* b, \
-                               Number ldb, int* info) {                                                      \
+  TEGULA_ROUTINE prefix##getrs_(Letter trans, Number n, Number nrhs, void* a, Number lda, int* ipiv,         \
+                                void* b, Number ldb, int* info) {                                            \
     TEGULA_ANSWER({Routine::getrs, type, upper_case(*trans), *n, *n, 0, *nrhs, a, *lda, ipiv, b, *ldb},      \
                   info, trans, n, nrhs, a, lda, ipiv, b, ldb, info, one_letter);                             \
   }                                                                                                          \
-  TEGULA_EXPORT prefix##gesv_(Number n, Number nrhs, void* a, Number lda, int* ipiv, void* b, Number ldb,    \
-                              int* info) {                                                                   \
+  TEGULA_ROUTINE prefix##gesv_(Number n, Number nrhs, void* a, Number lda, int* ipiv, void* b, Number ldb,   \
+                               int* info) {                                                                  \
     TEGULA_ANSWER({Routine::gesv, type, 0, *n, *n, 0, *nrhs, a, *lda, ipiv, b, *ldb}, info, n, nrhs, a, lda, \
                   ipiv, b, ldb, info);                                                                       \
   }

@@ -62,7 +62,9 @@ class Flow {
   const Arguments&... > void submit(Codelet /*codelet*/, const Arguments&... arguments) {
     const std::vector<Operand> operands = CodeletTask<Codelet>::operands(arguments...);
     const int rank = executor(operands);
-    dispatch(operands, rank, rank == rank_ ? std::make_unique<CodeletTask<Codelet>>(arguments...) : nullptr,
+    // Not make_unique, which would compile a pointer type for each codelet.
+    dispatch(operands, rank,
+             std::unique_ptr<Task>(rank == rank_ ? new CodeletTask<Codelet>(arguments...) : nullptr),
              nullptr);
   }
 

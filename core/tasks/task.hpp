@@ -1,7 +1,7 @@
 #pragma once
 
 #include <span>
-#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "core/device/cuda.hpp"
@@ -66,27 +66,31 @@ struct Binding<std::vector<Parameter<T, access>>> {
   }
 };
 
-/// A codelet is a type with a `name`, a function `flops` whose parameters state its access modes, and a
-/// function `run` that takes a Cpu or a Gpu and then those parameters.
-template <class Codelet, class Signature = decltype(Codelet::flops)>
-class CodeletTask;
+/// Holds one parameter. std::tuple would take a third of the time that a solver takes to compile.
+template <std::size_t place, class Value>
+struct Slot {
+  Value value;
+};
 
-template <class Codelet, class... Parameters>
-class CodeletTask<Codelet, double(Parameters...)> final : public Task {
+template <class Codelet, class Places, class... Parameters>
+class BoundTask;
+
+template <class Codelet, std::size_t... places, class... Parameters>
+class BoundTask<Codelet, std::index_sequence<places...>, Parameters...> final : public Task,
+                                                                                Slot<places, Parameters>... {
  public:
-  explicit CodeletTask(const typename Binding<std::decay_t<Parameters>>::Argument&... arguments)
-      : parameters_(Binding<std::decay_t<Parameters>>::describe(arguments)...) {}
+  explicit BoundTask(const typename Binding<Parameters>::Argument&... arguments)
+      : Slot<places, Parameters>{Binding<Parameters>::describe(arguments)}... {}
 
-  static std::vector<Operand> operands(
-      const typename Binding<std::decay_t<Parameters>>::Argument&... arguments) {
+  static std::vector<Operand> operands(const typename Binding<Parameters>::Argument&... arguments) {
     std::vector<Operand> list;
     list.reserve(sizeof...(Parameters));
-    (Binding<std::decay_t<Parameters>>::list(arguments, list), ...);
+    (Binding<Parameters>::list(arguments, list), ...);
     return list;
   }
 
   [[nodiscard]] const char* name() const override { return Codelet::name; }
-  [[nodiscard]] double flops() const override { return std::apply(Codelet::flops, parameters_); }
+  [[nodiscard]] double flops() const override { return Codelet::flops(Slot<places, Parameters>::value...); }
   void run(Cpu& cpu, std::span<const RawBlock> tiles) override { run_on(cpu, tiles.data()); }
   void run([[maybe_unused]] Gpu& gpu, Cpu& /*cpu*/,
            [[maybe_unused]] std::span<const RawBlock> tiles) override {
@@ -95,15 +99,18 @@ class CodeletTask<Codelet, double(Parameters...)> final : public Task {
 
  private:
   void run_on(auto& device, const RawBlock* next) {
-    std::apply(
-        [&](auto&... parameters) {
-          (Binding<std::decay_t<Parameters>>::attach(parameters, next), ...);
-          Codelet::run(device, parameters...);
-        },
-        parameters_);
+    (Binding<Parameters>::attach(Slot<places, Parameters>::value, next), ...);
+    Codelet::run(device, Slot<places, Parameters>::value...);
   }
-
-  std::tuple<std::decay_t<Parameters>...> parameters_;
 };
+
+template <class Codelet, class... Parameters>
+BoundTask<Codelet, std::index_sequence_for<Parameters...>, std::decay_t<Parameters>...>* task_for(
+    double (*flops)(Parameters...));
+
+/// A codelet is a type with a `name`, a function `flops` whose parameters state its access modes, and a
+/// function `run` that takes a Cpu or a Gpu and then those parameters.
+template <class Codelet>
+using CodeletTask = std::remove_pointer_t<decltype(task_for<Codelet>(Codelet::flops))>;
 
 }  // namespace tegula::detail

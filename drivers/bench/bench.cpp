@@ -1,7 +1,8 @@
+#include "drivers/bench/bench.hpp"
+
 #include <algorithm>
 
 #include "drivers/bench/case.hpp"
-#include "drivers/cli/commands.hpp"
 #include "drivers/cli/hardware_report.hpp"
 #include "drivers/cli/progress.hpp"
 #include "io/text/text.hpp"

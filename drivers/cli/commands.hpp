@@ -124,22 +124,9 @@ struct TraceFlags {
   std::optional<std::string> dot;
 };
 
-struct BenchFlags {
-  std::vector<std::string> cases;
-  std::vector<Index> sizes;
-  int repeats = 3;
-  Ordering ordering = Ordering::automatic;
-  double condition = 1e4;
-  bool without_peers = false;
-};
-
 // Each command runs on all ranks, prints on rank 0, and throws the same error on all.
 void run_on_matrix(const MatrixFlags& flags, const CommonFlags& common, const Communicator& ranks);
 void run_trace(const TraceFlags& flags, const CommonFlags& common, const Communicator& ranks);
 void run_info(const CommonFlags& common, const Communicator& ranks);
-void run_bench(const BenchFlags& flags, const CommonFlags& common, const Communicator& ranks);
-
-/// A line for each benchmark case.
-std::string describe_bench_cases();
 
 }  // namespace tegula::detail

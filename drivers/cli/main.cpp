@@ -1,57 +1,14 @@
-#include <fmt/format.h>
+#include <unistd.h>
 
-#include <CLI/CLI.hpp>
-#include <algorithm>
-#include <csignal>
-#include <cstdio>
+#include <cstring>
+#include <filesystem>
 
 #include "core/base/units.hpp"
-#include "core/machine/openmp_places.hpp"
-#include "core/machine/resources.hpp"
-#include "drivers/cli/commands.hpp"
-#include "drivers/cli/launcher.hpp"
+#include "drivers/cli/program.hpp"
 #include "io/text/text.hpp"
-#include "tegula/error.hpp"
 
 namespace tegula::detail {
 namespace {
-
-enum Status { success = 0, numerical_failure = 1, bad_input = 2, out_of_resources = 3 };
-
-CLI::Validator at_least(Index least) {
-  return {[least](std::string& text) {
-            const std::optional<Index> value = parse_index(text);
-            if (!value || *value < least)
-              return fmt::format("{} is not a whole number from {} up", excerpt(text), least);
-            // CLI11 would read a leading zero as octal.
-            text = std::to_string(*value);
-            return std::string();
-          },
-          ""};
-}
-
-CLI::Option* add_count(CLI::App& command, const std::string& name, auto& count, Index least,
-                       const std::string& help) {
-  return command.add_option(name, count, help)->transform(at_least(least))->type_name("N");
-}
-
-CLI::Option* add_choice(CLI::App& command, const std::string& name, const std::vector<std::string>& choices,
-                        const std::string& help) {
-  return command.add_option(name)
-      ->description(help)
-      ->transform(CLI::IsMember(choices, CLI::ignore_case))
-      ->type_name("NAME");
-}
-
-CLI::Option* add_named_value(CLI::App& command, const std::string& flag, const auto& names, auto& value,
-                             const std::string& help) {
-  std::vector<std::string> choices;
-  choices.reserve(names.size());
-  for (const auto& named : names) choices.emplace_back(named.first);
-  return add_choice(command, flag, choices, help)->each([&names, &value](const std::string& chosen) {
-    value = std::ranges::find(names, chosen, [](const auto& named) { return named.first; })->second;
-  });
-}
 
 CLI::Option* add_number(CLI::App& command, const std::string& name, auto& number, const std::string& help) {
   return command.add_option(name)->description(help)->type_name("X")->each(
@@ -60,14 +17,6 @@ CLI::Option* add_number(CLI::App& command, const std::string& name, auto& number
         if (!value) throw CLI::ValidationError(excerpt(text) + " is not a number");
         number = *value;
       });
-}
-
-void add_size(CLI::App& command, const std::string& name, std::optional<Index>& bytes,
-              const std::string& help) {
-  command.add_option(name)->description(help)->type_name("SIZE")->each([&bytes](const std::string& text) {
-    bytes = parse_bytes(text);
-    if (!bytes) throw CLI::ValidationError(excerpt(text) + " is not a size such as 500M, 4.5GB or 8GiB");
-  });
 }
 
 void add_grid(CLI::App& command, Grid& grid) {
@@ -82,51 +31,6 @@ void add_grid(CLI::App& command, Grid& grid) {
           throw CLI::ValidationError(excerpt(text) + " is not a grid such as 2x3");
         grid = {static_cast<int>(rows), static_cast<int>(columns)};
       });
-}
-
-void add_json_flag(CLI::App& command, CommonFlags& flags) {
-  command.add_flag("--json", flags.json, "Print one JSON object in place of the report");
-}
-
-void add_quiet_flag(CLI::App& command, CommonFlags& flags) {
-  command.add_flag("-q,--quiet", flags.quiet, "Print no report and no progress");
-}
-
-// MPI starts before the arguments are parsed, so that only one rank complains of them. So main looks for
-// this.
-constexpr std::string_view local_flag = "--local";
-
-void add_local_flag(CLI::App& command) {
-  command.add_flag(std::string(local_flag))
-      ->description("Work alone and start no MPI, even under a launcher");
-}
-
-void add_hardware_flags(CLI::App& command, CommonFlags& flags) {
-  add_local_flag(command);
-  add_count(command, "--cpus", flags.runtime.cpus, 0, "Cores that run tasks, per rank");
-  add_count(command, "--gpus", flags.runtime.gpus, 0, "GPUs, per rank");
-  add_count(command, "--workers-per-gpu", flags.runtime.workers_per_gpu, 1,
-            "Streams that run tasks on each GPU");
-  add_choice(command, "--scheduler", {schedulers.begin(), schedulers.end()}, "StarPU's scheduler")
-      ->each([&flags](const std::string& name) { flags.runtime.scheduler = name; });
-  add_json_flag(command, flags);
-}
-
-void add_solving_flags(CLI::App& command, CommonFlags& flags) {
-  add_count(command, "--tile", flags.tile, 1, "Rows and columns in a tile");
-  command.add_flag_callback(
-      "--no-priorities", [&flags] { flags.runtime.priorities = false; },
-      "Give the critical path no precedence");
-  command
-      .add_option("--trace", flags.trace, "Record the tasks, for tegula trace or Perfetto; .gz compresses")
-      ->type_name("FILE");
-  add_size(command, "--host-memory", flags.runtime.host_memory,
-           "The most that a rank's tiles may take in host memory");
-  add_size(command, "--gpu-memory", flags.runtime.gpu_memory, "The same in each GPU's");
-  command.add_option("--scratch", flags.runtime.scratch, "A folder for the tiles that fit in neither")
-      ->type_name("DIR");
-  add_hardware_flags(command, flags);
-  add_quiet_flag(command, flags);
 }
 
 void add_singular_flag(CLI::App& command, MatrixFlags& flags) {
@@ -260,84 +164,47 @@ void add_trace(CLI::App& program, TraceFlags& flags, CommonFlags& common, const 
   trace.callback([&] { run_trace(flags, common, ranks); });
 }
 
-void add_bench(CLI::App& program, BenchFlags& flags, CommonFlags& common, const Communicator& ranks) {
-  CLI::App& bench = *program.add_subcommand("bench", "Time Tegula beside its peers, and check both answers");
-  bench.add_option("CASE", flags.cases, "By default, all that this machine can run")->type_name("NAME");
-  add_count(bench, "--size", flags.sizes, 1,
-            "Orders of the matrix, with commas between, in place of the case's own")
-      ->delimiter(',')
-      ->allow_extra_args(false);
-  add_count(bench, "--repeats", flags.repeats, 1, "Timed runs after the warm-up; the median counts");
-  bench.add_flag("--no-peers", flags.without_peers, "Time Tegula alone");
-  add_named_value(bench, "--ordering", ordering_names, flags.ordering,
-                  "For the band and space-time cases on a GPU");
-  bench.add_option("--condition", flags.condition, "For mixed-spectrum")
-      ->check(CLI::Range(1.0, 1e14))
-      ->type_name("X");
-  add_solving_flags(bench, common);
-  bench.footer("Cases:\n" + describe_bench_cases());
-  bench.callback([&] { run_bench(flags, common, ranks); });
+// They are a program of their own, so that this one links none of their peers.
+Status launch_benchmarks(char** arguments) {
+  std::error_code ignored;
+  std::string program =
+      std::filesystem::read_symlink("/proc/self/exe", ignored).replace_filename("tegula-bench");
+  arguments[0] = program.data();
+  execv(program.c_str(), arguments);
+  std::fprintf(stderr, "tegula: cannot run %s: %s; scripts/run bench builds it\n", printable(program).c_str(),
+               std::strerror(errno));
+  return out_of_resources;
 }
 
-void run(int argc, char** argv, const RuntimeOptions& options, const Communicator& ranks) {
-  CLI::App program("Tegula solves linear systems on cores, GPUs and MPI ranks.", "tegula");
+void add_commands(CLI::App& program, MatrixFlags& matrix, TraceFlags& trace, CommonFlags& common,
+                  const Communicator& ranks) {
+  program.name("tegula")->description("Tegula solves linear systems on cores, GPUs and MPI ranks.");
   program.set_version_flag("--version", "tegula " TEGULA_VERSION);
   program.require_subcommand(0, 1);
   program.footer("Exit status: 0 solved, 1 numerical failure, 2 bad usage or input, 3 out of resources.");
-  CommonFlags common;
-  common.runtime = options;
-  MatrixFlags matrix;
-  TraceFlags trace;
-  BenchFlags bench;
   add_matrix_commands(program, matrix, common, ranks);
   add_kernel(program, matrix, common, ranks);
   add_trace(program, trace, common, ranks);
-  add_bench(program, bench, common, ranks);
+  program.add_subcommand("bench", "Time Tegula beside its peers, and check both answers")->callback([] {
+    throw CLI::ValidationError("bench must be the first argument");
+  });
   CLI::App& info = *program.add_subcommand("info", "Show the hardware, the versions and what was built in");
   add_hardware_flags(info, common);
   info.callback([&] { run_info(common, ranks); });
-  try {
-    program.parse(argc, argv);
+  program.callback([&] {
     if (program.get_subcommands().empty()) throw CLI::RequiredError("A command");
-  } catch (const CLI::Success& request) {
-    if (ranks.rank() == 0) program.exit(request);
-  } catch (const CLI::ParseError& error) {
-    throw InvalidInput(fmt::format("{} (see tegula --help)", error.what()));
-  }
-  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
-    throw OutOfResources("cannot write to standard output");
+  });
 }
 
 }  // namespace
 }  // namespace tegula::detail
 
 int main(int argc, char** argv) {
-  using namespace tegula;
   using namespace tegula::detail;
-  // A write past ulimit -f is to fail as one to a full disk does.
-  std::signal(SIGXFSZ, SIG_IGN);
-  bool speaks = true;
-  const auto fail = [&](Status status, const std::string& cause) {
-    if (speaks) std::fprintf(stderr, "tegula: %s\n", printable(cause).c_str());
-    return status;
-  };
-  try {
-    const InAllOpenMpPlaces places;
-    const Launch launch;
-    const RuntimeOptions options{.local = launch.is_of_one_rank() ||
-                                          std::count(argv, argv + argc, local_flag) > 0};
-    const Communicator ranks(options);
-    speaks = ranks.rank() == 0;
-    if (!options.local) launch.require_joined(ranks.size());
-    run(argc, argv, options, ranks);
-    return success;
-  } catch (const NumericalFailure& error) {
-    return fail(numerical_failure, error.what());
-  } catch (const InvalidInput& error) {
-    return fail(bad_input, error.what());
-  } catch (const std::bad_alloc&) {
-    return fail(out_of_resources, "out of memory");
-  } catch (const std::exception& error) {
-    return fail(out_of_resources, error.what());
-  }
+  if (argc > 1 && argv[1] == std::string_view("bench")) return launch_benchmarks(argv + 1);
+  MatrixFlags matrix;
+  TraceFlags trace;
+  return run_program(argc, argv, [&](CLI::App& program, CommonFlags& common, const Communicator& ranks) {
+    add_commands(program, matrix, trace, common, ranks);
+  });
 }

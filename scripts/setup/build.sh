@@ -12,6 +12,7 @@ source "$setup_dir/starpu.sh"
 configure() {
   local cuda=$1 options=(-DTEGULA_CUDA=OFF) extra
   [[ -z $cuda ]] || options=(-DTEGULA_CUDA=ON "-DCMAKE_CUDA_COMPILER=$cuda/bin/nvcc")
+  if has_command ccache; then options+=(-DCMAKE_{CXX,CUDA}_COMPILER_LAUNCHER=ccache); fi
   read -ra extra <<<"${TEGULA_CMAKE_OPTIONS:-}"
   (
     # Checkouts share the cache.
@@ -30,6 +31,7 @@ configure() {
 settings() {
   echo "$1|${prefix:-}|${TEGULA_CMAKE_OPTIONS:-}"
   mpicc -show 2>&1 || true
+  command -v ccache || true
   cat "$setup_dir"/*.sh "$starpu_patches"/*.patch | cksum
 }
 

@@ -8,7 +8,7 @@ namespace tegula::detail {
 /// Updates that multiply the factor's own tiles.
 template <class T>
 struct NativeArithmetic {
-  using Operand = T;
+  using Factor = T;
 
   static void solve_panel(Flow& flow, const Tiles<T>& a, TileIndex k) {
     for (const TileIndex i : a.below(k))
@@ -31,11 +31,11 @@ struct CholeskySteps {
   void solve_panel(Flow& flow, TileIndex k) const { arithmetic.solve_panel(flow, a, k); }
 
   void update(Flow& flow, TileIndex k, TileIndex j, std::span<const TileIndex> rows) const {
-    using Operand = typename Arithmetic::Operand;
-    const Tiles<Operand>& l = arithmetic.operands(a);
-    flow.submit(herk<T, Operand>, Real<T>{-1}, l(j, k), Real<T>{1}, a(j, j));
+    using Factor = typename Arithmetic::Factor;
+    const Tiles<Factor>& l = arithmetic.operands(a);
+    flow.submit(herk<T, Factor>, Real<T>{-1}, l(j, k), Real<T>{1}, a(j, j));
     for (const TileIndex i : rows)
-      flow.submit(gemm<T, Operand>, T{-1}, l(i, k), l(j, k).adjoint(), T{1}, a(i, j));
+      flow.submit(gemm<T, Factor>, T{-1}, l(i, k), l(j, k).adjoint(), T{1}, a(i, j));
   }
 
   void finish(Flow& flow, TileIndex k) const { arithmetic.release(flow, k); }

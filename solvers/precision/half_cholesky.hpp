@@ -10,22 +10,22 @@ namespace tegula::detail {
 template <class T>
 class HalfArithmetic {
  public:
-  using Operand = Half<T>;
+  using Factor = Half<T>;
 
   explicit HalfArithmetic(const Tiles<T>& a)
-      : l_(a.template alike<Operand>({.window = a.largest_column() * sizeof(Operand)})) {}
+      : l_(a.template alike<Factor>({.window = a.largest_column() * sizeof(Factor)})) {}
 
   void solve_panel(Flow& flow, const Tiles<T>& a, TileIndex k) const {
     if (!a.below(k).empty()) flow.submit(invert_and_round<T>, a(k, k), l_(k, k));
     for (const TileIndex i : a.below(k)) flow.submit(divide_and_round<T>, l_(k, k), a(i, k), l_(i, k));
   }
-  [[nodiscard]] const Tiles<Operand>& operands(const Tiles<T>& /*a*/) const { return l_; }
+  [[nodiscard]] const Tiles<Factor>& operands(const Tiles<T>& /*a*/) const { return l_; }
   void release(Flow& flow, TileIndex k) const {
     for (const TileIndex i : l_.column(k)) flow.release(l_(i, k));
   }
 
  private:
-  Tiles<Operand> l_;
+  Tiles<Factor> l_;
 };
 
 /// As factor_lower, but the columns from `half_from` on make their updates in half precision.

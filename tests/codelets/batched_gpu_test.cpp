@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "codelets/blas/blas.hpp"
 #include "codelets/hierarchical/batched.hpp"
 #include "codelets/hierarchical/clustering.hpp"
 #include "core/base/bytes.hpp"

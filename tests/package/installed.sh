@@ -51,7 +51,7 @@ if command -v gfortran; then
   mv again "$prefix"
   prints "$three_forms" examples/from_fortran
   mv "$prefix" again
-  gfortran -O2 "$(pkg-config --variable=fortran_source tegula)" "$checkout/tests/package/module_test.f90" "${flags[@]}" -o module_test
+  gfortran -O2 "$(pkg-config --variable=fortran_source tegula)" "$checkout/tests/release/fortran_program.f90" "${flags[@]}" -o module_test
   ./module_test
 fi
 

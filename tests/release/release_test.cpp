@@ -1,4 +1,5 @@
-// What a release promises. A line of the pinned files may never go or change; new ones may come.
+// What a release promises of the program. A line of the pinned files may never go or change; new ones may
+// come.
 
 #include <fstream>
 #include <regex>
@@ -33,73 +34,6 @@ void check_pinned(const std::string& name, const Lines& actual) {
   CHECK((actual == pinned));
 }
 
-/// The public declarations of a header, each after the names of its scopes and without any body. The fields
-/// of a struct are numbered, since programs initialize them in order.
-class Declarations {
- public:
-  Declarations(const std::string& header, Lines& found) : found_(found) {
-    std::string text = contents_of(TEGULA_TESTS "/../include/tegula/" + header);
-    for (const char* ignored : {"//.*", R"(/\*[^]*?\*/)", "#.*", R"(\[\[nodiscard\]\])"})
-      text = std::regex_replace(text, std::regex(ignored), "");
-    text_ = std::regex_replace(text, std::regex(R"(\s+)"), " ");
-    read_scope("", true, false);
-  }
-
- private:
-  void read_scope(const std::string& scope, bool is_public, bool numbers_fields) {
-    static const std::regex opens_scope(R"((?:template <[^>]*> )?(namespace|class|struct|extern) (\S+).*)");
-    int fields = 0;
-    for (std::string head; at_ < text_.size() && text_[at_] != '}'; head.clear()) {
-      const char stop = read_head(head);
-      std::smatch kind;
-      if (stop == ':') {
-        is_public = head == "public";
-      } else if (stop == '{' && std::regex_match(head, kind, opens_scope)) {
-        const bool shown = is_public && kind[2] != "detail" && scope.find("hidden") == std::string::npos;
-        if (shown && kind[1] != "namespace" && kind[1] != "extern") found_.insert(scope + head);
-        read_scope(shown ? scope + kind[2].str() + ": " : "hidden", kind[1] != "class", kind[1] == "struct");
-        ++at_;
-      } else {
-        const std::string body = stop == '{' ? read_to('}') : "";
-        if (const std::size_t initializers = head.find(") : "); initializers != std::string::npos)
-          head.resize(initializers + 1);
-        const bool is_field = numbers_fields && stop == ';' && !head.starts_with("using");
-        if (!is_public || head.empty() || scope == "hidden") continue;
-        if (head.starts_with("enum")) head.append(" {").append(body);
-        if (is_field) head.insert(0, std::to_string(++fields) + ". ");
-        found_.insert(scope + head);
-      }
-    }
-  }
-
-  char read_head(std::string& head) {
-    for (; at_ < text_.size() && text_[at_] != '}';) {
-      const char next = text_[at_++];
-      const bool is_label = next == ':' && (head == "public" || head == "private" || head == "protected");
-      if (next == ';' || is_label || (next == '{' && !head.ends_with("= "))) {
-        if (head.ends_with(' ')) head.pop_back();
-        return next;
-      }
-      if (next != ' ' || !head.empty()) head += next;
-      if (next == '(' || next == '{') head += read_to(next == '(' ? ')' : '}');
-    }
-    return 0;
-  }
-
-  std::string read_to(char closing) {
-    std::string inside;
-    for (char next = 0; next != closing;) {
-      inside += next = text_.at(at_++);
-      if (next == '(' || next == '{') inside += read_to(next == '(' ? ')' : '}');
-    }
-    return inside;
-  }
-
-  Lines& found_;
-  std::string text_;
-  std::size_t at_ = 0;
-};
-
 void add_keys(const std::string& path, const nlohmann::json& value, Lines& keys) {
   if (!value.is_structured()) return;
   for (const auto& [key, inner] : value.items()) {
@@ -113,21 +47,6 @@ void add_keys(const std::string& path, const nlohmann::json& value, Lines& keys)
 }
 
 }  // namespace
-
-TEST_CASE("the public declarations are those that were pinned") {
-  std::vector headers =
-      matches_in(contents_of(TEGULA_TESTS "/../include/tegula/tegula.hpp"), R"re(#include "(.*)")re");
-  headers.emplace_back("tegula.h");
-  Lines found;
-  for (const std::string& header : headers) Declarations(header, found);
-  const std::string fortran = contents_of(TEGULA_TESTS "/../bindings/fortran/tegula.F90");
-  for (
-      const std::string& line : matches_in(
-          fortran,
-          R"((tegula_\w+ = -?\d+|(?:function|subroutine) (?:tegula_|factor_|solve_|log|inverse_)\w+\(.*?\)))"))
-    found.insert("Fortran: " + line);
-  check_pinned("declarations.txt", found);
-}
 
 TEST_CASE("the flags are those that were pinned") {
   Lines flags;

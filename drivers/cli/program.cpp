@@ -1,0 +1,58 @@
+#include "drivers/cli/program.hpp"
+
+#include <csignal>
+#include <cstdio>
+
+#include "core/base/units.hpp"
+#include "core/machine/openmp_places.hpp"
+#include "drivers/cli/launcher.hpp"
+
+namespace tegula::detail {
+namespace {
+
+void parse_and_run(CLI::App& program, int argc, char** argv, const Communicator& ranks) {
+  try {
+    program.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    if (ranks.rank() == 0) program.exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw InvalidInput(fmt::format("{} (see {} --help)", error.what(), program.get_name()));
+  }
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+    throw OutOfResources("cannot write to standard output");
+}
+
+}  // namespace
+
+Status run_program(int argc, char** argv, const Describe& describe) {
+  // A write past ulimit -f is to fail as one to a full disk does.
+  std::signal(SIGXFSZ, SIG_IGN);
+  bool speaks = true;
+  const auto fail = [&](Status status, const std::string& cause) {
+    if (speaks) std::fprintf(stderr, "tegula: %s\n", printable(cause).c_str());
+    return status;
+  };
+  try {
+    const InAllOpenMpPlaces places;
+    const Launch launch;
+    CommonFlags common;
+    common.runtime.local = launch.is_of_one_rank() || std::count(argv, argv + argc, local_flag) > 0;
+    const Communicator ranks(common.runtime);
+    speaks = ranks.rank() == 0;
+    if (!common.runtime.local) launch.require_joined(ranks.size());
+    CLI::App program;
+    describe(program, common, ranks);
+    parse_and_run(program, argc, argv, ranks);
+    return success;
+  } catch (const NumericalFailure& error) {
+    return fail(numerical_failure, error.what());
+  } catch (const InvalidInput& error) {
+    return fail(bad_input, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(out_of_resources, "out of memory");
+  } catch (const std::exception& error) {
+    return fail(out_of_resources, error.what());
+  }
+}
+
+}  // namespace tegula::detail
