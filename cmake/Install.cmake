@@ -8,7 +8,7 @@ set(documents ${CMAKE_INSTALL_DATAROOTDIR}/doc/tegula)
 
 install(DIRECTORY include/tegula/ DESTINATION ${headers})
 install(FILES bindings/fortran/tegula.F90 DESTINATION ${headers})
-install(FILES README.md CHANGELOG.md DESTINATION ${documents})
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md DESTINATION ${documents})
 install(DIRECTORY docs examples DESTINATION ${documents} PATTERN spacetime EXCLUDE)
 target_include_directories(tegula_headers INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 

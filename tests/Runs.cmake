@@ -132,7 +132,7 @@ endif()
 
 if(TEGULA_SANITIZED_TESTS)
   tegula_test(io-sanitized sanitized cores 1 sanitized_io_tests)
-  tegula_test(library-sanitized sanitized cores 1 sanitized_library_tests "~[kernels]~[.]")
+  tegula_test(library-sanitized sanitized cores 1 sanitized_library_tests "~[long]~[.]")
 endif()
 
 # The verdicts judge traces, which other work would change. Compilers would starve workers that poll.

@@ -35,7 +35,7 @@ void Activity::wait_until(const std::function<bool()>& is_met) {
 }
 
 void Activity::announce(const std::function<void()>& change) {
-  const std::unique_lock lock = guard();
+  const std::scoped_lock lock(mutex_);
   change();
   changed_.notify_all();
 }

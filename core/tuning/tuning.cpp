@@ -33,7 +33,7 @@ Index Tuning::largest_tile_within_caps(Index panel_rows) const {
   // The tile size is the same for all types. An exchange of rows takes a column of tiles, and its pivots.
   const double entries = common_.task_bytes / sizeof(std::complex<double>);
   const double side =
-      std::min({std::sqrt(entries / 3), entries / static_cast<double>(panel_rows + 1), beyond_any_choice});
+      std::min({std::sqrt(entries / 3), entries / (static_cast<double>(panel_rows) + 1), beyond_any_choice});
   return std::max(granule, static_cast<Index>(side) / granule * granule);
 }
 

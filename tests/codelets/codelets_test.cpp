@@ -22,7 +22,7 @@ Parameter two_rows(std::vector<T>& values) {
 
 TEST_CASE("potrf factors the triangle that it sees, and names a bad pivot") {
   Cpu cpu;
-  Values failed{9, 9};
+  Values failed(Pivots::doubles, 9);
   Values a{4, 2, 99, 10};
   Potrf<double>::run(cpu, two_rows<InOut<double>>(a), two_rows<Out<double>>(failed));
   CHECK(a == Values{2, 1, 99, 3});

@@ -119,7 +119,7 @@ TEST_CASE("the most urgent ready task runs first, unless priorities are off") {
   }
 }
 
-TEST_CASE("a long loop that never waits neither exhausts the stack nor stalls") {
+TEST_CASE("a long loop that never waits neither exhausts the stack nor stalls", "[long]") {
   stop_shared_runtime();
   Runtime runtime({.cpus = 1, .gpus = 0, .local = true});
   constexpr int calls = 150'000;

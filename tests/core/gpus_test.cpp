@@ -143,7 +143,7 @@ TEST_CASE("scenario: the program's device stays current, and it gets its memory 
     Runtime runtime({.cpus = 1});
     const double before = bytes_on_gpu(0) + bytes_on_gpu(1);
     run_cholesky(numbered(runtime, n, 1024, Structure::hermitian_lower));
-    CHECK(bytes_on_gpu(0) + bytes_on_gpu(1) > before + n * n * sizeof(double) / 2);
+    CHECK(bytes_on_gpu(0) + bytes_on_gpu(1) > before + 0.5 * n * n * sizeof(double));
     detail::Internals::context(runtime)->return_idle_memory();
     // A chunk for small tiles stays on each, and the workspaces.
     CHECK(bytes_on_gpu(0) + bytes_on_gpu(1) < before + 100e6);

@@ -166,7 +166,7 @@ TEST_CASE("a matrix in handles works with others of any tile size") {
   CHECK(norm(TileMatrix<double>::from_handles(runtime, 5, 0, {}), Norm::infinity).get() == 0);
 }
 
-TEST_CASE("workers may submit, and threads may poll, while a call waits for room") {
+TEST_CASE("workers may submit, and threads may poll, while a call waits for room", "[long]") {
   if (shared_runtime().ranks() > 1) return;
   Host host("prio");
   Runtime runtime({.attach = true});

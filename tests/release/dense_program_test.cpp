@@ -127,7 +127,8 @@ TEST_CASE("the manual's factorizations and checks") {
   Matrix sample = column(runtime, {2, 0, 0});
   definite.solve_adjoint_factor(sample);
   CHECK(is_near(entries_of(sample), {1, 0, 0}));
-  CHECK(is_near(entries_of(tegula::inverse(std::move(definite)))[4], inverse_diagonal[1]));
+  const Matrix inverse = tegula::inverse(std::move(definite));
+  CHECK(is_near(entries_of(inverse)[4], inverse_diagonal[1]));
 }
 
 TEST_CASE("the manual's mixed precision") {

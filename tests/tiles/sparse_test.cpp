@@ -139,7 +139,7 @@ TEST_CASE("a factor that cannot fit is refused with the bytes needed and availab
   CHECK_CONTAINS(message, "B is available");
 }
 
-TEST_CASE("a log-determinant alone holds only a few columns of tiles at a time") {
+TEST_CASE("a log-determinant alone holds only a few columns of tiles at a time", "[long]") {
   if (shared_runtime().ranks() > 1) return;
   stop_shared_runtime();
   Runtime runtime({.cpus = 2, .gpus = 0, .local = true});

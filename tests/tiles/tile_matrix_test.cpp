@@ -67,7 +67,7 @@ TEST_CASE("matrices can be destroyed with tasks in flight") {
   }
 }
 
-TEST_CASE("tiles that no task uses take no memory, and a read-only matrix is never held whole") {
+TEST_CASE("tiles that no task uses take no memory, and a read-only matrix is never held whole", "[long]") {
   stop_shared_runtime();
   Runtime runtime({.cpus = 2, .gpus = 0, .local = true});
   constexpr Index n = 11'000;
