@@ -133,6 +133,9 @@ endif()
 if(TEGULA_SANITIZED_TESTS)
   tegula_test(io-sanitized sanitized cores 1 sanitized_io_tests)
   tegula_test(library-sanitized sanitized cores 1 sanitized_library_tests "~[long]~[.]")
+  # hwloc unloads its plugins, whose leaks then have no name to be known by.
+  set_property(TEST library-sanitized APPEND PROPERTY ENVIRONMENT
+    HWLOC_PLUGINS_PATH=${here} LSAN_OPTIONS=suppressions=${here}/support/leaks.txt)
 endif()
 
 # The verdicts judge traces, which other work would change. Compilers would starve workers that poll.

@@ -168,7 +168,7 @@ TEST_CASE("the user's kernel is solved with, also where its samples mislead the 
 }
 
 TEST_CASE("a few points off the others' line are neither lost in the samples nor left out of the check",
-          "[kernels]") {
+          "[kernels][long]") {
   Cloud cloud = random_cloud(33000, 2, 12);
   for (Index k = 3; k < cloud.count(); ++k) cloud.coordinates[2 * k + 1] = 0;
   const KernelFormula formula{Kernel::matern32, 0.3, 0, 0.1};
