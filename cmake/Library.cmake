@@ -73,8 +73,6 @@ if(tegula_with_cuda)
 else()
   tegula_bundle(tegula_device core/device no_cuda.cpp)
 endif()
-# This is for the host's part of a CUDA source, which only launches.
-target_compile_options(tegula_device PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O1>)
 target_link_libraries(tegula_device PRIVATE tegula_internal)
 
 # The library's whole code, for our programs and tests, which also call what it does not export.
