@@ -37,11 +37,17 @@ std::function<void()> waiter_for(cudaStream_t stream) {
   return [event] { check(cudaEventSynchronize(event.get())); };
 }
 
+// A child whose parent has used CUDA still lists the GPUs, but cannot reach the driver.
+void check_unless_forked(cudaError_t status) {
+  if (status != cudaErrorInitializationError) return check(status);
+  cudaGetLastError();
+}
+
 // A GPU on which CUDA cannot start holds none of this process's arrays.
 cudaPointerAttributes attributes_of(const void* address) {
   cudaPointerAttributes attributes{};
   try {
-    with_home_gpu([&] { check(cudaPointerGetAttributes(&attributes, address)); });
+    with_home_gpu([&] { check_unless_forked(cudaPointerGetAttributes(&attributes, address)); });
   } catch (const OutOfResources&) {
     return {};
   }
@@ -101,7 +107,7 @@ std::vector<GpuDescription> visible_gpus() {
     check(cudaGetDeviceProperties(&properties, gpu));
     const auto uuid = std::bit_cast<std::array<unsigned char, sizeof properties.uuid>>(properties.uuid);
     int kilohertz = 0;
-    check(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, gpu));
+    check_unless_forked(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, gpu));
     gpus.push_back({properties.name, fmt::format("{:02x}", fmt::join(uuid, "")),
                     static_cast<double>(properties.totalGlobalMem),
                     fmt::format("{:04x}:{:02x}:{:02x}.0", properties.pciDomainID, properties.pciBusID,

@@ -122,6 +122,19 @@ TEST_CASE("scenario: the only GPU is unusable", "[.]") {
         std::log(4.0));
 }
 
+TEST_CASE("scenario: a child of a program that has used CUDA works on cores", "[.]") {
+  CHECK(Runtime({.cpus = 1}).gpus() == 1);
+  CHECK(status_of_child([] {
+          Runtime runtime({.cpus = 1});
+          std::vector<double> a{4};
+          return runtime.gpus() == 0 &&
+                 detail::Internals::context(runtime)->resources().gpus_limit.starts_with(
+                     "GPU 0 does not work") &&
+                 cholesky(TileMatrix<double>::view(runtime, a.data(), 1, 1, 1)).log_determinant().get() ==
+                     std::log(4.0);
+        }) == 0);
+}
+
 TEST_CASE("scenario: each rank keeps to its GPU", "[.]") {
   // The stand-in reads this at its first call.
   const char* rank = std::getenv("OMPI_COMM_WORLD_RANK");
@@ -221,6 +234,7 @@ TEST_CASE("a GPU that is busy, full or old is passed over, unless it was asked f
   check_on_fake_gpus("GPU 1 is unusable",
                      {"SPLIT_GPUS=3", "SPLIT_MB=2000,100,2000", "CAUSE=GPU 1 has only 100 MB"});
   check_on_fake_gpus("the only GPU is unusable", {"SPLIT_GPUS=1", "SPLIT_BUSY=0"});
+  check_on_fake_gpus("a child of a program*", {"SPLIT_GPUS=1"});
 }
 
 TEST_CASE("the runtime leaves other GPUs and the program's own state alone", "[.machines]") {

@@ -1,6 +1,5 @@
 #include <cblas.h>
 #include <fcntl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -11,6 +10,7 @@
 
 #include "core/machine/resources.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/command.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/hardware.hpp"
 #include "tests/support/reference.hpp"
@@ -133,16 +133,6 @@ TEST_CASE("what a runtime cannot have is an error, after which another starts") 
 
 TEST_CASE("a forked child is told that it has no workers, and can end; or it starts its own") {
   if (shared_runtime().ranks() > 1) return;
-  const auto status_of_child = [](const std::function<bool()>& work) {
-    const pid_t child = fork();
-    if (child == 0) {
-      alarm(60);
-      std::_Exit(work() ? 0 : 1);
-    }
-    int status = -1;
-    waitpid(child, &status, 0);
-    return status;
-  };
   const auto is_refused = [](const std::function<void()>& call) {
     try {
       call();

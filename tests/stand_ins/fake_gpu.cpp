@@ -2,6 +2,7 @@
 // nothing, so it shows where tasks and tiles go, but gives no answers. Preload it after split_gpu.
 
 #include <cuda_runtime_api.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <cstring>
@@ -28,10 +29,21 @@ cudaError_t copy(void* to, std::size_t to_pitch, const void* from, std::size_t f
   return cudaSuccess;
 }
 
+pid_t first_caller() {
+  static const pid_t first = getpid();
+  return first;
+}
+
 template <class Value>
 cudaError_t give(Value* result, Value value) {
   if (result != nullptr) *result = value;
   return cudaSuccess;
+}
+
+/// The driver serves only the process that first asked it, and none forked from that.
+template <class Value>
+cudaError_t give_from_driver(Value* result, Value value) {
+  return getpid() == first_caller() ? give(result, value) : cudaErrorInitializationError;
 }
 
 }  // namespace
@@ -49,7 +61,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int) {
   return cudaSuccess;
 }
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int) {
-  return give(value, attribute == cudaDevAttrComputeMode ? 0 : 128);
+  return give_from_driver(value, attribute == cudaDevAttrComputeMode ? 0 : 128);
 }
 cudaError_t cudaDeviceGetStreamPriorityRange(int* lowest, int* highest) {
   give(lowest, 0);
@@ -57,10 +69,10 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int* lowest, int* highest) {
 }
 cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
   give(free, card_bytes);
-  return give(total, card_bytes);
+  return give_from_driver(total, card_bytes);
 }
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void*) {
-  return give(attributes, {});
+  return give_from_driver(attributes, {});
 }
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t, cudaEvent_t) {
   return give(milliseconds, 0.0F);

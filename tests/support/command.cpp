@@ -44,6 +44,18 @@ Outcome run_program(std::vector<std::string> words) {
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, contents_of(out), contents_of(err)};
 }
 
+int status_of_child(const std::function<bool()>& work) {
+  std::fflush(nullptr);
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    std::exit(work() ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  return status;
+}
+
 void check_scenario(const std::string& name, const std::vector<std::string>& settings, int ranks) {
   std::vector<std::string> words{"timeout", "60"};
   if (ranks > 1) words.insert(words.end(), {TEGULA_MPIEXEC, "-n", std::to_string(ranks)});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
@@ -18,6 +19,9 @@ struct Outcome {
 Outcome run_program(std::vector<std::string> words);
 /// Runs the tegula program, under mpirun if `ranks` is above 1.
 Outcome run_tegula(const std::vector<std::string>& arguments, int ranks = 1);
+
+/// The status of a forked child that does this and exits: 0 if it returns true within a minute.
+int status_of_child(const std::function<bool()>& work);
 
 /// Checks that this program's test "scenario: NAME" passes in a process of its own, with these variables.
 void check_scenario(const std::string& name, const std::vector<std::string>& settings = {}, int ranks = 1);

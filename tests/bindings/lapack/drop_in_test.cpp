@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -69,15 +68,6 @@ bool solves_ones(int n) {
   std::vector<double> b(n, 2 * n);
   return lapack("dposv", "l", n, 1, a, n, b, n) == 0 &&
          largest_difference(b, std::vector<double>(n, 1)) < 1e-13;
-}
-
-int status_of_child(const std::function<bool()>& work) {
-  std::fflush(nullptr);
-  const pid_t child = fork();
-  if (child == 0) std::exit(work() ? 0 : 1);
-  int status = -1;
-  waitpid(child, &status, 0);
-  return status;
 }
 
 bool has_loaded(const char* library) { return dlopen(library, RTLD_LAZY | RTLD_NOLOAD) != nullptr; }
