@@ -106,7 +106,7 @@ template <class Item>
 void Communicator::combine(std::span<Item> items, MPI_Datatype type, MPI_Op operation) const {
   for (std::size_t first = 0; size_ > 1 && first < items.size(); first += largest_piece) {
     const auto piece = static_cast<int>(std::min(largest_piece, items.size() - first));
-    MPI_Allreduce(MPI_IN_PLACE, &items[first], piece, type, operation, collectives_);
+    complete(MPI_Iallreduce, MPI_IN_PLACE, &items[first], piece, type, operation, collectives_);
   }
 }
 
@@ -150,7 +150,7 @@ std::exception_ptr Communicator::agree(const std::exception_ptr& failure) const 
 void Communicator::send(int to, std::string_view bytes) const {
   for (std::size_t piece = largest_piece; piece == largest_piece; bytes.remove_prefix(piece)) {
     piece = std::min(bytes.size(), largest_piece);
-    MPI_Send(bytes.data(), static_cast<int>(piece), MPI_BYTE, to, 0, collectives_);
+    complete(MPI_Isend, bytes.data(), static_cast<int>(piece), MPI_BYTE, to, 0, collectives_);
   }
 }
 
@@ -158,10 +158,11 @@ std::string Communicator::receive(int from) const {
   std::string bytes;
   for (int piece = largest_piece; piece == largest_piece;) {
     MPI_Status status{};
-    MPI_Probe(from, 0, collectives_, &status);
+    for (int found = 0; found == 0; std::this_thread::yield())
+      MPI_Iprobe(from, 0, collectives_, &found, &status);
     MPI_Get_count(&status, MPI_BYTE, &piece);
     bytes.resize(bytes.size() + piece);
-    MPI_Recv(&bytes[bytes.size() - piece], piece, MPI_BYTE, from, 0, collectives_, MPI_STATUS_IGNORE);
+    complete(MPI_Irecv, &bytes[bytes.size() - piece], piece, MPI_BYTE, from, 0, collectives_);
   }
   return bytes;
 }
@@ -170,9 +171,9 @@ std::string Communicator::broadcast(std::string_view bytes, int root) const {
   std::string all(root == rank_ ? bytes : "");
   if (size_ == 1) return all;
   auto length = static_cast<int>(all.size());
-  MPI_Bcast(&length, 1, MPI_INT, root, collectives_);
+  complete(MPI_Ibcast, &length, 1, MPI_INT, root, collectives_);
   all.resize(length);
-  MPI_Bcast(all.data(), length, MPI_BYTE, root, collectives_);
+  complete(MPI_Ibcast, all.data(), length, MPI_BYTE, root, collectives_);
   return all;
 }
 
@@ -185,8 +186,8 @@ void Communicator::exchange(int item_bytes, const void* sent, const std::vector<
   MPI_Datatype item = MPI_DATATYPE_NULL;
   MPI_Type_contiguous(item_bytes, MPI_BYTE, &item);
   MPI_Type_commit(&item);
-  MPI_Alltoallv(sent, &counts(sent_starts)[1], sent_starts.data(), item, received,
-                &counts(received_starts)[1], received_starts.data(), item, collectives_);
+  complete(MPI_Ialltoallv, sent, &counts(sent_starts)[1], sent_starts.data(), item, received,
+           &counts(received_starts)[1], received_starts.data(), item, collectives_);
   MPI_Type_free(&item);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// MPI's own waits keep a core busy, which workers need.
+// MPI's own waits keep a core busy, which workers need. MPICH's do not even yield it to the awaited rank.
 
 #include <mpi.h>
 
@@ -17,12 +17,21 @@ void poll_until(const auto& is_done) {
     std::this_thread::sleep_for(pause);
 }
 
+inline bool is_complete(MPI_Request& request) {
+  int done = 0;
+  MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+  return done != 0;
+}
+
 inline void wait_quietly(MPI_Request& request) {
-  poll_until([&] {
-    int done = 0;
-    MPI_Test(&request, &done, MPI_STATUS_IGNORE);
-    return done != 0;
-  });
+  poll_until([&] { return is_complete(request); });
+}
+
+/// Makes a nonblocking call and waits for it, where the other ranks are expected at once.
+void complete(auto call, auto... arguments) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  call(arguments..., &request);
+  while (!is_complete(request)) std::this_thread::yield();
 }
 
 inline void meet_quietly(MPI_Comm ranks) {
