@@ -9,6 +9,15 @@
 #include "tests/support/files.hpp"
 
 namespace tegula::test {
+namespace {
+
+bool is_forked = false;
+
+}  // namespace
+
+// A child lacks its parent's threads, so what only they point to would count as leaked.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" int __lsan_is_turned_off() { return is_forked ? 1 : 0; }
 
 nlohmann::json Outcome::json() const {
   INFO(err);
@@ -48,6 +57,7 @@ int status_of_child(const std::function<bool()>& work) {
   std::fflush(nullptr);
   const pid_t child = fork();
   if (child == 0) {
+    is_forked = true;
     alarm(60);
     std::exit(work() ? 0 : 1);
   }
