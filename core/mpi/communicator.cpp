@@ -158,8 +158,11 @@ std::string Communicator::receive(int from) const {
   std::string bytes;
   for (int piece = largest_piece; piece == largest_piece;) {
     MPI_Status status{};
-    for (int found = 0; found == 0; std::this_thread::yield())
+    yield_until([&] {
+      int found = 0;
       MPI_Iprobe(from, 0, collectives_, &found, &status);
+      return found != 0;
+    });
     MPI_Get_count(&status, MPI_BYTE, &piece);
     bytes.resize(bytes.size() + piece);
     complete(MPI_Irecv, &bytes[bytes.size() - piece], piece, MPI_BYTE, from, 0, collectives_);

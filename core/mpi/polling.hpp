@@ -17,6 +17,11 @@ void poll_until(const auto& is_done) {
     std::this_thread::sleep_for(pause);
 }
 
+/// For ranks that are expected at once.
+void yield_until(const auto& is_done) {
+  while (!is_done()) std::this_thread::yield();
+}
+
 inline bool is_complete(MPI_Request& request) {
   int done = 0;
   MPI_Test(&request, &done, MPI_STATUS_IGNORE);
@@ -27,11 +32,11 @@ inline void wait_quietly(MPI_Request& request) {
   poll_until([&] { return is_complete(request); });
 }
 
-/// Makes a nonblocking call and waits for it, where the other ranks are expected at once.
+/// Makes a nonblocking call and waits for it.
 void complete(auto call, auto... arguments) {
   MPI_Request request = MPI_REQUEST_NULL;
   call(arguments..., &request);
-  while (!is_complete(request)) std::this_thread::yield();
+  yield_until([&] { return is_complete(request); });
 }
 
 inline void meet_quietly(MPI_Comm ranks) {

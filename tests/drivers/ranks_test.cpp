@@ -1,5 +1,7 @@
 // Ranks that each keep their own share.
 
+#include <mpi.h>
+
 #include <fmt/format.h>
 
 #include "tests/support/command.hpp"
@@ -122,8 +124,11 @@ TEST_CASE("a killed rank ends the job, which leaves the old answer and no other 
   scratch.write("a.npy", large_array(1300));
   const Outcome outcome = run_program(
       {TEGULA_MPIEXEC, "-n", "2", "sh", "-c", rank, TEGULA_PROGRAM, scratch.path(""), folder.path("")});
-  // Open MPI's launcher adds 128 to the signal, and MPICH's does not.
-  CHECK(outcome.status % 128 == 9);
+#ifdef MPICH
+  CHECK(outcome.status == 9);
+#else
+  CHECK(outcome.status == 128 + 9);
+#endif
   CHECK(contents_of(output) == "old");
   CHECK(folder.file_count() == 1);
   CHECK(scratch.file_count() == 2);
