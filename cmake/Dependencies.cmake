@@ -62,13 +62,16 @@ message(STATUS "Tegula with CUDA: ${tegula_with_cuda}")
 if(tegula_with_cuda)
   find_package(CUDAToolkit 12 REQUIRED)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    # Machine code for Ampere, Ada and Hopper. For other cards the driver compiles the newest PTX that they can run, and
-    # only that of sm_90 uses tensor cores.
+    # Machine code for Ampere, Ada and Hopper. For other cards the driver compiles the newest PTX that they can run.
+    set(oldest 75)
     if(CUDAToolkit_VERSION VERSION_LESS 13)
-      set(CMAKE_CUDA_ARCHITECTURES 70-virtual 80-real 90-real 90-virtual)
-    else()
-      set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90-real 90-virtual)
+      set(oldest 70)
     endif()
+    set(CMAKE_CUDA_ARCHITECTURES ${oldest}-virtual)
+    # Most sources are the same for every card, so one PTX serves, and nvcc reads them once.
+    set(tegula_cards_alike "--generate-code=arch=compute_${oldest},code=[sm_80,sm_90]")
+    set(tegula_cards_apart
+      --generate-code=arch=compute_80,code=sm_80 "--generate-code=arch=compute_90,code=[sm_90,compute_90]")
   endif()
   enable_language(CUDA)
   set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)

@@ -69,7 +69,9 @@ if(tegula_with_cuda)
     blas/blas_gpu.cpp blas/both_ways.cu blas/panel.cu blas/substitution.cu dense/eliminator.cu ell/ell.cu
     hierarchical/batched_entries.cu hierarchical/batched_qr.cu iterative/sweep.cu iterative/vectors.cu loops/looped.cu
     operations/entrywise.cu precision/conversion.cu)
-  set_source_files_properties(codelets/loops/looped.cu PROPERTIES COMPILE_OPTIONS --extended-lambda)
+  set_property(SOURCE codelets/loops/looped.cu APPEND PROPERTY COMPILE_OPTIONS --extended-lambda)
+  # These ask __CUDA_ARCH__ for tensor cores, and for the size of a multiprocessor.
+  set_source_files_properties(codelets/blas/panel.cu codelets/ell/ell.cu PROPERTIES COMPILE_OPTIONS "${tegula_cards_apart}")
 else()
   tegula_bundle(tegula_device core/device no_cuda.cpp)
 endif()

@@ -158,8 +158,7 @@ __device__ void elect(const Offer<T>* offers, int k, Winners<T>& winners) {
   const Bid best = own.best_among(warp);
   const int lane = __ffs(static_cast<int>(__ballot_sync(~0U, !best.beats(own)))) - 1;
   const Offer<T>& winner = offers[__shfl_sync(~0U, own_block, lane)];
-  if (own_lane() >= k && own_lane() < slice_width<T>)
-    winners.row.set(own_lane(), 0, winner.row[own_lane()].await());
+  if (k + own_lane() < slice_width<T>) winners.row.set(own_lane(), 0, winner.row[own_lane()].await());
   if (own_lane() == 0) winners.places[k] = best.row;
 }
 
@@ -175,28 +174,36 @@ __global__ void __launch_bounds__(threads)
 #pragma unroll
   for (int j = 0; j < width; ++j) row[j] = panel.from(place, first).get_or_zero(0, j);
 
-#pragma unroll
+  // Registers cannot be indexed by k, so the row is rotated: at step k, row[j] is column k + j.
+#pragma unroll 1
   for (int k = 0; k < width; ++k) {
-    if (k >= steps) continue;
-    const int diagonal = first + k;
-    const bool bids = place >= diagonal && place < panel.rows();
-    const Bid best = best_in_block(bids ? Bid::of(row[k], place) : Bid{});
-    Offer<T>& offer = offers[k * gridDim.x + blockIdx.x];
-    if (threadIdx.x == 0) offer.bid.post({best.size, static_cast<double>(best.row)});
-    if (bids && place == best.row) {
+    bool eliminates = false;
+    Number<T> lead = row[0];
+    if (k < steps) {
+      const int diagonal = first + k;
+      const bool bids = place >= diagonal && place < panel.rows();
+      const Bid best = best_in_block(bids ? Bid::of(lead, place) : Bid{});
+      Offer<T>& offer = offers[k * gridDim.x + blockIdx.x];
+      if (threadIdx.x == 0) offer.bid.post({best.size, static_cast<double>(best.row)});
+      if (bids && place == best.row) {
 #pragma unroll
-      for (int j = k; j < width; ++j) offer.row[j].post(row[j]);
-    }
-    if (own_warp() == 0) elect(offers + k * gridDim.x, k, winners);
-    __syncthreads();
+        for (int j = 0; j < width; ++j) {
+          if (k + j < width) offer.row[j].post(row[j]);
+        }
+      }
+      if (own_warp() == 0) elect(offers + k * gridDim.x, k, winners);
+      __syncthreads();
 
-    const int winner = winners.places[k];
-    place = place == winner ? diagonal : place == diagonal ? winner : place;
-    const Number<T> pivot = winners.row.get(k, 0);
-    if (place <= diagonal || pivot.is_zero()) continue;
-    row[k] = row[k] / pivot;
+      const int winner = winners.places[k];
+      place = place == winner ? diagonal : place == diagonal ? winner : place;
+      const Number<T> pivot = winners.row.get(0, 0);
+      eliminates = place > diagonal && !pivot.is_zero();
+      if (eliminates) lead = lead / pivot;
+    }
 #pragma unroll
-    for (int j = k + 1; j < width; ++j) row[j] = row[j] - row[k] * winners.row.get(j, 0);
+    for (int j = 1; j < width; ++j)
+      row[j - 1] = eliminates && k + j < width ? row[j] - lead * winners.row.get(j, 0) : row[j];
+    row[width - 1] = lead;
   }
 
 #pragma unroll

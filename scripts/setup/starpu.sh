@@ -11,7 +11,7 @@ starpu_patches=$(dirname "$(realpath "${BASH_SOURCE[0]}")")/starpu-patches
 starpu_options=(
   --enable-mpi --enable-maxcpus=256 --enable-maxcudadev=8 --enable-maxnumanodes=4
   --enable-blas-lib=none --disable-{opencl,hip,fortran,starpufft,starpupy,socl,mlr,static}
-  --disable-build-{doc,examples,tests}
+  --disable-build-{doc,examples,tests} --disable-dependency-tracking
 )
 
 # installed_starpu_suits CUDA_DIR: it has MPI, a worker for each core, and CUDA if we do. With CUDA and OpenCL,
