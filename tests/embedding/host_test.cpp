@@ -181,9 +181,9 @@ TEST_CASE("workers may submit, and threads may poll, while a call waits for room
       seen = starpu_task_nsubmitted();
       std::this_thread::sleep_for(std::chrono::milliseconds(50));
     }
-    entry = earlier.ready() ? 1 : 0;
-    entry +=
-        runtime.submit(host_task("inner", own, STARPU_W, [](Index, Index, double& other) { other = 0; }));
+    while (!earlier.ready()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    entry =
+        1 + runtime.submit(host_task("inner", own, STARPU_W, [](Index, Index, double& other) { other = 0; }));
   };
   REQUIRE(runtime.submit(host_task("outer", gate, STARPU_W, submit_when_full)) == 0);
   constexpr Index columns = 51'000;
