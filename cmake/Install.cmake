@@ -49,7 +49,7 @@ install(TARGETS tegula tegula_lapack tegula_starpu tegula_headers EXPORT TegulaT
 if(TEGULA_PROGRAM)
   file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
   set_target_properties(tegula_driver tegula_bench PROPERTIES
-    INSTALL_RPATH "$ORIGIN/${to_libraries}/tegula;${outside_folders}")
+    INSTALL_RPATH "$ORIGIN/${to_libraries};$ORIGIN/${to_libraries}/tegula;${outside_folders}")
   install(TARGETS tegula_driver)
   # The scripts build it only when it is asked for.
   install(TARGETS tegula_bench OPTIONAL)

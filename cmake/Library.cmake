@@ -2,34 +2,35 @@
 
 # All that reads or writes files. It needs neither StarPU nor MPI.
 add_library(tegula_io STATIC)
-tegula_bundle(tegula_io core/files input_file.cpp output_file.cpp scratch_file.cpp)
+tegula_bundle(tegula_io core base/units.cpp files/input_file.cpp files/output_file.cpp files/scratch_file.cpp)
 tegula_bundle(tegula_io io
   formats/delimited.cpp formats/harwell_boeing.cpp formats/inla.cpp formats/matrix_file.cpp formats/matrix_market.cpp
   formats/npy.cpp formats/vertices.cpp
-  matrix/distributed_array.cpp matrix/entry_list.cpp matrix/file_matrix.cpp matrix/stored_array.cpp matrix/value_list.cpp
+  matrix/distributed_array.cpp matrix/entries.cpp matrix/entry_list.cpp matrix/file_matrix.cpp matrix/stored_array.cpp matrix/value_list.cpp
   text/cells.cpp text/fortran_format.cpp text/table_form.cpp text/text.cpp)
 tegula_bundle(tegula_io traces
   file/json_stream.cpp file/trace_reader.cpp file/trace_writer.cpp
   page/page.cpp
   report/analysis.cpp report/bounds.cpp report/causes.cpp report/dot.cpp report/report_json.cpp report/report_text.cpp
-  report/tables.cpp report/task_order.cpp report/verdict.cpp)
+  report/tables.cpp report/task_order.cpp report/trace_analysis.cpp report/verdict.cpp)
 target_include_directories(tegula_io PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(tegula_io PUBLIC tegula_settings ZLIB::ZLIB nlohmann_json::nlohmann_json)
 
 add_library(tegula_objects OBJECT)
 tegula_bundle(tegula_objects core
-  base/error_codes.cpp
+  base/error_codes.cpp base/patterns.cpp
   device/cpu.cpp device/stream_scope.cpp
   machine/control_group.cpp machine/environment.cpp machine/machine.cpp machine/openblas.cpp machine/openmp_places.cpp
   machine/resources.cpp
   memory/memory_budget.cpp memory/scratch_disk.cpp memory/tile_memory.cpp
   mpi/communicator.cpp mpi/exchange.cpp mpi/responder.cpp mpi/routing.cpp
-  runtime/attachment.cpp runtime/bus_files.cpp runtime/context.cpp runtime/forks.cpp runtime/runtime.cpp
+  runtime/attachment.cpp runtime/bus_files.cpp runtime/context.cpp runtime/forks.cpp runtime/job.cpp runtime/running.cpp runtime/runtime.cpp
   runtime/starpu_instance.cpp
   tasks/activity.cpp tasks/callbacks.cpp tasks/flow.cpp tasks/lineage.cpp tasks/pending.cpp tasks/task_log.cpp
   tasks/workers.cpp
   tuning/tuning.cpp)
 tegula_bundle(tegula_objects traces/record host_tasks.cpp rank_trace.cpp recorder.cpp shared_clock.cpp)
+tegula_bundle(tegula_objects io/files contents.cpp reading.cpp shares.cpp)
 tegula_bundle(tegula_objects tiles
   matrix/arrays.cpp matrix/copy_out.cpp matrix/distribution.cpp matrix/figures.cpp matrix/geometry.cpp
   matrix/pattern.cpp matrix/recut.cpp matrix/storage.cpp matrix/tile_matrix.cpp
@@ -58,6 +59,12 @@ tegula_bundle(tegula_objects solvers/hierarchical clustered.cpp exact_rows.cpp h
 tegula_bundle(tegula_objects solvers/hierarchical ulv.cpp ulv_factor.cpp)
 tegula_bundle(tegula_objects solvers/checked condition.cpp forward_error.cpp host_refinement.cpp norm_estimate.cpp
   refinement.cpp scaled_matrix.cpp)
+tegula_bundle(tegula_objects solvers/given array_matrix.cpp given_matrix.cpp sameness.cpp small_matrix.cpp
+  sparse_matrix.cpp survey.cpp)
+tegula_bundle(tegula_objects solvers/expert approach.cpp attempt.cpp attempts.cpp expert_solver.cpp held_matrix.cpp
+  solver.cpp)
+tegula_bundle(tegula_objects solvers/expert checked_factor.cpp factored.cpp inverse_entries.cpp small_factors.cpp)
+tegula_bundle(tegula_objects solvers/expert compressed.cpp iterated.cpp iterated_matrix.cpp tile_factors.cpp)
 tegula_bundle(tegula_objects bindings c/c_interface.cpp lapack/routines.cpp lapack/server.cpp)
 target_link_libraries(tegula_objects PRIVATE tegula_internal tegula_io Eigen3::Eigen)
 target_include_directories(tegula_objects SYSTEM PRIVATE ${BOOST_GRAPH_INCLUDE_DIR})
@@ -83,7 +90,7 @@ target_link_libraries(tegula_engine INTERFACE
   $<TARGET_OBJECTS:tegula_objects> $<TARGET_OBJECTS:tegula_device> tegula_io tegula_internal)
 add_dependencies(tegula_engine tegula_objects tegula_device)
 
-add_library(tegula SHARED $<TARGET_OBJECTS:tegula_objects> $<TARGET_OBJECTS:tegula_device>)
+add_library(tegula SHARED $<TARGET_OBJECTS:tegula_objects> $<TARGET_OBJECTS:tegula_device> $<TARGET_OBJECTS:tegula_io>)
 target_link_libraries(tegula PUBLIC tegula_headers PRIVATE tegula_io tegula_internal)
 target_link_options(tegula PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 set_target_properties(tegula PROPERTIES LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)

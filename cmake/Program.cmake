@@ -4,15 +4,14 @@ find_package(CLI11 REQUIRED)
 
 add_library(tegula_program OBJECT)
 tegula_bundle(tegula_program drivers/cli flags.cpp program.cpp progress.cpp room_to_load.cpp)
-target_link_libraries(tegula_program PUBLIC tegula_engine CLI11::CLI11)
+target_link_libraries(tegula_program PUBLIC tegula_settings CLI11::CLI11 nlohmann_json::nlohmann_json)
+# They only parse flags and print, and compile a third faster so.
+target_compile_options(tegula_program PRIVATE $<$<CONFIG:Release>:-O1>)
 
 add_executable(tegula_driver)
-tegula_bundle(tegula_driver drivers/cli info.cpp kernel_problem.cpp main.cpp matrix_command.cpp problem.cpp report.cpp
-  trace.cpp)
-tegula_bundle(tegula_driver drivers/cli/solving attempt.cpp checked_factor.cpp compressed.cpp distributed_matrix.cpp
-  factor.cpp factored.cpp file_residual.cpp given_matrix.cpp inverse_entries.cpp iterated.cpp iterated_matrix.cpp
-  solution.cpp)
-target_link_libraries(tegula_driver PRIVATE tegula_program)
+tegula_bundle(tegula_driver drivers/cli info.cpp inputs.cpp kernel_flags.cpp main.cpp matrix_command.cpp report.cpp trace.cpp)
+target_compile_options(tegula_driver PRIVATE $<$<CONFIG:Release>:-O1>)
+target_link_libraries(tegula_driver PRIVATE tegula_program tegula)
 set_target_properties(tegula_driver PROPERTIES OUTPUT_NAME tegula)
 
 add_library(spacetime_model STATIC EXCLUDE_FROM_ALL)
@@ -34,6 +33,8 @@ endif()
 
 add_executable(tegula_bench)
 tegula_bundle(tegula_bench drivers/bench bench.cpp case.cpp main.cpp
+  cases/checked_cases.cpp cases/command_cases.cpp peers/python_peer.cpp)
+tegula_bundle(tegula_bench drivers/bench
   cases/cpu_cases.cpp cases/kernel_cases.cpp cases/rank_cases.cpp cases/sparse_cases.cpp
   problems/sparse_matrix.cpp problems/test_matrix.cpp)
 # Eigen's CG is threaded by OpenMP, which nothing else uses. Under its own name, the linker could take its
@@ -54,5 +55,5 @@ if(tegula_with_cuda)
 endif()
 target_compile_definitions(tegula_bench PRIVATE TEGULA_WITH_PEERS=$<BOOL:${TEGULA_PEERS}>
   TEGULA_WITH_SCALAPACK=$<BOOL:${TEGULA_SCALAPACK}>)
-target_link_libraries(tegula_bench PRIVATE tegula_program Eigen3::Eigen ${OpenMP_CXX_LIBRARIES})
+target_link_libraries(tegula_bench PRIVATE tegula_program tegula_engine Eigen3::Eigen ${OpenMP_CXX_LIBRARIES})
 set_target_properties(tegula_bench PROPERTIES OUTPUT_NAME tegula-bench)

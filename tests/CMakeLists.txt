@@ -57,6 +57,7 @@ tegula_bundle(library_test_objects solvers
   dense/cholesky_test.cpp dense/ldl_test.cpp dense/lu_test.cpp dense/structured_test.cpp
   precision/mixed_test.cpp
   checked/claims_test.cpp checked/refinement_test.cpp)
+tegula_bundle(library_test_objects solvers expert/solver_test.cpp)
 tegula_bundle(library_test_objects solvers
   ell/ell_matrix_test.cpp
   iterative/iterative_test.cpp iterative/krylov_test.cpp iterative/sweep_test.cpp
@@ -67,7 +68,7 @@ if(tegula_with_cuda)
     codelets/batched_gpu_test.cpp codelets/codelets_gpu_test.cpp codelets/eliminator_gpu_test.cpp
     codelets/mixed_gpu_test.cpp codelets/sparse_gpu_test.cpp
     solvers/dense/cholesky_gpu_test.cpp solvers/dense/lu_gpu_test.cpp solvers/dense/structured_gpu_test.cpp
-    solvers/iterative/iterative_gpu_test.cpp
+    solvers/expert/solver_gpu_test.cpp solvers/iterative/iterative_gpu_test.cpp
     embedding/stream_gpu_test.cpp)
   target_sources(library_test_objects PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/core/gpus_test.cpp)
 endif()
@@ -78,7 +79,7 @@ target_link_libraries(library_tests PRIVATE library_test_objects tegula_engine)
 add_library(io_test_objects OBJECT)
 tegula_bundle(io_test_objects .
   io/compressed_columns_test.cpp io/delimited_test.cpp io/distributed_array_test.cpp io/matrix_file_test.cpp
-  io/matrix_market_test.cpp io/npy_test.cpp io/vertices_test.cpp
+  io/matrix_market_test.cpp io/npy_test.cpp io/pieces_test.cpp io/vertices_test.cpp
   traces/analysis_test.cpp traces/trace_file_test.cpp core/scratch_file_test.cpp)
 target_link_libraries(io_test_objects PUBLIC test_plain_main)
 add_executable(io_tests)
@@ -98,7 +99,7 @@ target_compile_definitions(driver_tests PRIVATE
 add_dependencies(driver_tests tegula_driver tegula_bench spacetime)
 
 add_executable(manual_tests)
-tegula_bundle(manual_tests release dense_program_test.cpp sparse_program_test.cpp)
+tegula_bundle(manual_tests release dense_program_test.cpp solver_program_test.cpp sparse_program_test.cpp)
 target_link_libraries(manual_tests PRIVATE test_plain_main Tegula::tegula)
 
 add_executable(lapack_tests bindings/lapack/drop_in_test.cpp)

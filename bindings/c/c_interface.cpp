@@ -1,12 +1,10 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <numeric>
+#include <mutex>
 #include <variant>
 
-#include "solvers/dense/given_factor.hpp"
-#include "tegula/tegula.h"
-#include "tegula/tegula.hpp"
+#include "bindings/c/conversions.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming)
 struct tegula_runtime {
@@ -15,8 +13,10 @@ struct tegula_runtime {
 
 struct tegula_factor {
   template <class T>
-  using Of = tegula::Factorization<T>;
-  std::variant<Of<float>, Of<double>, Of<std::complex<float>>, Of<std::complex<double>>> of_any_type;
+  using Of = tegula::Solver<T>;
+  mutable std::variant<Of<float>, Of<double>, Of<std::complex<float>>, Of<std::complex<double>>> of_any_type;
+  /// Threads may share a factor, but not a Solver.
+  mutable std::mutex one_at_a_time = {};
 };
 // NOLINTEND(readability-identifier-naming)
 
@@ -47,57 +47,35 @@ int status_of(const auto& work) noexcept {
   }
 }
 
-template <class T>
-T* not_null(T* pointer, const char* name) {
-  if (pointer == nullptr) throw InvalidInput(fmt::format("the {} is a null pointer", name));
-  return pointer;
+void with_type(int type, const auto& use) {
+  const int place = place_among(type, TEGULA_FLOAT, TEGULA_COMPLEX_DOUBLE, "type");
+  if (place < 2) return place == 0 ? use(float{}) : use(double{});
+  place == 2 ? use(std::complex<float>{}) : use(std::complex<double>{});
 }
 
-/// The place of a constant among those of its kind.
-int place_among(int constant, int first, int last, const char* kind) {
-  if (constant < first || constant > last)
-    throw InvalidInput(fmt::format("{} is not one of the constants for a {}", constant, kind));
-  return constant - first;
-}
+/// 0 would stand for no gap.
+Index stated(Index ld) { return ld == 0 ? -1 : ld; }
 
-template <class T>
-Factorization<T> waited_factor(const TileMatrix<T>& a) {
-  if (a.structure() != Structure::general) {
-    Cholesky<T> factor = cholesky(a);
-    factor.factor().wait();
-    return factor;
-  }
-  Lu<T> factor = lu(a);
-  if (const std::optional<Index> column = factor.zero_pivot()) throw Singular(*column);
-  return factor;
-}
-
-/// `matrix(runtime, layout, data)` makes a matrix of the type that its data has.
-int factor_for_c(tegula_runtime* runtime, int type, int structure, const void* data, tegula_factor** factor,
-                 const auto& matrix) {
+int factor_alone(tegula_runtime* runtime, const tegula_matrix& a, tegula_factor** factor) {
   return status_of([&] {
     *not_null(factor, "place for the factor") = nullptr;
-    constexpr std::array structures{Structure::general, Structure::hermitian_lower,
-                                    Structure::hermitian_upper};
-    const Layout layout{
-        structures.at(place_among(structure, TEGULA_GENERAL, TEGULA_HERMITIAN_UPPER, "structure"))};
-    with_scalar(place_among(type, TEGULA_FLOAT, TEGULA_COMPLEX_DOUBLE, "type"), [&]<class T>(T /*type*/) {
-      *factor = new tegula_factor{
-          waited_factor(matrix(not_null(runtime, "runtime")->runtime, layout, static_cast<const T*>(data)))};
+    not_null(runtime, "runtime");
+    place_among(a.structure, TEGULA_GENERAL, TEGULA_HERMITIAN_UPPER, "structure");
+    const SolveOptions options{.method = a.structure == TEGULA_GENERAL ? Method::lu : Method::cholesky,
+                               .sparse = a.format != TEGULA_BY_COLUMNS};
+    with_type(a.type, [&]<class T>(T /*type*/) {
+      Solver<T> solver(matrix_from_c<T>(a), options);
+      solver.release_matrix();
+      *factor = new tegula_factor{std::move(solver)};
     });
   });
 }
 
 int with_factor(const tegula_factor* factor, const auto& work) {
-  return status_of([&] { std::visit(work, not_null(factor, "factor")->of_any_type); });
-}
-
-template <class T>
-std::vector<T> diagonal_of_inverse(const Factorization<T>& factor) {
-  const TileMatrix<T>& tiles = factor.factor();
-  if (tiles.structure() != Structure::general)
-    return selected_inverse(cholesky_with(input(copy(tiles)))).diagonal();
-  return Internals::make<SelectedInverse<T>>(inverse(factor)).diagonal();
+  return status_of([&] {
+    const std::lock_guard lock(not_null(factor, "factor")->one_at_a_time);
+    std::visit(work, factor->of_any_type);
+  });
 }
 
 }  // namespace
@@ -129,69 +107,85 @@ int tegula_start(int cpus, int gpus, int communicator, tegula_runtime** runtime)
 
 void tegula_stop(tegula_runtime* runtime) { delete runtime; }
 
+int tegula_solve_system(const tegula_matrix* a, int64_t columns, const void* b, int64_t ldb, void* x,
+                        int64_t ldx, const tegula_options* options, tegula_report* report) {
+  return status_of([&] {
+    with_type(not_null(a, "matrix")->type, [&]<class T>(T /*type*/) {
+      report_to_c(solve(matrix_from_c<T>(*a), {static_cast<const T*>(b), columns, ldb},
+                        {static_cast<T*>(x), columns, ldx}, options_from_c(options)),
+                  report);
+    });
+  });
+}
+
+int tegula_factor_matrix(const tegula_matrix* a, const tegula_options* options, tegula_factor** factor) {
+  return status_of([&] {
+    *not_null(factor, "place for the factor") = nullptr;
+    with_type(not_null(a, "matrix")->type, [&]<class T>(T /*type*/) {
+      *factor = new tegula_factor{Solver<T>(matrix_from_c<T>(*a), options_from_c(options))};
+    });
+  });
+}
+
+int tegula_solve_checked(const tegula_factor* factor, int op, int64_t columns, const void* b, int64_t ldb,
+                         void* x, int64_t ldx, tegula_report* report) {
+  return with_factor(factor, [&]<class T>(Solver<T>& solver) {
+    report_to_c(
+        solver.solve({static_cast<const T*>(b), columns, ldb}, {static_cast<T*>(x), columns, ldx},
+                     static_cast<Op>(place_among(op, TEGULA_AS_IT_IS, TEGULA_ADJOINT, "transposition"))),
+        report);
+  });
+}
+
+int tegula_refactor(tegula_factor* factor, const void* values) {
+  return with_factor(factor,
+                     [&]<class T>(Solver<T>& solver) { solver.refactor(static_cast<const T*>(values)); });
+}
+
 int tegula_factor_dense(tegula_runtime* runtime, int type, int structure, int64_t n, const void* a,
                         int64_t ld, tegula_factor** factor) {
-  return factor_for_c(runtime, type, structure, a, factor,
-                      [&]<class T>(Runtime& on, const Layout& layout, const T* data) {
-                        return TileMatrix<T>::view(on, data, n, n, ld, layout);
-                      });
+  return factor_alone(runtime,
+                      {type, structure, TEGULA_BY_COLUMNS, n, a, stated(ld), 0, 0, 0, nullptr, nullptr, 0, 0},
+                      factor);
 }
 
 int tegula_factor_band(tegula_runtime* runtime, int type, int structure, int64_t n, int64_t half_bandwidth,
                        const void* a, int64_t ld, tegula_factor** factor) {
-  return factor_for_c(runtime, type, structure, a, factor,
-                      [&]<class T>(Runtime& on, const Layout& layout, const T* data) {
-                        return TileMatrix<T>::band(on, data, n, half_bandwidth, ld, layout);
-                      });
+  const int64_t below = structure == TEGULA_HERMITIAN_UPPER ? 0 : half_bandwidth;
+  const int64_t above = structure == TEGULA_HERMITIAN_LOWER ? 0 : half_bandwidth;
+  return factor_alone(
+      runtime, {type, structure, TEGULA_BAND, n, a, ld, below, above, 0, nullptr, nullptr, 0, 0}, factor);
 }
 
 int tegula_factor_sparse(tegula_runtime* runtime, int type, int structure, int format, int64_t n,
                          int64_t entries, const int32_t* row_indices, const int32_t* column_indices, int base,
                          const void* values, tegula_factor** factor) {
-  return factor_for_c(
-      runtime, type, structure, values, factor,
-      [&]<class T>(Runtime& on, const Layout& layout, const T* data) {
-        constexpr std::array formats{SparseFormat::coordinate, SparseFormat::compressed_rows,
-                                     SparseFormat::compressed_columns};
-        const SparseFormat stored =
-            formats.at(place_among(format, TEGULA_COORDINATE, TEGULA_COMPRESSED_COLUMNS, "format"));
-        if (std::min(n, entries) < 0 || n >= std::numeric_limits<int32_t>::max())
-          throw InvalidInput(fmt::format("a sparse matrix cannot have {} rows and {} entries", n, entries));
-        const auto indices = [&](const int32_t* list, SparseFormat if_pointers) {
-          const Index count = stored == if_pointers ? n + 1 : entries;
-          return Indices(count > 0 ? not_null(list, "list of indices") : list, count);
-        };
-        const SparseAnalysis analysis(on,
-                                      {stored, n, n, indices(row_indices, SparseFormat::compressed_rows),
-                                       indices(column_indices, SparseFormat::compressed_columns), base},
-                                      layout);
-        if (entries > 0) not_null(data, "list of values");
-        return TileMatrix<T>::sparse(analysis, {data, data + entries});
-      });
+  const int status = status_of([&] {
+    *not_null(factor, "place for the factor") = nullptr;
+    place_among(format, TEGULA_COORDINATE, TEGULA_COMPRESSED_COLUMNS, "format");
+  });
+  if (status != TEGULA_SUCCESS) return status;
+  return factor_alone(
+      runtime, {type, structure, format, n, values, 0, 0, 0, entries, row_indices, column_indices, base, 0},
+      factor);
 }
 
 void tegula_free(tegula_factor* factor) { delete factor; }
 
 int tegula_solve(const tegula_factor* factor, int64_t columns, void* b, int64_t ld) {
-  return with_factor(factor, [&]<class T>(const Factorization<T>& of_a) {
-    const Tiles<T> tiles = input(of_a.factor());
-    auto runtime = Internals::make<Runtime>(tiles.context());
-    auto x = TileMatrix<T>::view(runtime, static_cast<T*>(b), tiles.rows().entries(), columns, ld);
-    of_a.solve(x);
-    x.wait();
-  });
+  return tegula_solve_checked(factor, TEGULA_AS_IT_IS, columns, b, stated(ld), b, stated(ld), nullptr);
 }
 
 int tegula_log_determinant(const tegula_factor* factor, double* logarithm, void* sign) {
-  return with_factor(factor, [&]<class T>(const Factorization<T>& of_a) {
-    *not_null(logarithm, "place for the logarithm") = of_a.log_determinant().get();
-    if (sign != nullptr) *static_cast<T*>(sign) = of_a.sign().get();
+  return with_factor(factor, [&]<class T>(Solver<T>& solver) {
+    *not_null(logarithm, "place for the logarithm") = solver.log_determinant();
+    if (sign != nullptr) *static_cast<T*>(sign) = solver.sign();
   });
 }
 
 int tegula_inverse_diagonal(const tegula_factor* factor, void* diagonal) {
-  return with_factor(factor, [&]<class T>(const Factorization<T>& of_a) {
-    if (of_a.factor().rows() > 0) not_null(diagonal, "place for the diagonal");
-    std::ranges::copy(diagonal_of_inverse(of_a), static_cast<T*>(diagonal));
+  return with_factor(factor, [&]<class T>(Solver<T>& solver) {
+    if (solver.report().n > 0) not_null(diagonal, "place for the diagonal");
+    std::ranges::copy(solver.inverse_diagonal(), static_cast<T*>(diagonal));
   });
 }

@@ -10,7 +10,49 @@ module tegula_detail
     tegula_out_of_resources = 3, tegula_task_failed = 4
   integer, parameter :: tegula_general = 21, tegula_hermitian_lower = 22, tegula_hermitian_upper = 23
   integer, parameter :: tegula_coordinate = 31, tegula_compressed_rows = 32, tegula_compressed_columns = 33
+  integer, parameter :: tegula_cholesky = 41, tegula_ldl = 42, tegula_lu = 43, tegula_cg = 45, tegula_gmres = 46, &
+    tegula_bicgstab = 47
+  integer, parameter :: tegula_full = 51, tegula_single = 52, tegula_mixed = 53
+  integer, parameter :: tegula_natural = 61, tegula_rcm = 62, tegula_both_ends = 63, tegula_dissection = 64, tegula_amd = 65
+  integer, parameter :: tegula_no_preconditioner = 71, tegula_jacobi = 72, tegula_block_jacobi = 73, tegula_chebyshev = 74
+  integer, parameter :: tegula_as_it_is = 81, tegula_transpose = 82, tegula_adjoint = 83
+  integer, parameter :: tegula_dense_factor = 91, tegula_sparse_factor = 92
   integer, parameter :: tegula_automatic = -1, tegula_local = -2
+  integer, parameter :: by_columns = 34, as_band = 36
+
+  type, bind(c) :: c_matrix
+    integer(c_int) :: scalar = 0, structure = 0, format = 0
+    integer(c_int64_t) :: n = 0
+    type(c_ptr) :: values = c_null_ptr
+    integer(c_int64_t) :: ld = 0, below = 0, above = 0, entries = 0
+    type(c_ptr) :: row_indices = c_null_ptr, column_indices = c_null_ptr
+    integer(c_int) :: base = 1, wide_indices = 0
+  end type
+
+  ! What is wrong with its arrays' sizes is reported by the call that takes it.
+  type :: tegula_matrix
+    type(c_matrix) :: arrays
+    integer(c_int64_t) :: values = 0
+    character(64) :: fault = ''
+  end type
+
+  type, bind(c) :: tegula_options
+    integer(c_int) :: method = 0, precision = 0, no_pivoting = 0, storage = 0, ordering = 0, allow_singular = 0, &
+      preconditioner = 0, restart = 0, guess = 0
+    integer(c_int64_t) :: max_iterations = 0
+    real(c_double) :: tolerance = 0
+    integer(c_int64_t) :: tile = 0, reserved(8) = 0
+  end type
+
+  type, bind(c) :: tegula_report
+    integer(c_int) :: method, precision, storage, digits, refinement_steps
+    integer(c_int64_t) :: iterations
+    real(c_double) :: backward_error, residual, rcond, log_determinant
+    complex(c_double_complex) :: sign
+    real(c_double) :: seconds, total_seconds
+    character(kind=c_char) :: reason(512), warning(512)
+    integer(c_int64_t) :: reserved(8)
+  end type
 
   type :: tegula_runtime
     type(c_ptr) :: handle = c_null_ptr
@@ -19,7 +61,7 @@ module tegula_detail
   type :: tegula_factor
     type(c_ptr) :: handle = c_null_ptr
     integer(c_int) :: scalar = 0
-    integer(c_int64_t) :: n = 0
+    integer(c_int64_t) :: n = 0, values = 0
   end type
 
   interface tegula_log_determinant
@@ -51,6 +93,32 @@ module tegula_detail
       import
       type(c_ptr), value :: factor
     end subroutine
+    integer(c_int) function c_solve_system(a, columns, b, ldb, x, ldx, options, report) bind(c, name='tegula_solve_system')
+      import
+      type(c_matrix), intent(in) :: a
+      integer(c_int64_t), value :: columns, ldb, ldx
+      type(c_ptr), value :: b, x
+      type(tegula_options), intent(in), optional :: options
+      type(tegula_report), intent(out), optional :: report
+    end function
+    integer(c_int) function c_factor_matrix(a, options, factor) bind(c, name='tegula_factor_matrix')
+      import
+      type(c_matrix), intent(in) :: a
+      type(tegula_options), intent(in), optional :: options
+      type(c_ptr), intent(out) :: factor
+    end function
+    integer(c_int) function c_solve_checked(factor, op, columns, b, ldb, x, ldx, report) bind(c, name='tegula_solve_checked')
+      import
+      type(c_ptr), value :: factor
+      integer(c_int), value :: op
+      integer(c_int64_t), value :: columns, ldb, ldx
+      type(c_ptr), value :: b, x
+      type(tegula_report), intent(out), optional :: report
+    end function
+    integer(c_int) function c_refactor(factor, values) bind(c, name='tegula_refactor')
+      import
+      type(c_ptr), value :: factor, values
+    end function
     integer(c_int) function c_dense(runtime, scalar, structure, n, a, ld, factor) bind(c, name='tegula_factor_dense')
       import
       type(c_ptr), value :: runtime
@@ -130,10 +198,62 @@ contains
     status = c_log_determinant(factor%handle, logarithm, c_null_ptr)
   end function
 
-  integer(c_int) function chosen(number)
-    integer, intent(in), optional :: number
+  integer function tegula_factor_matrix(a, factor, options) result(status)
+    type(tegula_matrix), intent(in) :: a
+    type(tegula_factor), intent(out) :: factor
+    type(tegula_options), intent(in), optional :: options
+    factor = tegula_factor(c_null_ptr, a%arrays%scalar, a%arrays%n, a%values)
+    status = required(a%fault == '', trim(a%fault))
+    if (status == 0) status = c_factor_matrix(a%arrays, options, factor%handle)
+  end function
+
+  ! A report's reason or warning.
+  function tegula_text(letters) result(text)
+    character(kind=c_char), intent(in) :: letters(:)
+    character(:), allocatable :: text
+    allocate(character(findloc(letters, c_null_char, 1) - 1) :: text)
+    text = transfer(letters(:len(text)), text)
+  end function
+
+  integer(c_int) function chosen(number, otherwise)
+    integer, intent(in), optional :: number, otherwise
     chosen = tegula_automatic
+    if (present(otherwise)) chosen = otherwise
     if (present(number)) chosen = number
+  end function
+
+  type(tegula_matrix) function listed(arrays, rows, columns) result(a)
+    type(c_matrix), intent(in) :: arrays
+    integer(c_int64_t), intent(in) :: rows, columns
+    a = tegula_matrix(arrays, arrays%entries)
+    if (rows /= merge(arrays%n + 1, arrays%entries, arrays%format == tegula_compressed_rows) .or. &
+      columns /= merge(arrays%n + 1, arrays%entries, arrays%format == tegula_compressed_columns)) &
+      a%fault = 'a list needs an index for each value, or n + 1 pointers'
+  end function
+
+  ! b and x have these shapes, in one or two dimensions.
+  integer function fitting(scalar, n, own_scalar, b, x) result(status)
+    integer(c_int), intent(in) :: scalar, own_scalar
+    integer(c_int64_t), intent(in) :: n
+    integer, intent(in) :: b(:), x(:)
+    status = required(size(b) == size(x) .and. any(size(b) == [1, 2]), 'b and x must both have one dimension, or two')
+    if (status == 0) status = required(scalar == own_scalar .and. b(1) == n .and. all(b == x), &
+      'b and x must have one shape, with the type and the rows of the matrix')
+  end function
+
+  integer(c_int64_t) function columns_of(sizes)
+    integer, intent(in) :: sizes(:)
+    columns_of = product(sizes(2:))
+  end function
+
+  integer function refactored(factor, scalar, values, count) result(status)
+    type(tegula_factor), intent(in) :: factor
+    integer, intent(in) :: scalar
+    type(c_ptr), intent(in) :: values
+    integer(c_int64_t), intent(in) :: count
+    status = required(factor%values == 0 .or. (scalar == factor%scalar .and. count == factor%values), &
+      'the new values must have the type and the size of the first')
+    if (status == 0) status = c_refactor(factor%handle, values)
   end function
 
   integer function required(condition, cause) result(status)
@@ -187,6 +307,13 @@ module tegula
   public :: tegula_runtime, tegula_factor, tegula_message, tegula_start, tegula_stop, tegula_free
   public :: tegula_factor_dense, tegula_factor_band, tegula_factor_sparse
   public :: tegula_solve, tegula_log_determinant, tegula_inverse_diagonal
+  public :: tegula_matrix, tegula_options, tegula_report, tegula_text, tegula_dense, tegula_band, tegula_sparse
+  public :: tegula_solve_system, tegula_factor_matrix, tegula_solve_checked, tegula_refactor
+  public :: tegula_cholesky, tegula_ldl, tegula_lu, tegula_cg, tegula_gmres, tegula_bicgstab
+  public :: tegula_full, tegula_single, tegula_mixed, tegula_dense_factor, tegula_sparse_factor
+  public :: tegula_natural, tegula_rcm, tegula_both_ends, tegula_dissection, tegula_amd
+  public :: tegula_no_preconditioner, tegula_jacobi, tegula_block_jacobi, tegula_chebyshev
+  public :: tegula_as_it_is, tegula_transpose, tegula_adjoint
   public :: tegula_success, tegula_numerical_failure, tegula_invalid_input, tegula_out_of_resources, tegula_task_failed
   public :: tegula_general, tegula_hermitian_lower, tegula_hermitian_upper
   public :: tegula_coordinate, tegula_compressed_rows, tegula_compressed_columns, tegula_automatic, tegula_local
@@ -199,7 +326,26 @@ end module
   private
   public :: tegula_factor_dense, tegula_factor_band, tegula_factor_sparse
   public :: tegula_solve, tegula_log_determinant, tegula_inverse_diagonal
+  public :: tegula_dense, tegula_band, tegula_sparse, tegula_solve_system, tegula_solve_checked, tegula_refactor
 
+  interface tegula_dense
+    module procedure dense
+  end interface
+  interface tegula_band
+    module procedure band
+  end interface
+  interface tegula_sparse
+    module procedure sparse, wide_sparse
+  end interface
+  interface tegula_solve_system
+    module procedure solve_system
+  end interface
+  interface tegula_solve_checked
+    module procedure solve_checked
+  end interface
+  interface tegula_refactor
+    module procedure refactor_list, refactor_array
+  end interface
   interface tegula_factor_dense
     module procedure factor_dense
   end interface
@@ -220,6 +366,77 @@ end module
   end interface
 
 contains
+
+  ! A matrix refers to its arrays, so they must be targets, which the compiler then never copies.
+  type(tegula_matrix) function dense(array, structure) result(a)
+    TEGULA_SCALAR, intent(in), pointer, contiguous :: array(:, :)
+    integer, intent(in), optional :: structure
+    a = tegula_matrix(c_matrix(TEGULA_TYPE, chosen(structure, 0), by_columns, size(array, 2), c_loc(array)), &
+      size(array, kind=c_int64_t))
+    if (size(array, 1) /= size(array, 2)) a%fault = 'the matrix is not square'
+  end function
+
+  type(tegula_matrix) function band(array, below, above, structure) result(a)
+    TEGULA_SCALAR, intent(in), pointer, contiguous :: array(:, :)
+    integer, intent(in) :: below, above
+    integer, intent(in), optional :: structure
+    a = tegula_matrix(c_matrix(TEGULA_TYPE, chosen(structure, 0), as_band, size(array, 2), c_loc(array), size(array, 1), &
+      below, above), size(array, kind=c_int64_t))
+  end function
+
+  type(tegula_matrix) function sparse(format, n, row_indices, column_indices, values, structure) result(a)
+    integer, intent(in) :: format, n
+    integer(c_int32_t), intent(in), pointer, contiguous :: row_indices(:), column_indices(:)
+    TEGULA_SCALAR, intent(in), pointer, contiguous :: values(:)
+    integer, intent(in), optional :: structure
+    a = listed(c_matrix(TEGULA_TYPE, chosen(structure, 0), format, n, c_loc(values), 0, 0, 0, size(values, kind=c_int64_t), &
+      c_loc(row_indices), c_loc(column_indices)), size(row_indices, kind=c_int64_t), size(column_indices, kind=c_int64_t))
+  end function
+
+  type(tegula_matrix) function wide_sparse(format, n, row_indices, column_indices, values, structure) result(a)
+    integer, intent(in) :: format, n
+    integer(c_int64_t), intent(in), pointer, contiguous :: row_indices(:), column_indices(:)
+    TEGULA_SCALAR, intent(in), pointer, contiguous :: values(:)
+    integer, intent(in), optional :: structure
+    a = listed(c_matrix(TEGULA_TYPE, chosen(structure, 0), format, n, c_loc(values), 0, 0, 0, size(values, kind=c_int64_t), &
+      c_loc(row_indices), c_loc(column_indices), 1, 1), size(row_indices, kind=c_int64_t), size(column_indices, kind=c_int64_t))
+  end function
+
+  integer function solve_system(a, b, x, options, report) result(status)
+    type(tegula_matrix), intent(in) :: a
+    TEGULA_SCALAR, intent(in), contiguous, target :: b(..)
+    TEGULA_SCALAR, intent(inout), contiguous, target :: x(..)
+    type(tegula_options), intent(in), optional :: options
+    type(tegula_report), intent(out), optional :: report
+    status = required(a%fault == '', trim(a%fault))
+    if (status == 0) status = fitting(a%arrays%scalar, a%arrays%n, TEGULA_TYPE, shape(b), shape(x))
+    if (status == 0) status = c_solve_system(a%arrays, columns_of(shape(b)), c_loc(b), a%arrays%n, c_loc(x), a%arrays%n, &
+      options, report)
+  end function
+
+  integer function solve_checked(factor, b, x, op, report) result(status)
+    type(tegula_factor), intent(in) :: factor
+    TEGULA_SCALAR, intent(in), contiguous, target :: b(..)
+    TEGULA_SCALAR, intent(inout), contiguous, target :: x(..)
+    integer, intent(in), optional :: op
+    type(tegula_report), intent(out), optional :: report
+    status = tegula_success
+    if (c_associated(factor%handle)) status = fitting(factor%scalar, factor%n, TEGULA_TYPE, shape(b), shape(x))
+    if (status == 0) status = c_solve_checked(factor%handle, chosen(op, tegula_as_it_is), columns_of(shape(b)), c_loc(b), &
+      factor%n, c_loc(x), factor%n, report)
+  end function
+
+  integer function refactor_list(factor, values) result(status)
+    type(tegula_factor), intent(in) :: factor
+    TEGULA_SCALAR, intent(in), pointer, contiguous :: values(:)
+    status = refactored(factor, TEGULA_TYPE, c_loc(values), size(values, kind=c_int64_t))
+  end function
+
+  integer function refactor_array(factor, values) result(status)
+    type(tegula_factor), intent(in) :: factor
+    TEGULA_SCALAR, intent(in), pointer, contiguous :: values(:, :)
+    status = refactored(factor, TEGULA_TYPE, c_loc(values), size(values, kind=c_int64_t))
+  end function
 
   integer function factor_dense(runtime, structure, a, factor) result(status)
     type(tegula_runtime), intent(in) :: runtime

@@ -79,8 +79,8 @@ int serve_call(const LapackCall& call) {
 }  // namespace
 
 int tegula_detail_serve_lapack(const LapackCall* call) noexcept {
-  // A worker's call is a codelet's, on a tile.
-  if (!is_serving_process() || starpu_worker_get_id() >= 0) return declined;
+  // A worker's call is a codelet's, on a tile, and so is one within a call.
+  if (!is_serving_process() || is_in_call || starpu_worker_get_id() >= 0) return declined;
   ++calls_under_way;
   is_in_call = true;
   const int info = is_exiting ? declined : serve_call(*call);

@@ -1,6 +1,7 @@
 #include <array>
 
 #include "codelets/ell/ell.hpp"
+#include "core/base/anywhere.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -38,6 +39,20 @@ std::vector<CodedColumn<T>> coded_columns(Coded<T> x, int count) {
   return columns;
 }
 
+template <class T>
+TEGULA_WIDE_VECTORS std::array<T, slice_rows> slice_product(EllIndices<const int> indices, int slice,
+                                                            const T* values, const CodedColumn<T>& x) {
+  std::array<T, slice_rows> gathered;
+  std::array<T, slice_rows> sums{};
+  for (int place = indices.slice_starts[slice]; place < indices.slice_starts[slice + 1];
+       place += slice_rows) {
+    const T* entries = x.for_slice(indices, place, gathered);
+    for (int lane = 0; lane < slice_rows; ++lane)
+      sums[lane] += plain_product(values[place + lane], entries[lane]);
+  }
+  return sums;
+}
+
 }  // namespace
 
 template <class Device, class T>
@@ -45,17 +60,10 @@ void Ell<Device, T>::multiply(Device& /*device*/, T alpha, EllIndices<const int>
                               Coded<T> x, T beta, Block<T> y) {
   static_assert(std::is_same_v<Device, Cpu>);
   const std::vector<CodedColumn<T>> columns = coded_columns(x, y.columns());
-  std::array<T, slice_rows> gathered;
   for (int top = 0; top < y.rows(); top += slice_rows) {
-    const int* starts = indices.slice_starts + top / slice_rows;
     const int rows = std::min(slice_rows, y.rows() - top);
     for (int j = 0; j < y.columns(); ++j) {
-      std::array<T, slice_rows> sums{};
-      for (int place = starts[0]; place < starts[1]; place += slice_rows) {
-        const T* entries = columns[j].for_slice(indices, place, gathered);
-        for (int lane = 0; lane < slice_rows; ++lane)
-          sums[lane] += plain_product(values[place + lane], entries[lane]);
-      }
+      const std::array sums = slice_product(indices, top / slice_rows, values, columns[j]);
       T* out = &y(top, j);
       for (int lane = 0; lane < rows; ++lane)
         out[lane] = plain_product(alpha, sums[lane]) + (beta == T{} ? T{} : plain_product(beta, out[lane]));

@@ -13,7 +13,6 @@
 namespace tegula::detail {
 
 TEGULA_ANYWHERE constexpr bool is_singular(Kernel kernel) { return kernel <= Kernel::helmholtz; }
-constexpr bool has_length(Kernel kernel) { return kernel != Kernel::laplace && kernel != Kernel::helmholtz; }
 
 struct KernelValue {
   double re = 0;

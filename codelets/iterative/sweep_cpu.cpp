@@ -1,6 +1,7 @@
 #include <array>
 
 #include "codelets/iterative/sweep.hpp"
+#include "core/base/anywhere.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -14,14 +15,14 @@ T joined_parts(Reducing kind, T one, T other) {
 }
 
 template <class T>
-T reduced_strip(Reducing kind, int rows, const T* x, const T* y) {
+TEGULA_WIDE_VECTORS T reduced_strip(Reducing kind, int rows, const T* x, const T* y) {
   T total{};
   if (kind == Reducing::largest) {
     for (int i = 0; i < rows; ++i) total = joined_parts<T>(kind, total, std::abs(x[i]));
     return total;
   }
   // A compiler may not reorder one sum, but it vectorizes several.
-  constexpr int ways = 8;
+  constexpr int ways = 16;
   std::array<T, ways> sums{};
   int i = 0;
   for (; i + ways <= rows; i += ways) {
@@ -33,7 +34,8 @@ T reduced_strip(Reducing kind, int rows, const T* x, const T* y) {
 }
 
 template <class T>
-void combine_strip(int rows, T alpha, const T* weights, const T* x, std::optional<T> beta, T* y) {
+TEGULA_WIDE_VECTORS void combine_strip(int rows, T alpha, const T* weights, const T* x, std::optional<T> beta,
+                                       T* y) {
   const auto update = [&](const auto& term) {
     if (beta) {
       for (int i = 0; i < rows; ++i) y[i] = plain_product(alpha, term(i)) + plain_product(*beta, y[i]);

@@ -77,7 +77,8 @@ std::span<const Item> reachable_from(Cpu& /*cpu*/, const std::vector<Item>& list
 
 // Several turns may do these to one figure.
 
-TEGULA_ANYWHERE inline void add_to(int* total, int term) {
+template <class Value>
+TEGULA_ANYWHERE void add_to(Value* total, Value term) {
 #ifdef __CUDA_ARCH__
   atomicAdd(total, term);
 #else

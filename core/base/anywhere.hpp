@@ -10,6 +10,16 @@
 #define TEGULA_ANYWHERE
 #endif
 
+/// The build serves every x86-64. A loop that is bound by the cache also gets a version for AVX2, which gives
+/// the same bits. Clang cannot clone templates, and a sanitizer is not yet running when the version is
+/// chosen.
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__CUDACC__) && !defined(__SANITIZE_THREAD__) && \
+    !defined(__SANITIZE_ADDRESS__)
+#define TEGULA_WIDE_VECTORS __attribute__((target_clones("avx2", "default"), flatten))
+#else
+#define TEGULA_WIDE_VECTORS
+#endif
+
 namespace tegula::detail {
 
 template <class Whole, class Part>

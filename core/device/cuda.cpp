@@ -1,17 +1,19 @@
 #include "core/device/cuda.hpp"
 
 #include <fmt/format.h>
+#include <link.h>
 #include <starpu.h>
 
 #include <array>
 #include <atomic>
 #include <bit>
+#include <cstring>
 #include <future>
 
-#include "core/base/units.hpp"
 #include "core/device/copy_kernels.hpp"
 #include "core/device/gpu.hpp"
 #include "core/tuning/rates.hpp"
+#include "tegula/text.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -24,6 +26,16 @@ int gpu_count() {
   if (cudaGetDeviceCount(&count) == cudaSuccess) return count;
   cudaGetLastError();
   return 0;
+}
+
+// Until then no array is on a GPU, and asking CUDA would start it, which takes some tenths of a second.
+bool has_loaded_driver() {
+  static std::atomic<bool> is_loaded = false;
+  const auto is_driver = [](dl_phdr_info* library, std::size_t /*size*/, void* /*unused*/) {
+    return std::strstr(library->dlpi_name, "libcuda.so") != nullptr ? 1 : 0;
+  };
+  if (!is_loaded) is_loaded = home_gpu >= 0 || dl_iterate_phdr(is_driver, nullptr) != 0;
+  return is_loaded;
 }
 
 std::function<void()> waiter_for(cudaStream_t stream) {
@@ -153,7 +165,7 @@ void trim_gpu_pool(int gpu) {
 std::string cuda_version() { return fmt::format("{}.{}", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10); }
 
 Whereabouts whereabouts_of(const void* address) {
-  if (gpu_count() == 0) return {};
+  if (!has_loaded_driver() || gpu_count() == 0) return {};
   const cudaPointerAttributes attributes = attributes_of(address);
   cudaStream_t stream = callers_stream();
   if (attributes.type == cudaMemoryTypeUnregistered || attributes.type == cudaMemoryTypeHost) {

@@ -12,11 +12,6 @@
 #include "tegula/error.hpp"
 
 namespace tegula::detail {
-namespace {
-
-constexpr unsigned chunk_bytes = 1U << 18U;
-
-}  // namespace
 
 InputFile::InputFile(std::string path, bool sums) : path_(std::move(path)) {
   if (sums) checksum_ = 0;
@@ -25,11 +20,12 @@ InputFile::InputFile(std::string path, bool sums) : path_(std::move(path)) {
   file_.reset(file, gzclose);
 }
 
-bool InputFile::read_more() {
+bool InputFile::read_more(unsigned bytes) {
+  if (!file_) return false;
   buffer_.erase(0, std::exchange(position_, 0));
   const std::size_t kept = buffer_.size();
-  buffer_.resize(kept + chunk_bytes);
-  const int count = gzread(file_.get(), &buffer_[kept], chunk_bytes);
+  buffer_.resize(kept + bytes);
+  const int count = gzread(file_.get(), &buffer_[kept], bytes);
   const int system_error = errno;
   int status = Z_OK;
   gzerror(file_.get(), &status);
@@ -77,6 +73,39 @@ std::optional<std::string_view> InputFile::next_line() {
   if (end.starts_with('\0')) fail_here("this is not UTF-8 or ASCII text, nor a .npy file");
   line_was_ended_ = !end.empty();
   return take(length + (end == "\r\n" ? 2 : 1)).substr(0, length);
+}
+
+InputFile InputFile::empty_piece() const {
+  InputFile piece;
+  piece.path_ = path_;
+  return piece;
+}
+
+bool InputFile::pass_lines(InputFile& piece) {
+  std::size_t length = 0;
+  for (bool has_more = true; has_more && length == 0;) {
+    has_more = read_more(piece_bytes);
+    // A CR at the very end may be half of a line's end.
+    const std::size_t last = std::string_view(buffer_).substr(0, buffer_.size() - 1).find_last_of("\r\n");
+    if (last != std::string::npos) length = last + (buffer_.compare(last, 2, "\r\n") == 0 ? 2 : 1);
+    if (!has_more || (length == 0 && buffer_.size() > longest_line + 1)) length = buffer_.size();
+  }
+  std::swap(piece.buffer_, buffer_);
+  buffer_.assign(piece.buffer_, length);
+  piece.buffer_.resize(length);
+  piece.rewound_to(0);
+  return length > 0;
+}
+
+void InputFile::skip_lines_of(const InputFile& piece) {
+  line_number_ += piece.line_number_ - piece.lines_before_;
+  line_was_ended_ = piece.line_was_ended_;
+}
+
+InputFile& InputFile::rewound_to(Index lines_before) {
+  position_ = 0;
+  line_number_ = lines_before_ = lines_before;
+  return *this;
 }
 
 void InputFile::fail(std::string_view cause) const {

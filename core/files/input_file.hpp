@@ -16,6 +16,7 @@ namespace tegula::detail {
 class InputFile {
  public:
   static constexpr std::size_t longest_line = std::size_t{64} << 20U;
+  static constexpr std::size_t piece_bytes = std::size_t{1} << 20U;
 
   /// `sums` keeps a checksum of what was read.
   explicit InputFile(std::string path, bool sums = false);
@@ -36,13 +37,23 @@ class InputFile {
   /// A line without its end, which may be LF, CRLF or CR.
   std::optional<std::string_view> next_line();
 
+  /// One with this one's name, which can take pieces of it.
+  [[nodiscard]] InputFile empty_piece() const;
+  /// Makes the next whole lines, of about `piece_bytes`, all that the piece has. It is false at the end.
+  bool pass_lines(InputFile& piece);
+  /// Counts the lines of a piece that has been read. Another thread may be passing more meanwhile.
+  void skip_lines_of(const InputFile& piece);
+  /// A piece from its start, as if so many lines came before.
+  InputFile& rewound_to(Index lines_before);
+
   /// Throw InvalidInput with the file's name, and the line's number.
   [[noreturn]] void fail(std::string_view cause) const;
   [[noreturn]] void fail_at(Index line, std::string_view cause) const;
   [[noreturn]] void fail_here(std::string_view cause) const { fail_at(line_number_, cause); }
 
  private:
-  bool read_more();
+  InputFile() = default;
+  bool read_more(unsigned bytes = 1U << 18U);
 
   std::string path_;
   std::shared_ptr<gzFile_s> file_;
@@ -50,6 +61,7 @@ class InputFile {
   std::string buffer_;
   std::size_t position_ = 0;
   Index line_number_ = 0;
+  Index lines_before_ = 0;
   bool line_was_ended_ = true;
 };
 

@@ -8,11 +8,11 @@
 #include <numeric>
 
 #include "core/base/anywhere.hpp"
-#include "core/base/units.hpp"
 #include "core/files/scratch_file.hpp"
 #include "core/runtime/attachment.hpp"
 #include "core/tuning/thresholds.hpp"
 #include "tegula/error.hpp"
+#include "tegula/text.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -191,6 +191,8 @@ Resources choose_resources(const Machine& machine, const Shares& shares, int ran
   apply_caps(shares.memory, options, resources);
   resources.scheduler = choose_scheduler(options, resources);
   resources.priorities = options.priorities;
+  resources.caller_runs_small_tasks =
+      ranks == 1 && resources.gpus.empty() && !resources.capped && !options.scheduler;
   return resources;
 }
 

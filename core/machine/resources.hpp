@@ -12,8 +12,6 @@
 
 namespace tegula::detail {
 
-inline constexpr std::array<std::string_view, 4> schedulers{"prio", "lws", "dmdas", "eager"};
-
 /// This rank's place among the ranks on its node that may use the same cores, GPUs and memory.
 struct Shares {
   Share cores;
@@ -51,6 +49,8 @@ struct Resources {
   bool capped = false;
   std::string scheduler;
   bool priorities = true;
+  /// Whether the thread that submits a small problem's tasks also runs them.
+  bool caller_runs_small_tasks = false;
   /// The workers are the host program's, in this context of its StarPU.
   bool attached = false;
   unsigned scheduling_context = 0;

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/base/units.hpp"
+#include "tegula/text.hpp"
 
 namespace tegula::detail {
 namespace {

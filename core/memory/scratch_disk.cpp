@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <starpu.h>
 
-#include "core/base/units.hpp"
 #include "tegula/error.hpp"
+#include "tegula/text.hpp"
 
 namespace tegula::detail {
 

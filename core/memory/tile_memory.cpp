@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
 
-#include "core/base/units.hpp"
 #include "core/machine/resources.hpp"
 #include "core/tasks/workers.hpp"
 #include "tegula/error.hpp"
+#include "tegula/text.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -114,6 +114,27 @@ Handle TileMemory::register_tile(Extent extent, Index element_size, bool has_com
 
 Handle TileMemory::register_tile(const RawBlock& block, int node) {
   return register_with(common_, block, node);
+}
+
+std::shared_ptr<void> TileMemory::count_view(const void* array, int node, double bytes) {
+  std::unique_lock lock(mutex_);
+  const auto view = views_.emplace(node, array, bytes);
+  lock.unlock();
+  return {nullptr, [this, view](void* /*none*/) {
+            const std::lock_guard erasing(mutex_);
+            views_.erase(view);
+          }};
+}
+
+double TileMemory::bytes_in(int node) const {
+  auto sum = static_cast<double>(starpu_memory_get_used(node));
+  const std::lock_guard lock(mutex_);
+  const void* counted = nullptr;
+  for (auto view = views_.rbegin(); view != views_.rend(); ++view) {
+    const auto [memory, array, bytes] = *view;
+    if (memory == node && std::exchange(counted, array) != array) sum += bytes;
+  }
+  return sum;
 }
 
 Handle TileMemory::register_with(starpu_data_interface_ops& operations, const RawBlock& block, int node) {

@@ -9,6 +9,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 
 #include "core/memory/memory.hpp"
 #include "core/tasks/tile_set.hpp"
@@ -37,6 +38,11 @@ class TileMemory {
   Handle register_tile(Extent extent, Index element_size, bool has_common_shape);
   /// A part of the user's array, which is in this StarPU memory.
   Handle register_tile(const RawBlock& block, int node);
+
+  /// So many bytes of an array serve as tiles while the result lives.
+  [[nodiscard]] std::shared_ptr<void> count_view(const void* array, int node, double bytes);
+  /// StarPU's buffers, and the arrays that are viewed. Several views of one count as the largest.
+  [[nodiscard]] double bytes_in(int node) const;
 
   /// Beside StarPU's own limit, which is fixed at its start.
   void set_limit(int node, double bytes) { nodes_.at(node).limit = bytes; }
@@ -87,6 +93,8 @@ class TileMemory {
   std::shared_ptr<void> last_resort_;
   Index last_resort_bytes_ = 0;
   std::multimap<const void*, std::shared_ptr<void>> dummies_;
+  /// By memory, array and bytes.
+  std::multiset<std::tuple<int, const void*, double>> views_;
 };
 
 }  // namespace tegula::detail

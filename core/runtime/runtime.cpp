@@ -1,24 +1,20 @@
 #include "tegula/runtime.hpp"
 
-#include "core/machine/openmp_places.hpp"
 #include "core/runtime/context.hpp"
 #include "core/runtime/forks.hpp"
+#include "core/runtime/job_state.hpp"
+#include "core/runtime/running.hpp"
 
 namespace tegula {
 
-namespace {
-
-std::shared_ptr<detail::Context> start_context(const RuntimeOptions& options) {
-  detail::require_workers();
-  const detail::InAllOpenMpPlaces places;
-  return {new detail::Context(options), [](const detail::Context* context) {
-            if (!detail::has_lost_workers()) delete context;
-          }};
+RuntimeOptions suited_to(Index rows, RuntimeOptions options) {
+  if (!detail::is_worth_starting_gpus(rows) && !options.gpus && !options.workers_per_gpu &&
+      options.cpus != 0 && !options.attach)
+    options.gpus = 0;
+  return options;
 }
 
-}  // namespace
-
-Runtime::Runtime(const RuntimeOptions& options) : context_(start_context(options)), is_first_(true) {}
+Runtime::Runtime(const RuntimeOptions& options) : context_(detail::start_context(options)), is_first_(true) {}
 
 Runtime::~Runtime() {
   if (is_first_ && !detail::has_lost_workers()) context_->callbacks().finish();
@@ -28,5 +24,18 @@ int Runtime::rank() const { return context_->communicator().rank(); }
 int Runtime::ranks() const { return context_->communicator().size(); }
 int Runtime::cpus() const { return context_->resources().cpus; }
 int Runtime::gpus() const { return static_cast<int>(context_->resources().gpus.size()); }
+
+Hardware Runtime::hardware() const {
+  return detail::hardware_of(context_->machine(), context_->resources(), ranks());
+}
+
+Usage Runtime::usage() const {
+  const detail::Communicator& all = context_->communicator();
+  const detail::TaskCounts& executed = context_->workers().executed();
+  Usage usage{all.total(executed.cpu), all.total(executed.cuda), std::vector<Index>(ranks())};
+  usage.sent_bytes[rank()] = context_->sent_bytes();
+  all.merge(usage.sent_bytes);
+  return usage;
+}
 
 }  // namespace tegula

@@ -3,6 +3,8 @@
 #include <cblas.h>
 #include <starpu.h>
 
+#include <utility>
+
 #include "core/runtime/forks.hpp"
 
 namespace tegula::detail {
@@ -14,7 +16,8 @@ constexpr Index pending_to_resume = most_pending * 9 / 10;
 
 }  // namespace
 
-Activity::Activity(bool owns_workers) : owns_workers_(owns_workers) {
+Activity::Activity(bool owns_workers, bool only_tasks_wake)
+    : owns_workers_(owns_workers), only_tasks_wake_(only_tasks_wake) {
   if (owns_workers_) starpu_pause();
 }
 
@@ -60,14 +63,21 @@ void Activity::begin(Progress& progress) {
   if (pending_++ > 0) return;
   host_blas_threads_ = openblas_get_num_threads();
   openblas_set_num_threads(1);
-  if (owns_workers_) starpu_resume();
+  is_awake_ = owns_workers_ && !only_tasks_wake_;
+  if (is_awake_) starpu_resume();
+}
+
+void Activity::wake() {
+  if (!only_tasks_wake_) return;
+  const std::unique_lock lock = guard();
+  if (!std::exchange(is_awake_, true)) starpu_resume();
 }
 
 void Activity::end(Progress& progress, const std::exception_ptr& failure) {
   const std::lock_guard lock(mutex_);
   if (!progress.failure) progress.failure = failure;
   if (--pending_ == 0) {
-    if (owns_workers_) starpu_pause();
+    if (std::exchange(is_awake_, false)) starpu_pause();
     openblas_set_num_threads(host_blas_threads_);
   }
   if (--progress.pending == 0 || pending_ == pending_to_resume) changed_.notify_all();

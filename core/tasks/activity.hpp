@@ -19,14 +19,16 @@ struct Progress {
 /// none, workers sleep and the BLAS has the threads that the host program gave it.
 class Activity {
  public:
-  /// It lets only workers of our own sleep.
-  explicit Activity(bool owns_workers);
+  /// It lets only workers of our own sleep. If `only_tasks_wake`, they sleep on until `wake`.
+  Activity(bool owns_workers, bool only_tasks_wake);
   Activity(const Activity&) = delete;
   Activity& operator=(const Activity&) = delete;
   /// Waits for all work, and leaves the workers awake so that StarPU can stop them.
   ~Activity();
 
   void begin(Progress& progress);
+  /// While work is pending.
+  void wake();
   void end(Progress& progress, const std::exception_ptr& failure = nullptr);
   /// Returns the first failure among the work.
   std::exception_ptr wait(const Progress& progress);
@@ -47,6 +49,8 @@ class Activity {
   [[nodiscard]] std::unique_lock<std::mutex> guard();
 
   bool owns_workers_;
+  bool only_tasks_wake_;
+  bool is_awake_ = false;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::condition_variable message_ended_;

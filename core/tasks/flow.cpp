@@ -33,6 +33,13 @@ const Operand& result_of(std::span<const Operand> operands) {
   return written == operands.end() ? operands.front() : *written;
 }
 
+// The flow is taken to treat all of its largest matrix as this task treats its tiles.
+bool is_of_small_problem(std::span<const Operand> operands, double flops_per_entry) {
+  return std::ranges::all_of(operands, [&](const Operand& operand) {
+    return std::max(2.0, flops_per_entry) * operand.set->entries() <= most_flops_on_calling_thread;
+  });
+}
+
 }  // namespace
 
 Flow::Flow(Context& context, const char* algorithm, Urgency urgency)
@@ -81,6 +88,8 @@ void Flow::initialize(const Transfer& transfer, const Tile& tile, const std::opt
 }
 
 void Flow::refresh(Handle tile, int memory) {
+  if (context_.resources().caller_runs_small_tasks && Workers::try_to_hold(tile, STARPU_R))
+    return starpu_data_release(tile);
   struct Request {
     Handle tile;
     int memory;
@@ -188,8 +197,14 @@ void Flow::run_here(std::span<const Operand> operands, std::unique_ptr<Task> tas
       submission.task->flops() > 0 &&
       submission.task->flops() <= few_flops_per_entry * static_cast<double>(entries);
   for (const Operand& operand : operands) submission.operands.push_back({operand.handle(), mode_of(operand)});
+  if (context_.resources().caller_runs_small_tasks && context_.log() == nullptr &&
+      (transfer == nullptr || !transfer->may_block) &&
+      is_of_small_problem(operands, submission.task->flops() / static_cast<double>(entries)) &&
+      context_.workers().try_now(submission, context_.activity(), *progress_))
+    return;
   if (TaskLog* log = context_.log()) {
     const TaskLabel label{algorithm_, lineage_->order(), step(), result_of(operands).position};
+    log->add_result(*result_of(operands).set, submission.task->flops());
     submission.log = log;
     submission.logged = &log->add_task(
         {submission.task->name(), label, submission.priority, submission.task->flops(), entries, {}, 0, {}},

@@ -22,6 +22,8 @@ struct Transfer {
   /// The rank that does it, and the StarPU memory in which it reaches the tile.
   int rank = 0;
   int memory = 0;
+  /// Then it never runs on the calling thread.
+  bool may_block = false;
 };
 
 struct Priority {

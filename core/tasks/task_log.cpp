@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/memory/tile_memory.hpp"
+
 namespace tegula::detail {
 
 void LoggedTask::take_times_of(const starpu_task& task) {
@@ -64,12 +66,18 @@ void TaskLog::add_received(const Tile& tile, int from) {
   uses_[tile.handle()] = {-std::ssize(received_), {}};
 }
 
+void TaskLog::add_result(const TileSet& matrix, double flops) {
+  if (flops <= most_flops_) return;
+  most_flops_ = flops;
+  shape_ = matrix.shape();
+}
+
 void TaskLog::sample_memory() {
   // Small steps would fill the trace, and show nothing.
   constexpr double smallest_change = 0.01;
   const std::unique_lock lock(sampling_, std::try_to_lock);
   for (int node = 0; lock && node < static_cast<int>(starpu_memory_nodes_get_count()); ++node) {
-    const auto bytes = static_cast<double>(starpu_memory_get_used(node));
+    const double bytes = tile_memory_.bytes_in(node);
     const auto [latest, first] = latest_memory_.try_emplace(node);
     if (!first && std::abs(bytes - latest->second.bytes) <= smallest_change * latest->second.bytes) continue;
     memory_.push_back(latest->second = {starpu_timing_now(), node, bytes});

@@ -15,6 +15,8 @@
 
 namespace tegula::detail {
 
+class TileMemory;
+
 /// What last gave a tile its contents on one rank: a task, by its place in the log; a message, by
 /// −1 less its place among those received; or nothing that was logged.
 using Origin = Index;
@@ -73,6 +75,8 @@ struct MemorySample {
 /// access modes, as StarPU does.
 class TaskLog {
  public:
+  explicit TaskLog(const TileMemory& memory) : tile_memory_(memory) {}
+
   /// The result stays where it is while the log grows.
   LoggedTask& add_task(LoggedTask task, std::span<const starpu_data_descr> operands);
   /// A new handle may have the address of an old one.
@@ -81,6 +85,10 @@ class TaskLog {
   const char* kept(std::string_view name);
   void add_sent(const Tile& tile, int to, Index bytes);
   void add_received(const Tile& tile, int from);
+  /// Keeps the shape of the matrix that the task with the most flops writes.
+  void add_result(const TileSet& matrix, double flops);
+  /// The calls are a solver's, which waits for its own checks.
+  void add_method(const std::string& name) { method_ = name; }
   /// Any thread may call this, as often as it likes.
   void sample_memory();
 
@@ -89,6 +97,8 @@ class TaskLog {
   [[nodiscard]] const std::vector<LoggedMessage>& sent() const { return sent_; }
   [[nodiscard]] const std::vector<LoggedMessage>& received() const { return received_; }
   [[nodiscard]] const std::vector<MemorySample>& memory() const { return memory_; }
+  [[nodiscard]] const MatrixShape& shape() const { return shape_; }
+  [[nodiscard]] const std::string& method() const { return method_; }
 
  private:
   struct Uses {
@@ -96,6 +106,10 @@ class TaskLog {
     std::vector<Origin> readers;
   };
 
+  const TileMemory& tile_memory_;
+  MatrixShape shape_;
+  double most_flops_ = 0;
+  std::string method_;
   /// The host's tasks come from any thread.
   std::mutex adding_;
   std::deque<LoggedTask> tasks_;

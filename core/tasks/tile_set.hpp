@@ -35,6 +35,13 @@ struct Extent {
   [[nodiscard]] Index size() const { return Index{rows} * columns; }
 };
 
+struct MatrixShape {
+  Index rows = 0;
+  Index columns = 0;
+  /// The most rows in a tile.
+  Index tile = 0;
+};
+
 /// What submission needs to know of the tiles of one matrix.
 class TileSet {
  public:
@@ -42,6 +49,9 @@ class TileSet {
 
   [[nodiscard]] virtual Extent extent(TilePosition position) const = 0;
   [[nodiscard]] virtual Index element_size() const = 0;
+  [[nodiscard]] virtual MatrixShape shape() const = 0;
+  /// In all its tiles.
+  [[nodiscard]] virtual double entries() const = 0;
   [[nodiscard]] virtual int owner(TilePosition position) const = 0;
   /// Whether this rank's tiles are more than its GPUs hold.
   [[nodiscard]] virtual bool exceeds_gpus() const = 0;

@@ -36,6 +36,13 @@ std::vector<std::uint32_t> workers_of_memory(unsigned node) {
   return mask;
 }
 
+RawBlock block_in(const void* interface, Location location) {
+  const auto& tile = *static_cast<const starpu_matrix_interface*>(interface);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): StarPU keeps addresses as integers
+  auto* data = reinterpret_cast<std::byte*>(tile.ptr);
+  return {data, tile.nx, tile.ny, tile.ld, static_cast<Index>(tile.elemsize), location};
+}
+
 // Names and modes go with each task, so StarPU needs a codelet only for each choice of memory.
 // StarPU keeps pointers to these until it has stopped.
 class Codelets {
@@ -175,6 +182,7 @@ void Workers::submit(Submission submission, Activity& activity, const std::share
   task->cl_arg = task->callback_arg = job;
   task->callback_func = finish;
   activity.begin(*progress);
+  activity.wake();
   // For StarPU's own traces, as is the colour. A host has its own iterations.
   if (!resources_.attached) starpu_iteration_push(job->submission.step);
   const int status = starpu_task_submit(task);
@@ -197,13 +205,58 @@ double Workers::expected_duration(starpu_task* task, starpu_perfmodel_arch* arch
   return 1e6 * (rates.per_task + sharers * task->flops / rates.flops_per_second);
 }
 
+void Workers::run_body(Worker& worker, const Submission& submission, std::span<const RawBlock> tiles) {
+  ++(worker.gpu ? executed_.cuda : executed_.cpu);
+  executed_.flops += submission.task->flops();
+  // An OpenMP build of OpenBLAS counts its threads for each caller.
+  if (openblas_get_parallel() == OPENBLAS_OPENMP) openblas_set_num_threads(1);
+  // A lost tile may have held indices. So may the results, which other ranks will still get.
+  if (const std::exception_ptr lost = starpu_.loss()) {
+    for (std::size_t k = 0; k < tiles.size(); ++k) {
+      if (submission.operands[k].mode == STARPU_W && !starpu_.memory().is_dummy(tiles[k].data))
+        worker.cpu.set_bytes(tiles[k], std::byte{0});
+    }
+    std::rethrow_exception(lost);
+  }
+  worker.gpu ? submission.task->run(*worker.gpu, worker.cpu, tiles) : submission.task->run(worker.cpu, tiles);
+}
+
+bool Workers::try_to_hold(Handle tile, starpu_data_access_mode mode) {
+  return starpu_worker_get_id() < 0 && starpu_data_acquire_try(tile, mode) == 0;
+}
+
+bool Workers::try_now(const Submission& submission, Activity& activity, Progress& progress) {
+  const std::vector<starpu_data_descr>& operands = submission.operands;
+  // It would wait for ever for a tile that it holds.
+  for (const starpu_data_descr& one : operands) {
+    if (one.mode != STARPU_R && std::ranges::count(operands, one.handle, &starpu_data_descr::handle) > 1)
+      return false;
+  }
+  std::vector<RawBlock> tiles;
+  tiles.reserve(operands.size());
+  for (const auto [handle, mode] : operands) {
+    if (!try_to_hold(handle, mode)) break;
+    tiles.push_back(block_in(starpu_data_get_interface_on_node(handle, STARPU_MAIN_RAM), {}));
+  }
+  const bool has_all = tiles.size() == operands.size();
+  std::exception_ptr failure;
+  if (has_all)
+    attempt(failure, [&] {
+      run_body(caller_, submission, std::span(tiles).first(submission.memory ? 1 : tiles.size()));
+    });
+  for (std::size_t k = 0; k < tiles.size(); ++k) starpu_data_release(operands[k].handle);
+  if (failure) {
+    activity.begin(progress);
+    activity.end(progress, failure);
+  }
+  return has_all;
+}
+
 void Workers::execute(void** buffers, void* job) {
   auto& [workers, activity, progress, submission, failure, launched, has_begun] = *static_cast<Job*>(job);
   Worker& worker = workers.workers_[starpu_worker_get_id()];
   has_begun = true;
   workers.starpu_.memory().task_begins();
-  // An OpenMP build of OpenBLAS counts its threads for each caller.
-  if (openblas_get_parallel() == OPENBLAS_OPENMP) openblas_set_num_threads(1);
   const bool timed = submission.log != nullptr && worker.gpu;
   if (worker.gpu)
     attempt(failure, [&, critical = submission.critical] { set_precedence(*worker.gpu, critical); });
@@ -211,33 +264,17 @@ void Workers::execute(void** buffers, void* job) {
     launched = starpu_timing_now();
     attempt(failure, [&] { worker.timer->mark(); });
   }
-  attempt(failure, [&, &submission = submission, &starpu = workers.starpu_] {
+  attempt(failure, [&, &submission = submission, &workers = workers] {
     const Location location =
         location_of(submission.memory.value_or(static_cast<int>(starpu_worker_get_local_memory_node())));
     std::vector<RawBlock> tiles(submission.memory ? 1 : submission.operands.size());
-    for (std::size_t k = 0; k < tiles.size(); ++k) {
-      const auto& tile = *static_cast<const starpu_matrix_interface*>(buffers[k]);
-      // NOLINTNEXTLINE(performance-no-int-to-ptr): StarPU keeps addresses as integers
-      auto* data = reinterpret_cast<std::byte*>(tile.ptr);
-      tiles[k] = {data, tile.nx, tile.ny, tile.ld, static_cast<Index>(tile.elemsize), location};
-    }
-    // A lost tile may have held indices. So may the results, which other ranks will still get.
-    if (const std::exception_ptr lost = starpu.loss()) {
-      for (std::size_t k = 0; k < tiles.size(); ++k) {
-        if (submission.operands[k].mode == STARPU_W && !starpu.memory().is_dummy(tiles[k].data))
-          worker.cpu.set_bytes(tiles[k], std::byte{0});
-      }
-      std::rethrow_exception(lost);
-    }
-    worker.gpu ? submission.task->run(*worker.gpu, worker.cpu, tiles)
-               : submission.task->run(worker.cpu, tiles);
+    for (std::size_t k = 0; k < tiles.size(); ++k) tiles[k] = block_in(buffers[k], location);
+    workers.run_body(worker, submission, tiles);
   });
   if (timed) attempt(failure, [&] { worker.timer->mark(); });
   // The stream is the host's too.
   if (worker.gpu && workers.resources_.attached)
     attempt(failure, [&] { set_precedence(*worker.gpu, false); });
-  ++(worker.gpu ? workers.executed_.cuda : workers.executed_.cpu);
-  workers.executed_.flops += submission.task->flops();
 }
 
 void Workers::log_times(Job& job) {

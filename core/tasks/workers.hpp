@@ -74,6 +74,10 @@ class Workers {
   MovedBytes take_moved_bytes();
 
   void submit(Submission submission, Activity& activity, const std::shared_ptr<Progress>& progress);
+  /// Runs it on the calling thread, which has its turn, unless one of its tiles is waiting for other tasks.
+  bool try_now(const Submission& submission, Activity& activity, Progress& progress);
+  /// Acquires a tile in host memory, on those terms.
+  static bool try_to_hold(Handle tile, starpu_data_access_mode mode);
 
  private:
   struct Worker {
@@ -87,6 +91,7 @@ class Workers {
   static double expected_duration(starpu_task* task, starpu_perfmodel_arch* arch, unsigned implementation);
   static void execute(void** buffers, void* job);
   static void finish(void* job);
+  void run_body(Worker& worker, const Submission& submission, std::span<const RawBlock> tiles);
   void log_times(Job& job);
   void on_gpu_workers(const std::function<void(Worker&)>& work);
   void release_gpus();
@@ -96,6 +101,7 @@ class Workers {
   const Machine& machine_;
   const Resources& resources_;
   std::vector<Worker> workers_;
+  Worker caller_;
   std::vector<MemoryNode> gpu_memories_;
   TaskCounts executed_;
 };

@@ -19,6 +19,12 @@ inline constexpr Index longest_tiny_side = 96;
 /// For a smaller matrix the cores have finished long before a GPU has started.
 constexpr bool is_worth_starting_gpus(Index rows) { return rows >= 4096; }
 
+/// Work of at most so many flops takes one core no longer than it would take to share.
+inline constexpr double most_flops_on_calling_thread = 4e6;
+
+/// Up to this, the calling thread has solved a dense system before workers could have shared the work.
+inline constexpr Index largest_order_without_tasks = 512;
+
 /// From here on the drop-in's first call, which starts the runtime, wins on a GPU.
 inline constexpr int least_rows_for_drop_in = 8192;
 /// Narrower bands are faster without tiles.

@@ -70,12 +70,13 @@ Crew Tuning::crew_for(Index tile) const {
 // A GPU gains nothing by longer tasks.
 Index Tuning::tiles_in_lu_update() const { return has_gpus() ? 1 : 6; }
 
-// A task for each tile costs more than its work on a GPU, or if it is tiny. So one takes the triangle of
-// several columns of tiles, if those are in one place and leave room for others.
-Index Tuning::columns_in_substitution(Index tile, Index entry_bytes) const {
+// A task for each tile costs more than its work on a GPU, or if it or the matrix is tiny. So one takes the
+// triangle of several columns of tiles, if those are in one place and leave room for others.
+Index Tuning::columns_in_substitution(Index tile, double entries, Index entry_bytes) const {
   constexpr Index most = 16;
   constexpr double part_of_memory = 1.0 / 8;
-  if (common_.ranks > 1 || common_.gpus > 1 || (!is_for_gpus(tile) && tile > longest_tiny_side)) return 1;
+  const bool is_tiny = tile <= longest_tiny_side || 2 * entries <= most_flops_on_calling_thread;
+  if (common_.ranks > 1 || common_.gpus > 1 || (!is_for_gpus(tile) && !is_tiny)) return 1;
   const double memory = is_for_gpus(tile) ? static_cast<double>(common_.gpu_bytes) : common_.host_bytes;
   const double tiles = std::min(part_of_memory * memory, common_.task_bytes / 2) /
                        static_cast<double>(tile * tile * entry_bytes + 1);
@@ -84,6 +85,21 @@ Index Tuning::columns_in_substitution(Index tile, Index entry_bytes) const {
 
 // Only where GPUs do all updates.
 bool Tuning::half_precision_pays(Index tile) const { return is_for_gpus(tile); }
+
+// The steps and the checks pass over A some thirty times, and each is a chain of short tasks.
+bool Tuning::mixed_precision_pays(Index n, Index sides) const {
+  constexpr Index most_sides = 4;
+  constexpr Index least_on_cores = 16384;
+  constexpr double least_seconds_on_gpus = 0.12;
+  if (sides > most_sides || common_.ranks > 1) return false;
+  if (!has_gpus()) return n >= least_on_cores;
+  return std::pow(n, 3) / 3 >= least_seconds_on_gpus * common_.gpu_flops * static_cast<double>(common_.gpus);
+}
+
+bool Tuning::has_room_beside_factor(double bytes) const {
+  const double usable = common_.capped ? 0.5 : 0.9;
+  return 2 * bytes <= usable * common_.working_bytes * static_cast<double>(common_.ranks);
+}
 
 Index Tuning::row_blocks(Index rows, Index entries) const {
   // A core takes several times as long for these as a task takes to submit.

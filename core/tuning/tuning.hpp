@@ -54,8 +54,12 @@ class Tuning {
   [[nodiscard]] Crew crew_for(Index tile) const;
   [[nodiscard]] Index tiles_in_lu_update() const;
   /// The columns of tiles that one task takes in a triangular solve with one right-hand side.
-  [[nodiscard]] Index columns_in_substitution(Index tile, Index entry_bytes) const;
+  [[nodiscard]] Index columns_in_substitution(Index tile, double entries, Index entry_bytes) const;
   [[nodiscard]] bool half_precision_pays(Index tile) const;
+  /// Whether a dense system's checked answers come sooner from a factor in low precision.
+  [[nodiscard]] bool mixed_precision_pays(Index n, Index sides) const;
+  /// Whether a matrix of so many bytes can stay where the tasks run, beside a factor as large.
+  [[nodiscard]] bool has_room_beside_factor(double bytes) const;
 
   // Sparse matrices and their vectors
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/machine/openmp_places.hpp"
+#include "core/machine/resources.hpp"
 #include "drivers/bench/case.hpp"
 #include "drivers/cli/hardware_report.hpp"
 #include "drivers/cli/progress.hpp"
@@ -22,6 +24,8 @@ std::vector<Case> all_cases() {
     std::ranges::move(structured_gpu_cases(), std::back_inserter(cases));
   }
   std::ranges::move(cpu_cases(), std::back_inserter(cases));
+  std::ranges::move(checked_cases(), std::back_inserter(cases));
+  std::ranges::move(command_cases(), std::back_inserter(cases));
   std::ranges::move(sparse_cases(), std::back_inserter(cases));
   std::ranges::move(kernel_cases(), std::back_inserter(cases));
   std::ranges::move(rank_cases(), std::back_inserter(cases));
@@ -124,7 +128,9 @@ std::string describe_bench_cases() {
   return lines;
 }
 
-void run_bench(const BenchFlags& flags, const CommonFlags& common, const Communicator& ranks) {
+void run_bench(const BenchFlags& flags, const cli::CommonFlags& common) {
+  const InAllOpenMpPlaces places;
+  const Communicator ranks(common.runtime);
   if (std::ranges::any_of(flags.sizes, [](Index n) { return n > largest_size; })) {
     throw OutOfResources(fmt::format("no case fits in memory with more than {} rows", largest_size));
   }
@@ -154,9 +160,10 @@ void run_bench(const BenchFlags& flags, const CommonFlags& common, const Communi
     for (const Index n : flags.sizes.empty() ? one.sizes : flags.sizes) {
       std::vector<Measurement> measured;
       try {
-        const ProgressLine progress(speaks && !common.quiet, fmt::format("{}, n = {}", one.name, n));
-        measured = one.run({n, flags.repeats, TEGULA_WITH_PEERS && !flags.without_peers, common.runtime,
-                            common.tile, flags.ordering, common.trace.value_or(""), flags.condition, &ranks});
+        const cli::ProgressLine progress(speaks && !common.quiet, fmt::format("{}, n = {}", one.name, n));
+        measured =
+            one.run({n, flags.repeats, TEGULA_WITH_PEERS && !flags.without_peers, common.runtime, common.tile,
+                     flags.ordering, common.trace.value_or(""), flags.condition, flags.matrix, &ranks});
       } catch (const OutOfResources& shortage) {
         // A case's own sizes are for an 80 GB card; a smaller machine still gets the ones that fit.
         if (!flags.sizes.empty()) throw;
@@ -170,13 +177,13 @@ void run_bench(const BenchFlags& flags, const CommonFlags& common, const Communi
     }
   }
   if (!speaks || !common.json) return;
-  print_json({{"processor", plan.machine.processor},
-              {"cores", plan.machine.usable_cores.size()},
-              {"ranks", ranks.size()},
-              {"gpu", plan.resources.gpus.empty() ? Json() : Json(gpu)},
-              {"gemm_rates", rates ? Json{{"fp64", rates->fp64}, {"fp16", rates->fp16}} : Json()},
-              {"repeats", flags.repeats},
-              {"results", results}});
+  cli::print_json({{"processor", plan.machine.processor},
+                   {"cores", plan.machine.usable_cores.size()},
+                   {"ranks", ranks.size()},
+                   {"gpu", plan.resources.gpus.empty() ? Json() : Json(gpu)},
+                   {"gemm_rates", rates ? Json{{"fp64", rates->fp64}, {"fp16", rates->fp16}} : Json()},
+                   {"repeats", flags.repeats},
+                   {"results", results}});
 }
 
 }  // namespace tegula::detail

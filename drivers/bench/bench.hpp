@@ -10,11 +10,12 @@ struct BenchFlags {
   int repeats = 3;
   Ordering ordering = Ordering::automatic;
   double condition = 1e4;
+  std::string matrix;
   bool without_peers = false;
 };
 
 /// Runs on all ranks, prints on rank 0, and throws the same error on all.
-void run_bench(const BenchFlags& flags, const CommonFlags& common, const Communicator& ranks);
+void run_bench(const BenchFlags& flags, const cli::CommonFlags& common);
 
 /// A line for each benchmark case.
 std::string describe_bench_cases();

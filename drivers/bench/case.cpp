@@ -7,10 +7,10 @@
 
 #include "core/base/internals.hpp"
 #include "core/base/stopwatch.hpp"
-#include "core/base/units.hpp"
 #include "core/runtime/context.hpp"
 #include "drivers/bench/problems/test_matrix.hpp"
 #include "tegula/tegula.hpp"
+#include "tegula/text.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -38,6 +38,12 @@ BlasThreads::BlasThreads(int threads) : before_(openblas_get_num_threads()) {
 }
 BlasThreads::~BlasThreads() { openblas_set_num_threads(before_); }
 
+double median_after_first(std::vector<double> times) {
+  times.erase(times.begin());
+  std::ranges::sort(times);
+  return (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
+}
+
 double median_seconds(const Trial& trial, const std::function<void()>& reset,
                       const std::function<void()>& work) {
   std::vector<double> times;
@@ -45,10 +51,9 @@ double median_seconds(const Trial& trial, const std::function<void()>& reset,
     reset();
     const Stopwatch watch;
     work();
-    if (run > 0) times.push_back(watch.seconds());
+    times.push_back(watch.seconds());
   }
-  std::ranges::sort(times);
-  return (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
+  return median_after_first(std::move(times));
 }
 
 TegulaTimer::TegulaTimer(Trial trial)

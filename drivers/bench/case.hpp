@@ -26,6 +26,8 @@ struct Trial {
   std::string trace;
   /// For the case that takes any.
   double condition = 0;
+  /// If not empty, the file for the case that takes one.
+  std::string matrix;
   const Communicator* ranks = nullptr;
 };
 
@@ -60,6 +62,8 @@ struct Case {
 };
 
 std::vector<Case> cpu_cases();
+std::vector<Case> checked_cases();
+std::vector<Case> command_cases();
 std::vector<Case> sparse_cases();
 std::vector<Case> rank_cases();
 std::vector<Case> kernel_cases();
@@ -93,6 +97,7 @@ class BlasThreads {
   int before_;
 };
 
+double median_after_first(std::vector<double> times);
 /// The median time of `work` after one warm-up. `reset` runs before each, untimed.
 double median_seconds(const Trial& trial, const std::function<void()>& reset,
                       const std::function<void()>& work);

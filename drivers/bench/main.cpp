@@ -4,7 +4,9 @@
 namespace tegula::detail {
 namespace {
 
-void add_flags(CLI::App& bench, BenchFlags& flags, CommonFlags& common, const Communicator& ranks) {
+using namespace cli;
+
+void add_flags(CLI::App& bench, BenchFlags& flags, CommonFlags& common) {
   bench.name("tegula bench")->description("Time Tegula beside its peers, and check both answers");
   bench.add_option("CASE", flags.cases, "By default, all that this machine can run")->type_name("NAME");
   add_count(bench, "--size", flags.sizes, 1,
@@ -18,18 +20,19 @@ void add_flags(CLI::App& bench, BenchFlags& flags, CommonFlags& common, const Co
   bench.add_option("--condition", flags.condition, "For mixed-spectrum")
       ->check(CLI::Range(1.0, 1e14))
       ->type_name("X");
+  bench.add_option("--matrix", flags.matrix, "For gmres-cpu: a real list of entries")->type_name("FILE");
   add_solving_flags(bench, common);
   bench.footer("Cases:\n" + describe_bench_cases());
-  bench.callback([&] { run_bench(flags, common, ranks); });
+  bench.callback([&] { run_bench(flags, common); });
 }
 
 }  // namespace
 }  // namespace tegula::detail
 
 int main(int argc, char** argv) {
+  using namespace tegula::cli;
   using namespace tegula::detail;
   BenchFlags flags;
-  return run_program(argc, argv, [&](CLI::App& program, CommonFlags& common, const Communicator& ranks) {
-    add_flags(program, flags, common, ranks);
-  });
+  return run_program(argc, argv,
+                     [&](CLI::App& program, CommonFlags& common) { add_flags(program, flags, common); });
 }

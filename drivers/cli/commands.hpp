@@ -6,14 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "core/mpi/communicator.hpp"
-#include "tegula/iterative.hpp"
-#include "tegula/layout.hpp"
-#include "tegula/refinement.hpp"
-#include "tegula/runtime.hpp"
-#include "tegula/ulv.hpp"
+#include "tegula/tegula.hpp"
 
-namespace tegula::detail {
+namespace tegula::cli {
 
 /// The flags that several commands take.
 struct CommonFlags {
@@ -24,17 +19,6 @@ struct CommonFlags {
   bool quiet = false;
 };
 
-enum class Goal { solve, inverse, log_determinant };
-enum class Method { automatic, cholesky, ldl, lu, ulv, cg, gmres, bicgstab };
-enum class Preconditioner { none, jacobi, block_jacobi, chebyshev };
-
-constexpr bool is_iterative(Method method) { return method >= Method::cg; }
-
-constexpr Krylov krylov_of(Method method) {
-  return method == Method::cg ? Krylov::cg : method == Method::gmres ? Krylov::gmres : Krylov::bicgstab;
-}
-
-enum class Precision { full, single, mixed };
 enum class Entries { diagonal, pattern, all };
 
 /// The words for each value of a flag, on the command line and in reports.
@@ -95,24 +79,16 @@ struct KernelFlags {
 
 /// For the commands on a file's matrix, or on a kernel at a file's points.
 struct MatrixFlags {
-  Goal goal = Goal::solve;
-  Method method = Method::automatic;
-  Pivoting pivoting = Pivoting::partial;
-  Precision precision = Precision::full;
-  bool allow_singular = false;
+  /// The command reports a determinant, so its precision is not the solver's to choose.
+  SolveOptions options{.precision = Precision::full, .names_flags = true};
   Entries entries = Entries::diagonal;
-  std::optional<Ordering> ordering;
-  Grid grid;
   std::string matrix;
   std::optional<std::string> rhs;
   std::optional<std::string> output;
 
-  Preconditioner preconditioner = Preconditioner::jacobi;
-  IterativeOptions iteration;
   std::optional<std::string> guess;
-  /// Whether any of those three was set.
+  /// Whether any flag of the iterative methods was given.
   bool tunes_iteration = false;
-  bool has_tolerance = false;
 
   KernelFlags kernel;
 };
@@ -125,8 +101,8 @@ struct TraceFlags {
 };
 
 // Each command runs on all ranks, prints on rank 0, and throws the same error on all.
-void run_on_matrix(const MatrixFlags& flags, const CommonFlags& common, const Communicator& ranks);
-void run_trace(const TraceFlags& flags, const CommonFlags& common, const Communicator& ranks);
-void run_info(const CommonFlags& common, const Communicator& ranks);
+void run_on_matrix(const MatrixFlags& flags, const CommonFlags& common);
+void run_trace(const TraceFlags& flags, const CommonFlags& common);
+void run_info(const CommonFlags& common);
 
-}  // namespace tegula::detail
+}  // namespace tegula::cli

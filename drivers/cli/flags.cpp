@@ -1,10 +1,8 @@
 #include "drivers/cli/flags.hpp"
 
-#include "core/base/units.hpp"
-#include "core/machine/resources.hpp"
-#include "io/text/text.hpp"
+#include <fmt/format.h>
 
-namespace tegula::detail {
+namespace tegula::cli {
 namespace {
 
 void add_size(CLI::App& command, const std::string& name, std::optional<Index>& bytes,
@@ -78,4 +76,4 @@ void add_solving_flags(CLI::App& command, CommonFlags& flags) {
   add_quiet_flag(command, flags);
 }
 
-}  // namespace tegula::detail
+}  // namespace tegula::cli

@@ -6,7 +6,7 @@
 
 #include "drivers/cli/commands.hpp"
 
-namespace tegula::detail {
+namespace tegula::cli {
 
 /// MPI starts before the arguments are parsed, so that only one rank complains of them. So run_program looks
 /// for this.
@@ -38,4 +38,4 @@ void add_local_flag(CLI::App& command);
 void add_hardware_flags(CLI::App& command, CommonFlags& flags);
 void add_solving_flags(CLI::App& command, CommonFlags& flags);
 
-}  // namespace tegula::detail
+}  // namespace tegula::cli

@@ -2,39 +2,43 @@
 
 #include <fmt/format.h>
 
+#include <nlohmann/json.hpp>
 #include <string>
 
-#include "core/base/json.hpp"
-#include "core/base/units.hpp"
-#include "core/machine/resources.hpp"
+#include "tegula/tegula.hpp"
 
-namespace tegula::detail {
+namespace tegula::cli {
 
-inline void print_json(const Json& json) { fmt::print("{}\n", json_text(json, 2)); }
+using Json = nlohmann::ordered_json;
 
-inline std::string describe_hardware(const Machine& machine, const Resources& resources, int ranks) {
-  std::string text = format_count(resources.cpus, "core");
-  if (!resources.gpus.empty()) {
-    text += fmt::format(" and {} x {} with {}", resources.gpus.size(), machine.gpus[resources.gpus[0]].name,
-                        format_count(resources.workers_per_gpu, "stream"));
+/// Names of files and machines need not be UTF-8, so such bytes are replaced.
+inline void print_json(const Json& json) {
+  fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
+}
+
+inline std::string describe_hardware(const Hardware& hardware) {
+  std::string text = format_count(hardware.cpus, "core");
+  if (!hardware.gpus.empty()) {
+    text += fmt::format(" and {} x {} with {}", hardware.gpus.size(), hardware.gpus[0].name,
+                        format_count(hardware.workers_per_gpu, "stream"));
   }
-  if (ranks > 1) text = fmt::format("{} ranks, the first on {}", ranks, text);
-  text += fmt::format(", scheduler {}", resources.scheduler);
-  for (const std::string& limit : {resources.cpus_limit, resources.gpus_limit}) {
+  if (hardware.ranks > 1) text = fmt::format("{} ranks, the first on {}", hardware.ranks, text);
+  text += fmt::format(", scheduler {}", hardware.scheduler);
+  for (const std::string& limit : {hardware.cpus_limit, hardware.gpus_limit}) {
     if (!limit.empty()) text += "; " + limit;
   }
   return text;
 }
 
-inline Json hardware_json(const Resources& resources, int ranks) {
+inline Json hardware_json(const Hardware& hardware) {
   const auto text_or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
-  return {{"ranks", ranks},
-          {"cpus", resources.cpus},
-          {"cpus_limit", text_or_null(resources.cpus_limit)},
-          {"gpus", resources.gpus.size()},
-          {"gpus_limit", text_or_null(resources.gpus_limit)},
-          {"workers_per_gpu", resources.workers_per_gpu},
-          {"scheduler", resources.scheduler}};
+  return {{"ranks", hardware.ranks},
+          {"cpus", hardware.cpus},
+          {"cpus_limit", text_or_null(hardware.cpus_limit)},
+          {"gpus", hardware.gpus.size()},
+          {"gpus_limit", text_or_null(hardware.gpus_limit)},
+          {"workers_per_gpu", hardware.workers_per_gpu},
+          {"scheduler", hardware.scheduler}};
 }
 
-}  // namespace tegula::detail
+}  // namespace tegula::cli

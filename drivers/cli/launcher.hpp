@@ -5,10 +5,9 @@
 #include <cstdlib>
 #include <optional>
 
-#include "io/text/text.hpp"
-#include "tegula/error.hpp"
+#include "tegula/tegula.hpp"
 
-namespace tegula::detail {
+namespace tegula::cli {
 
 /// How many copies of this program a launcher says that it has started.
 class Launch {
@@ -44,4 +43,4 @@ class Launch {
   std::optional<Index> by_mpi_ = by_mpi();
 };
 
-}  // namespace tegula::detail
+}  // namespace tegula::cli

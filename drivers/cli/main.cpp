@@ -1,13 +1,12 @@
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cstring>
 #include <filesystem>
 
-#include "core/base/units.hpp"
 #include "drivers/cli/program.hpp"
-#include "io/text/text.hpp"
 
-namespace tegula::detail {
+namespace tegula::cli {
 namespace {
 
 CLI::Option* add_number(CLI::App& command, const std::string& name, auto& number, const std::string& help) {
@@ -34,46 +33,45 @@ void add_grid(CLI::App& command, Grid& grid) {
 }
 
 void add_singular_flag(CLI::App& command, MatrixFlags& flags) {
-  command.add_flag("--allow-singular", flags.allow_singular,
+  command.add_flag("--allow-singular", flags.options.allow_singular,
                    "Give a result with a warning even if no digit of it may be right");
 }
 
 CLI::App& add_matrix_command(CLI::App& program, const std::string& name, const std::string& help, Goal goal,
-                             MatrixFlags& flags, CommonFlags& common, const Communicator& ranks) {
+                             MatrixFlags& flags, CommonFlags& common) {
   CLI::App& command = *program.add_subcommand(name, help);
   command
       .add_option("MATRIX", flags.matrix,
                   "A: Matrix Market, Harwell-Boeing, INLA_DIST, .npy or delimited text, gzipped or not")
       ->required()
       ->type_name("FILE");
-  add_named_value(command, "--method", method_names, flags.method,
+  add_named_value(command, "--method", method_names, flags.options.method,
                   "auto tries Cholesky where it may work, and then LU; cg, gmres and bicgstab iterate");
   command.add_flag_callback(
-      "--no-pivoting", [&flags] { flags.pivoting = Pivoting::none; },
+      "--no-pivoting", [&flags] { flags.options.pivoting = Pivoting::none; },
       "Try LU without exchanges of rows first");
-  add_named_value(command, "--precision", precision_names, flags.precision,
+  add_named_value(command, "--precision", precision_names, flags.options.precision,
                   goal == Goal::solve ? "mixed is as accurate as double, in half the memory"
                                       : "This command needs double");
-  add_named_value(command, "--ordering", ordering_names, flags.ordering,
+  add_named_value(command, "--ordering", ordering_names, flags.options.ordering,
                   "Treat A as sparse, and eliminate its rows in this order");
   add_singular_flag(command, flags);
-  add_grid(command, flags.grid);
+  add_grid(command, flags.options.grid);
   add_solving_flags(command, common);
   command.callback([&, goal] {
-    flags.goal = goal;
-    run_on_matrix(flags, common, ranks);
+    flags.options.goal = goal;
+    run_on_matrix(flags, common);
   });
   return command;
 }
 
 CLI::Option* add_tolerance(CLI::App& command, MatrixFlags& flags) {
-  return add_number(command, "--tol", flags.iteration.tolerance,
-                    "The residual to reach, relative to b; by default 1e-8")
-      ->each([&flags](const std::string& /*value*/) { flags.has_tolerance = true; });
+  return add_number(command, "--tol", flags.options.tolerance,
+                    "The residual to reach, relative to b; by default 1e-8");
 }
 
 CLI::Option* add_most_steps(CLI::App& command, MatrixFlags& flags) {
-  return add_count(command, "--max-iterations", flags.iteration.max_iterations, 0, "By default 10000");
+  return add_count(command, "--max-iterations", flags.options.max_iterations, 0, "By default 10000");
 }
 
 void group(std::initializer_list<CLI::Option*> options, const std::string& title, bool& any_is_given) {
@@ -83,10 +81,10 @@ void group(std::initializer_list<CLI::Option*> options, const std::string& title
 
 void add_iteration_flags(CLI::App& command, MatrixFlags& flags) {
   group(
-      {add_named_value(command, "--preconditioner", preconditioner_names, flags.preconditioner,
+      {add_named_value(command, "--preconditioner", preconditioner_names, flags.options.preconditioner,
                        "By default jacobi"),
        add_tolerance(command, flags), add_most_steps(command, flags),
-       add_count(command, "--restart", flags.iteration.restart, 1,
+       add_count(command, "--restart", flags.options.restart, 1,
                  "GMRES's steps between restarts; by default 30"),
        command.add_option("--guess", flags.guess, "The x to start from; by default zero")->type_name("FILE")},
       "Iterative methods", flags.tunes_iteration);
@@ -99,7 +97,7 @@ void add_sides(CLI::App& command, MatrixFlags& flags) {
       ->type_name("FILE");
 }
 
-void add_kernel(CLI::App& program, MatrixFlags& flags, CommonFlags& common, const Communicator& ranks) {
+void add_kernel(CLI::App& program, MatrixFlags& flags, CommonFlags& common) {
   CLI::App& command = *program.add_subcommand("kernel", "Solve A x = b for a kernel between points");
   KernelFlags& kernel = flags.kernel;
   command
@@ -115,10 +113,10 @@ void add_kernel(CLI::App& program, MatrixFlags& flags, CommonFlags& common, cons
   add_sides(command, flags);
   add_tolerance(command, flags);
   add_singular_flag(command, flags);
-  add_named_value(command, "--method", kernel_method_names, flags.method,
+  add_named_value(command, "--method", kernel_method_names, flags.options.method,
                   "auto takes a dense factor for few points, and else ulv");
-  add_named_value(command, "--precision", precision_names, flags.precision, "For a dense factor");
-  add_grid(command, flags.grid);
+  add_named_value(command, "--precision", precision_names, flags.options.precision, "For a dense factor");
+  add_grid(command, flags.options.grid);
   add_solving_flags(command, common);
   group({add_count(command, "--leaf", kernel.ulv.leaf, 1, "The most points in a leaf; by default 256"),
          add_count(command, "--rank", kernel.ulv.rank, 1,
@@ -129,18 +127,17 @@ void add_kernel(CLI::App& program, MatrixFlags& flags, CommonFlags& common, cons
                     "The larger, the more near cells keep their blocks; by default 0, which is HSS")},
         "ULV", kernel.tunes_ulv);
   group({add_most_steps(command, flags)}, "ULV", flags.tunes_iteration);
-  command.callback([&] { run_on_matrix(flags, common, ranks); });
+  command.callback([&] { run_on_matrix(flags, common); });
 }
 
-void add_matrix_commands(CLI::App& program, MatrixFlags& flags, CommonFlags& common,
-                         const Communicator& ranks) {
-  CLI::App& solve = add_matrix_command(program, "solve", "Solve A x = b and check the answer", Goal::solve,
-                                       flags, common, ranks);
+void add_matrix_commands(CLI::App& program, MatrixFlags& flags, CommonFlags& common) {
+  CLI::App& solve =
+      add_matrix_command(program, "solve", "Solve A x = b and check the answer", Goal::solve, flags, common);
   add_sides(solve, flags);
   add_iteration_flags(solve, flags);
 
   CLI::App& inverse = add_matrix_command(program, "inverse", "Compute entries of the inverse of A",
-                                         Goal::inverse, flags, common, ranks);
+                                         Goal::inverse, flags, common);
   add_named_value(inverse, "--entries", entries_names, flags.entries,
                   "Its diagonal, its entries where A has one, or all")
       ->required();
@@ -149,10 +146,10 @@ void add_matrix_commands(CLI::App& program, MatrixFlags& flags, CommonFlags& com
                   "Write them to a .mtx file or, but for a pattern, to .npy, .csv or .txt")
       ->type_name("FILE");
   add_matrix_command(program, "logdet", "Compute log |det A| and its sign", Goal::log_determinant, flags,
-                     common, ranks);
+                     common);
 }
 
-void add_trace(CLI::App& program, TraceFlags& flags, CommonFlags& common, const Communicator& ranks) {
+void add_trace(CLI::App& program, TraceFlags& flags, CommonFlags& common) {
   CLI::App& trace = *program.add_subcommand("trace", "Say what bound a run that --trace recorded");
   trace.add_option("FILE", flags.file, "The trace, gzipped or not")->required()->type_name("");
   trace.add_option("--against", flags.against, "Compare with another trace")->type_name("OTHER");
@@ -161,7 +158,7 @@ void add_trace(CLI::App& program, TraceFlags& flags, CommonFlags& common, const 
   add_local_flag(trace);
   add_json_flag(trace, common);
   add_quiet_flag(trace, common);
-  trace.callback([&] { run_trace(flags, common, ranks); });
+  trace.callback([&] { run_trace(flags, common); });
 }
 
 // They are a program of their own, so that this one links none of their peers.
@@ -176,35 +173,34 @@ Status launch_benchmarks(char** arguments) {
   return out_of_resources;
 }
 
-void add_commands(CLI::App& program, MatrixFlags& matrix, TraceFlags& trace, CommonFlags& common,
-                  const Communicator& ranks) {
+void add_commands(CLI::App& program, MatrixFlags& matrix, TraceFlags& trace, CommonFlags& common) {
   program.name("tegula")->description("Tegula solves linear systems on cores, GPUs and MPI ranks.");
   program.set_version_flag("--version", "tegula " TEGULA_VERSION);
   program.require_subcommand(0, 1);
   program.footer("Exit status: 0 solved, 1 numerical failure, 2 bad usage or input, 3 out of resources.");
-  add_matrix_commands(program, matrix, common, ranks);
-  add_kernel(program, matrix, common, ranks);
-  add_trace(program, trace, common, ranks);
+  add_matrix_commands(program, matrix, common);
+  add_kernel(program, matrix, common);
+  add_trace(program, trace, common);
   program.add_subcommand("bench", "Time Tegula beside its peers, and check both answers")->callback([] {
     throw CLI::ValidationError("bench must be the first argument");
   });
   CLI::App& info = *program.add_subcommand("info", "Show the hardware, the versions and what was built in");
   add_hardware_flags(info, common);
-  info.callback([&] { run_info(common, ranks); });
+  info.callback([&] { run_info(common); });
   program.callback([&] {
     if (program.get_subcommands().empty()) throw CLI::RequiredError("A command");
   });
 }
 
 }  // namespace
-}  // namespace tegula::detail
+}  // namespace tegula::cli
 
 int main(int argc, char** argv) {
-  using namespace tegula::detail;
+  using namespace tegula::cli;
   if (argc > 1 && argv[1] == std::string_view("bench")) return launch_benchmarks(argv + 1);
   MatrixFlags matrix;
   TraceFlags trace;
-  return run_program(argc, argv, [&](CLI::App& program, CommonFlags& common, const Communicator& ranks) {
-    add_commands(program, matrix, trace, common, ranks);
+  return run_program(argc, argv, [&](CLI::App& program, CommonFlags& common) {
+    add_commands(program, matrix, trace, common);
   });
 }

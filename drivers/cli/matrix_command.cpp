@@ -1,107 +1,194 @@
-#include "core/base/internals.hpp"
-#include "core/runtime/context.hpp"
+#include <unistd.h>
+
+#include <fstream>
+
 #include "drivers/cli/hardware_report.hpp"
-#include "drivers/cli/kernel_problem.hpp"
+#include "drivers/cli/kernel_flags.hpp"
 #include "drivers/cli/outputs.hpp"
 #include "drivers/cli/progress.hpp"
 #include "drivers/cli/report.hpp"
-#include "solvers/iterative/iteration_checks.hpp"
-#include "tegula/error.hpp"
-#include "tegula/recorder.hpp"
-#include "tiles/matrix/distribution.hpp"
 
-namespace tegula::detail {
+namespace tegula::cli {
 namespace {
 
-CommandRun run_on_hardware(const Problem& problem, const Machine& machine, const MatrixFlags& flags,
-                           const CommonFlags& common, bool show_progress) {
-  CommandRun run;
-  RuntimeOptions options = common.runtime;
-  if (!is_worth_starting_gpus(problem.a.rows) && !options.gpus && !options.workers_per_gpu &&
-      options.cpus != 0) {
-    options.gpus = 0;
-    run.left_gpus_out = !machine.gpus.empty();
+// It counts the loading of the libraries too, to within a tick of the kernel's clock.
+double seconds_since_launch() {
+  constexpr int fields_before_start = 19;
+  std::string line;
+  std::getline(std::ifstream("/proc/self/stat"), line);
+  std::istringstream fields(line.substr(line.rfind(')') + 1));
+  for (int k = 0; k < fields_before_start; ++k) fields >> line;
+  double ticks = 0;
+  timespec now{};
+  clock_gettime(CLOCK_BOOTTIME, &now);
+  const double seconds = static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
+  return fields >> ticks && ticks > 0
+             ? std::max(0.0, seconds - ticks / static_cast<double>(sysconf(_SC_CLK_TCK)))
+             : 0;
+}
+
+class Laps {
+ public:
+  /// Since the last call, or the launch.
+  double next() {
+    const auto now = std::chrono::steady_clock::now();
+    return std::exchange(before_, 0) + std::chrono::duration<double>(now - std::exchange(last_, now)).count();
   }
-  Runtime runtime(options);
+
+ private:
+  double before_ = seconds_since_launch();
+  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
+};
+
+SolveOptions options_of(const MatrixFlags& flags, const CommonFlags& common) {
+  SolveOptions options = flags.options;
+  options.tile = common.tile;
+  options.guess = flags.guess.has_value();
+  if (flags.kernel.tunes_ulv) options.ulv = flags.kernel.ulv;
+  // The whole inverse is dense whatever the matrix is.
+  if (options.goal == Goal::inverse && flags.entries == Entries::all) options.sparse = false;
+  return options;
+}
+
+void check_flags(const MatrixFlags& flags, const CommonFlags& common, const Job& job) {
+  const SolveOptions options = options_of(flags, common);
+  const bool inverts = options.goal == Goal::inverse;
+  if (inverts && flags.entries == Entries::all && options.ordering > Ordering::natural)
+    throw InvalidInput("--entries all needs a dense factor, which no --ordering can shorten");
+  check_options(options, job.ranks());
+  if (flags.kernel.name) check_kernel_flags(flags);
+  if (flags.output) check_output_format(*flags.output, inverts && flags.entries == Entries::pattern);
+  if (job.rank() > 0) return;
+  check_outputs({flags.output, common.trace}, {flags.matrix, flags.rhs});
+  // The answer may replace the guess.
+  check_outputs({common.trace}, {flags.guess});
+}
+
+template <class T>
+Matrix<T> matrix_of(const MatrixFlags& flags, const Inputs& inputs, Runtime& runtime) {
+  if (!inputs.is_kernel) return inputs.a.matrix<T>();
+  const Index dimensions = inputs.a.columns();
+  std::vector<double> coordinates(inputs.order() * dimensions);
+  for (Index k = 0; k < std::ssize(coordinates); ++k)
+    coordinates[k] = inputs.a(k / dimensions, k % dimensions).real();
+  try {
+    return Matrix<T>::kernel({runtime, coordinates, static_cast<int>(dimensions), formula_of(flags.kernel)});
+  } catch (const InvalidInput& fault) {
+    throw InvalidInput(fmt::format("{}: {}", flags.matrix, fault.what()));
+  }
+}
+
+template <class T>
+MatrixFile inverse_by(Solver<T>& solver, Entries entries, const Inputs& inputs, const Job& job) {
+  const Index n = inputs.order();
+  if (entries == Entries::all)
+    return MatrixFile::collected<T>(
+        n, [&](const auto& take) { solver.inverse_columns(take); }, job);
+  if (entries == Entries::pattern) {
+    std::pair<std::vector<Index>, std::vector<Index>> own;
+    job.together([&] { own = inputs.a.places(); });
+    const SparsePattern places{SparseFormat::coordinate, n, n, own.first, own.second, 0, true};
+    return MatrixFile::sparse(places, solver.inverse_entries(places), job);
+  }
+  const std::vector<T> diagonal = solver.inverse_diagonal();
+  if (solver.report().symmetry != Op::adjoint) return MatrixFile::dense(diagonal, n, 1);
+  std::vector<double> real_parts(n);
+  std::ranges::transform(diagonal, real_parts.begin(), [](T entry) { return std::real(entry); });
+  return MatrixFile::dense(real_parts, n, 1);
+}
+
+template <class T>
+void reach_goal(const MatrixFlags& flags, const SolveOptions& options, const Inputs& inputs, const Job& job,
+                Runtime& runtime, CommandRun& run) {
+  const Matrix<T> a = matrix_of<T>(flags, inputs, runtime);
+  if (options.goal != Goal::solve) {
+    Solver<T> solver(a, options);
+    if (options.goal == Goal::inverse) run.answer = inverse_by(solver, flags.entries, inputs, job);
+    run.report = solver.report();
+    return;
+  }
+  std::vector<T> b;
+  std::vector<T> x;
+  job.together([&] {
+    if (inputs.b) b = inputs.b->entries<T>();
+    if (inputs.guess) x = inputs.guess->entries<T>();
+  });
+  run.report = inputs.b ? solve(a, b, x, options) : solve_for_ones(a, x, options);
+  run.answer = MatrixFile::dense(x, a.n, inputs.b ? inputs.b->columns() : 1);
+}
+
+CommandRun run_on_hardware(const MatrixFlags& flags, const CommonFlags& common, const Inputs& inputs,
+                           const Job& job, Laps& laps) {
+  CommandRun run;
+  const RuntimeOptions suited = suited_to(inputs.order(), common.runtime);
+  Runtime runtime(suited);
+  run.hardware = runtime.hardware();
+  run.left_gpus_out = suited.gpus != common.runtime.gpus && !run.hardware.node.gpus.empty();
   std::optional<TraceRecorder> recorder;
   if (common.trace) recorder.emplace(runtime, *common.trace);
-  run.solution = solve_and_check(runtime, problem, flags, common.tile, show_progress);
+  const double start = laps.next();
+  {
+    std::optional<ProgressLine> line;
+    SolveOptions options = options_of(flags, common);
+    if (job.rank() == 0 && !common.quiet)
+      options.progress = [&](const std::string& work, std::function<double()> done) {
+        line.emplace(true, work, std::move(done));
+      };
+    (inputs.is_complex() ? reach_goal<std::complex<double>> : reach_goal<double>)(flags, options, inputs, job,
+                                                                                  runtime, run);
+  }
+  run.report.stage_seconds.start += start;
   try {
     if (recorder) recorder->finish();
   } catch (const Error&) {
     run.trace_failure = std::current_exception();
   }
-  if (problem.kernel) require_tolerance(flags, run.solution);
-  Context& context = *Internals::context(runtime);
-  const TaskCounts& executed = context.workers().executed();
-  run.tasks = {static_cast<double>(executed.cpu), static_cast<double>(executed.cuda)};
-  context.communicator().sum(run.tasks);
-  run.sent_bytes.resize(runtime.ranks());
-  run.sent_bytes[runtime.rank()] = context.sent_bytes();
-  context.communicator().merge(run.sent_bytes);
-  run.resources = context.resources();
-  run.ranks = runtime.ranks();
+  run.usage = runtime.usage();
   return run;
 }
 
-void print_outcome(const MatrixFlags& flags, const CommonFlags& common, const Problem& problem,
-                   const Machine& machine, const CommandRun& run) {
+void print_outcome(const MatrixFlags& flags, const CommonFlags& common, const Inputs& inputs,
+                   const CommandRun& run) {
   if (common.json) {
-    print_json(report_json(flags, problem, run));
+    print_json(report_json(flags, inputs, run));
   } else if (!common.quiet) {
-    print_report(flags, problem, machine, run);
+    print_report(flags, inputs, run);
   }
   std::fflush(stdout);
-  for (const std::string& warning : run.solution.warnings)
+  for (const std::string& warning : run.report.warnings)
     fmt::print(stderr, "tegula: warning: {}: {}\n", printable(flags.matrix), warning);
 }
 
 }  // namespace
 
-void run_on_matrix(const MatrixFlags& flags, const CommonFlags& common, const Communicator& ranks) {
-  const bool speaks = ranks.rank() == 0;
-  const bool show_progress = speaks && !common.quiet;
+void run_on_matrix(const MatrixFlags& flags, const CommonFlags& common) {
+  Laps laps;
+  const Job job(common.runtime);
+  const bool speaks = job.rank() == 0;
   // What is wrong with the flags should not come out only after a long read.
-  const Plan plan = plan_for(common.runtime, ranks);
-  ranks.together([&] {
-    const bool inverts = flags.goal == Goal::inverse;
-    if (inverts && flags.entries == Entries::all &&
-        flags.ordering.value_or(Ordering::automatic) > Ordering::natural)
-      throw InvalidInput("--entries all needs a dense factor, which no --ordering can shorten");
-    if (flags.goal != Goal::solve && flags.precision != Precision::full) {
-      throw InvalidInput(fmt::format("--precision {} only solves: its factor is too inexact for {}",
-                                     name_in(precision_names, flags.precision),
-                                     inverts ? "an inverse" : "a log-determinant"));
-    }
-    if (is_iterative(flags.method) && (flags.goal != Goal::solve || flags.precision != Precision::full)) {
-      throw InvalidInput(fmt::format("--method {} only solves, and only in double precision",
-                                     name_in(method_names, flags.method)));
-    }
-    if (flags.kernel.name) check_kernel_flags(flags);
-    check_options(flags.iteration);
-    check_grid({.grid = flags.grid}, ranks.size());
-    if (flags.output) check_output_format(*flags.output, inverts && flags.entries == Entries::pattern);
-    if (speaks) {
-      check_outputs({flags.output, common.trace}, {flags.matrix, flags.rhs});
-      // The answer may replace the guess.
-      check_outputs({common.trace}, {flags.guess});
-    }
-  });
-  const Problem problem = [&] {
-    const ProgressLine progress(show_progress, "reading");
-    return read_problem(flags, plan.resources, ranks);
+  static_cast<void>(job.hardware());
+  job.together([&] { check_flags(flags, common, job); });
+  const double start = laps.next();
+  const Inputs inputs = [&] {
+    const ProgressLine progress(speaks && !common.quiet, "reading");
+    return read_inputs(flags, job);
   }();
+  const double reading = laps.next();
+  Laps whole = laps;
   CommandRun run;
   try {
-    run = run_on_hardware(problem, plan.machine, flags, common, show_progress);
+    run = run_on_hardware(flags, common, inputs, job, laps);
   } catch (const NumericalFailure& failure) {
     throw NumericalFailure(flags.matrix + ": " + failure.what());
   }
-  ranks.together([&] {
-    if (speaks && flags.output) write_matrix(*flags.output, run.solution.answer);
-  });
-  if (speaks) print_outcome(flags, common, problem, plan.machine, run);
+  if (flags.output && run.answer) run.answer->write(*flags.output, job);
+  StageSeconds& stages = run.report.stage_seconds;
+  // All that the solver has not counted came after it: the trace, the runtime's end and the output.
+  stages.writing += std::max(0.0, whole.next() - stages.total());
+  stages.start += start;
+  stages.reading += reading;
+  if (speaks) print_outcome(flags, common, inputs, run);
   if (run.trace_failure) std::rethrow_exception(run.trace_failure);
 }
 
-}  // namespace tegula::detail
+}  // namespace tegula::cli

@@ -5,10 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "core/files/output_file.hpp"
-#include "tegula/error.hpp"
+#include "tegula/tegula.hpp"
 
-namespace tegula::detail {
+namespace tegula::cli {
 
 using Paths = std::vector<std::optional<std::string>>;
 
@@ -17,7 +16,7 @@ using Paths = std::vector<std::optional<std::string>>;
 inline void check_outputs(const Paths& outputs, Paths others) {
   for (const auto& output : outputs) {
     if (!output) continue;
-    OutputFile::check(*output);
+    check_writable(*output);
     for (const auto& other : others) {
       std::error_code ignored;
       if (other && std::filesystem::weakly_canonical(std::filesystem::absolute(*output), ignored) ==
@@ -29,4 +28,4 @@ inline void check_outputs(const Paths& outputs, Paths others) {
   }
 }
 
-}  // namespace tegula::detail
+}  // namespace tegula::cli

@@ -3,18 +3,16 @@
 #include <csignal>
 #include <cstdio>
 
-#include "core/base/units.hpp"
-#include "core/machine/openmp_places.hpp"
 #include "drivers/cli/launcher.hpp"
 
-namespace tegula::detail {
+namespace tegula::cli {
 namespace {
 
-void parse_and_run(CLI::App& program, int argc, char** argv, const Communicator& ranks) {
+void parse_and_run(CLI::App& program, int argc, char** argv, bool speaks) {
   try {
     program.parse(argc, argv);
   } catch (const CLI::Success& request) {
-    if (ranks.rank() == 0) program.exit(request);
+    if (speaks) program.exit(request);
   } catch (const CLI::ParseError& error) {
     throw InvalidInput(fmt::format("{} (see {} --help)", error.what(), program.get_name()));
   }
@@ -33,16 +31,15 @@ Status run_program(int argc, char** argv, const Describe& describe) {
     return status;
   };
   try {
-    const InAllOpenMpPlaces places;
     const Launch launch;
     CommonFlags common;
     common.runtime.local = launch.is_of_one_rank() || std::count(argv, argv + argc, local_flag) > 0;
-    const Communicator ranks(common.runtime);
-    speaks = ranks.rank() == 0;
-    if (!common.runtime.local) launch.require_joined(ranks.size());
+    const Job job(common.runtime);
+    speaks = job.rank() == 0;
+    if (!common.runtime.local) launch.require_joined(job.ranks());
     CLI::App program;
-    describe(program, common, ranks);
-    parse_and_run(program, argc, argv, ranks);
+    describe(program, common);
+    parse_and_run(program, argc, argv, speaks);
     return success;
   } catch (const NumericalFailure& error) {
     return fail(numerical_failure, error.what());
@@ -55,4 +52,4 @@ Status run_program(int argc, char** argv, const Describe& describe) {
   }
 }
 
-}  // namespace tegula::detail
+}  // namespace tegula::cli

@@ -7,16 +7,14 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "core/base/stopwatch.hpp"
-
-namespace tegula::detail {
+namespace tegula::cli {
 
 ProgressLine::ProgressLine(bool wanted, std::string work, std::function<double()> fraction_done) {
   if (!wanted || isatty(STDERR_FILENO) == 0) return;
   thread_ = std::jthread([work = std::move(work),
                           fraction_done = std::move(fraction_done)](const std::stop_token& stop) {
     constexpr const char* clear_line = "\r\033[K";
-    const Stopwatch watch;
+    const auto start = std::chrono::steady_clock::now();
     std::mutex mutex;
     std::unique_lock lock(mutex);
     std::condition_variable_any sleeper;
@@ -24,10 +22,13 @@ ProgressLine::ProgressLine(bool wanted, std::string work, std::function<double()
                              [&] { return stop.stop_requested(); })) {
       const std::string done =
           fraction_done ? fmt::format(" {:.0f}%,", std::min(99.0, 100 * fraction_done())) : "";
-      std::fputs(fmt::format("{}{}:{} {:.0f} s", clear_line, work, done, watch.seconds()).c_str(), stderr);
+      std::fputs(fmt::format("{}{}:{} {:.0f} s", clear_line, work, done,
+                             std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count())
+                     .c_str(),
+                 stderr);
     }
     std::fputs(clear_line, stderr);
   });
 }
 
-}  // namespace tegula::detail
+}  // namespace tegula::cli

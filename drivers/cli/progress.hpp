@@ -4,7 +4,7 @@
 #include <string>
 #include <thread>
 
-namespace tegula::detail {
+namespace tegula::cli {
 
 /// While it exists, and once the work has proved long, shows a line on the terminal if there is one.
 class ProgressLine {
@@ -16,4 +16,4 @@ class ProgressLine {
   std::jthread thread_;
 };
 
-}  // namespace tegula::detail
+}  // namespace tegula::cli

@@ -4,43 +4,43 @@
 
 #include <numeric>
 
-#include "drivers/cli/hardware_report.hpp"
-
-namespace tegula::detail {
+namespace tegula::cli {
 namespace {
 
 void line(std::string_view label, const std::string& text) {
   fmt::print("{:<9} {}\n", label, printable(text));
 }
 
-std::string first_entries(const FileMatrix& x) {
+Index answer_columns(const CommandRun& run) { return run.answer ? run.answer->columns() : 0; }
+
+std::string first_entries(const MatrixFile& x) {
   constexpr Index shown = 4;
   std::vector<std::string> entries;
-  for (Index i = 0; i < std::min(x.rows, shown); ++i) {
-    const Complex value = x(i, 0);
-    entries.push_back(x.complex ? fmt::format("{:.6g}{:+.6g}j", value.real(), value.imag())
-                                : fmt::format("{:.6g}", value.real()));
+  for (Index i = 0; i < std::min(x.rows(), shown); ++i) {
+    const std::complex<double> value = x(i, 0);
+    entries.push_back(x.is_complex() ? fmt::format("{:.6g}{:+.6g}j", value.real(), value.imag())
+                                     : fmt::format("{:.6g}", value.real()));
   }
-  return fmt::format("({}{}){}", fmt::join(entries, ", "), x.rows > shown ? ", ..." : "",
-                     x.columns > 1 ? " in the first column" : "");
+  return fmt::format("({}{}){}", fmt::join(entries, ", "), x.rows() > shown ? ", ..." : "",
+                     x.columns() > 1 ? " in the first column" : "");
 }
 
-std::vector<std::string> notes_on(const MatrixFlags& flags, const Problem& problem,
-                                  const Solution& solution) {
-  std::vector<std::string> notes = problem.notes;
-  if (solution.check_fell_back)
+std::vector<std::string> notes_on(const MatrixFlags& flags, const Inputs& inputs, const Report& report) {
+  std::vector<std::string> notes = inputs.notes;
+  if (report.check_fell_back)
     notes.emplace_back(
         "mixed precision served this right-hand side, but the check of A's condition needed a factor in "
         "double");
-  if (flags.tunes_iteration && !solution.convergence)
+  if (flags.tunes_iteration && !report.convergence)
     notes.emplace_back("the method is direct, so the flags of iterative methods had no effect");
-  if (flags.precision != Precision::full && solution.convergence)
+  if (flags.options.precision != Precision::full && report.convergence)
     notes.emplace_back("the method is iterative, so all of it was in double precision");
-  if (is_iterative(flags.method) && (flags.ordering || flags.pivoting == Pivoting::none))
+  if (flags.options.method >= Method::cg &&
+      (flags.options.ordering || flags.options.pivoting == Pivoting::none))
     notes.emplace_back("the method is iterative, so --ordering and --no-pivoting have no effect");
-  if (solution.convergence && flags.grid.rows > 0)
+  if (report.convergence && flags.options.grid.rows > 0)
     notes.emplace_back("the method is iterative, so --grid has no effect");
-  if (flags.kernel.tunes_ulv && !solution.compression)
+  if (flags.kernel.tunes_ulv && !report.compression)
     notes.emplace_back("the factor is dense, so the flags of ULV had no effect");
   return notes;
 }
@@ -62,49 +62,45 @@ std::string describe_mixed(const Refinement& outcome, Method method, bool half_u
 
 void print_method(const MatrixFlags& flags, const CommandRun& run) {
   constexpr double large_flops = 1e11;
-  const Solution& solution = run.solution;
-  line("method", fmt::format("{}, {}", name_of(solution.attempt), solution.attempt.reason));
-  if (solution.compression)
-    return line("steps", std::to_string(solution.convergence.value_or(Convergence{}).iterations));
-  if (solution.convergence) {
-    const std::string help =
-        flags.preconditioner == Preconditioner::none
-            ? "no preconditioner"
-            : fmt::format("the preconditioner {}", name_in(preconditioner_names, flags.preconditioner));
-    return line("steps", fmt::format("{}, with {}", solution.convergence->iterations, help));
+  const Report& report = run.report;
+  line("method", fmt::format("{}, {}", report.method_name, report.reason));
+  if (report.compression)
+    return line("steps", std::to_string(report.convergence.value_or(Convergence{}).iterations));
+  if (report.convergence) {
+    const std::string help = flags.options.preconditioner == Preconditioner::none
+                                 ? "no preconditioner"
+                                 : fmt::format("the preconditioner {}",
+                                               name_in(preconditioner_names, flags.options.preconditioner));
+    return line("steps", fmt::format("{}, with {}", report.convergence->iterations, help));
   }
-  if (solution.attempt.precision == Precision::full && flags.precision != Precision::full)
+  if (report.precision == Precision::full && flags.options.precision != Precision::full)
     return line("precision",
-                fmt::format("{} fell back to double", name_in(precision_names, flags.precision)));
-  if (solution.attempt.precision != Precision::full) {
-    line("precision", solution.mixed
-                          ? describe_mixed(*solution.mixed, solution.attempt.method, solution.half_updates)
-                          : "single: plain FP32 on a scaled matrix");
+                fmt::format("{} fell back to double", name_in(precision_names, flags.options.precision)));
+  if (report.precision != Precision::full) {
+    line("precision", report.mixed ? describe_mixed(*report.mixed, report.method, report.half_updates)
+                                   : "single: plain FP32 on a scaled matrix");
     return;
   }
-  if (flags.goal == Goal::solve && run.tasks[1] > 0 && solution.choice.flops >= large_flops)
-    line("note",
-         "--precision mixed is as accurate in half the memory, and faster for a library caller whose matrix "
-         "is "
-         "on the GPU");
+  if (flags.options.goal == Goal::solve && run.usage.gpu_tasks > 0 && report.factor_flops >= large_flops)
+    line("note", "--precision mixed is as accurate with a factor of half the size, but gives no determinant");
 }
 
-void print_choice(const MatrixFlags& flags, const Choice& choice) {
-  if (choice.ordering) {
-    line("ordering", fmt::format("{}, {}; analysed in {}", name_in(ordering_names, *choice.ordering),
-                                 flags.ordering.value_or(Ordering::automatic) == Ordering::automatic
+void print_choice(const MatrixFlags& flags, const Report& report) {
+  if (report.ordering) {
+    line("ordering", fmt::format("{}, {}; analysed in {}", name_in(ordering_names, *report.ordering),
+                                 flags.options.ordering.value_or(Ordering::automatic) == Ordering::automatic
                                      ? "predicted to be the fastest that fits"
                                      : "as asked",
-                                 format_seconds(choice.analysis_seconds)));
+                                 format_seconds(report.analysis_seconds)));
   }
-  line("factor", fmt::format("{}, in tiles of {}: {}, {}", choice.ordering ? "sparse" : "dense", choice.tile,
-                             format_bytes(choice.bytes), format_quantity(choice.flops, "Flop")));
+  line("factor", fmt::format("{}, in tiles of {}: {}, {}", report.ordering ? "sparse" : "dense", report.tile,
+                             format_bytes(report.bytes), format_quantity(report.factor_flops, "Flop")));
 }
 
-void print_storage(const Choice& choice) {
+void print_storage(const Report& report) {
   line("storage", fmt::format("{:.0f} entries in sliced ELL, in blocks of {}: {}; packed in {}",
-                              choice.entries, format_count(choice.tile, "row"), format_bytes(choice.bytes),
-                              format_seconds(choice.analysis_seconds)));
+                              report.entries, format_count(report.tile, "row"), format_bytes(report.bytes),
+                              format_seconds(report.analysis_seconds)));
 }
 
 std::string describe_form(const UlvSummary::Form& form, const char* rebuilt) {
@@ -116,7 +112,22 @@ std::string describe_form(const UlvSummary::Form& form, const char* rebuilt) {
       form.builds > 1 ? fmt::format("; {} {}", rebuilt, format_count(form.builds - 1, "time")) : "");
 }
 
-std::vector<std::pair<const char*, double>> stages_of(const UlvSummary& summary) {
+using Stages = std::vector<std::pair<const char*, double>>;
+
+Stages stages_of(const StageSeconds& seconds) {
+  const auto& [start, reading, analysis, factor, solve, checks, writing] = seconds;
+  return {{"start", start}, {"reading", reading}, {"analysis", analysis}, {"factor", factor},
+          {"solve", solve}, {"checks", checks},   {"writing", writing}};
+}
+
+std::string describe_stages(const Stages& stages) {
+  std::vector<std::string> texts;
+  for (const auto& [name, seconds] : stages)
+    texts.push_back(fmt::format("{} {}", name, format_seconds(seconds)));
+  return fmt::to_string(fmt::join(texts, ", "));
+}
+
+Stages stages_of(const UlvSummary& summary) {
   const auto& [tree, bases, factor, compression, steps, check] = summary.seconds;
   return {{"tree", tree},   {"bases", bases}, {"factor", factor}, {"compression", compression},
           {"steps", steps}, {"check", check}};
@@ -127,10 +138,7 @@ void print_compression(const UlvSummary& summary) {
        fmt::format("leaves of at most {} points, admissibility {:g}; {}", summary.options.leaf,
                    summary.options.admissibility, describe_form(summary.factor, "the rank was raised")));
   line("product", describe_form(summary.product, "the compression was tightened"));
-  std::vector<std::string> stages;
-  for (const auto& [name, seconds] : stages_of(summary))
-    stages.push_back(fmt::format("{} {}", name, format_seconds(seconds)));
-  line("stages", fmt::to_string(fmt::join(stages, ", ")));
+  line("stages", describe_stages(stages_of(summary)));
 }
 
 Json compression_json(const UlvSummary& summary) {
@@ -138,84 +146,88 @@ Json compression_json(const UlvSummary& summary) {
     return Json{{"ranks", form.ranks}, {"bytes", form.bytes}, {"builds", form.builds}};
   };
   const auto& [leaf, rank, growth, admissibility] = summary.options;
-  Json report{{"leaf", leaf},
-              {"rank", rank},
-              {"growth", growth},
-              {"admissibility", admissibility},
-              {"factor", form_json(summary.factor)},
-              {"product", form_json(summary.product)}};
-  for (const auto& [name, seconds] : stages_of(summary)) report["stage_seconds"][name] = seconds;
-  return report;
+  Json json{{"leaf", leaf},
+            {"rank", rank},
+            {"growth", growth},
+            {"admissibility", admissibility},
+            {"factor", form_json(summary.factor)},
+            {"product", form_json(summary.product)}};
+  for (const auto& [name, seconds] : stages_of(summary)) json["stage_seconds"][name] = seconds;
+  return json;
 }
 
-void print_hardware(const Machine& machine, const CommandRun& run) {
-  line("hardware", describe_hardware(machine, run.resources, run.ranks) +
+void print_hardware(const CommandRun& run) {
+  line("hardware", describe_hardware(run.hardware) +
                        (run.left_gpus_out ? "; too small for a GPU to pay (--gpus 1 uses it)" : ""));
-  if (run.ranks > 1 && machine.usable_cores.size() == 1 && machine.cores > run.ranks) {
+  if (run.hardware.ranks > 1 && run.hardware.node.usable_cores == 1 &&
+      run.hardware.node.cores > run.hardware.ranks) {
     line("note",
          fmt::format("the launcher bound each rank to one of {} cores; mpirun --bind-to none frees the rest",
-                     machine.cores));
+                     run.hardware.node.cores));
   }
-  if (const Resources& resources = run.resources; resources.capped) {
-    const bool caps_gpu = !resources.gpus.empty() && std::isfinite(resources.gpu_cap);
+  if (const Hardware& hardware = run.hardware; hardware.is_capped) {
+    const bool caps_gpu = !hardware.gpus.empty() && hardware.gpu_cap;
     line("memory",
-         fmt::format("{} of the host's{} for tiles{}", format_bytes(resources.host_bytes),
-                     caps_gpu ? fmt::format(" and {} of a GPU's", format_bytes(resources.gpu_cap)) : "",
-                     resources.scratch ? fmt::format(", and {} in {}", format_bytes(resources.scratch_bytes),
-                                                     *resources.scratch)
-                                       : ""));
+         fmt::format(
+             "{} of the host's{} for tiles{}", format_bytes(hardware.host_bytes),
+             caps_gpu ? fmt::format(" and {} of a GPU's", format_bytes(hardware.gpu_cap.value_or(0))) : "",
+             hardware.scratch
+                 ? fmt::format(", and {} in {}", format_bytes(hardware.scratch_bytes), *hardware.scratch)
+                 : ""));
   }
-  if (run.ranks > 1) {
+  if (run.hardware.ranks > 1) {
     const auto bytes = [](Index count) { return format_bytes(static_cast<double>(count)); };
-    const auto [least, most] = std::ranges::minmax(run.sent_bytes);
+    const auto [least, most] = std::ranges::minmax(run.usage.sent_bytes);
     line("sent", fmt::format("{} in all; from {} to {} by a rank",
-                             bytes(std::reduce(run.sent_bytes.begin(), run.sent_bytes.end())), bytes(least),
-                             bytes(most)));
+                             bytes(std::reduce(run.usage.sent_bytes.begin(), run.usage.sent_bytes.end())),
+                             bytes(least), bytes(most)));
   }
-  const Solution& solution = run.solution;
-  line("time",
-       fmt::format("{} at {}; {:.0f} tasks on cores, {:.0f} on GPUs", format_seconds(solution.seconds),
-                   format_quantity(solution.flops / solution.seconds, "Flop/s"), run.tasks[0], run.tasks[1]));
+  const Report& report = run.report;
+  line("time", fmt::format("{} at {}; {} tasks on cores, {} on GPUs", format_seconds(report.seconds),
+                           format_quantity(report.flops / report.seconds, "Flop/s"), run.usage.cpu_tasks,
+                           run.usage.gpu_tasks));
+  line("total", fmt::format("{}: {}", format_seconds(report.stage_seconds.total()),
+                            describe_stages(stages_of(report.stage_seconds))));
 }
 
 std::string describe_digits(int digits) {
   return fmt::format("trust {} of x, counted from its largest entry", format_count(digits, "digit"));
 }
 
-std::string describe_error(const Problem& problem, const Solution& solution) {
-  if (problem.kernel) {
-    const bool sampled = solution.compression && solution.checked_rows < problem.a.rows;
+std::string describe_error(const Inputs& inputs, const Report& report) {
+  if (inputs.is_kernel) {
+    const bool sampled = report.compression && report.checked_rows < report.n;
     return fmt::format(
         "{:.1e} in the residual, relative to b, and {:.1e} backward, by the exact kernel in {}",
-        solution.residual, solution.backward_error,
-        sampled ? fmt::format("{} sampled rows", solution.checked_rows) : "all rows");
+        report.residual, report.backward_error,
+        sampled ? fmt::format("{} sampled rows", report.checked_rows) : "all rows");
   }
-  if (solution.convergence)
+  if (report.convergence)
     return fmt::format(
         "{:.1e} in the residual, relative to b, {:.1e} with the rows equilibrated, and {:.1e} backward; {}",
-        solution.convergence->residual, solution.convergence->scaled_residual, solution.backward_error,
-        solution.digits ? describe_digits(*solution.digits) : "that of x can be far larger");
-  if (solution.diagonal_difference)
+        report.convergence->residual, report.convergence->scaled_residual, report.backward_error,
+        report.digits ? describe_digits(*report.digits) : "that of x can be far larger");
+  if (report.diagonal_difference)
     return fmt::format("the diagonal is within {:.1e}, relatively, of sampled columns that were solved for",
-                       *solution.diagonal_difference);
-  return fmt::format("{:.1e} backward{}", solution.backward_error,
-                     solution.refinement_steps > 0
-                         ? ", after " + format_count(solution.refinement_steps, "refinement step")
+                       *report.diagonal_difference);
+  return fmt::format("{:.1e} backward{}", report.backward_error,
+                     report.refinement_steps > 0
+                         ? ", after " + format_count(report.refinement_steps, "refinement step")
                          : "");
 }
 
-std::string describe_kind(const Problem& problem) {
-  const bool hermitian = problem.a.complex && problem.symmetry == Op::adjoint;
-  return fmt::format("{} {}", problem.a.complex ? "complex" : "real",
-                     hermitian                      ? "Hermitian"
-                     : problem.symmetry == Op::none ? "unsymmetric"
-                                                    : "symmetric");
+std::string describe_kind(const Inputs& inputs, const Report& report) {
+  const bool hermitian = inputs.has_complex_matrix && report.symmetry == Op::adjoint;
+  return fmt::format("{} {}", inputs.has_complex_matrix ? "complex" : "real",
+                     hermitian                     ? "Hermitian"
+                     : report.symmetry == Op::none ? "unsymmetric"
+                                                   : "symmetric");
 }
 
-std::string describe_determinant(const std::optional<Determinant>& determinant) {
-  if (!determinant) return "not given, as it needs a stable factor in double";
-  const Complex sign = determinant->sign;
-  return fmt::format("{:.12g}{}", determinant->logarithm,
+std::string describe_determinant(const Report& report) {
+  if (!report.log_determinant) return "not given, as it needs a stable factor in double";
+  const std::complex<double> sign = report.sign;
+  return fmt::format("{:.12g}{}", *report.log_determinant,
                      sign == 1.0    ? ""
                      : sign == -1.0 ? ", of a negative determinant"
                                     : fmt::format(", of a determinant with the phase {:.6g}{:+.6g}j",
@@ -224,113 +236,112 @@ std::string describe_determinant(const std::optional<Determinant>& determinant) 
 
 }  // namespace
 
-void print_report(const MatrixFlags& flags, const Problem& problem, const Machine& machine,
-                  const CommandRun& run) {
-  const Solution& solution = run.solution;
-  line("matrix", fmt::format("{0}: {1} x {1}, {2}, {3}", flags.matrix, problem.a.rows, describe_kind(problem),
-                             problem.a.format));
-  if (flags.goal == Goal::solve) {
+void print_report(const MatrixFlags& flags, const Inputs& inputs, const CommandRun& run) {
+  const Report& report = run.report;
+  line("matrix", fmt::format("{0}: {1} x {1}, {2}, {3}", flags.matrix, report.n,
+                             describe_kind(inputs, report), inputs.description));
+  if (flags.options.goal == Goal::solve) {
     line("rhs", flags.rhs
-                    ? fmt::format("{}: {}", *flags.rhs, format_count(problem.b->columns, "right-hand side"))
+                    ? fmt::format("{}: {}", *flags.rhs, format_count(answer_columns(run), "right-hand side"))
                     : "none given, so A times a vector of ones");
   }
-  for (const std::string& note : notes_on(flags, problem, solution)) line("note", note);
+  for (const std::string& note : notes_on(flags, inputs, report)) line("note", note);
   print_method(flags, run);
-  solution.compression   ? print_compression(*solution.compression)
-  : solution.convergence ? print_storage(solution.choice)
-                         : print_choice(flags, solution.choice);
-  print_hardware(machine, run);
-  if (flags.goal != Goal::log_determinant) line("error", describe_error(problem, solution));
-  if (solution.rcond) {
-    line("rcond", fmt::format("about {:.1e}{}", *solution.rcond,
-                              solution.digits ? "; " + describe_digits(*solution.digits) : ""));
-  } else if (solution.digits && !solution.convergence) {
-    line("digits", describe_digits(*solution.digits));
+  report.compression   ? print_compression(*report.compression)
+  : report.convergence ? print_storage(report)
+                       : print_choice(flags, report);
+  print_hardware(run);
+  if (flags.options.goal != Goal::log_determinant) line("error", describe_error(inputs, report));
+  if (report.rcond) {
+    line("rcond", fmt::format("about {:.1e}{}", *report.rcond,
+                              report.digits ? "; " + describe_digits(*report.digits) : ""));
+  } else if (report.digits && !report.convergence) {
+    line("digits", describe_digits(*report.digits));
   }
-  if (solution.compression && solution.determinant)
+  if (report.compression && report.log_determinant)
     line("logdet", fmt::format("approximately {:.7g} for log |det A|, by the compressed factor",
-                               solution.determinant->logarithm));
-  if (!solution.convergence) line("logdet", describe_determinant(solution.determinant));
-  if (flags.goal == Goal::log_determinant) return;
-  const FileMatrix& answer = solution.answer;
-  line(flags.goal == Goal::solve            ? "x"
+                               *report.log_determinant));
+  if (!report.convergence) line("logdet", describe_determinant(report));
+  if (!run.answer) return;
+  const MatrixFile& answer = *run.answer;
+  line(flags.options.goal == Goal::solve    ? "x"
        : flags.entries == Entries::diagonal ? "diagonal"
                                             : "inverse",
        fmt::format(
            "{}; {}",
-           answer.sparse ? fmt::format("at the {} places of A", answer.listed()) : first_entries(answer),
+           answer.is_sparse() ? fmt::format("at the {} places of A", answer.listed()) : first_entries(answer),
            flags.output ? "written to " + *flags.output : "-o FILE saves it"));
 }
 
-Json report_json(const MatrixFlags& flags, const Problem& problem, const CommandRun& run) {
-  const Solution& solution = run.solution;
-  const Choice& choice = solution.choice;
-  Json report{
-      {"n", problem.a.rows},
-      {"method", problem.kernel ? name_in(kernel_method_names, solution.attempt.method)
-                                : name_in(method_names, solution.attempt.method)},
-      {"reason", solution.attempt.reason},
-      {"precision", name_in(precision_names, flags.precision)},
-      {"sparse", choice.ordering || (solution.convergence && !problem.kernel)},
-      {"tile", choice.tile},
-      {"analysis_seconds", choice.analysis_seconds},
-      {"seconds", solution.seconds},
-      {"flops", solution.flops},
-      {"tasks", {{"cpu", static_cast<Index>(run.tasks[0])}, {"cuda", static_cast<Index>(run.tasks[1])}}},
-      {"hardware", hardware_json(run.resources, run.ranks)},
-      {"sent_bytes", run.sent_bytes},
-      {"notes", notes_on(flags, problem, solution)},
-      {"warnings", solution.warnings}};
-  if (problem.kernel) {
-    report.update({{"kernel", name_in(kernel_names, problem.kernel->formula.kernel)},
-                   {"dimensions", problem.kernel->dimensions},
-                   {"residual", solution.residual},
-                   {"checked_rows", solution.compression ? solution.checked_rows : problem.a.rows},
-                   {"logdet_is_approximate", solution.compression.has_value()}});
+Json report_json(const MatrixFlags& flags, const Inputs& inputs, const CommandRun& run) {
+  const Report& report = run.report;
+  Json json{{"n", report.n},
+            {"method", inputs.is_kernel ? name_in(kernel_method_names, report.method)
+                                        : name_in(method_names, report.method)},
+            {"reason", report.reason},
+            {"precision", name_in(precision_names, flags.options.precision)},
+            {"sparse", report.ordering || (report.convergence && !inputs.is_kernel)},
+            {"tile", report.tile},
+            {"analysis_seconds", report.analysis_seconds},
+            {"seconds", report.seconds},
+            {"total_seconds", report.stage_seconds.total()},
+            {"flops", report.flops},
+            {"tasks", {{"cpu", run.usage.cpu_tasks}, {"cuda", run.usage.gpu_tasks}}},
+            {"hardware", hardware_json(run.hardware)},
+            {"sent_bytes", run.usage.sent_bytes},
+            {"notes", notes_on(flags, inputs, report)},
+            {"warnings", report.warnings}};
+  for (const auto& [name, seconds] : stages_of(report.stage_seconds)) json["stage_seconds"][name] = seconds;
+  if (inputs.is_kernel) {
+    json.update({{"kernel", name_in(kernel_names, flags.kernel.name.value_or(Kernel{}))},
+                 {"dimensions", inputs.a.columns()},
+                 {"residual", report.residual},
+                 {"checked_rows", report.compression ? report.checked_rows : report.n},
+                 {"logdet_is_approximate", report.compression.has_value()}});
   }
-  if (const std::optional<Determinant>& determinant = solution.determinant)
-    report["logdet"] = determinant->logarithm;
-  if (solution.digits) report["digits"] = *solution.digits;
-  if (const std::optional<Convergence>& convergence = solution.convergence) {
-    report.update(solution.compression
-                      ? compression_json(*solution.compression)
-                      : Json{{"preconditioner", name_in(preconditioner_names, flags.preconditioner)},
-                             {"matrix_bytes", static_cast<Index>(choice.bytes)},
-                             {"scaled_residual", convergence->scaled_residual}});
-    report.update({{"right_hand_sides", solution.answer.columns},
-                   {"backward_error", solution.backward_error},
-                   {"residual", convergence->residual},
-                   {"iterations", convergence->iterations},
-                   {"history", convergence->history}});
-    return report;
+  if (report.log_determinant) json["logdet"] = *report.log_determinant;
+  if (report.digits) json["digits"] = *report.digits;
+  if (const std::optional<Convergence>& convergence = report.convergence) {
+    json.update(report.compression
+                    ? compression_json(*report.compression)
+                    : Json{{"preconditioner", name_in(preconditioner_names, flags.options.preconditioner)},
+                           {"matrix_bytes", static_cast<Index>(report.bytes)},
+                           {"scaled_residual", convergence->scaled_residual}},
+                true);
+    json.update({{"right_hand_sides", answer_columns(run)},
+                 {"backward_error", report.backward_error},
+                 {"residual", convergence->residual},
+                 {"iterations", convergence->iterations},
+                 {"history", convergence->history}});
+    return json;
   }
-  report.update({{"pivoting", solution.attempt.pivoting == Pivoting::partial},
-                 {"ordering", name_in(ordering_names, choice.ordering.value_or(Ordering::natural))},
-                 {"factor_bytes", static_cast<Index>(choice.bytes)}});
-  if (const std::optional<Determinant>& determinant = solution.determinant) {
-    const Complex sign = determinant->sign;
-    report["sign"] = problem.a.complex ? Json{sign.real(), sign.imag()} : Json(sign.real());
+  json.update({{"pivoting", report.pivoting == Pivoting::partial},
+               {"ordering", name_in(ordering_names, report.ordering.value_or(Ordering::natural))},
+               {"factor_bytes", static_cast<Index>(report.bytes)}});
+  if (report.log_determinant) {
+    const std::complex<double> sign = report.sign;
+    json["sign"] = inputs.has_complex_matrix ? Json{sign.real(), sign.imag()} : Json(sign.real());
   }
-  if (solution.rcond) report["rcond"] = *solution.rcond;
-  if (const std::optional<Refinement>& outcome = solution.mixed) {
-    report["updates"] = solution.half_updates ? "fp16" : "fp32";
-    report["iterations"] = outcome->iterations;
-    report["shift"] = outcome->shift;
-    report["fallback"] =
+  if (report.rcond) json["rcond"] = *report.rcond;
+  if (const std::optional<Refinement>& outcome = report.mixed) {
+    json["updates"] = report.half_updates ? "fp16" : "fp32";
+    json["iterations"] = outcome->iterations;
+    json["shift"] = outcome->shift;
+    json["fallback"] =
         outcome->fallback == Fallback::none ? Json() : Json(name_in(fallback_names, outcome->fallback));
   }
-  if (solution.attempt.precision == Precision::full && flags.precision == Precision::mixed)
-    report["fallback"] = "failed check";
-  if (flags.goal == Goal::log_determinant) return report;
-  report["backward_error"] = solution.backward_error;
-  report["refinement_steps"] = solution.refinement_steps;
-  if (flags.goal == Goal::solve) {
-    report["right_hand_sides"] = solution.answer.columns;
+  if (report.precision == Precision::full && flags.options.precision == Precision::mixed)
+    json["fallback"] = "failed check";
+  if (flags.options.goal == Goal::log_determinant) return json;
+  json["backward_error"] = report.backward_error;
+  json["refinement_steps"] = report.refinement_steps;
+  if (flags.options.goal == Goal::solve) {
+    json["right_hand_sides"] = answer_columns(run);
   } else {
-    report["entries"] = name_in(entries_names, flags.entries);
-    if (solution.diagonal_difference) report["diagonal_difference"] = *solution.diagonal_difference;
+    json["entries"] = name_in(entries_names, flags.entries);
+    if (report.diagonal_difference) json["diagonal_difference"] = *report.diagonal_difference;
   }
-  return report;
+  return json;
 }
 
-}  // namespace tegula::detail
+}  // namespace tegula::cli

@@ -1,29 +1,24 @@
 #pragma once
 
-#include <array>
+#include "drivers/cli/hardware_report.hpp"
+#include "drivers/cli/inputs.hpp"
 
-#include "core/base/json.hpp"
-#include "core/machine/resources.hpp"
-#include "drivers/cli/solving/solution.hpp"
-
-namespace tegula::detail {
+namespace tegula::cli {
 
 /// What a command on a matrix found, and on what.
 struct CommandRun {
-  Solution solution;
-  Resources resources;
-  int ranks = 1;
-  /// Tasks on cores, and on GPUs, over all ranks.
-  std::array<double, 2> tasks{};
-  /// By each rank, in tiles.
-  std::vector<Index> sent_bytes;
+  /// Its stages are those of the whole command.
+  Report report;
+  /// x, or the entries of the inverse that were asked for.
+  std::optional<MatrixFile> answer;
+  Hardware hardware;
+  Usage usage;
   bool left_gpus_out = false;
   /// It is thrown once the answer has been delivered.
   std::exception_ptr trace_failure;
 };
 
-void print_report(const MatrixFlags& flags, const Problem& problem, const Machine& machine,
-                  const CommandRun& run);
-Json report_json(const MatrixFlags& flags, const Problem& problem, const CommandRun& run);
+void print_report(const MatrixFlags& flags, const Inputs& inputs, const CommandRun& run);
+Json report_json(const MatrixFlags& flags, const Inputs& inputs, const CommandRun& run);
 
-}  // namespace tegula::detail
+}  // namespace tegula::cli

@@ -27,7 +27,7 @@ std::string file_for(const std::filesystem::path& folder, const std::string& nam
 
 // It must have this many rows, if any are named.
 Sparse read(const std::string& path, const tegula::detail::ReadOptions& options, std::optional<Index> rows) {
-  const tegula::detail::FileMatrix file = tegula::detail::read_matrix(path, options);
+  const tegula::detail::FileMatrix file = tegula::detail::read_matrix_file(path, options);
   const Index columns = options.square ? file.rows : options.may_be_vector ? 1 : file.columns;
   if (file.complex || file.rows != rows.value_or(file.rows) || file.columns != columns) {
     throw InvalidInput(fmt::format(

@@ -23,6 +23,7 @@ class TEGULA_EXPORT SelectedInverse {
  private:
   friend struct detail::Internals;
   explicit SelectedInverse(TileMatrix<T> known) : known_(std::move(known)) {}
+  [[nodiscard]] const TileMatrix<T>& tiles() const { return known_; }
 
   TileMatrix<T> known_;
 };

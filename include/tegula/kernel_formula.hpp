@@ -1,5 +1,7 @@
 #pragma once
 
+#include "tegula/export.h"
+
 namespace tegula {
 
 /// Functions of the distance r of two points, with a length L and a wavenumber K.
@@ -15,6 +17,8 @@ enum class Kernel {
   matern52
 };
 
+constexpr bool has_length(Kernel kernel) { return kernel != Kernel::laplace && kernel != Kernel::helmholtz; }
+
 struct KernelFormula {
   Kernel kernel = Kernel::laplace;
   /// Each is read only by the kernels that have it.
@@ -23,5 +27,8 @@ struct KernelFormula {
   /// Added to the diagonal: a self-interaction, or a nugget.
   double diagonal = 0;
 };
+
+/// Throws InvalidInput for a parameter that the kernel has, and that is out of range.
+TEGULA_EXPORT void check_formula(const KernelFormula& formula);
 
 }  // namespace tegula

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "tegula/types.hpp"
+#include "tegula/hardware.hpp"
 
 struct starpu_task;
 
@@ -41,6 +41,10 @@ struct RuntimeOptions {
   std::optional<unsigned> scheduling_context = std::nullopt;
 };
 
+/// These options, but with no GPU for a matrix of so few rows that the cores have finished before one has
+/// started, unless they ask for one.
+TEGULA_EXPORT RuntimeOptions suited_to(Index rows, RuntimeOptions options = {});
+
 /// Runs the tasks. A process has one at a time; it stops once it and all that was made with it are gone.
 /// On one rank, threads may call it at once. On several, every call, destructors included, is collective.
 class TEGULA_EXPORT Runtime {
@@ -59,6 +63,9 @@ class TEGULA_EXPORT Runtime {
   /// What this rank got.
   [[nodiscard]] int cpus() const;
   [[nodiscard]] int gpus() const;
+  [[nodiscard]] Hardware hardware() const;
+  /// Collective.
+  [[nodiscard]] Usage usage() const;
 
   /// As starpu_task_submit, whose status it returns, but a trace records the task. Any one rank may call it.
   /// Throws InvalidInput unless the runtime is attached.

@@ -15,7 +15,8 @@ struct Internals;
 struct SparsePlan;
 }  // namespace detail
 
-/// Your array of 32-bit or 64-bit indices. It is not copied. Only an EllMatrix takes one in device memory.
+/// Your array of 32-bit or 64-bit indices. It is not copied. Only an EllMatrix and a Matrix take one in
+/// device memory.
 class Indices {
  public:
   Indices() = default;
@@ -101,6 +102,9 @@ class TEGULA_EXPORT SparseAnalysis {
 
  private:
   friend struct detail::Internals;
+  SparseAnalysis(std::shared_ptr<detail::Context> context, std::shared_ptr<const detail::SparsePlan> plan)
+      : context_(std::move(context)), plan_(std::move(plan)) {}
+
   std::shared_ptr<detail::Context> context_;
   std::shared_ptr<const detail::SparsePlan> plan_;
 };

@@ -1,6 +1,5 @@
-/* The C interface. Arrays are column-major, in host memory, and for dense and band matrices also in a GPU's.
- * Every call waits, and returns one of the statuses below. On several ranks all make the same calls, each
- * with whole arrays. */
+/* The C interface. Arrays are in host or device memory, and vectors are their columns. Every call waits, and
+ * returns one of the statuses below. On several ranks all make the same calls with the same whole arrays. */
 #ifndef TEGULA_H
 #define TEGULA_H
 
@@ -23,13 +22,99 @@ enum {
 };
 /* The type of the entries. No two kinds of constant share a value, so that a mix-up is noticed. */
 enum { TEGULA_FLOAT = 11, TEGULA_DOUBLE = 12, TEGULA_COMPLEX_FLOAT = 13, TEGULA_COMPLEX_DOUBLE = 14 };
-/* Any matrix, for LU with pivoting; or a triangle of a positive definite one, for Cholesky. */
+/* All entries, or the one triangle of a Hermitian matrix that is read. */
 enum { TEGULA_GENERAL = 21, TEGULA_HERMITIAN_LOWER = 22, TEGULA_HERMITIAN_UPPER = 23 };
-enum { TEGULA_COORDINATE = 31, TEGULA_COMPRESSED_ROWS = 32, TEGULA_COMPRESSED_COLUMNS = 33 };
+enum {
+  TEGULA_COORDINATE = 31,
+  TEGULA_COMPRESSED_ROWS = 32,
+  TEGULA_COMPRESSED_COLUMNS = 33,
+  TEGULA_BY_COLUMNS = 34,
+  TEGULA_BY_ROWS = 35,
+  TEGULA_BAND = 36
+};
+/* These are the values of Method, Precision, Ordering, Preconditioner and Op in C++. */
+enum {
+  TEGULA_CHOLESKY = 41,
+  TEGULA_LDL = 42,
+  TEGULA_LU = 43,
+  TEGULA_CG = 45,
+  TEGULA_GMRES = 46,
+  TEGULA_BICGSTAB = 47
+};
+enum { TEGULA_FULL = 51, TEGULA_SINGLE = 52, TEGULA_MIXED = 53 };
+enum { TEGULA_NATURAL = 61, TEGULA_RCM = 62, TEGULA_BOTH_ENDS = 63, TEGULA_DISSECTION = 64, TEGULA_AMD = 65 };
+enum { TEGULA_NO_PRECONDITIONER = 71, TEGULA_JACOBI = 72, TEGULA_BLOCK_JACOBI = 73, TEGULA_CHEBYSHEV = 74 };
+enum { TEGULA_AS_IT_IS = 81, TEGULA_TRANSPOSE = 82, TEGULA_ADJOINT = 83 };
+enum { TEGULA_DENSE_FACTOR = 91, TEGULA_SPARSE_FACTOR = 92 };
 enum { TEGULA_AUTOMATIC = -1, TEGULA_LOCAL = -2 };
 
 typedef struct tegula_runtime tegula_runtime;
 typedef struct tegula_factor tegula_factor;
+
+/* A square matrix in your arrays. Set the fields of its format, and leave the others 0. */
+typedef struct tegula_matrix {
+  int type;
+  /* 0 stands for TEGULA_GENERAL, and for TEGULA_BY_COLUMNS. */
+  int structure;
+  int format;
+  int64_t n;
+  const void* values;
+  /* Dense: the distance between two columns or rows, or 0 for n. Band: that in LAPACK's storage, where entry
+   * (i, j) is at above + i - j + j * ld. */
+  int64_t ld;
+  int64_t below;
+  int64_t above;
+  /* Sparse: the compressed direction has n + 1 pointers. They and the indices count from `base`, which is 0
+   * or
+   * 1. They have 32 bits, or with `wide_indices` 64. */
+  int64_t entries;
+  const void* row_indices;
+  const void* column_indices;
+  int base;
+  int wide_indices;
+} tegula_matrix;
+
+/* As SolveOptions in C++. A field that is 0 leaves the choice to the solver, and so does a null pointer. */
+typedef struct tegula_options {
+  int method;
+  int precision;
+  int no_pivoting;
+  /* TEGULA_DENSE_FACTOR or TEGULA_SPARSE_FACTOR */
+  int storage;
+  int ordering;
+  int allow_singular;
+  int preconditioner;
+  int restart;
+  /* If it is not 0, an iterative method starts from what x holds. */
+  int guess;
+  int64_t max_iterations;
+  double tolerance;
+  int64_t tile;
+  /* For later options. */
+  int64_t reserved[8];
+} tegula_options;
+
+/* As Report in C++. A figure that the method does not give is NaN, and `digits` is then -1. */
+typedef struct tegula_report {
+  int method;
+  int precision;
+  int storage;
+  int digits;
+  int refinement_steps;
+  int64_t iterations;
+  double backward_error;
+  double residual;
+  double rcond;
+  double log_determinant;
+  /* Its real and imaginary parts. */
+  double sign[2];
+  double seconds;
+  double total_seconds;
+  /* The method and why it was taken, and the first warning or nothing. Long ones are cut short. */
+  char reason[512];
+  char warning[512];
+  int64_t reserved[8];
+} tegula_report;
 
 /* The cause of this thread's last failure, until its next. */
 TEGULA_EXPORT const char* tegula_message(void);
@@ -40,8 +125,23 @@ TEGULA_EXPORT int tegula_start(int cpus, int gpus, int communicator, tegula_runt
 /* Its factors may outlive it. */
 TEGULA_EXPORT void tegula_stop(tegula_runtime* runtime);
 
-/* These factor an n x n matrix. They leave your arrays as they are, and keep none of them. If they fail, as
- * at a bad pivot of Cholesky, the factor is null. */
+/* The checked solver: it solves A x = b, or fails and leaves x as it was. x may be b. It uses the runtime if
+ * one is running, and needs none. `report` may be null. */
+TEGULA_EXPORT int tegula_solve_system(const tegula_matrix* a, int64_t columns, const void* b, int64_t ldb,
+                                      void* x, int64_t ldx, const tegula_options* options,
+                                      tegula_report* report);
+/* Factors and checks, for later solves. Those read a dense or band array again, which must stay as it is. */
+TEGULA_EXPORT int tegula_factor_matrix(const tegula_matrix* a, const tegula_options* options,
+                                       tegula_factor** factor);
+/* Solves op(A) x = b with a factor, and checks the answer against A unless the factor has let that go. */
+TEGULA_EXPORT int tegula_solve_checked(const tegula_factor* factor, int op, int64_t columns, const void* b,
+                                       int64_t ldb, void* x, int64_t ldx, tegula_report* report);
+/* For a factor from tegula_factor_matrix: new values in the same places, with no new analysis. */
+TEGULA_EXPORT int tegula_refactor(tegula_factor* factor, const void* values);
+
+/* These factor a column-major n x n matrix: a general one by LU with pivoting, and a triangle by Cholesky.
+ * They check that the factor is stable and A nonsingular, and then keep none of your arrays, so that answers
+ * are not refined. If they fail, the factor is null. */
 TEGULA_EXPORT int tegula_factor_dense(tegula_runtime* runtime, int type, int structure, int64_t n,
                                       const void* a, int64_t ld, tegula_factor** factor);
 /* LAPACK's band storage of the triangle. That of a general matrix has the diagonal in its middle row. */
@@ -55,12 +155,12 @@ TEGULA_EXPORT int tegula_factor_sparse(tegula_runtime* runtime, int type, int st
                                        tegula_factor** factor);
 TEGULA_EXPORT void tegula_free(tegula_factor* factor);
 
-/* Overwrites b, which has n rows and the factor's type, with the solutions. */
+/* Overwrites b, which has n rows and the factor's type, with the solutions. It fails unless both are finite.
+ */
 TEGULA_EXPORT int tegula_solve(const tegula_factor* factor, int64_t columns, void* b, int64_t ld);
 /* log |det A| and, unless `sign` is null, det A / |det A| as an entry of the matrix's type. */
 TEGULA_EXPORT int tegula_log_determinant(const tegula_factor* factor, double* logarithm, void* sign);
-/* n entries, in host memory. It takes room for a second Cholesky factor, or for the whole inverse after LU.
- */
+/* n entries, in host memory. It may take room for a second Cholesky factor. */
 TEGULA_EXPORT int tegula_inverse_diagonal(const tegula_factor* factor, void* diagonal);
 
 #ifdef __cplusplus

@@ -1,12 +1,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
+#include <span>
+#include <utility>
 
-#include "core/base/units.hpp"
 #include "io/formats/formats.hpp"
 #include "io/matrix/value_list.hpp"
+#include "io/text/pieces.hpp"
 #include "io/text/table_form.hpp"
 #include "io/text/text.hpp"
+#include "tegula/text.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -56,9 +60,10 @@ class DelimitedReader {
                     "no line is a row of numbers; this one is " + excerpt(sample.back()));
     form_ = *form;
     for (std::size_t k = 0; k < sample.size(); ++k) read_line(sample[k], line_numbers[k]);
-    while (const auto line = next_filled_line(file_)) read_line(*line, file_.line_number());
+    read_rest();
     matrix_.columns = static_cast<Index>(form_.width);
     check_decimal_marks();
+    matrix_.decimal_comma = marks_.has_decimal_comma;
     if (header_)
       matrix_.notes.push_back(
           fmt::format("line {}, {}, is taken as a title or header", header_->line, excerpt(header_->text)));
@@ -77,6 +82,47 @@ class DelimitedReader {
     std::string text;
   };
 
+  /// The first signs of how numbers are written.
+  struct Marks {
+    std::optional<Sighting> lone_comma;
+    bool could_be_one_column = true;
+    std::optional<Sighting> comma;
+    std::optional<Sighting> point;
+    bool has_decimal_comma = false;
+
+    /// `later` counts its lines after so many.
+    void add(Marks later, Index lines_before) {
+      for (const auto sighting : {&Marks::lone_comma, &Marks::comma, &Marks::point}) {
+        std::optional<Sighting>& seen = later.*sighting;
+        if (!(this->*sighting) && seen) this->*sighting = {lines_before + seen->line, std::move(seen->text)};
+      }
+      could_be_one_column = could_be_one_column && later.could_be_one_column;
+      has_decimal_comma = has_decimal_comma || later.has_decimal_comma;
+    }
+  };
+
+  struct Rows {
+    Index count = 0;
+    std::vector<Complex> values;
+    Marks marks;
+  };
+
+  void read_rest() {
+    const auto parse = [&](InputFile& piece, Index /*before*/) {
+      Rows rows;
+      std::vector<Cell> cells;
+      while (const auto line = next_filled_line(piece)) {
+        split_cells(*line, form_.separator, cells);
+        parse_row(*line, piece.line_number(), cells, rows);
+      }
+      return rows;
+    };
+    Index lines_before = file_.line_number();
+    parse_in_pieces(file_, options_.threads, std::numeric_limits<Index>::max(), parse, [&](Rows&& rows) {
+      take(std::move(rows), std::exchange(lines_before, file_.line_number()));
+    });
+  }
+
   void read_line(std::string_view text, Index line) {
     split_cells(text, form_.separator, cells_);
     if (matrix_.rows == 0 && form_of(cells_, form_.separator) != form_) {
@@ -93,28 +139,43 @@ class DelimitedReader {
         return;
       }
     }
-    if (cells_.size() != form_.cells()) fail_as_ragged({line, std::string(text)});
-    for (std::size_t k = 0; k < cells_.size(); ++k) {
-      if (k < form_.margin && !cells_[k].empty())
-        file_.fail_at(line, fmt::format("cell {} is empty in other rows", k + 1));
-      if (k < form_.first_number()) continue;
-      if (cells_[k].empty()) file_.fail_at(line, fmt::format("cell {} is empty", k + 1));
-      const Complex value = require_finite(file_, line, cells_[k].text, cells_[k].number());
-      matrix_.append(value);
-      if (k == form_.first_number() && first_column_ != FirstColumn::data) first_cells_.push_back(value);
-      note_decimal_mark(cells_[k], line);
-    }
-    note_lone_comma(text, line);
-    ++matrix_.rows;
-    list_.expect(static_cast<double>(matrix_.rows * static_cast<Index>(form_.width) * matrix_.parts()),
-                 false);
-    list_.pass_on();
+    Rows row;
+    parse_row(text, line, cells_, row);
+    take(std::move(row), 0);
   }
 
-  [[noreturn]] void fail_as_ragged(const Sighting& row) {
-    split_cells(row.text, form_.separator, cells_);
+  void parse_row(std::string_view text, Index line, const std::vector<Cell>& cells, Rows& rows) const {
+    if (cells.size() != form_.cells()) fail_as_ragged({line, std::string(text)});
+    for (std::size_t k = 0; k < cells.size(); ++k) {
+      if (k < form_.margin && !cells[k].empty())
+        file_.fail_at(line, fmt::format("cell {} is empty in other rows", k + 1));
+      if (k < form_.first_number()) continue;
+      if (cells[k].empty()) file_.fail_at(line, fmt::format("cell {} is empty", k + 1));
+      rows.values.push_back(require_finite(file_, line, cells[k].text, cells[k].number()));
+      note_decimal_mark(cells[k], line, rows.marks);
+    }
+    note_lone_comma(text, line, rows.marks);
+    ++rows.count;
+  }
+
+  void take(Rows rows, Index lines_before) {
+    marks_.add(std::move(rows.marks), lines_before);
+    for (Index i = 0; i < rows.count; ++i) {
+      const auto row = std::span(rows.values).subspan(i * form_.width, form_.width);
+      for (const Complex value : row) matrix_.append(value);
+      if (first_column_ != FirstColumn::data) first_cells_.push_back(row[0]);
+      ++matrix_.rows;
+      list_.expect(static_cast<double>(matrix_.rows * static_cast<Index>(form_.width) * matrix_.parts()),
+                   false);
+      list_.pass_on();
+    }
+  }
+
+  [[noreturn]] void fail_as_ragged(const Sighting& row) const {
+    std::vector<Cell> cells;
+    split_cells(row.text, form_.separator, cells);
     file_.fail_at(row.line,
-                  fmt::format("this row has {}, but others have {}: {}", format_count(cells_.size(), "cell"),
+                  fmt::format("this row has {}, but others have {}: {}", format_count(cells.size(), "cell"),
                               form_.cells(), excerpt(row.text)));
   }
 
@@ -129,44 +190,45 @@ class DelimitedReader {
 
   // A column with decimal commas is also a table of two columns. A leading zero, or a header of one cell,
   // is too much in its favour to read it as two.
-  void note_lone_comma(std::string_view text, Index line) {
+  void note_lone_comma(std::string_view text, Index line, Marks& marks) const {
     const std::size_t comma = text.find(',');
     const std::string_view fraction = text.substr(comma + 1);
     if (form_.separator != ',' || options_.square || !parse_index(text.substr(0, comma)) ||
         fraction.find_first_not_of("0123456789") != std::string::npos) {
-      could_be_one_column_ = false;
-    } else if (!lone_comma_ && ((fraction.size() > 1 && fraction[0] == '0') ||
-                                first_column_ == FirstColumn::perhaps_row_numbers)) {
-      lone_comma_ = {line, std::string(text)};
+      marks.could_be_one_column = false;
+    } else if (!marks.lone_comma && ((fraction.size() > 1 && fraction[0] == '0') ||
+                                     first_column_ == FirstColumn::perhaps_row_numbers)) {
+      marks.lone_comma = {line, std::string(text)};
     }
   }
 
-  void note_decimal_mark(const Cell& cell, Index line) {
+  void note_decimal_mark(const Cell& cell, Index line, Marks& marks) const {
     if (cell.has_decimal_comma()) {
-      if (!comma_) comma_ = {line, std::string(cell.text)};
-      if (form_.separator == ';' || !cell.could_group_thousands()) matrix_.decimal_comma = true;
-    } else if (!point_ && cell.text.find('.') != std::string::npos) {
-      point_ = {line, std::string(cell.text)};
+      if (!marks.comma) marks.comma = {line, std::string(cell.text)};
+      if (form_.separator == ';' || !cell.could_group_thousands()) marks.has_decimal_comma = true;
+    } else if (!marks.point && cell.text.find('.') != std::string::npos) {
+      marks.point = {line, std::string(cell.text)};
     }
   }
 
   void check_decimal_marks() const {
-    if (lone_comma_ && could_be_one_column_) {
+    const auto& [lone_comma, could_be_one_column, comma, point, has_decimal_comma] = marks_;
+    if (lone_comma && could_be_one_column) {
       file_.fail_at(
-          lone_comma_->line,
-          excerpt(lone_comma_->text) +
+          lone_comma->line,
+          excerpt(lone_comma->text) +
               " could be two numbers or one with a decimal comma; use a decimal point, or name both columns");
     }
-    if (!comma_) return;
-    if (point_) {
-      file_.fail_at(comma_->line, fmt::format("{} has a comma, but {} on line {} has a point; use one "
-                                              "decimal mark and no thousands separators",
-                                              excerpt(comma_->text), excerpt(point_->text), point_->line));
+    if (!comma) return;
+    if (point) {
+      file_.fail_at(comma->line, fmt::format("{} has a comma, but {} on line {} has a point; use one "
+                                             "decimal mark and no thousands separators",
+                                             excerpt(comma->text), excerpt(point->text), point->line));
     }
-    if (!matrix_.decimal_comma && !options_.decimal_comma) {
+    if (!has_decimal_comma && !options_.decimal_comma) {
       file_.fail_at(
-          comma_->line,
-          excerpt(comma_->text) +
+          comma->line,
+          excerpt(comma->text) +
               " could have a decimal comma or a thousands separator; use a decimal point and no separators");
     }
   }
@@ -203,10 +265,7 @@ class DelimitedReader {
   std::vector<Cell> cells_;
   std::optional<Sighting> header_;
   std::optional<Sighting> sizes_;
-  std::optional<Sighting> lone_comma_;
-  bool could_be_one_column_ = true;
-  std::optional<Sighting> comma_;
-  std::optional<Sighting> point_;
+  Marks marks_;
   /// Of each row, if they might be names.
   std::vector<Complex> first_cells_;
   FileMatrix matrix_;

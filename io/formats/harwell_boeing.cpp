@@ -80,7 +80,7 @@ class HarwellBoeingReader {
     end_list("values");
     if (!has_sides_ && next_line())
       file_.fail_here(fmt::format("there is more than the {} entries announced", shape.entries));
-    complete_entries(file_, matrix, symmetry);
+    complete_entries(file_, matrix, symmetry, options.threads);
     return matrix;
   }
 

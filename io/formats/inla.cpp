@@ -75,7 +75,7 @@ FileMatrix read_inla(InputFile& file, const ReadOptions& options) {
       options.square && matrix.rows == matrix.columns && !lists.has_entry_above_diagonal();
   if (has_one_triangle && lists.has_entry_below_diagonal())
     matrix.notes.emplace_back("no entry is above the diagonal, so the matrix is taken as symmetric");
-  complete_entries(file, matrix, has_one_triangle ? Symmetry::symmetric : Symmetry::general);
+  complete_entries(file, matrix, has_one_triangle ? Symmetry::symmetric : Symmetry::general, options.threads);
   return matrix;
 }
 

@@ -6,10 +6,11 @@
 #include <filesystem>
 #include <functional>
 
-#include "core/base/units.hpp"
 #include "io/formats/formats.hpp"
 #include "io/text/text.hpp"
 #include "tegula/error.hpp"
+#include "tegula/files.hpp"
+#include "tegula/text.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -76,7 +77,7 @@ Complex require_finite(const InputFile& file, Index line, std::string_view text,
   return *value;
 }
 
-FileMatrix read_matrix(const std::string& path, const ReadOptions& options) {
+FileMatrix read_matrix_file(const std::string& path, const ReadOptions& options) {
   InputFile file(path, options.sums);
   if (file.peek(byte_order_mark.size()) == byte_order_mark) file.take(byte_order_mark.size());
   if (file.peek(1).empty()) file.fail("the file is empty");
@@ -91,12 +92,6 @@ FileMatrix read_matrix(const std::string& path, const ReadOptions& options) {
   return matrix;
 }
 
-void check_output_format(const std::string& path, bool sparse) {
-  if (sparse && extension_of(path) != ".mtx")
-    throw InvalidInput(path + ": a list of entries can be written only as .mtx");
-  writer_for(path);
-}
-
 void write_matrix(const std::string& path, const FileMatrix& matrix) {
   const auto write = writer_for(path);
   OutputFile file(path);
@@ -105,3 +100,9 @@ void write_matrix(const std::string& path, const FileMatrix& matrix) {
 }
 
 }  // namespace tegula::detail
+
+void tegula::check_output_format(const std::string& path, bool sparse) {
+  if (sparse && detail::extension_of(path) != ".mtx")
+    throw InvalidInput(path + ": a list of entries can be written only as .mtx");
+  detail::writer_for(path);
+}

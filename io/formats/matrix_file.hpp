@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "io/matrix/file_matrix.hpp"
@@ -17,8 +18,9 @@ struct ReadOptions {
   bool may_be_vector = true;
   /// Set for points, which may also be a surface's vertices.
   bool points = false;
-  /// An array that would take more stays in its file, if that can be read in any order. Any other goes to the
-  /// scratch folder, if there is one, and a rank keeps only its share.
+  /// A large square array stays in its file, if that can be read in any order, and is mapped unless it would
+  /// take more than this. Any other that would goes to the scratch folder, if there is one, and a rank keeps
+  /// only its share.
   double largest_loaded = 1e15;
   std::optional<std::string> scratch = std::nullopt;
   double scratch_bytes = 1e15;
@@ -26,13 +28,12 @@ struct ReadOptions {
   Share own = {};
   /// Whether to set the matrix's checksum.
   bool sums = false;
+  int threads = 1;
 };
 
 /// Finds the format from the contents.
-FileMatrix read_matrix(const std::string& path, const ReadOptions& options = {});
+FileMatrix read_matrix_file(const std::string& path, const ReadOptions& options = {});
 
-/// Throws unless write_matrix can write a dense, or a sparse, matrix under this name.
-void check_output_format(const std::string& path, bool sparse = false);
 /// Writes in the format that the extension names. The file appears whole or not at all.
 void write_matrix(const std::string& path, const FileMatrix& matrix);
 

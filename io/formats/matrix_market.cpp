@@ -4,10 +4,11 @@
 #include <array>
 #include <initializer_list>
 
-#include "core/base/units.hpp"
 #include "io/matrix/entry_list.hpp"
 #include "io/matrix/value_list.hpp"
+#include "io/text/pieces.hpp"
 #include "io/text/text.hpp"
+#include "tegula/text.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -103,40 +104,49 @@ class MatrixMarketReader {
     return sizes.size() > dimensions ? std::optional(sizes.back()) : std::nullopt;
   }
 
-  [[nodiscard]] double number(std::string_view word) const {
-    return require_finite(file_, file_.line_number(), word, parse_real(word)).real();
+  static double number(const InputFile& piece, std::string_view word) {
+    return require_finite(piece, piece.line_number(), word, parse_real(word)).real();
   }
 
-  [[nodiscard]] Entry parse_entry(std::string_view line) const {
+  [[nodiscard]] Entry parse_entry(const InputFile& piece, std::string_view line) const {
     const std::size_t indices = banner_.vector ? 1 : 2;
     const std::size_t expected = indices + banner_.parts;
     std::array<std::string_view, 4> words;
     std::string_view rest = line;
     for (std::size_t k = 0; k < expected; ++k) words.at(k) = take_word(rest);
     if (words.at(expected - 1).empty() || !rest.empty()) {
-      file_.fail_here(fmt::format("expected {} with spaces between, but found {}",
+      piece.fail_here(fmt::format("expected {} with spaces between, but found {}",
                                   format_count(expected, "number"), excerpt(line)));
     }
-    return {parse_position(file_, words[0], matrix_.rows, 1, "row"),
-            banner_.vector ? 0 : parse_position(file_, words[1], matrix_.columns, 1, "column"),
-            {banner_.parts > 0 ? number(words.at(indices)) : 1,
-             banner_.parts > 1 ? number(words.at(indices + 1)) : 0}};
+    return {parse_position(piece, words[0], matrix_.rows, 1, "row"),
+            banner_.vector ? 0 : parse_position(piece, words[1], matrix_.columns, 1, "column"),
+            {banner_.parts > 0 ? number(piece, words.at(indices)) : 1,
+             banner_.parts > 1 ? number(piece, words.at(indices + 1)) : 0}};
   }
 
   void read_coordinates(Index count) {
+    struct Parsed {
+      Index count = 0;
+      EntryList own;
+    };
     expect_entries(file_, matrix_, count, banner_.symmetry, options_);
-    Index listed = 0;
-    while (const auto line = next_data(file_)) {
-      if (listed++ == count)
-        file_.fail_here(fmt::format("there are more entries than the {} announced", count));
-      const Entry entry = parse_entry(*line);
-      keep_own(matrix_, entry);
-      if (banner_.symmetry == Symmetry::skew && entry.row == entry.column && entry.value != 0.0) {
-        file_.fail_here("a skew-symmetric matrix has zeros on its diagonal");
+    const auto parse = [&](InputFile& piece, Index before) {
+      Parsed parsed{.own = {.parts = matrix_.entries.parts}};
+      while (const auto line = next_data(piece)) {
+        if (before + parsed.count++ == count)
+          piece.fail_here(fmt::format("there are more entries than the {} announced", count));
+        const Entry entry = parse_entry(piece, *line);
+        keep_own(parsed.own, matrix_.own, entry);
+        if (banner_.symmetry == Symmetry::skew && entry.row == entry.column && entry.value != 0.0)
+          piece.fail_here("a skew-symmetric matrix has zeros on its diagonal");
       }
-    }
+      return parsed;
+    };
+    std::vector<EntryList> lists;
+    const Index listed = parse_in_pieces(file_, options_.threads, count, parse,
+                                         [&](Parsed&& parsed) { lists.push_back(std::move(parsed.own)); });
     if (listed < count) fail_as_truncated(file_, "entries", listed, count);
-    complete_entries(file_, matrix_, banner_.symmetry);
+    complete_entries(file_, matrix_, banner_.symmetry, options_.threads, std::move(lists));
   }
 
   void read_array(std::optional<Index> announced) {
@@ -148,15 +158,28 @@ class MatrixMarketReader {
     if (announced && announced != count && announced != all) {
       file_.fail_here(fmt::format("the line announces {} values, but this array has {}", *announced, count));
     }
-    Index numbers = 0;
-    while (auto line = next_data(file_)) {
-      while (!line->empty()) {
-        if (numbers == count * banner_.parts)
-          file_.fail_here(fmt::format("there are more values than the {} of this array", count));
-        matrix_.values.push_back(number(take_word(*line)));
-        if (++numbers % banner_.parts == 0) list.pass_on();
+    struct Parsed {
+      Index count = 0;
+      std::vector<double> numbers = {};
+    };
+    const auto parse = [&](InputFile& piece, Index before) {
+      Parsed parsed;
+      while (auto line = next_data(piece)) {
+        while (!line->empty()) {
+          if (before + parsed.count++ == count * banner_.parts)
+            piece.fail_here(fmt::format("there are more values than the {} of this array", count));
+          parsed.numbers.push_back(number(piece, take_word(*line)));
+        }
       }
-    }
+      return parsed;
+    };
+    const Index numbers =
+        parse_in_pieces(file_, options_.threads, count * banner_.parts, parse, [&](const Parsed& parsed) {
+          for (const double part : parsed.numbers) {
+            matrix_.values.push_back(part);
+            if (matrix_.values.size() % banner_.parts == 0) list.pass_on();
+          }
+        });
     if (numbers < count * banner_.parts) fail_as_truncated(file_, "values", numbers / banner_.parts, count);
     list.finish(banner_.symmetry);
   }
@@ -187,8 +210,10 @@ void write_matrix_market(OutputFile& file, const FileMatrix& matrix) {
                          matrix.rows, matrix.columns,
                          matrix.sparse ? fmt::format(" {}", matrix.listed()) : ""));
   matrix.for_each_part(false, {}, [&](const Window& window, const FileMatrix& part) {
-    for (const auto& [i, j, value] : part.entries)
+    for (Index k = 0; k < part.entries.size(); ++k) {
+      const auto [i, j, value] = part.entries[k];
       file.write(fmt::format("{} {} {}\n", i + 1, window.column + j + 1, text(value)));
+    }
     for (Index j = 0; !part.sparse && j < part.columns; ++j) {
       for (Index i = 0; i < part.rows; ++i) file.write(text(part(i, j)) + '\n');
     }

@@ -149,11 +149,16 @@ FileMatrix read_npy(InputFile& file, const ReadOptions& options) {
   const Judge judge{file.path(), parts, matrix.line_length(), matrix.by_rows};
   const double numbers =
       static_cast<double>(matrix.rows) * static_cast<double>(matrix.columns) * static_cast<double>(parts);
-  if (const auto rest = file.rest_on_disk(); rest && numbers * sizeof(double) > options.largest_loaded) {
+  // Then the workers read it, each the tiles that it needs.
+  constexpr double many_numbers = 1 << 18;
+  const bool fits = numbers * sizeof(double) <= options.largest_loaded;
+  if (const auto rest = file.rest_on_disk(); rest && (!fits || (options.square && numbers > many_numbers))) {
     const double extra = static_cast<double>(rest->second) - numbers * static_cast<double>(type.bytes);
     if (extra != 0) file.fail(extra < 0 ? "the file is truncated" : too_long);
-    matrix.elsewhere =
-        reader_of_blocks(std::make_shared<const StoredArray>(file.path(), rest->first, type), judge);
+    const auto array = std::make_shared<const StoredArray>(file.path(), rest->first, type);
+    matrix.elsewhere = reader_of_blocks(array, judge);
+    if (fits && type.decode == decode<double> && !type.big_endian)
+      matrix.mapped = array->mapped(rest->second);
     return matrix;
   }
 

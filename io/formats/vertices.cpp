@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "core/base/units.hpp"
 #include "io/formats/formats.hpp"
 #include "io/text/table_form.hpp"
 #include "io/text/text.hpp"
+#include "tegula/text.hpp"
 
 namespace tegula::detail {
 namespace {

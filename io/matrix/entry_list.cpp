@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "core/base/anywhere.hpp"
 #include "core/base/pointer_range.hpp"
+#include "core/base/threads.hpp"
 #include "io/text/text.hpp"
 
 namespace tegula::detail {
@@ -16,38 +18,46 @@ void check_symmetry(const InputFile& file, const FileMatrix& matrix, Symmetry sy
 void expect_entries(const InputFile& file, FileMatrix& matrix, Index count, Symmetry symmetry,
                     const ReadOptions& options) {
   const int copies = symmetry == Symmetry::general ? 1 : 2;
-  // Shares are not quite equal. Room that is not used takes no memory.
+  // Shares are not quite equal, and each entry is held twice while they are sorted.
   const double share = std::min(1.0, 1.1 / options.own.count) * static_cast<double>(count) * copies;
-  require_memory(file, share * sizeof(Entry), options);
+  require_memory(file,
+                 2 * share * static_cast<double>(2 * sizeof(std::int32_t) + matrix.parts() * sizeof(double)),
+                 options);
+  if (std::max(matrix.rows, matrix.columns) > std::numeric_limits<std::int32_t>::max())
+    file.fail_here("a list of entries can have at most 2147483647 rows and columns");
   matrix.sparse = true;
   matrix.own = options.own;
-  matrix.entries.reserve(static_cast<std::size_t>(share));
+  matrix.entries.parts = static_cast<int>(matrix.parts());
 }
 
-void keep_own(FileMatrix& matrix, const Entry& entry) {
-  constexpr Index lines_in_turn = 16;
-  if (std::min(entry.row, entry.column) / lines_in_turn % matrix.own.count == matrix.own.position)
-    matrix.entries.push_back(entry);
-}
-
-void complete_entries(const InputFile& file, FileMatrix& matrix, Symmetry symmetry) {
-  std::vector<Entry>& entries = matrix.entries;
-  sort_and_merge(entries);
-  for (const auto& [i, j, value] : entries) {
-    if (!is_finite(value)) file.fail(fmt::format("the entries at ({}, {}) add up to infinity", i + 1, j + 1));
-    // Some programs would add the two, and others keep one.
-    if (symmetry != Symmetry::general && i < j && value != 0.0 && matrix(j, i) != 0.0) {
-      file.fail(fmt::format(
-          "both ({0}, {1}) and ({1}, {0}) are listed; list one triangle, or mark the matrix as general",
-          j + 1, i + 1));
+void complete_entries(const InputFile& file, FileMatrix& matrix, Symmetry symmetry, int threads,
+                      std::vector<EntryList> lists) {
+  constexpr Index at_once = 1 << 16;
+  const int parts = matrix.entries.parts;
+  lists.push_back(std::move(matrix.entries));
+  EntryList listed = sorted(std::move(lists), parts, threads);
+  std::vector<EntryList> whole(divided_up(listed.size(), at_once), EntryList{.parts = parts});
+  in_parallel(threads, std::ssize(whole), [&](Index run) {
+    for (Index k = run * at_once; k < std::min(listed.size(), (run + 1) * at_once); ++k) {
+      const auto [i, j, value] = listed[k];
+      if (!is_finite(value))
+        file.fail(fmt::format("the entries at ({}, {}) add up to infinity", i + 1, j + 1));
+      if (symmetry == Symmetry::general) continue;
+      // Some programs would add the two, and others keep one.
+      if (i < j && value != 0.0 && listed.at(j, i) != 0.0) {
+        file.fail(fmt::format(
+            "both ({0}, {1}) and ({1}, {0}) are listed; list one triangle, or mark the matrix as general",
+            j + 1, i + 1));
+      }
+      whole[run].push_back({i, j, value});
+      if (i != j) whole[run].push_back({j, i, across_diagonal(value, symmetry)});
     }
+  });
+  if (symmetry != Symmetry::general) {
+    listed = {};
+    listed = sorted(std::move(whole), parts, threads);
   }
-  if (symmetry == Symmetry::general) return;
-  for (std::size_t k = 0, listed = entries.size(); k < listed; ++k) {
-    const auto [i, j, value] = entries[k];
-    if (i != j) entries.push_back({j, i, across_diagonal(value, symmetry)});
-  }
-  sort_and_merge(entries);
+  matrix.entries = std::move(listed);
 }
 
 Index parse_position(const InputFile& file, std::string_view word, Index size, Index base,
@@ -92,7 +102,7 @@ void CompressedColumns::read_values(const std::function<double(std::string_view)
       if (parse && matrix_.complex) entry.value.imag(parse(next("values", k, count_)));
       above_ = above_ || entry.row < j;
       below_ = below_ || entry.row > j;
-      keep_own(matrix_, entry);
+      keep_own(matrix_.entries, matrix_.own, entry);
     }
   }
   rows_ = std::vector<Index>();

@@ -11,16 +11,22 @@ namespace tegula::detail {
 /// Throws, at the current line, unless the matrix's size allows the symmetry.
 void check_symmetry(const InputFile& file, const FileMatrix& matrix, Symmetry symmetry);
 
-/// Makes room for this rank's share of the entries that a file announces, and for those that a symmetry
+/// Throws unless this rank's share of the entries that a file announces fits, with those that a symmetry
 /// implies.
 void expect_entries(const InputFile& file, FileMatrix& matrix, Index count, Symmetry symmetry,
                     const ReadOptions& options);
 
 /// Adds an entry that the file lists, if it is in this rank's share.
-void keep_own(FileMatrix& matrix, const Entry& entry);
+inline void keep_own(EntryList& list, Share own, const Entry& entry) {
+  constexpr Index lines_in_turn = 16;
+  if (own.count == 1 || std::min(entry.row, entry.column) / lines_in_turn % own.count == own.position)
+    list.push_back(entry);
+}
 
-/// Puts the entries in order, adds up those of one place, and adds those that the symmetry implies.
-void complete_entries(const InputFile& file, FileMatrix& matrix, Symmetry symmetry);
+/// Puts the matrix's entries and these in order, adds up those of one place, and adds those that the symmetry
+/// implies.
+void complete_entries(const InputFile& file, FileMatrix& matrix, Symmetry symmetry, int threads,
+                      std::vector<EntryList> lists = {});
 
 /// The place, from 0, that `word` names among `size` rows or columns that the file counts from `base`.
 Index parse_position(const InputFile& file, std::string_view word, Index size, Index base,

@@ -1,31 +1,13 @@
 #include "io/matrix/file_matrix.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <tuple>
 
 namespace tegula::detail {
 namespace {
 
-constexpr double asymmetry_tolerance = 1e-14;
 // A square of this side stays in cache while it is read across its storage order.
 constexpr Index patch = 64;
-// The lines of a square of this side are worth a call to the system each.
-constexpr Index stripe = 512;
-constexpr Index entries_in_a_part = stripe * stripe;
-
-bool precedes(const Entry& a, const Entry& b) {
-  return std::tie(a.column, a.row) < std::tie(b.column, b.row);
-}
-
-auto first_from(std::span<const Entry> entries, Index i, Index j) {
-  return std::lower_bound(entries.begin(), entries.end(), Entry{i, j, {}}, precedes);
-}
-
-Complex value_in(std::span<const Entry> entries, Index i, Index j) {
-  const auto entry = first_from(entries, i, j);
-  return entry != entries.end() && entry->row == i && entry->column == j ? entry->value : 0;
-}
+constexpr Index entries_in_a_part = 1 << 18;
 
 // Cuts a window into runs of columns, or of rows, each with about so many entries.
 void for_each_run(const Window& whole, bool of_rows, double entries_in_a_line, const auto& visit) {
@@ -41,12 +23,11 @@ void for_each_run(const Window& whole, bool of_rows, double entries_in_a_line, c
 }  // namespace
 
 Complex FileMatrix::operator()(Index i, Index j) const {
-  if (!elsewhere) return at_hand(i, j);
-  return i == j && !diagonal.empty() ? value_in(diagonal, i, i) : part({i, j, 1, 1}).at_hand(0, 0);
+  return elsewhere ? part({i, j, 1, 1}).at_hand(0, 0) : at_hand(i, j);
 }
 
 Complex FileMatrix::at_hand(Index i, Index j) const {
-  return values.empty() ? value_in(entries, i, j) : at_place(by_rows ? i * columns + j : i + j * rows);
+  return values.empty() ? entries.at(i, j) : at_place(by_rows ? i * columns + j : i + j * rows);
 }
 
 void FileMatrix::set(Index i, Index j, Complex value) {
@@ -60,11 +41,12 @@ FileMatrix FileMatrix::part(const Window& window) const {
                    .columns = window.columns,
                    .complex = complex,
                    .by_rows = by_rows,
-                   .sparse = sparse};
+                   .sparse = sparse,
+                   .entries = {.parts = static_cast<int>(parts())}};
   if (elsewhere) {
     elsewhere(window, block);
   } else if (sparse) {
-    block.entries = entries_within(entries, window);
+    for (const Entry& entry : entries.within(window)) block.entries.push_back(entry);
   } else {
     const Window lines = by_rows ? window.transposed() : window;
     for (Index line = lines.column; line < lines.column + lines.columns; ++line) {
@@ -111,7 +93,7 @@ void FileMatrix::copy_block(Index row, Index column, Index block_rows, Index blo
   }
   if (sparse) {
     for (Index j = 0; j < block_columns; ++j) std::fill_n(out + j * ld, block_rows, T{});
-    for (const auto& [i, j, value] : entries_within(entries, window)) out[i + j * ld] = narrowed<T>(value);
+    for (const auto& [i, j, value] : entries.within(window)) out[i + j * ld] = narrowed<T>(value);
     return;
   }
   for (Index first = 0; first < block_rows; first += patch) {
@@ -122,68 +104,25 @@ void FileMatrix::copy_block(Index row, Index column, Index block_rows, Index blo
   }
 }
 
+template <class T>
+void FileMatrix::copy_stored(const Window& window, T* out, Index ld) const {
+  for_each_run(window, false, static_cast<double>(window.rows), [&](const Window& run) {
+    const FileMatrix lines = part(by_rows ? run.transposed() : run);
+    for (Index j = 0; j < run.columns; ++j) {
+      T* line = out + (run.column - window.column + j) * ld;
+      for (Index i = 0; i < run.rows; ++i) line[i] = narrowed<T>(lines.at_place(i + j * run.rows));
+    }
+  });
+}
+
+template void FileMatrix::copy_stored(const Window&, double*, Index) const;
+template void FileMatrix::copy_stored(const Window&, Complex*, Index) const;
 template void FileMatrix::copy_block(Index, Index, Index, Index, double*, Index) const;
 template void FileMatrix::copy_block(Index, Index, Index, Index, Complex*, Index) const;
 
 void FileMatrix::stand_up() {
   std::swap(rows, columns);
-  for (Entry& entry : entries) std::swap(entry.row, entry.column);
-}
-
-void sort_and_merge(std::vector<Entry>& entries) {
-  if (!std::is_sorted(entries.begin(), entries.end(), precedes))
-    std::stable_sort(entries.begin(), entries.end(), precedes);
-  std::size_t kept = 0;
-  for (const Entry& entry : entries) {
-    if (kept > 0 && !precedes(entries[kept - 1], entry)) {
-      entries[kept - 1].value += entry.value;
-    } else {
-      entries[kept++] = entry;
-    }
-  }
-  entries.resize(kept);
-}
-
-std::vector<Entry> entries_within(std::span<const Entry> entries, const Window& window) {
-  std::vector<Entry> within;
-  for (Index j = window.column; j < window.column + window.columns; ++j) {
-    const auto end = first_from(entries, window.row + window.rows, j);
-    for (auto entry = first_from(entries, window.row, j); entry != end; ++entry)
-      within.push_back({entry->row - window.row, j - window.column, entry->value});
-  }
-  return within;
-}
-
-std::optional<Entry> first_asymmetry(const FileMatrix& a, Op symmetry) {
-  std::optional<Entry> first;
-  std::vector<double> roots;
-  const auto root_at = [&](Index i) { return a.sparse ? std::sqrt(std::abs(a(i, i))) : roots[i]; };
-  const auto compare = [&](Index i, Index j, Complex value, Complex across) {
-    const Complex image = symmetry == Op::adjoint ? std::conj(across) : across;
-    if (value == image || (first && precedes(*first, {i, j, {}}))) return;
-    // Two roots, since the product could overflow or vanish.
-    if (std::abs(value - image) > asymmetry_tolerance * root_at(i) * root_at(j)) first = {i, j, value};
-  };
-  if (a.sparse) {
-    for (const Entry& entry : a.entries) {
-      const auto [j, i] = std::minmax(entry.row, entry.column);
-      compare(i, j, a.at_hand(i, j), a.at_hand(j, i));
-    }
-    return first;
-  }
-  for (Index i = 0; i < a.rows; ++i) roots.push_back(std::sqrt(std::abs(a(i, i))));
-  for (Index left = a.own.position * stripe; !first && left < a.rows; left += a.own.count * stripe) {
-    for (Index top = left; top < a.rows; top += stripe) {
-      const FileMatrix below =
-          a.part({top, left, std::min(stripe, a.rows - top), std::min(stripe, a.rows - left)});
-      const FileMatrix above = a.part({left, top, below.columns, below.rows});
-      for (Index j = 0; j < below.columns; ++j) {
-        for (Index i = top == left ? j : 0; i < below.rows; ++i)
-          compare(top + i, left + j, below.at_hand(i, j), above.at_hand(j, i));
-      }
-    }
-  }
-  return first;
+  std::swap(entries.rows, entries.columns);
 }
 
 }  // namespace tegula::detail

@@ -2,16 +2,14 @@
 
 #include <complex>
 #include <functional>
-#include <optional>
-#include <span>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "core/base/share.hpp"
+#include "io/matrix/entries.hpp"
 
 namespace tegula::detail {
-
-using Complex = std::complex<double>;
 
 /// A file's number as a double, for a matrix that is real, or as it is.
 template <class T>
@@ -23,25 +21,10 @@ T narrowed(Complex value) {
   }
 }
 
-struct Entry {
-  Index row = 0;
-  Index column = 0;
-  Complex value;
-};
-
-/// A block of a matrix.
-struct Window {
-  Index row = 0;
-  Index column = 0;
-  Index rows = 0;
-  Index columns = 0;
-
-  [[nodiscard]] Window transposed() const { return {column, row, columns, rows}; }
-};
-
 class DistributedArray;
 
-/// A matrix as a file gives it, in memory that goes with the file's size. It gives only finite entries.
+/// A matrix as a file gives it, in memory that goes with the file's size. It gives only finite entries, but
+/// by `mapped`.
 struct FileMatrix {
   Index rows = 0;
   Index columns = 0;
@@ -59,7 +42,7 @@ struct FileMatrix {
   /// or only some, by columns and then rows, each place once. A rank has each of its own with the transposed
   /// one.
   bool sparse = false;
-  std::vector<Entry> entries = {};
+  EntryList entries = {};
 
   /// Set if the values are in a file or the entries on several ranks. It fills a block that has its size and
   /// form, and throws InvalidInput for an entry that is not finite. Many threads may call it.
@@ -67,14 +50,14 @@ struct FileMatrix {
   /// The array that this owns, if any.
   DistributedArray* distributed = nullptr;
   Index entries_elsewhere = 0;
-  /// If not empty, a copy of those of the diagonal, which saves asking for each.
-  std::vector<Entry> diagonal = {};
+  /// Set if the values that stay in the file can also be read as an array.
+  std::shared_ptr<const double> mapped = nullptr;
   /// This rank's part in a pass over the matrix.
   Share own = {};
 
   [[nodiscard]] Index parts() const { return complex ? 2 : 1; }
   [[nodiscard]] Index line_length() const { return by_rows ? columns : rows; }
-  [[nodiscard]] Index listed() const { return std::ssize(entries) + entries_elsewhere; }
+  [[nodiscard]] Index listed() const { return entries.size() + entries_elsewhere; }
 
   Complex operator()(Index i, Index j) const;
   /// The same if it is in this rank's memory, and otherwise 0.
@@ -93,7 +76,7 @@ struct FileMatrix {
   /// Calls `visit(row, column, value)` for this rank's part of the entries that a sparse file lists, or of
   /// the nonzeros of a dense one.
   void for_each_entry(const auto& visit) const {
-    for (const auto& [i, j, value] : entries) visit(i, j, value);
+    for (Index k = 0; k < entries.size(); ++k) visit(entries[k].row, entries[k].column, entries[k].value);
     if (sparse) return;
     for_each_part(by_rows, own, [&](const Window& window, const FileMatrix& lines) {
       for (Index line = 0, place = 0; line < (by_rows ? lines.rows : lines.columns); ++line) {
@@ -109,17 +92,11 @@ struct FileMatrix {
   /// Writes the block that starts at (row, column) to a column-major array of double or Complex.
   template <class T>
   void copy_block(Index row, Index column, Index block_rows, Index block_columns, T* out, Index ld) const;
+  /// The same for a block of a dense matrix's array, which is its transpose if that is by rows.
+  template <class T>
+  void copy_stored(const Window& window, T* out, Index ld) const;
   /// Makes a single row a single column.
   void stand_up();
 };
-
-/// Sorts by columns and then rows, and adds up entries of one place, in the order in which they came.
-void sort_and_merge(std::vector<Entry>& entries);
-/// Of sorted entries, with their places in the window.
-std::vector<Entry> entries_within(std::span<const Entry> entries, const Window& window);
-
-/// The first entry on or below the diagonal, in this rank's part, at which a square matrix differs from its
-/// adjoint, or its transpose, by more than 1e-14 √|aᵢᵢ aⱼⱼ|.
-std::optional<Entry> first_asymmetry(const FileMatrix& a, Op symmetry = Op::adjoint);
 
 }  // namespace tegula::detail

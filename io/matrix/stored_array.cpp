@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -28,7 +29,15 @@ StoredArray::StoredArray(std::string path, Index offset, NumberType type)
 
 StoredArray::~StoredArray() { close(descriptor_); }
 
-// Pages of a mapped file would count as this process's memory.
+std::shared_ptr<const double> StoredArray::mapped(Index bytes) const {
+  if (offset_ % sizeof(double) != 0) return nullptr;
+  const std::size_t length = offset_ + bytes;
+  void* start = mmap(nullptr, length, PROT_READ, MAP_SHARED, descriptor_, 0);
+  if (start == MAP_FAILED) return nullptr;
+  return {static_cast<const double*>(start) + offset_ / sizeof(double),
+          [=](const double* /*first*/) { munmap(start, length); }};
+}
+
 void StoredArray::read(Index first, Index count, double* numbers) const {
   std::string stored(count * type_.bytes, '\0');
   const ssize_t found =

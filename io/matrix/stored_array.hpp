@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 
 #include "tegula/types.hpp"
@@ -25,6 +26,8 @@ class StoredArray {
   ~StoredArray();
 
   void read(Index first, Index count, double* numbers) const;
+  /// So many bytes of doubles as an array, or null if they are not aligned or the system refuses.
+  [[nodiscard]] std::shared_ptr<const double> mapped(Index bytes) const;
 
  private:
   std::string path_;

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "core/base/units.hpp"
 #include "tegula/error.hpp"
+#include "tegula/text.hpp"
 
 namespace tegula::detail {
 namespace {

@@ -25,12 +25,6 @@ std::optional<double> parse_as_c(std::string_view text) {
 
 }  // namespace
 
-std::string_view trimmed(std::string_view text) {
-  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
-  return text;
-}
-
 std::string_view take_word(std::string_view& text) {
   const auto* first = std::find_if_not(text.begin(), text.end(), is_blank);
   const auto* end = std::find_if(first, text.end(), is_blank);
@@ -48,6 +42,45 @@ std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   return lower;
+}
+
+std::optional<Complex> parse_complex(std::string_view text) {
+  if (const auto real = parse_real(text)) return *real;
+  const auto from_parts = [](std::string_view real, std::string_view imaginary) -> std::optional<Complex> {
+    const auto re = parse_real(trimmed(real));
+    const auto im = parse_real(trimmed(imaginary));
+    return re && im ? std::optional(Complex(*re, *im)) : std::nullopt;
+  };
+  if (text.starts_with('(') && text.ends_with(')')) {
+    text = text.substr(1, text.size() - 2);
+    if (const std::size_t comma = text.find(','); comma != std::string::npos) {
+      return from_parts(text.substr(0, comma), text.substr(comma + 1));
+    }
+  }
+  if (text.empty() || std::string_view("ijIJ").find(text.back()) == std::string::npos) return std::nullopt;
+  text.remove_suffix(1);
+  for (std::size_t sign = text.size(); sign-- > 1;) {
+    if (is_sign(text[sign]) && std::string_view("eEdD").find(text[sign - 1]) == std::string::npos) {
+      return from_parts(text.substr(0, sign), text.substr(sign));
+    }
+  }
+  return from_parts("0", text);
+}
+
+std::string format_number(Complex value, bool complex) {
+  return complex ? fmt::format("{}{:+}j", value.real(), value.imag()) : fmt::format("{}", value.real());
+}
+
+}  // namespace tegula::detail
+
+namespace tegula {
+
+using namespace detail;
+
+std::string_view trimmed(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
 }
 
 std::string excerpt(std::string_view text) {
@@ -101,31 +134,4 @@ std::optional<Index> parse_bytes(std::string_view text) {
   return std::llround(bytes);
 }
 
-std::optional<Complex> parse_complex(std::string_view text) {
-  if (const auto real = parse_real(text)) return *real;
-  const auto from_parts = [](std::string_view real, std::string_view imaginary) -> std::optional<Complex> {
-    const auto re = parse_real(trimmed(real));
-    const auto im = parse_real(trimmed(imaginary));
-    return re && im ? std::optional(Complex(*re, *im)) : std::nullopt;
-  };
-  if (text.starts_with('(') && text.ends_with(')')) {
-    text = text.substr(1, text.size() - 2);
-    if (const std::size_t comma = text.find(','); comma != std::string::npos) {
-      return from_parts(text.substr(0, comma), text.substr(comma + 1));
-    }
-  }
-  if (text.empty() || std::string_view("ijIJ").find(text.back()) == std::string::npos) return std::nullopt;
-  text.remove_suffix(1);
-  for (std::size_t sign = text.size(); sign-- > 1;) {
-    if (is_sign(text[sign]) && std::string_view("eEdD").find(text[sign - 1]) == std::string::npos) {
-      return from_parts(text.substr(0, sign), text.substr(sign));
-    }
-  }
-  return from_parts("0", text);
-}
-
-std::string format_number(Complex value, bool complex) {
-  return complex ? fmt::format("{}{:+}j", value.real(), value.imag()) : fmt::format("{}", value.real());
-}
-
-}  // namespace tegula::detail
+}  // namespace tegula

@@ -6,24 +6,17 @@
 #include <vector>
 
 #include "io/matrix/file_matrix.hpp"
+#include "tegula/text.hpp"
 
 namespace tegula::detail {
 
 constexpr bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\f' || c == '\v'; }
 
-std::string_view trimmed(std::string_view text);
 /// Removes the first word from `text`. Empty if there is none.
 std::string_view take_word(std::string_view& text);
 std::vector<std::string_view> words_in(std::string_view line);
 std::string lower_case(std::string_view text);
-/// Some of the user's text, in quotes, short enough for a message.
-std::string excerpt(std::string_view text);
 
-std::optional<Index> parse_index(std::string_view text);
-/// A number as C or Fortran writes it. NaN and infinity are numbers here, and so is one that overflows.
-std::optional<double> parse_real(std::string_view text);
-/// That and any unit: 500M and 4.5 GB count in thousands, and 8GiB in 1024s.
-std::optional<Index> parse_bytes(std::string_view text);
 /// A real number, or 1+2j, 1+2i, (1+2j) or (1,2).
 std::optional<Complex> parse_complex(std::string_view text);
 /// The shortest text that gives the number back, as NumPy reads it.

@@ -62,9 +62,27 @@ template <class T>
 std::vector<double> column_norms(Join join, const std::vector<T>& vectors, Index n,
                                  const std::vector<double>& weights = {}) {
   std::vector<double> norms(vectors.size() / std::max<Index>(n, 1));
-  for (Index k = 0; k < std::ssize(vectors); ++k)
-    norms[k / n] = joined(join, norms[k / n], std::abs(vectors[k]) * (weights.empty() ? 1 : weights[k % n]));
+  for (std::size_t j = 0; j < norms.size(); ++j) {
+    const auto size = [&](Index i) {
+      return std::abs(vectors[i + j * n]) * (weights.empty() ? 1 : weights[i]);
+    };
+    double norm = 0;
+    for (Index i = 0; i < n; ++i) norm = joined(join == Join::sum ? join : Join::maximum, norm, size(i));
+    // Squares relative to the largest are as safe as hypot, and far quicker.
+    double squares = 0;
+    const bool takes_root = join == Join::hypotenuse && norm > 0 && std::isfinite(norm);
+    for (Index i = 0; takes_root && i < n; ++i) squares += std::pow(size(i) / norm, 2);
+    norms[j] = takes_root ? norm * std::sqrt(squares) : norm;
+  }
   return norms;
+}
+
+/// Zero over anything counts as zero.
+inline double worst_ratio(const std::vector<double>& above, const std::vector<double>& below) {
+  double worst = 0;
+  for (std::size_t j = 0; j < above.size(); ++j)
+    worst = joined(Join::maximum, worst, above[j] == 0 ? 0 : above[j] / below[j]);
+  return worst;
 }
 
 /// ‖r‖₂ / ‖b‖₂ in the worst column. Those of r have `rows` entries, and those of b have n. Weights go with
@@ -72,12 +90,8 @@ std::vector<double> column_norms(Join join, const std::vector<T>& vectors, Index
 template <class T>
 double worst_residual(const std::vector<T>& r, Index rows, const std::vector<T>& b, Index n,
                       const std::vector<double>& weights = {}) {
-  const std::vector<double> of_r = column_norms(Join::hypotenuse, r, rows, weights);
-  const std::vector<double> of_b = column_norms(Join::hypotenuse, b, n, weights);
-  double worst = 0;
-  for (std::size_t j = 0; j < of_r.size(); ++j)
-    worst = joined(Join::maximum, worst, of_r[j] == 0 ? 0 : of_r[j] / of_b[j]);
-  return worst;
+  return worst_ratio(column_norms(Join::hypotenuse, r, rows, weights),
+                     column_norms(Join::hypotenuse, b, n, weights));
 }
 
 /// ‖r‖ / (‖a‖ ‖x‖ + ‖b‖) in the worst column, from each column's norms; NaN if one of them is not finite.

@@ -4,17 +4,6 @@
 #include "solvers/checked/host_refinement.hpp"
 
 namespace tegula::detail {
-namespace {
-
-double worst_ratio(const std::vector<double>& above, const std::vector<double>& below) {
-  double worst = 0;
-  for (std::size_t j = 0; j < above.size(); ++j)
-    worst = joined(Join::maximum, worst, above[j] == 0 ? 0 : above[j] / below[j]);
-  return worst;
-}
-
-}  // namespace
-
 template <class T>
 RowTerms<T>::RowTerms(const HostMatrix<T>& a, const std::vector<T>& x, const std::vector<T>& b)
     : n_(a.order), shares_(column_norms(Join::maximum, x, n_)) {
@@ -29,8 +18,10 @@ RowTerms<T>::RowTerms(const HostMatrix<T>& a, const std::vector<T>& x, const std
 template <class T>
 std::vector<double> RowTerms<T>::joined_columns(const std::vector<T>& vectors) const {
   std::vector<double> largest(n_);
-  for (Index k = 0; k < std::ssize(vectors); ++k)
-    largest[k % n_] = std::max(largest[k % n_], shares_[k / n_] * std::abs(vectors[k]));
+  for (Index top = 0; top < std::ssize(vectors); top += n_) {
+    const double share = shares_[top / n_];
+    for (Index i = 0; i < n_; ++i) largest[i] = std::max(largest[i], share * std::abs(vectors[top + i]));
+  }
   return largest;
 }
 
@@ -76,12 +67,13 @@ double refine_and_measure(const ScaledMatrix<T>& a, const HostResidual<T>& wide_
     gains = false;
     for (std::size_t j = 0; j < of_x.size(); ++j)
       gains = gains ||
-              (of_step[j] > std::numeric_limits<double>::epsilon() * of_x[j] && of_step[j] < before[j] / 2);
+              (of_step[j] > std::numeric_limits<Real<T>>::epsilon() * of_x[j] && of_step[j] < before[j] / 2);
     change = worst_ratio(of_step, of_x);
     before = of_step;
   }
   // A solve in single precision loses the rows that are too small for its range, and so takes no step there.
-  if (!(a.backward_errors(x, wide_residual(x, b), b).by_rows <= 100 * largest_backward_error))
+  if (!(a.backward_errors(x, wide_residual(x, b), b).by_rows <=
+        (DoubleScalar<T> ? 100 * largest_backward_error : largest_backward_error_in_single)))
     return HUGE_VAL;
   const ErrorBound rest = error_bound(a, x, {}, b, rounding);
   return margin * change + rest.factor * estimate_norms({rest.inverse}, solve)[0];

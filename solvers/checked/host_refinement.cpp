@@ -34,7 +34,7 @@ template <class T>
 Refined<T> refine_in_range(const ScaledMatrix<T>& a, const HostSolve<T>& solve, std::vector<T> b,
                            std::vector<T>& x) {
   const double bound = DoubleScalar<T> ? largest_backward_error : largest_backward_error_in_single;
-  const std::vector<int> exponents = a.exponents_for(b);
+  const std::vector<int> exponents = exponents_for(a.weights(), b);
   scale_columns(b, exponents);
   scale_columns(x, exponents);
   Refined<T> refined = refine_on_host(a, solve, b, x, bound);

@@ -66,6 +66,24 @@ WeightedInverse WeightedInverse::relative_to(double norm, Index n) {
   return {roots, false, roots};
 }
 
+double largest_ratio(const WeightedInverse& other, const WeightedInverse& known, double slack) {
+  double least = 1;
+  double most = 1;
+  for (const auto side : {&WeightedInverse::left, &WeightedInverse::right}) {
+    double low = HUGE_VAL;
+    double high = 0;
+    for (std::size_t i = 0; i < known.left.size(); ++i) {
+      const double ratio = (other.*side)[i] / (known.*side)[i];
+      if (!std::isnormal(ratio)) return HUGE_VAL;
+      low = std::min(low, ratio);
+      high = std::max(high, ratio);
+    }
+    least *= low;
+    most *= high;
+  }
+  return other.adjoint == known.adjoint && std::isnormal(least) && most <= slack * least ? most : HUGE_VAL;
+}
+
 template <class T>
 std::vector<double> estimate_norms(const std::vector<WeightedInverse>& inverses, const HostSolve<T>& solve,
                                    Search search) {
@@ -78,7 +96,12 @@ std::vector<double> estimate_norms(const std::vector<WeightedInverse>& inverses,
   for (T& entry : uneven)
     entry *= std::uniform_real_distribution<Real<T>>(is_quick ? 0 : -1, is_quick ? 2 : 1)(same_on_all_ranks);
   std::vector<Ascent<T>> ascents;
+  // A multiple of the first needs no search of its own.
+  std::vector<double> ratios;
   for (const WeightedInverse& inverse : inverses) {
+    if (std::isfinite(
+            ratios.emplace_back(ratios.empty() ? HUGE_VAL : largest_ratio(inverse, inverses[0], 1.01))))
+      continue;
     ascents.emplace_back(inverse, is_quick ? std::vector<T>() : even, 8);
     ascents.emplace_back(inverse, uneven, is_quick ? 2 : 8);
   }
@@ -97,8 +120,11 @@ std::vector<double> estimate_norms(const std::vector<WeightedInverse>& inverses,
     }
   }
   std::vector<double> bounds;
-  for (std::size_t k = 0; k < ascents.size(); k += 2)
-    bounds.push_back(std::max(ascents[k].bound(), ascents[k + 1].bound()));
+  for (std::size_t k = 0; const double ratio : ratios) {
+    bounds.push_back(std::isfinite(ratio) ? ratio * bounds[0]
+                                          : std::max(ascents[k].bound(), ascents[k + 1].bound()));
+    k += std::isfinite(ratio) ? 0 : 2;
+  }
   return bounds;
 }
 

@@ -18,6 +18,10 @@ struct WeightedInverse {
   static WeightedInverse relative_to(double norm, Index n);
 };
 
+/// A factor by which the norm of `known` bounds that of the other, and exceeds it by no more than `slack`
+/// times. It is infinite if their weights are too unlike for that.
+double largest_ratio(const WeightedInverse& other, const WeightedInverse& known, double slack);
+
 /// Overwrites columns, which stand one after the other, with op(A)⁻¹ times them.
 template <class T>
 using HostSolve = std::function<void(std::vector<T>& columns, Op op)>;

@@ -68,15 +68,16 @@ BackwardErrors ScaledMatrix<T>::backward_errors(const std::vector<T>& x, const s
 
 // The scaled system's b and x are of one size. The given one's differ from those by R⁻¹ and C.
 template <class T>
-std::vector<int> ScaledMatrix<T>::exponents_for(const std::vector<T>& b) const {
-  const Index n = a_.order;
+std::vector<int> exponents_for(const Equilibration& weights, const std::vector<T>& b) {
+  const Index n = std::ssize(weights.rows);
   std::vector<int> of_rows(n);
   int lowest = 0;
   int highest = 0;
   for (Index i = 0; i < n; ++i) {
-    of_rows[i] = std::ilogb(weights_.rows[i]);
-    lowest = std::min({lowest, -of_rows[i], std::ilogb(weights_.columns[i])});
-    highest = std::max({highest, -of_rows[i], std::ilogb(weights_.columns[i])});
+    of_rows[i] = std::ilogb(weights.rows[i]);
+    const int of_column = std::ilogb(weights.columns[i]);
+    lowest = std::min({lowest, -of_rows[i], of_column});
+    highest = std::max({highest, -of_rows[i], of_column});
   }
   std::vector<int> exponents;
   for (Index top = 0; top < std::ssize(b); top += n) {
@@ -101,7 +102,9 @@ bool are_uneven(const std::vector<double>& weights) {
   return !weights.empty() && std::ranges::max(weights) > widest_ratio * std::ranges::min(weights);
 }
 
-#define TEGULA_INSTANTIATE(T) template class ScaledMatrix<T>;
+#define TEGULA_INSTANTIATE(T)     \
+  template class ScaledMatrix<T>; \
+  template std::vector<int> exponents_for(const Equilibration&, const std::vector<T>&);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
 

@@ -32,9 +32,6 @@ class ScaledMatrix {
                                                const std::vector<T>& b) const;
   /// Whether norms can hide the errors of some rows or columns, so that only the componentwise error tells.
   [[nodiscard]] bool is_uneven() const;
-  /// For each right-hand side, the power of two that keeps it, its answer and its residual the furthest from
-  /// overflow and underflow. A subnormal residual would pass any check.
-  [[nodiscard]] std::vector<int> exponents_for(const std::vector<T>& b) const;
 
  private:
   void measure_scaled();
@@ -45,6 +42,11 @@ class ScaledMatrix {
   double norm_ = 0;
   RowSums sums_;
 };
+
+/// For each right-hand side, the power of two that keeps it, its answer and its residual the furthest from
+/// overflow and underflow. A subnormal residual would pass any check.
+template <class T>
+std::vector<int> exponents_for(const Equilibration& weights, const std::vector<T>& b);
 
 /// Whether weights range over more than a factor of 1000.
 bool are_uneven(const std::vector<double>& weights);

@@ -4,7 +4,7 @@
 
 #include <numbers>
 
-#include "codelets/blas/blas.hpp"
+#include "core/base/bytes.hpp"
 #include "core/tasks/lineage.hpp"
 #include "core/tasks/pending.hpp"
 
@@ -18,18 +18,20 @@ std::complex<double> phase_of(double half_turns) {
   return std::fmod(whole, 2) == 0 ? rest : 0.0 - rest;
 }
 
+}  // namespace
+
 // Past the first pivot that fails the demand the factor is meaningless, so later ones say nothing.
-Determinant determinant_from(const std::vector<double>& figures, const Partition& columns, Demand demand) {
+Determinant determinant_from(std::span<const Pivots> tiles,
+                             const std::function<Index(Index k, Index i)>& column_of, Demand demand) {
   long double logarithm = 0;
   double half_turns = 0;
   std::optional<Index> zero_pivot;
-  for (Index k = 0; k < std::ssize(figures) / Pivots::doubles; ++k) {
-    const double* own = &figures[Pivots::doubles * k];
-    const Pivots pivots{own[0], own[1], own[2]};
+  for (Index k = 0; k < std::ssize(tiles); ++k) {
+    const Pivots& pivots = tiles[k];
     logarithm += pivots.sum_of_logarithms;
     half_turns = std::fmod(half_turns + pivots.half_turns, 2);
     if (pivots.first_bad == 0) continue;
-    const Index bad = columns.users(columns.start(TileIndex{k}) + static_cast<Index>(pivots.first_bad) - 1);
+    const Index bad = column_of(k, static_cast<Index>(pivots.first_bad) - 1);
     if (demand == Demand::positive) throw NotPositiveDefinite(bad);
     if (demand == Demand::nonzero)
       throw NumericalFailure(
@@ -43,12 +45,13 @@ Determinant determinant_from(const std::vector<double>& figures, const Partition
           zero_pivot ? 0 : phase_of(half_turns), zero_pivot};
 }
 
-}  // namespace
-
 Future<Determinant> judge_pivots(Flow& flow, const Figures& pivots, const Partition& columns, Demand demand) {
   const auto determinant = std::make_shared<Determinant>();
-  flow.set_check(pivots.storage(),
-                 [=] { *determinant = determinant_from(pivots.gather_finished(), columns, demand); });
+  flow.set_check(pivots.storage(), [=] {
+    *determinant = determinant_from(
+        items_in<Pivots>(bytes_of(pivots.gather_finished())),
+        [&](Index k, Index i) { return columns.users(columns.start(TileIndex{k}) + i); }, demand);
+  });
   const std::shared_ptr<Context>& context = pivots.storage().context();
   return future_of({context, {flow.lineage()}}, [context, call = flow.lineage(), determinant] {
     call->wait(*context);

@@ -52,7 +52,7 @@ auto source_from(Runtime& runtime, const auto& make) {
 
 }  // namespace
 
-void detail::check_formula(const KernelFormula& formula) {
+void check_formula(const KernelFormula& formula) {
   const auto require_positive = [](double value, const char* name) {
     if (!(value >= 1 / largest_coordinate && value <= largest_coordinate))
       throw InvalidInput(fmt::format("the kernel's {} must be positive, from {} to {}, not {}", name,
@@ -144,6 +144,7 @@ TileMatrix<T> KernelMatrix<T>::dense(const Layout& layout) const {
       {.function = tiles_of_kernel(source.kernel, std::make_shared<const std::vector<Site>>(source.sites)),
        .name = "kernel",
        .borrows = source.kernel.function != nullptr,
+       .may_block = source.kernel.function != nullptr,
        .read_only = true});
 }
 

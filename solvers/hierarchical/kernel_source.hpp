@@ -1,6 +1,7 @@
 #pragma once
 
 #include "codelets/hierarchical/kernel_values.hpp"
+#include "core/base/internals.hpp"
 #include "tegula/kernel_matrix.hpp"
 #include "tiles/matrix/storage.hpp"
 
@@ -15,8 +16,13 @@ struct KernelSource {
   std::vector<Site> sites;
 };
 
-/// Throws InvalidInput for a parameter that the kernel has, and that is out of range.
-void check_formula(const KernelFormula& formula);
+/// What leaves the matrix as it is.
+template <class T>
+Op symmetry_of(const KernelMatrix<T>& a) {
+  const KernelFunction<T>& kernel = Internals::storage(a)->kernel;
+  return is_complex<T> && (kernel.function || kernel.formula.kernel == Kernel::helmholtz) ? Op::transpose
+                                                                                          : Op::adjoint;
+}
 
 /// Throws InvalidInput for points that are not finite or, if they must be `distinct`, coincide.
 std::vector<Site> checked_sites(std::span<const double> coordinates, int dimensions, bool distinct);

@@ -1,7 +1,6 @@
 #include "tegula/ulv.hpp"
 
 #include "core/base/stopwatch.hpp"
-#include "core/base/units.hpp"
 #include "core/runtime/context.hpp"
 #include "solvers/checked/backward_error.hpp"
 #include "solvers/checked/host_vectors.hpp"
@@ -13,6 +12,7 @@
 #include "solvers/iterative/operator_source.hpp"
 #include "solvers/iterative/vectors.hpp"
 #include "solvers/operations/arguments.hpp"
+#include "tegula/text.hpp"
 #include "tiles/matrix/recut.hpp"
 #include "tiles/sources/sourced.hpp"
 

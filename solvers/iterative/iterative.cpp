@@ -4,11 +4,11 @@
 
 #include <deque>
 
-#include "core/base/units.hpp"
 #include "solvers/iterative/iteration_checks.hpp"
 #include "solvers/iterative/open_columns.hpp"
 #include "solvers/iterative/residual_gauge.hpp"
 #include "solvers/operations/arguments.hpp"
+#include "tegula/text.hpp"
 
 namespace tegula {
 

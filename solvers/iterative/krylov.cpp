@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "codelets/iterative/givens.hpp"
 #include "solvers/iterative/vectors.hpp"
 
 namespace tegula::detail {
@@ -119,26 +120,24 @@ class Gmres {
   // the residual in the spare.
   void triangulate(const Column& now, const Column& next) {
     iteration_.sweep->submit();
-    for (int i = 0; i < j_; ++i) rotate(column(i), column(i).h, column(i + 1).h);
-    measure(Join::hypotenuse, nullptr, now.h, pivot_);
-    measure(Join::hypotenuse, nullptr, next.h, pivot_, Result::added_to);
-    combine<T>({1, nullptr, &pivot_}, now.h, {0}, now.cosine);
-    combine<T>({1, nullptr, &pivot_}, next.h, {0}, now.sine);
-
-    // g is the last entry of the rotated right-hand side. The rotation leaves the step's length in its place.
-    dot(now.cosine, g_, step_);
-    combine<T>({-1, &now.sine}, g_, {0}, spare_);
-    std::swap(g_, spare_);
-    combine<T>({-1, &now.sine}, step_, {0}, spare_);
-    dot(now.sine, now.sine, squared_sine_);
-  }
-
-  // (upper, lower) = (conj(c) upper + conj(s) lower, c lower − s upper)
-  void rotate(const Column& by, Tiles<T>& upper, const Tiles<T>& lower) {
-    dot(by.cosine, upper, spare_);
-    dot(by.sine, lower, spare_, Result::added_to);
-    combine<T>({-1, &by.sine}, upper, {1, &by.cosine}, lower);
-    std::swap(upper, spare_);
+    Flow flow(*g_.context(), "vectors");
+    for (const TileIndex k : g_.tile_columns()) {
+      for (int i = 0; i < j_;) {
+        std::vector<TileRef<T>> cosines;
+        std::vector<TileRef<T>> sines;
+        std::vector entries{column(i).h({}, k)};
+        for (; i < j_ && cosines.size() < longest_run; ++i) {
+          cosines.push_back(column(i).cosine({}, k));
+          sines.push_back(column(i).sine({}, k));
+          entries.push_back(column(i + 1).h({}, k));
+        }
+        flow.submit(Rotate<T>{}, cosines, sines, entries);
+      }
+      // g is the last entry of the rotated right-hand side.
+      flow.submit(ClearByRotation<T>{}, now.h({}, k), next.h({}, k), g_({}, k),
+                  std::vector{now.cosine({}, k), now.sine({}, k), pivot_({}, k), step_({}, k), spare_({}, k),
+                              squared_sine_({}, k)});
+    }
   }
 
   Iteration<T> iteration_;

@@ -35,11 +35,10 @@ std::vector<TileRef<T>> tiles_of(const Tiles<T>* x, const RunOfRows& rows, TileI
 }
 
 template <class T>
-void reduce(std::optional<Join> join, const Tiles<T>& x, const Tiles<T>* y, const Tiles<T>& result,
-            Result old) {
+void reduce(std::optional<Join> join, const Tiles<T>& x, const Tiles<T>* y, const Tiles<T>& result) {
   Flow flow(*x.context(), "vectors");
   for (const TileIndex j : x.tile_columns()) {
-    bool adds = old == Result::added_to;
+    bool adds = false;
     for (const RunOfRows& rows : runs_in(x, j)) {
       const auto submit = [&](auto codelet) {
         flow.submit(codelet, join, tiles_of(&x, rows, j), tiles_of(y, rows, join ? TileIndex{} : j),
@@ -90,14 +89,14 @@ std::vector<double> values_of(const Tiles<T>& scalars) {
 }
 
 template <class T>
-void dot(const Tiles<T>& x, const Tiles<T>& y, const Tiles<T>& result, Result old) {
-  reduce(std::nullopt, x, &y, result, old);
+void dot(const Tiles<T>& x, const Tiles<T>& y, const Tiles<T>& result) {
+  reduce(std::nullopt, x, &y, result);
 }
 
 template <class T>
 void measure(Join join, const std::type_identity_t<Tiles<T>>* weights, const Tiles<T>& x,
-             const Tiles<T>& result, Result old) {
-  reduce<T>(join, x, weights, result, old);
+             const Tiles<T>& result) {
+  reduce<T>(join, x, weights, result);
 }
 
 template <class T, class X, class Y>
@@ -127,14 +126,14 @@ void combine(Coefficient<T> alpha, const Tiles<X>& x, Coefficient<T> beta, const
 
 #define TEGULA_INSTANTIATE_COMBINE(T, X, Y) \
   template void combine(Coefficient<T>, const Tiles<X>&, Coefficient<T>, const Tiles<Y>&, const Tiles<T>*);
-#define TEGULA_INSTANTIATE(T)                                                             \
-  template Tiles<T> scalars_for(const Tiles<T>&);                                         \
-  template Tiles<T> scalars_for(const Tiles<T>&, std::vector<double>);                    \
-  template Tiles<T> random_like(const Tiles<T>&, int);                                    \
-  template std::vector<double> values_of(const Tiles<T>&);                                \
-  template void dot(const Tiles<T>&, const Tiles<T>&, const Tiles<T>&, Result);           \
-  template void measure(Join, const Tiles<T>*, const Tiles<T>&, const Tiles<T>&, Result); \
-  TEGULA_INSTANTIATE_COMBINE(T, T, T)                                                     \
+#define TEGULA_INSTANTIATE(T)                                                     \
+  template Tiles<T> scalars_for(const Tiles<T>&);                                 \
+  template Tiles<T> scalars_for(const Tiles<T>&, std::vector<double>);            \
+  template Tiles<T> random_like(const Tiles<T>&, int);                            \
+  template std::vector<double> values_of(const Tiles<T>&);                        \
+  template void dot(const Tiles<T>&, const Tiles<T>&, const Tiles<T>&);           \
+  template void measure(Join, const Tiles<T>*, const Tiles<T>&, const Tiles<T>&); \
+  TEGULA_INSTANTIATE_COMBINE(T, T, T)                                             \
   TEGULA_INSTANTIATE_COMBINE(T, T, Single<T>) TEGULA_INSTANTIATE_COMBINE(T, Single<T>, T)
 TEGULA_FOR_EACH_DOUBLE(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE

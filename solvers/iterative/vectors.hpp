@@ -26,16 +26,14 @@ Tiles<T> random_like(const Tiles<T>& x, int seed = 0);
 template <class T>
 std::vector<double> values_of(const Tiles<T>& scalars);
 
-enum class Result { replaced, added_to };
-
 /// result = xᴴ y
 template <class T>
-void dot(const Tiles<T>& x, const Tiles<T>& y, const Tiles<T>& result, Result old = Result::replaced);
+void dot(const Tiles<T>& x, const Tiles<T>& y, const Tiles<T>& result);
 
 /// result = ‖diag(weights) x‖. The weights are one real column, if there are any.
 template <class T>
 void measure(Join join, const std::type_identity_t<Tiles<T>>* weights, const Tiles<T>& x,
-             const Tiles<T>& result, Result old = Result::replaced);
+             const Tiles<T>& result);
 
 /// factor × above / below, or 0 where `below` is 0.
 template <class T>

@@ -11,7 +11,8 @@ template <class T>
 Index columns_in_a_task(const Tiles<T>& a, const Tiles<T>& b) {
   if (b.columns().entries() != 1 || !b.orientation().as_stored() || a.orientation().conjugates_only())
     return 1;
-  return a.context()->tuning().columns_in_substitution(a.rows().largest_size(), sizeof(T));
+  return a.context()->tuning().columns_in_substitution(a.rows().largest_size(), a.storage().entries(),
+                                                       sizeof(T));
 }
 
 template <class T>

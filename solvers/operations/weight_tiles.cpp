@@ -8,17 +8,6 @@
 namespace tegula::detail {
 namespace {
 
-template <class T>
-Tiles<T> column_beside_diagonal(const Tiles<T>& a, Source source = {}) {
-  const Distribution owner = a.storage().geometry().owner;
-  return Tiles<T>::from(a.context(),
-                        {a.rows(), Partition::uniform(1, 1), Pattern::dense(a.rows().count(), 1),
-                         [owner](TilePosition tile) {
-                           return owner({tile.row, tile.row});
-                         }},
-                        Structure::general, std::move(source));
-}
-
 // A weight, or its reciprocal, for each row of a.
 template <class T>
 Tiles<T> column_of_weights(const Tiles<T>& a, const std::vector<double>& weights, bool reciprocal) {
@@ -26,18 +15,15 @@ Tiles<T> column_of_weights(const Tiles<T>& a, const std::vector<double>& weights
   if (std::ssize(weights) != rows.entries())
     throw InvalidInput(
         fmt::format("there are {} weights for {} rows or columns", weights.size(), rows.entries()));
-  const auto values = std::make_shared<std::vector<T>>();
+  std::vector<T> values;
   for (Index place = 0; place < rows.entries(); ++place) {
     const double weight = weights[rows.users(place)];
     if (!(weight >= std::numeric_limits<Real<T>>::min() && weight <= std::numeric_limits<Real<T>>::max()))
       throw InvalidInput(fmt::format("weight {} is {}, but must be positive and in the matrix's range",
                                      rows.users(place) + 1, weight));
-    values->push_back(static_cast<Real<T>>(reciprocal ? 1 / weight : weight));
+    values.push_back(static_cast<Real<T>>(reciprocal ? 1 / weight : weight));
   }
-  return column_beside_diagonal(
-      a, {.function = by_blocks([values](Index row, Index /*column*/, const RawBlock& block) {
-            std::copy_n(values->begin() + row, block.rows, block.as<T>().data);
-          })});
+  return column_beside_diagonal<T>(a, std::move(values));
 }
 
 }  // namespace
@@ -51,9 +37,9 @@ WeightTiles<T>::WeightTiles(const Tiles<T>& a, const Equilibration& weights)
 
 template <class T>
 WeightTiles<T>::WeightTiles(const Tiles<T>& lower) requires DoubleScalar<T>
-    : rows(column_beside_diagonal(lower)),
+    : rows(column_beside_diagonal<T>(lower)),
       columns(rows),
-      inverse_rows(column_beside_diagonal(lower)),
+      inverse_rows(column_beside_diagonal<T>(lower)),
       inverse_columns(inverse_rows) {
   Flow flow(*lower.context(), "scaling");
   for (const TileIndex k : lower.tile_columns()) {

@@ -6,6 +6,24 @@
 
 namespace tegula::detail {
 
+/// A column whose tiles belong to the owners of a's diagonal. It has these entries, in a's order, or zeros.
+template <class Entry, class T>
+Tiles<Entry> column_beside_diagonal(const Tiles<T>& a, std::vector<Entry> entries = {}) {
+  Source source;
+  if (!entries.empty()) {
+    source.function = by_blocks([kept = std::make_shared<const std::vector<Entry>>(std::move(entries))](
+                                    Index row, Index /*column*/, const RawBlock& block) {
+      std::copy_n(kept->begin() + row, block.rows, block.as<Entry>().data);
+    });
+  }
+  const auto owner = [of_a = a.storage().geometry().owner](TilePosition tile) {
+    return of_a({tile.row, tile.row});
+  };
+  return Tiles<Entry>::from(a.context(),
+                            {a.rows(), Partition::uniform(1, 1), Pattern::dense(a.rows().count(), 1), owner},
+                            Structure::general, std::move(source));
+}
+
 /// The weights that turn A into R A C, and their reciprocals, each as a column of tiles.
 template <class T>
 struct WeightTiles {

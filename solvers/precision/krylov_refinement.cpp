@@ -189,34 +189,37 @@ bool Refiner<T>::refine(const Method& method, const Operator<T>& precondition, d
 
 // The residual keeps the part along a null vector, unless x grows to about 1 / ε.
 template <class T>
-bool solves_at_random(MatrixNorms<T>& norms, const typename Refiner<T>::Method& method,
-                      const Operator<T>& precondition, const Tiles<T>& column, double budget) {
-  constexpr double largest_answer = 1e11;
-  const double start = std::sqrt(static_cast<double>(column.rows().entries()));
-  const double tolerance = probe_tolerance(column.rows().entries());
-  const WeightTiles<T>& scaling = norms.scaling();
-  const Tiles<T> x = column.alike();
-  const Tiles<T> r = column.alike();
-  const auto length_of = [](const Tiles<T>& weights, const Tiles<T>& vector) {
-    const Tiles<T> length = scalars_for(vector);
-    measure(Join::hypotenuse, &weights, vector, length);
-    return values_of(length)[0];
+bool Refiner<T>::approximate(const Method& method, const Operator<T>& precondition, double budget,
+                             bool probe) {
+  constexpr double largest_growth = 1e11;
+  const Index n = a_.rows().entries();
+  const double tolerance = probe ? probe_tolerance(n) : 0.02;
+  const auto lengths_of = [&](const Tiles<T>& weights, const Tiles<T>& vectors) {
+    const Tiles<T> lengths = scalars_for(vectors);
+    measure(Join::hypotenuse, &weights, vectors, lengths);
+    return lengths;
   };
-  combine<T>({1}, random_like(column), {0}, r, &scaling.inverse_rows);
-  const Stepper<T> step = method({product_with(norms.matrix()), precondition, x, r}, scaling);
+  const Tiles<T> starts = lengths_of(scaling_.rows, scaled_r_);
+  const auto worst_of = [&](const Tiles<T>& lengths) {
+    const std::vector<double> now = values_of(lengths);
+    return worst_ratio(now, values_of(starts));
+  };
+  const Stepper<T> step = method({product_with(a_), precondition, scaled_x_, scaled_r_}, scaling_);
   std::vector<double> residuals;
   do {
     step().move_x();
-    residuals.push_back(length_of(scaling.rows, r) / start);
+    residuals.push_back(worst_of(lengths_of(scaling_.rows, scaled_r_)));
   } while (!(residuals.back() <= tolerance) && is_promising(residuals, tolerance, budget));
+  combine<T>({1, &scales_}, scaled_x_, {0}, x_);
+  // A random vector has only this share of its length along a null vector.
+  const double share = probe ? 1 / std::sqrt(static_cast<double>(n)) : 1;
   return residuals.back() <= tolerance &&
-         norms.scaled() * length_of(scaling.inverse_columns, x) <= largest_answer;
+         norms_.scaled() * worst_of(lengths_of(scaling_.inverse_columns, scaled_x_)) <=
+             share * largest_growth;
 }
 
-#define TEGULA_INSTANTIATE(T)                                                                             \
-  template bool solves_at_random(MatrixNorms<T>&, const typename Refiner<T>::Method&, const Operator<T>&, \
-                                 const Tiles<T>&, double);                                                \
-  template class MatrixNorms<T>;                                                                          \
+#define TEGULA_INSTANTIATE(T)    \
+  template class MatrixNorms<T>; \
   template class Refiner<T>;
 TEGULA_FOR_EACH_DOUBLE(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE

@@ -62,6 +62,9 @@ class Refiner {
   /// Steps on from the answer so far, or from zero, while that promises to end within `budget` more steps.
   /// Says whether the answer is good.
   bool refine(const Method& method, const Operator<T>& precondition, double budget);
+  /// Whether the method gives a few digits within the budget, and an answer of moderate size. For a random
+  /// right-hand side as a `probe`, it does not if A is singular to working precision.
+  bool approximate(const Method& method, const Operator<T>& precondition, double budget, bool probe);
   /// Waits for the answer's true backward errors, and gives the worst. Throws if they are beyond double
   /// precision's range.
   double check();
@@ -90,11 +93,5 @@ class Refiner {
   int steps_ = 0;
   bool indefinite_ = false;
 };
-
-/// Whether the method solves for a random right-hand side within the budget, and with an answer of moderate
-/// size. For a matrix that is singular to working precision it does not, though it may for the user's.
-template <class T>
-bool solves_at_random(MatrixNorms<T>& norms, const typename Refiner<T>::Method& method,
-                      const Operator<T>& precondition, const Tiles<T>& column, double budget);
 
 }  // namespace tegula::detail

@@ -68,13 +68,14 @@ Updates detail::updates_for(const Context& context, const Partition& cuts) {
 }
 
 template <class T>
-MixedSolver<T>::MixedSolver(TileMatrix<T>&& a, Definite definite, std::optional<Updates> updates, Judge judge)
+MixedSolver<T>::MixedSolver(TileMatrix<T>&& a, Definite definite, std::optional<Updates> updates, Judge judge,
+                            const std::optional<Equilibration>& weights)
     : definite_(definite),
       judge_(judge),
       a_(part_to_factor(a, definite)),
       matrix_(std::move(a)),
       updates_(updates.value_or(updates_for(*a_.context(), a_.rows()))),
-      scaling_(weights_for(a_, definite)),
+      scaling_(weights ? WeightTiles<T>(a_, *weights) : weights_for(a_, definite)),
       single_(std::in_place, a_, definite, scaling_, updates_) {
   norms_of(Op::none);
 }
@@ -109,17 +110,10 @@ void MixedSolver<T>::give_up(Fallback cause) {
 }
 
 template <class T>
-bool MixedSolver<T>::solve_by_single(Refiner<T>& refiner, Op op) {
-  const auto method = method_for<T>(definite_);
-  const Operator<T> preconditioner = [&](const Tiles<T>& r, const Tiles<T>& z) { single_->apply(r, z, op); };
-  const Tiles<T>& answer = refiner.answer();
+bool MixedSolver<T>::by_single(Refiner<T>& refiner, Op op,
+                               const std::function<bool(const Operator<T>& preconditioner)>& solve) {
   try {
-    const bool solved = refiner.refine(method, preconditioner, step_budget(a_, answer.columns().entries()));
-    if (solved && is_in_doubt_)
-      is_in_doubt_ = !solves_at_random(norms_of(op), method, preconditioner,
-                                       zeros_cut_as(answer, answer.rows(), Partition::uniform(1, 1)),
-                                       step_budget(a_, 1));
-    if (solved && !is_in_doubt_) return true;
+    if (solve([&](const Tiles<T>& r, const Tiles<T>& z) { single_->apply(r, z, op); })) return true;
     give_up(refiner.indefinite() ? Fallback::negative_curvature : Fallback::slow_progress);
   } catch (const NotPositiveDefinite& failure) {
     retry(failure.row());
@@ -131,21 +125,61 @@ bool MixedSolver<T>::solve_by_single(Refiner<T>& refiner, Op op) {
 }
 
 template <class T>
+bool MixedSolver<T>::solve_by_single(Refiner<T>& refiner, Op op) {
+  return by_single(refiner, op, [&](const Operator<T>& preconditioner) {
+    const auto method = method_for<T>(definite_);
+    const Tiles<T>& answer = refiner.answer();
+    if (!refiner.refine(method, preconditioner, step_budget(a_, answer.columns().entries()))) return false;
+    if (!is_in_doubt_ || judge_ == Judge::caller) return true;
+    const Tiles<T> probe = zeros_cut_as(answer, answer.rows(), Partition::uniform(1, 1));
+    combine<T>({1}, random_like(probe), {0}, probe, &norms_of(op).scaling().inverse_rows);
+    is_in_doubt_ =
+        !Refiner<T>(norms_of(op), probe).approximate(method, preconditioner, step_budget(a_, 1), true);
+    return !is_in_doubt_;
+  });
+}
+
+template <class T>
+void MixedSolver<T>::solve_roughly(TileMatrix<T>& b, Op op) {
+  const Tiles<T> sides = output(b, a_);
+  update_beside(a_, cuts_for_solve(a_, sides), sides, [&](const Tiles<T>& x) {
+    while (single_) {
+      Refiner<T> refiner(norms_of(op), x);
+      const auto approximate = [&](const Operator<T>& preconditioner) {
+        return refiner.approximate(method_for<T>(definite_), preconditioner, step_budget(a_, 1),
+                                   is_in_doubt_);
+      };
+      if (!by_single(refiner, op, approximate)) continue;
+      is_in_doubt_ = false;
+      return combine<T>({1}, refiner.answer(), {0}, x);
+    }
+    auto columns = as_matrix(x);
+    exact().solve(columns, op);
+  });
+}
+
+template <class T>
+const Factorization<T>& MixedSolver<T>::exact() {
+  if (!exact_ && definite_ == Definite::yes) exact_ = cholesky(matrix_);
+  if (!exact_) exact_ = lu(matrix_, {real_parts(scaling_.rows), real_parts(scaling_.columns)});
+  return *exact_;
+}
+
+template <class T>
 void MixedSolver<T>::solve_by_double(Refiner<T>& refiner, Op op) {
   constexpr double few_steps = 5;
-  if (!exact_ && definite_ == Definite::yes) exact_ = cholesky(matrix_);
-  if (!exact_) exact_ = lu(matrix_, equilibration(matrix_));
+  const Factorization<T>& factor = exact();
   if (is_in_doubt_ && judge_ == Judge::solver) {
     // A bad pivot is the better message, and leaves no weights.
-    exact_->factor().wait();
-    require_nonsingular(scaled_matrix(Op::none), host_solve_of(*exact_),
+    factor.factor().wait();
+    require_nonsingular(scaled_matrix(Op::none), host_solve_of(factor),
                         {largest_condition<T>, 1, definite_ == Definite::yes});
     is_in_doubt_ = false;
   }
   const Operator<T> exactly = [&](const Tiles<T>& r, const Tiles<T>& z) {
     combine<T>({1}, r, {0}, z);
     auto sides = as_matrix(z);
-    exact_->solve(sides, op);
+    factor.solve(sides, op);
   };
   refiner.solve_by(exactly);
   if (!(refiner.check() <= largest_backward_error) &&

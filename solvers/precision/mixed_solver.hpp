@@ -10,8 +10,8 @@ namespace tegula::detail {
 
 Updates updates_for(const Context& context, const Partition& cuts);
 
-/// Who finds out that a matrix is singular, or that its scaling hides an error. Either way a matrix that may
-/// be singular gets the factor in double.
+/// Who finds out that a matrix is singular, or that its scaling hides an error. The caller does so by rough
+/// solves. Either way a matrix that may be singular gets the factor in double.
 enum class Judge { solver, caller };
 
 /// What stands behind a MixedFactorization: it tries factors, from the fastest to the surest.
@@ -19,9 +19,12 @@ template <class T>
 class MixedSolver {
  public:
   MixedSolver(TileMatrix<T>&& a, Definite definite, std::optional<Updates> updates = std::nullopt,
-              Judge judge = Judge::solver);
+              Judge judge = Judge::solver, const std::optional<Equilibration>& weights = std::nullopt);
 
   Refinement solve(TileMatrix<T>& b, Op op = Op::none);
+  /// To a few digits. The first call must have a random column, which shows whether A is singular.
+  void solve_roughly(TileMatrix<T>& b, Op op);
+  void wait_for_factor() const { static_cast<void>(single_ && single_->has_bad_pivot()); }
   [[nodiscard]] const TileMatrix<T>& matrix() const { return matrix_; }
   [[nodiscard]] const Factorization<T>* fallback() const { return exact_ ? &*exact_ : nullptr; }
 
@@ -29,8 +32,11 @@ class MixedSolver {
   void retry(Index bad_row);
   void give_up(Fallback cause);
   MatrixNorms<T>& norms_of(Op op);
-  /// If it fails, it moves on to the next factor.
+  /// If `solve` fails with the factor in low precision, it moves on to the next factor.
+  bool by_single(Refiner<T>& refiner, Op op,
+                 const std::function<bool(const Operator<T>& preconditioner)>& solve);
   bool solve_by_single(Refiner<T>& refiner, Op op);
+  const Factorization<T>& exact();
   void solve_by_double(Refiner<T>& refiner, Op op);
   Refinement solve_as_cut(const Tiles<T>& b, Op op);
   /// To the backward errors in norms.

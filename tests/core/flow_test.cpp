@@ -96,7 +96,8 @@ TEST_CASE("a failure reaches what was computed from it, on every rank, and nothi
 TEST_CASE("the most urgent ready task runs first, unless priorities are off") {
   stop_shared_runtime();
   for (const bool priorities : {true, false}) {
-    Runtime runtime({.cpus = 1, .gpus = 0, .priorities = priorities, .local = true});
+    // Where a scheduler is named, the caller runs no task.
+    Runtime runtime({.cpus = 1, .gpus = 0, .scheduler = "prio", .priorities = priorities, .local = true});
     std::array<double, 4> array{};
     auto matrix = TileMatrix<double>::view(runtime, array.data(), 4, 1, 4, {.tile = 1});
     const Tiles<double> tiles = output(matrix);

@@ -63,7 +63,7 @@ std::vector<sighandler_t> signal_handlers() {
 
 TEST_CASE("a runtime starts and stops repeatedly, with every scheduler, and prints nothing") {
   stop_shared_runtime();
-  for (const std::string_view scheduler : detail::schedulers) {
+  for (const std::string_view scheduler : schedulers) {
     CAPTURE(scheduler);
     RuntimeOptions options = test_options();
     options.scheduler = scheduler;

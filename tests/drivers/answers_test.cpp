@@ -30,7 +30,7 @@ struct HeldRod {
     CAPTURE(words);
     words.insert(words.begin(), {"solve", matrix, "--rhs", loads, "-o", scratch.path("x.npy"), "--json"});
     nlohmann::json report = run_tegula(words).json();
-    const std::vector<double> x = detail::read_matrix(scratch.path("x.npy")).values;
+    const std::vector<double> x = detail::read_matrix_file(scratch.path("x.npy")).values;
     for (Index i = 0; i < n; ++i) {
       const auto at = static_cast<double>(i);
       CHECK(std::abs(x.at(i) - (1 + at / (n - 1) + 0.005 * at * (n - 1 - at))) < tolerance);
@@ -178,7 +178,7 @@ TEST_CASE("ordinary systems are not refused by an iteration") {
   CHECK(steps(identity_ends,
               {"bicgstab", "--rhs",
                scratch.write("b", "%%MatrixMarket matrix coordinate real general\n80 1 1\n1 1 1\n")}) < 120);
-  const std::vector<double> x = detail::read_matrix(scratch.path("x.npy")).values;
+  const std::vector<double> x = detail::read_matrix_file(scratch.path("x.npy")).values;
   for (Index i = 0; i < n; ++i) CHECK(std::abs(x[i] - static_cast<double>(n - 1 - i) / (n - 1)) < 1e-5);
 
   CHECK(steps("4 1 1\n1 3 2\n1 2 0\n", {"gmres"}) == 3);
@@ -268,7 +268,7 @@ TEST_CASE("the digits hold at the ends of the range") {
     CHECK(run_tegula({"solve", matrix, "--rhs", sides, flag, "-o", scratch.path("x.npy"), "--json"})
               .json()
               .value("digits", 14) >= 13);
-    const std::vector<double> x = detail::read_matrix(scratch.path("x.npy")).values;
+    const std::vector<double> x = detail::read_matrix_file(scratch.path("x.npy")).values;
     CHECK(std::abs(x.at(0) / (tiniest / 1e-160) + 1 / 11.0) < 1e-14);
   }
   // The answer itself is subnormal, and then less.

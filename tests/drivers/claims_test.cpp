@@ -32,7 +32,7 @@ struct Claims {
   }
 
   [[nodiscard]] Dense answer() const {
-    const detail::FileMatrix file = detail::read_matrix(scratch.path("x.npy"));
+    const detail::FileMatrix file = detail::read_matrix_file(scratch.path("x.npy"));
     Dense x(file.rows, file.columns);
     file.for_each_entry([&](Index i, Index j, ComplexDouble value) { x(i, j) = value; });
     return x;

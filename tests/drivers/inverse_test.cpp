@@ -14,7 +14,7 @@
 namespace tegula::test {
 namespace {
 
-using detail::read_matrix;
+using detail::read_matrix_file;
 
 constexpr Index order = 41;
 
@@ -60,15 +60,15 @@ TEST_CASE("inverse writes the diagonal, the pattern or all, in the user's number
                             .json();
     CHECK(std::abs(report["logdet"].get<double>() - std::log(order + 1)) < 1e-12);
     CHECK(report["diagonal_difference"] < 1e-13);
-    return read_matrix(scratch.path("x.mtx"));
+    return read_matrix_file(scratch.path("x.mtx"));
   };
   const detail::FileMatrix diagonal = written("Diagonal");
   const detail::FileMatrix pattern = written("pattern");
   const detail::FileMatrix all = written("all");
   REQUIRE(std::array{diagonal.rows, diagonal.columns, all.rows, all.columns} ==
           std::array<Index, 4>{order, 1, order, order});
-  CHECK(pattern.entries.size() == read_matrix(matrix).entries.size());
-  read_matrix(matrix).for_each_entry([&](Index i, Index j, ComplexDouble /*value*/) {
+  CHECK(pattern.entries.size() == read_matrix_file(matrix).entries.size());
+  read_matrix_file(matrix).for_each_entry([&](Index i, Index j, ComplexDouble /*value*/) {
     CHECK(std::abs(pattern(i, j) - inverse_at(i, j)) < 1e-12);
   });
   for (Index i = 0; i < order; ++i) {
@@ -83,7 +83,7 @@ TEST_CASE("a complex inverse has conjugates above its diagonal") {
     CHECK(run_tegula({"inverse", scratch.write("a.txt", "1 1j\n-1j 2\n"), "--entries", entries, "-o",
                       scratch.path("x.mtx")})
               .status == 0);
-    CHECK(rows_of(read_matrix(scratch.path("x.mtx"))) ==
+    CHECK(rows_of(read_matrix_file(scratch.path("x.mtx"))) ==
           Rows{{2, ComplexDouble(0, -1)}, {ComplexDouble(0, 1), 1}});
   }
 }
@@ -190,7 +190,7 @@ TEST_CASE("public matrices give their log-determinants, conditions and traces", 
     CHECK(run_tegula(mixed).json()["backward_error"] <= 1e-14);
     REQUIRE(run_tegula({"inverse", matrix, "--entries", "diagonal", "-o", scratch.path("d.npy")}).status ==
             0);
-    const std::vector<double> diagonal = read_matrix(scratch.path("d.npy")).values;
+    const std::vector<double> diagonal = read_matrix_file(scratch.path("d.npy")).values;
     if (trace != "NA")
       CHECK(std::abs(std::reduce(diagonal.begin(), diagonal.end()) / std::stod(trace) - 1) < 1e-9);
     ++solved;

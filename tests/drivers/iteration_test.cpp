@@ -54,7 +54,7 @@ TEST_CASE("each iterative method finds a known answer, on any number of ranks") 
   CHECK_FALSE(report.contains("logdet"));
   // The load has a share of every second eigenvector.
   if (preconditioner == "none") CHECK(report["iterations"] == n / 2);
-  const Rows x = rows_of(detail::read_matrix(scratch.path("x.npy")));
+  const Rows x = rows_of(detail::read_matrix_file(scratch.path("x.npy")));
   for (Index i = 1; i <= n; ++i) {
     const auto expected = static_cast<double>(i * (n + 1 - i)) / 2;
     CHECK(std::abs(x.at(i - 1).at(0) - expected) < 1e-8);

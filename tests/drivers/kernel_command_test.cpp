@@ -38,8 +38,8 @@ nlohmann::json check_against_dense(const std::string& points, const std::string&
   CHECK(report["residual"] <= 1e-8);
   CHECK(std::abs(report["logdet"].get<double>() - dense["logdet"].get<double>()) <=
         0.01 * report["n"].get<double>());
-  const std::vector<double> exact = detail::read_matrix(scratch.path("dense.npy")).values;
-  const std::vector<double> found = detail::read_matrix(scratch.path("ulv.npy")).values;
+  const std::vector<double> exact = detail::read_matrix_file(scratch.path("dense.npy")).values;
+  const std::vector<double> found = detail::read_matrix_file(scratch.path("ulv.npy")).values;
   REQUIRE(found.size() == exact.size());
   double difference = 0;
   double size = 0;
@@ -62,7 +62,7 @@ TEST_CASE("kernel solves two points by hand, by each method") {
                  fmt::format("--kernel Laplace --diagonal 3 --method {} --rhs {} -o {} --json", method,
                              scratch.write("b.txt", "4 3.5j\n6.5 3.5j\n"), scratch.path("x.npy")))
           .json();
-  const detail::FileMatrix x = detail::read_matrix(scratch.path("x.npy"));
+  const detail::FileMatrix x = detail::read_matrix_file(scratch.path("x.npy"));
   CHECK(std::abs(x(0, 0) - 1.0) + std::abs(x(1, 0) - 2.0) + std::abs(x(1, 1) - ComplexDouble(0, 1)) < 1e-13);
   CHECK(report["method"] == (method == "auto" ? "cholesky" : method.substr(0, method.find(' '))));
   CHECK((report["n"] == 2 && report["dimensions"] == 2 && report["checked_rows"] == 2));
@@ -130,7 +130,7 @@ TEST_CASE("kernel generates dense tiles on a GPU", "[.gpu]") {
                                  fmt::format("--kernel {} --json -o {}", flags, scratch.path("x.npy")))
                           .json();
   CHECK(report["tasks"]["cuda"] > 0);
-  CHECK(std::abs(detail::read_matrix(scratch.path("x.npy"))(4999, 0) - 1.0) < 1e-8);
+  CHECK(std::abs(detail::read_matrix_file(scratch.path("x.npy"))(4999, 0) - 1.0) < 1e-8);
 }
 
 TEST_CASE("each kernel on a protein's surface", "[.data]") {

@@ -55,7 +55,7 @@ TEST_CASE("text that exceeds the cap, and its inverse, are kept in the scratch f
   words.insert(words.end(), {"--scratch", scratch.path("")});
   CHECK(run_tegula(words).json()["method"] == "cholesky");
   // Second differences.
-  const detail::FileMatrix x = detail::read_matrix(scratch.path("x.csv"));
+  const detail::FileMatrix x = detail::read_matrix_file(scratch.path("x.csv"));
   double error = 0;
   for (Index k = 0; k < n * n; ++k) {
     const Index distance = std::abs(k / n - k % n);

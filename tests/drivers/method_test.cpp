@@ -182,7 +182,7 @@ TEST_CASE("a sparse unsymmetric matrix is ordered as a band, and inverted in the
   for (const char* entries : {"diagonal", "pattern", "all"}) {
     report_on(cyclic(n), {"inverse", "--entries", entries, "--tile", "4", "-o", scratch.path("x.mtx")},
               entries[0] == 'p' ? 2 : 1);
-    const detail::FileMatrix inverse = detail::read_matrix(scratch.path("x.mtx"));
+    const detail::FileMatrix inverse = detail::read_matrix_file(scratch.path("x.mtx"));
     CHECK(inverse.values.size() + inverse.entries.size() == (entries[0] == 'd'   ? n
                                                              : entries[0] == 'p' ? 2 * n
                                                                                  : n * n));

@@ -84,7 +84,7 @@ TEST_CASE("the report says what each precision did") {
   CHECK(fallen["backward_error"] <= 1e-14);
   const std::string zeros = scratch.write("z", "%%MatrixMarket matrix coordinate real general\n60 1 0\n");
   CHECK_CONTAINS(run_tegula({"solve", hard[1], "--rhs", zeros, "--precision", "mixed"}).out,
-                 "fell back to double");
+                 "needed a factor in double");
   CHECK(fallen["logdet"] == report_in("double")["logdet"]);
 }
 

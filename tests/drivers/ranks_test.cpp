@@ -38,11 +38,13 @@ TEST_CASE("ranks read an array by offset, and send what the distribution says") 
     return bytes / (30 * sizeof(double));
   };
   // In columns of a tile. Of the triangle's 210 tiles, nearly each goes to one other rank, or on a grid to
-  // both. The 16 probes of a step go to both.
+  // both. The 16 probes of a step go to both, and the passes over A send up to 18 vectors.
   constexpr Index probes = 16 * (2 * 19 - 1);
+  constexpr Index vectors = 18 * 20;
   const auto symmetric = sent({});
-  CHECK((symmetric > 30 * 189 && symmetric <= 30 * 210 + probes));
-  CHECK(sent({"--grid", "1X3"}) == 30 * (2 * 190 - 19) + probes);
+  CHECK((symmetric > 30 * 189 && symmetric <= 30 * 210 + probes + vectors));
+  const Index beside_tiles = sent({"--grid", "1X3"}) - 30 * (2 * 190 - 19) - probes;
+  CHECK((beside_tiles >= 0 && beside_tiles <= vectors));
   CHECK(run_tegula({"solve", path, "-o", scratch.path("x.npy"), "--json"}, 2).json()["method"] == "cholesky");
   CHECK(distance_from_ones(scratch.path("x.npy")) < 1e-13);
 }
@@ -78,7 +80,7 @@ TEST_CASE("ranks keep shares of any text, and write what one process does") {
     CAPTURE(words, matrix.substr(0, 50));
     const auto answer = [&, &name = output](int ranks) {
       CHECK(run_tegula(words, ranks).json()["n"] == n);
-      return detail::read_matrix(scratch.path(name));
+      return detail::read_matrix_file(scratch.path(name));
     };
     const detail::FileMatrix alone = answer(1);
     const detail::FileMatrix together = answer(3);

@@ -6,7 +6,7 @@
 namespace tegula::test {
 namespace {
 
-using detail::read_matrix;
+using detail::read_matrix_file;
 
 // Second differences. The determinant is n + 1, and a load of ones gives x = i (n + 1 − i) / 2.
 std::string second_differences(Index n, Index bad_row = 0) {
@@ -64,7 +64,7 @@ TEST_CASE("any number of ranks gives one report and one file") {
   CHECK(report["tasks"]["cpu"] > (ranks == 4 ? 0 : 35));
   CHECK(report["tasks"]["cuda"] == 0);
   CHECK(std::abs(report["logdet"].get<double>() - std::log(n + 1)) < 1e-13);
-  check_close(rows_of(read_matrix(scratch.path("x.npy"))), expected, 1e-11);
+  check_close(rows_of(read_matrix_file(scratch.path("x.npy"))), expected, 1e-11);
 }
 
 TEST_CASE("real and complex inputs mix, and a row is a right-hand side too") {
@@ -74,7 +74,7 @@ TEST_CASE("real and complex inputs mix, and a row is a right-hand side too") {
     CHECK(run_tegula(
               {"solve", scratch.write("a", a), "--rhs", scratch.write("b", b), "-o", scratch.path("x.csv")})
               .status == 0);
-    return rows_of(read_matrix(scratch.path("x.csv")));
+    return rows_of(read_matrix_file(scratch.path("x.csv")));
   };
   check_close(solved("2 1\n1 2\n", "3+3j\n3\n"), {{C(1, 2)}, {C(1, -1)}}, 1e-15);
   check_close(solved("2 1j\n-1j 2\n", "3 0\n"), {{2}, {C(0, 1)}}, 1e-15);
@@ -109,7 +109,7 @@ TEST_CASE("a matrix that is Hermitian only to rounding is judged, and refined, a
                           .json();
   CHECK(report["refinement_steps"] == 1);
   CHECK(report["backward_error"] <= 1e-14);
-  check_close(rows_of(read_matrix(scratch.path("x.txt"))), Rows(n, {1}), 2e-14);
+  check_close(rows_of(read_matrix_file(scratch.path("x.txt"))), Rows(n, {1}), 2e-14);
 }
 
 TEST_CASE("a matrix that is singular to rounding is refused, and a badly scaled one is not") {
@@ -196,7 +196,7 @@ TEST_CASE("the driver solves and checks a dense array on the GPU", "[.gpu]") {
     const auto report = run_tegula({"solve", matrix, "-o", scratch.path("x.npy"), "--json"}, ranks).json();
     CHECK(report["tasks"]["cuda"] > 0);
     CHECK(std::abs(report["logdet"].get<double>() / std::log(1 - decay * decay) - (n - 1)) < 1e-8);
-    check_close(rows_of(read_matrix(scratch.path("x.npy"))), Rows(n, {1}), 1e-9);
+    check_close(rows_of(read_matrix_file(scratch.path("x.npy"))), Rows(n, {1}), 1e-9);
   }
 }
 

@@ -95,7 +95,7 @@ TEST_CASE("faults in an INLA_DIST file name their place") {
 
 TEST_CASE("a public matrix is the same in Harwell-Boeing and Matrix Market", "[.data]") {
   const auto rows = [](const char* name) {
-    return rows_of(detail::read_matrix(test_data() / "matrices" / name));
+    return rows_of(detail::read_matrix_file(test_data() / "matrices" / name));
   };
   CHECK((rows("west0479.rua") == rows("west0479.mtx")));
   CHECK(rows("qc324.cua")[0][0] == ComplexDouble(0.3907880596378435, -0.05085988217165716));

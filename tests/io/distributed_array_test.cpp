@@ -28,13 +28,13 @@ TEST_CASE("shares of an array give any window of it, in every dense format") {
   for (const std::string& contents : files) {
     CAPTURE(contents.substr(0, 50));
     const std::string path = scratch.write("a", contents);
-    const detail::FileMatrix whole = detail::read_matrix(path);
+    const detail::FileMatrix whole = detail::read_matrix_file(path);
     REQUIRE(whole.columns == n);
     std::vector<detail::FileMatrix> shares;
     shares.reserve(ranks);
     for (int rank = 0; rank < ranks; ++rank) {
       // One has room for its share alone, and the other keeps it on disk.
-      shares.push_back(detail::read_matrix(
+      shares.push_back(detail::read_matrix_file(
           path, {.available_bytes = 0.6 * static_cast<double>(whole.values.size() * sizeof(double)),
                  .largest_loaded = 0,
                  .scratch = rank == 0 ? std::nullopt : std::optional(scratch.path("")),

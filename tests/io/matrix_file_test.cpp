@@ -5,6 +5,7 @@
 #include <random>
 
 #include "io/text/text.hpp"
+#include "tegula/files.hpp"
 #include "tests/support/reading.hpp"
 
 namespace tegula::test {
@@ -36,7 +37,7 @@ TEST_CASE("what is written is read back to the last bit") {
       CAPTURE(name, seed);
       const FileMatrix matrix = random_file_matrix(1 + seed * 29, 1 + seed / 2 * 30, seed % 2 == 1, seed);
       write_matrix(scratch.path(name), matrix);
-      CHECK((rows_of(read_matrix(scratch.path(name))) == rows_of(matrix)));
+      CHECK((rows_of(read_matrix_file(scratch.path(name))) == rows_of(matrix)));
     }
   }
   CHECK(scratch.file_count() == 5);
@@ -63,8 +64,8 @@ TEST_CASE("a write that fails leaves the old file, and nothing else") {
 TEST_CASE("files that cannot be read or written are named") {
   const Scratch scratch;
   const std::string packed = gzipped("1,2\n3,4\n");
-  CHECK_FAILS(InvalidInput, read_matrix(scratch.path("none.mtx")), "none.mtx: No such file");
-  CHECK_FAILS(InvalidInput, read_matrix(scratch.path("")), "Is a directory");
+  CHECK_FAILS(InvalidInput, read_matrix_file(scratch.path("none.mtx")), "none.mtx: No such file");
+  CHECK_FAILS(InvalidInput, read_matrix_file(scratch.path("")), "Is a directory");
   CHECK_FAILS(InvalidInput, read_text(packed.substr(0, packed.size() - 5)), "truncated");
   CHECK_FAILS(InvalidInput, read_text(packed.substr(0, packed.size() - 8) + "12345678"), "damaged");
   CHECK_FAILS(InvalidInput, check_output_format("x.xlsx"), "must end in");
@@ -89,7 +90,7 @@ TEST_CASE("a damaged file is read or refused, and nothing else") {
                        likely[random() % likely.size()]);
     }
     try {
-      const FileMatrix matrix = read_matrix(scratch.write("a", contents), {1e6});
+      const FileMatrix matrix = read_matrix_file(scratch.write("a", contents), {1e6});
       if (!matrix.sparse)
         REQUIRE(std::ssize(matrix.values) == matrix.rows * matrix.columns * (matrix.complex ? 2 : 1));
     } catch (const Error&) {
@@ -98,22 +99,6 @@ TEST_CASE("a damaged file is read or refused, and nothing else") {
   }
   CHECK(refused > rounds / 10);
   CHECK(refused < rounds);
-}
-
-TEST_CASE("a matrix is Hermitian within 1e-14 of its diagonal's scale") {
-  const auto asymmetry = [](const std::string& contents) {
-    const auto entry = first_asymmetry(read_text(contents));
-    return entry ? std::pair{entry->row, entry->column} : std::pair<Index, Index>{-1, -1};
-  };
-  using Place = std::pair<Index, Index>;
-  CHECK(asymmetry("1e300 0\n0.9e136 1\n") == Place{-1, -1});
-  CHECK(asymmetry("1e300 0\n1.1e136 1\n") == Place{1, 0});
-  CHECK(asymmetry("1e-200 0\n0.9e-214 1e-200\n") == Place{-1, -1});
-  CHECK(asymmetry("1e300 1e300\n-1e300 1e300\n") == Place{1, 0});
-  CHECK(asymmetry("2 1+1j\n1-1j 2\n") == Place{-1, -1});
-  CHECK(asymmetry("2 1+1j\n1+1j 2\n") == Place{1, 0});
-  CHECK(asymmetry("2 0\n0 2+1e-9j\n") == Place{1, 1});
-  CHECK(asymmetry("%%MatrixMarket matrix coordinate real general\n3 3 2\n2 3 1\n1 3 1\n") == Place{2, 0});
 }
 
 TEST_CASE("any block of a sparse or dense file can be copied out") {
@@ -128,10 +113,9 @@ TEST_CASE("any block of a sparse or dense file can be copied out") {
 
 TEST_CASE("sizes as people write them") {
   for (const char* text : {"1500000", "1.5M", "1.5 mb", " 1500kB ", "1.5e6 B", "0.0015G"})
-    CHECK(detail::parse_bytes(text) == 1'500'000);
-  CHECK(detail::parse_bytes("8GiB") == Index{8} << 30U);
-  for (const char* text : {"", "G", "-1G", "1,5G", "8iB", "nan", "1e30", "4GG"})
-    CHECK(!detail::parse_bytes(text));
+    CHECK(parse_bytes(text) == 1'500'000);
+  CHECK(parse_bytes("8GiB") == Index{8} << 30U);
+  for (const char* text : {"", "G", "-1G", "1,5G", "8iB", "nan", "1e30", "4GG"}) CHECK(!parse_bytes(text));
 }
 
 }  // namespace tegula::test

@@ -70,8 +70,10 @@ TEST_CASE("faults in Matrix Market name their line") {
 }
 
 TEST_CASE("a size costs nothing until the file backs it") {
-  CHECK(read_text(file("coordinate real symmetric", "4000000000000 4000000000000 1\n3000000000000 1 5\n"))(
-            0, 2999999999999) == 5.0);
+  CHECK(read_text(file("coordinate real symmetric", "2147483647 2147483647 1\n2147483647 1 5\n"))(
+            0, 2147483646) == 5.0);
+  CHECK_FAILS(InvalidInput, read_text(file("coordinate real general", "2147483648 1 1\n1 1 5\n")),
+              "at most 2147483647 rows");
   CHECK_FAILS(OutOfResources, read_text(file("array real general", "1000000 1000000\n1\n"), {1e9}),
               "needs 8 TB");
   CHECK_FAILS(OutOfResources,
@@ -85,11 +87,11 @@ TEST_CASE("public files with a symmetry equal their general forms, and all other
   int pairs = 0;
   for (const auto& entry : std::filesystem::directory_iterator(test_data() / "format")) {
     CAPTURE(entry.path());
-    const Rows rows = rows_of(detail::read_matrix(entry.path()));
+    const Rows rows = rows_of(detail::read_matrix_file(entry.path()));
     CHECK_FALSE(rows.empty());
     const auto general = entry.path().parent_path() / (entry.path().stem().string() + "_general.mtx");
     if (!exists(general)) continue;
-    CHECK(rows == rows_of(detail::read_matrix(general)));
+    CHECK(rows == rows_of(detail::read_matrix_file(general)));
     ++pairs;
   }
   CHECK(pairs > 0);

@@ -57,8 +57,34 @@ program module_test
   call expect(tegula_factor_sparse(runtime, tegula_general, tegula_coordinate, 3, [1], [1, 2], x, factor), 'an index for each')
   if (tegula_factor_dense(runtime, tegula_hermitian_lower, a, factor) /= tegula_numerical_failure) error stop 'indefinite'
   call tegula_stop(runtime)
+  call check_solver()
 
 contains
+
+  subroutine check_solver()
+    double precision, target :: dense(3, 3), band(2, 3), values(5)
+    integer, target :: rows(5) = [1, 2, 2, 3, 3], starts(4) = [1, 3, 5, 6]
+    double precision :: answer(3), answers(3, 2)
+    type(tegula_report) :: report
+    dense = a
+    call expect(tegula_solve_system(tegula_dense(dense), matmul(dense, x), answer, report=report))
+    if (maxval(abs(answer - x)) > 1e-14 .or. report%method /= tegula_lu .or. report%digits < 13) error stop 'dense'
+    if (index(tegula_text(report%reason), 'LU') /= 1) error stop 'reason'
+    band = reshape([2, 1, 3, 1, -4, 0], [2, 3])
+    call expect(tegula_solve_system(tegula_band(band, 1, 0), spread(matmul(dense, x), 2, 2), answers))
+    if (maxval(abs(answers(:, 2) - x)) > 1e-14) error stop 'band'
+    call expect(tegula_solve_system(tegula_dense(dense), answer(1:2), answer), 'one shape')
+
+    values = [2, 1, 3, 1, -4]
+    call expect(tegula_factor_matrix(tegula_sparse(tegula_compressed_columns, 3, rows, starts, values), factor, &
+      tegula_options(storage=tegula_sparse_factor)))
+    values = 2 * values
+    call expect(tegula_refactor(factor, values))
+    call expect(tegula_solve_checked(factor, 2 * matmul(x, dense), answer, tegula_transpose, report))
+    if (maxval(abs(answer - x)) > 1e-14 .or. report%storage /= tegula_sparse_factor) error stop 'sparse'
+    call expect(tegula_refactor(factor, values(1:4)), 'the size of the first')
+    call tegula_free(factor)
+  end subroutine
 
   subroutine expect(status, cause)
     integer, intent(in) :: status

@@ -33,7 +33,7 @@ enum class Way { cholesky, ldl, lu, inverse, mixed, cg, count };
 class RandomRun {
  public:
   RandomRun(unsigned seed, const std::string& folder) : random_(seed), seed_(seed) {
-    options_.scheduler = detail::schedulers.at(below(detail::schedulers.size()));
+    options_.scheduler = schedulers.at(below(schedulers.size()));
     if (options_.cpus > 0) options_.cpus = 1 + below(3);
     if (options_.gpus > 0) options_.workers_per_gpu = 1 + below(3);
     // All workers share it.

@@ -24,7 +24,7 @@ inline Rows rows_of(const detail::FileMatrix& matrix) {
 
 inline detail::FileMatrix read_text(std::string_view contents, const detail::ReadOptions& options = {},
                                     std::string_view name = "a") {
-  return detail::read_matrix(Scratch().write(name, contents), options);
+  return detail::read_matrix_file(Scratch().write(name, contents), options);
 }
 
 /// For a reader that keeps no array in memory.
@@ -70,7 +70,7 @@ std::string listed_file(Index n, const auto& for_each_entry) {
 
 inline double distance_from_ones(const std::string& path) {
   double distance = 0;
-  for (const double entry : detail::read_matrix(path).values)
+  for (const double entry : detail::read_matrix_file(path).values)
     distance = std::max(distance, std::abs(entry - 1));
   return distance;
 }

@@ -132,6 +132,35 @@ TEST_CASE("a whole solve, whose vectors travel, has as many tasks in its trace a
     CHECK(static_cast<double>(study.trace.tasks.size()) == tasks[0]);
     CHECK(study.trace.transfers.empty() == (shared_runtime().gpus() == 0));
     CHECK_FALSE(study.trace.memories.empty());
+    CHECK_CONTAINS(report_text(study, nullptr), "n = 700, in tiles of 300");
+  });
+}
+
+TEST_CASE("a trace counts an array that is viewed, and counts it once") {
+  stop_shared_runtime();
+  Runtime runtime({.cpus = 1, .gpus = 0, .local = true});
+  constexpr Index n = 500;
+  std::vector<double> array(n * n, 1);
+  const auto look = [&] {
+    const Matrix one = Matrix::view(runtime, std::as_const(array).data(), n, n, n);
+    const Matrix other = Matrix::view(runtime, std::as_const(array).data(), n, n, n);
+    CHECK(norm(one, Norm::max).get() == norm(other, Norm::max).get());
+  };
+  recording(runtime, look, [&](const Study& study) {
+    const double most = std::ranges::max(study.trace.memories.at(0).bytes | std::views::values);
+    CHECK(std::abs(most / (n * n * sizeof(double)) - 1) < 0.1);
+  });
+}
+
+TEST_CASE("a solver's trace does not advise against the solver's own waits") {
+  const std::vector<double> a{4, 1, 0, 1, 4, 1, 0, 1, 4};
+  std::vector<double> x;
+  const auto solve = [&] { solve_for_ones(tegula::Matrix<double>::dense(a.data(), 3), x); };
+  recording(shared_runtime(), solve, [&](Study study) {
+    study.analysis.causes.verdict = Cause::submission;
+    CHECK(verdict_of(study).find("waits") == std::string::npos);
+    study.trace.ranks[0].clear();
+    CHECK_CONTAINS(verdict_of(study), "fewer waits for results in your own code");
   });
 }
 

@@ -89,6 +89,7 @@ Storage::Storage(std::shared_ptr<Context> context, Geometry geometry, Index elem
       shared_(!source_.handles.empty()) {
   const Footprint footprint = footprint_of(*this, element_size_);
   largest_tile_ = footprint.largest_tile;
+  entries_ = footprint.total_bytes / static_cast<double>(element_size_);
   // Most tasks take three tiles. A later refusal could leave a matrix half overwritten.
   const double in_a_task =
       std::min(footprint.total_bytes, 3.0 * static_cast<double>(largest_tile_ * element_size_));
@@ -144,12 +145,15 @@ void Storage::place(double own_bytes) {
   if (location.kind == Location::pinned || (location.kind == Location::pageable && !on_gpus_)) {
     array_memory_ = STARPU_MAIN_RAM;
   }
+  if (array_memory_)
+    counted_view_ = context_->starpu().memory().count_view(source_.array->data, *array_memory_, own_bytes);
 }
 
 Source Storage::writable_source() const {
   return {.function = [function = function_](auto&&... arguments) { (*function)(arguments...); },
           .name = source_.name,
-          .borrows = borrows()};
+          .borrows = borrows(),
+          .may_block = source_.may_block || source_.wait_for_stream};
 }
 
 void Storage::outlast(const std::shared_ptr<Lineage>& call) {
@@ -209,7 +213,7 @@ void Storage::prepare(Flow& flow, TilePosition tile, Access access, int priority
   if (array_memory_) {
     if (!source_.wait_for_stream || !is_mine(tile)) return;
     const auto await = [wait = source_.wait_for_stream](Cpu& /*cpu*/, const RawBlock& /*tile*/) { wait(); };
-    return flow.initialize({"wait for stream", await, owner(tile), *array_memory_}, {this, tile},
+    return flow.initialize({"wait for stream", await, owner(tile), *array_memory_, true}, {this, tile},
                            std::nullopt, priority);
   }
   const std::optional<Tile> gate = gate_for(tile);
@@ -237,7 +241,7 @@ std::optional<Tile> Storage::gate_for(TilePosition tile) {
 
 Transfer Storage::transfer(const char* name, TilePosition tile, int rank,
                            std::function<void(Cpu&, const RawBlock&)> move) const {
-  return {name, std::move(move), rank, memory_for(tile, rank)};
+  return {name, std::move(move), rank, memory_for(tile, rank), source_.may_block || source_.wait_for_stream};
 }
 
 Transfer Storage::loading(TilePosition tile) const {
@@ -261,7 +265,7 @@ void Storage::written(TilePosition tile) {
 void Storage::released(Flow& flow, TilePosition tile) {
   // Only in the flow that wrote it, since that is the one that wait() waits for.
   if (flow.lineage() == lineage() && dirty_.erase(tile) > 0) write_back(flow, tile);
-  if (!drops_tiles() || array_memory_) return;
+  if (!reloads()) return;
   const auto slot = slots_.find(geometry_.pattern.serial(tile));
   if (slot == slots_.end() || !std::exchange(slot->second.has_entries, false)) return;
   starpu_data_invalidate_submit(slot->second.handle);

@@ -43,6 +43,8 @@ struct Source {
   const char* name = "load";
   /// The function reads memory that it does not own, so the matrix's destructor waits for its tasks.
   bool borrows = false;
+  /// The function is the user's, and may wait for what the caller does next.
+  bool may_block = false;
   /// Nothing writes to the tiles, so each is dropped after use and read from the source again when needed.
   bool read_only = false;
   /// If set, each tile is dropped for good when a flow releases it, and at most this many bytes are in use at
@@ -67,6 +69,8 @@ class Storage final : public TileSet {
   [[nodiscard]] const Geometry& geometry() const { return geometry_; }
   [[nodiscard]] Index element_size() const override { return element_size_; }
   [[nodiscard]] bool read_only() const { return source_.read_only; }
+  /// Whether each use of a tile reads it from the source again.
+  [[nodiscard]] bool reloads() const { return drops_tiles() && !array_memory_; }
   /// Whether the entries that no tile holds are unknown, as in a selected inverse, and not zero.
   [[nodiscard]] bool partial() const { return partial_; }
   void set_partial() { partial_ = true; }
@@ -76,6 +80,10 @@ class Storage final : public TileSet {
   void outlast(const std::shared_ptr<Lineage>& call);
 
   [[nodiscard]] Extent extent(TilePosition tile) const override;
+  [[nodiscard]] MatrixShape shape() const override {
+    return {geometry_.rows.entries(), geometry_.columns.entries(), geometry_.rows.largest_size()};
+  }
+  [[nodiscard]] double entries() const override { return entries_; }
   [[nodiscard]] int owner(TilePosition tile) const override { return geometry_.owner(tile); }
   [[nodiscard]] bool exceeds_gpus() const override { return exceeds_gpus_; }
   [[nodiscard]] std::optional<int> home_gpu(TilePosition tile) const override {
@@ -129,6 +137,7 @@ class Storage final : public TileSet {
   std::shared_ptr<void> reservation_;
   Index first_tag_;
   Index largest_tile_ = 0;
+  double entries_ = 0;
   /// What loading tasks share, since they may outlive the matrix.
   std::shared_ptr<const TileSource> function_;
   bool on_gpus_ = false;
@@ -139,6 +148,7 @@ class Storage final : public TileSet {
   bool shared_;
   /// Set if the tiles are the user's array itself, which is in this StarPU memory.
   std::optional<int> array_memory_;
+  std::shared_ptr<void> counted_view_;
   std::unordered_map<Index, Slot> slots_;
   /// Tiles that are newer than the user's array.
   std::set<TilePosition> dirty_;

@@ -26,25 +26,6 @@ Source viewed_by_all(Runtime& runtime, T* data, Index rows, Index columns, Index
   return source;
 }
 
-template <class T>
-Tiles<T> from_pieces(Runtime& runtime, Index n, const Layout& layout, Ordering ordering,
-                     const std::function<std::vector<Piece>()>& list) {
-  const std::shared_ptr<Context>& context = Internals::context(runtime);
-  std::shared_ptr<const Geometry> geometry;
-  std::shared_ptr<const PieceMap> map;
-  context->communicator().together([&] {
-    const std::vector<Piece> pieces = list();
-    geometry = std::make_shared<const Geometry>(tiling_of(*context, pieces, n, layout, ordering).geometry);
-    map = std::make_shared<const PieceMap>(pieces, *geometry, layout.structure, as_adjoint<T>);
-  });
-  const auto load = [geometry, map](Cpu& cpu, TilePosition tile, Index /*row*/, Index /*column*/,
-                                    const RawBlock& block) {
-    map->load(cpu, geometry->pattern.serial(tile), block);
-  };
-  return Tiles<T>::from(context, *geometry, layout.structure,
-                        {.function = load, .borrows = true, .read_only = true});
-}
-
 }  // namespace
 
 template <Scalar T>
@@ -65,7 +46,7 @@ TileMatrix<T> TileMatrix<T>::from_columns(Runtime& runtime, Index rows, Index co
       source(first, end, j, out + (first - row));
     }
   };
-  return matrix_from<T>(runtime, rows, columns, layout, {.function = by_blocks(fill)});
+  return matrix_from<T>(runtime, rows, columns, layout, {.function = by_blocks(fill), .may_block = true});
 }
 
 template <Scalar T>
@@ -99,7 +80,7 @@ TileMatrix<T> TileMatrix<T>::from_handles(Runtime& runtime, Index rows, Index co
 template <Scalar T>
 TileMatrix<T> TileMatrix<T>::band(Runtime& runtime, const T* data, Index n, Index half_bandwidth, Index ld,
                                   const Layout& layout, Ordering ordering) {
-  return TileMatrix(from_pieces<T>(runtime, n, layout, ordering, [&] {
+  return TileMatrix(tiles_of_pieces<T>(Internals::context(runtime), n, layout, ordering, [&] {
     return band_pieces(data, n, half_bandwidth, ld, sizeof(T), layout.structure);
   }));
 }
@@ -107,8 +88,8 @@ TileMatrix<T> TileMatrix<T>::band(Runtime& runtime, const T* data, Index n, Inde
 template <Scalar T>
 TileMatrix<T> TileMatrix<T>::blocks(Runtime& runtime, Index n, const std::vector<BlockArray<const T>>& blocks,
                                     const Layout& layout, Ordering ordering) {
-  return TileMatrix(from_pieces<T>(runtime, n, layout, ordering,
-                                   [&] { return block_pieces(blocks, n, n, layout.structure); }));
+  return TileMatrix(tiles_of_pieces<T>(Internals::context(runtime), n, layout, ordering,
+                                       [&] { return block_pieces(blocks, n, n, layout.structure); }));
 }
 
 template <Scalar T>

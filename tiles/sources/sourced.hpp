@@ -1,8 +1,10 @@
 #pragma once
 
 #include "core/base/internals.hpp"
+#include "core/runtime/context.hpp"
 #include "tegula/tile_matrix.hpp"
 #include "tiles/matrix/tiles.hpp"
+#include "tiles/sources/pieces.hpp"
 
 namespace tegula::detail {
 
@@ -22,6 +24,25 @@ TileMatrix<T> matrix_from(const std::shared_ptr<Context>& context, Index rows, I
 template <Scalar T>
 TileMatrix<T> matrix_from(Runtime& runtime, Index rows, Index columns, const Layout& layout, Source source) {
   return matrix_from<T>(Internals::context(runtime), rows, columns, layout, std::move(source));
+}
+
+/// A read-only square matrix over the pieces that `list` gives on each rank.
+template <class T>
+Tiles<T> tiles_of_pieces(const std::shared_ptr<Context>& context, Index n, const Layout& layout,
+                         Ordering ordering, const std::function<std::vector<Piece>()>& list) {
+  std::shared_ptr<const Geometry> geometry;
+  std::shared_ptr<const PieceMap> map;
+  context->communicator().together([&] {
+    const std::vector<Piece> pieces = list();
+    geometry = std::make_shared<const Geometry>(tiling_of(*context, pieces, n, layout, ordering).geometry);
+    map = std::make_shared<const PieceMap>(pieces, *geometry, layout.structure, as_adjoint<T>);
+  });
+  const auto load = [geometry, map](Cpu& cpu, TilePosition tile, Index /*row*/, Index /*column*/,
+                                    const RawBlock& block) {
+    map->load(cpu, geometry->pattern.serial(tile), block);
+  };
+  return Tiles<T>::from(context, *geometry, layout.structure,
+                        {.function = load, .borrows = true, .read_only = true});
 }
 
 /// A view of columns that every rank holds whole, one after the other. Short ones are in wide tiles.

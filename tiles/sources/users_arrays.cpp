@@ -38,8 +38,6 @@ std::vector<Piece> dense_pieces(const RawBlock& array, Structure structure) {
   return {{0, 0, array, Diagonals::of(stored_triangle(structure))}};
 }
 
-// Each column of band storage starts a row lower in the matrix, so it is a dense array whose columns are one
-// closer.
 std::vector<Piece> band_pieces(const void* data, Index n, Index half_bandwidth, Index ld, Index element_size,
                                Structure structure) {
   const std::optional<Triangle> triangle = stored_triangle(structure);
@@ -50,11 +48,26 @@ std::vector<Piece> band_pieces(const void* data, Index n, Index half_bandwidth, 
   }
   const Index above = triangle == Triangle::lower ? 0 : half_bandwidth;
   const Index below = triangle == Triangle::upper ? 0 : half_bandwidth;
+  return band_pieces(data, n, Diagonals{-above, below}, ld, element_size, structure);
+}
+
+// Each column of band storage starts a row lower in the matrix, so it is a dense array whose columns are one
+// closer.
+std::vector<Piece> band_pieces(const void* data, Index n, Diagonals stored, Index ld, Index element_size,
+                               Structure structure) {
+  const Index above = -stored.lowest;
+  const Index below = stored.highest;
+  if (std::min(above, below) < 0 || above >= ld || below >= ld - above) {
+    throw InvalidInput(
+        fmt::format("a band with a leading dimension of {} cannot have {} diagonals below and {} above", ld,
+                    below, above));
+  }
   RawBlock array = users_array(data, above + below + 1, n, ld, element_size);
   if (n <= 0) return {};
   array = array.part(above, 0, n, n);
   --array.ld;
-  return {{0, 0, array, {-above, below}}};
+  const Diagonals taken = Diagonals::of(stored_triangle(structure));
+  return {{0, 0, array, {std::max(stored.lowest, taken.lowest), std::min(stored.highest, taken.highest)}}};
 }
 
 void add_block(std::vector<Piece>& pieces, const BlockArray<const void>& block, Index element_size,

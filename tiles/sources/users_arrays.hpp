@@ -15,6 +15,9 @@ RawBlock users_array(const void* data, Index rows, Index columns, Index ld, Inde
 std::vector<Piece> dense_pieces(const RawBlock& array, Structure structure);
 std::vector<Piece> band_pieces(const void* data, Index n, Index half_bandwidth, Index ld, Index element_size,
                                Structure structure);
+/// The array has these diagonals, of which the structure's are taken.
+std::vector<Piece> band_pieces(const void* data, Index n, Diagonals stored, Index ld, Index element_size,
+                               Structure structure);
 
 /// Adds a block to those of a matrix with this many rows and columns.
 void add_block(std::vector<Piece>& pieces, const BlockArray<const void>& block, Index element_size,

@@ -1,31 +1,12 @@
 #pragma once
 
+#include "core/base/patterns.hpp"
 #include "core/device/cpu.hpp"
 #include "core/mpi/routing.hpp"
 #include "tegula/sparse.hpp"
 #include "tiles/banded/tiling.hpp"
 
 namespace tegula::detail {
-
-/// Throws InvalidInput, with the place, for a pattern that is malformed. Returns the number of its entries.
-Index check_pattern(const SparsePattern& pattern);
-/// The same, but it reads no entry's index.
-Index check_outline(const SparsePattern& pattern);
-
-/// Calls `visit(k, row, column)` for each entry of a checked pattern, all counted from 0.
-void for_each_entry(const SparsePattern& pattern, const auto& visit) {
-  const auto& [format, rows, columns, row_indices, column_indices, base, distributed] = pattern;
-  if (format == SparseFormat::coordinate) {
-    for (Index k = 0; k < row_indices.size(); ++k) visit(k, row_indices[k] - base, column_indices[k] - base);
-    return;
-  }
-  const bool by_rows = format == SparseFormat::compressed_rows;
-  const Indices& pointers = by_rows ? row_indices : column_indices;
-  for (Index line = 0; line + 1 < pointers.size(); ++line) {
-    for (Index k = pointers[line] - base; k < pointers[line + 1] - base; ++k)
-      by_rows ? visit(k, line, column_indices[k] - base) : visit(k, row_indices[k] - base, line);
-  }
-}
 
 /// The rank whose tile holds an entry, or the transposed one. Places in no tile have one too.
 std::function<int(Index row, Index column)> owners_of_entries(const Geometry& geometry, Structure structure);
@@ -82,5 +63,9 @@ struct SparsePlan {
   EntryMap map;
   std::optional<Routing> routing;
 };
+
+/// One for a checked pattern that leaves no tile out, and so needs no order.
+SparseAnalysis dense_analysis(const std::shared_ptr<Context>& context, const SparsePattern& pattern,
+                              const Layout& layout);
 
 }  // namespace tegula::detail

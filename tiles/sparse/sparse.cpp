@@ -117,7 +117,28 @@ EntryMap mapped(const SparsePattern& pattern, const Geometry& geometry, Structur
   return map;
 }
 
+std::shared_ptr<const SparsePlan> planned(const Communicator& ranks, const SparsePattern& pattern,
+                                          Tiling tiling, Structure structure) {
+  std::optional<OwnPlaces> own;
+  if (is_distributed(ranks, pattern)) own.emplace(own_places(ranks, pattern, tiling.geometry, structure));
+  std::shared_ptr<const SparsePlan> plan;
+  ranks.together([&] {
+    EntryMap map = mapped(own ? own->pattern() : pattern, tiling.geometry, structure, !own);
+    plan = std::make_shared<const SparsePlan>(
+        SparsePlan{std::move(tiling), structure, std::move(map),
+                   own ? std::optional(std::move(own->routing())) : std::nullopt});
+  });
+  return plan;
+}
+
 }  // namespace
+
+SparseAnalysis detail::dense_analysis(const std::shared_ptr<Context>& context, const SparsePattern& pattern,
+                                      const Layout& layout) {
+  Tiling tiling{dense_geometry(*context, pattern.rows, pattern.columns, layout, 0), Ordering::natural, {}};
+  return Internals::make<SparseAnalysis>(
+      context, planned(context->communicator(), pattern, std::move(tiling), layout.structure));
+}
 
 SparseAnalysis::SparseAnalysis(Runtime& runtime, const SparsePattern& pattern, const Layout& layout,
                                Ordering ordering, Pivoting pivoting)
@@ -137,14 +158,7 @@ SparseAnalysis::SparseAnalysis(Runtime& runtime, const SparsePattern& pattern, c
     const bool exchanges_rows = layout.structure == Structure::general && pivoting == Pivoting::partial;
     ranks.together([&] { tiling = choose_tiling(*search, graph, ordering, exchanges_rows); });
   }
-  std::optional<OwnPlaces> own;
-  if (distributed) own.emplace(own_places(ranks, pattern, tiling->geometry, layout.structure));
-  ranks.together([&] {
-    EntryMap map = mapped(own ? own->pattern() : pattern, tiling->geometry, layout.structure, !distributed);
-    plan_ = std::make_shared<const SparsePlan>(
-        SparsePlan{std::move(*tiling), layout.structure, std::move(map),
-                   own ? std::optional(std::move(own->routing())) : std::nullopt});
-  });
+  plan_ = planned(ranks, pattern, std::move(*tiling), layout.structure);
 }
 
 Ordering SparseAnalysis::ordering() const { return plan_->tiling.ordering; }

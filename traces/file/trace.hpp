@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -101,6 +102,13 @@ struct Trace {
     return std::span(predecessors).subspan(task.first_predecessor, task.predecessor_count);
   }
   [[nodiscard]] const TraceWorker& worker_of(const TraceTask& task) const { return workers[task.worker]; }
+  /// One of rank 0.
+  [[nodiscard]] std::optional<std::string> fact(std::string_view key) const {
+    for (const auto& [name, value] : ranks.empty() ? Facts{} : ranks[0]) {
+      if (name == key) return value;
+    }
+    return std::nullopt;
+  }
   [[nodiscard]] Place task_count() const { return static_cast<Place>(tasks.size()); }
 };
 

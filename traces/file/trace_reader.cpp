@@ -5,8 +5,8 @@
 #include <limits>
 #include <unordered_map>
 
-#include "core/base/units.hpp"
 #include "tegula/error.hpp"
+#include "tegula/text.hpp"
 #include "traces/file/json_stream.hpp"
 #include "traces/file/trace_file.hpp"
 #include "traces/report/task_order.hpp"

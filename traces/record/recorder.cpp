@@ -6,10 +6,10 @@
 #include <array>
 
 #include "core/base/internals.hpp"
-#include "core/base/units.hpp"
 #include "core/files/output_file.hpp"
 #include "core/runtime/context.hpp"
 #include "tegula/error.hpp"
+#include "tegula/text.hpp"
 #include "traces/file/trace_file.hpp"
 #include "traces/record/rank_trace.hpp"
 #include "traces/record/shared_clock.hpp"
@@ -22,7 +22,7 @@ std::string memory_name(int gpu) {
   return gpu == Location::on_disk ? "disk" : gpu < 0 ? "host" : fmt::format("gpu {}", gpu);
 }
 
-Facts facts_of(Context& context) {
+Facts facts_of(Context& context, const TaskLog& log) {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
   const Resources& resources = context.resources();
@@ -38,6 +38,11 @@ Facts facts_of(Context& context) {
                        fmt::format("{}, {}, {} for tiles", context.machine().gpus[memory.location.gpu].name,
                                    format_count(resources.workers_per_gpu, "stream"),
                                    format_bytes(context.budget().limit_of(memory.id))));
+  }
+  if (!log.method().empty()) facts.emplace_back("method", log.method());
+  if (log.shape().rows > 0) {
+    facts.emplace_back("n", std::to_string(log.shape().rows));
+    facts.emplace_back("tile", std::to_string(log.shape().tile));
   }
   return facts;
 }
@@ -65,7 +70,10 @@ std::vector<TraceWorker> workers_of(const Context& context) {
 class Recording {
  public:
   Recording(std::shared_ptr<Context> context, std::string path)
-      : context_(std::move(context)), path_(std::move(path)), clock_(context_->communicator()) {
+      : context_(std::move(context)),
+        path_(std::move(path)),
+        clock_(context_->communicator()),
+        log_(context_->starpu().memory()) {
     context_->workers().take_moved_bytes();
     log_.sample_memory();
     context_->set_log(&log_);
@@ -90,7 +98,7 @@ class Recording {
     const int rank = context_->communicator().rank();
     RankTrace part{{}, {}, log_.sent(), log_.received()};
     Trace& trace = part.trace;
-    trace.ranks = {facts_of(*context_)};
+    trace.ranks = {facts_of(*context_, log_)};
     trace.workers = workers_of(*context_);
     NameIndex names;
     for (const auto& [codelet, label, priority, flops, entries, predecessors, worker, times] : log_.tasks()) {

@@ -3,9 +3,9 @@
 #include <set>
 
 #include "core/base/colours.hpp"
-#include "core/base/units.hpp"
 #include "core/files/output_file.hpp"
 #include "tegula/error.hpp"
+#include "tegula/text.hpp"
 #include "traces/report/report.hpp"
 
 namespace tegula::detail {

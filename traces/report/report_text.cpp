@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/base/units.hpp"
+#include "tegula/text.hpp"
 #include "traces/report/report.hpp"
 
 namespace tegula::detail {
@@ -37,6 +37,9 @@ std::string report_text(const Study& study, const Study* other) {
   std::string text = fmt::format(
       "{}: {} on {} of {}\n", printable(study.name), format_count(study.trace.tasks.size(), "task"),
       format_count(study.trace.workers.size(), "worker"), format_count(study.trace.ranks.size(), "rank"));
+  if (const auto n = study.trace.fact("n"))
+    text +=
+        printable(fmt::format("n = {}, in tiles of {}", *n, study.trace.fact("tile").value_or("?"))) + '\n';
   for (Table& table : tables_of(study)) text += laid_out(std::move(table));
   if (other != nullptr) text += laid_out(comparison_of(study, *other));
   return fmt::format("{}\n{}\n", text, printable(verdict_of(study)));

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/base/units.hpp"
+#include "tegula/text.hpp"
 #include "traces/report/report.hpp"
 
 namespace tegula::detail {

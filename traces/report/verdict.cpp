@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/base/units.hpp"
+#include "tegula/text.hpp"
 #include "traces/report/report.hpp"
 
 namespace tegula::detail {
@@ -49,8 +49,8 @@ std::string explanation(const Study& study) {
   }
   return fmt::format(
       "Bound by submission: the {} lost {:.0f}% of the time to tasks that were not yet submitted or were "
-      "passing through the runtime. Try larger tiles, and waiting for results less often.",
-      workers, percent);
+      "passing through the runtime. Try larger tiles{}.",
+      workers, percent, trace.fact("method") ? "" : ", or fewer waits for results in your own code");
 }
 
 }  // namespace

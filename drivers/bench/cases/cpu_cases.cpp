@@ -2,9 +2,9 @@
 #include <map>
 
 #include "codelets/blas/lapack.hpp"
-#include "core/base/units.hpp"
 #include "drivers/bench/case.hpp"
 #include "drivers/bench/problems/test_matrix.hpp"
+#include "tegula/text.hpp"
 
 namespace tegula::detail {
 namespace {

@@ -77,7 +77,7 @@ Measurement by_mixed(const Trial& trial, StoredMatrix& stored, Structure structu
   Measurement result = by_tegula(trial, stored, solve, structure);
   result.details.update({{"iterations", outcome.iterations},
                          {"shift", outcome.shift},
-                         {"fallback", name_in(fallback_names, outcome.fallback)}});
+                         {"fallback", cli::name_in(cli::fallback_names, outcome.fallback)}});
   return result;
 }
 
@@ -122,6 +122,51 @@ std::vector<Measurement> solve_by_lu(const Trial& trial) {
   return results;
 }
 
+// `solve` on the whole array, with the reports of all its runs.
+Measurement by_checked_solve(const Trial& trial, StoredMatrix& stored, Precision precision,
+                             std::vector<Report>& reports) {
+  TegulaTimer timer(on_one_gpu(trial));
+  Measurement result =
+      timer.measure([&] { stored.reset(); },
+                    [&] {
+                      reports.push_back(solve(Matrix<double>::dense(stored.peer().array(), trial.n),
+                                              {stored.peer().vector()}, {stored.peer().vector()},
+                                              {.precision = precision, .tile = trial.tile}));
+                    });
+  result.error = stored.backward_error();
+  const Report& last = reports.back();
+  result.details.update({{"precision", cli::name_in(cli::precision_names, last.precision)},
+                         {"digits", last.digits.value_or(0)},
+                         {"analysis_seconds", last.stage_seconds.analysis},
+                         {"factor_seconds", last.stage_seconds.factor},
+                         {"solve_seconds", last.stage_seconds.solve},
+                         {"check_seconds", last.stage_seconds.checks}});
+  return result;
+}
+
+std::vector<Measurement> solve_by_default(const Trial& trial) {
+  StoredMatrix stored = StoredMatrix::covariance(trial.n);
+  std::vector<Report> reports;
+  std::vector results{by_checked_solve(trial, stored, Precision::automatic, reports)};
+  if (trial.with_peers) results.push_back(by_cusolver(trial, stored));
+  return results;
+}
+
+std::vector<Measurement> check_in_double(const Trial& trial) {
+  StoredMatrix stored = StoredMatrix::covariance(trial.n);
+  std::vector<Report> reports;
+  Measurement checks = by_checked_solve(trial, stored, Precision::full, reports);
+  const auto median_of = [&](double StageSeconds::*stage) {
+    std::vector<double> times(reports.size());
+    std::ranges::transform(reports, times.begin(),
+                           [&](const Report& report) { return report.stage_seconds.*stage; });
+    return median_after_first(times);
+  };
+  checks.seconds = median_of(&StageSeconds::checks);
+  checks.flops = 0;
+  return {checks, {"its factorization", median_of(&StageSeconds::factor)}};
+}
+
 }  // namespace
 
 std::vector<Case> mixed_gpu_cases() {
@@ -134,7 +179,19 @@ std::vector<Case> mixed_gpu_cases() {
   const auto hopeless = [](const Trial& trial) {
     return solve_mixed(trial, StoredMatrix::with_condition(trial.n, 1e12));
   };
-  return {{"mixed-gram",
+  return {{"solve-gpu",
+           "a checked solve with all defaults, for a covariance in a device array",
+           {32768, 65536},
+           true,
+           {{65536, 3.5}},
+           solve_by_default},
+          {"checks-gpu",
+           "the checks alone of that in full precision",
+           {16384, 32768},
+           true,
+           {{16384, 4}, {32768, 4}},
+           check_in_double},
+          {"mixed-gram",
            "solve in mixed precision with a Gram matrix of condition 100",
            {8192, 16384, 32768, 65536},
            true,

@@ -1,7 +1,7 @@
 #include <Eigen/IterativeLinearSolvers>
 
-#include "core/base/units.hpp"
 #include "drivers/bench/peers/sparse_peers.hpp"
+#include "tegula/text.hpp"
 
 namespace tegula::detail {
 

@@ -88,7 +88,7 @@ SpacetimeResult measure_spacetime(const Trial& trial, const SpacetimeProblem& pr
     }
   });
   result.measurement.details.update({{"rows", n},
-                                     {"ordering", name_in(ordering_names, analysis.ordering())},
+                                     {"ordering", cli::name_in(cli::ordering_names, analysis.ordering())},
                                      {"tile", analysis.tile()},
                                      {"assembly_seconds", problem.assembly_seconds},
                                      {"analysis_seconds", analysis_seconds}});

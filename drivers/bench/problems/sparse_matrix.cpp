@@ -76,6 +76,14 @@ CsrMatrix CsrMatrix::skewed(Index n) {
   return a;
 }
 
+CsrMatrix CsrMatrix::shifted(double shift) const {
+  CsrMatrix other = *this;
+  for (Index i = 0; i < order(); ++i) {
+    for (int k = starts[i]; k < starts[i + 1]; ++k) other.values[k] += columns[k] == i ? shift : 0;
+  }
+  return other;
+}
+
 double CsrMatrix::bytes() const {
   return static_cast<double>((starts.size() + columns.size()) * sizeof(int) + values.size() * sizeof(double));
 }

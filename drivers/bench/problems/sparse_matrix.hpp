@@ -14,6 +14,9 @@ struct CsrMatrix {
   /// A row has k entries or more with the chance k^−1.2, and at most 100,000, in random columns.
   static CsrMatrix skewed(Index n);
 
+  /// With this added to the diagonal entries that it has.
+  [[nodiscard]] CsrMatrix shifted(double shift) const;
+
   [[nodiscard]] Index order() const { return std::ssize(starts) - 1; }
   [[nodiscard]] SparsePattern pattern() const {
     return {SparseFormat::compressed_rows, order(), order(), starts, columns};

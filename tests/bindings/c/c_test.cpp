@@ -115,4 +115,86 @@ TEST_CASE("the C interface gives a status and a message for each failure") {
   CHECK(second == nullptr);
 }
 
+TEST_CASE("in C, a factor and a solve give the right answer or fail") {
+  const auto runtime = runtime_for_c();
+  const auto solve = [&](int structure, const std::vector<double>& a, std::vector<double>& b) {
+    tegula_factor* factor = nullptr;
+    const Index n = std::ssize(b);
+    int status = tegula_factor_dense(runtime.get(), TEGULA_DOUBLE, structure, n, a.data(), n, &factor);
+    if (status == TEGULA_SUCCESS) status = tegula_solve(factor, 1, b.data(), n);
+    tegula_free(factor);
+    return status;
+  };
+  const auto status_of = [&](int structure, const std::vector<double>& a, std::vector<double> b) {
+    return solve(structure, a, b);
+  };
+  CHECK(status_of(TEGULA_HERMITIAN_LOWER, {2, 2, 2, 2}, {1, 0}) == TEGULA_NUMERICAL_FAILURE);
+  CHECK(status_of(TEGULA_GENERAL, {.1, .4, .7, .2, .5, .8, .3, .6, .9}, {1, 0, 0}) ==
+        TEGULA_NUMERICAL_FAILURE);
+  CHECK(status_of(TEGULA_GENERAL, {1e-300, 0, 0, 1}, {1e300, 6}) == TEGULA_NUMERICAL_FAILURE);
+  CHECK(status_of(TEGULA_GENERAL, {4, 1, 3, 5}, {NAN, 6}) == TEGULA_INVALID_INPUT);
+  CHECK(status_of(TEGULA_GENERAL, {4, 0, NAN, 5}, {7, 6}) == TEGULA_INVALID_INPUT);
+  CHECK(status_of(TEGULA_GENERAL, {4, 1, 3, INFINITY}, {7, 6}) == TEGULA_INVALID_INPUT);
+
+  const auto check_ones = [&](const std::vector<double>& a, std::vector<double> b) {
+    REQUIRE(solve(TEGULA_GENERAL, a, b) == TEGULA_SUCCESS);
+    CHECK(distance(b, std::vector(b.size(), 1.0)) < 1e-12);
+  };
+  check_ones({2, 1, 2e20, 1}, {2e20, 2});
+  check_ones({4e-310, 1e-310, 3e-310, 5e-310}, {7e-310, 6e-310});
+
+  // Partial pivoting doubles the last column of Wilkinson's matrix in each step.
+  constexpr Index n = 60;
+  std::vector<double> wilkinson(n * n);
+  std::vector<double> sums(n);
+  for (Index k = 0; k < n * n; ++k)
+    sums[k % n] += wilkinson[k] = k % n == k / n || k / n == n - 1 ? 1 : k % n > k / n ? -1 : 0;
+  if (status_of(TEGULA_GENERAL, wilkinson, sums) != TEGULA_NUMERICAL_FAILURE) check_ones(wilkinson, sums);
+}
+
+TEST_CASE("C has the checked solver, with its options and its report") {
+  const auto runtime = runtime_for_c();
+  std::array values{4.0, 3.0, 1.0, 5.0};
+  const std::array b{7.0, 6.0};
+  std::vector<double> x(2);
+  const std::vector ones{1.0, 1.0};
+  tegula_matrix a{};
+  a.type = TEGULA_DOUBLE;
+  a.format = TEGULA_BY_ROWS;
+  a.n = 2;
+  a.values = values.data();
+  tegula_report report{};
+  REQUIRE(tegula_solve_system(&a, 1, b.data(), 2, x.data(), 2, nullptr, &report) == TEGULA_SUCCESS);
+  CHECK(distance(x, ones) < 1e-15);
+  CHECK((report.method == TEGULA_LU && report.digits >= 14 && report.sign[0] == 1));
+  CHECK(std::abs(report.log_determinant - std::log(17)) < 1e-14);
+
+  tegula_options options{};
+  options.method = TEGULA_CHOLESKY;
+  CHECK(tegula_solve_system(&a, 1, b.data(), 2, x.data(), 2, &options, nullptr) == TEGULA_INVALID_INPUT);
+  CHECK_CONTAINS(tegula_message(), "not symmetric");
+  options.method = TEGULA_MIXED;
+  CHECK(tegula_solve_system(&a, 1, b.data(), 2, x.data(), 2, &options, nullptr) == TEGULA_INVALID_INPUT);
+  options.method = TEGULA_GMRES;
+  REQUIRE(tegula_solve_system(&a, 1, b.data(), 2, x.data(), 2, &options, &report) == TEGULA_SUCCESS);
+  CHECK((report.iterations == 2 && std::isnan(report.log_determinant)));
+
+  const std::array<std::int64_t, 4> rows{0, 0, 1, 1};
+  const std::array<std::int64_t, 4> columns{0, 1, 0, 1};
+  a.format = TEGULA_COORDINATE;
+  a.entries = 4;
+  a.row_indices = rows.data();
+  a.column_indices = columns.data();
+  a.wide_indices = 1;
+  tegula_factor* factor = nullptr;
+  REQUIRE(tegula_factor_matrix(&a, nullptr, &factor) == TEGULA_SUCCESS);
+  values = {2, 1, 5, 5};
+  CHECK(tegula_refactor(factor, values.data()) == TEGULA_SUCCESS);
+  x = {0, 0};
+  CHECK(tegula_solve_checked(factor, TEGULA_TRANSPOSE, 1, b.data(), 2, x.data(), 2, nullptr) ==
+        TEGULA_SUCCESS);
+  CHECK(distance(x, ones) < 1e-14);
+  tegula_free(factor);
+}
+
 }  // namespace tegula::test

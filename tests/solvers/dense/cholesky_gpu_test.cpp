@@ -125,7 +125,7 @@ TEST_CASE("every scheduler copes with a GPU that holds a third of the matrix", "
   stop_shared_runtime();
   detail::ScopedEnvironment environment;
   environment.set("STARPU_LIMIT_CUDA_MEM", "160");
-  for (const std::string_view scheduler : detail::schedulers) {
+  for (const std::string_view scheduler : schedulers) {
     Runtime runtime({.gpus = 1, .scheduler = std::string(scheduler)});
     check_autoregression(runtime, 10'000, 1000);
   }

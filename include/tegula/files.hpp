@@ -1,0 +1,90 @@
+#pragma once
+
+// Matrices in files. On several ranks every call is collective, as is the end of a matrix that was read.
+// Errors in a file are InvalidInput, with its name and the line, and one that does not fit is OutOfResources.
+
+#include <complex>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "tegula/job.hpp"
+#include "tegula/matrix.hpp"
+
+namespace tegula {
+
+namespace detail {
+struct FileMatrix;
+}  // namespace detail
+
+/// A matrix of real or complex doubles that was read, or is to be written. Copies share its entries. A large
+/// array may stay in its file, which must then not change, and ranks share a list.
+class TEGULA_EXPORT MatrixFile {
+ public:
+  /// Takes the columns of a dense matrix, which follow each other and which every rank has.
+  template <DoubleScalar T>
+  static MatrixFile dense(const std::vector<T>& entries, Index rows, Index columns);
+  /// The same for a value at each of this rank's places.
+  template <DoubleScalar T>
+  static MatrixFile sparse(const SparsePattern& places, const std::vector<T>& values, const Job& job = Job());
+  /// The same for a square matrix whose columns `give` passes to its argument, as `Solver::inverse_columns`
+  /// does. The ranks share them, or they go to the job's scratch folder.
+  template <DoubleScalar T>
+  static MatrixFile collected(
+      Index n, const std::function<void(const std::function<void(const BlockArray<const T>&)>&)>& give,
+      const Job& job = Job());
+
+  [[nodiscard]] Index rows() const;
+  [[nodiscard]] Index columns() const;
+  [[nodiscard]] bool is_complex() const;
+  /// Whether it is a list of entries, and how many that has on all ranks.
+  [[nodiscard]] bool is_sparse() const;
+  [[nodiscard]] Index listed() const;
+  /// The name of the file's format.
+  [[nodiscard]] const std::string& format() const;
+  /// What the reader left out, or doubts.
+  [[nodiscard]] const std::vector<std::string>& notes() const;
+  /// Any one rank may ask for an entry.
+  [[nodiscard]] std::complex<double> operator()(Index row, Index column) const;
+
+  /// A square one, for a solver. These two throw InvalidInput if it is complex and T is not.
+  template <DoubleScalar T>
+  [[nodiscard]] Matrix<T> matrix() const;
+  /// All entries, one column after the other.
+  template <DoubleScalar T>
+  [[nodiscard]] std::vector<T> entries() const;
+  /// The rows and the columns of this rank's part of those that it lists, or that are not zero.
+  [[nodiscard]] std::pair<std::vector<Index>, std::vector<Index>> places() const;
+
+  /// Rank 0 writes it, as .mtx, .npy, .csv or .txt, and compressed if .gz follows. The file appears whole or
+  /// not at all.
+  void write(const std::string& path, const Job& job = Job()) const;
+
+ private:
+  friend struct detail::Internals;
+  MatrixFile(std::shared_ptr<const detail::FileMatrix> contents, std::string path)
+      : contents_(std::move(contents)), path_(std::move(path)) {}
+  [[nodiscard]] const detail::FileMatrix& storage() const { return *contents_; }
+
+  std::shared_ptr<const detail::FileMatrix> contents_;
+  std::string path_;
+};
+
+/// Reads a square matrix on the job's cores, and finds the format from the contents: Matrix Market,
+/// Harwell-Boeing, INLA_DIST, .npy or delimited text, gzipped or not. An entry that is not finite is refused
+/// here or, if the array stays in its file, by the solver.
+TEGULA_EXPORT MatrixFile read_matrix(const std::string& path, const Job& job = Job());
+/// Columns with as many rows as `beside` has, whose decimal comma they may share. A single row counts as one.
+/// `what` names them in messages.
+TEGULA_EXPORT MatrixFile read_vectors(const std::string& path, const MatrixFile& beside,
+                                      const Job& job = Job(), const std::string& what = "right-hand side");
+/// A row for each point, with 1 to 3 coordinates. They may also be the vertices of an .obj or .vert file.
+TEGULA_EXPORT MatrixFile read_points(const std::string& path, const Job& job = Job());
+
+/// These throw what a later write would: for a name that tells no format for a dense, or a sparse, matrix,
+/// and for a place that cannot be written.
+TEGULA_EXPORT void check_output_format(const std::string& path, bool sparse = false);
+TEGULA_EXPORT void check_writable(const std::string& path);
+
+}  // namespace tegula

@@ -1,0 +1,88 @@
+#pragma once
+
+// The checked solver. It chooses the method, and gives no result that it cannot vouch for.
+//
+// All calls wait. They use the process's Runtime, and are collective if that has several ranks. Without one
+// the process works alone, and the first problem that is large enough starts a runtime for itself and later
+// ones.
+//
+// They throw InvalidInput for an entry that is not finite, for a method that does not suit the matrix, and if
+// ranks pass arrays that differ. They throw NumericalFailure if A is singular to working precision, if no
+// digit of x can be vouched for, or if an iteration does not converge. x is then as it was.
+
+#include <memory>
+#include <type_traits>
+#include <vector>
+
+#include "tegula/matrix.hpp"
+#include "tegula/report.hpp"
+
+namespace tegula {
+
+namespace detail {
+template <class T>
+class ExpertSolver;
+}  // namespace detail
+
+/// Solves A x = b. x may be b.
+template <Scalar T>
+TEGULA_EXPORT Report solve(const Matrix<T>& a, Vectors<const std::type_identity_t<T>> b,
+                           Vectors<std::type_identity_t<T>> x, const SolveOptions& options = {});
+/// The same for columns that follow each other. x gets the size of b.
+template <Scalar T>
+TEGULA_EXPORT Report solve(const Matrix<T>& a, const std::vector<T>& b, std::vector<T>& x,
+                           const SolveOptions& options = {});
+/// The same for b = A times a vector of ones, which tries the matrix out. The digits are also held to that
+/// answer.
+template <Scalar T>
+TEGULA_EXPORT Report solve_for_ones(const Matrix<T>& a, std::vector<T>& x, const SolveOptions& options = {});
+
+/// A matrix with its checked factor. It reads a dense or band array for each check, so that must stay as it
+/// is until `refactor`, `release_matrix` or the solver's end. It copies a sparse matrix. One thread may use
+/// it at a time.
+template <Scalar T>
+class TEGULA_EXPORT Solver {
+ public:
+  /// Analyses and factors, and checks that the factor is stable and A nonsingular. An iterative method is
+  /// checked only as it solves.
+  explicit Solver(const Matrix<T>& a, const SolveOptions& options = {});
+  Solver(Solver&& other) noexcept;
+  Solver& operator=(Solver&& other) noexcept;
+  ~Solver();
+
+  /// Solve op(A) x = b, as `tegula::solve` does.
+  Report solve(Vectors<const T> b, Vectors<T> x, Op op = Op::none);
+  Report solve(const std::vector<T>& b, std::vector<T>& x, Op op = Op::none);
+
+  /// log |det A|, and det A / |det A|. If the method has not given them, these factor in full precision.
+  [[nodiscard]] double log_determinant();
+  [[nodiscard]] T sign();
+
+  /// Entries of A⁻¹, in host memory. After Cholesky, those on the factor's pattern are computed in its place,
+  /// so the next solve factors again. All others take a solve for each of their columns.
+  [[nodiscard]] std::vector<T> inverse_diagonal();
+  /// Each rank gets those at its places, whose indices are in host memory.
+  [[nodiscard]] std::vector<T> inverse_entries(const SparsePattern& places);
+  /// Gives every rank all of them, in runs of whole columns from the first on. If another method has to take
+  /// over, it begins again.
+  void inverse_columns(const std::function<void(const BlockArray<const T>& columns)>& take);
+
+  /// Factors and checks a matrix with these values, which are laid out as the first ones were. A sparse
+  /// matrix keeps its analysis. If that fails, the solver serves again after the next `refactor`. Throws
+  /// InvalidInput for a matrix that is not given by arrays.
+  void refactor(const T* values);
+  /// Keeps the factor alone, and lets A go. Later answers are finite and backward stable, but are not refined
+  /// and have no digits. Throws InvalidInput unless the method is direct and in full precision, and
+  /// NumericalFailure unless the factor is stable.
+  void release_matrix();
+
+  /// Of the factor and the last result. Times add up from the constructor, or from `refactor`, on.
+  [[nodiscard]] const Report& report() const;
+
+ private:
+  [[nodiscard]] detail::ExpertSolver<T>& solver() const;
+
+  std::unique_ptr<detail::ExpertSolver<T>> solver_;
+};
+
+}  // namespace tegula

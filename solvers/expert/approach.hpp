@@ -1,0 +1,134 @@
+#pragma once
+
+#include <chrono>
+
+#include "solvers/expert/attempt.hpp"
+#include "solvers/given/given_matrix.hpp"
+#include "tegula/report.hpp"
+
+namespace tegula::detail {
+
+template <class T>
+class InverseEntries;
+
+/// Charges all time within `during` to one stage: the innermost.
+class StageClock {
+ public:
+  using Stage = double StageSeconds::*;
+
+  explicit StageClock(StageSeconds& seconds) : seconds_(seconds) {}
+
+  decltype(auto) during(Stage stage, const auto& work) {
+    const Visit visit(*this, stage);
+    return work();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  class Visit {
+   public:
+    Visit(StageClock& clock, Stage stage) : clock_(clock), outer_(clock.switch_to(stage)) {}
+    Visit(const Visit&) = delete;
+    Visit& operator=(const Visit&) = delete;
+    ~Visit() { clock_.switch_to(outer_); }
+
+   private:
+    StageClock& clock_;
+    Stage outer_;
+  };
+
+  Stage switch_to(Stage next) {
+    const Clock::time_point now = Clock::now();
+    if (stage_ != nullptr) seconds_.*stage_ += std::chrono::duration<double>(now - since_).count();
+    since_ = now;
+    return std::exchange(stage_, next);
+  }
+
+  StageSeconds& seconds_;
+  Stage stage_ = nullptr;
+  Clock::time_point since_;
+};
+
+/// What one attempt works with. All that it refers to outlives it.
+struct Setting {
+  const Problem& problem;
+  Attempt attempt;
+  Report& report;
+  StageClock& clock;
+
+  [[nodiscard]] const SolveOptions& options() const { return problem.options; }
+
+  /// Runs a part of the method itself, and not of its checks.
+  decltype(auto) timed(StageClock::Stage stage, const auto& work) const {
+    const double before = report.stage_seconds.*stage;
+    const std::shared_ptr<void> at_end(
+        nullptr, [&](void* /*none*/) { report.seconds += report.stage_seconds.*stage - before; });
+    return clock.during(stage, work);
+  }
+
+  /// Tells the user of work of so many flops on these workers.
+  void announce(const std::shared_ptr<Context>& context, const char* work, double flops) const;
+  /// The same for an iteration, which is to have these options.
+  [[nodiscard]] IterativeOptions announce_steps(const char* work) const;
+
+  /// For the finding that a matrix is singular to working precision, or that x has no right digit. It throws
+  /// Unsolvable, or gives a warning if the options allow that.
+  void report_singular(const std::string& finding) const;
+};
+
+template <class T>
+[[noreturn]] void throw_for_range() {
+  throw Unsolvable(std::string("the answer overflows or underflows ") +
+                   (DoubleScalar<T> ? "double" : "single") + " precision; scale the system");
+}
+
+/// The right-hand sides of op(A) x = b, for Op::none or Op::adjoint.
+template <class T>
+struct Sides {
+  /// If it is null, b is A times a vector of ones.
+  const std::vector<T>* b = nullptr;
+  Index count = 1;
+  Op op = Op::none;
+  const std::vector<T>* guess = nullptr;
+
+  [[nodiscard]] std::vector<T> for_matrix(const HostMatrix<T>& a) const {
+    return b != nullptr ? *b
+                        : checked_row_sums(a.residual(std::vector<T>(a.order, -1), std::vector<T>(a.order)));
+  }
+  static std::vector<T> checked_row_sums(std::vector<T> sums) {
+    if (!std::ranges::all_of(sums, is_finite_number<T>))
+      throw NumericalFailure("A times a vector of ones overflows; scale the matrix");
+    return sums;
+  }
+};
+
+/// An attempt at work: a method, and the checks of what it gives against A. Its findings go to the report.
+template <class T>
+class Approach {
+ public:
+  explicit Approach(Setting setting) : setting_(std::move(setting)) {}
+  Approach(const Approach&) = delete;
+  Approach& operator=(const Approach&) = delete;
+  virtual ~Approach() = default;
+
+  [[nodiscard]] const Attempt& attempt() const { return setting_.attempt; }
+
+  /// Does what it can before there is a right-hand side.
+  virtual void prepare() = 0;
+  virtual std::vector<T> answer_to(const Sides<T>& sides) = 0;
+  /// Only a factor in full precision can do this.
+  virtual void invert(InverseEntries<T>& /*entries*/) {
+    throw InvalidInput(name_of(attempt()) + " only solves");
+  }
+
+ protected:
+  Setting setting_;
+  Report& report_ = setting_.report;
+};
+
+/// Throws unless a few arrays of so many vectors fit, beside these bytes on each rank.
+template <class T>
+void require_room_for_vectors(const GivenMatrix<T>& a, Index count, double other_bytes = 0);
+
+}  // namespace tegula::detail

@@ -1,0 +1,115 @@
+#include "solvers/expert/attempt.hpp"
+
+#include <fmt/format.h>
+
+#include "core/runtime/context.hpp"
+#include "solvers/iterative/iteration_checks.hpp"
+
+namespace tegula::detail {
+namespace {
+
+// Factors in low precision need their pivots to be the best.
+Attempt by_lu(const SolveOptions& options, std::string reason) {
+  if (options.precision == Precision::full)
+    return {.pivoting = options.pivoting, .reason = std::move(reason)};
+  if (options.pivoting == Pivoting::none) reason += "; only double precision goes without pivoting";
+  return {.precision = options.precision, .reason = std::move(reason)};
+}
+
+std::optional<Index> first_on_diagonal(const Problem& problem, const auto& test) {
+  const auto found = std::ranges::find_if(problem.diagonal, test);
+  return found == problem.diagonal.end() ? std::nullopt : std::optional(found - problem.diagonal.begin());
+}
+
+}  // namespace
+
+std::string name_of(const Attempt& attempt) {
+  if (attempt.method == Method::cholesky) return "Cholesky";
+  if (attempt.method == Method::ulv) return "GMRES with an H²-ULV factor";
+  if (is_iterative(attempt.method)) return name_of(krylov_of(attempt.method));
+  if (attempt.method == Method::ldl) return "LDL without pivoting";
+  if (attempt.pivoting == Pivoting::none) return "LU without pivoting";
+  return attempt.randomly_scaled ? "LU with partial pivoting among rows of random weights"
+                                 : "LU with partial pivoting";
+}
+
+Attempt first_attempt(const Problem& problem) {
+  const SolveOptions& options = problem.options;
+  const char* symmetric = problem.is_complex ? "Hermitian" : "symmetric";
+  if (options.method == Method::lu) return by_lu(options, "as asked");
+  if (options.method == Method::ldl && options.precision != Precision::full)
+    return {.precision = options.precision, .reason = "since only double precision has LDL"};
+  if (options.method != Method::automatic)
+    return {options.method, Pivoting::none, problem.symmetry, options.precision, "as asked"};
+  if (problem.is_kernel && options.goal == Goal::solve && (options.ulv || problem.has_many_points))
+    return {.method = Method::ulv,
+            .reason = options.ulv
+                          ? problem.spelled("since its flags were given", "since it was given options")
+                          : "since the points are many"};
+  if (problem.symmetry != Op::adjoint) return by_lu(options, fmt::format("since A is not {}", symmetric));
+  // Cholesky does not scale the matrix, so its pivots would lose their digits.
+  const double least =
+      problem.is_double ? std::numeric_limits<double>::min() : std::numeric_limits<float>::min();
+  if (const auto row = first_on_diagonal(problem, [&](double entry) { return entry < least; }))
+    return by_lu(options, fmt::format("since A's diagonal is {} in row {}",
+                                      problem.diagonal[*row] > 0 ? "subnormal" : "not positive", *row + 1));
+  return {Method::cholesky, Pivoting::none, Op::adjoint, options.precision,
+          fmt::format("since A is {} with a positive diagonal", symmetric)};
+}
+
+std::optional<Attempt> next_attempt(const Attempt& failed, const SolveOptions& options,
+                                    const NumericalFailure& cause) {
+  const std::string reason = fmt::format("since {} failed: {}", name_of(failed), cause.what());
+  if (options.method == Method::cholesky || failed.method >= Method::ulv) return std::nullopt;
+  if (failed.method == Method::cholesky) return by_lu(options, reason);
+  const auto* scaling = dynamic_cast<const BadlyScaled*>(&cause);
+  if (scaling != nullptr && !failed.weights)
+    return Attempt{.reason = "since the first equilibration left A ill conditioned",
+                   .weights = scaling->better_weights()};
+  if (failed.randomly_scaled || failed.precision == Precision::single) return std::nullopt;
+  // Entries grow only under a rare order of pivots.
+  Attempt next{
+      .reason = reason, .randomly_scaled = failed.pivoting == Pivoting::partial, .weights = failed.weights};
+  if (const auto* singular = dynamic_cast<const Singular*>(&cause)) {
+    next.zero_pivot = singular->column();
+    next.reason = fmt::format("since rounding left {} a zero pivot", name_of(failed));
+  }
+  return next;
+}
+
+std::deque<Attempt> attempts_in_less_memory(const Attempt& failed, const Problem& problem,
+                                            const OutOfResources& cause) {
+  const SolveOptions& options = problem.options;
+  std::deque<Attempt> attempts;
+  if (options.method != Method::automatic || failed.method >= Method::ulv || failed.zero_pivot)
+    return attempts;
+  const auto add = [&](Method method, Op symmetry, Pivoting pivoting = Pivoting::none,
+                       Precision precision = Precision::full) {
+    attempts.push_back({method, pivoting, symmetry, precision,
+                        fmt::format("since for {} {}", name_of(failed), cause.what())});
+    attempts.back().saves_memory = true;
+  };
+  if (problem.is_kernel && options.goal == Goal::solve) add(Method::ulv, failed.symmetry);
+  if (problem.is_kernel || !problem.is_sparse) return attempts;
+
+  if (failed.method == Method::lu && problem.symmetry != Op::none) {
+    add(Method::ldl, problem.symmetry);
+  } else if (failed.pivoting == Pivoting::partial && options.pivoting == Pivoting::partial) {
+    add(Method::lu, Op::none);
+  }
+  if (options.goal != Goal::solve || !problem.is_double) return attempts;
+  // Its factor is half as large, and its analysis may take long.
+  const auto* shortage = dynamic_cast<const DoesNotFit*>(&cause);
+  if (failed.precision == Precision::full && shortage != nullptr && shortage->ratio() < 2)
+    add(failed.method, failed.symmetry, failed.method == Method::lu ? Pivoting::partial : Pivoting::none,
+        Precision::mixed);
+  if (failed.method == Method::cholesky ||
+      (problem.symmetry == Op::adjoint &&
+       !first_on_diagonal(problem, [](double entry) { return entry >= 0; })))
+    add(Method::cg, Op::adjoint);
+  add(Method::gmres, Op::none);
+  add(Method::bicgstab, Op::none);
+  return attempts;
+}
+
+}  // namespace tegula::detail

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+
+#include "tegula/equilibration.hpp"
+#include "tegula/error.hpp"
+#include "tegula/solve_options.hpp"
+
+namespace tegula::detail {
+
+constexpr bool is_iterative(Method method) { return method >= Method::cg; }
+
+constexpr Krylov krylov_of(Method method) {
+  return method == Method::cg ? Krylov::cg : method == Method::gmres ? Krylov::gmres : Krylov::bicgstab;
+}
+
+/// What the choice of a method goes by.
+struct Problem {
+  /// Their precision is not automatic.
+  SolveOptions options;
+  Op symmetry = Op::none;
+  bool is_complex = false;
+  bool is_double = true;
+  /// Whether it is held as a list, and enough of it is zero for an analysis to pay.
+  bool is_sparse = false;
+  bool is_kernel = false;
+  /// Whether a kernel's points are too many for a dense factor to be the faster.
+  bool has_many_points = false;
+  /// The real parts.
+  std::vector<double> diagonal = {};
+
+  /// For a message.
+  [[nodiscard]] const char* spelled(const char* flag, const char* option) const {
+    return options.names_flags ? flag : option;
+  }
+  [[nodiscard]] const char* mixed_precision() const {
+    return spelled("--precision mixed", "mixed precision");
+  }
+  [[nodiscard]] IterativeOptions iteration() const {
+    return {options.tolerance.value_or(IterativeOptions{}.tolerance), options.max_iterations,
+            options.restart};
+  }
+};
+
+/// One way to solve with a matrix.
+struct Attempt {
+  Method method = Method::lu;
+  Pivoting pivoting = Pivoting::partial;
+  /// The symmetry that it relies on.
+  Op symmetry = Op::none;
+  Precision precision = Precision::full;
+  /// Why this one, as a clause for the report.
+  std::string reason = {};
+  /// Whether the rows get random weights, which change the pivots.
+  bool randomly_scaled = false;
+  /// For LU, in place of the equilibration.
+  std::optional<Equilibration> weights = std::nullopt;
+  /// Where the last one met a zero pivot. Growth can cause that too, so it stands unless this one shows A to
+  /// be nonsingular.
+  std::optional<Index> zero_pivot = std::nullopt;
+  /// Whether it stands in for one that did not fit.
+  bool saves_memory = false;
+};
+
+/// A failure that lies in the system, so that no other method would do better.
+class Unsolvable : public NumericalFailure {
+ public:
+  using NumericalFailure::NumericalFailure;
+};
+
+/// A failure that may lie in the equilibration.
+class BadlyScaled : public NumericalFailure {
+ public:
+  explicit BadlyScaled(const std::string& message, const std::optional<Equilibration>& better = std::nullopt)
+      : NumericalFailure(message), better_(std::make_shared<const std::optional<Equilibration>>(better)) {}
+
+  [[nodiscard]] const std::optional<Equilibration>& better_weights() const { return *better_; }
+
+ private:
+  std::shared_ptr<const std::optional<Equilibration>> better_;
+};
+
+std::string name_of(const Attempt& attempt);
+
+Attempt first_attempt(const Problem& problem);
+/// What takes over, if anything does, from one that failed for this cause.
+std::optional<Attempt> next_attempt(const Attempt& failed, const SolveOptions& options,
+                                    const NumericalFailure& cause);
+
+/// What to try, one after the other, in place of one that did not fit.
+std::deque<Attempt> attempts_in_less_memory(const Attempt& failed, const Problem& problem,
+                                            const OutOfResources& cause);
+
+}  // namespace tegula::detail

@@ -1,0 +1,255 @@
+#include "solvers/expert/checked_factor.hpp"
+
+#include "solvers/checked/host_vectors.hpp"
+
+namespace tegula::detail {
+namespace {
+
+// Of an answer that was not refined. Past the first the factor's entries have grown, and past the second
+// refinement cannot be relied on.
+template <class T>
+constexpr double largest_error_of_stable_factor = DoubleScalar<T> ? 1e-12 : 1e-4;
+template <class T>
+constexpr double largest_error_of_useful_factor = DoubleScalar<T> ? 1e-5 : 1e-2;
+
+std::size_t place_of(Op op) { return op == Op::none ? 0 : 1; }
+
+}  // namespace
+
+template <class T>
+CheckedFactor<T>::CheckedFactor(std::unique_ptr<Factor<T>> factor, const GivenMatrix<T>& a,
+                                const Setting& setting)
+    : factor_(std::move(factor)), a_(a), setting_(setting) {}
+
+template <class T>
+Equilibration CheckedFactor<T>::weights() const {
+  if (factor_->weights) return *factor_->weights;
+  const auto is_positive = [](double weight) { return weight > 0 && std::isfinite(weight); };
+  if (attempt_.method == Method::cholesky) {
+    // A factor in low precision may have yet to find a zero there.
+    Equilibration weights = a_.unit_diagonal_weights();
+    if (std::ranges::all_of(weights.rows, is_positive)) return weights;
+  }
+  return equilibration_by<T>(a_.judge(false).row_norms, a_.order(), a_.order());
+}
+
+template <class T>
+const ScaledMatrix<T>& CheckedFactor<T>::scaled(Op op) {
+  std::optional<ScaledMatrix<T>>& known = scaled_.at(place_of(op));
+  if (known) return *known;
+  const HostMatrix<T> judge = a_.judge(attempt_.symmetry == Op::adjoint, op);
+  if (op == Op::none) return known.emplace(judge, weights());
+  return known.emplace(judge, Equilibration{scaled().weights().columns, scaled().weights().rows});
+}
+
+template <class T>
+HostSolve<T> CheckedFactor<T>::host_solve(Op op, bool roughly) const {
+  return [this, op, roughly](std::vector<T>& columns, Op further) {
+    const Op both = op == further ? Op::none : Op::adjoint;
+    roughly ? factor_->solve_roughly(columns, both) : factor_->solve(columns, both);
+  };
+}
+
+template <class T>
+bool CheckedFactor<T>::is_stable() const {
+  return factor_error_ <= largest_error_of_stable_factor<T>;
+}
+
+template <class T>
+void CheckedFactor<T>::take_exact_factor() {
+  Factor<T>* exact = factor_->exact();
+  if (exact == nullptr || std::exchange(has_exact_factor_, true)) return;
+  if (const std::optional<Determinant> determinant = exact->determinant()) {
+    report_.log_determinant = determinant->logarithm;
+    report_.sign = determinant->sign;
+  }
+  if (attempt_.precision == Precision::mixed) report_.bytes *= 2;
+  // What a factor in low precision has shown of A is in doubt again.
+  verdict_.reset();
+  if (attempt_.method != Method::cholesky) check_stability(*exact);
+}
+
+// Refinement corrects an answer from a factor that has grown, but not its determinant or condition. The
+// user's right-hand side may hide the growth, so this takes a random answer.
+template <class T>
+void CheckedFactor<T>::check_stability(Factor<T>& exact) {
+  const ScaledMatrix<T>& a = scaled();
+  const std::vector<T> b = a.given().residual(a.random_answer(), std::vector<T>(a_.order()));
+  std::vector<T> x = b;
+  exact.solve(x, Op::none);
+  const double error = factor_error_ = a.backward_errors(x, a.given().residual(x, b), b).scaled;
+  if (is_stable()) return;
+  if (std::isnan(error)) throw_for_backward_error(error);
+  const std::string finding =
+      fmt::format("the factor is unstable, with a backward error of {:.1e} before refinement", error);
+  const bool has_better = attempt_.pivoting == Pivoting::partial && !attempt_.randomly_scaled;
+  if (has_better || setting_.options().goal == Goal::log_determinant ||
+      error > largest_error_of_useful_factor<T>)
+    throw NumericalFailure(finding);
+  // Only a user who asked for no pivoting gets a determinant that may be off.
+  if (attempt_.pivoting == Pivoting::none && !attempt_.saves_memory) {
+    report_.warnings.push_back(finding + ", so the determinant and rcond are less accurate than the answer");
+  } else {
+    report_.log_determinant.reset();
+  }
+}
+
+// Even a Cholesky factor may need this, since the upper triangle can differ by rounding.
+template <class T>
+Refined<T> CheckedFactor<T>::refine(const std::vector<T>& b, std::vector<T>& x, Op op) {
+  Refined<T> refined;
+  try {
+    refined = refine_on_host(
+        scaled(op), host_solve(op), b, x,
+        is_single_ || !DoubleScalar<T> ? largest_backward_error_in_single : largest_backward_error);
+  } catch (const NumericalFailure& failure) {
+    if (!is_single_) throw;
+    throw NumericalFailure(fmt::format("{}; that is in single precision, so try {}", failure.what(),
+                                       setting_.problem.mixed_precision()));
+  }
+  report_.refinement_steps = std::max(report_.refinement_steps, refined.steps);
+  report_.backward_error = std::max(report_.backward_error, refined.errors.given);
+  return refined;
+}
+
+template <class T>
+void CheckedFactor<T>::doubt(const std::string& finding, bool may_be_the_factors) {
+  // Another factor may meet a zero pivot, where this one gives the answer that the user allowed.
+  const bool tries_another =
+      !is_single_ && !(setting_.options().allow_singular && attempt_.pivoting == Pivoting::partial);
+  if (tries_another && verdict_ && verdict_->better_weights && !attempt_.weights && !attempt_.saves_memory)
+    throw BadlyScaled(finding, verdict_->better_weights);
+  if (tries_another && may_be_the_factors && attempt_.method != Method::cholesky && !attempt_.randomly_scaled)
+    throw NumericalFailure(finding);
+  if (attempt_.zero_pivot) throw Singular(*attempt_.zero_pivot);
+  setting_.report_singular(finding);
+}
+
+// Rounding can leave a singular matrix with pivots that are not zero.
+template <class T>
+double CheckedFactor<T>::check_condition(const ErrorBound* bound) {
+  const Index n = a_.order();
+  report_.rcond = 1;
+  if (n == 0) {
+    verdict_.emplace();
+    return 0;
+  }
+  const ScaledMatrix<T>& a = scaled();
+  const double one_norm = a.given_one_norm();
+  std::vector<WeightedInverse> inverses{WeightedInverse::relative_to(std::isinf(one_norm) ? 1 : one_norm, n),
+                                        scaled_inverse(a)};
+  if (bound != nullptr) inverses.push_back(bound->inverse);
+  const std::vector<double> norms = estimate_norms(inverses, host_solve(Op::none, true));
+  if (!has_exact_factor_ && factor_->exact() != nullptr) {
+    report_.check_fell_back = true;
+    take_exact_factor();
+    return check_condition(bound);
+  }
+  report_.rcond = std::isinf(one_norm) ? std::nullopt : std::optional(1 / std::max(1.0, norms[0]));
+
+  const double largest = is_single_ ? largest_condition<Single<T>> : largest_condition<T>;
+  const Verdict& verdict =
+      verdict_.emplace(judge_condition(a, host_solve(Op::none), a.one_norm() * norms[1],
+                                       {largest, factor_error_, attempt_.method == Method::cholesky}));
+  if (verdict.kind != Verdict::Kind::nonsingular)
+    doubt(describe_singularity(verdict.scaled_condition, largest),
+          verdict.kind == Verdict::Kind::doubtful || !is_stable());
+  return norms.back();
+}
+
+template <class T>
+void CheckedFactor<T>::check() {
+  take_exact_factor();
+  if (!verdict_) check_condition(nullptr);
+}
+
+template <class T>
+std::vector<T> CheckedFactor<T>::solve(const std::vector<T>& b, StageClock::Stage stage) {
+  std::vector<T> x = b;
+  setting_.clock.during(stage, [&] {
+    if (stage == &StageSeconds::checks) return factor_->solve(x, Op::none);
+    setting_.timed(stage, [&] { factor_->solve(x, Op::none); });
+  });
+  refine(b, x, Op::none);
+  return x;
+}
+
+// An estimate takes some five solves, so the last one serves while that costs at most two digits.
+template <class T>
+double CheckedFactor<T>::estimate_error(const ErrorBound& bound, Op op) {
+  constexpr double most_slack = 100;
+  std::optional<Estimated>& last = estimated_.at(place_of(op));
+  std::optional<double> norm;
+  if (!verdict_) {
+    const double found = check_condition(op == Op::none ? &bound : nullptr);
+    if (op == Op::none) norm = found;
+  }
+  if (verdict_.value_or(Verdict{}).kind != Verdict::Kind::nonsingular) return HUGE_VAL;
+  if (a_.order() == 0) return 0;
+  if (!norm && last) {
+    const double error = bound.factor * last->norm * largest_ratio(bound.inverse, last->inverse, most_slack);
+    if (digits_for(error) > 0) return error;
+  }
+  if (!norm) norm = estimate_norms({bound.inverse}, host_solve(op, true))[0];
+  last = {bound.inverse, *norm};
+  return bound.factor * *norm;
+}
+
+// An answer in single precision is to stay as it is, and any other takes what the measuring gains.
+template <class T>
+double CheckedFactor<T>::measure_error(const std::vector<T>& b, std::vector<T>& x, Op op) {
+  const HostResidual<T> wide_residual = [&](const std::vector<T>& answer, std::vector<T> sides) {
+    return a_.wide_residual(answer, std::move(sides), op);
+  };
+  std::vector<T> better = x;
+  const double left =
+      refine_and_measure<T>(scaled(op), wide_residual, host_solve(op), b, better,
+                            is_single_ || !DoubleScalar<T> ? 4 * std::numeric_limits<double>::epsilon()
+                                                           : std::numeric_limits<long double>::epsilon());
+  if (is_single_) return left + error_against(x, std::move(better), a_.order());
+  if (digits_for(left) == 0) return left;
+  x = std::move(better);
+  const std::vector<T> r = wide_residual(x, b);
+  report_.backward_error = scaled(op).backward_errors(x, r, b).given;
+  report_.residual = worst_residual(r, a_.order(), b, a_.order());
+  return std::max<double>(left, std::numeric_limits<Real<T>>::epsilon());
+}
+
+template <class T>
+std::vector<T> CheckedFactor<T>::answer_to(const Sides<T>& sides) {
+  const Index n = a_.order();
+  const Op op = sides.op;
+  std::vector<T> b = sides.for_matrix(scaled(op).given());
+  const std::vector<int> exponents = exponents_for(scaled(op).weights(), b);
+  scale_columns(b, exponents);
+  std::vector<T> x = b;
+  setting_.timed(&StageSeconds::solve, [&] { factor_->solve(x, op); });
+  factor_->describe(report_);
+  take_exact_factor();
+  const Refined<T> refined = refine(b, x, op);
+  report_.residual = worst_residual(refined.residual, n, b, n);
+
+  double error = estimate_error(error_bound(scaled(op), x, refined.residual, b), op);
+  const bool is_singular = verdict_.value_or(Verdict{}).kind != Verdict::Kind::nonsingular;
+  // The estimate is blind to the rows that single precision's range has lost.
+  const bool has_bound =
+      (!is_single_ && DoubleScalar<T>) || refined.errors.by_rows <= largest_backward_error_in_single;
+  if (!is_singular && (digits_for(error) == 0 || !has_bound)) error = measure_error(b, x, op);
+
+  const double lost = unscale_answers(x, exponents);
+  if (digits_for(lost) == 0) throw_for_range<T>();
+  // Without a right-hand side the user expects ones, of which rounding may have left no trace in A times
+  // them.
+  if (sides.b == nullptr) error = std::max(error, error_against(x, std::vector<T>(n, 1), n));
+  const double least = std::numeric_limits<Real<T>>::epsilon();
+  report_.digits = digits_for(joined(Join::maximum, error, std::max(lost, least)));
+  if (!is_singular && report_.digits == 0)
+    doubt("x is so sensitive to rounding that no digit of it can be trusted", false);
+  return x;
+}
+
+#define TEGULA_INSTANTIATE(T) template class CheckedFactor<T>;
+TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
+
+}  // namespace tegula::detail

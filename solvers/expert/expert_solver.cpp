@@ -1,0 +1,249 @@
+#include "solvers/expert/expert_solver.hpp"
+
+#include <fmt/format.h>
+
+#include "core/runtime/context.hpp"
+#include "core/runtime/running.hpp"
+#include "core/tasks/task_log.hpp"
+#include "solvers/expert/attempts.hpp"
+#include "solvers/expert/compressed.hpp"
+#include "solvers/expert/factored.hpp"
+#include "solvers/expert/iterated.hpp"
+#include "solvers/given/sameness.hpp"
+#include "tiles/sources/users_arrays.hpp"
+
+namespace tegula::detail {
+namespace {
+
+template <class T>
+const SolveOptions& checked_for(const Matrix<T>& a, const SolveOptions& options) {
+  const std::shared_ptr<Context> context = users_context();
+  tegula::check_options(options, context ? context->communicator().size() : 1);
+  if (!DoubleScalar<T> && (options.method >= Method::ulv || options.precision > Precision::full))
+    throw InvalidInput("a matrix in single precision has only direct methods, in its own precision");
+  if ((options.method == Method::ulv || options.ulv) &&
+      !std::holds_alternative<typename Matrix<T>::Points>(a.form))
+    throw InvalidInput("ULV needs a kernel matrix");
+  return options;
+}
+
+/// The user's array, and how columns that follow each other are seen in it.
+template <class T>
+std::pair<RawBlock, Orientation> array_of(Vectors<T> vectors, Index n) {
+  if (vectors.count < 0) throw InvalidInput(fmt::format("there cannot be {} vectors", vectors.count));
+  const Orientation seen{.transposed =
+                             vectors.order == MemoryOrder::by_rows && (vectors.count > 1 || vectors.ld > 1)};
+  const auto [rows, columns] = seen(n, vectors.count);
+  const bool has_no_gap = vectors.ld == 0 || (vectors.order == MemoryOrder::by_rows && !seen.transposed);
+  return {users_array(vectors.data, rows, columns, has_no_gap ? rows : vectors.ld, sizeof(T)), seen};
+}
+
+template <class T>
+RawBlock array_of(const std::vector<T>& columns, Index n, Index count) {
+  return {column_of(const_cast<std::vector<T>&>(columns)).data, n, count, n, sizeof(T), {}};
+}
+
+}  // namespace
+
+template <class T>
+ExpertSolver<T>::ExpertSolver(const Matrix<T>& a, const SolveOptions& options, Index sides)
+    : n_(a.n),
+      a_(std::make_unique<HeldMatrix<T>>(a, checked_for(a, options), clock_, cpu_)),
+      context_(a_->context()),
+      problem_(a_->problem(sides)),
+      chosen_precision_(problem_.options.precision),
+      first_goal_(options.goal) {}
+
+template <class T>
+void ExpertSolver<T>::together(const std::function<void()>& work) const {
+  context_ ? context_->communicator().together(work) : work();
+}
+
+template <class T>
+void ExpertSolver<T>::begin(const Attempt& attempt, std::optional<Ordering> ordering) {
+  approach_.reset();
+  const StageSeconds so_far = report_.stage_seconds;
+  report_ = {};
+  report_.stage_seconds = so_far;
+  report_.n = n_;
+  report_.symmetry = problem_.symmetry;
+  report_.method = attempt.method;
+  report_.precision = attempt.precision;
+  report_.pivoting = attempt.method >= Method::ulv ? Pivoting::none : attempt.pivoting;
+  report_.method_name = name_of(attempt);
+  report_.reason = attempt.reason;
+  lasting_warnings_ = 0;
+  Setting setting{problem_, attempt, report_, clock_};
+  if (attempt.method < Method::ulv) {
+    approach_ = std::make_unique<Factored<T>>(std::move(setting), a_->given(), ordering);
+  } else if constexpr (DoubleScalar<T>) {
+    approach_ = attempt.method == Method::ulv
+                    ? compressed(std::move(setting), std::get<KernelMatrix<T>>(a_->description().form))
+                    : iterated(std::move(setting), a_->list());
+  }
+}
+
+template <class T>
+void ExpertSolver<T>::reach(Goal goal, const std::function<void(Approach<T>&)>& work) {
+  if (!is_loaded_) throw InvalidInput("the solver has no matrix, since its last refactor failed");
+  if (!a_) return work(*approach_);
+  SolveOptions& options = problem_.options;
+  if (goal != Goal::solve) {
+    if (options.method >= Method::ulv) throw InvalidInput(name_of({options.method}) + " only solves");
+    if (approach_ &&
+        (approach_->attempt().method >= Method::ulv || approach_->attempt().precision != Precision::full))
+      approach_.reset();
+  }
+  if (!approach_ && problem_.is_kernel && problem_.diagonal.empty() && goal != Goal::solve)
+    problem_.diagonal = a_->real_diagonal();
+  options.goal = goal;
+  options.precision = goal == Goal::solve ? chosen_precision_ : Precision::full;
+  bool has_served = approach_ != nullptr;
+  int tries = 0;
+  const auto attempt_once = [&](const Attempt& attempt) {
+    has_served = has_served && tries++ == 0;
+    try {
+      if (!has_served) begin(attempt, a_->ordering());
+      if (context_ && context_->log() != nullptr) context_->log()->add_method(report_.method_name);
+      work(*approach_);
+    } catch (const OutOfResources&) {
+      if (goal != Goal::log_determinant || a_->ordering() != Ordering::automatic ||
+          attempt.method != Method::cholesky)
+        throw;
+      // The search judges whole factors, but a band holds few of its columns at a time.
+      has_served = false;
+      begin(attempt, Ordering::rcm);
+      work(*approach_);
+    }
+  };
+  try {
+    clock_.during(&StageSeconds::checks, [&] {
+      try_attempts(has_served ? approach_->attempt() : first_attempt(problem_), problem_, attempt_once);
+    });
+  } catch (...) {
+    if (!has_served) approach_.reset();
+    throw;
+  }
+}
+
+template <class T>
+void ExpertSolver<T>::prepare() {
+  reach(first_goal_, [](Approach<T>& approach) { approach.prepare(); });
+  lasting_warnings_ = report_.warnings.size();
+}
+
+template <class T>
+std::vector<T> ExpertSolver<T>::read(Vectors<const T> vectors, const char* what) {
+  std::vector<T> columns;
+  if (context_) {
+    require_same_sum(context_->communicator(), vectors.count, "numbers of vectors");
+    context_->budget().require_room(static_cast<double>(n_) * static_cast<double>(vectors.count) * sizeof(T));
+  }
+  together([&] {
+    const auto [array, seen] = array_of(vectors, n_);
+    columns.resize(n_ * vectors.count);
+    if (!columns.empty()) cpu_.copy(array, array_of(columns, n_, vectors.count), {}, seen);
+    const Index bad = std::ranges::find_if_not(columns, is_finite_number<T>) - columns.begin();
+    if (bad < std::ssize(columns)) refuse_entry(fmt::format("the {}", what), {bad % n_, bad / n_});
+  });
+  if (context_) require_same_values<T>(context_->communicator(), columns, "vectors");
+  return columns;
+}
+
+template <class T>
+void ExpertSolver<T>::write(const std::vector<T>& answers, Vectors<T> x) {
+  clock_.during(&StageSeconds::writing, [&] {
+    together([&] {
+      const auto [array, seen] = array_of(x, n_);
+      if (!answers.empty()) cpu_.copy(array_of(answers, n_, x.count), array, {}, seen);
+    });
+  });
+}
+
+template <class T>
+std::vector<T> ExpertSolver<T>::solve(std::optional<Vectors<const T>> b, Vectors<const T> guess, Op op) {
+  std::vector<T> sides;
+  std::vector<T> start;
+  // Aᵀ x = b if Aᴴ conj(x) = conj(b).
+  const auto conjugated_if_needed = [&](std::vector<T> columns) {
+    if (is_complex<T> && op == Op::transpose) std::ranges::transform(columns, columns.begin(), conjugate<T>);
+    return columns;
+  };
+  const bool has_guess = problem_.options.guess;
+  clock_.during(&StageSeconds::reading, [&] {
+    if (b) sides = conjugated_if_needed(read(*b, "right-hand side"));
+    if (has_guess) start = conjugated_if_needed(read(guess, "guess"));
+  });
+  std::vector<T> x;
+  if (b && b->count == 0) return x;
+  reach(Goal::solve, [&](Approach<T>& approach) {
+    report_.warnings.resize(std::min(lasting_warnings_, report_.warnings.size()));
+    report_.digits.reset();
+    report_.backward_error = report_.residual = 0;
+    report_.refinement_steps = 0;
+    x = approach.answer_to({b ? &sides : nullptr, b ? b->count : 1, op == Op::none ? op : Op::adjoint,
+                            has_guess ? &start : nullptr});
+  });
+  if (problem_.is_kernel) require_tolerance();
+  return conjugated_if_needed(std::move(x));
+}
+
+// A kernel's answer means the same whichever method the number of its points has led to.
+template <class T>
+void ExpertSolver<T>::require_tolerance() const {
+  const SolveOptions& options = problem_.options;
+  const double tolerance = problem_.iteration().tolerance;
+  const bool is_single = options.precision == Precision::single;
+  if (!a_ || !(options.tolerance || (options.method == Method::automatic && !is_single)) ||
+      report_.residual <= tolerance)
+    return;
+  throw NumericalFailure(
+      fmt::format("{} reached a residual of {:.1e} where {:g} is wanted; rounding allows no less, so try {}",
+                  report_.method_name, report_.residual, tolerance,
+                  is_single ? problem_.spelled("--precision double", "full precision")
+                            : "a larger tolerance or diagonal"));
+}
+
+template <class T>
+void ExpertSolver<T>::find_determinant() {
+  if (approach_ && report_.log_determinant && !report_.compression) return;
+  if (a_) approach_.reset();
+  reach(Goal::log_determinant, [](Approach<T>& approach) { approach.prepare(); });
+}
+
+template <class T>
+std::vector<T> ExpertSolver<T>::invert(const SparsePattern* places, typename InverseEntries<T>::Taker take) {
+  InverseEntries<T> entries(context_, n_, places, std::move(take));
+  reach(Goal::inverse, [&](Approach<T>& approach) { approach.invert(entries); });
+  return std::move(entries.values());
+}
+
+template <class T>
+void ExpertSolver<T>::refactor(const T* values) {
+  if (!a_) throw InvalidInput("the solver has released its matrix");
+  a_->require_arrays();
+  approach_.reset();
+  report_ = {};
+  is_loaded_ = false;
+  a_->load(values);
+  problem_ = a_->problem(0);
+  is_loaded_ = true;
+  prepare();
+}
+
+template <class T>
+void ExpertSolver<T>::release_matrix() {
+  if (!a_) return;
+  if (chosen_precision_ != Precision::full) throw InvalidInput("a factor in low precision needs its matrix");
+  std::unique_ptr<Approach<T>> rest;
+  reach(Goal::inverse,
+        [&](Approach<T>& approach) { rest = dynamic_cast<Factored<T>&>(approach).without_matrix(); });
+  approach_ = std::move(rest);
+  a_.reset();
+}
+
+#define TEGULA_INSTANTIATE(T) template class ExpertSolver<T>;
+TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
+
+}  // namespace tegula::detail

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "solvers/expert/held_matrix.hpp"
+#include "solvers/expert/inverse_entries.hpp"
+
+namespace tegula::detail {
+
+/// What stands behind `solve` and a Solver: a matrix, and the first attempt that has served for it. It does
+/// no more than it is asked to.
+template <class T>
+class ExpertSolver {
+ public:
+  /// `sides` is the number of right-hand sides if they are all that it will be asked for, and otherwise 0.
+  ExpertSolver(const Matrix<T>& a, const SolveOptions& options, Index sides);
+
+  [[nodiscard]] Index order() const { return n_; }
+  [[nodiscard]] const SolveOptions& options() const { return problem_.options; }
+  [[nodiscard]] const Report& report() const { return report_; }
+
+  void prepare();
+  /// Columns that follow each other. Without b it solves for A times ones.
+  std::vector<T> solve(std::optional<Vectors<const T>> b, Vectors<const T> guess, Op op);
+  void write(const std::vector<T>& answers, Vectors<T> x);
+  /// Afterwards the report has it.
+  void find_determinant();
+  std::vector<T> invert(const SparsePattern* places, typename InverseEntries<T>::Taker take);
+  void refactor(const T* values);
+  void release_matrix();
+
+ private:
+  [[nodiscard]] std::vector<T> read(Vectors<const T> vectors, const char* what);
+  /// By the attempt that has served so far, if it suits the goal.
+  void reach(Goal goal, const std::function<void(Approach<T>&)>& work);
+  void begin(const Attempt& attempt, std::optional<Ordering> ordering);
+  void require_tolerance() const;
+  void together(const std::function<void()>& work) const;
+
+  Index n_;
+  Report report_;
+  StageClock clock_{report_.stage_seconds};
+  Cpu cpu_;
+  /// Null once it has been released.
+  std::unique_ptr<HeldMatrix<T>> a_;
+  std::shared_ptr<Context> context_;
+  Problem problem_;
+  bool is_loaded_ = true;
+  Precision chosen_precision_;
+  Goal first_goal_;
+  /// How many of the report's warnings are about the factor.
+  std::size_t lasting_warnings_ = 0;
+  std::unique_ptr<Approach<T>> approach_;
+};
+
+}  // namespace tegula::detail

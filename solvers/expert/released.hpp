@@ -1,0 +1,44 @@
+#pragma once
+
+#include "solvers/checked/forward_error.hpp"
+#include "solvers/checked/host_vectors.hpp"
+#include "solvers/expert/approach.hpp"
+#include "solvers/expert/inverse_entries.hpp"
+
+namespace tegula::detail {
+
+/// A stable factor of a nonsingular matrix that is no longer at hand.
+template <class T>
+class Released final : public Approach<T> {
+ public:
+  Released(Setting setting, std::shared_ptr<Factor<T>> factor, Equilibration weights)
+      : Approach<T>(std::move(setting)), factor_(std::move(factor)), weights_(std::move(weights)) {}
+
+  void prepare() override {}
+
+  std::vector<T> answer_to(const Sides<T>& sides) override { return solve(*sides.b, sides.op); }
+
+  void invert(InverseEntries<T>& entries) override {
+    if (!factor_->has_selected_inverse(entries.places()))
+      return entries.solve_for([&](const std::vector<T>& b) { return solve(b, Op::none); },
+                               this->report_.entries);
+    const auto [inverse, seen] = factor_->selected_inverse(true);
+    if (!std::ranges::all_of(inverse.diagonal(), is_finite_number<T>)) throw_for_range<T>();
+    entries.take(inverse, seen, this->report_.tile);
+  }
+
+ private:
+  std::vector<T> solve(std::vector<T> x, Op op) {
+    const std::vector<int> exponents =
+        op == Op::none ? exponents_for(weights_, x) : exponents_for({weights_.columns, weights_.rows}, x);
+    scale_columns(x, exponents);
+    this->setting_.timed(&StageSeconds::solve, [&] { factor_->solve(x, op); });
+    if (digits_for(unscale_answers(x, exponents)) == 0) throw_for_range<T>();
+    return x;
+  }
+
+  std::shared_ptr<Factor<T>> factor_;
+  Equilibration weights_;
+};
+
+}  // namespace tegula::detail

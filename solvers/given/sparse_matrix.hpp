@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/mpi/routing.hpp"
+#include "solvers/given/given_matrix.hpp"
+
+namespace tegula::detail {
+
+/// The one form of a sparse matrix for direct and iterative methods, and for their checks: compressed
+/// columns, with both triangles, rising rows and each place once. A rank has a share of the entries, each
+/// with the transposed one.
+template <class T>
+class SparseMatrix final : public TiledMatrix<T> {
+ public:
+  /// It keeps nothing of the arrays. Throws InvalidInput if they are malformed.
+  SparseMatrix(const std::shared_ptr<Context>& context, const Matrix<T>& a, Cpu& cpu);
+  /// A value for each entry of the list that it was made from. Throws InvalidInput for one that is not
+  /// finite.
+  void load(const T* values, Cpu& cpu);
+  /// Takes over the other's analysis, if the patterns are the same.
+  void keep_analysis_of(SparseMatrix& other);
+
+  /// Calls `visit(row, column, value)` for this rank's share.
+  void for_each_entry(const auto& visit) const {
+    for (Index j = 0; j < this->n_; ++j) {
+      for (Index k = starts_[j]; k < starts_[j + 1]; ++k) visit(Index{rows_[k]}, j, values_[k]);
+    }
+  }
+  /// Read-only tiles, of which none is left out.
+  [[nodiscard]] TileMatrix<T> dense(const Layout& layout) const;
+  /// The tiles of the last request that had an ordering, with the diagonal multiplied by this.
+  [[nodiscard]] TileMatrix<T> with_diagonal_times(double factor) const;
+
+  [[nodiscard]] Tiled<T> tiled(const TileRequest& request) override;
+  [[nodiscard]] std::vector<T> wide_residual(const std::vector<T>& x, std::vector<T> b, Op op) const override;
+  [[nodiscard]] T entry(Position place) const override;
+
+ private:
+  struct Analysed {
+    TileRequest request;
+    SparseAnalysis analysis;
+  };
+
+  [[nodiscard]] std::vector<double> measure(Join join, Op op, const Equilibration* weights) const override;
+  [[nodiscard]] std::vector<T> residual(const std::vector<T>& x, std::vector<T> b, Op op) const override {
+    return wide_residual(x, std::move(b), op);
+  }
+  [[nodiscard]] const Communicator& ranks() const;
+  /// Where the entry is in this rank's share, or -1.
+  [[nodiscard]] Index find(Index row, Index column) const;
+  void compress(const SparsePattern& listed, bool takes_all);
+  void add_up(const T* values);
+  void take_survey();
+  /// Calls `visit(row, column, value)` for this rank's part of those that a method with this symmetry reads.
+  void for_each_stored(Op symmetry, const auto& visit) const;
+  [[nodiscard]] SparseAnalysis analyse(Op symmetry,
+                                       const std::function<SparseAnalysis(const SparsePattern&)>& of) const;
+  [[nodiscard]] TileMatrix<T> loaded(const SparseAnalysis& analysis, Op symmetry,
+                                     double diagonal_factor) const;
+
+  std::string name_;
+  std::optional<Triangle> triangle_;
+  Index listed_ = 0;
+  /// From the ranks' parts of a distributed list.
+  std::optional<Routing> routing_;
+  /// That of each entry that arrives here, or -1 if it is ignored or another rank's.
+  std::vector<Index> places_;
+  std::vector<Index> starts_;
+  std::vector<std::int32_t> rows_;
+  std::vector<T> values_;
+  std::optional<Analysed> analysed_;
+};
+
+/// "row 2", if a list has too few entries for its size, so that a line is empty. It takes no memory for the
+/// other lines. Collective.
+template <class T>
+std::optional<std::string> line_left_empty(const Communicator& ranks, const Matrix<T>& a, Cpu& cpu);
+
+}  // namespace tegula::detail
