@@ -9,8 +9,8 @@ void check_bench(const nlohmann::json& result) {
   const auto name = result["case"].get<std::string>();
   const bool of_kernel = name.find("kernel") != std::string::npos;
   const double allowed = name.starts_with("spacetime") || name.starts_with("cg") || of_kernel ? 1e-8 : 1e-14;
-  // Two residuals of CG can agree to the last bit.
-  CHECK((result["error"] > 0 || name.starts_with("cg")));
+  // Two residuals of an iteration can agree to the last bit.
+  CHECK((result["error"] > 0 || name.starts_with("cg") || name == "gmres-cpu"));
   CHECK(result["error"] <= allowed);
   CHECK(result["peers"].empty() == (!TEGULA_WITH_PEERS || name == "spacetime-logdet" ||
                                     name == "dense-disk" || name == "kernel-laplace" ||
@@ -69,7 +69,7 @@ TEST_CASE("bench runs the cases for several ranks under mpirun, and only there")
 
 TEST_CASE("bench runs every case where there is a GPU", "[.gpu]") {
   const auto results = run_tegula({"bench", "--size", "1500", "--repeats", "1", "--json"}).json()["results"];
-  CHECK(results.size() == 33);
+  CHECK(results.size() == 43);
   for (const auto& result : results) check_bench(result);
 }
 

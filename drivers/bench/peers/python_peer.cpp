@@ -43,8 +43,13 @@ bool python_has(const std::string& modules) {
 }
 
 void run_python(const std::string& script, int threads, const std::vector<std::string>& words) {
-  std::vector<std::string> arguments{"env", "OPENBLAS_NUM_THREADS=" + std::to_string(threads), "python3",
-                                     "-c", script};
+  std::vector<std::string> arguments{"env",
+                                     "OPENBLAS_NUM_THREADS=" + std::to_string(threads),
+                                     "python3",
+                                     "-W",
+                                     "ignore::DeprecationWarning",
+                                     "-c",
+                                     script};
   arguments.insert(arguments.end(), words.begin(), words.end());
   run_process(std::move(arguments));
 }
