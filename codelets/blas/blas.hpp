@@ -105,7 +105,7 @@ struct Blas {
   /// The same with transposes.
   static void syr2k(Device& device, Triangle triangle, T alpha, Input a, Input b, Block<T> c);
   static void trsm(Device& device, Side side, Triangular shape, Input a, Block<T> b);
-  /// b = a⁻¹ b, for a single column whose tiles are in the same order.
+  /// b = a⁻¹ b, for a few columns whose tiles are in the same order.
   static void trsv(Device& device, const TiledTriangle<T>& a, const std::vector<Block<T>>& b);
   /// c = alpha a aᴴ + beta c
   static void herk(Device& device, Triangle triangle, Real<T> alpha, Input a, Real<T> beta, Block<T> c);

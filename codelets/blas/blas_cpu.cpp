@@ -76,8 +76,11 @@ void Blas<Device, T>::trsm(Device& device, Side side, Triangular shape, Input a,
 template <class Device, class T>
 void Blas<Device, T>::trsv(Device& device, const TiledTriangle<T>& a, const std::vector<Block<T>>& b) {
   for (const auto& [i, j, tile] : a.tiles) {
-    i == j ? trsm(device, Side::left, a.seen.seen(tile.orientation), tile, b[i])
-           : gemv(device, -1, tile, b[j].read_only(), 1, b[i]);
+    if (i == j) {
+      trsm(device, Side::left, a.seen.seen(tile.orientation), tile, b[i]);
+    } else {
+      (b[i].columns() == 1 ? gemv : gemm)(device, -1, tile, b[j].read_only(), 1, b[i]);
+    }
   }
 }
 

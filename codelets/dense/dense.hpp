@@ -50,16 +50,16 @@ using Places = std::vector<std::pair<int, int>>;
 
 enum class Sweeps { one = 1, there_and_back = 2 };
 
-/// b = a⁻¹ b, or b = a⁻ᴴ a⁻¹ b, for a single column as it is stored, and a triangle of several tiles.
+/// b = a⁻¹ b, or b = a⁻ᴴ a⁻¹ b, for a few columns as they are stored, and a triangle of several tiles.
 template <class T>
 struct Trsv {
   static constexpr const char* name = "trsv";
   static double flops(Sweeps sweeps, Triangular /*shape*/, const Places& places, const std::vector<In<T>>& a,
-                      const std::vector<InOut<T>>& /*b*/) {
+                      const std::vector<InOut<T>>& b) {
     double entries = 0;
     for (std::size_t k = 0; k < a.size(); ++k)
       entries += a[k].size() / (places[k].first == places[k].second ? 2 : 1);
-    return multiply_add_flops<T> * entries * static_cast<int>(sweeps);
+    return multiply_add_flops<T> * entries * b[0].columns() * static_cast<int>(sweeps);
   }
 
   template <class Device>

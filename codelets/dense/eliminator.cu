@@ -174,7 +174,7 @@ __global__ void __launch_bounds__(threads)
 #pragma unroll
   for (int j = 0; j < width; ++j) row[j] = panel.from(place, first).get_or_zero(0, j);
 
-  // Registers cannot be indexed by k, so the row is rotated: at step k, row[j] is column k + j.
+    // Registers cannot be indexed by k, so the row is rotated: at step k, row[j] is column k + j.
 #pragma unroll 1
   for (int k = 0; k < width; ++k) {
     bool eliminates = false;

@@ -9,7 +9,10 @@ namespace {
 
 template <class T>
 Index columns_in_a_task(const Tiles<T>& a, const Tiles<T>& b) {
-  if (b.columns().entries() != 1 || !b.orientation().as_stored() || a.orientation().conjugates_only())
+  // So many are those of a condition estimate.
+  constexpr Index most_sides = 4;
+  if (b.columns().count() != 1 || b.columns().entries() > most_sides || !b.orientation().as_stored() ||
+      a.orientation().conjugates_only())
     return 1;
   return a.context()->tuning().columns_in_substitution(a.rows().largest_size(), a.storage().entries(),
                                                        sizeof(T));
