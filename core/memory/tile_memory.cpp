@@ -129,11 +129,11 @@ std::shared_ptr<void> TileMemory::count_view(const void* array, int node, double
 double TileMemory::bytes_in(int node) const {
   auto sum = static_cast<double>(starpu_memory_get_used(node));
   const std::lock_guard lock(mutex_);
-  const void* counted = nullptr;
-  for (auto view = views_.rbegin(); view != views_.rend(); ++view) {
-    const auto [memory, array, bytes] = *view;
-    if (memory == node && std::exchange(counted, array) != array) sum += bytes;
+  std::map<const void*, double> largest;
+  for (const auto& [memory, array, bytes] : views_) {
+    if (memory == node) largest[array] = bytes;
   }
+  for (const auto& [array, bytes] : largest) sum += bytes;
   return sum;
 }
 

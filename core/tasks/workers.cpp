@@ -234,7 +234,7 @@ bool Workers::try_now(const Submission& submission, Activity& activity, Progress
   }
   std::vector<RawBlock> tiles;
   tiles.reserve(operands.size());
-  for (const auto [handle, mode] : operands) {
+  for (auto [handle, mode] : operands) {
     if (!try_to_hold(handle, mode)) break;
     tiles.push_back(block_in(starpu_data_get_interface_on_node(handle, STARPU_MAIN_RAM), {}));
   }

@@ -30,9 +30,8 @@ struct Window {
 /// It leaves new items unset, so that the threads that fill a list are also those that get its pages.
 template <class Item>
 struct Unset : std::allocator<Item> {
-  // NOLINTNEXTLINE(readability-identifier-naming): the standard's name
   template <class Other>
-  struct rebind {
+  struct rebind {  // NOLINT(readability-identifier-naming): the standard's name
     using other = Unset<Other>;
   };
   void construct(Item* /*place*/) noexcept {}

@@ -60,6 +60,7 @@ struct Setting {
   [[nodiscard]] const SolveOptions& options() const { return problem.options; }
 
   /// Runs a part of the method itself, and not of its checks.
+  // NOLINTNEXTLINE(modernize-use-nodiscard): it may give nothing
   decltype(auto) timed(StageClock::Stage stage, const auto& work) const {
     const double before = report.stage_seconds.*stage;
     const std::shared_ptr<void> at_end(

@@ -38,8 +38,8 @@ bool is_on_device(const Matrix<T>& a) {
 }  // namespace
 
 template <class T>
-HeldMatrix<T>::HeldMatrix(Matrix<T> a, const SolveOptions& options, StageClock& clock, Cpu& cpu)
-    : a_(std::move(a)), options_(options), clock_(clock), cpu_(cpu), context_(users_context()) {
+HeldMatrix<T>::HeldMatrix(Matrix<T> a, SolveOptions options, StageClock& clock, Cpu& cpu)
+    : a_(std::move(a)), options_(std::move(options)), clock_(clock), cpu_(cpu), context_(users_context()) {
   if (is_small()) {
     context_.reset();
   } else {

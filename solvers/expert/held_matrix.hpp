@@ -13,7 +13,7 @@ class HeldMatrix {
  public:
   /// Throws InvalidInput for a malformed matrix or one that does not suit the method, and NumericalFailure if
   /// a line is empty.
-  HeldMatrix(Matrix<T> a, const SolveOptions& options, StageClock& clock, Cpu& cpu);
+  HeldMatrix(Matrix<T> a, SolveOptions options, StageClock& clock, Cpu& cpu);
   /// Throws InvalidInput unless it can take new values.
   void require_arrays() const;
   /// The same as the constructor for these values, in the first ones' places.

@@ -134,7 +134,7 @@ Tiles<T> ArrayMatrix<T>::read_whole() const {
     layout.grid = {};
   }
   layout.structure = stored_structure(Op::none);
-  const Tiles<T> tiles = source(layout, Ordering::natural);
+  Tiles<T> tiles = source(layout, Ordering::natural);
   double entries = 0;
   for (const TileIndex k : tiles.tile_columns()) entries += tiles.entries_in(k);
   // A kernel's entries are computed as fast as they are read.
@@ -143,7 +143,7 @@ Tiles<T> ArrayMatrix<T>::read_whole() const {
       !context.tuning().has_room_beside_factor(entries * sizeof(T)) ||
       !context.budget().has_room(2 * entries * sizeof(T) / ranks))
     return tiles;
-  const Tiles<T> kept = writable_copy(tiles);
+  Tiles<T> kept = writable_copy(tiles);
   kept.storage().fill();
   kept.storage().wait();
   return kept;

@@ -65,7 +65,8 @@ bool is_in(std::optional<Triangle> triangle, Index i, Index j) {
 
 template <class T>
 std::optional<std::string> line_left_empty(const Communicator& ranks, const Matrix<T>& a, Cpu& cpu) {
-  const auto& [given, values] = std::get<typename Matrix<T>::Sparse>(a.form);
+  const auto& list = std::get<typename Matrix<T>::Sparse>(a.form);
+  const SparsePattern& given = list.pattern;
   const Index listed =
       (given.format == SparseFormat::compressed_rows ? given.column_indices : given.row_indices).size();
   const Index most =
@@ -75,7 +76,7 @@ std::optional<std::string> line_left_empty(const Communicator& ranks, const Matr
   std::vector<std::uint8_t> seen(most + 1);
   ranks.together([&] {
     const HostPattern host(cpu, given);
-    const HostArray<T> own = on_host(cpu, values, host.entries(), "values");
+    const HostArray<T> own = on_host(cpu, list.values, host.entries(), "values");
     const int more = is_hermitian(a.structure) ? in_row | in_column : 0;
     for_each_entry(host.pattern(), [&](Index k, Index i, Index j) {
       if (own[k] != T{} && i <= most) seen[i] |= in_row | more;
@@ -96,7 +97,8 @@ const Communicator& SparseMatrix<T>::ranks() const {
 template <class T>
 SparseMatrix<T>::SparseMatrix(const std::shared_ptr<Context>& context, const Matrix<T>& a, Cpu& cpu)
     : TiledMatrix<T>(context, a.n), name_(a.name), triangle_(stored_triangle(a.structure)) {
-  const auto& [given, values] = std::get<typename Matrix<T>::Sparse>(a.form);
+  const auto& list = std::get<typename Matrix<T>::Sparse>(a.form);
+  const SparsePattern& given = list.pattern;
   const bool distributed = is_distributed(ranks(), given);
   std::optional<HostPattern> host;
   ranks().together([&] { listed_ = host.emplace(cpu, given).entries(); });
@@ -114,7 +116,7 @@ SparseMatrix<T>::SparseMatrix(const std::shared_ptr<Context>& context, const Mat
     require_same_pattern(ranks(), host->pattern());
     ranks().together([&] { compress(host->pattern(), ranks().size() == 1); });
   }
-  load(values, cpu);
+  load(list.values, cpu);
 }
 
 template <class T>

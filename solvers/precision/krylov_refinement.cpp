@@ -195,7 +195,7 @@ bool Refiner<T>::approximate(const Method& method, const Operator<T>& preconditi
   const Index n = a_.rows().entries();
   const double tolerance = probe ? probe_tolerance(n) : 0.02;
   const auto lengths_of = [&](const Tiles<T>& weights, const Tiles<T>& vectors) {
-    const Tiles<T> lengths = scalars_for(vectors);
+    Tiles<T> lengths = scalars_for(vectors);
     measure(Join::hypotenuse, &weights, vectors, lengths);
     return lengths;
   };

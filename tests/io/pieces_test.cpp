@@ -29,8 +29,8 @@ TEST_CASE("a long file gives the same entries, and the same first fault, on any 
   for (const auto& [text, line] :
        {std::pair{table, 2 + 2 * 300}, {list, 3 + 300 * n + 300}, {array, 3 + 300 * n + 300}}) {
     CHECK(rows_of(read_text(text, options)) == expected);
-    CHECK_FAILS(InvalidInput, read_text(with(with(text, 300, 300, "one"), 410, 410, "two"), options),
-                fmt::format(":{}: ", line));
+    const std::string spoiled = with(with(text, 300, 300, "one"), 410, 410, "two");
+    CHECK_FAILS(InvalidInput, read_text(spoiled, options), fmt::format(":{}: ", line));
   }
   CHECK_FAILS(InvalidInput, read_text(with(table, 400, 7, "1,5"), options), ":802: '1,5' has a comma");
 }

@@ -147,7 +147,8 @@ TEST_CASE("a trace counts an array that is viewed, and counts it once") {
     CHECK(norm(one, Norm::max).get() == norm(other, Norm::max).get());
   };
   recording(runtime, look, [&](const Study& study) {
-    const double most = std::ranges::max(study.trace.memories.at(0).bytes | std::views::values);
+    double most = 0;
+    for (const auto& [time, bytes] : study.trace.memories.at(0).bytes) most = std::max(most, bytes);
     CHECK(std::abs(most / (n * n * sizeof(double)) - 1) < 0.1);
   });
 }

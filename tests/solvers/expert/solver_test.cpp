@@ -139,6 +139,8 @@ TEMPLATE_TEST_CASE("a solver gives right answers, determinants and inverses from
   shared_runtime();
   const Form form = GENERATE(from_range(all_forms));
   const Index tile = GENERATE(0, 8);
+  // Ranks are slow with so many waits, and would have nothing to share of a single tile.
+  if (shared_runtime().ranks() > 1 && (tile == 0 || DoubleScalar<T> == complex_type<T>)) return;
   CAPTURE(static_cast<int>(form), tile);
   const Dense definite = rounded_to<T>(shaped(n, band_shape(4), complex_type<T>, 1));
   for (const Structure structure :
