@@ -72,6 +72,16 @@ void free_idle_buffers_in(int node) {
   starpu_data_unregister_no_coherency(handle);
 }
 
+// A host's StarPU keeps our freed buffers after we have gone, and frees them by their tiles' operations.
+starpu_data_interface_ops* lasting_operations(bool keeps_buffers) {
+  static starpu_data_interface_ops uncached = [] {
+    starpu_data_interface_ops operations = starpu_interface_matrix_ops;
+    operations.dontcache = 1;
+    return operations;
+  }();
+  return keeps_buffers ? &starpu_interface_matrix_ops : &uncached;
+}
+
 }  // namespace
 
 TileMemory::TileMemory(const Resources& resources) : is_attached_(resources.attached) {
@@ -147,7 +157,8 @@ Handle TileMemory::register_with(starpu_data_interface_ops& operations, const Ra
   tile.elemsize = block.element_size;
   tile.allocsize = block.column_bytes() * block.columns;
   Handle handle = nullptr;
-  starpu_data_register(&handle, node, &tile, &operations);
+  starpu_data_register(&handle, node, &tile,
+                       is_attached_ ? lasting_operations(operations.dontcache == 0) : &operations);
   ++tiles_;
   return handle;
 }

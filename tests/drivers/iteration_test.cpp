@@ -94,7 +94,11 @@ TEST_CASE("an iteration's fault is one line and its status, and leaves an old ou
   fails(tridiagonal_file(50, -1, -1, 0.5), {"cg"}, 1, "not positive definite");
   fails(tridiagonal_file(33, -1, -1, 0), {"gmres", "--preconditioner", "block-jacobi"}, 1,
         "33 is singular; try another --preconditioner");
-  fails(tridiagonal_file(50, -0.7, -0.7), {"cg", "--tol", "1e-19"}, 1, "try a larger tolerance");
+  // For A times ones, x can be exact.
+  std::string sides;
+  for (int i = 1; i <= 50; ++i) sides += fmt::format("{}\n", std::sin(i));
+  fails(tridiagonal_file(50, -0.7, -0.7), {"cg", "--tol", "1e-19", "--rhs", scratch.write("b.csv", sides)}, 1,
+        "try a larger tolerance");
   fails(tridiagonal_file(50, -1, -0.5), {"cg"}, 2, "CG");
   fails(good, {"cg", "--tol", "tight"}, 2, "is not a number");
   fails(good, {"cg", "--tol", "1"}, 2, "the tolerance must be");

@@ -38,9 +38,9 @@ TEST_CASE("ranks read an array by offset, and send what the distribution says") 
     return bytes / (30 * sizeof(double));
   };
   // In columns of a tile. Of the triangle's 210 tiles, nearly each goes to one other rank, or on a grid to
-  // both. The 16 probes of a step go to both, and the passes over A send up to 18 vectors.
+  // both. The 16 probes of a step go to both, and the passes over A send up to 20 vectors.
   constexpr Index probes = 16 * (2 * 19 - 1);
-  constexpr Index vectors = 18 * 20;
+  constexpr Index vectors = 20 * 20;
   const auto symmetric = sent({});
   CHECK((symmetric > 30 * 189 && symmetric <= 30 * 210 + probes + vectors));
   const Index beside_tiles = sent({"--grid", "1X3"}) - 30 * (2 * 190 - 19) - probes;

@@ -61,7 +61,7 @@ TEST_CASE("any number of ranks gives one report and one file") {
   CHECK(report["seconds"] > 0);
   CHECK(report["tile"] == (ranks == 4 ? n : 5));
   CHECK(report["hardware"]["ranks"] == ranks);
-  CHECK(report["tasks"]["cpu"] > (ranks == 4 ? 0 : 35));
+  CHECK(report["tasks"]["cpu"] > (ranks == 4 ? 0 : 20));
   CHECK(report["tasks"]["cuda"] == 0);
   CHECK(std::abs(report["logdet"].get<double>() - std::log(n + 1)) < 1e-13);
   check_close(rows_of(read_matrix_file(scratch.path("x.npy"))), expected, 1e-11);

@@ -1,5 +1,6 @@
 // Tegula inside a program that has started StarPU, and StarPU-MPI on several ranks.
 
+#include <malloc.h>
 #include <starpu_mpi.h>
 
 #include <thread>
@@ -279,6 +280,15 @@ TEST_CASE("we keep to a scheduling context, wait for none of the host's tasks, a
   CHECK_FAILS(InvalidInput, Runtime({.attach = true, .scheduling_context = theirs}), "no workers");
   CHECK_FAILS(InvalidInput, Runtime({.attach = true, .scheduling_context = 999}), "no workers");
   starpu_sched_ctx_delete(ours);
+}
+
+TEST_CASE("the host's StarPU can free the buffers that a runtime has left with it") {
+  // Freed memory is overwritten, so that a pointer into the runtime cannot work by luck.
+  mallopt(M_PERTURB, 1);
+  const std::shared_ptr<void> at_end(nullptr, [](void* /*none*/) { mallopt(M_PERTURB, 0); });
+  const Host host("prio");
+  Runtime runtime({.attach = true});
+  check_attached_solve(runtime);
 }
 
 TEST_CASE("the host's messages and ours stay apart, also on a part of its ranks") {

@@ -149,6 +149,8 @@ TEST_CASE("a trace counts an array that is viewed, and counts it once") {
   recording(runtime, look, [&](const Study& study) {
     double most = 0;
     for (const auto& [time, bytes] : study.trace.memories.at(0).bytes) most = std::max(most, bytes);
+    // StarPU may still count what an earlier runtime had.
+    most -= study.trace.memories[0].bytes.at(0).second;
     CHECK(std::abs(most / (n * n * sizeof(double)) - 1) < 0.1);
   });
 }
