@@ -55,6 +55,10 @@ struct Pivots {
   static constexpr Index doubles = 3;
 };
 
+/// So many columns, as a condition estimate has, take about as long as one, since the time goes into reading
+/// the matrix.
+inline constexpr int few_columns = 4;
+
 /// The two vectors on one side of a product with a tile and its adjoint: the one as long as the tile's
 /// columns, and the one as long as its rows.
 template <class Vector>
@@ -112,8 +116,8 @@ struct Blas {
   static void gemm(Device& device, T alpha, Input a, Input b, T beta, Block<T> c);
   /// x and y are single columns, and either may be seen transposed.
   static void gemv(Device& device, T alpha, Input a, Input x, T beta, Block<T> y);
-  /// y.down += alpha a x.across and y.across += alpha aᴴ x.down, for single columns. All are as stored.
-  static void two_sided_gemv(Device& device, T alpha, Input a, BothWays<Input> x, BothWays<Block<T>> y);
+  /// y.down += alpha a x.across and y.across += alpha aᴴ x.down, for a few columns. All are as stored.
+  static void two_sided_product(Device& device, T alpha, Input a, BothWays<Input> x, BothWays<Block<T>> y);
 };
 
 /// What BLAS lacks. All blocks may be seen in any way.
@@ -127,21 +131,25 @@ struct Entrywise {
   static void divide(Device& device, Input d, Block<T> b);
   /// Goes over the diagonal of a factored tile. `swaps` are those of Eliminator::getrf, or null.
   static void check_pivots(Device& device, Input a, const double* swaps, Pivots* pivots);
-  /// Joins each row's magnitudes into its entry of `norms`. A NaN stays.
-  static void row_norms(Device& device, Join join, Input a, double* norms);
+  /// Joins the magnitudes in each row of diag(weights.down) a diag(weights.across) into its entry of `norms`.
+  /// The weights are real columns, or both empty. A NaN stays.
+  static void row_norms(Device& device, Join join, Input a, BothWays<Input> weights, double* norms);
   /// Adds the magnitudes in each row to `sums.down`, and those in each column to `sums.across`.
   static void row_and_column_sums(Device& device, Input a, BothWays<Block<double>> sums);
 };
 
 // Each device's source defines these members in its own way. Without this, code that is compiled along with
 // the cores' source would take their bodies for a GPU too.
-#define TEGULA_DECLARE(T)                   \
-  extern template struct Blas<Cpu, T>;      \
-  extern template struct Blas<Gpu, T>;      \
-  extern template struct Entrywise<Cpu, T>; \
-  extern template struct Entrywise<Gpu, T>;
-TEGULA_FOR_EACH_SCALAR(TEGULA_DECLARE)
-#undef TEGULA_DECLARE
+#define TEGULA_BODIES(Name, T)         \
+  extern template struct Name<Cpu, T>; \
+  extern template struct Name<Gpu, T>;
+#define TEGULA_BODIES_FOR_EACH_DOUBLE(Name) \
+  TEGULA_BODIES(Name, double) TEGULA_BODIES(Name, std::complex<double>)
+#define TEGULA_BODIES_FOR_EACH_SCALAR(Name) \
+  TEGULA_BODIES(Name, float) TEGULA_BODIES(Name, std::complex<float>) TEGULA_BODIES_FOR_EACH_DOUBLE(Name)
+
+TEGULA_BODIES_FOR_EACH_SCALAR(Blas)
+TEGULA_BODIES_FOR_EACH_SCALAR(Entrywise)
 
 /// The distance between the entries of a block that is one column as it is seen.
 template <class T>

@@ -151,15 +151,17 @@ void Blas<Device, T>::gemv(Device& /*device*/, T alpha, Input a, Input x, T beta
 }
 
 template <class Device, class T>
-void Blas<Device, T>::two_sided_gemv(Device& device, T alpha, Input a, BothWays<Input> x,
-                                     BothWays<Block<T>> y) {
+void Blas<Device, T>::two_sided_product(Device& device, T alpha, Input a, BothWays<Input> x,
+                                        BothWays<Block<T>> y) {
   // Few enough to be still in the cache for their second use.
   constexpr int columns_at_once = 32;
+  const int sides = x.down.columns();
+  const auto multiply = sides == 1 ? gemv : gemm;
   for (int j = 0; j < a.columns(); j += columns_at_once) {
     const int count = std::min(columns_at_once, a.columns() - j);
     const Input columns = a.part(0, j, a.rows(), count);
-    gemv(device, alpha, columns, x.across.part(j, 0, count, 1), 1, y.down);
-    gemv(device, alpha, columns.seen(as_adjoint<T>), x.down, 1, y.across.part(j, 0, count, 1));
+    multiply(device, alpha, columns, x.across.part(j, 0, count, sides), 1, y.down);
+    multiply(device, alpha, columns.seen(as_adjoint<T>), x.down, 1, y.across.part(j, 0, count, sides));
   }
 }
 

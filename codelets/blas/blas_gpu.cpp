@@ -93,7 +93,6 @@ void Blas<Device, T>::potrf(Device& device, Triangle triangle, Block<T> a, Pivot
 
 template <class Device, class T>
 void Blas<Device, T>::trsm(Device& device, Side side, Triangular shape, Input a, Block<T> b) {
-  constexpr int few_columns = 4;
   // Our CUDA kernel runs at half the rate of gemm, which halving gives most of the work to.
   constexpr int leaf = 512;
   const Orientation to_left{.transposed = side == Side::right};
@@ -128,7 +127,7 @@ void Blas<Device, T>::trmm(Device& device, Side side, Triangle triangle, Input a
 template <class Device, class T>
 void Blas<Device, T>::hemm(Device& device, Side side, Triangle triangle, T alpha, Input a, Input b, T beta,
                            Block<T> c) {
-  if (side == Side::left && b.columns() == 1)
+  if (side == Side::left && b.columns() <= few_columns)
     return multiply_both_ways(device, triangle, alpha, a, {b, b}, beta, {c, c});
   // On tiles, cuBLAS's hemm takes up to twice as long as its gemm.
   const Block<T> whole = scratch_block<T>(device, a.rows(), a.rows());
@@ -179,8 +178,8 @@ void Blas<Device, T>::gemv(Device& device, T alpha, Input a, Input x, T beta, Bl
 }
 
 template <class Device, class T>
-void Blas<Device, T>::two_sided_gemv(Device& device, T alpha, Input a, BothWays<Input> x,
-                                     BothWays<Block<T>> y) {
+void Blas<Device, T>::two_sided_product(Device& device, T alpha, Input a, BothWays<Input> x,
+                                        BothWays<Block<T>> y) {
   multiply_both_ways(device, std::nullopt, alpha, a, x, T{1}, y);
 }
 

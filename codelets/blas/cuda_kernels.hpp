@@ -28,7 +28,8 @@ void substitute_in_tiles(Gpu& gpu, const TiledTriangle<T>& a, const std::vector<
 template <class T>
 void invert_tile(Gpu& gpu, Block<const T> lower, Block<T> inverse);
 
-/// Blas::two_sided_gemv, with y first multiplied by beta. Given a triangle, a is Hermitian, and y = alpha a x
+/// Blas::two_sided_product, with y first multiplied by beta. Given a triangle, a is Hermitian, and y = alpha
+/// a x
 /// + beta y for vectors that are the same both ways.
 template <class T>
 void multiply_both_ways(Gpu& gpu, std::optional<Triangle> triangle, T alpha, Block<const T> a,

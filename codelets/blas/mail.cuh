@@ -23,22 +23,33 @@ struct Mail {
       parts[part] = bits == empty ? empty - 1 : bits;
     }
   }
-  /// Those that can wait look less often, or they would hold up the one that cannot.
-  [[nodiscard]] __device__ Number<T> await(bool can_wait = false) const volatile {
-    constexpr unsigned nanoseconds = 500;
-    for (;;) {
-      const Bits re = parts[0];
-      const Bits im = is_complex<T> ? parts[parts_in<T> - 1] : 0;
-      if (re != empty && im != empty) {
-        Number<T> value;
-        memcpy(&value.re, &re, sizeof re);
-        memcpy(&value.im, &im, sizeof im);
-        return value;
-      }
-      if (can_wait) __nanosleep(nanoseconds);
-    }
+  /// Whether it has come.
+  __device__ bool look(Number<T>& value) const volatile {
+    const Bits re = parts[0];
+    const Bits im = is_complex<T> ? parts[parts_in<T> - 1] : 0;
+    memcpy(&value.re, &re, sizeof re);
+    memcpy(&value.im, &im, sizeof im);
+    return re != empty && im != empty;
+  }
+  [[nodiscard]] __device__ Number<T> await() const volatile {
+    Number<T> value;
+    while (!look(value)) continue;
+    return value;
   }
 };
+
+/// Those that can wait look less often, or they would hold up the one that cannot.
+template <class T, int count>
+__device__ void await_all(const volatile Mail<T>* mail, Number<T> (&values)[count], bool can_wait) {
+  constexpr unsigned nanoseconds = 500;
+  for (;;) {
+    int come = 0;
+#pragma unroll
+    for (int k = 0; k < count; ++k) come += mail[k].look(values[k]) ? 1 : 0;
+    if (come == count) return;
+    if (can_wait) __nanosleep(nanoseconds);
+  }
+}
 
 }  // namespace tegula::detail
 

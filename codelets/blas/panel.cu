@@ -84,11 +84,11 @@ class Square {
 #pragma unroll
       for (int k = 0; k < fragment_columns; ++k) {
         const Number<T> unscaled = row[k];
-        const auto scale = static_cast<Real<T>>(rsqrt(unscaled.of_lane(fragment_rows + k).re));
+        const auto scale = static_cast<Real<T>>(rsqrt(of_lane(fragment_rows + k, unscaled).re));
         row[k] = unscaled.times(scale);
 #pragma unroll
         for (int m = k + 1; m < fragment_columns; ++m)
-          row[m] = row[m] - row[k].times(scale) * unscaled.of_lane(fragment_rows + m).conjugated();
+          row[m] = row[m] - row[k].times(scale) * of_lane(fragment_rows + m, unscaled).conjugated();
         if (top() + lane == left + k) row[k].im = 0;
       }
       if (lane < fragment_rows) {

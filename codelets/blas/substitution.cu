@@ -1,6 +1,7 @@
 // A triangular solve with a few columns, over one tile or a run of them, in one launch. A thread block has
-// some groups of 32 rows of one column, and as many warps for each group. Those stream squares of l in turns,
-// and multiply each by the answers to its left as they appear. At the end, one of them solves for the group.
+// some groups of 32 rows of one or a few columns, and as many warps for each group. Those stream squares of l
+// in turns, and multiply each by the answers to its left as they appear. At the end, one of them solves for
+// each column of the group.
 
 #include <vector>
 
@@ -20,6 +21,9 @@ template <class T>
 constexpr int height = groups<T>* warp;
 template <class T>
 constexpr int threads = groups<T>* height<T>;
+/// The columns that can share a block's reading of l.
+template <class T>
+constexpr int most_sides = is_complex<T> ? 1 : 16 / sizeof(T);
 
 /// l x = b, with x in b's place. Tile (i, j) of l is at i × count + j, and has no rows if it is absent.
 template <class T>
@@ -28,7 +32,7 @@ struct System {
   const DeviceBlock<T>* b;
   int count;
   bool unit_diagonal;
-  /// For each column, and for all rows, with each tile's rounded up to whole blocks.
+  /// For each block's columns, and for all rows, with each tile's rounded up to whole blocks.
   Mail<T>* answers;
   int blocks_in_column;
   /// It starts at -1, as the answers do.
@@ -36,7 +40,7 @@ struct System {
 };
 
 /// A warp's sums over squares in one group of rows. Eight neighbouring lanes read a line of the cache.
-template <class T, bool transposed>
+template <class T, bool transposed, int sides>
 class Products {
  public:
   __device__ void fetch(const DeviceBlock<T>& tile, int top, int left) {
@@ -48,32 +52,22 @@ class Products {
       fill([&](int i, int j) { return own.get_or_zero(i, j); });
     }
   }
-  /// Each lane brings one entry of x.
-  __device__ void add(Number<T> x) {
+  /// Each lane brings one entry of this column of x.
+  __device__ void add(int side, Number<T> x) {
 #pragma unroll
     for (int c = 0; c < columns; ++c) {
-      const Number<T> factor = x.of_lane(column() * column_run + across(c));
+      const Number<T> factor = of_lane(column() * column_run + across(c), x);
 #pragma unroll
-      for (int r = 0; r < rows; ++r) sums_[r] = sums_[r] + square_[r][c] * factor;
+      for (int r = 0; r < rows; ++r) sums_[side][r] = sums_[side][r] + square_[r][c] * factor;
     }
   }
-  /// The lanes that have the same rows swap halves of their sums, until each has one row's total.
   template <class Shared>
   __device__ void share(Shared& to, int top, int place) {
     static_assert(rows == lanes_across);
 #pragma unroll
-    for (int half = rows / 2; half > 0; half /= 2) {
-      const bool upper = (column() & half) != 0;
-#pragma unroll
-      for (int r = 0; r < half; ++r) {
-        const Number<T> lower_row = sums_[r];
-        const Number<T> upper_row = sums_[r + half];
-        const Number<T> given{upper ? lower_row.re : upper_row.re, upper ? lower_row.im : upper_row.im};
-        const Number<T> kept{upper ? upper_row.re : lower_row.re, upper ? upper_row.im : lower_row.im};
-        sums_[r] = kept + given.of_lane(own_lane() ^ half * (transposed ? 1 : lanes_down));
-      }
-    }
-    to.set(top + row() * row_run + down(column()), place, sums_[0]);
+    for (int side = 0; side < sides; ++side)
+      to.set(top + row() * row_run + down(column()), side * groups<T> + place,
+             total_for_each_lane(sums_[side], transposed ? 1 : lanes_down));
   }
 
  private:
@@ -102,7 +96,7 @@ class Products {
   }
 
   Number<T> square_[rows][columns];
-  Number<T> sums_[rows];
+  Number<T> sums_[sides][rows];
 };
 
 /// A square on the diagonal, of which each lane has a row. It is made ready while the block has time to
@@ -131,7 +125,7 @@ class Diagonal {
     for (int k = 0; k < warp; k += at_once) {
       Number<T> solved[at_once];
 #pragma unroll
-      for (int m = 0; m < at_once; ++m) solved[m] = x.of_lane(k + m);
+      for (int m = 0; m < at_once; ++m) solved[m] = of_lane(k + m, x);
 #pragma unroll
       for (int m = 0; m < at_once; ++m) {
 #pragma unroll
@@ -153,18 +147,16 @@ struct Portion {
   int tile = 0;
   int top = 0;
   int place = 0;
-  int column = 0;
   Mail<T>* mail = nullptr;
 };
 
-template <class T>
+template <class T, int sides>
 struct Meeting {
-  /// A column for each warp that streams a group.
-  SharedBlock<T, groups<T>, height<T>> sums;
-  SharedBlock<T, 1, warp> answers;
+  /// For each side, a column for each warp that streams a group.
+  SharedBlock<T, sides * groups<T>, height<T>> sums;
   Diagonal<T> diagonals[groups<T>];
-  /// The right-hand side, and the pivots' reciprocals.
-  SharedBlock<T, 2, height<T>> rows;
+  /// The right-hand sides, which become the answers, and the pivots' reciprocals.
+  SharedBlock<T, sides + 1, height<T>> rows;
 };
 
 template <class T>
@@ -181,9 +173,16 @@ __device__ int own_turn() {
   return own_warp() / groups<T>;
 }
 
+/// The column that a warp solves for, if there are so many.
+template <class T>
+__device__ int own_side() {
+  return (own_turn<T>() - own_group<T>() + groups<T>) % groups<T>;
+}
+
 /// Takes in the answers of all earlier blocks.
-template <class T, bool transposed>
-__device__ void stream(const System<T>& system, const Portion<T>& own, Products<T, transposed>& products) {
+template <class T, bool transposed, int sides>
+__device__ void stream(const System<T>& system, const Portion<T>& own,
+                       Products<T, transposed, sides>& products) {
   const int top = own.top + own_group<T>() * warp;
   const DeviceBlock<T>* tiles = system.l + own.tile * system.count;
   for (int j = 0, start = 0; j <= own.tile; start += rounded_up<T>(system.b[j++].rows())) {
@@ -191,61 +190,74 @@ __device__ void stream(const System<T>& system, const Portion<T>& own, Products<
     const int end = j < own.tile ? tile.columns() : own.top;
     for (int left = own_turn<T>() * warp; left < end; left += height<T>) {
       products.fetch(tile, top, left);
-      products.add(own.mail[start + left + own_lane()].await(own.place - start - left > 2 * height<T>));
+      Number<T> answers[sides];
+      await_all(own.mail + (start + left + own_lane()) * sides, answers,
+                own.place - start - left > 2 * height<T>);
+#pragma unroll
+      for (int side = 0; side < sides; ++side) products.add(side, answers[side]);
     }
   }
 }
 
 /// Solves for the block's groups one by one. Each has a warp for each earlier group's answers, and one that
-/// solves.
-template <class T, bool transposed>
-__device__ void solve_groups(DeviceBlock<T> tile, const Portion<T>& own, Products<T, transposed>& products,
-                             Meeting<T>& shared) {
+/// solves for each column.
+template <class T, bool transposed, int sides>
+__device__ void solve_groups(DeviceBlock<T> tile, const Portion<T>& own,
+                             Products<T, transposed, sides>& products, Meeting<T, sides>& shared) {
   const int group = own_group<T>();
   const int turn = own_turn<T>();
   const int row = group * warp + own_lane();
   if (turn < group) products.fetch(tile, own.top + group * warp, own.top + turn * warp);
 #pragma unroll 1
   for (int next = 0; next < groups<T>; ++next) {
-    if (turn < group && next == turn + 1) products.add(shared.answers.get(own_lane(), 0));
+    if (turn < group && next == turn + 1) {
+#pragma unroll
+      for (int side = 0; side < sides; ++side)
+        products.add(side, shared.rows.get(turn * warp + own_lane(), side));
+    }
     if (next == (turn < group ? turn + 1 : 0)) products.share(shared.sums, group * warp, turn);
     __syncthreads();
-    if (group == next && turn == next) {
-      Number<T> x = shared.rows.get(row, 0);
+    if (const int side = own_side<T>(); group == next && side < sides) {
+      Number<T> x = shared.rows.get(row, side);
 #pragma unroll
-      for (int other = 0; other < groups<T>; ++other) x = x - shared.sums.get(row, other);
-      x = shared.diagonals[group].solve(x * shared.rows.get(row, 1));
-      own.mail[own.place + row].post(x);
-      shared.answers.set(own_lane(), 0, x);
-      shared.rows.set(row, 0, x);
+      for (int other = 0; other < groups<T>; ++other) x = x - shared.sums.get(row, side * groups<T> + other);
+      x = shared.diagonals[group].solve(x * shared.rows.get(row, sides));
+      own.mail[(own.place + row) * sides + side].post(x);
+      shared.rows.set(row, side, x);
     }
     __syncthreads();
   }
 }
 
-template <class T, bool transposed>
+template <class T, bool transposed, int sides>
 __global__ void __launch_bounds__(threads<T>) substitution_kernel(System<T> system) {
-  __shared__ Meeting<T> shared;
+  __shared__ Meeting<T, sides> shared;
   const int ticket = next_ticket(system.tickets) + 1;
-  const int columns = system.b[0].columns();
+  const int blocks_in_row = divided_up(system.b[0].columns(), sides);
   Portion<T> own;
-  own.top = own.place = ticket / columns * height<T>;
-  own.column = ticket % columns;
-  own.mail = system.answers + Index{own.column} * system.blocks_in_column * height<T>;
+  own.top = own.place = ticket / blocks_in_row * height<T>;
+  const int first_column = ticket % blocks_in_row * sides;
+  own.mail = system.answers + Index{first_column} * system.blocks_in_column * height<T>;
   while (own.top >= system.b[own.tile].rows()) own.top -= rounded_up<T>(system.b[own.tile++].rows());
   const DeviceBlock<T>& diagonal = system.l[own.tile * (system.count + 1)];
   const int row = own_group<T>() * warp + own_lane();
-  const bool solves = own_turn<T>() == own_group<T>();
-  if (solves) {
-    shared.rows.set(row, 0, system.b[own.tile].get_or_zero(own.top + row, own.column));
-    shared.rows.set(row, 1,
+  const int side = own_side<T>();
+  if (side < sides)
+    shared.rows.set(row, side, system.b[own.tile].get_or_zero(own.top + row, first_column + side));
+  if (side == 0)
+    shared.rows.set(row, sides,
                     shared.diagonals[own_group<T>()].load(diagonal, own.top + own_group<T>() * warp,
                                                           system.unit_diagonal));
-  }
-  Products<T, transposed> products;
+  Products<T, transposed, sides> products;
   stream(system, own, products);
   solve_groups(diagonal, own, products, shared);
-  if (solves) system.b[own.tile].set_if_there(own.top + row, own.column, shared.rows.get(row, 0));
+  if (side < sides)
+    system.b[own.tile].set_if_there(own.top + row, first_column + side, shared.rows.get(row, side));
+}
+
+template <class T, int sides>
+auto kernel_for(bool transposed) {
+  return transposed ? substitution_kernel<T, true, sides> : substitution_kernel<T, false, sides>;
 }
 
 }  // namespace
@@ -265,7 +277,9 @@ void substitute_in_tiles(Gpu& gpu, const TiledTriangle<T>& a, const std::vector<
     blocks += rounded_up<T>(b[i].rows()) / height<T>;
   }
   const std::size_t table_bytes = table.size() * sizeof table[0];
-  const std::size_t entries = std::size_t{height<T>} * blocks * b[0].columns();
+  const int sides = b[0].columns() == 1 ? 1 : most_sides<T>;
+  const int blocks_in_row = divided_up(b[0].columns(), sides);
+  const std::size_t entries = std::size_t{height<T>} * blocks * blocks_in_row * sides;
   const std::size_t mail_bytes = sizeof(Mail<T>) * (entries + 1);
   auto* tiles = static_cast<DeviceBlock<T>*>(gpu.signals(table_bytes + mail_bytes));
   auto* answers = reinterpret_cast<Mail<T>*>(tiles + table.size());
@@ -273,8 +287,8 @@ void substitute_in_tiles(Gpu& gpu, const TiledTriangle<T>& a, const std::vector<
   check(cudaMemcpyAsync(tiles, table.data(), table_bytes, cudaMemcpyHostToDevice, gpu.stream()));
   check(cudaMemsetAsync(answers, Mail<T>::empty, mail_bytes, gpu.stream()));
   launch(
-      a.tiles[0].tile.orientation.transposed ? substitution_kernel<T, true> : substitution_kernel<T, false>,
-      blocks * b[0].columns(), threads<T>, gpu.stream(),
+      (sides == 1 ? kernel_for<T, 1> : kernel_for<T, most_sides<T>>)(a.tiles[0].tile.orientation.transposed),
+      blocks * blocks_in_row, threads<T>, gpu.stream(),
       System<T>{tiles, tiles + count * count, count, a.seen.unit, answers, blocks,
                 reinterpret_cast<int*>(answers + entries)});
 }

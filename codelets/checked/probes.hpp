@@ -27,11 +27,7 @@ struct Probing {
   static void raise_sizes(Device& device, Block<const T> y, Block<T> sizes, Block<T> reciprocals);
 };
 
-#define TEGULA_DECLARE(T)                 \
-  extern template struct Probing<Cpu, T>; \
-  extern template struct Probing<Gpu, T>;
-TEGULA_FOR_EACH_SCALAR(TEGULA_DECLARE)
-#undef TEGULA_DECLARE
+TEGULA_BODIES_FOR_EACH_SCALAR(Probing)
 
 template <class T>
 struct DrawRandom {

@@ -33,11 +33,7 @@ struct Surveying {
                       BothWays<const double*> roots, Findings* findings);
 };
 
-#define TEGULA_DECLARE(T)                   \
-  extern template struct Surveying<Cpu, T>; \
-  extern template struct Surveying<Gpu, T>;
-TEGULA_FOR_EACH_SCALAR(TEGULA_DECLARE)
-#undef TEGULA_DECLARE
+TEGULA_BODIES_FOR_EACH_SCALAR(Surveying)
 
 /// Compares a tile with the one across the diagonal, or a diagonal tile with itself. All are as stored.
 template <class T>

@@ -147,7 +147,8 @@ struct HermitianProduct {
 
   template <class Device>
   static void run(Device& device, T alpha, In<T> a, In<T> x_i, In<T> x_j, InOut<T> y_i, InOut<T> y_j) {
-    if (x_i.columns() == 1) return Blas<Device, T>::two_sided_gemv(device, alpha, a, {x_i, x_j}, {y_i, y_j});
+    if (x_i.columns() <= few_columns)
+      return Blas<Device, T>::two_sided_product(device, alpha, a, {x_i, x_j}, {y_i, y_j});
     Blas<Device, T>::gemm(device, alpha, a, x_j, 1, y_i);
     Blas<Device, T>::gemm(device, alpha, a.seen(as_adjoint<T>), x_i, 1, y_j);
   }

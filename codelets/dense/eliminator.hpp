@@ -27,10 +27,6 @@ struct Eliminator {
   static void eliminate(Device& device, std::optional<Orientation> symmetry, Block<T> a);
 };
 
-#define TEGULA_DECLARE(T)                    \
-  extern template struct Eliminator<Cpu, T>; \
-  extern template struct Eliminator<Gpu, T>;
-TEGULA_FOR_EACH_SCALAR(TEGULA_DECLARE)
-#undef TEGULA_DECLARE
+TEGULA_BODIES_FOR_EACH_SCALAR(Eliminator)
 
 }  // namespace tegula::detail

@@ -73,11 +73,7 @@ struct Assembly {
   static void scatter(Device& device, int count, bool adds, In<int> places, In<T> listed, InOut<T> values);
 };
 
-#define TEGULA_DECLARE(T)                  \
-  extern template struct Assembly<Cpu, T>; \
-  extern template struct Assembly<Gpu, T>;
-TEGULA_FOR_EACH_SCALAR(TEGULA_DECLARE)
-#undef TEGULA_DECLARE
+TEGULA_BODIES_FOR_EACH_SCALAR(Assembly)
 
 /// A codelet with the parameters of this body, and no arithmetic to speak of.
 template <class Body>

@@ -116,7 +116,7 @@ __device__ void add_by_rows(int row, Number<T> term, Plain<T> y, int j) {
   const unsigned later_firsts = __ballot_sync(~0U, is_first) >> lane >> 1U;
   const int with_its_row = later_firsts == 0 ? warp - lane : __ffs(static_cast<int>(later_firsts));
   for (int distance = 1; distance < warp; distance *= 2) {
-    const Number<T> later = term.of_lane(lane + distance);
+    const Number<T> later = of_lane(lane + distance, term);
     if (distance < with_its_row) term = term + later;
   }
   if (row == no_entry || !is_first) return;

@@ -34,11 +34,7 @@ struct Ell {
   static void pick(Device& device, const int* codes, Coded<T> x, Block<T> y);
 };
 
-#define TEGULA_DECLARE(T)             \
-  extern template struct Ell<Cpu, T>; \
-  extern template struct Ell<Gpu, T>;
-TEGULA_FOR_EACH_SCALAR(TEGULA_DECLARE)
-#undef TEGULA_DECLARE
+TEGULA_BODIES_FOR_EACH_SCALAR(Ell)
 
 /// `count` of a block's entries, from this many after the sliced ones on.
 template <class T>

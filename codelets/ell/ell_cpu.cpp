@@ -16,14 +16,8 @@ class CodedColumn {
 
   const T& operator[](int code) const { return tiles_[code >> shift_][code & mask_]; }
 
-  /// The entries for the column of a slice that starts at this place, with zeros for padding.
-  const T* for_slice(EllIndices<const int> indices, int place, std::array<T, slice_rows>& gathered) const {
-    if (const int first = indices.adjacent[place / slice_rows]; first != no_entry) return &(*this)[first];
-    const int* codes = indices.codes + place;
-    for (int lane = 0; lane < slice_rows; ++lane)
-      gathered[lane] = codes[lane] == no_entry ? T{} : (*this)[codes[lane]];
-    return gathered.data();
-  }
+  /// The only tile's entries, or null if there are several.
+  [[nodiscard]] const T* only_tile() const { return tiles_.size() == 1 ? tiles_[0] : nullptr; }
 
  private:
   std::vector<const T*> tiles_;
@@ -42,13 +36,22 @@ std::vector<CodedColumn<T>> coded_columns(Coded<T> x, int count) {
 template <class T>
 TEGULA_WIDE_VECTORS std::array<T, slice_rows> slice_product(EllIndices<const int> indices, int slice,
                                                             const T* values, const CodedColumn<T>& x) {
-  std::array<T, slice_rows> gathered;
+  static constexpr T padding{};
   std::array<T, slice_rows> sums{};
   for (int place = indices.slice_starts[slice]; place < indices.slice_starts[slice + 1];
        place += slice_rows) {
-    const T* entries = x.for_slice(indices, place, gathered);
-    for (int lane = 0; lane < slice_rows; ++lane)
-      sums[lane] += plain_product(values[place + lane], entries[lane]);
+    const int* codes = indices.codes + place;
+    const auto add = [&](const auto& entry) {
+      for (int lane = 0; lane < slice_rows; ++lane)
+        sums[lane] += plain_product(values[place + lane], entry(lane));
+    };
+    if (const int first = indices.adjacent[place / slice_rows]; first != no_entry) {
+      add([entries = &x[first]](int lane) { return entries[lane]; });
+    } else if (const T* tile = x.only_tile()) {
+      add([&](int lane) { return *(codes[lane] == no_entry ? &padding : tile + codes[lane]); });
+    } else {
+      add([&](int lane) { return codes[lane] == no_entry ? padding : x[codes[lane]]; });
+    }
   }
   return sums;
 }

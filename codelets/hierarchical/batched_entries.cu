@@ -8,7 +8,7 @@ namespace {
 
 constexpr int threads = 128;
 // The columns of x that a thread takes through one evaluation of the kernel.
-constexpr int few_columns = 4;
+constexpr int columns_at_once = 4;
 
 template <class T>
 __device__ Number<T> entry_of(const Formula& formula, const Site& row, const Site& column) {
@@ -173,8 +173,9 @@ void BatchedEntries<Device, T>::interact(Device& device, const KernelFunction<T>
   if (rows == 0) return;
   const int columns = targets[0].y.columns();
   cudaStream_t stream = device.stream();
-  launch(columns == 1 ? add_interactions<T, 1> : add_interactions<T, few_columns>,
-         {static_cast<unsigned>(targets.size()), blocks_for(rows, threads), blocks_for(columns, few_columns)},
+  launch(columns == 1 ? add_interactions<T, 1> : add_interactions<T, columns_at_once>,
+         {static_cast<unsigned>(targets.size()), blocks_for(rows, threads),
+          blocks_for(columns, columns_at_once)},
          threads, stream, kernel.formula, Uploaded<Target<T>>(stream, targets).data(),
          Uploaded<Emitter<T>>(stream, sources).data());
 }

@@ -2,98 +2,77 @@
 
 // The bodies of givens.hpp, for either device.
 
-#include <cmath>
-
 #include "codelets/iterative/givens.hpp"
 #include "codelets/loops/loops.hpp"
+#include "core/device/device_block.hpp"
 
 namespace tegula::detail {
 
-/// A complex number that both devices compute with.
-struct PlainNumber {
-  double re = 0;
-  double im = 0;
-
-  TEGULA_ANYWHERE PlainNumber operator+(PlainNumber z) const { return {re + z.re, im + z.im}; }
-  TEGULA_ANYWHERE PlainNumber operator-() const { return {-re, -im}; }
-  TEGULA_ANYWHERE PlainNumber operator*(PlainNumber z) const {
-    return {re * z.re - im * z.im, re * z.im + im * z.re};
-  }
-  [[nodiscard]] TEGULA_ANYWHERE PlainNumber over(double x) const {
-    return x == 0 ? PlainNumber{} : PlainNumber{re / x, im / x};
-  }
-  [[nodiscard]] TEGULA_ANYWHERE PlainNumber conj() const { return {re, -im}; }
-  [[nodiscard]] TEGULA_ANYWHERE double abs() const { return std::hypot(re, im); }
-};
-
-template <class T>
-class ScalarRow {
- public:
-  ScalarRow() = default;
-  explicit ScalarRow(const auto& tile)
-      : parts_(reinterpret_cast<double*>(const_cast<T*>(tile.data))), stride_(tile.ld * parts_in<T>) {}
-
-  TEGULA_ANYWHERE PlainNumber operator[](int j) const {
-    return {parts_[j * stride_], is_complex<T> ? parts_[j * stride_ + 1] : 0};
-  }
-  TEGULA_ANYWHERE void set(int j, PlainNumber value) const {
-    parts_[j * stride_] = value.re;
-    if constexpr (is_complex<T>) parts_[j * stride_ + 1] = value.im;
-  }
-
- private:
-  double* parts_ = nullptr;
-  Index stride_ = 0;
-};
-
 template <class T>
 struct ScalarRows {
-  ScalarRow<T> rows[longest_run + 1];  // NOLINT(modernize-avoid-c-arrays): std::array is for the host alone
+  DeviceBlock<T> rows[longest_run];  // NOLINT(modernize-avoid-c-arrays): std::array is for the host alone
+  int count;
 
-  explicit ScalarRows(const auto& tiles) {
-    std::ranges::transform(tiles, rows, [](const auto& tile) { return ScalarRow<T>(tile); });
+  explicit ScalarRows(const auto& tiles) : count(static_cast<int>(tiles.size())) {
+    std::ranges::transform(tiles, rows, [](const auto& tile) { return DeviceBlock<T>(tile); });
   }
 };
 
+template <class T>
+TEGULA_ANYWHERE Number<T> over_or_zero(Number<T> value, double divisor) {
+  return divisor == 0 ? Number<T>{} : Number<T>{value.re / divisor, value.im / divisor};
+}
+
+// A rotation takes two entries to (conj(c) upper + conj(s) lower, c lower − s upper).
 template <class Device, class T>
-void Givens<Device, T>::rotate(Device& device, const Run<T>& cosines, const Run<T>& sines,
-                               const std::vector<InOut<T>>& column) {
-  const ScalarRows<T> c(cosines);
-  const ScalarRows<T> s(sines);
-  const ScalarRows<T> h(column);
-  const auto count = static_cast<int>(cosines.size());
-  for_each_index(device, column[0].columns(), [=] TEGULA_ANYWHERE(int j) {
-    PlainNumber upper = h.rows[0][j];
-    for (int i = 0; i < count; ++i) {
-      const PlainNumber lower = h.rows[i + 1][j];
-      h.rows[i].set(j, c.rows[i][j].conj() * upper + s.rows[i][j].conj() * lower);
-      upper = c.rows[i][j] * lower + -s.rows[i][j] * upper;
+void Givens<Device, T>::append(Device& device, LeastSquares at, int j, int first, const Run<T>& entries,
+                               Block<const T> start, Block<T> problem, ResidualChange<Block<T>> change) {
+  using At = LeastSquares;
+  const ScalarRows<T> h(entries);
+  const DeviceBlock<T> length(start);
+  const DeviceBlock<T> all(problem);
+  const DeviceBlock<T> kept(change.kept);
+  const DeviceBlock<T> gained(change.gained);
+  for_each_index(device, problem.columns(), [=] TEGULA_ANYWHERE(int k) {
+    for (int i = 0; i < h.count; ++i) all.set(at.entry(first + i, j), k, h.rows[i].get(0, k));
+    if (first + h.count < j + 2) return;
+    Number<T> upper = all.get(at.entry(0, j), k);
+    for (int i = 0; i < j; ++i) {
+      const Number<T> lower = all.get(at.entry(i + 1, j), k);
+      const Number<T> c = all.get(At::cosine(i), k);
+      const Number<T> s = all.get(At::sine(i), k);
+      all.set(at.entry(i, j), k, c.conjugated() * upper + s.conjugated() * lower);
+      upper = c * lower - s * upper;
     }
-    h.rows[count].set(j, upper);
+    const Number<T> lower = all.get(at.entry(j + 1, j), k);
+    const double pivot = std::hypot(upper.magnitude(), lower.magnitude());
+    const Number<T> c = over_or_zero(upper, pivot);
+    const Number<T> s = over_or_zero(lower, pivot);
+    const Number<T> side = j == 0 ? length.get(0, k) : all.get(At::side(j), k);
+    all.set(at.entry(j, j), k, {pivot, 0});
+    all.set(At::cosine(j), k, c);
+    all.set(At::sine(j), k, s);
+    all.set(At::side(j), k, c.conjugated() * side);
+    all.set(At::side(j + 1), k, (s * side).times(-1));
+    kept.set(0, k, s.conjugated() * s);
+    gained.set(0, k, (s * c.conjugated() * side).times(-1));
   });
 }
 
 template <class Device, class T>
-void Givens<Device, T>::clear(Device& device, Block<const T> upper, Block<const T> lower, Block<T> g,
-                              NewRotation<Block<T>> results) {
-  using Row = ScalarRow<T>;
-  const Row above(upper);
-  const Row below(lower);
-  const Row side(g);
-  const NewRotation<Row> out{Row(results.cosine), Row(results.sine),  Row(results.pivot),
-                             Row(results.step),   Row(results.spare), Row(results.squared_sine)};
-  for_each_index(device, g.columns(), [=] TEGULA_ANYWHERE(int j) {
-    const double pivot = std::hypot(above[j].abs(), below[j].abs());
-    const PlainNumber cosine = above[j].over(pivot);
-    const PlainNumber sine = below[j].over(pivot);
-    const PlainNumber step = cosine.conj() * side[j];
-    out.cosine.set(j, cosine);
-    out.sine.set(j, sine);
-    out.pivot.set(j, {pivot, 0});
-    out.step.set(j, step);
-    out.spare.set(j, -sine * step);
-    out.squared_sine.set(j, sine.conj() * sine);
-    side.set(j, -sine * side[j]);
+void Givens<Device, T>::solve(Device& device, LeastSquares at, int from, int to, int first, Block<T> problem,
+                              const std::vector<Out<T>>& answers) {
+  using At = LeastSquares;
+  const ScalarRows<T> y(answers);
+  const DeviceBlock<T> all(problem);
+  for_each_index(device, problem.columns(), [=] TEGULA_ANYWHERE(int k) {
+    for (int i = first + y.count - 1; i >= first; --i) {
+      Number<T> sum = i >= from ? all.get(At::side(i), k) : Number<T>{};
+      for (int j = i + 1; j < to; ++j) sum = sum - all.get(at.entry(i, j), k) * all.get(At::answer(j), k);
+      sum = over_or_zero(sum, all.get(at.entry(i, i), k).re);
+      all.set(At::answer(i), k, sum);
+      y.rows[i - first].set(0, k, sum);
+    }
   });
 }
 

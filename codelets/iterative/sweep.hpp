@@ -44,11 +44,7 @@ struct Sweeper {
                     const std::vector<Out<T>>& results);
 };
 
-#define TEGULA_DECLARE(T)                 \
-  extern template struct Sweeper<Cpu, T>; \
-  extern template struct Sweeper<Gpu, T>;
-TEGULA_FOR_EACH_DOUBLE(TEGULA_DECLARE)
-#undef TEGULA_DECLARE
+TEGULA_BODIES_FOR_EACH_DOUBLE(Sweeper)
 
 /// Each of its three lists has the vectors of one access, in their order. It has one tile of parts, or none.
 /// The only tile of its vectors also gives the results, which spares a task.

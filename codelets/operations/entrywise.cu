@@ -80,14 +80,27 @@ __global__ void add_kernel(DeviceBlock<T> b, Number<T> alpha, DeviceBlock<T> a, 
 
 // A block takes a warp's worth of rows, and its warps run along whichever direction is contiguous.
 template <class T>
-__global__ void row_norms_kernel(Join join, DeviceBlock<T> a, double* norms) {
+__global__ void __launch_bounds__(warp* warp)
+    row_norms_kernel(Join join, DeviceBlock<T> a, BothWays<DeviceBlock<T>> weights, double* norms) {
   __shared__ double parts[warp][warp + 1];  // NOLINT(modernize-avoid-c-arrays): std::array is not for devices
+  constexpr int at_once = 64 / sizeof(T) / parts_in<T>;
   const auto row = static_cast<int>(a.transposed() ? threadIdx.y : threadIdx.x);
   const auto part = static_cast<int>(a.transposed() ? threadIdx.x : threadIdx.y);
   const int i = static_cast<int>(blockIdx.x) * warp + row;
+  const bool has_weights = weights.down.rows() > 0;
+  const Real<T> of_row = has_weights ? weights.down.get_or_zero(i, 0).re : 1;
   double norm = 0;
-#pragma unroll 8
-  for (int j = part; j < a.columns(); j += warp) norm = joined(join, norm, a.get_or_zero(i, j).magnitude());
+  for (int first = part; first < a.columns(); first += at_once * warp) {
+    Number<T> entries[at_once];  // NOLINT(modernize-avoid-c-arrays)
+#pragma unroll
+    for (int k = 0; k < at_once; ++k) {
+      const int j = first + k * warp;
+      entries[k] =
+          a.get_or_zero(i, j).times(of_row).times(has_weights ? weights.across.get_or_zero(j, 0).re : 1);
+    }
+#pragma unroll
+    for (const Number<T> entry : entries) norm = joined(join, norm, entry.magnitude());
+  }
   parts[row][part] = norm;
   __syncthreads();
   if (part != 0 || i >= a.rows()) return;
@@ -120,9 +133,10 @@ void Entrywise<Device, T>::add(Device& device, T alpha, Input a, Unfolding unfol
 }
 
 template <class Device, class T>
-void Entrywise<Device, T>::row_norms(Device& device, Join join, Input a, double* norms) {
+void Entrywise<Device, T>::row_norms(Device& device, Join join, Input a, BothWays<Input> weights,
+                                     double* norms) {
   launch(row_norms_kernel<T>, blocks_for(a.rows(), warp), {warp, warp}, device.stream(), join,
-         DeviceBlock<T>(a), norms);
+         DeviceBlock<T>(a), {DeviceBlock<T>(weights.down), DeviceBlock<T>(weights.across)}, norms);
 }
 
 template <class Device, class T>

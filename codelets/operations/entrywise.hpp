@@ -74,7 +74,21 @@ struct RowNorms {
 
   template <class Device>
   static void run(Device& device, Join join, In<T> a, InOut<double> norms) {
-    Entrywise<Device, T>::row_norms(device, join, a, norms.data);
+    Entrywise<Device, T>::row_norms(device, join, a, {}, norms.data);
+  }
+};
+
+/// The same for diag(rows) a diag(columns).
+template <class T>
+struct WeightedNorms {
+  static constexpr const char* name = "norm";
+  static double flops(Join /*join*/, In<T> /*rows*/, In<T> a, In<T> /*columns*/, InOut<double> /*norms*/) {
+    return 3 * a.size();
+  }
+
+  template <class Device>
+  static void run(Device& device, Join join, In<T> rows, In<T> a, In<T> columns, InOut<double> norms) {
+    Entrywise<Device, T>::row_norms(device, join, a, {rows, columns}, norms.data);
   }
 };
 
@@ -108,5 +122,7 @@ template <class T>
 inline constexpr Divide<T> divide_by_diagonal;
 template <class T>
 inline constexpr RowNorms<T> row_norms;
+template <class T>
+inline constexpr WeightedNorms<T> weighted_norms;
 
 }  // namespace tegula::detail

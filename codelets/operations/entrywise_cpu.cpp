@@ -57,8 +57,16 @@ void Entrywise<Device, T>::check_pivots(Device& /*device*/, Input a, const doubl
 }
 
 template <class Device, class T>
-void Entrywise<Device, T>::row_norms(Device& /*device*/, Join join, Input a, double* norms) {
-  for_each_entry(a, [&](Index i, Index j) { norms[i] = joined(join, norms[i], std::abs(a(i, j))); });
+void Entrywise<Device, T>::row_norms(Device& /*device*/, Join join, Input a, BothWays<Input> weights,
+                                     double* norms) {
+  const auto join_all = [&](const auto& size) {
+    for_each_entry(a, [&](Index i, Index j) { norms[i] = joined(join, norms[i], size(i, j)); });
+  };
+  if (weights.down.size() == 0) return join_all([&](Index i, Index j) { return std::abs(a(i, j)); });
+  // A complex entry's magnitude may overflow without its weights.
+  join_all([&](Index i, Index j) {
+    return std::abs(std::real(weights.down.data[i]) * a(i, j) * std::real(weights.across.data[j]));
+  });
 }
 
 template <class Device, class T>

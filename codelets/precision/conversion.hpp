@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "codelets/blas/blas.hpp"
-#include "core/device/scratch.hpp"
 
 namespace tegula::detail {
 
@@ -76,27 +75,8 @@ struct Weigh {
   }
 };
 
-/// RowNorms of diag(rows) a diag(columns).
-template <class T>
-struct WeightedNorms {
-  static constexpr const char* name = "norm";
-  static double flops(Join /*join*/, In<T> /*rows*/, In<T> a, In<T> /*columns*/, InOut<double> /*norms*/) {
-    return 3 * a.size();
-  }
-
-  template <class Device>
-  static void run(Device& device, Join join, In<T> rows, In<T> a, In<T> columns, InOut<double> norms) {
-    const Block<T> weighted = scratch_block<T>(device, a.stored_rows, a.stored_columns);
-    if (a.orientation.transposed) std::swap(rows, columns);
-    Conversion<Device, T, T>::convert(device, rows, a.seen(a.orientation), columns, std::nullopt, weighted);
-    Entrywise<Device, T>::row_norms(device, join, weighted.read_only().seen(a.orientation), norms.data);
-  }
-};
-
 template <class T>
 inline constexpr Weigh<T> weigh;
-template <class T>
-inline constexpr WeightedNorms<T> weighted_norms;
 template <class T>
 inline constexpr Roots<T> diagonal_roots;
 template <class T, class To>

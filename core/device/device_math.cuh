@@ -1,18 +1,15 @@
 #pragma once
 
-// Scalars, blocks and launches for our CUDA kernels. Kernels are launched by a function, not by <<<>>>, so
-// that they are plain C++ to the linters.
+// Warps, shared memory and launches for our CUDA kernels. Kernels are launched by a function, not by <<<>>>,
+// so that they are plain C++ to the linters.
 
 #include <cuda_runtime.h>
 #include <device_launch_parameters.h>
 
-#include <climits>
-#include <cmath>
 #include <limits>
 
-#include "core/base/anywhere.hpp"
-#include "core/base/block.hpp"
 #include "core/device/cuda_status.hpp"
+#include "core/device/device_block.hpp"
 
 #ifndef __CUDACC__
 // NOLINTBEGIN(readability-identifier-naming): CUDA's
@@ -48,138 +45,11 @@ inline constexpr int resident_threads = 1024;
 inline __device__ int own_lane() { return static_cast<int>(threadIdx.x) % warp; }
 inline __device__ int own_warp() { return static_cast<int>(threadIdx.x) / warp; }
 
-/// A scalar of any of our types. For a real one the compiler drops the imaginary part.
+/// All the warp's lanes must ask at once.
 template <class T>
-struct Number {
-  Real<T> re = 0;
-  Real<T> im = 0;
-
-  static Number from(T value) { return {std::real(value), std::imag(value)}; }
-
-  [[nodiscard]] __device__ bool is_zero() const { return re == 0 && im == 0; }
-  [[nodiscard]] __device__ Number conjugated(bool flip = true) const { return {re, flip ? -im : im}; }
-  [[nodiscard]] __device__ double magnitude() const {
-    return is_complex<T> ? hypot(static_cast<double>(re), static_cast<double>(im))
-                         : fabs(static_cast<double>(re));
-  }
-  [[nodiscard]] __device__ Number reciprocal() const {
-    if (!is_complex<T>) return {1 / re, 0};
-    const auto size = static_cast<Real<T>>(magnitude());
-    return {re / size / size, -im / size / size};
-  }
-  /// All the warp's lanes must ask at once.
-  [[nodiscard]] __device__ Number of_lane(int lane) const {
-    return {__shfl_sync(~0U, re, lane), is_complex<T> ? __shfl_sync(~0U, im, lane) : 0};
-  }
-  template <class Other>
-  [[nodiscard]] __device__ Number<Other> as() const {
-    return {static_cast<Real<Other>>(re), static_cast<Real<Other>>(im)};
-  }
-  __device__ Number operator-(Number other) const { return {re - other.re, im - other.im}; }
-  __device__ Number operator+(Number other) const { return {re + other.re, im + other.im}; }
-  [[nodiscard]] __device__ Number times(Real<T> factor) const { return {re * factor, im * factor}; }
-  __device__ Number operator*(Number other) const {
-    if (!is_complex<T>) return {re * other.re, 0};
-    return {re * other.re - im * other.im, re * other.im + im * other.re};
-  }
-  /// The reciprocal of a tiny divisor would overflow.
-  __device__ Number operator/(Number other) const {
-    if (!is_complex<T>) return {re / other.re, 0};
-    const auto size = static_cast<Real<T>>(other.magnitude());
-    const Number turned = *this * Number{other.re / size, -other.im / size};
-    return {turned.re / size, turned.im / size};
-  }
-};
-
-/// A Block for CUDA kernels, indexed as it is seen.
-template <class T>
-class DeviceBlock {
- public:
-  DeviceBlock() = default;
-  template <class Entry>
-  explicit DeviceBlock(const Block<Entry>& block)
-      : parts_(reinterpret_cast<Real<T>*>(const_cast<T*>(block.data))),
-        rows_(block.rows()),
-        columns_(block.columns()),
-        row_step_(block.orientation.transposed ? block.ld : 1),
-        column_step_(block.orientation.transposed ? 1 : block.ld),
-        orientation_(block.orientation) {}
-
-  [[nodiscard]] __device__ static DeviceBlock column(T* entries, int rows) {
-    DeviceBlock block;
-    block.parts_ = reinterpret_cast<Real<T>*>(entries);
-    block.rows_ = rows;
-    block.columns_ = block.row_step_ = 1;
-    return block;
-  }
-
-  /// With its rows and columns numbered from the end, so that an upper triangle becomes a lower one.
-  [[nodiscard]] DeviceBlock reversed(bool reverse = true) const {
-    DeviceBlock other = *this;
-    if (!reverse) return other;
-    other.parts_ = at(rows_ - 1, columns_ - 1);
-    other.row_step_ = -row_step_;
-    other.column_step_ = -column_step_;
-    return other;
-  }
-
-  [[nodiscard]] __host__ __device__ int rows() const { return rows_; }
-  [[nodiscard]] __host__ __device__ int columns() const { return columns_; }
-  [[nodiscard]] __device__ bool transposed() const { return orientation_.transposed; }
-
-  [[nodiscard]] __device__ Number<T> get(int i, int j) const { return read(at(i, j)); }
-  [[nodiscard]] __device__ Number<T> read(const Real<T>* entry) const {
-    return Number<T>{entry[0], is_complex<T> ? entry[1] : 0}.conjugated(orientation_.conjugated);
-  }
-  /// All from (i, j) on. Constant offsets into this take few instructions.
-  [[nodiscard]] __device__ DeviceBlock from(int i, int j) const {
-    DeviceBlock part = *this;
-    part.parts_ = at(i, j);
-    part.rows_ -= i;
-    part.columns_ -= j;
-    part.reach_ += i - j;
-    return part;
-  }
-  [[nodiscard]] __device__ DeviceBlock first_columns(int count) const {
-    DeviceBlock part = *this;
-    part.columns_ = least(columns_, count);
-    return part;
-  }
-  /// The same entries, of which it `has` only those on and below the diagonal.
-  [[nodiscard]] DeviceBlock lower() const {
-    DeviceBlock triangle = *this;
-    triangle.reach_ = 0;
-    return triangle;
-  }
-  [[nodiscard]] __device__ bool has(int i, int j) const {
-    return i < rows_ && j < columns_ && j - i <= reach_;
-  }
-  [[nodiscard]] __device__ Number<T> get_or_zero(int i, int j) const {
-    const Real<T>* entry = at(i, j);
-    return has(i, j) ? read(entry) : Number<T>{};
-  }
-  __device__ void set(int i, int j, Number<T> value) const { write(at(i, j), value); }
-  __device__ void set_if_there(int i, int j, Number<T> value) const {
-    Real<T>* entry = at(i, j);
-    if (has(i, j)) write(entry, value);
-  }
-  __device__ void write(Real<T>* entry, Number<T> value) const {
-    entry[0] = value.re;
-    if (is_complex<T>) entry[1] = value.conjugated(orientation_.conjugated).im;
-  }
-  [[nodiscard]] __host__ __device__ Real<T>* at(int i, int j) const {
-    return parts_ + Index{parts_in<T> * i} * row_step_ + Index{parts_in<T> * j} * column_step_;
-  }
-
- private:
-  Real<T>* parts_ = nullptr;
-  int rows_ = 0;
-  int columns_ = 0;
-  int row_step_ = 0;
-  int column_step_ = 0;
-  int reach_ = INT_MAX / 2;
-  Orientation orientation_;
-};
+__device__ Number<T> of_lane(int lane, Number<T> value) {
+  return {__shfl_sync(~0U, value.re, lane), is_complex<T> ? __shfl_sync(~0U, value.im, lane) : 0};
+}
 
 /// A matrix in shared memory. Real and imaginary parts lie apart, as tensor cores take them.
 template <class T, int columns, int ld>
@@ -240,8 +110,28 @@ inline __device__ int next_ticket(int* counter) {
 
 template <class T>
 __device__ Number<T> sum_over_warp(Number<T> value) {
-  for (int half = warp / 2; half > 0; half /= 2) value = value + value.of_lane(own_lane() ^ half);
+  for (int half = warp / 2; half > 0; half /= 2) value = value + of_lane(own_lane() ^ half, value);
   return value;
+}
+
+/// Among `count` lanes that are so far apart, the k-th gets the sum of their terms k. They swap halves of
+/// their terms until each has one.
+template <class T, int count>
+__device__ Number<T> total_for_each_lane(Number<T> (&terms)[count],
+                                         int apart) {  // NOLINT(modernize-avoid-c-arrays)
+#pragma unroll
+  for (int half = count / 2; half > 0; half /= 2) {
+    const bool upper = (own_lane() & half * apart) != 0;
+#pragma unroll
+    for (int k = 0; k < half; ++k) {
+      const Number<T> low = terms[k];
+      const Number<T> high = terms[k + half];
+      const Number<T> given{upper ? low.re : high.re, upper ? low.im : high.im};
+      const Number<T> kept{upper ? high.re : low.re, upper ? high.im : low.im};
+      terms[k] = kept + of_lane(own_lane() ^ half * apart, given);
+    }
+  }
+  return terms[0];
 }
 
 /// Joins the values of a block's `threads` threads, a power of two, and gives all the result.

@@ -72,33 +72,35 @@ void free_idle_buffers_in(int node) {
   starpu_data_unregister_no_coherency(handle);
 }
 
-// A host's StarPU keeps our freed buffers after we have gone, and frees them by their tiles' operations.
-starpu_data_interface_ops* lasting_operations(bool keeps_buffers) {
-  static starpu_data_interface_ops uncached = [] {
-    starpu_data_interface_ops operations = starpu_interface_matrix_ops;
-    operations.dontcache = 1;
-    return operations;
-  }();
-  return keeps_buffers ? &starpu_interface_matrix_ops : &uncached;
-}
-
 }  // namespace
 
-TileMemory::TileMemory(const Resources& resources) : is_attached_(resources.attached) {
-  tile_memory = this;
-  if (!is_attached_) {
-    if (!resources.gpus.empty() && starpu_getenv_number("STARPU_DISABLE_PINNING") <= 0)
-      starpu_malloc_set_hooks(allocate_on_host<true>, free_on_host<true>);
-    else
-      starpu_malloc_set_hooks(allocate_on_host<false>, free_on_host<false>);
-    copying_.any_to_any = copy;
-    common_.allocate_data_on_node = allocate;
-    common_.free_data_on_node = release;
-    common_.copy_methods = &copying_;
-    common_.unregister_data_handle = [](Handle /*tile*/) { --tile_memory->tiles_; };
+TileMemory::Operations::Operations(bool are_ours) {
+  if (are_ours) {
+    copying.any_to_any = copy;
+    common.allocate_data_on_node = allocate;
+    common.free_data_on_node = release;
+    common.copy_methods = &copying;
+    common.unregister_data_handle = [](Handle /*tile*/) { --tile_memory->tiles_; };
   }
-  uncommon_ = common_;
-  uncommon_.dontcache = 1;
+  uncommon = common;
+  uncommon.dontcache = 1;
+}
+
+// A host's StarPU keeps our freed buffers after we have gone, and frees them by their tiles' operations.
+TileMemory::Operations& TileMemory::lasting_operations(bool are_ours) {
+  static Operations ours(true);
+  static Operations of_host(false);
+  return are_ours ? ours : of_host;
+}
+
+TileMemory::TileMemory(const Resources& resources)
+    : is_attached_(resources.attached), operations_(lasting_operations(!is_attached_)) {
+  tile_memory = this;
+  if (is_attached_) return;
+  if (!resources.gpus.empty() && starpu_getenv_number("STARPU_DISABLE_PINNING") <= 0)
+    starpu_malloc_set_hooks(allocate_on_host<true>, free_on_host<true>);
+  else
+    starpu_malloc_set_hooks(allocate_on_host<false>, free_on_host<false>);
 }
 
 TileMemory::~TileMemory() {
@@ -118,33 +120,31 @@ void TileMemory::expect_tiles_of(Index bytes) {
 }
 
 Handle TileMemory::register_tile(Extent extent, Index element_size, bool has_common_shape) {
-  return register_with(has_common_shape ? common_ : uncommon_,
+  return register_with(has_common_shape ? operations_.common : operations_.uncommon,
                        {nullptr, extent.rows, extent.columns, extent.rows, element_size, {}}, -1);
 }
 
 Handle TileMemory::register_tile(const RawBlock& block, int node) {
-  return register_with(common_, block, node);
+  return register_with(operations_.common, block, node);
 }
 
 std::shared_ptr<void> TileMemory::count_view(const void* array, int node, double bytes) {
-  std::unique_lock lock(mutex_);
-  const auto view = views_.emplace(node, array, bytes);
-  lock.unlock();
-  return {nullptr, [this, view](void* /*none*/) {
-            const std::lock_guard erasing(mutex_);
-            views_.erase(view);
-          }};
+  const auto change = [this, array, node, bytes](bool comes) {
+    const std::lock_guard lock(mutex_);
+    Node& memory = nodes_.at(node);
+    std::multiset<double>& sizes = memory.views[array];
+    const auto largest = [&] { return sizes.empty() ? 0 : *sizes.rbegin(); };
+    const double before = largest();
+    comes ? sizes.insert(bytes) : sizes.erase(sizes.find(bytes));
+    memory.viewed_bytes += largest() - before;
+    if (sizes.empty()) memory.views.erase(array);
+  };
+  change(true);
+  return {nullptr, [change](void* /*none*/) { change(false); }};
 }
 
 double TileMemory::bytes_in(int node) const {
-  auto sum = static_cast<double>(starpu_memory_get_used(node));
-  const std::lock_guard lock(mutex_);
-  std::map<const void*, double> largest;
-  for (const auto& [memory, array, bytes] : views_) {
-    if (memory == node) largest[array] = bytes;
-  }
-  for (const auto& [array, bytes] : largest) sum += bytes;
-  return sum;
+  return static_cast<double>(starpu_memory_get_used(node)) + nodes_.at(node).viewed_bytes;
 }
 
 Handle TileMemory::register_with(starpu_data_interface_ops& operations, const RawBlock& block, int node) {
@@ -157,8 +157,7 @@ Handle TileMemory::register_with(starpu_data_interface_ops& operations, const Ra
   tile.elemsize = block.element_size;
   tile.allocsize = block.column_bytes() * block.columns;
   Handle handle = nullptr;
-  starpu_data_register(&handle, node, &tile,
-                       is_attached_ ? lasting_operations(operations.dontcache == 0) : &operations);
+  starpu_data_register(&handle, node, &tile, &operations);
   ++tiles_;
   return handle;
 }

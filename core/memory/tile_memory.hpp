@@ -63,7 +63,20 @@ class TileMemory {
   struct Node {
     std::atomic<double> limit = HUGE_VAL;
     std::mutex allocating;
+    /// The sizes of each array's views, and the sum of the largest.
+    std::map<const void*, std::multiset<double>> views;
+    std::atomic<double> viewed_bytes = 0;
   };
+  /// For tiles whose buffers StarPU keeps for later ones, and for the others.
+  struct Operations {
+    explicit Operations(bool are_ours);
+
+    starpu_data_copy_methods copying{};
+    starpu_data_interface_ops common = starpu_interface_matrix_ops;
+    starpu_data_interface_ops uncommon{};
+  };
+
+  static Operations& lasting_operations(bool are_ours);
 
   static starpu_ssize_t allocate(void* tile, unsigned node);
   static void release(void* tile, unsigned node);
@@ -75,9 +88,7 @@ class TileMemory {
   void give_dummy(starpu_matrix_interface& tile, unsigned node);
 
   bool is_attached_;
-  starpu_data_copy_methods copying_{};
-  starpu_data_interface_ops common_ = starpu_interface_matrix_ops;
-  starpu_data_interface_ops uncommon_{};
+  Operations& operations_;
   std::array<Node, STARPU_MAXNODES> nodes_;
   std::atomic<Index> tiles_ = 0;
   std::atomic<Index> running_tasks_ = 0;
@@ -93,8 +104,6 @@ class TileMemory {
   std::shared_ptr<void> last_resort_;
   Index last_resort_bytes_ = 0;
   std::multimap<const void*, std::shared_ptr<void>> dummies_;
-  /// By memory, array and bytes.
-  std::multiset<std::tuple<int, const void*, double>> views_;
 };
 
 }  // namespace tegula::detail

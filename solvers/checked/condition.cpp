@@ -1,5 +1,6 @@
 #include "solvers/checked/condition.hpp"
 
+#include "solvers/checked/host_refinement.hpp"
 #include "solvers/checked/host_vectors.hpp"
 
 namespace tegula::detail {
@@ -56,15 +57,15 @@ bool refinement_converges(const ScaledMatrix<T>& a, const HostSolve<T>& solve) {
   constexpr double slowest = 0.7;
   std::vector<T> x = a.random_answer();
   const double first = a.sizes_of(x)[0];
-  // The first step may turn the error before it shrinks it.
-  for (double before = HUGE_VAL;;) {
-    std::vector<T> step = a.given().residual(x, std::vector<T>(x.size()));
-    solve(step, Op::none);
-    std::ranges::transform(x, step, x.begin(), std::plus{});
-    const double size = a.sizes_of(x)[0];
-    if (size <= enough * first) return true;
-    if (!(size < slowest * std::exchange(before, size))) return false;
-  }
+  double size = HUGE_VAL;
+  const auto is_done = [&](const Refining<T>& now) {
+    // The first step may turn the error before it shrinks it.
+    if (now.steps == 0) return false;
+    const double before = std::exchange(size, a.sizes_of(x)[0]);
+    return size <= enough * first || !(size < slowest * before);
+  };
+  refine_until<T>(is_done, a.given(), solve, std::vector<T>(x.size()), x);
+  return size <= enough * first;
 }
 
 }  // namespace

@@ -53,28 +53,25 @@ double refine_and_measure(const ScaledMatrix<T>& a, const HostResidual<T>& wide_
   constexpr int most_steps = 60;
   // The steps that are not taken, and the luck of the last one.
   constexpr double margin = 4;
-  const Index n = a.given().order;
-  std::vector<double> before(x.size() / n, HUGE_VAL);
-  double change = 0;
-  bool gains = true;
-  for (int steps = 0; gains && steps < most_steps; ++steps) {
-    std::vector<T> step = wide_residual(x, b);
-    drop_rounding_errors(step, b, rounding);
-    solve(step, Op::none);
-    std::ranges::transform(x, step, x.begin(), std::plus{});
-    const std::vector<double> of_step = column_norms(Join::maximum, step, n);
-    const std::vector<double> of_x = column_norms(Join::maximum, x, n);
-    gains = false;
-    for (std::size_t j = 0; j < of_x.size(); ++j)
-      gains = gains ||
-              (of_step[j] > std::numeric_limits<Real<T>>::epsilon() * of_x[j] && of_step[j] < before[j] / 2);
-    change = worst_ratio(of_step, of_x);
-    before = of_step;
-  }
+  HostMatrix<T> wide = a.given();
+  wide.residual = wide_residual;
+  std::vector<double> before(x.size() / wide.order, HUGE_VAL);
+  const auto is_done = [&](const Refining<T>& now) {
+    const std::vector<double> of_x = column_norms(Join::maximum, x, wide.order);
+    bool gains = now.steps == 0;
+    for (std::size_t j = 0; j < now.changes.size(); ++j) {
+      const double change = now.changes[j];
+      gains = gains || (change > std::numeric_limits<Real<T>>::epsilon() * of_x[j] && change < before[j] / 2);
+      before[j] = change;
+    }
+    return !gains || now.steps == most_steps;
+  };
+  const Refining<T> last = refine_until<T>(is_done, wide, solve, b, x, rounding);
   // A solve in single precision loses the rows that are too small for its range, and so takes no step there.
-  if (!(a.backward_errors(x, wide_residual(x, b), b).by_rows <=
+  if (!(a.backward_errors(x, last.residual, b).by_rows <=
         (DoubleScalar<T> ? 100 * largest_backward_error : largest_backward_error_in_single)))
     return HUGE_VAL;
+  const double change = worst_ratio(last.changes, column_norms(Join::maximum, x, wide.order));
   const ErrorBound rest = error_bound(a, x, {}, b, rounding);
   return margin * change + rest.factor * estimate_norms({rest.inverse}, solve)[0];
 }

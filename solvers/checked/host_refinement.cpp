@@ -6,28 +6,40 @@
 namespace tegula::detail {
 
 template <class T>
+Refining<T> refine_until(const std::function<bool(const Refining<T>&)>& is_done, const HostMatrix<T>& a,
+                         const HostSolve<T>& solve, const std::vector<T>& b, std::vector<T>& x,
+                         double rounding) {
+  Refining<T> now{a.residual(x, b)};
+  for (std::vector<T>& r = now.residual; !is_done(now); r = a.residual(x, b), ++now.steps) {
+    for (std::size_t k = 0; k < r.size(); ++k)
+      r[k] = std::abs(r[k]) <= rounding * std::abs(b[k]) ? T{} : r[k];
+    solve(r, Op::none);
+    std::ranges::transform(x, r, x.begin(), std::plus{});
+    now.changes = column_norms(Join::maximum, r, a.order);
+  }
+  return now;
+}
+
+template <class T>
 Refined<T> refine_on_host(const ScaledMatrix<T>& a, const HostSolve<T>& solve, const std::vector<T>& b,
                           std::vector<T>& x, double bound) {
   constexpr int most_steps = 10;
   const bool is_uneven = a.is_uneven();
-  Refined<T> result;
+  BackwardErrors errors;
   std::optional<RowTerms<T>> terms;
-  for (double componentwise = HUGE_VAL;; ++result.steps) {
-    std::vector<T>& r = result.residual = a.given().residual(x, b);
-    result.errors = a.backward_errors(x, r, b);
+  double componentwise = is_uneven ? HUGE_VAL : 0;
+  const auto is_even = [&] { return componentwise <= 4 * bound; };
+  const auto is_done = [&](const Refining<T>& now) {
+    errors = a.backward_errors(x, now.residual, b);
     // By the last x's terms, since an entry that is all error keeps its row's ratio near 1 while it shrinks.
-    const bool has_gained = !terms || terms->backward_error(r) < componentwise / 2;
-    if (is_uneven) componentwise = terms.emplace(a.given(), x, b).backward_error(r);
-    result.is_even = !is_uneven || componentwise <= 4 * bound;
-
-    const double required = result.errors.required();
-    const bool is_last = result.steps == most_steps;
-    if (required <= bound && (result.is_even || is_last || !has_gained)) return result;
-    if (std::isnan(required) || is_last) throw_for_backward_error(required, bound);
-    if (is_uneven) drop_rounding_errors(r, b, bound / 8);
-    solve(r, Op::none);
-    std::ranges::transform(x, r, x.begin(), std::plus{});
-  }
+    const bool has_gained = !terms || terms->backward_error(now.residual) < componentwise / 2;
+    if (is_uneven) componentwise = terms.emplace(a.given(), x, b).backward_error(now.residual);
+    const bool is_last = now.steps == most_steps;
+    if (errors.required() <= bound) return is_even() || is_last || !has_gained;
+    if (std::isnan(errors.required()) || is_last) throw_for_backward_error(errors.required(), bound);
+    return false;
+  };
+  return {refine_until<T>(is_done, a.given(), solve, b, x, is_uneven ? bound / 8 : 0), errors, is_even()};
 }
 
 template <class T>
@@ -47,10 +59,12 @@ Refined<T> refine_in_range(const ScaledMatrix<T>& a, const HostSolve<T>& solve, 
   return refined;
 }
 
-#define TEGULA_INSTANTIATE(T)                                                                            \
-  template Refined<T> refine_on_host(const ScaledMatrix<T>&, const HostSolve<T>&, const std::vector<T>&, \
-                                     std::vector<T>&, double);                                           \
-  template Refined<T> refine_in_range(const ScaledMatrix<T>&, const HostSolve<T>&, std::vector<T>,       \
+#define TEGULA_INSTANTIATE(T)                                                                             \
+  template Refining<T> refine_until(const std::function<bool(const Refining<T>&)>&, const HostMatrix<T>&, \
+                                    const HostSolve<T>&, const std::vector<T>&, std::vector<T>&, double); \
+  template Refined<T> refine_on_host(const ScaledMatrix<T>&, const HostSolve<T>&, const std::vector<T>&,  \
+                                     std::vector<T>&, double);                                            \
+  template Refined<T> refine_in_range(const ScaledMatrix<T>&, const HostSolve<T>&, std::vector<T>,        \
                                       std::vector<T>&);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE

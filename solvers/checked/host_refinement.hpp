@@ -6,21 +6,29 @@
 
 namespace tegula::detail {
 
+/// Where refinement stands.
 template <class T>
-struct Refined {
+struct Refining {
   std::vector<T> residual;
-  BackwardErrors errors;
   int steps = 0;
+  /// The largest entry in each column of the last correction.
+  std::vector<double> changes = {};
+};
+
+/// Adds solve(b − A x) to x until `is_done`, which first sees x as it comes. Entries of a residual that are
+/// only `rounding` times b's count as zero. In a penalty's row they are rounding errors, but so large that a
+/// solve's own errors from them would swamp the other rows at every step.
+template <class T>
+Refining<T> refine_until(const std::function<bool(const Refining<T>&)>& is_done, const HostMatrix<T>& a,
+                         const HostSolve<T>& solve, const std::vector<T>& b, std::vector<T>& x,
+                         double rounding = 0);
+
+template <class T>
+struct Refined : Refining<T> {
+  BackwardErrors errors;
   /// Whether no row is left with an error that the norms could hide.
   bool is_even = true;
 };
-
-/// Zeros the entries of a residual that are only this share of b's. In a penalty's row they are rounding
-/// errors, but so large that a solve's own errors from them would swamp the other rows at every step.
-template <class T>
-void drop_rounding_errors(std::vector<T>& r, const std::vector<T>& b, double share) {
-  for (std::size_t k = 0; k < r.size(); ++k) r[k] = std::abs(r[k]) <= share * std::abs(b[k]) ? T{} : r[k];
-}
 
 /// Corrects x until its backward errors are within the bound, and throws if ten steps leave a required one
 /// above. In an uneven system it goes on while the componentwise error falls.

@@ -40,7 +40,10 @@ void scale_columns(std::vector<T>& vectors, const std::vector<int>& exponents, i
   auto* part = reinterpret_cast<Real<T>*>(vectors.data());
   const std::size_t parts = vectors.size() * parts_in<T> / std::max<std::size_t>(exponents.size(), 1);
   for (const int exponent : exponents) {
-    for (const auto* end = part + parts; part != end; ++part) *part = std::ldexp(*part, sign * exponent);
+    const Real<T> power = std::ldexp(Real<T>{1}, sign * exponent);
+    const bool is_in_range = std::isnormal(power);
+    for (const auto* end = part + parts; part != end; ++part)
+      *part = is_in_range ? *part * power : std::ldexp(*part, sign * exponent);
   }
 }
 

@@ -10,6 +10,15 @@
 namespace tegula::detail {
 namespace {
 
+template <class T>
+T sign_of(T value) {
+  if constexpr (is_complex<T>) {
+    return value == T{} ? T{1} : value / std::abs(value);
+  } else {
+    return value < 0 ? -1 : 1;
+  }
+}
+
 /// The search for B's largest column. From any x, the largest entry of Bᴴ sign(B x) names a column that is no
 /// worse.
 template <class T>
@@ -25,7 +34,9 @@ class Ascent {
 
   void append_side(std::vector<T>& columns) const {
     const std::vector<double>& weights = going_back() ? b_.left : b_.right;
-    for (std::size_t i = 0; i < x_.size(); ++i) columns.push_back(x_[i] * static_cast<Real<T>>(weights[i]));
+    columns.resize(columns.size() + x_.size());
+    std::ranges::transform(x_, weights, columns.end() - std::ssize(x_),
+                           [](T entry, double weight) { return entry * static_cast<Real<T>>(weight); });
   }
 
   void take(std::span<const T> solved) {
@@ -38,8 +49,9 @@ class Ascent {
       const double size = weights[i] * std::abs(solved[i]);
       sum += size;
       if (size > most) std::tie(most, largest) = std::pair{size, i};
-      x_[i] = going_back() ? T{} : solved[i] == T{} ? T{1} : solved[i] / std::abs(solved[i]);
     }
+    going_back() ? void(std::ranges::fill(x_, T{}))
+                 : void(std::ranges::transform(solved, x_.begin(), sign_of<T>));
     const double found = !std::isfinite(sum) ? HUGE_VAL : going_back() ? most : sum;
     // The first column is always worth a look, since the start was none.
     const bool ends = std::isinf(found) || (products_ > 1 && going_back() && found <= least_gain * bound_);
@@ -108,9 +120,11 @@ std::vector<double> estimate_norms(const std::vector<WeightedInverse>& inverses,
   const auto goes_on = [](const Ascent<T>& ascent) {
     return ascent.wants(Op::none) || ascent.wants(Op::adjoint);
   };
+  std::vector<T> columns;
+  columns.reserve(n * ascents.size());
   for (Op op = Op::none; std::ranges::any_of(ascents, goes_on);
        op = op == Op::none ? Op::adjoint : Op::none) {
-    std::vector<T> columns;
+    columns.clear();
     for (const Ascent<T>& ascent : ascents) {
       if (ascent.wants(op)) ascent.append_side(columns);
     }

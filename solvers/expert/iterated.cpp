@@ -108,19 +108,18 @@ class IteratedSolve {
     return std::move(stop);
   }
 
-  // By A's own entries, in extended precision.
-  void check() {
-    r_ = given_.residual(x_, b_);
-    convergence_.residual = worst_residual(r_, n_, b_, n_);
-    convergence_.scaled_residual = worst_residual(r_, n_, b_, n_, row_weights_);
-    errors_ = scaled_.backward_errors(x_, r_, b_);
+  // By the residual from A's own entries, in extended precision.
+  void judge(const std::vector<T>& r) {
+    convergence_.residual = worst_residual(r, n_, b_, n_);
+    convergence_.scaled_residual = worst_residual(r, n_, b_, n_, row_weights_);
+    errors_ = scaled_.backward_errors(x_, r, b_);
     if (std::isnan(errors_.worst())) throw_for_backward_error(NAN);
   }
 
   void meet_tolerance() {
     const double tolerance = options_.tolerance;
     const auto is_met = [&] {
-      check();
+      judge(given_.residual(x_, b_));
       return convergence_.residual <= tolerance && convergence_.scaled_residual <= tolerance;
     };
     if (const std::optional<NotConverged> stop = step_on(b_, x_, tolerance)) throw NotConverged(*stop);
@@ -146,23 +145,26 @@ class IteratedSolve {
     constexpr double wanted = largest_backward_error / 10;
     constexpr double most_in_a_run = 1e-10;
     if (has_guess_) drop_bad_guesses();
-    check();
-    convergence_.history = {convergence_.residual};
-    for (double before = HUGE_VAL; errors_.worst() > wanted && errors_.worst() < before / 2 &&
-                                   convergence_.iterations < options_.max_iterations;) {
+    double before = HUGE_VAL;
+    Index steps_before = -1;
+    const auto is_done = [&](const Refining<T>& now) {
+      judge(now.residual);
+      if (now.steps == 0) convergence_.history = {convergence_.residual};
+      const bool gains = errors_.worst() < before / 2 && convergence_.iterations > steps_before;
       // Zeros have a backward error of 1, whatever x will be.
-      before = convergence_.iterations == 0 ? HUGE_VAL : errors_.worst();
-      const Index steps = convergence_.iterations;
-      std::vector<T> step(x_.size());
-      drop_rounding_errors(r_, b_, wanted);
-      last_stop_ = step_on(r_, step, std::clamp(wanted / errors_.worst() / 4, most_in_a_run, 1e-2),
+      before = now.steps == 0 ? HUGE_VAL : errors_.worst();
+      steps_before = convergence_.iterations;
+      return errors_.worst() <= wanted || !gains || convergence_.iterations >= options_.max_iterations;
+    };
+    const HostSolve<T> run = [&](std::vector<T>& r, Op /*op*/) {
+      std::vector<T> step(r.size());
+      last_stop_ = step_on(r, step, std::clamp(wanted / errors_.worst() / 4, most_in_a_run, 1e-2),
                            convergence_.residual);
       if (last_stop_ && last_stop_->cause() == NotConverged::Cause::indefinite)
         throw NotConverged(*last_stop_);
-      std::ranges::transform(x_, step, x_.begin(), std::plus{});
-      check();
-      if (convergence_.iterations == steps) break;
-    }
+      r = std::move(step);
+    };
+    r_ = refine_until<T>(is_done, given_, run, b_, x_, wanted).residual;
     // The estimate of the error would need as much.
     if (last_stop_ && errors_.worst() > probe_tolerance(n_)) throw NotConverged(*last_stop_);
   }

@@ -24,7 +24,7 @@ class SmallFactor : public Factor<T> {
 
   // With a few columns, trsm's packing costs more than it saves.
   void substitute(Triangular shape, Orientation op, const Block<T>& b) {
-    const int width = b.columns() <= 4 ? 1 : b.columns();
+    const int width = b.columns() <= few_columns ? 1 : b.columns();
     for (int j = 0; j < b.columns(); j += width)
       Blas<Cpu, T>::trsm(cpu_, Side::left, shape, tile_.read_only().seen(op), b.part(0, j, b.rows(), width));
   }

@@ -165,16 +165,25 @@ class IterativeSolver {
     return false;
   }
 
-  // Afterwards x is that of the first step that is pending.
+  void take(const Step<T>& step) {
+    owed_move_ = step.move_x;
+    if (!step.can_wait) move_x();
+  }
+
+  void move_x() {
+    if (owed_move_) std::exchange(owed_move_, nullptr)();
+  }
+
+  // Afterwards the first step that is pending has been taken.
   void submit_steps(std::deque<Look>& pending, const Stepper<T>& step, std::size_t wanted,
                     bool watches_scaled) {
     while (pending.size() < wanted && result_.iterations + std::ssize(pending) < options_.max_iterations) {
-      if (!pending.empty()) pending.back().step.move_x();
+      if (!pending.empty()) take(pending.back().step);
       pending.push_back({step(), gauge_.measure(r_, watches_scaled)});
     }
     // The end of one step is fused with the start of the next, if there is one.
     if (pending.size() > 1) return;
-    pending.front().step.move_x();
+    take(pending.front().step);
     sweep_->submit();
   }
 
@@ -203,7 +212,10 @@ class IterativeSolver {
       if (options_.progress) options_.progress(result_.iterations, result_.history.back());
       if (worst.back() <= tolerance) return std::nullopt;
       if (const std::optional<Cause> cause = cause_to_stop(method_, progress, options_.restart)) return cause;
-      columns.close(now, tolerance);
+      if (columns.has_solved(now, tolerance)) {
+        move_x();
+        columns.close(now, tolerance);
+      }
     }
     return Cause::iteration_limit;
   }
@@ -211,7 +223,9 @@ class IterativeSolver {
   std::optional<Cause> pass(bool weighted, bool watches_scaled) {
     sweep_->combine({0}, x_, {0}, correction_);
     OpenColumns<T> columns(*sweep_, correction_, of_x_, options_.tolerance);
-    const std::optional<Cause> cause = step_on(stepper(weighted), columns, weighted, watches_scaled);
+    const Stepper<T> step = stepper(weighted);
+    const std::optional<Cause> cause = step_on(step, columns, weighted, watches_scaled);
+    move_x();
     columns.finish();
     return cause;
   }
@@ -226,6 +240,8 @@ class IterativeSolver {
   Operator<T> precondition_;
   ResidualGauge<T> gauge_;
   Residuals of_x_;
+  /// That of the last step that was taken, if x does not have it yet.
+  std::function<void()> owed_move_;
   double sign_ = 0;
   Convergence result_;
 };

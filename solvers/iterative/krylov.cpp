@@ -4,6 +4,7 @@
 
 #include "codelets/iterative/givens.hpp"
 #include "solvers/iterative/vectors.hpp"
+#include "tiles/matrix/recut.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -64,50 +65,49 @@ class ConjugateGradients {
   bool started_ = false;
 };
 
-/// Arnoldi's process, with the Hessenberg matrix turned into a triangle R by Givens rotations. The directions
-/// are D = Z R⁻¹, for the preconditioned basis Z, so each step can move x along the latest.
+/// Arnoldi's process, with the Hessenberg matrix turned into a triangle by Givens rotations.
 template <class T>
 class Gmres {
  public:
-  Gmres(Iteration<T> iteration, int length) : iteration_(std::move(iteration)), length_(length) {}
+  Gmres(Iteration<T> iteration, int length)
+      : iteration_(std::move(iteration)),
+        at_{static_cast<int>(std::clamp<Index>(iteration_.x.rows().entries(), 1, length))} {}
 
   Step<T> operator()() {
     const auto& [multiply, precondition, x, r, sweep, weights] = iteration_;
-    if (j_ == 0) normalize(r, g_, column(0).basis);
+    if (j_ == 0) {
+      normalize(r, start_, column(0).basis);
+      steps_in_x_ = 0;
+    }
     const Column& now = column(j_);
     const Column& next = column(j_ + 1);
-    precondition_into(iteration_, now.basis, now.direction);
-    multiply(now.direction, w_);
+    multiply(preconditioned(iteration_, now.basis, now.direction), w_);
     for (int i = 0; i <= j_; ++i) {
       sweep->dot(column(i).basis, w_, column(i).h, weights_of(iteration_));
       sweep->combine({-1, &column(i).h}, column(i).basis, {1}, w_);
     }
     normalize(w_, next.h, next.basis);
-    triangulate(now, next);
-
-    for (int i = 0; i < j_; ++i) sweep->combine({-1, &column(i).h}, column(i).direction, {1}, now.direction);
-    sweep->combine({1, nullptr, &pivot_}, now.direction, {0}, w_);
-    std::swap(column(j_).direction, w_);
-    sweep->combine({1, &spare_}, next.basis, {1, &squared_sine_}, r);
-    j_ = (j_ + 1) % length_;
-    return {[this, &now] { iteration_.sweep->combine({1, &step_}, now.direction, {1}, iteration_.x); }};
+    append_column();
+    sweep->combine({1, &gained_}, next.basis, {1, &kept_}, r);
+    const int steps = j_ + 1;
+    j_ = steps % at_.length;
+    return {.move_x = [this, steps] { move_x(steps); }, .can_wait = j_ > 0};
   }
 
  private:
   struct Column {
     Tiles<T> basis;
+    /// The same vector after the preconditioner.
     Tiles<T> direction;
-    /// This row's entry in the latest column of the Hessenberg matrix.
+    /// This row's entry in the latest column of the Hessenberg matrix, or the direction's share in x.
     Tiles<T> h;
-    Tiles<T> cosine;
-    Tiles<T> sine;
   };
 
   Column& column(int i) {
-    const Tiles<T>& like = iteration_.x;
-    if (i == std::ssize(columns_))
-      columns_.push_back(
-          {like.alike(), like.alike(), scalars_for(like), scalars_for(like), scalars_for(like)});
+    if (i == std::ssize(columns_)) {
+      const Tiles<T> basis = w_.alike();
+      columns_.push_back({basis, iteration_.precondition ? w_.alike() : basis, scalars_for(w_)});
+    }
     return columns_[i];
   }
 
@@ -116,40 +116,49 @@ class Gmres {
     iteration_.sweep->combine({1, nullptr, &length}, vector, {0}, unit);
   }
 
-  // The work on scalars. It leaves R's new column in h and the pivot, and the next basis vector's share of
-  // the residual in the spare.
-  void triangulate(const Column& now, const Column& next) {
+  std::vector<TileRef<T>> run_of_h(int first, int end, TileIndex k) {
+    std::vector<TileRef<T>> tiles;
+    for (int i = first; i < std::min(end, first + run); ++i) tiles.push_back(column(i).h({}, k));
+    return tiles;
+  }
+
+  void append_column() {
     iteration_.sweep->submit();
-    Flow flow(*g_.context(), "vectors");
-    for (const TileIndex k : g_.tile_columns()) {
-      for (int i = 0; i < j_;) {
-        std::vector<TileRef<T>> cosines;
-        std::vector<TileRef<T>> sines;
-        std::vector entries{column(i).h({}, k)};
-        for (; i < j_ && cosines.size() < longest_run; ++i) {
-          cosines.push_back(column(i).cosine({}, k));
-          sines.push_back(column(i).sine({}, k));
-          entries.push_back(column(i + 1).h({}, k));
-        }
-        flow.submit(Rotate<T>{}, cosines, sines, entries);
-      }
-      // g is the last entry of the rotated right-hand side.
-      flow.submit(ClearByRotation<T>{}, now.h({}, k), next.h({}, k), g_({}, k),
-                  std::vector{now.cosine({}, k), now.sine({}, k), pivot_({}, k), step_({}, k), spare_({}, k),
-                              squared_sine_({}, k)});
+    Flow flow(*w_.context(), "vectors");
+    for (const TileIndex k : w_.tile_columns()) {
+      for (int first = 0; first < j_ + 2; first += run)
+        flow.submit(AppendColumn<T>{}, at_, j_, first, run_of_h(first, j_ + 2, k), start_({}, k),
+                    problem_({}, k), kept_({}, k), gained_({}, k));
     }
   }
 
+  void move_x(int steps) {
+    iteration_.sweep->submit();
+    {
+      Flow flow(*w_.context(), "vectors");
+      for (const TileIndex k : w_.tile_columns()) {
+        for (int first = (steps - 1) / run * run; first >= 0; first -= run)
+          flow.submit(SolveLeastSquares<T>{}, at_, steps_in_x_, steps, first, problem_({}, k),
+                      run_of_h(first, steps, k));
+      }
+    }
+    for (int i = 0; i < steps; ++i)
+      iteration_.sweep->combine({1, &column(i).h}, column(i).direction, {1}, iteration_.x);
+    steps_in_x_ = steps;
+  }
+
+  static constexpr int run = longest_run;
+
   Iteration<T> iteration_;
-  int length_;
+  LeastSquares at_;
   int j_ = 0;
+  int steps_in_x_ = 0;
   std::deque<Column> columns_;
   Tiles<T> w_ = iteration_.x.alike();
-  Tiles<T> g_ = scalars_for(iteration_.x);
-  Tiles<T> pivot_ = scalars_for(iteration_.x);
-  Tiles<T> step_ = scalars_for(iteration_.x);
-  Tiles<T> squared_sine_ = scalars_for(iteration_.x);
-  Tiles<T> spare_ = scalars_for(iteration_.x);
+  Tiles<T> start_ = scalars_for(w_);
+  Tiles<T> kept_ = scalars_for(w_);
+  Tiles<T> gained_ = scalars_for(w_);
+  Tiles<T> problem_ = zeros_cut_as(start_, Partition::uniform(at_.size(), at_.size()), w_.columns());
 };
 
 /// With α = ρ / σ and ω = tᴴ r / tᴴ t, the usual β (p − ω v) is (ρ / σ) (p / ω − v) for the new ρ. A zero σ

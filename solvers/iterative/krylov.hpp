@@ -39,6 +39,8 @@ struct Step {
   std::function<void()> move_x;
   /// CG's scalars pᴴ A p, which keep their signs if A is definite.
   std::optional<Tiles<T>> curvatures = std::nullopt;
+  /// If so, the change may also come after the next step, or be left to that one's.
+  bool can_wait = false;
 };
 
 template <class T>
@@ -52,7 +54,7 @@ std::size_t steps_in_flight(const std::vector<double>& errors, double tolerance)
 template <class T>
 Stepper<T> conjugate_gradients(Iteration<T> iteration);
 
-/// Keeps two matrices like x for each of the steps between restarts.
+/// Keeps a matrix like x for each of the steps between restarts, and a second with a preconditioner.
 template <class T>
 Stepper<T> gmres(Iteration<T> iteration, int steps_between_restarts);
 

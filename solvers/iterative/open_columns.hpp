@@ -29,12 +29,18 @@ class OpenColumns {
     return later;
   }
 
+  [[nodiscard]] bool has_solved(const Residuals& residuals, double tolerance) const {
+    for (std::size_t j = 0; j < open_.size(); ++j) {
+      if (is_open(j) && residuals.worse(j) <= tolerance) return true;
+    }
+    return false;
+  }
+
   void close(const Residuals& residuals, double tolerance) {
     std::vector<double> closing(open_.size());
     for (std::size_t j = 0; j < open_.size(); ++j) {
       if (is_open(j) && residuals.worse(j) <= tolerance) std::swap(closing[j], open_[j]);
     }
-    if (std::ranges::max(closing) == 0) return;
     const Tiles<T> chosen = scalars_for(x_, std::move(closing));
     sweep_.combine({1, &chosen}, x_, {1}, solved_);
   }

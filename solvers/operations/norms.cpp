@@ -1,6 +1,6 @@
 #include "tegula/norms.hpp"
 
-#include "codelets/precision/conversion.hpp"
+#include "codelets/operations/entrywise.hpp"
 #include "core/tasks/pending.hpp"
 #include "solvers/checked/backward_error.hpp"
 #include "solvers/checked/host_matrix.hpp"

@@ -9,9 +9,7 @@ namespace {
 
 template <class T>
 Index columns_in_a_task(const Tiles<T>& a, const Tiles<T>& b) {
-  // So many are those of a condition estimate.
-  constexpr Index most_sides = 4;
-  if (b.columns().count() != 1 || b.columns().entries() > most_sides || !b.orientation().as_stored() ||
+  if (b.columns().count() != 1 || b.columns().entries() > few_columns || !b.orientation().as_stored() ||
       a.orientation().conjugates_only())
     return 1;
   return a.context()->tuning().columns_in_substitution(a.rows().largest_size(), a.storage().entries(),

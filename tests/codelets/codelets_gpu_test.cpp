@@ -53,6 +53,7 @@ TEMPLATE_TEST_CASE("trsv over ragged tiles, one of them absent, on the GPU", "[.
   using T = TestType;
   const Triangle triangle = GENERATE(Triangle::lower, Triangle::upper);
   const Op op = GENERATE(Op::none, Op::adjoint);
+  const Index sides = GENERATE(1, 3);
   const std::array<Index, 4> sizes{150, 1, 256, 37};
   const Places places{{0, 0}, {1, 0}, {3, 0}, {1, 1}, {2, 1}, {3, 1}, {2, 2}, {3, 2}, {3, 3}};
   std::vector<Twin<T>> a;
@@ -61,7 +62,7 @@ TEMPLATE_TEST_CASE("trsv over ragged tiles, one of them absent, on the GPU", "[.
     Dense tile = random<T>(sizes.at(i), sizes.at(j), a.size());
     for (Index k = 0; i == j && k < tile.rows(); ++k) tile(k, k) += 40;
     a.emplace_back(tile, op);
-    if (i == j) b.emplace_back(random<T>(sizes.at(i), 1, 9 + i));
+    if (i == j) b.emplace_back(random<T>(sizes.at(i), sides, 9 + i));
   }
   on_both([&](auto& device) {
     Trsv<T>::run(device, Sweeps::there_and_back, triangle, places, blocks_on<In<T>>(device, a),
@@ -92,18 +93,19 @@ TEMPLATE_TEST_CASE("herk, gemm and gemv on the GPU", "[.bodies]", float, double,
   CHECK(y.difference() < tolerance<T>);
 }
 
-TEMPLATE_TEST_CASE("products of a Hermitian matrix's tiles with one column on the GPU", "[.bodies]", float,
+TEMPLATE_TEST_CASE("products of a Hermitian matrix's tiles with a few columns on the GPU", "[.bodies]", float,
                    double, ComplexFloat, ComplexDouble) {
   using T = TestType;
   const Op op = GENERATE(Op::none, Op::adjoint);
   const Index n = GENERATE(1, 300);
+  const Index sides = GENERATE(1, 3, 4);
   const T alpha = rounded<T>({-2, 1});
   Twin<T> diagonal(random<T>(n, n, 1), op);
   Twin<T> beside(random<T>(n, 131, 2));
-  Twin<T> x_i(random<T>(n, 1, 3));
-  Twin<T> x_j(random<T>(131, 1, 4));
-  Twin<T> y_i(random<T>(n, 1, 5));
-  Twin<T> y_j(random<T>(131, 1, 6));
+  Twin<T> x_i(random<T>(n, sides, 3));
+  Twin<T> x_j(random<T>(131, sides, 4));
+  Twin<T> y_i(random<T>(n, sides, 5));
+  Twin<T> y_j(random<T>(131, sides, 6));
   on_both([&](auto& device) {
     const auto in = [&](Twin<T>& tile) { return tile.template on<In<T>>(device); };
     const auto out = [&](Twin<T>& tile) { return tile.template on<InOut<T>>(device); };

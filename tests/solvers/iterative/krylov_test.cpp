@@ -32,7 +32,9 @@ class Stepping {
   }
 
   Dense residual_after(const detail::Stepper<T>& step, int steps) {
-    for (int k = 0; k < steps; ++k) step().move_x();
+    for (int k = 1; k <= steps; ++k) {
+      if (const detail::Step<T> taken = step(); k == steps || !taken.can_wait) taken.move_x();
+    }
     Dense r = combined(1, given_b_, -1, given_a_ * dense_of(x_));
     CHECK(distance(r, dense_of(r_)) < 1e-12);
     return r;
