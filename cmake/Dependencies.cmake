@@ -19,6 +19,24 @@ pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
 # Some builds of OpenBLAS hold LAPACKE, and others leave it to a library of its own.
 pkg_check_modules(Lapacke IMPORTED_TARGET lapacke)
 
+# The libraries for .npz, tar and .mat files. They are not linked, but opened by the path in TEGULA_LIB<NAME>.
+add_library(tegula_optional INTERFACE)
+target_link_libraries(tegula_optional INTERFACE ${CMAKE_DL_LIBS})
+foreach(name archive matio)
+  string(TOUPPER TEGULA_LIB${name} variable)
+  find_library(${variable} ${name})
+  find_path(${variable}_HEADERS ${name}.h)
+  if(${variable} AND ${variable}_HEADERS)
+    # The name with the major version, which needs no package for developers.
+    file(REAL_PATH ${${variable}} path)
+    string(REGEX REPLACE "(\\.so\\.[0-9]+)[.0-9]*$" "\\1" path ${path})
+    target_compile_definitions(tegula_optional INTERFACE ${variable}="${path}")
+    target_include_directories(tegula_optional SYSTEM INTERFACE ${${variable}_HEADERS})
+  else()
+    message(STATUS "Tegula without lib${name}")
+  endif()
+endforeach()
+
 if(TEGULA_CUDA AND NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
   find_program(TEGULA_NVCC nvcc HINTS $ENV{CUDA_HOME}/bin PATHS /usr/local/cuda/bin)
   if(TEGULA_NVCC)

@@ -2,19 +2,24 @@
 
 # All that reads or writes files. It needs neither StarPU nor MPI.
 add_library(tegula_io STATIC)
-tegula_bundle(tegula_io core base/units.cpp files/input_file.cpp files/output_file.cpp files/scratch_file.cpp)
+tegula_bundle(tegula_io core base/units.cpp files/factor_file.cpp files/input_file.cpp files/output_file.cpp files/scratch_file.cpp)
 tegula_bundle(tegula_io io
   formats/delimited.cpp formats/harwell_boeing.cpp formats/inla.cpp formats/matrix_file.cpp formats/matrix_market.cpp
   formats/npy.cpp formats/vertices.cpp
-  matrix/distributed_array.cpp matrix/entries.cpp matrix/entry_list.cpp matrix/file_matrix.cpp matrix/stored_array.cpp matrix/value_list.cpp
-  text/cells.cpp text/fortran_format.cpp text/table_form.cpp text/text.cpp)
+  matrix/columns.cpp matrix/distributed_array.cpp matrix/entries.cpp matrix/entry_list.cpp matrix/file_matrix.cpp
+  matrix/stored_array.cpp matrix/value_list.cpp
+  text/cells.cpp text/fortran_format.cpp text/table_doubts.cpp text/table_form.cpp text/table_head.cpp text/text.cpp
+  text/utf16.cpp
+  formats/octave.cpp formats/other_kinds.cpp formats/petsc.cpp
+  containers/archive.cpp containers/array_choice.cpp containers/mat.cpp containers/mat_frame.cpp
+  containers/plain_file.cpp containers/scipy_sparse.cpp)
 tegula_bundle(tegula_io traces
   file/json_stream.cpp file/trace_reader.cpp file/trace_writer.cpp
   page/page.cpp
   report/analysis.cpp report/bounds.cpp report/causes.cpp report/dot.cpp report/report_json.cpp report/report_text.cpp
   report/tables.cpp report/task_order.cpp report/trace_analysis.cpp report/verdict.cpp)
 target_include_directories(tegula_io PRIVATE ${PROJECT_BINARY_DIR}/generated)
-target_link_libraries(tegula_io PUBLIC tegula_settings ZLIB::ZLIB nlohmann_json::nlohmann_json)
+target_link_libraries(tegula_io PUBLIC tegula_settings ZLIB::ZLIB nlohmann_json::nlohmann_json tegula_optional)
 
 add_library(tegula_objects OBJECT)
 tegula_bundle(tegula_objects core
@@ -63,6 +68,7 @@ tegula_bundle(tegula_objects solvers/given array_matrix.cpp given_matrix.cpp sam
   sparse_matrix.cpp survey.cpp)
 tegula_bundle(tegula_objects solvers/expert approach.cpp attempt.cpp attempts.cpp expert_solver.cpp held_matrix.cpp
   solver.cpp)
+tegula_bundle(tegula_objects solvers/saved saved_solver.cpp saved_tiles.cpp)
 tegula_bundle(tegula_objects solvers/expert checked_factor.cpp factored.cpp inverse_entries.cpp small_factors.cpp)
 tegula_bundle(tegula_objects solvers/expert compressed.cpp iterated.cpp iterated_matrix.cpp tile_factors.cpp)
 tegula_bundle(tegula_objects bindings c/c_interface.cpp lapack/routines.cpp lapack/server.cpp)

@@ -9,7 +9,8 @@ target_link_libraries(tegula_program PUBLIC tegula_settings CLI11::CLI11 nlohman
 target_compile_options(tegula_program PRIVATE $<$<CONFIG:Release>:-O1>)
 
 add_executable(tegula_driver)
-tegula_bundle(tegula_driver drivers/cli info.cpp inputs.cpp kernel_flags.cpp main.cpp matrix_command.cpp report.cpp trace.cpp)
+tegula_bundle(tegula_driver drivers/cli help.cpp info.cpp inputs.cpp kernel_flags.cpp main.cpp
+  matrix_command.cpp report.cpp trace.cpp)
 target_compile_options(tegula_driver PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(tegula_driver PRIVATE tegula_program tegula)
 set_target_properties(tegula_driver PROPERTIES OUTPUT_NAME tegula)
@@ -19,7 +20,7 @@ tegula_bundle(spacetime_model examples/spacetime model.cpp sphere.cpp)
 target_link_libraries(spacetime_model PUBLIC tegula_settings Eigen3::Eigen)
 add_executable(spacetime)
 tegula_bundle(spacetime examples/spacetime folder.cpp main.cpp)
-target_link_libraries(spacetime PRIVATE spacetime_model tegula tegula_io)
+target_link_libraries(spacetime PRIVATE spacetime_model tegula)
 
 if(TEGULA_PEERS)
   find_package(OpenMP REQUIRED COMPONENTS CXX)

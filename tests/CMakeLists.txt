@@ -14,7 +14,7 @@ add_library(test_support STATIC)
 tegula_bundle(test_support support catch_main.cpp command.cpp files.cpp)
 target_link_libraries(test_support PUBLIC Catch2::Catch2 tegula_settings ZLIB::ZLIB nlohmann_json::nlohmann_json)
 target_compile_definitions(test_support PUBLIC
-  TEGULA_PROGRAM="$<TARGET_FILE:tegula_driver>" TEGULA_MPIEXEC="${MPIEXEC_EXECUTABLE}")
+  TEGULA_TESTS="${CMAKE_CURRENT_SOURCE_DIR}" TEGULA_PROGRAM="$<TARGET_FILE:tegula_driver>" TEGULA_MPIEXEC="${MPIEXEC_EXECUTABLE}")
 
 add_library(test_plain_main STATIC support/plain_main.cpp)
 target_link_libraries(test_plain_main PUBLIC test_support)
@@ -57,7 +57,7 @@ tegula_bundle(library_test_objects solvers
   dense/cholesky_test.cpp dense/ldl_test.cpp dense/lu_test.cpp dense/structured_test.cpp
   precision/mixed_test.cpp
   checked/claims_test.cpp checked/refinement_test.cpp)
-tegula_bundle(library_test_objects solvers expert/solver_test.cpp)
+tegula_bundle(library_test_objects solvers expert/solver_test.cpp saved/saved_test.cpp)
 tegula_bundle(library_test_objects solvers
   ell/ell_matrix_test.cpp
   iterative/iterative_test.cpp iterative/krylov_test.cpp iterative/sweep_test.cpp
@@ -78,7 +78,8 @@ target_link_libraries(library_tests PRIVATE library_test_objects tegula_engine)
 
 add_library(io_test_objects OBJECT)
 tegula_bundle(io_test_objects .
-  io/compressed_columns_test.cpp io/delimited_test.cpp io/distributed_array_test.cpp io/matrix_file_test.cpp
+  io/compressed_columns_test.cpp io/containers_test.cpp io/delimited_test.cpp io/distributed_array_test.cpp
+  io/fuzz_test.cpp io/matrix_file_test.cpp
   io/matrix_market_test.cpp io/npy_test.cpp io/pieces_test.cpp io/vertices_test.cpp
   traces/analysis_test.cpp traces/trace_file_test.cpp core/scratch_file_test.cpp)
 target_link_libraries(io_test_objects PUBLIC test_plain_main)
@@ -87,13 +88,14 @@ target_link_libraries(io_tests PRIVATE io_test_objects tegula_io)
 
 add_executable(driver_tests)
 tegula_bundle(driver_tests .
-  drivers/answers_test.cpp drivers/claims_test.cpp drivers/commands_test.cpp drivers/inverse_test.cpp
+  drivers/answers_test.cpp drivers/claims_test.cpp drivers/commands_test.cpp drivers/files_test.cpp
+  drivers/inverse_test.cpp
   drivers/iteration_test.cpp drivers/kernel_command_test.cpp drivers/large_test.cpp drivers/machines_test.cpp
   drivers/method_test.cpp drivers/precision_test.cpp drivers/ranks_test.cpp drivers/solve_test.cpp
   drivers/trace_test.cpp release/release_test.cpp)
 target_link_libraries(driver_tests PRIVATE test_references tegula_engine)
 target_compile_definitions(driver_tests PRIVATE
-  TEGULA_SPACETIME="$<TARGET_FILE:spacetime>" TEGULA_TESTS="${CMAKE_CURRENT_SOURCE_DIR}"
+  TEGULA_SPACETIME="$<TARGET_FILE:spacetime>"
   TEGULA_EXAMPLES="${PROJECT_SOURCE_DIR}/examples" TEGULA_WITH_PEERS=$<BOOL:${TEGULA_PEERS}>
   TEGULA_WITH_SCALAPACK=$<BOOL:${TEGULA_SCALAPACK}>)
 add_dependencies(driver_tests tegula_driver tegula_bench spacetime)

@@ -142,6 +142,22 @@ int tegula_refactor(tegula_factor* factor, const void* values) {
                      [&]<class T>(Solver<T>& solver) { solver.refactor(static_cast<const T*>(values)); });
 }
 
+int tegula_save(const tegula_factor* factor, const char* path) {
+  return with_factor(factor, [&](auto& solver) { solver.save(not_null(path, "path")); });
+}
+
+int tegula_load(const char* path, int type, const tegula_options* options, int64_t* n,
+                tegula_factor** factor) {
+  return status_of([&] {
+    *not_null(factor, "place for the factor") = nullptr;
+    with_type(type, [&]<class T>(T /*type*/) {
+      Solver<T> solver = Solver<T>::load(not_null(path, "path"), options_from_c(options));
+      if (n != nullptr) *n = solver.report().n;
+      *factor = new tegula_factor{std::move(solver)};
+    });
+  });
+}
+
 int tegula_factor_dense(tegula_runtime* runtime, int type, int structure, int64_t n, const void* a,
                         int64_t ld, tegula_factor** factor) {
   return factor_alone(runtime,

@@ -194,8 +194,8 @@ void HalfBlas<Device, T>::gemm(Device& device, T alpha, Input a, Input b, T beta
 }
 
 template <class Device, class T>
-void HalfBlas<Device, T>::round(Device& device, Block<const T> a, Block<Half<T>> b) {
-  round_tile(device, a, b);
+void HalfBlas<Device, T>::round(Device& device, Block<const T> a, Block<Half<T>> b, Bits bits) {
+  round_tile(device, a, b, bits);
 }
 
 // The terms of one sum go in rounds, since a batch's results must not overlap.

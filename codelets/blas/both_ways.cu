@@ -30,6 +30,7 @@ __global__ void __launch_bounds__(threads, 2)
   constexpr int rows = rows_per_lane<Entry>;
   constexpr int height = patch_rows<Entry>;
   __shared__ SharedBlock<T, warps * few_columns, height> of_warps;
+  __shared__ SharedBlock<T, few_columns, height + patch_columns> of_x;
   const int top = static_cast<int>(blockIdx.x) * height;
   const int left = static_cast<int>(blockIdx.y) * patch_columns + own_warp() * columns_per_warp;
   const DeviceBlock<Entry> own = a.from(top + own_lane(), left);
@@ -44,20 +45,25 @@ __global__ void __launch_bounds__(threads, 2)
     // The diagonal is in both sums.
     if (hermitian && top + own_lane() + r * warp == left + c) entries[r][c] = {entries[r][c].re / 2, 0};
   }
+  if (const auto i = static_cast<int>(threadIdx.x); !of_magnitudes && i < height + patch_columns) {
+    const DeviceBlock<T> row =
+        i < height ? x.down.from(top + i, 0)
+                   : x.across.from(static_cast<int>(blockIdx.y) * patch_columns + i - height, 0);
+#pragma unroll
+    for (int side = 0; side < few_columns; ++side) of_x.set(i, side, row.get_or_zero(0, side));
+  }
+  __syncthreads();
 #pragma unroll 1
   for (int side = 0; side < sides; ++side) {
-    const auto entry_of = [&](const DeviceBlock<T>& vectors, int i) {
-      return of_magnitudes ? Number<T>{1} : vectors.get_or_zero(i, side);
-    };
+    const auto entry_of = [&](int i) { return of_magnitudes ? Number<T>{1} : of_x.get(i, side); };
     Number<T> of_rows[rows];
     Number<T> of_columns[columns_per_warp];
 #pragma unroll
     for (int k = 0; k < rows * columns_per_warp; ++k) {
       const int r = k % rows;
       const int c = k / rows;
-      of_rows[r] = of_rows[r] + entries[r][c] * entry_of(x.across, left + c);
-      of_columns[c] =
-          of_columns[c] + entries[r][c].conjugated() * entry_of(x.down, top + own_lane() + r * warp);
+      of_rows[r] = of_rows[r] + entries[r][c] * entry_of(height + own_warp() * columns_per_warp + c);
+      of_columns[c] = of_columns[c] + entries[r][c].conjugated() * entry_of(own_lane() + r * warp);
     }
     Number<T> sum = total_for_each_lane(of_columns, 1);
     for (int apart = columns_per_warp; apart < warp; apart *= 2) sum = sum + of_lane(own_lane() ^ apart, sum);

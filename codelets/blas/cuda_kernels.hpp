@@ -40,6 +40,6 @@ template <class T>
 void add_magnitudes_both_ways(Gpu& gpu, Block<const T> a, BothWays<Block<double>> sums);
 
 template <class T>
-void round_tile(Gpu& gpu, Block<const T> a, Block<Half<T>> b);
+void round_tile(Gpu& gpu, Block<const T> a, Block<Half<T>> b, Bits bits);
 
 }  // namespace tegula::detail

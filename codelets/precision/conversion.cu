@@ -50,8 +50,10 @@ __global__ void convert_kernel(DeviceBlock<T> rows, DeviceBlock<T> a, DeviceBloc
   }
 }
 
+__device__ float rounded_to_half(float value) { return __half2float(__float2half_rn(value)); }
+
 template <class T>
-__global__ void round_kernel(DeviceBlock<T> a, Half<T>* b, int ld) {
+__global__ void round_kernel(DeviceBlock<T> a, Half<T>* b, int ld, Bits bits) {
   const DeviceBlock<T> own = a.from(row_of_thread(), first_column());
   Number<T> entries[width];
 #pragma unroll
@@ -60,11 +62,13 @@ __global__ void round_kernel(DeviceBlock<T> a, Half<T>* b, int ld) {
 #pragma unroll
   for (int k = 0; k < width; ++k, b += ld) {
     if (!own.has(0, k)) return;
+    if (bits == Bits::next)
+      entries[k] = entries[k] - Number<T>{rounded_to_half(entries[k].re), rounded_to_half(entries[k].im)};
     if constexpr (is_complex<T>) {
       // Tensor cores might cut the bits off, and not round.
       auto* parts = reinterpret_cast<float*>(b);
-      parts[0] = __half2float(__float2half_rn(entries[k].re));
-      parts[1] = __half2float(__float2half_rn(entries[k].im));
+      parts[0] = rounded_to_half(entries[k].re);
+      parts[1] = rounded_to_half(entries[k].im);
     } else {
       b->bits = __half_raw(__float2half_rn(entries[k].re)).x;
     }
@@ -89,12 +93,13 @@ void Conversion<Device, T, To>::convert(Device& device, Input rows, Input a, Inp
 }
 
 template <class T>
-void round_tile(Gpu& gpu, Block<const T> a, Block<Half<T>> b) {
-  launch(round_kernel<T>, grid_for(b), threads, gpu.stream(), DeviceBlock<T>(a), b.data, b.ld);
+void round_tile(Gpu& gpu, Block<const T> a, Block<Half<T>> b, Bits bits) {
+  launch(round_kernel<T>, grid_for(b), threads, gpu.stream(), DeviceBlock<T>(a), b.data, b.ld, bits);
 }
 
 TEGULA_FOR_EACH_CONVERSION(template, Gpu)
-#define TEGULA_INSTANTIATE(T) template void round_tile(Gpu&, Block<const Single<T>>, Block<Half<Single<T>>>);
+#define TEGULA_INSTANTIATE(T) \
+  template void round_tile(Gpu&, Block<const Single<T>>, Block<Half<Single<T>>>, Bits);
 TEGULA_FOR_EACH_DOUBLE(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
 

@@ -22,12 +22,15 @@ inline constexpr bool is_complex<Half<T>> = is_complex<T>;
 inline constexpr float half_scale = 16;
 inline constexpr double half_roundoff = 0x1p-11;
 
+/// The 11 bits that rounding keeps, or the next 11.
+enum class Bits { leading, next };
+
 template <class Device, class T>
 struct HalfBlas {
   using Input = Block<const Half<T>>;
 
   /// Both are as stored.
-  static void round(Device& device, Block<const T> a, Block<Half<T>> b);
+  static void round(Device& device, Block<const T> a, Block<Half<T>> b, Bits bits = Bits::leading);
   static void gemm(Device& device, T alpha, Input a, Input b, T beta, Block<T> c);
   /// There is no faster way than to write both triangles.
   static void herk(Device& device, Triangle /*triangle*/, Real<T> alpha, Input a, Real<T> beta, Block<T> c) {

@@ -33,10 +33,12 @@ Block<const T> widened(Block<const Half<T>> a, std::vector<T>& entries) {
 }  // namespace
 
 template <class Device, class T>
-void HalfBlas<Device, T>::round(Device& /*device*/, Block<const T> a, Block<Half<T>> b) {
+void HalfBlas<Device, T>::round(Device& /*device*/, Block<const T> a, Block<Half<T>> b, Bits bits) {
   static_assert(std::is_same_v<Device, Cpu>);
   for (int j = 0; j < a.columns(); ++j) {
-    for (int i = 0; i < a.rows(); ++i) b(i, j) = rounded_to_half(a(i, j));
+    for (int i = 0; i < a.rows(); ++i)
+      b(i, j) =
+          rounded_to_half(bits == Bits::leading ? a(i, j) : a(i, j) - widened(rounded_to_half(a(i, j))));
   }
 }
 

@@ -51,6 +51,47 @@ struct Round {
   }
 };
 
+/// a = high + low, to 22 bits.
+template <class T>
+struct Split {
+  static constexpr const char* name = "convert";
+  static double flops(In<T> /*a*/, Out<Half<T>> /*high*/, Out<Half<T>> /*low*/) { return 0; }
+
+  template <class Device>
+  static void run(Device& device, In<T> a, Out<Half<T>> high, Out<Half<T>> low) {
+    HalfBlas<Device, T>::round(device, a, high);
+    HalfBlas<Device, T>::round(device, a, low, Bits::next);
+  }
+};
+
+/// c = c − a bᴴ, for an a and a b that are so split. It is nearly as accurate as in single precision.
+template <class T>
+struct SplitUpdate {
+  using Part = In<Half<T>>;
+
+  static constexpr const char* name = "gemm";
+  static double flops(Part a_high, Part /*a_low*/, Part /*b_high*/, Part /*b_low*/, InOut<T> c) {
+    return multiply_add_flops<T> * c.size() * a_high.columns();
+  }
+
+  template <class Device>
+  static void run(Device& device, Part a_high, Part a_low, Part b_high, Part b_low, InOut<T> c) {
+    const auto subtract = [&](const Part& a, const Part& b, int first, int end) {
+      if (first < end)
+        HalfBlas<Device, T>::gemm(device, -1, a.part(0, first, a.rows(), end - first),
+                                  b.part(0, first, b.rows(), end - first).seen(as_adjoint<T>), 1, c);
+    };
+    // Tensor cores round each partial sum towards zero, so the large first terms get a short sum of their
+    // own.
+    const int all = a_high.columns();
+    const int large = std::min(all, 256);
+    subtract(a_high, b_high, 0, large);
+    subtract(a_high, b_high, large, all);
+    subtract(a_high, b_low, 0, all);
+    subtract(a_low, b_high, 0, all);
+  }
+};
+
 template <class T>
 inline constexpr Round<T> round_copy;
 template <class T>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -18,8 +20,22 @@ class InputFile {
   static constexpr std::size_t longest_line = std::size_t{64} << 20U;
   static constexpr std::size_t piece_bytes = std::size_t{1} << 20U;
 
-  /// `sums` keeps a checksum of what was read.
-  explicit InputFile(std::string path, bool sums = false);
+  /// Fills a buffer, or some of it, and gives the count. That is 0 only at the end.
+  using Source = std::function<std::size_t(char* buffer, std::size_t size)>;
+
+  /// `next` replaces its argument by the next portion, and is false at the end.
+  static Source in_portions(std::function<bool(std::string&)> next);
+
+  /// The path `-` is standard input. `sums` keeps a checksum of what was read.
+  explicit InputFile(const std::string& path, bool sums = false);
+  /// A part of a file, after so many of its lines.
+  InputFile(std::string name, Source source, Index lines_before = 0)
+      : path_(std::move(name)), source_(std::move(source)), line_number_(lines_before) {}
+
+  /// From here on, if it is packed, it must unpack to at most this.
+  void limit_unpacked(double bytes) { most_unpacked_ = bytes; }
+  /// Throws OutOfResources if so many bytes are past that limit.
+  void require_within_limit(double bytes) const;
 
   [[nodiscard]] const std::string& path() const { return path_; }
   /// The number, from 1, of the line that next_line() gave last.
@@ -34,8 +50,13 @@ class InputFile {
   /// These give fewer bytes only at the end of the file.
   std::string_view peek(std::size_t bytes);
   std::string_view take(std::size_t bytes);
+  /// Reads on to the end, where a packed file has its checksum.
+  void skip_rest();
   /// A line without its end, which may be LF, CRLF or CR.
   std::optional<std::string_view> next_line();
+
+  /// The next lines, up to one that starts with `end` or to the file's end. It refers to this.
+  [[nodiscard]] InputFile lines_before(std::string end);
 
   /// One with this one's name, which can take pieces of it.
   [[nodiscard]] InputFile empty_piece() const;
@@ -56,7 +77,12 @@ class InputFile {
   bool read_more(unsigned bytes = 1U << 18U);
 
   std::string path_;
+  Source source_;
+  /// Null unless it is a file of its own.
   std::shared_ptr<gzFile_s> file_;
+  bool is_standard_input_ = false;
+  double unpacked_ = 0;
+  double most_unpacked_ = HUGE_VAL;
   std::optional<std::size_t> checksum_;
   std::string buffer_;
   std::size_t position_ = 0;

@@ -16,6 +16,12 @@
 namespace tegula::detail {
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
+  if (path_ == "-") {
+    path_ = "standard output";
+    file_ = gzdopen(dup(STDOUT_FILENO), "wbT");
+    if (file_ == nullptr) fail(errno);
+    return;
+  }
   // A link keeps pointing at the file, and the file keeps its permissions.
   std::error_code error;
   target_ = std::filesystem::weakly_canonical(path_, error);
@@ -32,7 +38,7 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   if (!nameless_) descriptor_ = open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
   if (descriptor_ < 0) fail(errno);
   if (replaces) fchmod(descriptor_, old.st_mode);
-  file_ = gzdopen(dup(descriptor_), path_.ends_with(".gz") || path_.ends_with(".GZ") ? "wb1" : "wbT");
+  file_ = gzdopen(dup(descriptor_), is_packed_ ? "wb1" : "wbT");
 }
 
 OutputFile::~OutputFile() {
@@ -45,9 +51,24 @@ void OutputFile::write(std::string_view bytes) {
   if (!bytes.empty() && gzfwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) fail(errno);
 }
 
+void OutputFile::write_at(Index offset, std::string_view bytes) const {
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t count =
+        pwrite(descriptor_, &bytes[done], bytes.size() - done, offset + static_cast<Index>(done));
+    if (count < 0 && errno != EINTR) fail(errno);
+    done += std::max<ssize_t>(count, 0);
+  }
+  // The disk then works beside us, and not only once we commit.
+  constexpr Index worth_a_start = 1 << 20;
+  if (std::ssize(bytes) >= worth_a_start)
+    sync_file_range(descriptor_, offset, std::ssize(bytes), SYNC_FILE_RANGE_WRITE);
+}
+
 void OutputFile::commit() {
+  if (gzclose(std::exchange(file_, nullptr)) != Z_OK) fail(errno);
+  if (draft_.empty()) return;
   const std::string self = fmt::format("/proc/self/fd/{}", descriptor_);
-  if (gzclose(std::exchange(file_, nullptr)) != Z_OK || fsync(descriptor_) != 0 ||
+  if (fsync(descriptor_) != 0 ||
       (nameless_ && linkat(AT_FDCWD, self.c_str(), AT_FDCWD, draft_.c_str(), AT_SYMLINK_FOLLOW) != 0) ||
       rename(draft_.c_str(), target_.c_str()) != 0) {
     fail(errno);

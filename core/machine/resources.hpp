@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <limits>
 #include <string>
@@ -54,6 +55,11 @@ struct Resources {
   /// The workers are the host program's, in this context of its StarPU.
   bool attached = false;
   unsigned scheduling_context = 0;
+
+  /// For work that comes before there are tasks.
+  [[nodiscard]] int threads() const {
+    return std::max(1, cpus + static_cast<int>(gpus.size()) * workers_per_gpu);
+  }
 };
 
 /// Throws OutOfResources if so many workers would corrupt its buffers.

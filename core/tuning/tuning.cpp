@@ -48,6 +48,19 @@ Index Tuning::dense_tile(Index length, bool suits_lu) const {
   return std::min(best, largest_tile_within_caps(suits_lu ? length : 0));
 }
 
+// A GPU reads a tile of 2048 in half the time that its task takes to submit.
+Index Tuning::tile_for_passes(Index tile) const {
+  constexpr Index longest = 4096;
+  return common_.ranks == 1 && common_.gpus == 1 && !common_.capped && is_for_gpus(tile)
+             ? std::max(tile, longest)
+             : tile;
+}
+
+bool Tuning::suits_mixed_cholesky(Index length, Index tile) const {
+  constexpr Index fewest_tiles = 8;
+  return tile > dense_tile(length, false) && length >= fewest_tiles * tile;
+}
+
 SizeRange Tuning::band_tiles(Index half_bandwidth, Index panel_rows) const {
   constexpr Index largest_on_gpus = 2560;
   // A band that is more tiles wide than this is bound by submission.

@@ -49,6 +49,10 @@ class Tuning {
 
   /// For a dimension of this length. LU's panel is the work of one core, so it wants narrower tiles.
   [[nodiscard]] Index dense_tile(Index length, bool suits_lu) const;
+  /// For norms and products with a device array whose factor has tiles of this size.
+  [[nodiscard]] Index tile_for_passes(Index tile) const;
+  /// Whether such larger tiles gain more in the steps of mixed precision than they lose in its factor.
+  [[nodiscard]] bool suits_mixed_cholesky(Index length, Index tile) const;
   /// The tile sizes worth trying for a band whose panels have so many rows, or 0 if a task takes none whole.
   [[nodiscard]] SizeRange band_tiles(Index half_bandwidth, Index panel_rows) const;
   [[nodiscard]] Crew crew_for(Index tile) const;

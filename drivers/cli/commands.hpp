@@ -27,6 +27,16 @@ using Names = std::array<std::pair<std::string_view, Value>, count>;
 
 inline constexpr Names<Entries, 3> entries_names{
     {{"diagonal", Entries::diagonal}, {"pattern", Entries::pattern}, {"all", Entries::all}}};
+inline constexpr Names<FileFormat, 7> format_names{{{"auto", FileFormat::automatic},
+                                                    {"table", FileFormat::table},
+                                                    {"triplets", FileFormat::triplets},
+                                                    {"triplets0", FileFormat::triplets_from_0},
+                                                    {"matrix-market", FileFormat::matrix_market},
+                                                    {"harwell-boeing", FileFormat::harwell_boeing},
+                                                    {"inla", FileFormat::inla}}};
+inline constexpr Names<bool, 2> yes_or_no{{{"yes", true}, {"no", false}}};
+inline constexpr Names<DecimalMark, 2> decimal_names{
+    {{"point", DecimalMark::point}, {"comma", DecimalMark::comma}}};
 inline constexpr Names<Ordering, 6> ordering_names{{{"auto", Ordering::automatic},
                                                     {"natural", Ordering::natural},
                                                     {"rcm", Ordering::rcm},
@@ -85,8 +95,13 @@ struct MatrixFlags {
   std::string matrix;
   std::optional<std::string> rhs;
   std::optional<std::string> output;
+  /// Whether the output is the factor. The goal is then only the report's.
+  bool saves_factor = false;
+  FileForm matrix_form{.flag_prefix = "--"};
+  FileForm rhs_form{.flag_prefix = "--rhs-"};
 
   std::optional<std::string> guess;
+  FileForm guess_form{.flag_prefix = "--guess-"};
   /// Whether any flag of the iterative methods was given.
   bool tunes_iteration = false;
 

@@ -6,23 +6,51 @@
 
 namespace tegula::cli {
 
-Inputs read_inputs(const MatrixFlags& flags, const Job& job) {
-  const bool is_kernel = flags.kernel.name.has_value();
-  const MatrixFile a = is_kernel ? read_points(flags.matrix, job) : read_matrix(flags.matrix, job);
-  Inputs inputs{a,
-                std::nullopt,
-                std::nullopt,
-                is_kernel,
-                is_kernel ? flags.kernel.name == Kernel::helmholtz : a.is_complex(),
-                is_kernel ? describe_kernel(flags.kernel, a.columns()) : a.format(),
-                notes_on(flags.kernel)};
+namespace {
+
+void check_flags_for_saved(const MatrixFlags& flags, const CommonFlags& common, const SavedFactor& saved) {
+  const SolveOptions& options = flags.options;
+  if (saved.is_single)
+    throw InvalidInput(flags.matrix +
+                       ": the saved matrix is in single precision, which only the library loads");
+  if (options.method != Method::automatic || options.precision != Precision::full || options.ordering ||
+      options.pivoting != Pivoting::partial || common.tile > 0 || flags.tunes_iteration ||
+      !flags.matrix_form.columns.empty())
+    throw InvalidInput(flags.matrix +
+                       ": this factor has been made already, so leave out the flags that choose a method, "
+                       "a precision, an ordering, tiles or columns");
+}
+
+}  // namespace
+
+Inputs read_inputs(const MatrixFlags& flags, const CommonFlags& common, const Job& job) {
+  Inputs inputs;
+  inputs.is_kernel = flags.kernel.name.has_value();
+  inputs.notes = notes_on(flags.kernel);
   const auto noted = [&](const std::string& path, const MatrixFile& file) {
     for (const std::string& note : file.notes()) inputs.notes.push_back(fmt::format("{}: {}", path, note));
     return file;
   };
-  noted(flags.matrix, a);
-  if (flags.rhs) inputs.b = noted(*flags.rhs, read_vectors(*flags.rhs, a, job));
-  if (flags.guess) inputs.guess = noted(*flags.guess, read_vectors(*flags.guess, a, job, "guess"));
+  if (!inputs.is_kernel) inputs.saved = saved_factor_at(flags.matrix, job);
+  if (const std::optional<SavedFactor>& saved = inputs.saved) {
+    check_flags_for_saved(flags, common, *saved);
+    inputs.order = saved->n;
+    inputs.has_complex_matrix = saved->is_complex;
+    inputs.description = "with its saved factor";
+  } else {
+    const MatrixFile& a = inputs.a.emplace(noted(
+        flags.matrix, (inputs.is_kernel ? read_points : read_matrix)(flags.matrix, job, flags.matrix_form)));
+    inputs.order = a.rows();
+    inputs.dimensions = inputs.is_kernel ? a.columns() : 0;
+    inputs.has_complex_matrix = inputs.is_kernel ? flags.kernel.name == Kernel::helmholtz : a.is_complex();
+    inputs.description = inputs.is_kernel ? describe_kernel(flags.kernel, a.columns()) : a.format();
+  }
+  const auto vectors = [&](const std::string& path, const FileForm& form, const char* what) {
+    return noted(path, inputs.a ? read_vectors(path, *inputs.a, job, form, what)
+                                : read_vectors(path, inputs.order, job, form, what));
+  };
+  if (flags.rhs) inputs.b = vectors(*flags.rhs, flags.rhs_form, "right-hand side");
+  if (flags.guess) inputs.guess = vectors(*flags.guess, flags.guess_form, "guess");
   if (const Index sides = inputs.b ? inputs.b->columns() : 1;
       inputs.guess && inputs.guess->columns() != sides)
     throw InvalidInput(fmt::format("{}: the guess has {}, but the right-hand side has {}",

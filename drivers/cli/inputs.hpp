@@ -6,12 +6,16 @@ namespace tegula::cli {
 
 /// The files that a command on a matrix has read.
 struct Inputs {
-  /// A, or a kernel's points.
-  MatrixFile a;
+  /// A, or a kernel's points; or else a factor that has yet to be loaded.
+  std::optional<MatrixFile> a;
+  std::optional<SavedFactor> saved;
+  Index order = 0;
   /// Of A's length.
   std::optional<MatrixFile> b;
   /// Of b's size.
   std::optional<MatrixFile> guess;
+  /// Those of a kernel's points.
+  Index dimensions = 0;
   bool is_kernel = false;
   bool has_complex_matrix = false;
   /// A's format or kernel.
@@ -19,13 +23,12 @@ struct Inputs {
   /// The readers' notes, each with its file's name.
   std::vector<std::string> notes;
 
-  [[nodiscard]] Index order() const { return a.rows(); }
   [[nodiscard]] bool is_complex() const {
     return has_complex_matrix || (b && b->is_complex()) || (guess && guess->is_complex());
   }
 };
 
 /// Collective, as is their end.
-Inputs read_inputs(const MatrixFlags& flags, const Job& job);
+Inputs read_inputs(const MatrixFlags& flags, const CommonFlags& common, const Job& job);
 
 }  // namespace tegula::cli

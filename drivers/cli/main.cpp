@@ -4,6 +4,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "drivers/cli/help.hpp"
 #include "drivers/cli/program.hpp"
 
 namespace tegula::cli {
@@ -37,32 +38,75 @@ void add_singular_flag(CLI::App& command, MatrixFlags& flags) {
                    "Give a result with a warning even if no digit of it may be right");
 }
 
-CLI::App& add_matrix_command(CLI::App& program, const std::string& name, const std::string& help, Goal goal,
-                             MatrixFlags& flags, CommonFlags& common) {
+void add_form(CLI::App& command, FileForm& form, const std::string& title) {
+  const std::string& prefix = form.flag_prefix;
+  for (CLI::Option* option :
+       {add_named_value(command, prefix + "format", format_names, form.format,
+                        "Triplets are a row, a column and a value, counted from 1 or 0"),
+        add_named_value(command, prefix + "header", yes_or_no, form.header,
+                        "Whether a line of names stands above the rows"),
+        command
+            .add_option(prefix + "columns", form.columns,
+                        "Those to take: names, numbers from 1, or ranges such as 2-5 and 2-")
+            ->delimiter(',')
+            ->allow_extra_args(false)
+            ->type_name("A,B"),
+        add_named_value(command, prefix + "decimal", decimal_names, form.decimal, "The decimal mark")})
+    option->group(title);
+}
+
+void add_output(CLI::App& command, MatrixFlags& flags, const std::string& help) {
+  command.add_option("-o,--output", flags.output, help)->type_name("FILE");
+}
+
+void add_sides(CLI::App& command, MatrixFlags& flags) {
+  command.add_option("--rhs", flags.rhs, "b, a column for each right-hand side; by default A times ones")
+      ->type_name("FILE");
+  add_output(command, flags, "Write x to a .mtx, .npy, .csv or .txt file, or to standard output for -");
+}
+
+// The flags that are added so far come first in the help.
+void add_forms(CLI::App& command, MatrixFlags& flags, const char* file) {
+  add_form(command, flags.matrix_form, fmt::format("What {} is, if that is in doubt", file));
+  if (command.get_option_no_throw("--rhs") != nullptr)
+    add_form(command, flags.rhs_form, "The same for --rhs");
+  command.option_defaults()->group("Tuning");
+}
+
+CLI::App& add_matrix_command(CLI::App& program, const std::string& name, const std::string& help,
+                             MatrixFlags& flags, const std::vector<std::string>& examples) {
   CLI::App& command = *program.add_subcommand(name, help);
+  add_examples(command, examples);
   command
       .add_option("MATRIX", flags.matrix,
-                  "A: Matrix Market, Harwell-Boeing, INLA_DIST, .npy or delimited text, gzipped or not")
+                  "A: .mtx, .npy, .npz, .mat, .csv, a saved factor and more. FILE:NAME picks one of several "
+                  "arrays, and - is standard input")
       ->required()
       ->type_name("FILE");
+  return command;
+}
+
+void add_direct_flags(CLI::App& command, Goal goal, MatrixFlags& flags, CommonFlags& common) {
+  const bool saves = command.get_name() == "factor";
+  add_forms(command, flags, "MATRIX");
   add_named_value(command, "--method", method_names, flags.options.method,
                   "auto tries Cholesky where it may work, and then LU; cg, gmres and bicgstab iterate");
   command.add_flag_callback(
       "--no-pivoting", [&flags] { flags.options.pivoting = Pivoting::none; },
       "Try LU without exchanges of rows first");
   add_named_value(command, "--precision", precision_names, flags.options.precision,
-                  goal == Goal::solve ? "mixed is as accurate as double, in half the memory"
-                                      : "This command needs double");
+                  goal == Goal::solve || saves ? "mixed is as accurate as double, in half the memory"
+                                               : "This command needs double");
   add_named_value(command, "--ordering", ordering_names, flags.options.ordering,
                   "Treat A as sparse, and eliminate its rows in this order");
   add_singular_flag(command, flags);
   add_grid(command, flags.options.grid);
   add_solving_flags(command, common);
-  command.callback([&, goal] {
+  command.callback([&, goal, saves] {
     flags.options.goal = goal;
+    flags.saves_factor = saves;
     run_on_matrix(flags, common);
   });
-  return command;
 }
 
 CLI::Option* add_tolerance(CLI::App& command, MatrixFlags& flags) {
@@ -90,15 +134,11 @@ void add_iteration_flags(CLI::App& command, MatrixFlags& flags) {
       "Iterative methods", flags.tunes_iteration);
 }
 
-void add_sides(CLI::App& command, MatrixFlags& flags) {
-  command.add_option("--rhs", flags.rhs, "b, a column for each right-hand side; by default A times ones")
-      ->type_name("FILE");
-  command.add_option("-o,--output", flags.output, "Write x to a .mtx, .npy, .csv or .txt file")
-      ->type_name("FILE");
-}
-
 void add_kernel(CLI::App& program, MatrixFlags& flags, CommonFlags& common) {
   CLI::App& command = *program.add_subcommand("kernel", "Solve A x = b for a kernel between points");
+  add_examples(
+      command,
+      {"kernel points.csv --kernel matern32 --length 0.5 --diagonal 0.01 --rhs y.csv -o weights.csv"});
   KernelFlags& kernel = flags.kernel;
   command
       .add_option("POINTS", flags.matrix,
@@ -111,6 +151,7 @@ void add_kernel(CLI::App& program, MatrixFlags& flags, CommonFlags& common) {
   add_number(command, "--wavenumber", kernel.wavenumber, "For helmholtz");
   add_number(command, "--diagonal", kernel.diagonal, "Added to A's diagonal: a self-interaction or a nugget");
   add_sides(command, flags);
+  add_forms(command, flags, "POINTS");
   add_tolerance(command, flags);
   add_singular_flag(command, flags);
   add_named_value(command, "--method", kernel_method_names, flags.options.method,
@@ -132,25 +173,38 @@ void add_kernel(CLI::App& program, MatrixFlags& flags, CommonFlags& common) {
 
 void add_matrix_commands(CLI::App& program, MatrixFlags& flags, CommonFlags& common) {
   CLI::App& solve =
-      add_matrix_command(program, "solve", "Solve A x = b and check the answer", Goal::solve, flags, common);
+      add_matrix_command(program, "solve", "Solve A x = b and check the answer", flags,
+                         {"solve A.mtx --rhs b.csv -o x.csv", "solve model.mat:K --rhs model.mat:f -o x.npy",
+                          "solve A.factor --rhs b.npy -o x.npy"});
   add_sides(solve, flags);
+  add_direct_flags(solve, Goal::solve, flags, common);
   add_iteration_flags(solve, flags);
+  add_form(solve, flags.guess_form, "The same for --guess");
 
-  CLI::App& inverse = add_matrix_command(program, "inverse", "Compute entries of the inverse of A",
-                                         Goal::inverse, flags, common);
+  CLI::App& factor =
+      add_matrix_command(program, "factor", "Factor A, and save that for solve, inverse and logdet", flags,
+                         {"factor A.mtx -o A.factor"});
+  factor.add_option("-o,--output", flags.output, "Write A and its factor to this file")
+      ->type_name("FILE")
+      ->required();
+  add_direct_flags(factor, Goal::log_determinant, flags, common);
+
+  CLI::App& inverse = add_matrix_command(program, "inverse", "Compute entries of the inverse of A", flags,
+                                         {"inverse A.mtx --entries diagonal -o variances.csv"});
   add_named_value(inverse, "--entries", entries_names, flags.entries,
                   "Its diagonal, its entries where A has one, or all")
       ->required();
-  inverse
-      .add_option("-o,--output", flags.output,
-                  "Write them to a .mtx file or, but for a pattern, to .npy, .csv or .txt")
-      ->type_name("FILE");
-  add_matrix_command(program, "logdet", "Compute log |det A| and its sign", Goal::log_determinant, flags,
-                     common);
+  add_output(inverse, flags, "Write them to a .mtx file or, but for a pattern, to .npy, .csv or .txt");
+  add_direct_flags(inverse, Goal::inverse, flags, common);
+
+  add_direct_flags(add_matrix_command(program, "logdet", "Compute log |det A| and its sign", flags,
+                                      {"logdet A.npz --json"}),
+                   Goal::log_determinant, flags, common);
 }
 
 void add_trace(CLI::App& program, TraceFlags& flags, CommonFlags& common) {
   CLI::App& trace = *program.add_subcommand("trace", "Say what bound a run that --trace recorded");
+  add_examples(trace, {"solve A.npy --trace run.json", "trace run.json --html run.html"});
   trace.add_option("FILE", flags.file, "The trace, gzipped or not")->required()->type_name("");
   trace.add_option("--against", flags.against, "Compare with another trace")->type_name("OTHER");
   trace.add_option("--html", flags.html, "Write a page with a zoomable Gantt chart")->type_name("FILE");
@@ -187,6 +241,8 @@ void add_commands(CLI::App& program, MatrixFlags& matrix, TraceFlags& trace, Com
   CLI::App& info = *program.add_subcommand("info", "Show the hardware, the versions and what was built in");
   add_hardware_flags(info, common);
   info.callback([&] { run_info(common); });
+  add_examples(program, {"solve A.mtx --rhs b.csv -o x.csv", "factor A.npz -o A.factor", "logdet A.factor",
+                         "solve --help"});
   program.callback([&] {
     if (program.get_subcommands().empty()) throw CLI::RequiredError("A command");
   });
@@ -202,5 +258,6 @@ int main(int argc, char** argv) {
   TraceFlags trace;
   return run_program(argc, argv, [&](CLI::App& program, CommonFlags& common) {
     add_commands(program, matrix, trace, common);
+    if (argc > 1) require_command(program, argv[1]);
   });
 }

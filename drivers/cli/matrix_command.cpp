@@ -45,6 +45,8 @@ SolveOptions options_of(const MatrixFlags& flags, const CommonFlags& common) {
   options.tile = common.tile;
   options.guess = flags.guess.has_value();
   if (flags.kernel.tunes_ulv) options.ulv = flags.kernel.ulv;
+  // Only a direct method serves for an inverse, and it keeps its factor.
+  if (flags.saves_factor) options.goal = options.precision == Precision::full ? Goal::inverse : Goal::solve;
   // The whole inverse is dense whatever the matrix is.
   if (options.goal == Goal::inverse && flags.entries == Entries::all) options.sparse = false;
   return options;
@@ -55,9 +57,19 @@ void check_flags(const MatrixFlags& flags, const CommonFlags& common, const Job&
   const bool inverts = options.goal == Goal::inverse;
   if (inverts && flags.entries == Entries::all && options.ordering > Ordering::natural)
     throw InvalidInput("--entries all needs a dense factor, which no --ordering can shorten");
+  if (flags.saves_factor && options.method > Method::lu)
+    throw InvalidInput("an iterative method has no factor to save");
   check_options(options, job.ranks());
   if (flags.kernel.name) check_kernel_flags(flags);
-  if (flags.output) check_output_format(*flags.output, inverts && flags.entries == Entries::pattern);
+  if (std::ranges::count(
+          Paths{file_in(flags.matrix), file_in(flags.rhs.value_or("")), file_in(flags.guess.value_or(""))},
+          "-") > 1)
+    throw InvalidInput("only one input can come from standard input");
+  if (flags.output && flags.saves_factor && (*flags.output == "-" || flags.output->ends_with(".gz")))
+    throw InvalidInput(*flags.output +
+                       ": a factor needs a plain file, and cannot be compressed or go to standard output");
+  if (flags.output && !flags.saves_factor)
+    check_output_format(*flags.output, inverts && flags.entries == Entries::pattern);
   if (job.rank() > 0) return;
   check_outputs({flags.output, common.trace}, {flags.matrix, flags.rhs});
   // The answer may replace the guess.
@@ -65,12 +77,12 @@ void check_flags(const MatrixFlags& flags, const CommonFlags& common, const Job&
 }
 
 template <class T>
-Matrix<T> matrix_of(const MatrixFlags& flags, const Inputs& inputs, Runtime& runtime) {
-  if (!inputs.is_kernel) return inputs.a.matrix<T>();
-  const Index dimensions = inputs.a.columns();
-  std::vector<double> coordinates(inputs.order() * dimensions);
+Matrix<T> matrix_of(const MatrixFlags& flags, const MatrixFile& a, Runtime& runtime) {
+  if (!flags.kernel.name) return a.matrix<T>();
+  const Index dimensions = a.columns();
+  std::vector<double> coordinates(a.rows() * dimensions);
   for (Index k = 0; k < std::ssize(coordinates); ++k)
-    coordinates[k] = inputs.a(k / dimensions, k % dimensions).real();
+    coordinates[k] = a(k / dimensions, k % dimensions).real();
   try {
     return Matrix<T>::kernel({runtime, coordinates, static_cast<int>(dimensions), formula_of(flags.kernel)});
   } catch (const InvalidInput& fault) {
@@ -80,13 +92,12 @@ Matrix<T> matrix_of(const MatrixFlags& flags, const Inputs& inputs, Runtime& run
 
 template <class T>
 MatrixFile inverse_by(Solver<T>& solver, Entries entries, const Inputs& inputs, const Job& job) {
-  const Index n = inputs.order();
+  const Index n = inputs.order;
   if (entries == Entries::all)
     return MatrixFile::collected<T>(
         n, [&](const auto& take) { solver.inverse_columns(take); }, job);
   if (entries == Entries::pattern) {
-    std::pair<std::vector<Index>, std::vector<Index>> own;
-    job.together([&] { own = inputs.a.places(); });
+    const std::pair<std::vector<Index>, std::vector<Index>> own = solver.places();
     const SparsePattern places{SparseFormat::coordinate, n, n, own.first, own.second, 0, true};
     return MatrixFile::sparse(places, solver.inverse_entries(places), job);
   }
@@ -97,15 +108,46 @@ MatrixFile inverse_by(Solver<T>& solver, Entries entries, const Inputs& inputs, 
   return MatrixFile::dense(real_parts, n, 1);
 }
 
+// A real factor solves for the two parts of a complex b.
+MatrixFile solved_in_parts(Solver<double>& solver, const MatrixFile& sides, const Job& job) {
+  std::vector<std::complex<double>> whole;
+  std::vector<double> parts;
+  job.together([&] {
+    whole = sides.entries<std::complex<double>>();
+    for (const auto entry : whole) parts.push_back(entry.real());
+    for (const auto entry : whole) parts.push_back(entry.imag());
+  });
+  solver.solve(parts, parts);
+  for (std::size_t k = 0; k < whole.size(); ++k) whole[k] = {parts[k], parts[whole.size() + k]};
+  return MatrixFile::dense(whole, sides.rows(), sides.columns());
+}
+
 template <class T>
 void reach_goal(const MatrixFlags& flags, const SolveOptions& options, const Inputs& inputs, const Job& job,
                 Runtime& runtime, CommandRun& run) {
-  const Matrix<T> a = matrix_of<T>(flags, inputs, runtime);
-  if (options.goal != Goal::solve) {
-    Solver<T> solver(a, options);
-    if (options.goal == Goal::inverse) run.answer = inverse_by(solver, flags.entries, inputs, job);
+  const Goal goal = flags.options.goal;
+  std::optional<Matrix<T>> a;
+  if (inputs.a) a = matrix_of<T>(flags, *inputs.a, runtime);
+  const auto prepared = [&] { return a ? Solver<T>(*a, options) : Solver<T>::load(flags.matrix, options); };
+  if (goal != Goal::solve) {
+    Solver<T> solver = prepared();
+    if (flags.saves_factor) {
+      solver.save(flags.output.value_or(""));
+    } else if (goal == Goal::inverse) {
+      run.answer = inverse_by(solver, flags.entries, inputs, job);
+    } else if (!a) {
+      static_cast<void>(solver.log_determinant());
+    }
     run.report = solver.report();
     return;
+  }
+  if constexpr (std::is_same_v<T, double>) {
+    if (inputs.b && inputs.b->is_complex()) {
+      Solver<T> solver = prepared();
+      run.answer = solved_in_parts(solver, *inputs.b, job);
+      run.report = solver.report();
+      return;
+    }
   }
   std::vector<T> b;
   std::vector<T> x;
@@ -113,14 +155,18 @@ void reach_goal(const MatrixFlags& flags, const SolveOptions& options, const Inp
     if (inputs.b) b = inputs.b->entries<T>();
     if (inputs.guess) x = inputs.guess->entries<T>();
   });
-  run.report = inputs.b ? solve(a, b, x, options) : solve_for_ones(a, x, options);
-  run.answer = MatrixFile::dense(x, a.n, inputs.b ? inputs.b->columns() : 1);
+  if (a) {
+    run.report = inputs.b ? solve(*a, b, x, options) : solve_for_ones(*a, x, options);
+  } else {
+    run.report = inputs.b ? prepared().solve(b, x) : prepared().solve_for_ones(x);
+  }
+  run.answer = MatrixFile::dense(x, inputs.order, inputs.b ? inputs.b->columns() : 1);
 }
 
 CommandRun run_on_hardware(const MatrixFlags& flags, const CommonFlags& common, const Inputs& inputs,
                            const Job& job, Laps& laps) {
   CommandRun run;
-  const RuntimeOptions suited = suited_to(inputs.order(), common.runtime);
+  const RuntimeOptions suited = suited_to(inputs.order, common.runtime);
   Runtime runtime(suited);
   run.hardware = runtime.hardware();
   run.left_gpus_out = suited.gpus != common.runtime.gpus && !run.hardware.node.gpus.empty();
@@ -134,8 +180,9 @@ CommandRun run_on_hardware(const MatrixFlags& flags, const CommonFlags& common, 
       options.progress = [&](const std::string& work, std::function<double()> done) {
         line.emplace(true, work, std::move(done));
       };
-    (inputs.is_complex() ? reach_goal<std::complex<double>> : reach_goal<double>)(flags, options, inputs, job,
-                                                                                  runtime, run);
+    const bool is_complex = inputs.saved ? inputs.has_complex_matrix : inputs.is_complex();
+    (is_complex ? reach_goal<std::complex<double>> : reach_goal<double>)(flags, options, inputs, job, runtime,
+                                                                         run);
   }
   run.report.stage_seconds.start += start;
   try {
@@ -171,7 +218,7 @@ void run_on_matrix(const MatrixFlags& flags, const CommonFlags& common) {
   const double start = laps.next();
   const Inputs inputs = [&] {
     const ProgressLine progress(speaks && !common.quiet, "reading");
-    return read_inputs(flags, job);
+    return read_inputs(flags, common, job);
   }();
   const double reading = laps.next();
   Laps whole = laps;
@@ -187,7 +234,10 @@ void run_on_matrix(const MatrixFlags& flags, const CommonFlags& common) {
   stages.writing += std::max(0.0, whole.next() - stages.total());
   stages.start += start;
   stages.reading += reading;
-  if (speaks) print_outcome(flags, common, inputs, run);
+  make_way_for({flags.output, common.trace});
+  MatrixFlags as_run = flags;
+  if (inputs.saved && flags.options.goal == Goal::solve) as_run.options.precision = inputs.saved->precision;
+  if (speaks) print_outcome(as_run, common, inputs, run);
   if (run.trace_failure) std::rethrow_exception(run.trace_failure);
 }
 

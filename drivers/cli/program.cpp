@@ -14,6 +14,12 @@ void parse_and_run(CLI::App& program, int argc, char** argv, bool speaks) {
   } catch (const CLI::Success& request) {
     if (speaks) program.exit(request);
   } catch (const CLI::ParseError& error) {
+    for (const CLI::App* command : program.get_subcommands()) {
+      const std::vector<std::string> extras = command->remaining();
+      if (command->get_option_no_throw("--rhs") != nullptr && !extras.empty() && !extras[0].starts_with('-'))
+        throw InvalidInput(fmt::format(
+            "{0} is one argument too many; if it is the right-hand side, give --rhs {0}", extras[0]));
+    }
     throw InvalidInput(fmt::format("{} (see {} --help)", error.what(), program.get_name()));
   }
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)

@@ -78,15 +78,19 @@ void print_method(const MatrixFlags& flags, const CommandRun& run) {
                 fmt::format("{} fell back to double", name_in(precision_names, flags.options.precision)));
   if (report.precision != Precision::full) {
     line("precision", report.mixed ? describe_mixed(*report.mixed, report.method, report.half_updates)
-                                   : "single: plain FP32 on a scaled matrix");
+                      : report.precision == Precision::mixed
+                          ? "mixed: a factor in FP32, whose answers are refined in double"
+                          : "single: plain FP32 on a scaled matrix");
     return;
   }
   if (flags.options.goal == Goal::solve && run.usage.gpu_tasks > 0 && report.factor_flops >= large_flops)
     line("note", "--precision mixed is as accurate with a factor of half the size, but gives no determinant");
 }
 
-void print_choice(const MatrixFlags& flags, const Report& report) {
-  if (report.ordering) {
+void print_choice(const MatrixFlags& flags, const Inputs& inputs, const Report& report) {
+  if (report.ordering && inputs.saved) {
+    line("ordering", fmt::format("{}, as saved", name_in(ordering_names, *report.ordering)));
+  } else if (report.ordering) {
     line("ordering", fmt::format("{}, {}; analysed in {}", name_in(ordering_names, *report.ordering),
                                  flags.options.ordering.value_or(Ordering::automatic) == Ordering::automatic
                                      ? "predicted to be the fastest that fits"
@@ -249,7 +253,7 @@ void print_report(const MatrixFlags& flags, const Inputs& inputs, const CommandR
   print_method(flags, run);
   report.compression   ? print_compression(*report.compression)
   : report.convergence ? print_storage(report)
-                       : print_choice(flags, report);
+                       : print_choice(flags, inputs, report);
   print_hardware(run);
   if (flags.options.goal != Goal::log_determinant) line("error", describe_error(inputs, report));
   if (report.rcond) {
@@ -262,6 +266,9 @@ void print_report(const MatrixFlags& flags, const Inputs& inputs, const CommandR
     line("logdet", fmt::format("approximately {:.7g} for log |det A|, by the compressed factor",
                                *report.log_determinant));
   if (!report.convergence) line("logdet", describe_determinant(report));
+  if (flags.saves_factor)
+    line("saved",
+         fmt::format("{}, which solve, inverse and logdet take in A's place", flags.output.value_or("")));
   if (!run.answer) return;
   const MatrixFile& answer = *run.answer;
   line(flags.options.goal == Goal::solve    ? "x"
@@ -294,7 +301,7 @@ Json report_json(const MatrixFlags& flags, const Inputs& inputs, const CommandRu
   for (const auto& [name, seconds] : stages_of(report.stage_seconds)) json["stage_seconds"][name] = seconds;
   if (inputs.is_kernel) {
     json.update({{"kernel", name_in(kernel_names, flags.kernel.name.value_or(Kernel{}))},
-                 {"dimensions", inputs.a.columns()},
+                 {"dimensions", inputs.dimensions},
                  {"residual", report.residual},
                  {"checked_rows", report.compression ? report.checked_rows : report.n},
                  {"logdet_is_approximate", report.compression.has_value()}});

@@ -21,6 +21,7 @@ void report(const TraceFlags& flags, const CommonFlags& common) {
   // This one can be refused, so it comes before any file is written.
   if (flags.dot) analysis.write_dot(*flags.dot);
   if (flags.html) analysis.write_page(*flags.html, other);
+  make_way_for({flags.html, flags.dot});
   if (common.json) {
     fmt::print("{}\n", analysis.json(other));
   } else if (!common.quiet) {

@@ -1,8 +1,7 @@
 #include <fmt/format.h>
 
 #include "examples/spacetime/model.hpp"
-#include "io/formats/matrix_file.hpp"
-#include "tegula/error.hpp"
+#include "tegula/tegula.hpp"
 
 namespace spacetime {
 namespace {
@@ -25,28 +24,35 @@ std::string file_for(const std::filesystem::path& folder, const std::string& nam
   return found[0];
 }
 
-// It must have this many rows, if any are named.
-Sparse read(const std::string& path, const tegula::detail::ReadOptions& options, std::optional<Index> rows) {
-  const tegula::detail::FileMatrix file = tegula::detail::read_matrix_file(path, options);
-  const Index columns = options.square ? file.rows : options.may_be_vector ? 1 : file.columns;
-  if (file.complex || file.rows != rows.value_or(file.rows) || file.columns != columns) {
-    throw InvalidInput(fmt::format(
-        "{}: expected a real {} x {} matrix, but found one of {} x {}", path, rows.value_or(file.rows),
-        options.square ? rows.value_or(columns) : columns, file.rows, file.columns));
-  }
+Sparse read_list(const std::string& path) {
+  const tegula::MatrixFile file =
+      tegula::read_array(path, tegula::Job(), {.format = tegula::FileFormat::inla});
+  const auto [rows, columns] = file.places();
   std::vector<Eigen::Triplet<double>> entries;
-  file.for_each_entry(
-      [&](Index i, Index j, std::complex<double> value) { entries.emplace_back(i, j, value.real()); });
-  Sparse matrix(file.rows, file.columns);
+  for (std::size_t k = 0; k < rows.size(); ++k)
+    entries.emplace_back(rows[k], columns[k], file(rows[k], columns[k]).real());
+  Sparse matrix(file.rows(), file.columns());
   matrix.setFromTriplets(entries.begin(), entries.end());
   return matrix;
+}
+
+// The file may have only its lower triangle.
+Sparse read_symmetric(const std::string& path, std::optional<Index> order) {
+  const Sparse listed = read_list(path);
+  const Index n = order.value_or(listed.rows());
+  if (listed.rows() != n || listed.cols() != n)
+    throw InvalidInput(fmt::format("{0}: expected a real {1} x {1} matrix, but found one of {2} x {3}", path,
+                                   n, listed.rows(), listed.cols()));
+  return Sparse(listed.triangularView<Eigen::StrictlyUpper>()).nonZeros() > 0
+             ? listed
+             : Sparse(listed.selfadjointView<Eigen::Lower>());
 }
 
 }  // namespace
 
 Model read_model(const std::filesystem::path& folder) {
   const auto symmetric = [&](const std::string& name, std::optional<Index> rows = std::nullopt) {
-    return read(file_for(folder, name), {.square = true, .may_be_vector = false}, rows);
+    return read_symmetric(file_for(folder, name), rows);
   };
   Model model;
   model.c0 = symmetric("c0");
@@ -56,8 +62,12 @@ Model read_model(const std::filesystem::path& folder) {
   model.m0 = symmetric("M0");
   model.m1 = symmetric("M1", model.m0.rows());
   model.m2 = symmetric("M2", model.m0.rows());
-  model.ax = read(file_for(folder, "Ax"), {.may_be_vector = false}, std::nullopt);
-  model.y = read(file_for(folder, "y"), {}, model.ax.rows()).toDense();
+  model.ax = read_list(file_for(folder, "Ax"));
+  const std::vector<double> y =
+      tegula::read_vectors(file_for(folder, "y"), model.ax.rows(), tegula::Job(), {}, "list of observations")
+          .entries<double>();
+  if (std::ssize(y) != model.ax.rows()) throw InvalidInput(file_for(folder, "y") + ": expected one column");
+  model.y = Eigen::VectorXd::Map(y.data(), model.ax.rows());
   if (model.ax.cols() < model.field_size()) {
     throw InvalidInput(fmt::format("{}: there are {} columns, but the field has {} unknowns",
                                    file_for(folder, "Ax"), model.ax.cols(), model.field_size()));

@@ -2,6 +2,7 @@
 
 #include <complex>
 #include <functional>
+#include <memory>
 #include <optional>
 
 #include "tegula/future.hpp"
@@ -12,6 +13,7 @@ namespace tegula {
 namespace detail {
 
 struct Orientation;
+struct LuParts;
 
 struct Determinant {
   /// Of its magnitude.
@@ -43,13 +45,19 @@ class TEGULA_EXPORT Factorization {
   using Substitution =
       std::function<void(const detail::Tiles<T>& factor, detail::Orientation op, const detail::Tiles<T>& b)>;
 
-  Factorization(TileMatrix<T> factor, Future<detail::Determinant> determinant, Substitution substitution);
+  Factorization(TileMatrix<T> factor, Future<detail::Determinant> determinant, Substitution substitution,
+                std::shared_ptr<const detail::LuParts> lu_parts = nullptr);
   [[nodiscard]] Future<detail::Determinant> determinant() const { return determinant_; }
+  /// Null unless it is LU.
+  [[nodiscard]] const detail::LuParts* storage() const { return lu_parts_.get(); }
 
  private:
+  friend struct detail::Internals;
+
   TileMatrix<T> factor_;
   Future<detail::Determinant> determinant_;
   Substitution substitution_;
+  std::shared_ptr<const detail::LuParts> lu_parts_;
 };
 
 }  // namespace tegula

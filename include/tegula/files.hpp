@@ -1,11 +1,13 @@
 #pragma once
 
 // Matrices in files. On several ranks every call is collective, as is the end of a matrix that was read.
+// The path `-` is standard input or output, and FILE:NAME is one of several arrays in a file.
 // Errors in a file are InvalidInput, with its name and the line, and one that does not fit is OutOfResources.
 
 #include <complex>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,6 +19,23 @@ namespace tegula {
 namespace detail {
 struct FileMatrix;
 }  // namespace detail
+
+/// A table is delimited text, with a line for each row. Triplets have a line for each entry: its row and its
+/// column, from 1 or from 0, and its value.
+enum class FileFormat { automatic, table, triplets, triplets_from_0, matrix_market, harwell_boeing, inla };
+enum class DecimalMark { automatic, point, comma };
+
+/// What a text file is, where its contents leave a doubt. A reader's refusal says which of these to set.
+struct FileForm {
+  FileFormat format = FileFormat::automatic;
+  /// Whether a line with the columns' names stands above the rows.
+  std::optional<bool> header = std::nullopt;
+  /// Those to take, from any format: by name, by number from 1, or as a range such as `2-5` or `2-`.
+  std::vector<std::string> columns = {};
+  DecimalMark decimal = DecimalMark::automatic;
+  /// If not empty, messages name flags that begin so in place of these fields.
+  std::string flag_prefix = {};
+};
 
 /// A matrix of real or complex doubles that was read, or is to be written. Copies share its entries. A large
 /// array may stay in its file, which must then not change, and ranks share a list.
@@ -57,8 +76,8 @@ class TEGULA_EXPORT MatrixFile {
   /// The rows and the columns of this rank's part of those that it lists, or that are not zero.
   [[nodiscard]] std::pair<std::vector<Index>, std::vector<Index>> places() const;
 
-  /// Rank 0 writes it, as .mtx, .npy, .csv or .txt, and compressed if .gz follows. The file appears whole or
-  /// not at all.
+  /// Rank 0 writes it, as .mtx, .npy, .csv or .txt, and compressed if .gz follows; or as text to standard
+  /// output. The file appears whole or not at all.
   void write(const std::string& path, const Job& job = Job()) const;
 
  private:
@@ -71,16 +90,26 @@ class TEGULA_EXPORT MatrixFile {
   std::string path_;
 };
 
-/// Reads a square matrix on the job's cores, and finds the format from the contents: Matrix Market,
-/// Harwell-Boeing, INLA_DIST, .npy or delimited text, gzipped or not. An entry that is not finite is refused
-/// here or, if the array stays in its file, by the solver.
-TEGULA_EXPORT MatrixFile read_matrix(const std::string& path, const Job& job = Job());
-/// Columns with as many rows as `beside` has, whose decimal comma they may share. A single row counts as one.
-/// `what` names them in messages.
+/// Reads a square matrix on the job's cores, and finds the format from the contents. An entry that is not
+/// finite is refused here or, if the array stays in its file, by the solver.
+TEGULA_EXPORT MatrixFile read_matrix(const std::string& path, const Job& job = Job(),
+                                     const FileForm& form = {});
+/// Columns of so many rows. A single row counts as one. `what` names them in messages.
+TEGULA_EXPORT MatrixFile read_vectors(const std::string& path, Index rows, const Job& job = Job(),
+                                      const FileForm& form = {}, const std::string& what = "right-hand side");
+/// The same for the rows of `beside`, whose decimal comma they may share.
 TEGULA_EXPORT MatrixFile read_vectors(const std::string& path, const MatrixFile& beside,
-                                      const Job& job = Job(), const std::string& what = "right-hand side");
+                                      const Job& job = Job(), const FileForm& form = {},
+                                      const std::string& what = "right-hand side");
 /// A row for each point, with 1 to 3 coordinates. They may also be the vertices of an .obj or .vert file.
-TEGULA_EXPORT MatrixFile read_points(const std::string& path, const Job& job = Job());
+TEGULA_EXPORT MatrixFile read_points(const std::string& path, const Job& job = Job(),
+                                     const FileForm& form = {});
+/// A matrix of any shape, which each rank holds whole.
+TEGULA_EXPORT MatrixFile read_array(const std::string& path, const Job& job = Job(),
+                                    const FileForm& form = {});
+
+/// The file that a reader would open: the path without any :NAME.
+TEGULA_EXPORT std::string file_in(const std::string& path);
 
 /// These throw what a later write would: for a name that tells no format for a dense, or a sparse, matrix,
 /// and for a place that cannot be written.

@@ -8,10 +8,6 @@
 
 namespace tegula {
 
-namespace detail {
-class Figures;
-}  // namespace detail
-
 /// P A = L U, with L's unit diagonal left out. With pivoting, it goes on past a zero pivot, and only what a
 /// solve gives throws Singular. Without, a zero pivot is a NumericalFailure, and a small one costs accuracy
 /// unnoticed.
@@ -27,9 +23,7 @@ class TEGULA_EXPORT Lu : public Factorization<T> {
  private:
   friend struct detail::Internals;
   Lu(const detail::Tiles<T>& factor, Future<detail::Determinant> determinant,
-     typename Factorization<T>::Substitution substitution, std::shared_ptr<const detail::Figures> swaps);
-
-  std::shared_ptr<const detail::Figures> swaps_;
+     typename Factorization<T>::Substitution substitution, std::shared_ptr<const detail::LuParts> parts);
 };
 
 /// Submits the factorization of a matrix of any structure: in its own tiles if it is general, writable and

@@ -14,6 +14,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "tegula/job.hpp"
 #include "tegula/matrix.hpp"
 #include "tegula/report.hpp"
 
@@ -37,6 +38,16 @@ TEGULA_EXPORT Report solve(const Matrix<T>& a, const std::vector<T>& b, std::vec
 template <Scalar T>
 TEGULA_EXPORT Report solve_for_ones(const Matrix<T>& a, std::vector<T>& x, const SolveOptions& options = {});
 
+/// What a file that `Solver::save` wrote holds: the matrix's order and type, and the factor's precision.
+struct SavedFactor {
+  Index n = 0;
+  bool is_complex = false;
+  bool is_single = false;
+  Precision precision = Precision::full;
+};
+/// Nothing if the file is of another kind, or is missing. Throws InvalidInput if it is truncated or newer.
+TEGULA_EXPORT std::optional<SavedFactor> saved_factor_at(const std::string& path, const Job& job = Job());
+
 /// A matrix with its checked factor. It reads a dense or band array for each check, so that must stay as it
 /// is until `refactor`, `release_matrix` or the solver's end. It copies a sparse matrix. One thread may use
 /// it at a time.
@@ -46,6 +57,11 @@ class TEGULA_EXPORT Solver {
   /// Analyses and factors, and checks that the factor is stable and A nonsingular. An iterative method is
   /// checked only as it solves.
   explicit Solver(const Matrix<T>& a, const SolveOptions& options = {});
+  /// From a file that `save` wrote, on any hardware and number of ranks, all of which must find it. Of the
+  /// options only `grid`, `allow_singular` and `progress` count. Results are checked against the saved
+  /// matrix, which may stay in the file, and the factor is checked again with the first. Throws InvalidInput
+  /// for a file that is truncated, damaged, newer, or of another type than T.
+  static Solver load(const std::string& path, const SolveOptions& options = {});
   Solver(Solver&& other) noexcept;
   Solver& operator=(Solver&& other) noexcept;
   ~Solver();
@@ -53,6 +69,7 @@ class TEGULA_EXPORT Solver {
   /// Solve op(A) x = b, as `tegula::solve` does.
   Report solve(Vectors<const T> b, Vectors<T> x, Op op = Op::none);
   Report solve(const std::vector<T>& b, std::vector<T>& x, Op op = Op::none);
+  Report solve_for_ones(std::vector<T>& x);
 
   /// log |det A|, and det A / |det A|. If the method has not given them, these factor in full precision.
   [[nodiscard]] double log_determinant();
@@ -63,23 +80,29 @@ class TEGULA_EXPORT Solver {
   [[nodiscard]] std::vector<T> inverse_diagonal();
   /// Each rank gets those at its places, whose indices are in host memory.
   [[nodiscard]] std::vector<T> inverse_entries(const SparsePattern& places);
+  /// The rows and the columns of this rank's part of the places at which A lists an entry, or is not zero.
+  [[nodiscard]] std::pair<std::vector<Index>, std::vector<Index>> places();
   /// Gives every rank all of them, in runs of whole columns from the first on. If another method has to take
   /// over, it begins again.
   void inverse_columns(const std::function<void(const BlockArray<const T>& columns)>& take);
 
   /// Factors and checks a matrix with these values, which are laid out as the first ones were. A sparse
   /// matrix keeps its analysis. If that fails, the solver serves again after the next `refactor`. Throws
-  /// InvalidInput for a matrix that is not given by arrays.
+  /// InvalidInput for a matrix that is not given by your arrays.
   void refactor(const T* values);
   /// Keeps the factor alone, and lets A go. Later answers are finite and backward stable, but are not refined
   /// and have no digits. Throws InvalidInput unless the method is direct and in full precision, and
   /// NumericalFailure unless the factor is stable.
   void release_matrix();
+  /// Rank 0 writes the matrix and the factor to a file, which appears whole or not at all. Throws
+  /// InvalidInput unless the method is direct and the matrix has been kept.
+  void save(const std::string& path);
 
   /// Of the factor and the last result. Times add up from the constructor, or from `refactor`, on.
   [[nodiscard]] const Report& report() const;
 
  private:
+  explicit Solver(std::unique_ptr<detail::ExpertSolver<T>> solver);
   [[nodiscard]] detail::ExpertSolver<T>& solver() const;
 
   std::unique_ptr<detail::ExpertSolver<T>> solver_;

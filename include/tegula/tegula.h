@@ -138,6 +138,12 @@ TEGULA_EXPORT int tegula_solve_checked(const tegula_factor* factor, int op, int6
                                        int64_t ldb, void* x, int64_t ldx, tegula_report* report);
 /* For a factor from tegula_factor_matrix: new values in the same places, with no new analysis. */
 TEGULA_EXPORT int tegula_refactor(tegula_factor* factor, const void* values);
+/* Writes a factor from tegula_factor_matrix, with its matrix, to a file that appears whole or not at all. */
+TEGULA_EXPORT int tegula_save(const tegula_factor* factor, const char* path);
+/* Reads such a file, whose matrix must be of this type, and gives its order unless `n` is null. Of the
+ * options only allow_singular counts. */
+TEGULA_EXPORT int tegula_load(const char* path, int type, const tegula_options* options, int64_t* n,
+                              tegula_factor** factor);
 
 /* These factor a column-major n x n matrix: a general one by LU with pivoting, and a triangle by Cholesky.
  * They check that the factor is stable and A nonsingular, and then keep none of your arrays, so that answers

@@ -18,20 +18,44 @@ namespace {
 
 // A shape may be wrong because of what the reader left out. Also, spreadsheets and pandas label rows and
 // columns with numbers, which nothing tells from data.
-std::string hint_at_labels(const FileMatrix& matrix, Index extra_rows) {
-  if (matrix.format != "delimited text") return "";
-  if (std::abs(extra_rows) != 1 || !matrix.notes.empty())
-    return matrix.notes.empty() ? "" : "; " + matrix.notes[0];
-  return fmt::format("; if its first {} holds labels, make them text or remove it",
-                     extra_rows > 0 ? "row" : "column");
+std::string hint_at_shape(const FileMatrix& matrix, Index extra_rows, const ReadOptions& options) {
+  const bool is_table = matrix.format == "delimited text";
+  if (extra_rows == -1 && options.form.columns.empty() &&
+      (!is_table || matrix.notes.empty() || !matrix.notes.back().ends_with("row names"))) {
+    const std::string first = options.setting("columns", fmt::format("1-{}", matrix.rows));
+    return fmt::format("; if the last column is b, give {}{}, and if the first holds labels, {}", first,
+                       options.form.flag_prefix.empty()
+                           ? ""
+                           : fmt::format(" --rhs FILE --rhs-columns {} with the same file", matrix.columns),
+                       options.setting("columns", "2-"));
+  }
+  if (!is_table) return "";
+  if (!matrix.notes.empty() && extra_rows != 1) return "; " + matrix.notes[0];
+  return extra_rows == 1 ? "; if its first row holds labels, give " + options.setting("header", "yes") : "";
 }
 
-ReadOptions whole_on_each_rank(const Job& job) {
+ReadOptions whole_on_each_rank(const Job& job, Role role, const FileForm& form) {
   const Resources& resources = Internals::storage(job)->plan().resources;
   return {.available_bytes = resources.host_bytes,
+          .role = role,
+          .form = form,
           .sums = job.ranks() > 1,
-          .threads = std::max(
-              1, resources.cpus + static_cast<int>(resources.gpus.size()) * resources.workers_per_gpu)};
+          .threads = resources.threads()};
+}
+
+// Programs that keep one triangle of a symmetric matrix often forget to say so.
+void note_empty_triangle(FileMatrix& a, const Communicator& ranks) {
+  std::array<Index, 2> counts{};
+  for (Index k = 0; k < a.entries.size(); ++k) {
+    if (a.entries.rows[k] != a.entries.columns[k])
+      ++counts.at(a.entries.rows[k] < a.entries.columns[k] ? 0 : 1);
+  }
+  const bool has_upper = ranks.total(counts[0]) > 0;
+  if (const bool has_lower = ranks.total(counts[1]) > 0; has_upper != has_lower)
+    a.notes.push_back(fmt::format(
+        "the {} triangle is empty, and the matrix is taken as written; if it is half of a symmetric one, "
+        "mark it so or list both triangles",
+        has_upper ? "lower" : "upper"));
 }
 
 // No rank reads all of an array that stays in its file, so its diagonal has to speak for it.
@@ -46,6 +70,8 @@ MatrixFile read_on_all(const std::string& path, const Job& job, const ReadOption
   const Communicator& ranks = Internals::storage(job)->ranks;
   // Its last owner may outlive the job, whose MPI it needs.
   const std::shared_ptr<FileMatrix> matrix(new FileMatrix, [job](const FileMatrix* done) { delete done; });
+  if (ranks.size() > 1 && file_in(path) == "-")
+    throw InvalidInput("only one rank has standard input; name a file");
   ranks.together([&] {
     *matrix = read_matrix_file(path, options);
     check(*matrix);
@@ -55,41 +81,30 @@ MatrixFile read_on_all(const std::string& path, const Job& job, const ReadOption
   // Each rank opens the file itself, and might find another one under that name.
   if (!ranks.all_have(static_cast<Index>(matrix->checksum)))
     throw InvalidInput(path + ": the ranks found different contents in the input files");
+  if (options.role == Role::square) note_empty_triangle(*matrix, ranks);
   if (options.own.count > 1) join_shares(*matrix, ranks);
   return Internals::make<MatrixFile>(matrix, path);
 }
 
-}  // namespace
-
-MatrixFile read_matrix(const std::string& path, const Job& job) {
-  const Resources& resources = Internals::storage(job)->plan().resources;
-  ReadOptions options = whole_on_each_rank(job);
-  options.square = true;
-  options.may_be_vector = false;
-  options.largest_loaded = job.ranks() > 1 ? 0 : resources.host_bytes / 4;
-  options.scratch = resources.scratch;
-  options.scratch_bytes = resources.scratch_bytes;
-  options.own = {job.rank(), job.ranks()};
-  return read_on_all(path, job, options, [&](const FileMatrix& a) {
-    if (a.rows == a.columns) return;
-    throw InvalidInput(fmt::format("{}: the matrix is {} x {}, which is not square{}", path, a.rows,
-                                   a.columns, hint_at_labels(a, a.rows - a.columns)));
-  });
-}
-
-MatrixFile read_vectors(const std::string& path, const MatrixFile& beside, const Job& job,
-                        const std::string& what) {
-  const Index n = beside.rows();
-  ReadOptions options = whole_on_each_rank(job);
-  options.decimal_comma = Internals::storage(beside).decimal_comma;
+MatrixFile vectors_in(const std::string& path, Index n, const FileMatrix* beside, const Job& job,
+                      const FileForm& form, const std::string& what) {
+  ReadOptions options = whole_on_each_rank(job, Role::vectors, form);
+  options.rows = n;
+  options.decimal_comma = beside != nullptr && beside->decimal_comma;
   return read_on_all(path, job, options, [&](FileMatrix& b) {
     if (n > 1 && b.rows == 1 && b.columns == n) b.stand_up();
     if (b.rows != n) {
       throw InvalidInput(fmt::format("{}: the {} has {} of {}, but the matrix has {}{}", path, what,
                                      format_count(b.rows, "row"), format_count(b.columns, "value"),
                                      format_count(n, "row"),
-                                     hint_at_labels(b, std::max<Index>(0, b.rows - n))));
+                                     hint_at_shape(b, std::max<Index>(0, b.rows - n), options)));
     }
+    if (beside != nullptr && beside->columns == 1 && beside->may_start_with_header && b.may_start_with_header)
+      throw InvalidInput(fmt::format(
+          "{}: both this and the points start with a line of 0, which could be a value or a header as pandas "
+          "writes it; give {}, or {} and {}",
+          path, options.setting("header", "no"), options.setting("header", "yes"),
+          form.flag_prefix.empty() ? "the same for the points" : "--header yes"));
     if (b.columns == 0) throw InvalidInput(fmt::format("{}: the {} has no columns", path, what));
     // A list can name more zeros than fit.
     const double bytes = static_cast<double>(n) * static_cast<double>(b.columns * b.parts()) * sizeof(double);
@@ -100,16 +115,47 @@ MatrixFile read_vectors(const std::string& path, const MatrixFile& beside, const
   });
 }
 
-MatrixFile read_points(const std::string& path, const Job& job) {
-  ReadOptions options = whole_on_each_rank(job);
-  options.points = true;
+}  // namespace
+
+MatrixFile read_matrix(const std::string& path, const Job& job, const FileForm& form) {
+  const Resources& resources = Internals::storage(job)->plan().resources;
+  ReadOptions options = whole_on_each_rank(job, Role::square, form);
+  options.largest_loaded = job.ranks() > 1 ? 0 : resources.host_bytes / 4;
+  options.scratch = resources.scratch;
+  options.scratch_bytes = resources.scratch_bytes;
+  options.own = {job.rank(), job.ranks()};
+  return read_on_all(path, job, options, [&](const FileMatrix& a) {
+    if (a.rows == a.columns) return;
+    throw InvalidInput(fmt::format("{}: the matrix is {} x {}, which is not square{}", path, a.rows,
+                                   a.columns, hint_at_shape(a, a.rows - a.columns, options)));
+  });
+}
+
+MatrixFile read_vectors(const std::string& path, Index rows, const Job& job, const FileForm& form,
+                        const std::string& what) {
+  return vectors_in(path, rows, nullptr, job, form, what);
+}
+
+MatrixFile read_vectors(const std::string& path, const MatrixFile& beside, const Job& job,
+                        const FileForm& form, const std::string& what) {
+  return vectors_in(path, beside.rows(), &Internals::storage(beside), job, form, what);
+}
+
+MatrixFile read_array(const std::string& path, const Job& job, const FileForm& form) {
+  return read_on_all(path, job, whole_on_each_rank(job, Role::any, form), [](const FileMatrix& /*a*/) {});
+}
+
+MatrixFile read_points(const std::string& path, const Job& job, const FileForm& form) {
+  const ReadOptions options = whole_on_each_rank(job, Role::points, form);
   return read_on_all(path, job, options, [&](const FileMatrix& points) {
     if (points.complex) throw InvalidInput(path + ": coordinates cannot be complex");
     if (points.rows == 0 || points.columns == 0) throw InvalidInput(path + ": the file has no points");
     if (points.columns > 3)
       throw InvalidInput(fmt::format(
           "{}: a point has 1 to 3 coordinates, but the rows have {}; {}", path, points.columns,
-          points.rows <= 3 ? "if each column is a point, transpose the table" : "remove the other columns"));
+          points.rows <= 3
+              ? "if each column is a point, transpose the table"
+              : "give " + options.setting("columns", "A,B") + " with the names or numbers of those to take"));
     // Its coordinates, its site and a diagonal entry.
     constexpr double bytes_per_point = 128;
     if (bytes_per_point * static_cast<double>(points.rows) > options.available_bytes)

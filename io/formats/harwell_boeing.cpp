@@ -75,11 +75,10 @@ class HarwellBoeingReader {
     lists.read_row_indices();
     end_list("row indices");
     format_ = formats.back();
-    has_values ? lists.read_values([&](std::string_view field) { return format_.value(file_, field); })
-               : lists.read_values(nullptr);
-    end_list("values");
-    if (!has_sides_ && next_line())
-      file_.fail_here(fmt::format("there is more than the {} entries announced", shape.entries));
+    CompressedColumns::Values values{[&](std::string_view line) { return format_.fields(line); }, nullptr,
+                                     has_sides_};
+    if (has_values) values.parse = std::bind_front(&FortranFormat::value, format_);
+    lists.read_values(values, options.threads);
     complete_entries(file_, matrix, symmetry, options.threads);
     return matrix;
   }

@@ -28,6 +28,8 @@ class Words {
     return take_word(rest_);
   }
 
+  [[nodiscard]] std::string_view rest() const { return rest_; }
+
   Index size(std::string_view what) {
     const std::string_view word = next().value_or("");
     const Index size = parse_index(word).value_or(-1);
@@ -61,18 +63,23 @@ FileMatrix read_inla(InputFile& file, const ReadOptions& options) {
   Words words(file);
   FileMatrix matrix{.rows = words.size("rows"), .columns = words.size("columns"), .format = "INLA_DIST"};
   const Index count = words.size("entries");
-  expect_entries(file, matrix, count, options.square ? Symmetry::symmetric : Symmetry::general, options);
+  expect_entries(file, matrix, count, options.role == Role::square ? Symmetry::symmetric : Symmetry::general,
+                 options);
   CompressedColumns lists(file, matrix, count, 0, [&] { return words.next(); });
   lists.read_row_indices();
   lists.read_pointers();
-  lists.read_values([&](std::string_view word) {
-    return require_finite(file, file.line_number(), word, parse_real(word)).real();
-  });
-  if (words.next()) file.fail_here(fmt::format("there are more values than the {} announced", count));
+  const auto fields = [](std::string_view line) {
+    const std::vector<std::string_view> all = words_in(line);
+    return std::vector<std::string>(all.begin(), all.end());
+  };
+  const auto parse = [](const InputFile& piece, std::string_view word) {
+    return require_finite(piece, piece.line_number(), word, parse_real(word)).real();
+  };
+  lists.read_values({fields, parse}, options.threads, words.rest());
 
   // Nothing in the file says that it holds one triangle of a symmetric matrix.
   const bool has_one_triangle =
-      options.square && matrix.rows == matrix.columns && !lists.has_entry_above_diagonal();
+      options.role == Role::square && matrix.rows == matrix.columns && !lists.has_entry_above_diagonal();
   if (has_one_triangle && lists.has_entry_below_diagonal())
     matrix.notes.emplace_back("no entry is above the diagonal, so the matrix is taken as symmetric");
   complete_entries(file, matrix, has_one_triangle ? Symmetry::symmetric : Symmetry::general, options.threads);

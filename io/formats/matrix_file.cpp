@@ -7,7 +7,9 @@
 #include <functional>
 
 #include "io/formats/formats.hpp"
+#include "io/matrix/columns.hpp"
 #include "io/text/text.hpp"
+#include "io/text/utf16.hpp"
 #include "tegula/error.hpp"
 #include "tegula/files.hpp"
 #include "tegula/text.hpp"
@@ -35,22 +37,65 @@ std::vector<std::string_view> first_lines(InputFile& file) {
   return lines;
 }
 
-auto* text_reader_for(InputFile& file, const ReadOptions& options) {
+using Reader = FileMatrix (*)(InputFile&, const ReadOptions&);
+
+// Matrix Market's banner also says whether a triangle is left out.
+FileMatrix read_as_triplets(InputFile& file, const ReadOptions& options) {
+  if (std::ranges::any_of(first_lines(file), is_matrix_market_banner))
+    return read_matrix_market(file, options);
+  return read_triplets(file, options, options.form.format == FileFormat::triplets ? 1 : 0);
+}
+
+Reader text_reader_for(InputFile& file, const ReadOptions& options) {
+  constexpr std::array<Reader, 7> named{nullptr,          read_delimited,     read_as_triplets,
+                                        read_as_triplets, read_matrix_market, read_harwell_boeing,
+                                        read_inla};
   const std::vector<std::string_view> lines = first_lines(file);
   const std::string extension = extension_of(file.path());
-  if (options.points && extension == ".obj") return read_obj;
-  if (options.points && extension == ".vert") return read_vert;
+  // These say themselves where their triplets or their table are.
+  if (starts_as_octave(lines)) return read_octave;
+  if (starts_as_petsc_text(lines)) return read_petsc_text;
+  if (const Reader reader = named.at(static_cast<int>(options.form.format))) return reader;
+  if (options.role == Role::points && extension == ".obj") return read_obj;
+  if (options.role == Role::points && extension == ".vert") return read_vert;
   if (std::ranges::any_of(lines, is_matrix_market_banner)) return read_matrix_market;
   if (starts_as_harwell_boeing(lines)) return read_harwell_boeing;
   // Without its banner, a list of coordinates would pass for a table of three columns.
   if (extension == ".mtx" || extension == ".mm") return read_matrix_market;
-  if (extension == ".npy") file.fail("this is not a .npy file, or it is truncated");
+  if (extension == ".npy" || extension == ".npz")
+    file.fail(fmt::format("this is not a {} file, or it is truncated", extension));
   // Where a vector may be meant, the same numbers are one.
-  return !options.may_be_vector && starts_as_inla(lines, extension == ".dat") ? read_inla : read_delimited;
+  return options.role == Role::square && starts_as_inla(lines, extension == ".dat") ? read_inla
+                                                                                    : read_delimited;
 }
 
-std::function<void(OutputFile&, const FileMatrix&)> writer_for(const std::string& path) {
-  const std::string extension = extension_of(path);
+Reader reader_for(InputFile& file, const ReadOptions& options) {
+  const std::string_view start = file.peek(bytes_that_tell_the_format);
+  if (start.starts_with(npy_magic)) return read_npy;
+  if (starts_as_petsc_binary(start)) return read_petsc_binary;
+  refuse_foreign(file);
+  return text_reader_for(file, options);
+}
+
+// A table's reader takes them itself, since the others may hold text.
+bool takes_columns(InputFile& file, Reader reader) {
+  return reader == read_delimited ||
+         (reader == read_as_triplets && std::ranges::none_of(first_lines(file), is_matrix_market_banner));
+}
+
+std::pair<std::string, std::string> file_and_array(const std::string& path) {
+  std::error_code ignored;
+  const std::size_t colon = path.rfind(':');
+  if (colon == std::string::npos || std::filesystem::exists(path, ignored)) return {path, ""};
+  const std::string file = path.substr(0, colon);
+  if (file != "-" && !std::filesystem::exists(file, ignored)) return {path, ""};
+  return {file, path.substr(colon + 1)};
+}
+
+std::function<void(OutputFile&, const FileMatrix&)> writer_for(const std::string& path, bool sparse) {
+  const std::string extension = path != "-" ? extension_of(path) : sparse ? ".mtx" : ".txt";
+  if (sparse && extension != ".mtx")
+    throw InvalidInput(path + ": a list of entries can be written only as .mtx");
   if (extension == ".mtx") return write_matrix_market;
   if (extension == ".npy") return write_npy;
   if (extension != ".csv" && extension != ".txt") {
@@ -77,23 +122,54 @@ Complex require_finite(const InputFile& file, Index line, std::string_view text,
   return *value;
 }
 
-FileMatrix read_matrix_file(const std::string& path, const ReadOptions& options) {
-  InputFile file(path, options.sums);
+std::string ReadOptions::setting(std::string_view field, std::string_view value) const {
+  return form.flag_prefix.empty() ? fmt::format("the form's {} as {}", field, value)
+                                  : fmt::format("{}{} {}", form.flag_prefix, field, value);
+}
+
+FileMatrix read_unpacked(InputFile& given, const ReadOptions& options) {
+  std::optional<InputFile> transcoded;
+  InputFile& file = starts_as_utf16(given.peek(2)) ? transcoded.emplace(from_utf16(given)) : given;
   if (file.peek(byte_order_mark.size()) == byte_order_mark) file.take(byte_order_mark.size());
   if (file.peek(1).empty()) file.fail("the file is empty");
-  if (file.peek(4) == "PK\3\4")
-    file.fail("this is a zip archive, such as .npz or .xlsx; save the matrix as .npy or .csv");
+  const Reader reader = reader_for(file, options);
+  if (!options.array.empty() && reader != read_octave && reader != read_petsc_binary)
+    file.fail(fmt::format("the file holds one array, which has no name, so leave out :{}", options.array));
   FileMatrix matrix =
-      (file.peek(npy_magic.size()) == npy_magic ? read_npy : text_reader_for(file, options))(file, options);
+      takes_columns(file, reader) ? reader(file, options) : with_columns(file, options, reader);
   if (!file.line_was_ended())
     matrix.notes.emplace_back("the last line has no line end, so its last number may be cut short");
+  return matrix;
+}
+
+FileMatrix read_matrix_file(const std::string& path, const ReadOptions& given) {
+  // Text takes up to four times the room of its numbers.
+  constexpr double unpacked_beside_room = 8;
+  ReadOptions options = given;
+  std::string name;
+  std::tie(name, options.array) = file_and_array(path);
+  InputFile file(name, options.sums);
+  file.limit_unpacked(std::max<double>(
+      InputFile::piece_bytes, unpacked_beside_room * options.own.count *
+                                  (options.available_bytes + (options.scratch ? options.scratch_bytes : 0))));
+  constexpr std::size_t tar_magic = 257;
+  const std::string_view start = file.peek(2 * tar_magic);
+  const bool is_archive =
+      start.starts_with("PK\3\4") || start.substr(std::min(tar_magic, start.size())).starts_with("ustar");
+  // The oldest version has no mark, and starts with a small integer.
+  const bool is_mat = start.find('\0') != std::string::npos &&
+                      (start.starts_with("MATLAB ") ||
+                       (extension_of(name) == ".mat" && start.find(std::string(2, '\0')) <= 2));
+  FileMatrix matrix = is_mat       ? with_columns(file, options, read_mat)
+                      : is_archive ? read_archive(file, options)
+                                   : read_unpacked(file, options);
   matrix.own = options.own;
   matrix.checksum = file.checksum();
   return matrix;
 }
 
 void write_matrix(const std::string& path, const FileMatrix& matrix) {
-  const auto write = writer_for(path);
+  const auto write = writer_for(path, matrix.sparse);
   OutputFile file(path);
   write(file, matrix);
   file.commit();
@@ -101,8 +177,6 @@ void write_matrix(const std::string& path, const FileMatrix& matrix) {
 
 }  // namespace tegula::detail
 
-void tegula::check_output_format(const std::string& path, bool sparse) {
-  if (sparse && detail::extension_of(path) != ".mtx")
-    throw InvalidInput(path + ": a list of entries can be written only as .mtx");
-  detail::writer_for(path);
-}
+void tegula::check_output_format(const std::string& path, bool sparse) { detail::writer_for(path, sparse); }
+
+std::string tegula::file_in(const std::string& path) { return detail::file_and_array(path).first; }

@@ -4,20 +4,24 @@
 #include <string>
 
 #include "io/matrix/file_matrix.hpp"
+#include "tegula/files.hpp"
 
 namespace tegula::detail {
+
+/// What a file is read as, which settles some doubts and raises others.
+enum class Role { any, square, vectors, points };
 
 struct ReadOptions {
   /// A matrix that would take more is OutOfResources.
   double available_bytes = 1e15;
+  Role role = Role::any;
+  /// Those that vectors are to have.
+  Index rows = 0;
+  FileForm form = {};
+  /// The name of the array to take, if the user gave one.
+  std::string array = {};
   /// Set if the user's other file had them: `1,5` on a line of its own is then one number and not two.
   bool decimal_comma = false;
-  /// Set for a matrix that has to be square, which settles some doubts about a table.
-  bool square = false;
-  /// If not, a single column of numbers may be an INLA_DIST matrix.
-  bool may_be_vector = true;
-  /// Set for points, which may also be a surface's vertices.
-  bool points = false;
   /// A large square array stays in its file, if that can be read in any order, and is mapped unless it would
   /// take more than this. Any other that would goes to the scratch folder, if there is one, and a rank keeps
   /// only its share.
@@ -29,6 +33,13 @@ struct ReadOptions {
   /// Whether to set the matrix's checksum.
   bool sums = false;
   int threads = 1;
+
+  /// How the user sets a field of the form, for a message.
+  [[nodiscard]] std::string setting(std::string_view field, std::string_view value) const;
+  /// For a part of a file that is to stay in this rank's memory, as it is.
+  [[nodiscard]] ReadOptions for_part(FileForm of_part = {}) const {
+    return {.available_bytes = available_bytes, .form = std::move(of_part), .threads = threads};
+  }
 };
 
 /// Finds the format from the contents.

@@ -23,22 +23,37 @@ struct Banner {
 
 template <class Meaning>
 Meaning keyword(const InputFile& file, std::string_view& line,
-                std::initializer_list<std::pair<std::string_view, Meaning>> choices) {
+                std::initializer_list<std::pair<std::string_view, Meaning>> choices,
+                std::optional<Meaning> if_missing = std::nullopt) {
+  const std::string_view before = line;
   const std::string_view word = take_word(line);
   std::vector<std::string_view> known;
   for (const auto& [name, meaning] : choices) {
     if (lower_case(word) == name) return meaning;
-    if (!name.empty()) known.push_back(name);
+    known.push_back(name);
+  }
+  if (if_missing) {
+    line = before;
+    return *if_missing;
   }
   file.fail_here(fmt::format("the banner has {} where it needs one of: {}",
                              word.empty() ? "nothing" : excerpt(word), fmt::join(known, ", ")));
 }
 
-Banner read_banner(InputFile& file) {
+// Then it is real.
+bool leaves_out_field(std::string_view rest) {
+  const std::string word = lower_case(take_word(rest));
+  return word == "general" || word.ends_with("symmetric");
+}
+
+Banner read_banner(InputFile& file, const ReadOptions& options) {
   std::optional<std::string_view> line;
   while ((line = file.next_line()) && !is_matrix_market_banner(*line)) {
   }
-  if (!line) file.fail("there is no line that starts with %%MatrixMarket");
+  if (!line)
+    file.fail(fmt::format(
+        "there is no line that starts with %%MatrixMarket; give {} for a list of entries without one, or {}",
+        options.setting("format", "triplets"), options.setting("format", "table")));
   take_word(*line);
   const Banner banner{.vector = keyword<bool>(file, *line, {{"matrix", false}, {"vector", true}}),
                       .coordinate = keyword<bool>(file, *line, {{"coordinate", true}, {"array", false}}),
@@ -48,7 +63,8 @@ Banner read_banner(InputFile& file) {
                                              {"integer", 1},
                                              {"unsigned-integer", 1},
                                              {"complex", 2},
-                                             {"pattern", 0}}),
+                                             {"pattern", 0}},
+                                            leaves_out_field(*line) ? std::optional(1) : std::nullopt),
                       .symmetry = keyword<Symmetry>(file, *line,
                                                     {{"general", Symmetry::general},
                                                      {"symmetric", Symmetry::symmetric},
@@ -69,7 +85,7 @@ std::optional<std::string_view> next_data(InputFile& file) {
 class MatrixMarketReader {
  public:
   MatrixMarketReader(InputFile& file, const ReadOptions& options)
-      : file_(file), options_(options), banner_(read_banner(file)) {
+      : file_(file), options_(options), banner_(read_banner(file, options)) {
     matrix_.format = "Matrix Market";
     matrix_.complex = banner_.parts == 2;
   }
@@ -88,6 +104,7 @@ class MatrixMarketReader {
     auto line = next_data(file_);
     if (!line) file_.fail("the file is truncated: it ends before the line of sizes");
     const std::string whole = excerpt(*line);
+    if (!banner_.coordinate && words_in(*line).size() == 1) banner_.vector = true;
     const std::size_t dimensions = banner_.vector ? 1 : 2;
     std::vector<Index> sizes;
     while (!line->empty() && sizes.size() <= dimensions + 1)
@@ -118,8 +135,13 @@ class MatrixMarketReader {
       piece.fail_here(fmt::format("expected {} with spaces between, but found {}",
                                   format_count(expected, "number"), excerpt(line)));
     }
-    return {parse_position(piece, words[0], matrix_.rows, 1, "row"),
-            banner_.vector ? 0 : parse_position(piece, words[1], matrix_.columns, 1, "column"),
+    const Index base = options_.form.format == FileFormat::triplets_from_0 ? 0 : 1;
+    if (base == 1 && (words[0] == "0" || words.at(indices - 1) == "0"))
+      piece.fail_here(
+          fmt::format("an index is 0, but Matrix Market counts from 1; if this file counts from 0, give {}",
+                      options_.setting("format", "triplets0")));
+    return {parse_position(piece, words[0], matrix_.rows, base, "row"),
+            banner_.vector ? 0 : parse_position(piece, words[1], matrix_.columns, base, "column"),
             {banner_.parts > 0 ? number(piece, words.at(indices)) : 1,
              banner_.parts > 1 ? number(piece, words.at(indices + 1)) : 0}};
   }
@@ -149,6 +171,14 @@ class MatrixMarketReader {
     complete_entries(file_, matrix_, banner_.symmetry, options_.threads, std::move(lists));
   }
 
+  [[noreturn]] void refuse_rows(const InputFile& piece) const {
+    const bool is_table = !has_one_triangle() && banner_.parts == 1;
+    piece.fail_here(fmt::format(
+        "this line has several values, so it could be a row, but Matrix Market goes down the columns; "
+        "put one value on each line{}",
+        is_table ? ", or give " + options_.setting("format", "table") + " if each line is a row" : ""));
+  }
+
   void read_array(std::optional<Index> announced) {
     const Index n = matrix_.rows;
     ValueList list(file_, matrix_, options_);
@@ -165,11 +195,15 @@ class MatrixMarketReader {
     const auto parse = [&](InputFile& piece, Index before) {
       Parsed parsed;
       while (auto line = next_data(piece)) {
-        while (!line->empty()) {
+        Index in_line = 0;
+        for (; !line->empty(); ++in_line) {
           if (before + parsed.count++ == count * banner_.parts)
             piece.fail_here(fmt::format("there are more values than the {} of this array", count));
           parsed.numbers.push_back(number(piece, take_word(*line)));
         }
+        if (in_line > banner_.parts &&
+            (has_one_triangle() ? n > 2 : n > 1 && in_line == matrix_.columns * banner_.parts))
+          refuse_rows(piece);
       }
       return parsed;
     };

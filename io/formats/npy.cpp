@@ -4,7 +4,6 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <cstring>
 #include <map>
 
 #include "core/base/bytes.hpp"
@@ -19,13 +18,6 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 constexpr std::size_t longest_header = 65535;
-
-template <class Stored>
-double decode(const char* bytes) {
-  Stored value{};
-  std::memcpy(&value, bytes, sizeof value);
-  return static_cast<double>(value);
-}
 
 double decode_half(const char* bytes) {
   const auto bits = static_cast<unsigned>(decode<std::uint16_t>(bytes));
@@ -45,6 +37,10 @@ NumberType number_type(const InputFile& file, std::string_view description) {
       {"u1", {1, decode<std::uint8_t>}},  {"u2", {2, decode<std::uint16_t>}},
       {"u4", {4, decode<std::uint32_t>}}, {"u8", {8, decode<std::uint64_t>}}};
   const auto type = description.find_first_of("<>|=") == 0 ? types.find(description.substr(1)) : types.end();
+  if (description == "|O")
+    file.fail(
+        "the array holds Python objects, as numpy.save leaves a sparse matrix; write that with "
+        "scipy.sparse.save_npz");
   if (type == types.end()) {
     file.fail(fmt::format("the type {} is not a real, complex or integer type of up to 64 bits",
                           excerpt(description)));
@@ -58,7 +54,7 @@ std::string_view take_exactly(InputFile& file, std::size_t bytes) {
   return taken;
 }
 
-std::string read_header(InputFile& file) {
+std::string read_dictionary(InputFile& file) {
   const char version = take_exactly(file, npy_magic.size() + 2)[npy_magic.size()];
   if (version < 1 || version > 3)
     file.fail(fmt::format(".npy version {} is unknown", static_cast<int>(version)));
@@ -82,7 +78,7 @@ std::string_view header_value(const InputFile& file, std::string_view header, st
   return header.substr(0, header.find_first_of(closing));
 }
 
-void read_shape(const InputFile& file, std::string_view shape, FileMatrix& matrix) {
+std::vector<Index> sizes_in(const InputFile& file, std::string_view shape) {
   std::vector<Index> sizes;
   for (std::string_view rest = shape; !rest.empty();) {
     const std::string_view size = rest.substr(0, rest.find(','));
@@ -91,11 +87,7 @@ void read_shape(const InputFile& file, std::string_view shape, FileMatrix& matri
     if (sizes.back() < 0) file.fail(fmt::format("the shape {} is not a list of sizes", excerpt(shape)));
     rest.remove_prefix(std::min(rest.size(), size.size() + 1));
   }
-  if (sizes.size() > 2)
-    file.fail(fmt::format("the array has {} dimensions, and a matrix has 2", sizes.size()));
-  sizes.resize(2, 1);
-  matrix.rows = sizes[0];
-  matrix.columns = sizes[1];
+  return sizes;
 }
 
 constexpr std::string_view too_long = "there is more data than the header announces";
@@ -132,18 +124,31 @@ auto reader_of_blocks(const std::shared_ptr<const StoredArray>& array, const Jud
 
 }  // namespace
 
-FileMatrix read_npy(InputFile& file, const ReadOptions& options) {
-  const std::string header = read_header(file);
-  const std::string_view description = header_value(file, header, "descr", "'", "'");
-  const NumberType type = number_type(file, description);
+NpyHeader read_npy_header(InputFile& file) {
+  if (file.peek(npy_magic.size()) != npy_magic) file.fail("this is not a .npy file, or it is truncated");
+  const std::string header = read_dictionary(file);
+  const std::string_view type = header_value(file, header, "descr", "'", "'");
   const std::string_view order = header_value(file, header, "fortran_order", "", ",}");
   if (order != "True" && order != "False")
     file.fail("the header's 'fortran_order' is neither True nor False");
-  FileMatrix matrix;
-  matrix.format = "NumPy";
-  matrix.complex = description[1] == 'c';
-  matrix.by_rows = order == "False";
-  read_shape(file, header_value(file, header, "shape", "(", ")"), matrix);
+  return {std::string(type), order == "False", sizes_in(file, header_value(file, header, "shape", "(", ")"))};
+}
+
+FileMatrix read_npy(InputFile& file, const ReadOptions& options) {
+  return read_npy_values(file, read_npy_header(file), options);
+}
+
+FileMatrix read_npy_values(InputFile& file, const NpyHeader& header, const ReadOptions& options) {
+  const NumberType type = number_type(file, header.type);
+  std::vector<Index> sizes = header.shape;
+  if (sizes.size() > 2)
+    file.fail(fmt::format("the array has {} dimensions, and a matrix has 2", sizes.size()));
+  sizes.resize(2, 1);
+  FileMatrix matrix{.rows = sizes[0],
+                    .columns = sizes[1],
+                    .complex = header.type[1] == 'c',
+                    .format = "NumPy",
+                    .by_rows = header.by_rows};
 
   const Index parts = matrix.parts();
   const Judge judge{file.path(), parts, matrix.line_length(), matrix.by_rows};
@@ -152,7 +157,8 @@ FileMatrix read_npy(InputFile& file, const ReadOptions& options) {
   // Then the workers read it, each the tiles that it needs.
   constexpr double many_numbers = 1 << 18;
   const bool fits = numbers * sizeof(double) <= options.largest_loaded;
-  if (const auto rest = file.rest_on_disk(); rest && (!fits || (options.square && numbers > many_numbers))) {
+  if (const auto rest = file.rest_on_disk();
+      rest && (!fits || (options.role == Role::square && numbers > many_numbers))) {
     const double extra = static_cast<double>(rest->second) - numbers * static_cast<double>(type.bytes);
     if (extra != 0) file.fail(extra < 0 ? "the file is truncated" : too_long);
     const auto array = std::make_shared<const StoredArray>(file.path(), rest->first, type);

@@ -45,7 +45,7 @@ FileMatrix read_obj(InputFile& file, const ReadOptions& options) {
 FileMatrix read_vert(InputFile& file, const ReadOptions& options) {
   FileMatrix points{.columns = 3, .format = "MSMS .vert", .by_rows = true};
   std::vector<std::string_view> words = next_words(file);
-  for (; !words.empty() && is_label(Cell{words[0]}); words = next_words(file))
+  for (; !words.empty() && kind_of(Cell{words[0]}) == CellKind::text; words = next_words(file))
     points.notes = {fmt::format("line {} is taken as a title or header", file.line_number())};
   if (words.empty()) file.fail("the file has no vertices");
   const std::vector<std::string> kept(words.begin(), words.end());

@@ -35,6 +35,8 @@ struct FileMatrix {
   /// What the reader left out or doubts.
   std::vector<std::string> notes = {};
   std::size_t checksum = 0;
+  /// For a single column: whether its first line is `0`, as pandas names it, and may yet be a value.
+  bool may_start_with_header = false;
 
   /// Either all entries, with a complex one's parts side by side,
   std::vector<double> values = {};

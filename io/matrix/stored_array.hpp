@@ -1,11 +1,19 @@
 #pragma once
 
+#include <cstring>
 #include <memory>
 #include <string>
 
 #include "tegula/types.hpp"
 
 namespace tegula::detail {
+
+template <class Stored>
+double decode(const char* bytes) {
+  Stored value{};
+  std::memcpy(&value, bytes, sizeof value);
+  return static_cast<double>(value);
+}
 
 /// How a binary file holds a real number, or one part of a complex one.
 struct NumberType {

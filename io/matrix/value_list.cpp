@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "io/text/text.hpp"
 #include "tegula/error.hpp"
 #include "tegula/text.hpp"
 
@@ -48,27 +49,27 @@ void ValueList::expect(double numbers, bool reserves) {
   if (reserves && !distributed_) matrix_.values.reserve(static_cast<std::size_t>(numbers));
 }
 
+void ValueList::add(Complex value, Index k) {
+  if (!is_finite(value)) {
+    const auto [line, place] = std::div(k, matrix_.line_length());
+    file_.fail(fmt::format("the entry in row {}, column {} is not a finite number",
+                           (matrix_.by_rows ? line : place) + 1, (matrix_.by_rows ? place : line) + 1));
+  }
+  matrix_.append(value);
+  pass_on();
+}
+
 void ValueList::flush() {
   distributed_->append(matrix_.values, matrix_.complex);
   matrix_.values = std::vector<double>();
 }
 
-void ValueList::finish(Symmetry symmetry, Index margin) {
+void ValueList::finish(Symmetry symmetry) {
   if (distributed_) {
     flush();
-    return keep_in(matrix_, distributed_, symmetry, margin);
+    return keep_in(matrix_, distributed_, symmetry);
   }
-  if (margin > 0) drop_margin(margin);
   if (symmetry != Symmetry::general) unpack_triangle(symmetry);
-}
-
-void ValueList::drop_margin(Index margin) {
-  const Index length = (matrix_.line_length() + margin) * matrix_.parts();
-  Index kept = 0;
-  for (Index k = 0; k < std::ssize(matrix_.values); ++k) {
-    if (k % length >= margin * matrix_.parts()) matrix_.values[kept++] = matrix_.values[k];
-  }
-  matrix_.values.resize(kept);
 }
 
 // In place, from the last value to the first.
@@ -85,16 +86,15 @@ void ValueList::unpack_triangle(Symmetry symmetry) {
   }
 }
 
-void keep_in(FileMatrix& matrix, std::shared_ptr<DistributedArray> array, Symmetry symmetry, Index margin) {
+void keep_in(FileMatrix& matrix, std::shared_ptr<DistributedArray> array, Symmetry symmetry) {
   matrix.distributed = array.get();
   matrix.elsewhere = [array = std::move(array), triangle = PackedTriangle{matrix.rows, symmetry},
-                      stride = matrix.line_length() + margin,
-                      margin](const Window& window, FileMatrix& block) {
+                      stride = matrix.line_length()](const Window& window, FileMatrix& block) {
     if (triangle.symmetry == Symmetry::general) {
       const Window lines = block.by_rows ? window.transposed() : window;
       std::vector<DistributedArray::Run> runs;
       for (Index line = lines.column; line < lines.column + lines.columns; ++line)
-        runs.push_back({line * stride + margin + lines.row, lines.rows});
+        runs.push_back({line * stride + lines.row, lines.rows});
       block.values = array->read(runs);
       return;
     }

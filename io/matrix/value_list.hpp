@@ -24,13 +24,14 @@ class ValueList {
       flush();
   }
 
-  /// For a matrix whose size is set. With a symmetry the list had the columns of the lower triangle, and
-  /// otherwise whole lines, each after `margin` other entries.
-  void finish(Symmetry symmetry = Symmetry::general, Index margin = 0);
+  /// For a matrix whose size is set: appends entry k, which must be finite.
+  void add(Complex value, Index k);
+
+  /// For a matrix whose size is set. With a symmetry the list had the columns of the lower triangle.
+  void finish(Symmetry symmetry = Symmetry::general);
 
  private:
   void flush();
-  void drop_margin(Index margin);
   void unpack_triangle(Symmetry symmetry);
 
   const InputFile& file_;
@@ -41,6 +42,6 @@ class ValueList {
 
 /// Makes the array the matrix's entries, in the same forms.
 void keep_in(FileMatrix& matrix, std::shared_ptr<DistributedArray> array,
-             Symmetry symmetry = Symmetry::general, Index margin = 0);
+             Symmetry symmetry = Symmetry::general);
 
 }  // namespace tegula::detail

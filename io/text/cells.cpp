@@ -24,6 +24,14 @@ std::size_t enclosed_length(std::string_view rest) {
   return quote == std::string::npos ? rest.size() : quote + 1;
 }
 
+// MATLAB and Julia print 1 + 2i. `rest` follows the real part.
+std::size_t imaginary_part_in(std::string_view rest) {
+  if (!rest.starts_with(" + ") && !rest.starts_with(" - ")) return 0;
+  std::string_view after = rest.substr(2);
+  const std::string_view word = take_word(after);
+  return word.ends_with('i') || word.ends_with('j') || word.ends_with("im") ? rest.size() - after.size() : 0;
+}
+
 // In a Fortran field that is just wide enough, a minus sign abuts the exponent before it.
 std::size_t before_abutting_field(std::string_view text) {
   constexpr std::size_t exponent = std::string_view("E+00").size();
@@ -65,8 +73,9 @@ void split_cells(std::string_view line, char separator, std::vector<Cell>& cells
   while (!line.empty()) {
     while (!line.empty() && is_blank(line.front()) && (separator != '\t' || line.front() != '\t'))
       line.remove_prefix(1);
-    const std::size_t length =
+    std::size_t length =
         std::find_if(line.begin() + enclosed_length(line), line.end(), separates) - line.begin();
+    if (separator == ' ') length += imaginary_part_in(line.substr(length));
     std::string_view text = trimmed(line.substr(0, length));
     for (std::size_t end = 0; separator == ' ' && (end = before_abutting_field(text)) < text.size();
          text.remove_prefix(end))

@@ -15,6 +15,16 @@ std::string_view without_plus(std::string_view text) {
   return text.size() > 1 && text[0] == '+' && !is_sign(text[1]) ? text.substr(1) : text;
 }
 
+constexpr std::string_view unicode_minus = "\u2212";
+
+std::string with_plain_minus(std::string_view text) {
+  std::string plain;
+  for (std::size_t minus = 0; (minus = text.find(unicode_minus)) != std::string::npos;
+       text.remove_prefix(minus + unicode_minus.size()))
+    plain.append(text.substr(0, minus)) += '-';
+  return plain.append(text);
+}
+
 std::optional<double> parse_as_c(std::string_view text) {
   double value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
@@ -44,8 +54,18 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+std::string listing(const std::vector<std::string>& names) {
+  constexpr std::size_t most = 30;
+  std::vector<std::string> shown;
+  for (std::size_t k = 0; k < std::min(most, names.size()); ++k)
+    shown.push_back(printable(names[k].substr(0, 100)));
+  return fmt::format("{}{}", fmt::join(shown, ", "),
+                     names.size() > most ? fmt::format(" and {} more", names.size() - most) : "");
+}
+
 std::optional<Complex> parse_complex(std::string_view text) {
   if (const auto real = parse_real(text)) return *real;
+  if (text.find(unicode_minus) != std::string::npos) return parse_complex(with_plain_minus(text));
   const auto from_parts = [](std::string_view real, std::string_view imaginary) -> std::optional<Complex> {
     const auto re = parse_real(trimmed(real));
     const auto im = parse_real(trimmed(imaginary));
@@ -57,11 +77,14 @@ std::optional<Complex> parse_complex(std::string_view text) {
       return from_parts(text.substr(0, comma), text.substr(comma + 1));
     }
   }
+  if (text.ends_with("im")) text.remove_suffix(1);
   if (text.empty() || std::string_view("ijIJ").find(text.back()) == std::string::npos) return std::nullopt;
   text.remove_suffix(1);
   for (std::size_t sign = text.size(); sign-- > 1;) {
     if (is_sign(text[sign]) && std::string_view("eEdD").find(text[sign - 1]) == std::string::npos) {
-      return from_parts(text.substr(0, sign), text.substr(sign));
+      const bool has_both_signs = text.substr(sign - 1, 2) == "+-";
+      return from_parts(text.substr(0, has_both_signs ? sign - 1 : sign),
+                        text[sign] + std::string(trimmed(text.substr(sign + 1))));
     }
   }
   return from_parts("0", text);
@@ -103,6 +126,7 @@ std::optional<Index> parse_index(std::string_view text) {
 std::optional<double> parse_real(std::string_view text) {
   text = without_plus(text);
   if (const auto value = parse_as_c(text)) return value;
+  if (text.find(unicode_minus) != std::string::npos) return parse_real(with_plain_minus(text));
   std::string fortran(text);
   constexpr std::size_t bare_exponent = std::string_view("+100").size();
   if (const std::size_t letter = text.find_first_of("dDqQ"); letter != std::string::npos) {

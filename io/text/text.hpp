@@ -17,7 +17,10 @@ std::string_view take_word(std::string_view& text);
 std::vector<std::string_view> words_in(std::string_view line);
 std::string lower_case(std::string_view text);
 
-/// A real number, or 1+2j, 1+2i, (1+2j) or (1,2).
+/// Some names, for a message.
+std::string listing(const std::vector<std::string>& names);
+
+/// A real number, or 1+2j, 1 + 2i, 1 + 2im, 1+-2j, (1+2j) or (1,2).
 std::optional<Complex> parse_complex(std::string_view text);
 /// The shortest text that gives the number back, as NumPy reads it.
 std::string format_number(Complex value, bool complex);

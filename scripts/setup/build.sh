@@ -18,6 +18,7 @@ configure() {
     # Checkouts share the cache.
     flock 8
     install_packages "${build_packages[@]}"
+    (install_packages "${reader_packages[@]}") || say "some formats will not be read"
     provide_starpu "$cuda"
     say "configuring in $build_dir"
     rm -f "$build_dir/CMakeCache.txt" "$build_dir/configure.log"

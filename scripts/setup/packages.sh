@@ -11,6 +11,9 @@ export build_packages=(
   libeigen3-dev:module:eigen3 catch2:catch:
 )
 
+# For .npz, tar and .mat files. A build can do without.
+export reader_packages=(libarchive-dev:header:archive.h libmatio-dev:header:matio.h)
+
 export test_packages=(
   git:command:git gfortran:command:gfortran dpkg-dev:command:dpkg-shlibdeps file:command:file
   'liblapack-test:file:/usr/lib/*/lapack/xlintstd' python3-numpy:file:/usr/lib/python3/dist-packages/numpy

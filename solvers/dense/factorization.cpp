@@ -10,10 +10,11 @@ using namespace detail;
 
 template <Scalar T>
 Factorization<T>::Factorization(TileMatrix<T> factor, Future<Determinant> determinant,
-                                Substitution substitution)
+                                Substitution substitution, std::shared_ptr<const LuParts> lu_parts)
     : factor_(std::move(factor)),
       determinant_(std::move(determinant)),
-      substitution_(std::move(substitution)) {}
+      substitution_(std::move(substitution)),
+      lu_parts_(std::move(lu_parts)) {}
 
 template <Scalar T>
 void Factorization<T>::solve(TileMatrix<T>& b, Op op) const {

@@ -37,7 +37,34 @@ long double sum_of_logarithms(const std::vector<double>& weights) {
                                [](long double weight) { return std::log(weight); });
 }
 
+// The weights, if any, come also as tiles.
+template <class T>
+Lu<T> lu_from(const Tiles<T>& tiles, const Exchanged& exchanged,
+              const std::optional<Equilibration>& weights = std::nullopt,
+              const std::type_identity_t<std::optional<WeightTiles<T>>>& scaling = std::nullopt) {
+  const auto substitution = [exchanged, scaling](const Tiles<T>& factor, Orientation op, const Tiles<T>& b) {
+    if (scaling) weigh_rows(scaling->seen(op).rows, b);
+    substitute_general(factor, exchanged, op, b);
+    if (scaling) weigh_rows(scaling->seen(op).columns, b);
+  };
+  return Internals::make<Lu<T>>(tiles, exchanged.determinant, substitution,
+                                std::make_shared<const LuParts>(LuParts{exchanged.swaps, weights}));
+}
+
 }  // namespace
+
+template <class T>
+Lu<T> detail::lu_with(const Tiles<T>& factor, const Future<Determinant>& determinant,
+                      std::vector<double> swaps, const std::optional<Equilibration>& weights) {
+  Exchanged exchanged{determinant, nullptr, nullptr};
+  if (!swaps.empty()) {
+    exchanged.swaps =
+        std::make_shared<const Figures>(column_beside_diagonal<double>(factor, std::move(swaps)));
+    exchanged.swaps->storage().fill();
+  }
+  return lu_from(factor, exchanged, weights,
+                 weights ? std::optional(WeightTiles<T>(factor, *weights)) : std::nullopt);
+}
 
 template <class T>
 Lu<T> detail::lu_of_tiles(const Tiles<T>& a, Pivoting pivoting, Updates updates) {
@@ -45,10 +72,7 @@ Lu<T> detail::lu_of_tiles(const Tiles<T>& a, Pivoting pivoting, Updates updates)
   const auto [rows, columns] = square_cuts(a);
   update_as_cut(a, rows, columns,
                 [&](const Tiles<T>& cut) { result = eliminate_general(cut, pivoting, updates); });
-  const auto substitution = [exchanged = *result](const Tiles<T>& factor, Orientation op, const Tiles<T>& b) {
-    substitute_general(factor, exchanged, op, b);
-  };
-  return Internals::make<Lu<T>>(a, result->determinant, substitution, result->swaps);
+  return lu_from(a, result.value());  // NOLINT(bugprone-unchecked-optional-access): it throws
 }
 
 template <Scalar T>
@@ -69,25 +93,20 @@ Lu<T> lu(const TileMatrix<T>& a, const Equilibration& weights, Pivoting pivoting
   require_square(a.rows(), a.columns());
   const WeightTiles<T> scaling(input(a), weights);
   const Tiles<T> tiles = copy_for_lu<T>(input(a), pivoting, &scaling);
-  const Exchanged exchanged = eliminate_general(tiles, pivoting, Updates::native);
+  Exchanged exchanged = eliminate_general(tiles, pivoting, Updates::native);
   const long double gain = sum_of_logarithms(weights.rows) + sum_of_logarithms(weights.columns);
-  const Future<Determinant> determinant = mapped(exchanged.determinant, [gain](Determinant scaled) {
+  exchanged.determinant = mapped(exchanged.determinant, [gain](Determinant scaled) {
     scaled.logarithm = static_cast<double>(scaled.logarithm - gain);
     return scaled;
   });
-  const auto substitution = [exchanged, scaling](const Tiles<T>& factor, Orientation op, const Tiles<T>& b) {
-    weigh_rows(scaling.seen(op).rows, b);
-    substitute_general(factor, exchanged, op, b);
-    weigh_rows(scaling.seen(op).columns, b);
-  };
-  return Internals::make<Lu<T>>(tiles, determinant, substitution, exchanged.swaps);
+  return lu_from(tiles, exchanged, weights, scaling);
 }
 
 template <Scalar T>
 Lu<T>::Lu(const Tiles<T>& factor, Future<Determinant> determinant,
-          typename Factorization<T>::Substitution substitution, std::shared_ptr<const Figures> swaps)
-    : Factorization<T>(as_matrix(factor), std::move(determinant), std::move(substitution)),
-      swaps_(std::move(swaps)) {}
+          typename Factorization<T>::Substitution substitution, std::shared_ptr<const LuParts> parts)
+    : Factorization<T>(as_matrix(factor), std::move(determinant), std::move(substitution), std::move(parts)) {
+}
 
 template <Scalar T>
 std::vector<Index> Lu<T>::pivots() const {
@@ -98,12 +117,13 @@ std::vector<Index> Lu<T>::pivots() const {
   this->factor().wait();
   std::vector<Index> rows(a.diagonal().entries());
   std::iota(rows.begin(), rows.end(), 1);
-  if (!swaps_) return rows;
-  const std::vector<double> places = swaps_->gather();
-  for (const TileIndex k : swaps_->cuts().tiles()) {
-    for (Index step = swaps_->cuts().start(k); step < swaps_->cuts().end(k); ++step) {
+  const std::shared_ptr<const Figures>& swaps = this->storage()->swaps;
+  if (!swaps) return rows;
+  const std::vector<double> places = swaps->gather();
+  for (const TileIndex k : swaps->cuts().tiles()) {
+    for (Index step = swaps->cuts().start(k); step < swaps->cuts().end(k); ++step) {
       // A place counts only the rows of the tiles that the panel has.
-      Index row = swaps_->cuts().start(k) + static_cast<Index>(places[step]);
+      Index row = swaps->cuts().start(k) + static_cast<Index>(places[step]);
       for (TileIndex last = k; const TileIndex i : a.is_full() ? std::span<const TileIndex>() : a.below(k)) {
         if (row >= a.rows().end(last)) row += a.rows().start(i) - a.rows().end(last);
         last = i;
@@ -114,11 +134,13 @@ std::vector<Index> Lu<T>::pivots() const {
   return rows;
 }
 
-#define TEGULA_INSTANTIATE(T)                                             \
-  template class Lu<T>;                                                   \
-  template Lu<T> detail::lu_of_tiles(const Tiles<T>&, Pivoting, Updates); \
-  template Lu<T> lu(TileMatrix<T>&&, Pivoting);                           \
-  template Lu<T> lu(const TileMatrix<T>&, Pivoting);                      \
+#define TEGULA_INSTANTIATE(T)                                                                      \
+  template Lu<T> detail::lu_with(const Tiles<T>&, const Future<Determinant>&, std::vector<double>, \
+                                 const std::optional<Equilibration>&);                             \
+  template class Lu<T>;                                                                            \
+  template Lu<T> detail::lu_of_tiles(const Tiles<T>&, Pivoting, Updates);                          \
+  template Lu<T> lu(TileMatrix<T>&&, Pivoting);                                                    \
+  template Lu<T> lu(const TileMatrix<T>&, Pivoting);                                               \
   template Lu<T> lu(const TileMatrix<T>&, const Equilibration&, Pivoting);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE

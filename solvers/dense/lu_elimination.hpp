@@ -18,6 +18,13 @@ struct Exchanged {
   std::shared_ptr<Lineage> nonsingular;
 };
 
+/// What a factor's solves need besides its tiles.
+struct LuParts {
+  std::shared_ptr<const Figures> swaps;
+  /// If set, it is the factor of R A C.
+  std::optional<Equilibration> weights;
+};
+
 /// Tiles of column j, in the rows that the panel of step k has.
 template <class T>
 std::vector<TileRef<T>> beside_panel(const Tiles<T>& a, TileIndex k, const Tiles<T>& of, TileIndex j) {
@@ -40,5 +47,10 @@ void substitute_general(const Tiles<T>& factor, const Exchanged& exchanged, Orie
 /// Both, for those who make their own tiles.
 template <class T>
 Lu<T> lu_of_tiles(const Tiles<T>& a, Pivoting pivoting, Updates updates = Updates::native);
+
+/// The factorization that has been made already, of a nonsingular matrix. `swaps` are empty without pivoting.
+template <class T>
+Lu<T> lu_with(const Tiles<T>& factor, const Future<Determinant>& determinant, std::vector<double> swaps,
+              const std::optional<Equilibration>& weights);
 
 }  // namespace tegula::detail

@@ -55,12 +55,31 @@ ExpertSolver<T>::ExpertSolver(const Matrix<T>& a, const SolveOptions& options, I
       first_goal_(options.goal) {}
 
 template <class T>
+ExpertSolver<T>::ExpertSolver(const std::shared_ptr<const SavedSolver>& saved, const SolveOptions& options)
+    : ExpertSolver(saved->matrix<T>(), saved->options(options), 0) {
+  is_from_file_ = is_unchecked_ = true;
+  const Op relied_on = saved->attempt().symmetry;
+  if (relied_on != Op::none && relied_on != problem_.symmetry)
+    throw InvalidInput(
+        about(a_->description().name,
+              "the saved factor is damaged: its matrix lacks the symmetry that its method needs"));
+  begin(saved->attempt(), saved->ordering(), saved);
+}
+
+template <class T>
+HeldMatrix<T>& ExpertSolver<T>::held() {
+  if (!a_) throw InvalidInput("the solver has released its matrix");
+  return *a_;
+}
+
+template <class T>
 void ExpertSolver<T>::together(const std::function<void()>& work) const {
   context_ ? context_->communicator().together(work) : work();
 }
 
 template <class T>
-void ExpertSolver<T>::begin(const Attempt& attempt, std::optional<Ordering> ordering) {
+void ExpertSolver<T>::begin(const Attempt& attempt, std::optional<Ordering> ordering,
+                            const std::shared_ptr<const SavedSolver>& saved) {
   approach_.reset();
   const StageSeconds so_far = report_.stage_seconds;
   report_ = {};
@@ -75,7 +94,7 @@ void ExpertSolver<T>::begin(const Attempt& attempt, std::optional<Ordering> orde
   lasting_warnings_ = 0;
   Setting setting{problem_, attempt, report_, clock_};
   if (attempt.method < Method::ulv) {
-    approach_ = std::make_unique<Factored<T>>(std::move(setting), a_->given(), ordering);
+    approach_ = std::make_unique<Factored<T>>(std::move(setting), a_->given(), ordering, saved);
   } else if constexpr (DoubleScalar<T>) {
     approach_ = attempt.method == Method::ulv
                     ? compressed(std::move(setting), std::get<KernelMatrix<T>>(a_->description().form))
@@ -87,6 +106,7 @@ template <class T>
 void ExpertSolver<T>::reach(Goal goal, const std::function<void(Approach<T>&)>& work) {
   if (!is_loaded_) throw InvalidInput("the solver has no matrix, since its last refactor failed");
   if (!a_) return work(*approach_);
+  is_unchecked_ = false;
   SolveOptions& options = problem_.options;
   if (goal != Goal::solve) {
     if (options.method >= Method::ulv) throw InvalidInput(name_of({options.method}) + " only solves");
@@ -162,6 +182,7 @@ void ExpertSolver<T>::write(const std::vector<T>& answers, Vectors<T> x) {
 
 template <class T>
 std::vector<T> ExpertSolver<T>::solve(std::optional<Vectors<const T>> b, Vectors<const T> guess, Op op) {
+  if (!b) static_cast<void>(held());
   std::vector<T> sides;
   std::vector<T> start;
   // Aᵀ x = b if Aᴴ conj(x) = conj(b).
@@ -207,7 +228,7 @@ void ExpertSolver<T>::require_tolerance() const {
 template <class T>
 void ExpertSolver<T>::find_determinant() {
   if (approach_ && report_.log_determinant && !report_.compression) return;
-  if (a_) approach_.reset();
+  if (a_ && !is_unchecked_) approach_.reset();
   reach(Goal::log_determinant, [](Approach<T>& approach) { approach.prepare(); });
 }
 
@@ -220,8 +241,9 @@ std::vector<T> ExpertSolver<T>::invert(const SparsePattern* places, typename Inv
 
 template <class T>
 void ExpertSolver<T>::refactor(const T* values) {
-  if (!a_) throw InvalidInput("the solver has released its matrix");
-  a_->require_arrays();
+  if (is_from_file_)
+    throw InvalidInput("a solver that was loaded does not know how your values are laid out; make a new one");
+  held().require_arrays();
   approach_.reset();
   report_ = {};
   is_loaded_ = false;
@@ -240,6 +262,35 @@ void ExpertSolver<T>::release_matrix() {
         [&](Approach<T>& approach) { rest = dynamic_cast<Factored<T>&>(approach).without_matrix(); });
   approach_ = std::move(rest);
   a_.reset();
+}
+
+template <class T>
+void ExpertSolver<T>::save(const std::string& path) {
+  if (!a_)
+    throw InvalidInput("the solver has released its matrix, which a saved factor needs for its checks");
+  std::optional<FactorContents> factor;
+  reach(chosen_precision_ == Precision::full ? Goal::inverse : Goal::solve, [&](Approach<T>& approach) {
+    auto* direct = dynamic_cast<Factored<T>*>(&approach);
+    if (direct == nullptr)
+      throw InvalidInput(
+          fmt::format("only the factor of a direct method can be saved, and the method is {}, {}",
+                      report_.method_name, report_.reason));
+    factor = direct->contents();
+  });
+  clock_.during(&StageSeconds::writing, [&] {
+    save_solver(path, context_.get(), scalar_number<T>, a_->contents(), approach_->attempt(),
+                report_.ordering, factor.value());
+  });
+}
+
+template <class T>
+std::pair<std::vector<Index>, std::vector<Index>> ExpertSolver<T>::places() {
+  std::pair<std::vector<Index>, std::vector<Index>> own;
+  held().for_each_entry([&](Index i, Index j, T /*value*/) {
+    own.first.push_back(i);
+    own.second.push_back(j);
+  });
+  return own;
 }
 
 #define TEGULA_INSTANTIATE(T) template class ExpertSolver<T>;

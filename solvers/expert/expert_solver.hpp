@@ -12,6 +12,8 @@ class ExpertSolver {
  public:
   /// `sides` is the number of right-hand sides if they are all that it will be asked for, and otherwise 0.
   ExpertSolver(const Matrix<T>& a, const SolveOptions& options, Index sides);
+  /// It loads the factor, and checks it with its first result.
+  ExpertSolver(const std::shared_ptr<const SavedSolver>& saved, const SolveOptions& options);
 
   [[nodiscard]] Index order() const { return n_; }
   [[nodiscard]] const SolveOptions& options() const { return problem_.options; }
@@ -26,12 +28,18 @@ class ExpertSolver {
   std::vector<T> invert(const SparsePattern* places, typename InverseEntries<T>::Taker take);
   void refactor(const T* values);
   void release_matrix();
+  void save(const std::string& path);
+  [[nodiscard]] std::pair<std::vector<Index>, std::vector<Index>> places();
+  /// Adds time that was spent before the constructor.
+  void add_reading(double seconds) { report_.stage_seconds.reading += seconds; }
 
  private:
   [[nodiscard]] std::vector<T> read(Vectors<const T> vectors, const char* what);
   /// By the attempt that has served so far, if it suits the goal.
   void reach(Goal goal, const std::function<void(Approach<T>&)>& work);
-  void begin(const Attempt& attempt, std::optional<Ordering> ordering);
+  void begin(const Attempt& attempt, std::optional<Ordering> ordering,
+             const std::shared_ptr<const SavedSolver>& saved = nullptr);
+  [[nodiscard]] HeldMatrix<T>& held();
   void require_tolerance() const;
   void together(const std::function<void()>& work) const;
 
@@ -44,6 +52,9 @@ class ExpertSolver {
   std::shared_ptr<Context> context_;
   Problem problem_;
   bool is_loaded_ = true;
+  bool is_from_file_ = false;
+  /// Whether its factor is from there too, and has yet to be checked.
+  bool is_unchecked_ = false;
   Precision chosen_precision_;
   Goal first_goal_;
   /// How many of the report's warnings are about the factor.

@@ -6,6 +6,7 @@
 #include "solvers/checked/norm_estimate.hpp"
 #include "solvers/expert/attempt.hpp"
 #include "solvers/given/small_matrix.hpp"
+#include "solvers/saved/saved_solver.hpp"
 #include "tegula/inverse.hpp"
 #include "tegula/report.hpp"
 
@@ -36,6 +37,10 @@ class Factor {
   virtual std::pair<SelectedInverse<T>, Orientation> selected_inverse(bool /*stays*/) {
     throw InvalidInput("only a Cholesky factor has a selected inverse");
   }
+  /// For saving. It refers to this.
+  [[nodiscard]] virtual FactorContents contents() {
+    throw InvalidInput("only the factor of a direct method can be saved");
+  }
 
   /// If they were found for the factor.
   std::optional<Equilibration> weights;
@@ -45,6 +50,10 @@ class Factor {
 template <class T>
 std::unique_ptr<Factor<T>> factor_by(const Attempt& attempt, const Problem& problem, const Tiled<T>& a,
                                      const RowMeasure& measure);
+/// Only one in low precision needs a.
+template <class T>
+std::unique_ptr<Factor<T>> loaded_factor(const SavedSolver& saved, const Problem& problem,
+                                         const std::optional<Tiled<T>>& a);
 /// By Cholesky, or by LU with pivoting.
 template <class T>
 std::unique_ptr<Factor<T>> factor_by(const Attempt& attempt, const SmallMatrix<T>& a);

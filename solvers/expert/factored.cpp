@@ -47,9 +47,13 @@ Index entry_bytes(const Attempt& attempt) {
 }  // namespace
 
 template <class T>
-Factored<T>::Factored(Setting setting, GivenMatrix<T>& a, std::optional<Ordering> ordering)
-    : Approach<T>(std::move(setting)), a_(a) {
-  if (auto* with_tiles = dynamic_cast<TiledMatrix<T>*>(&a)) {
+Factored<T>::Factored(Setting setting, GivenMatrix<T>& a, std::optional<Ordering> ordering,
+                      std::shared_ptr<const SavedSolver> saved)
+    : Approach<T>(std::move(setting)), a_(a), saved_(std::move(saved)) {
+  if (saved_ && setting_.attempt.precision == Precision::full) {
+    report_.ordering = ordering;
+    count_factor(saved_->geometry({}), setting_.attempt.method == Method::lu, report_);
+  } else if (auto* with_tiles = dynamic_cast<TiledMatrix<T>*>(&a)) {
     setting_.clock.during(&StageSeconds::analysis, [&] { lay_out(*with_tiles, ordering); });
   } else {
     report_.tile = a.order();
@@ -57,6 +61,7 @@ Factored<T>::Factored(Setting setting, GivenMatrix<T>& a, std::optional<Ordering
   }
   report_.bytes = report_.entries * static_cast<double>(entry_bytes<T>(setting_.attempt));
   report_.factor_flops *= multiply_add_flops<T> / 2;
+  if (saved_) factored("loading", 0);
 }
 
 template <class T>
@@ -70,7 +75,8 @@ void Factored<T>::lay_out(TiledMatrix<T>& a, std::optional<Ordering> ordering) {
                    entry_bytes<T>(attempt));
   const Stopwatch watch;
   const Tiled<T>& tiled =
-      tiled_.emplace(a.tiled({attempt.symmetry, attempt.pivoting, options.tile, options.grid, ordering}));
+      tiled_.emplace(a.tiled({attempt.symmetry, attempt.pivoting, options.tile, options.grid, ordering,
+                              attempt.precision == Precision::mixed}));
   report_.ordering = tiled.ordering;
   report_.analysis_seconds = ordering ? watch.seconds() : 0;
   count_factor(is_lu ? lu_geometry(input(tiled.matrix), attempt.pivoting)
@@ -80,7 +86,7 @@ void Factored<T>::lay_out(TiledMatrix<T>& a, std::optional<Ordering> ordering) {
 
 template <class T>
 void Factored<T>::require_room_for(Index sides) const {
-  if (!tiled_) return;
+  if (!a_.context()) return;
   const double across =
       std::ceil(static_cast<double>(a_.order()) / static_cast<double>(std::max<Index>(report_.tile, 1)));
   // A dense factor's tiles, and those of the matrix and the vectors that check it.
@@ -97,16 +103,19 @@ double Factored<T>::flops_to_solve(Index sides) const {
 
 template <class T>
 CheckedFactor<T>& Factored<T>::factored(const char* work, double flops) {
-  setting_.announce(a_.context(), work, flops + (factor_ ? 0 : report_.factor_flops));
+  setting_.announce(a_.context(), work, flops + (factor_ || saved_ ? 0 : report_.factor_flops));
   if (factor_) return *factor_;
   const auto waited_factor = [&] {
     std::unique_ptr<Factor<T>> factor =
-        tiled_ ? factor_by(setting_.attempt, setting_.problem, *tiled_, a_.judge(false).row_norms)
-               : factor_by(setting_.attempt, dynamic_cast<const SmallMatrix<T>&>(a_));
+        saved_   ? loaded_factor(*saved_, setting_.problem, tiled_)
+        : tiled_ ? factor_by(setting_.attempt, setting_.problem, *tiled_, a_.judge(false).row_norms)
+                 : factor_by(setting_.attempt, dynamic_cast<const SmallMatrix<T>&>(a_));
     static_cast<void>(factor->determinant());
     return factor;
   };
-  return factor_.emplace(setting_.timed(&StageSeconds::factor, waited_factor), a_, setting_);
+  return factor_.emplace(saved_ ? setting_.clock.during(&StageSeconds::reading, waited_factor)
+                                : setting_.timed(&StageSeconds::factor, waited_factor),
+                         a_, setting_);
 }
 
 template <class T>
@@ -218,6 +227,17 @@ std::unique_ptr<Approach<T>> Factored<T>::without_matrix() {
   if (!checked.is_stable())
     throw NumericalFailure("the factor is unstable, so its answers need A to refine them");
   return std::make_unique<Released<T>>(setting_, checked.factor(), checked.scaled().weights());
+}
+
+template <class T>
+FactorContents Factored<T>::contents() {
+  CheckedFactor<T>& checked = factored("factoring", 0);
+  checked.check();
+  Factor<T>& factor = *checked.factor();
+  FactorContents contents = factor.contents();
+  contents.weights = factor.weights;
+  if (const Factor<T>* exact = factor.exact()) contents.determinant = exact->determinant();
+  return contents;
 }
 
 #define TEGULA_INSTANTIATE(T) template class Factored<T>;

@@ -8,14 +8,18 @@ namespace tegula::detail {
 template <class T>
 class Factored final : public Approach<T> {
  public:
-  /// Without an ordering the factor is dense. It refuses a dense one that cannot fit.
-  Factored(Setting setting, GivenMatrix<T>& a, std::optional<Ordering> ordering);
+  /// Without an ordering the factor is dense. It refuses a dense one that cannot fit. A saved one is loaded
+  /// at once.
+  Factored(Setting setting, GivenMatrix<T>& a, std::optional<Ordering> ordering,
+           std::shared_ptr<const SavedSolver> saved = nullptr);
 
   void prepare() override;
   std::vector<T> answer_to(const Sides<T>& sides) override;
   void invert(InverseEntries<T>& entries) override;
   /// What is left of it without A. Throws unless the factor is stable and in full precision.
   [[nodiscard]] std::unique_ptr<Approach<T>> without_matrix();
+  /// Of the factor, once it has passed its checks. It refers to this.
+  [[nodiscard]] FactorContents contents();
 
  private:
   void lay_out(TiledMatrix<T>& a, std::optional<Ordering> ordering);
@@ -30,7 +34,8 @@ class Factored final : public Approach<T> {
   using Approach<T>::setting_;
   using Approach<T>::report_;
   GivenMatrix<T>& a_;
-  /// None for a small matrix.
+  std::shared_ptr<const SavedSolver> saved_;
+  /// None for a small matrix, or for a saved factor in full precision.
   std::optional<Tiled<T>> tiled_;
   std::optional<CheckedFactor<T>> factor_;
 };

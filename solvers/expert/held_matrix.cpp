@@ -244,6 +244,38 @@ std::vector<double> HeldMatrix<T>::real_diagonal() {
 }
 
 template <class T>
+void HeldMatrix<T>::for_each_entry(const std::function<void(Index, Index, T)>& visit) {
+  static_cast<void>(given());
+  if (list_) return context_->communicator().together([&] { list_->for_each_entry(visit); });
+  if (array_) return array_->for_each_entry(visit);
+  for (Index k = 0; k < a_.n * a_.n; ++k) {
+    if (const T value = small_->entries()[k]; value != T{}) visit(k % a_.n, k / a_.n, value);
+  }
+}
+
+template <class T>
+MatrixContents HeldMatrix<T>::contents() {
+  if (small_)
+    return {TilesToSave::of(
+        {column_of(const_cast<std::vector<T>&>(small_->entries())).data, a_.n, a_.n, a_.n, sizeof(T), {}},
+        false)};
+  if (!list_ && !std::holds_alternative<typename Matrix<T>::Band>(a_.form)) {
+    const auto [tiles, seen] = array_->stored();
+    // A complex array by rows would be factored as its conjugate.
+    if (!is_complex<T> && tiles.structure() == Structure::general)
+      return {TilesToSave::of(tiles), seen.transposed};
+    return {TilesToSave::of(tiles.seen(seen).lower())};
+  }
+  MatrixContents list;
+  for_each_entry([&](Index i, Index j, T value) {
+    list.rows.push_back(static_cast<std::int32_t>(i));
+    list.columns.push_back(static_cast<std::int32_t>(j));
+    list.values += bytes_of(std::span(&value, 1));
+  });
+  return list;
+}
+
+template <class T>
 Problem HeldMatrix<T>::problem(Index sides) {
   Problem problem{.options = options_,
                   .is_complex = is_complex<T>,

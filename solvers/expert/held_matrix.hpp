@@ -3,6 +3,7 @@
 #include "solvers/expert/approach.hpp"
 #include "solvers/given/array_matrix.hpp"
 #include "solvers/given/small_matrix.hpp"
+#include "solvers/saved/saved_solver.hpp"
 
 namespace tegula::detail {
 
@@ -28,6 +29,10 @@ class HeldMatrix {
   /// None for a dense factor.
   [[nodiscard]] std::optional<Ordering> ordering() const { return ordering_; }
   [[nodiscard]] std::vector<double> real_diagonal();
+  /// Calls `visit(row, column, value)` for this rank's part of a list's entries, or of an array's nonzeros.
+  void for_each_entry(const std::function<void(Index, Index, T)>& visit);
+  /// For saving. It refers to this.
+  [[nodiscard]] MatrixContents contents();
   /// With the precision chosen for so many right-hand sides, or for any number if that is 0.
   [[nodiscard]] Problem problem(Index sides);
 

@@ -17,6 +17,10 @@ class SmallFactor : public Factor<T> {
   [[nodiscard]] std::optional<Determinant> determinant() const override { return determinant_; }
 
  protected:
+  [[nodiscard]] TilesToSave tiles(bool is_lower) {
+    return TilesToSave::of({column_of(entries_).data, n_, n_, n_, sizeof(T), {}}, is_lower);
+  }
+
   void judge(const Pivots& pivots, Demand demand) {
     determinant_ = determinant_from(
         std::span(&pivots, 1), [](Index /*tile*/, Index i) { return i; }, demand);
@@ -44,6 +48,8 @@ class SmallCholesky final : public SmallFactor<T> {
     if (a.order() > 0) Blas<Cpu, T>::potrf(this->cpu_, Triangle::lower, this->tile_, &pivots);
     this->judge(pivots, Demand::positive);
   }
+
+  [[nodiscard]] FactorContents contents() override { return {this->tiles(true)}; }
 
   void solve(std::vector<T>& columns, Op /*op*/) override {
     const Block<T> b = block_of(columns.data(), this->n_, std::ssize(columns));
@@ -74,6 +80,8 @@ class SmallLu final : public SmallFactor<T> {
     this->determinant_.logarithm =
         static_cast<double>(this->determinant_.logarithm - gain * std::numbers::ln2_v<long double>);
   }
+
+  [[nodiscard]] FactorContents contents() override { return {this->tiles(false), swaps_, scaling_}; }
 
   void solve(std::vector<T>& columns, Op op) override {
     if (this->determinant_.zero_pivot) throw Singular(*this->determinant_.zero_pivot);

@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "core/base/stopwatch.hpp"
 #include "solvers/expert/expert_solver.hpp"
 #include "solvers/iterative/iteration_checks.hpp"
 #include "tiles/matrix/distribution.hpp"
@@ -94,6 +95,24 @@ Solver<T>::Solver(const Matrix<T>& a, const SolveOptions& options)
 }
 
 template <Scalar T>
+Solver<T>::Solver(std::unique_ptr<ExpertSolver<T>> solver) : solver_(std::move(solver)) {}
+
+template <Scalar T>
+Solver<T> Solver<T>::load(const std::string& path, const SolveOptions& options) {
+  const Stopwatch watch;
+  const auto saved = std::make_shared<const SavedSolver>(path, scalar_number<T>);
+  const double seconds = watch.seconds();
+  auto solver = std::make_unique<ExpertSolver<T>>(saved, options);
+  solver->add_reading(seconds);
+  return Solver(std::move(solver));
+}
+
+template <Scalar T>
+void Solver<T>::save(const std::string& path) {
+  solver().save(path);
+}
+
+template <Scalar T>
 Solver<T>::Solver(Solver&& other) noexcept = default;
 template <Scalar T>
 Solver<T>& Solver<T>::operator=(Solver&& other) noexcept = default;
@@ -114,6 +133,17 @@ Report Solver<T>::solve(Vectors<const T> b, Vectors<T> x, Op op) {
 template <Scalar T>
 Report Solver<T>::solve(const std::vector<T>& b, std::vector<T>& x, Op op) {
   return solve_vectors(solver(), b, x, op);
+}
+
+template <Scalar T>
+Report Solver<T>::solve_for_ones(std::vector<T>& x) {
+  x = solver().solve(std::nullopt, guess_in(x, solver().order(), 1, solver().options()), Op::none);
+  return report();
+}
+
+template <Scalar T>
+std::pair<std::vector<Index>, std::vector<Index>> Solver<T>::places() {
+  return solver().places();
 }
 
 template <Scalar T>

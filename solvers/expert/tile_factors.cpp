@@ -14,6 +14,24 @@
 namespace tegula::detail {
 namespace {
 
+// The triangle of a factor of A's conjugate is conjugated back.
+template <class T>
+FactorContents contents_of(const Factorization<T>& factor, Op held) {
+  const Tiles<T> tiles = input(factor.factor()).lower();
+  const LuParts* lu = Internals::storage(factor);
+  return {TilesToSave::of(tiles.seen({.conjugated = held == Op::transpose})),
+          lu != nullptr && lu->swaps ? lu->swaps->gather() : std::vector<double>(),
+          lu != nullptr ? lu->weights : std::nullopt};
+}
+
+template <class T>
+FactorContents contents_of(const SingleFactor<T>& single, Op held) {
+  const auto [factor, scaling] = single.parts();
+  FactorContents contents = contents_of(*factor, held);
+  contents.scaling = scaling;
+  return contents;
+}
+
 template <class T>
 class ExactFactor final : public Factor<T> {
  public:
@@ -26,6 +44,8 @@ class ExactFactor final : public Factor<T> {
   [[nodiscard]] std::optional<Determinant> determinant() const override {
     return Determinant{factor_->log_determinant().get(), factor_->sign().get()};
   }
+
+  [[nodiscard]] FactorContents contents() override { return contents_of(*factor_, held_); }
 
   [[nodiscard]] bool has_selected_inverse(const SparsePattern* places) const override {
     if (!is_cholesky_) return false;
@@ -77,8 +97,9 @@ std::unique_ptr<Factor<T>> in_full(const Attempt& attempt, const TileMatrix<T>& 
 template <class T>
 class MixedFactor final : public Factor<T> {
  public:
-  MixedFactor(const Tiles<T>& a, Definite definite, Op held, const std::optional<Equilibration>& for_lu)
-      : a_(a), held_(held), solver_(as_matrix(a), definite, std::nullopt, Judge::caller, for_lu) {
+  MixedFactor(const Tiles<T>& a, Definite definite, Op held, const std::optional<Equilibration>& for_lu,
+              const GivenSingleFactor<T>* given = nullptr)
+      : a_(a), held_(held), solver_(as_matrix(a), definite, std::nullopt, Judge::caller, for_lu, given) {
     this->weights = for_lu;
     solver_.wait_for_factor();
   }
@@ -94,6 +115,9 @@ class MixedFactor final : public Factor<T> {
       exact_.emplace(std::shared_ptr<const Factorization<T>>(std::shared_ptr<void>(), solver_.fallback()),
                      false, held_);
     return exact_ ? &*exact_ : nullptr;
+  }
+  [[nodiscard]] FactorContents contents() override {
+    return solver_.single() != nullptr ? contents_of(*solver_.single(), held_) : exact()->contents();
   }
   void describe(Report& report) const override {
     report.mixed = last_;
@@ -112,11 +136,13 @@ class MixedFactor final : public Factor<T> {
 template <class T>
 class FactorInSingle final : public Factor<T> {
  public:
-  FactorInSingle(const TileMatrix<T>& a, Definite definite, Op held, const Problem& problem)
+  FactorInSingle(const TileMatrix<T>& a, Definite definite, Op held, const Problem& problem,
+                 const GivenSingleFactor<T>* given = nullptr)
       : a_(part_to_factor(a, definite)),
         held_(held),
         scaling_(weights_for(a_, definite)),
-        factor_(a_, definite, scaling_, Updates::native) {
+        factor_(given != nullptr ? SingleFactor<T>(a_, *given)
+                                 : SingleFactor<T>(a_, definite, scaling_, Updates::native)) {
     if (factor_.has_bad_pivot())
       throw NumericalFailure(
           fmt::format("a pivot is lost in single precision, so the matrix may be singular; try {}",
@@ -127,6 +153,7 @@ class FactorInSingle final : public Factor<T> {
     host_solve_by(std::bind_front(&FactorInSingle::solve_tiles, this), a_, held_)(columns, op);
   }
   Factor<T>* exact() override { return nullptr; }
+  [[nodiscard]] FactorContents contents() override { return contents_of(factor_, held_); }
 
  private:
   void solve_tiles(TileMatrix<T>& b, Op op) {
@@ -176,7 +203,31 @@ std::unique_ptr<Factor<T>> factor_by(const Attempt& attempt, const Problem& prob
   return in_full(attempt, a.matrix, held, measure);
 }
 
+template <class T>
+std::unique_ptr<Factor<T>> loaded_factor(const SavedSolver& saved, const Problem& problem,
+                                         const std::optional<Tiled<T>>& a) {
+  const Attempt& attempt = saved.attempt();
+  const bool is_definite = attempt.method == Method::cholesky;
+  if constexpr (DoubleScalar<T>) {
+    if (const std::optional<Equilibration>& scaling = saved.scaling(); a && scaling) {
+      const Definite definite = is_definite ? Definite::yes : Definite::no;
+      const GivenSingleFactor<T> given{
+          std::make_shared<const Factorization<Single<T>>>(saved.factor<Single<T>>(problem.options.grid)),
+          *scaling};
+      if (attempt.precision == Precision::single)
+        return std::make_unique<FactorInSingle<T>>(a->matrix, definite, Op::none, problem, &given);
+      return std::make_unique<MixedFactor<T>>(input(a->matrix), definite, Op::none, attempt.weights, &given);
+    }
+  }
+  auto factor = std::make_unique<ExactFactor<T>>(
+      std::make_shared<const Factorization<T>>(saved.factor<T>(problem.options.grid)), is_definite, Op::none);
+  factor->weights = attempt.weights;
+  return factor;
+}
+
 #define TEGULA_INSTANTIATE(T)                                                                    \
+  template std::unique_ptr<Factor<T>> loaded_factor(const SavedSolver&, const Problem&,          \
+                                                    const std::optional<Tiled<T>>&);             \
   template std::unique_ptr<Factor<T>> factor_by(const Attempt&, const Problem&, const Tiled<T>&, \
                                                 const RowMeasure&);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)

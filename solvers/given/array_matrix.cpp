@@ -121,8 +121,12 @@ Tiles<T> ArrayMatrix<T>::read_whole() const {
   const Context& context = *this->context_;
   const int ranks = context.communicator().size();
   Layout layout = likely_.layout(ranks);
-  if (layout.tile == 0 && !likely_.ordering)
+  if (layout.tile == 0 && !likely_.ordering) {
     layout.tile = context.tuning().dense_tile(a_.n, likely_.symmetry != Op::adjoint);
+    const auto* dense = std::get_if<typename Matrix<T>::Dense>(&a_.form);
+    if (dense != nullptr && whereabouts_of(dense->data).location.kind == Location::device)
+      layout.tile = context.tuning().tile_for_passes(layout.tile);
+  }
   if (!likely_.ordering) {
     check_grid(layout, ranks);
     // A tile and its mirror image are then compared without a message.
@@ -238,8 +242,14 @@ template <class T>
 Tiled<T> ArrayMatrix<T>::tiled(const TileRequest& request) {
   const int ranks = this->context_->communicator().size();
   Layout layout = request.layout(ranks);
-  if (layout.tile == 0 && !request.ordering)
-    layout.tile = this->context_->tuning().dense_tile(a_.n, request.symmetry != Op::adjoint);
+  if (layout.tile == 0 && !request.ordering) {
+    const Tuning& tuning = this->context_->tuning();
+    const Index of_passes = whole_.rows().largest_size();
+    layout.tile = request.is_multiplied && request.symmetry == Op::adjoint &&
+                          tuning.suits_mixed_cholesky(a_.n, of_passes)
+                      ? of_passes
+                      : tuning.dense_tile(a_.n, request.symmetry != Op::adjoint);
+  }
   layout.structure = stored_structure(request.symmetry);
   // Only a Hermitian band can be reordered.
   const Ordering ordering =

@@ -19,6 +19,8 @@ class ArrayMatrix final : public TiledMatrix<T> {
 
   /// Whether a pass over it moves no tile.
   [[nodiscard]] bool stays() const { return !whole_.storage().reloads(); }
+  /// Its tiles as the array has them, and how that is to be seen for A.
+  [[nodiscard]] std::pair<Tiles<T>, Orientation> stored() const { return {whole_, stored_}; }
   /// Waits, and calls `visit(row, column, value)` for this rank's part of the nonzeros, one at a time.
   void for_each_entry(const std::function<void(Index, Index, T)>& visit) const;
 

@@ -32,6 +32,8 @@ struct TileRequest {
   Grid grid = {};
   /// None for a dense factor.
   std::optional<Ordering> ordering = std::nullopt;
+  /// Whether the tiles also serve for the many products of mixed precision.
+  bool is_multiplied = false;
 
   [[nodiscard]] Layout layout(int ranks) const {
     // A column of tiles is then on one rank, and its exchanges need no messages.

@@ -45,13 +45,6 @@ double first_shift(Updates updates, const Partition& rows, Index bad_row) {
 }
 
 template <class T>
-std::vector<double> real_parts(const Tiles<T>& column) {
-  std::vector<double> parts;
-  for (const T entry : whole_of(column)) parts.push_back(std::real(entry));
-  return parts;
-}
-
-template <class T>
 typename Refiner<T>::Method method_for(Definite definite) {
   return [definite](Iteration<T> iteration, const WeightTiles<T>& scaling) {
     constexpr int steps_between_restarts = 30;
@@ -69,14 +62,15 @@ Updates detail::updates_for(const Context& context, const Partition& cuts) {
 
 template <class T>
 MixedSolver<T>::MixedSolver(TileMatrix<T>&& a, Definite definite, std::optional<Updates> updates, Judge judge,
-                            const std::optional<Equilibration>& weights)
+                            const std::optional<Equilibration>& weights, const GivenSingleFactor<T>* given)
     : definite_(definite),
       judge_(judge),
       a_(part_to_factor(a, definite)),
       matrix_(std::move(a)),
       updates_(updates.value_or(updates_for(*a_.context(), a_.rows()))),
       scaling_(weights ? WeightTiles<T>(a_, *weights) : weights_for(a_, definite)),
-      single_(std::in_place, a_, definite, scaling_, updates_) {
+      single_(given != nullptr ? SingleFactor<T>(a_, *given)
+                               : SingleFactor<T>(a_, definite, scaling_, updates_)) {
   norms_of(Op::none);
 }
 
@@ -90,7 +84,7 @@ MatrixNorms<T>& MixedSolver<T>::norms_of(Op op) {
 template <class T>
 ScaledMatrix<T> MixedSolver<T>::scaled_matrix(Op op) {
   const WeightTiles<T>& scaling = norms_of(op).scaling();
-  return {host_matrix_of(norms_of(op).matrix()), {real_parts(scaling.rows), real_parts(scaling.columns)}};
+  return {host_matrix_of(norms_of(op).matrix()), weights_in(scaling)};
 }
 
 template <class T>
@@ -161,7 +155,7 @@ void MixedSolver<T>::solve_roughly(TileMatrix<T>& b, Op op) {
 template <class T>
 const Factorization<T>& MixedSolver<T>::exact() {
   if (!exact_ && definite_ == Definite::yes) exact_ = cholesky(matrix_);
-  if (!exact_) exact_ = lu(matrix_, {real_parts(scaling_.rows), real_parts(scaling_.columns)});
+  if (!exact_) exact_ = lu(matrix_, weights_in(scaling_));
   return *exact_;
 }
 

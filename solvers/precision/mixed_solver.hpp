@@ -19,13 +19,16 @@ template <class T>
 class MixedSolver {
  public:
   MixedSolver(TileMatrix<T>&& a, Definite definite, std::optional<Updates> updates = std::nullopt,
-              Judge judge = Judge::solver, const std::optional<Equilibration>& weights = std::nullopt);
+              Judge judge = Judge::solver, const std::optional<Equilibration>& weights = std::nullopt,
+              const GivenSingleFactor<T>* given = nullptr);
 
   Refinement solve(TileMatrix<T>& b, Op op = Op::none);
   /// To a few digits. The first call must have a random column, which shows whether A is singular.
   void solve_roughly(TileMatrix<T>& b, Op op);
   void wait_for_factor() const { static_cast<void>(single_ && single_->has_bad_pivot()); }
   [[nodiscard]] const TileMatrix<T>& matrix() const { return matrix_; }
+  /// Null once it has been given up.
+  [[nodiscard]] const SingleFactor<T>* single() const { return single_ ? &*single_ : nullptr; }
   [[nodiscard]] const Factorization<T>* fallback() const { return exact_ ? &*exact_ : nullptr; }
 
  private:

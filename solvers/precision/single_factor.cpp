@@ -1,6 +1,7 @@
 #include "solvers/precision/single_factor.hpp"
 
 #include "codelets/precision/conversion.hpp"
+#include "solvers/checked/host_vectors.hpp"
 #include "solvers/dense/factor_tiles.hpp"
 #include "solvers/iterative/vectors.hpp"
 #include "solvers/precision/half_cholesky.hpp"
@@ -22,7 +23,7 @@ ColumnFiller converting(const Tiles<T>& a, const Tiles<T>& weights, double shift
 }
 
 // In a covariance matrix the first columns account for most of all entries, which shows in how fast the
-// pivots fall. Their rounding errors would swamp the little that they leave, so they stay in single
+// pivots fall. Their rounding errors would swamp the little that they leave, so they keep the bits of single
 // precision.
 template <class T>
 TileIndex first_half_column(const Tiles<T>& a, const Tiles<T>& weights, double shift) {
@@ -70,12 +71,29 @@ WeightTiles<T> weights_for(const Tiles<T>& a, Definite definite) {
 template <class T>
 SingleFactor<T>::SingleFactor(const Tiles<T>& a, Definite definite, const WeightTiles<T>& scaling,
                               Updates updates, double shift)
-    : scaling_(scaling), factor_(factor_in_single(a, definite, scaling, updates, shift)) {}
+    : scaling_(scaling),
+      factor_(std::make_shared<const Factorization<Single<T>>>(
+          factor_in_single(a, definite, scaling, updates, shift))) {}
+
+template <class T>
+Equilibration weights_in(const WeightTiles<T>& scaling) {
+  const auto real_parts = [](const Tiles<T>& column) {
+    std::vector<double> parts;
+    for (const T entry : whole_of(column)) parts.push_back(std::real(entry));
+    return parts;
+  };
+  return {real_parts(scaling.rows), real_parts(scaling.columns)};
+}
+
+template <class T>
+GivenSingleFactor<T> SingleFactor<T>::parts() const {
+  return {factor_, weights_in(scaling_)};
+}
 
 template <class T>
 bool SingleFactor<T>::has_bad_pivot() const {
   try {
-    return factor_.sign().get() == Single<T>{};
+    return factor_->sign().get() == Single<T>{};
   } catch (const NumericalFailure&) {
     return true;
   }
@@ -87,11 +105,12 @@ void SingleFactor<T>::apply(const Tiles<T>& r, const Tiles<T>& z, Op op) {
   const WeightTiles<T> weights = scaling_.seen(orientation_of<T>(op));
   TileMatrix<Single<T>> sides = as_matrix(*sides_);
   combine<T>({1}, r, {0}, *sides_, &weights.rows);
-  factor_.solve(sides, op);
+  factor_->solve(sides, op);
   combine<T>({1}, *sides_, {0}, z, &weights.columns);
 }
 
 #define TEGULA_INSTANTIATE(T)                                       \
+  template Equilibration weights_in(const WeightTiles<T>&);         \
   template Tiles<T> part_to_factor(const TileMatrix<T>&, Definite); \
   template WeightTiles<T> weights_for(const Tiles<T>&, Definite);   \
   template class SingleFactor<T>;

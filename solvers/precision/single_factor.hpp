@@ -18,6 +18,17 @@ Tiles<T> part_to_factor(const TileMatrix<T>& a, Definite definite);
 template <class T>
 WeightTiles<T> weights_for(const Tiles<T>& a, Definite definite);
 
+/// Waits, and gives the weights in the user's numbering.
+template <class T>
+Equilibration weights_in(const WeightTiles<T>& scaling);
+
+/// Such a factor as the next, which has been made already.
+template <class T>
+struct GivenSingleFactor {
+  std::shared_ptr<const Factorization<Single<T>>> factor;
+  Equilibration scaling;
+};
+
 /// The factor of R A C + shift I in single precision, which holds it whatever A's magnitude is. LU takes no
 /// shift.
 template <class T>
@@ -26,6 +37,11 @@ class SingleFactor {
   /// With half-precision updates, Cholesky waits until it has seen how the first tile's pivots fall.
   SingleFactor(const Tiles<T>& a, Definite definite, const WeightTiles<T>& scaling, Updates updates,
                double shift = 0);
+  SingleFactor(const Tiles<T>& a, const GivenSingleFactor<T>& given)
+      : scaling_(a, given.scaling), factor_(given.factor) {}
+
+  /// Waits.
+  [[nodiscard]] GivenSingleFactor<T> parts() const;
 
   /// Waits. A bad pivot says nothing of A.
   [[nodiscard]] bool has_bad_pivot() const;
@@ -35,7 +51,7 @@ class SingleFactor {
 
  private:
   WeightTiles<T> scaling_;
-  Factorization<Single<T>> factor_;
+  std::shared_ptr<const Factorization<Single<T>>> factor_;
   std::optional<Tiles<Single<T>>> sides_;
 };
 

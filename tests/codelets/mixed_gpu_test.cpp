@@ -52,6 +52,31 @@ TEMPLATE_TEST_CASE("a half-precision panel and its updates on the GPU", "[.bodie
   CHECK(c.difference() < 2 * half_roundoff);
 }
 
+TEMPLATE_TEST_CASE("a split update on the GPU is as accurate as one in single precision", "[.bodies]", float,
+                   ComplexFloat) {
+  using T = TestType;
+  constexpr int m = 72;
+  constexpr int n = 300;
+  Twin<T> a(combined(1 / 7.0L, random_matrix(m, n, complex_type<T>, 2), 0, Dense(m, n)));
+  Twin<T> c(random<T>(m, m, 3));
+  std::vector<Half<T>> on_host(2 * n * m);
+  const DeviceArray<Half<T>> on_gpu(on_host);
+  on_both([&]<class Device>(Device& device) {
+    const auto input = a.template on<In<T>>(device);
+    const auto result = c.template on<InOut<T>>(device);
+    if constexpr (std::is_same_v<Device, Cpu>) {
+      Gemm<T>::run(device, -1, input, {input.seen(as_adjoint<T>)}, 1, result);
+    } else {
+      const Block<Half<T>> high{on_gpu.data(), m, n, m, {}};
+      const Block<Half<T>> low{on_gpu.data() + m * n, m, n, m, {}};
+      Split<T>::run(device, input, {high}, {low});
+      SplitUpdate<T>::run(device, {high.read_only()}, {low.read_only()}, {high.read_only()},
+                          {low.read_only()}, result);
+    }
+  });
+  CHECK(c.difference() < half_roundoff / 100);
+}
+
 TEMPLATE_TEST_CASE("reduce and axpby on the GPU", "[.bodies]", double, ComplexDouble) {
   using T = TestType;
   const auto join =

@@ -18,7 +18,7 @@ std::string with_values(const std::string& format, const std::string& values) {
 }
 
 detail::FileMatrix read_inla(const std::string& contents, const std::string& name = "a") {
-  return read_text(contents, {.square = true, .may_be_vector = false}, name);
+  return read_text(contents, {.role = detail::Role::square}, name);
 }
 
 }  // namespace
@@ -59,7 +59,7 @@ TEST_CASE("faults in a Harwell-Boeing file name their place") {
                  {with_lists("1 2 3\n1 2\n1.0\n"), "ends after 1 of 2 values"},
                  {with_lists("1 2 3\n1 2\n1.0 NaN\n"), "a:7: 'NaN' is not a finite"},
                  {with_lists("1 2 3\n1 2\n1.0 2\n"), "'2' has no decimal point"},
-                 {with_lists("1 2 3\n1 2\n1.0 2.0\n3.0\n"), "a:8: there is more than the 2 entries"},
+                 {with_lists("1 2 3\n1 2\n1.0 2.0\n3.0\n"), "a:8: there are more values than the 2"},
                  {boeing("RSE 2 2 2 4", "(3I2) (2I2) (2E8.1)", ""), "list of elements"},
                  {boeing("RSA 2 3 2 0", "(3I2) (2I2) (2E8.1)", ""), "not square"},
                  {boeing("RSA 2 2 2 0", "(3I2) (2I2)", ""), "a:4: expected 3 Fortran formats"},

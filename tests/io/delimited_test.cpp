@@ -15,7 +15,7 @@ TEST_CASE("one table as spreadsheets, R, NumPy, pandas and Fortran write it") {
                "4\t-1.5\r-1.5\t250\r",
                "\uFEFF4,-1.5\n\n,\n-1.5,250\n\n\x1A",
                "sep=;\nStiffness, in N/m;\n;\na;b\n4;-1.5\n-1.5;250\n;\n",
-               "Matrix 1\n4 -1.5\n-1.5 250\n",
+               "4 \u22121.5\n\u22121.5 2500e\u22121\n",
                "2 by 2 matrix\n4 -1.5\n-1.5 250\n",
                ",,\n,4,-1.5\n,-1.5,250\n",
                "\"V1\",\"V2\"\n4,-1.5\n-1.5,250\n",
@@ -42,10 +42,11 @@ TEST_CASE("one table as spreadsheets, R, NumPy, pandas and Fortran write it") {
 
 TEST_CASE("complex tables") {
   using C = ComplexDouble;
-  check_reads({{4, C(1, -0.002)}, {C(0, 2), C(-1, 0)}},
-              {" (4+0j)  (1.0e+00-2.0e-03j)\n (0+2j)  (-1+0j)\n", "4 1.0e+00-2.0e-03j\n2j -1\n",
-               "4,1-2e-3i\n2i,-1+0i\n", "4;1-0,002i\n0+2i;-1\n",
-               " (4.0,0.0) (1.0, -2.0D-3)\n (0.0,2.0) (-1.0,0.0)\n", "(4,0),(1,-0.002)\n(0,2),(-1,0)\n"});
+  check_reads(
+      {{4, C(1, -0.002)}, {C(0, 2), C(-1, 0)}},
+      {" (4+0j)  (1.0e+00-2.0e-03j)\n (0+2j)  (-1+0j)\n", "4 1.0e+00-2.0e-03j\n2j -1\n",
+       "4,1-2e-3i\n2i,-1+0i\n", "4;1-0,002i\n0+2i;-1\n", " (4.0,0.0) (1.0, -2.0D-3)\n (0.0,2.0) (-1.0,0.0)\n",
+       "4 + 0i   1.0 - 0.002i\n0 + 2i  -1 + 0i\n", "(4,0),(1,-0.002)\n(0,2),(-1,0)\n"});
 }
 
 TEST_CASE("single columns and single entries") {
@@ -54,8 +55,8 @@ TEST_CASE("single columns and single entries") {
                                   ",0\n0,1\n1,2.5\n2,3\n", "\"x\"\n\"1\" 1\n\"2\" 2.5\n\"3\" 3\n"});
   check_reads({{4}}, {"4", "Case 2\n4\n", ",0\n0,4\n"});
   check_reads({{1, 5}, {2, 5}}, {"1,5\n2,5\n", "b1,b2\n1,5\n2,5\n", "Two loads\n\nb1,b2\n1,5\n2,5\n"});
-  CHECK(rows_of(read_text("Title\n1,5\n2,5\n", {.square = true})) == Rows{{1, 5}, {2, 5}});
-  CHECK(rows_of(read_text("V1 V2\n1 4 1\n2 1 3\n", {.square = true})) == Rows{{4, 1}, {1, 3}});
+  CHECK(rows_of(read_text("Title\n1,5\n2,5\n", {.role = detail::Role::square})) == Rows{{1, 5}, {2, 5}});
+  CHECK(rows_of(read_text("V1 V2\n1 4 1\n2 1 3\n", {.role = detail::Role::square})) == Rows{{4, 1}, {1, 3}});
   CHECK(read_text("id,b\n7,1.5\n9,2").notes ==
         std::vector<std::string>{"line 1, 'id,b', is taken as a title or header",
                                  "the first column is taken as row names",
@@ -85,9 +86,9 @@ TEST_CASE("faults and doubts in a table name their line") {
                  {"1.5;2,5\n3;4\n", "use one decimal mark"},
                  {"b\n1,5\n2,25\n", ":2: '1,5' could be two numbers"},
                  {"Loads\n1,1.5\n2,2.5\n", ":1: this could be a title, or a header"},
-                 {"******** 7\n******** 8\n", "no line is a row of numbers"},
-                 {"$1.50,7\n$2.50,8\n", "no line is a row of numbers"},
-                 {"1/2,7\n1/3,8\n", "no line is a row of numbers"},
+                 {"******** 7\n******** 8\n", "'********' is not a number"},
+                 {"$1.50,7\n$2.50,8\n", "is not a number"},
+                 {"1/2,7\n1/3,8\n", "is not a number"},
                  {"1.5x\n2.5\n3.5\n", ":1: '1.5x' is not a number"},
                  {"b\n1.5\n\"\"\n2.5\n", ":3: this row has 0 cells"},
                  {"1,5\n2,05\n", ":2: '2,05' could be two numbers"},
@@ -95,9 +96,74 @@ TEST_CASE("faults and doubts in a table name their line") {
                  {std::string("\xFF\xFE"
                               "1\0,\0"
                               "2\0",
-                              8),
-                  "not UTF-8 or ASCII"},
-                 {"PK\3\4....", "zip archive"}});
+                              7),
+                  "truncated or damaged"}});
+}
+
+TEST_CASE("plain numbers need no flag, unless they could be something else") {
+  using detail::Role;
+  const auto rows = [](Role role, const char* text, const FileForm& form = {}) {
+    return rows_of(read_text(text, {.role = role, .rows = 4, .form = form}));
+  };
+  for (const char* text : {"1 2\n2 1\n", "0,1\n1,0\n", "Matrix 1\n4 1\n1 3\n", "4,1,2\n1,5,3\n2,3,6\n",
+                           "2 1 2\n3 2 5\n1 3 7\n", "1,2,3\n4,5,6\n7,8,10\n"}) {
+    CAPTURE(text);
+    CHECK(rows(Role::square, text).size() == rows(Role::square, text)[0].size());
+  }
+  for (const char* text : {"1,0,0\n0,1,0\n0,0,1\n0,0,0\n", "1,2.5\n2,3\n3,1\n4,7\n", "1 2\n2 3\n3 1\n4 7\n",
+                           "a,b\n1,5\n2,6\n3,7\n4,8\n"})
+    CHECK(rows(Role::vectors, text).size() == 4);
+  for (const char* text : {"0,1\n1,1\n2,5\n", "0.0,1.0\n0.5,0.2\n0.7,0.3\n", "1 1 0.5\n2 1 0.7\n1 2 0.1\n"})
+    CHECK(rows(Role::points, text).size() == 3);
+
+  CHECK_FAILS(InvalidInput, rows(Role::square, "0,5,6\n5,4,1\n6,1,4\n"), "could be labels or entries");
+  CHECK_FAILS(InvalidInput, rows(Role::vectors, "-8,75\n1,5E-3\n3,5\n4,25\n"),
+              ":1: '-8,75' could be two numbers");
+  CHECK_FAILS(InvalidInput, rows(Role::vectors, "8,75\n19\n3,5\n4,25\n"), "if the commas are decimal marks");
+  const char* triplets = "1 1 8.5\n2 1 19\n3 1 32.5\n4 1 42\n";
+  CHECK_FAILS(InvalidInput, rows(Role::vectors, triplets), "could be three columns");
+  CHECK(rows(Role::vectors, triplets, {.format = FileFormat::table})[3] == Rows{{4, 1, 42}}[0]);
+  CHECK(rows(Role::vectors, "2 1 19\n", {.format = FileFormat::triplets}) == Rows{{0}, {19}, {0}, {0}});
+  CHECK(rows(Role::points, "0\n0.5\n0.7\n").size() == 3);
+  CHECK_FAILS(InvalidInput, rows(Role::points, "0.5 101\n0.7 102\n0.1 103\n"), "column 2 counts up");
+  CHECK_FAILS(InvalidInput, rows(Role::points, "about 0.13\n0.5\n0.7\n"), ":1: this row has 2 cells");
+  CHECK_FAILS(InvalidInput, rows(Role::points, "x\nabout 1\n0.5\n0.7\n"), ":2: this row has 2 cells");
+}
+
+TEST_CASE("the form says what a table is") {
+  const auto rows = [](const char* text, const FileForm& form) {
+    return rows_of(read_text(text, {.form = form}));
+  };
+  const char* stations = "Stations\nid;name;x;y;remark\n7;Ash Hill;1,5;2;\n3;Elm;3;4,5;moved\n5;Oak;5;6;\n";
+  CHECK_FAILS(InvalidInput, rows(stations, {}), "column 2 holds text");
+  CHECK(rows(stations, {.columns = {"Y", "3"}}) == Rows{{2, 1.5}, {4.5, 3}, {6, 5}});
+  CHECK_FAILS(InvalidInput, rows(stations, {.columns = {"z"}}), "the header has id, name, x, y, remark");
+  CHECK_FAILS(InvalidInput, rows(stations, {.columns = {"0"}}), "numbered from 1 to 5");
+  CHECK_FAILS(InvalidInput, rows(stations, {.columns = {"3-4", "x"}}), "column 3 is asked for twice");
+  CHECK(rows("A title\n10,20,30\n1,2,3\n", {.header = true}) == Rows{{1, 2, 3}});
+  CHECK_FAILS(InvalidInput, rows("a,b\n1,2\n", {.header = false}), "'a' is not a number");
+  CHECK(rows("1,234\n2\n", {.decimal = DecimalMark::comma}) == Rows{{1.234}, {2}});
+  CHECK_FAILS(InvalidInput, rows("1.234\n2\n", {.decimal = DecimalMark::comma}), "has a point");
+  CHECK_FAILS(InvalidInput, rows("1,5;2\n", {.decimal = DecimalMark::point}), "has a comma");
+}
+
+TEST_CASE("triplets") {
+  const auto rows = [](const char* text, FileForm form = {.format = FileFormat::triplets}) {
+    return rows_of(read_text(text, {.role = detail::Role::square, .form = std::move(form)}));
+  };
+  for (const char* text : {"2 1 5\n1 1 1\n1 1 3\n", "i,j,v\n1,1,4\n2,1,5\n", "2 2\n1 1 4\n2 1 5\n",
+                           "2 2 2\n1 1 4\n2 1 5\n", "1.0e+00 1.0e+00 4\n2.0e+00 1.0e+00 5\n"}) {
+    CAPTURE(text);
+    CHECK(rows(text, {.format = FileFormat::triplets,
+                      .header = text[2] == '1' ? std::optional(false) : std::nullopt}) ==
+          Rows{{4, 0}, {5, 0}});
+  }
+  CHECK(rows("0 0 1 -2\n", {.format = FileFormat::triplets_from_0}) == Rows{{{1, -2}}});
+  CHECK(rows("%%MatrixMarket matrix coordinate real symmetric\n2 2 1\n1 0 3\n",
+             {.format = FileFormat::triplets_from_0}) == Rows{{0, 3}, {3, 0}});
+  CHECK_FAILS(InvalidInput, rows("2 2 3\n1 1 4\n2 1 5\n"), "3 entries are announced and 2 follow");
+  CHECK_FAILS(InvalidInput, rows("0 0 4\n"), "if the file counts from 0");
+  CHECK_FAILS(InvalidInput, rows("1 1 4\n1.5 2 4\n"), "entry 2 has the row index 1.5");
 }
 
 TEST_CASE("a line or a table past the limits is refused") {

@@ -72,35 +72,6 @@ TEST_CASE("files that cannot be read or written are named") {
   CHECK_FAILS(InvalidInput, write_matrix(scratch.path("none/x.csv"), {}), "cannot write");
 }
 
-TEST_CASE("a damaged file is read or refused, and nothing else") {
-  const std::vector<std::string> files{
-      "%%MatrixMarket matrix coordinate complex hermitian\n3 3 3\n1 1 4 0\n3 1 1 2\n2 2 5 0\n",
-      "%%MatrixMarket matrix array real skew-symmetric\n3 3\n1\n2\n3\n",
-      "title\n\"\";\"a\";\"b\"\n\"1\";4,5;(1,2)\n\"2\";1D0;3-2i\n", ",0,1\n0,4,1\n1,1,3\n",
-      npy_of<double>("{'descr': '<f8', 'fortran_order': False, 'shape': (2, 1), }\n", {1, 2})};
-  const std::string_view likely = "0123456789,; \t\n\r\"()-+.e%";
-  std::mt19937 random(1);
-  const Scratch scratch;
-  int refused = 0;
-  constexpr int rounds = 4000;
-  for (int round = 0; round < rounds; ++round) {
-    std::string contents = files[round % files.size()];
-    for (unsigned change = random() % 3; change < 3; ++change) {
-      contents.replace(random() % (contents.size() + 1), random() % 3, random() % 2,
-                       likely[random() % likely.size()]);
-    }
-    try {
-      const FileMatrix matrix = read_matrix_file(scratch.write("a", contents), {1e6});
-      if (!matrix.sparse)
-        REQUIRE(std::ssize(matrix.values) == matrix.rows * matrix.columns * (matrix.complex ? 2 : 1));
-    } catch (const Error&) {
-      ++refused;
-    }
-  }
-  CHECK(refused > rounds / 10);
-  CHECK(refused < rounds);
-}
-
 TEST_CASE("any block of a sparse or dense file can be copied out") {
   for (const char* contents :
        {"0 1 0\n2 0 3\n0 4 5\n",

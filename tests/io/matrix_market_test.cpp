@@ -12,7 +12,7 @@ std::string file(const std::string& kind, const std::string& rest) {
 TEST_CASE("one symmetric matrix in the forms of Matrix Market") {
   check_reads(
       {{4, -1}, {-1, 250}},
-      {file("array real general", "2 2\n4\n-1\n-1\n250\n"), file("array real general", "2 2 4\n4 -1\n-1 250"),
+      {file("array real general", "2 2\n4\n-1\n-1\n250\n"), file("array real general", "2 2 4\n4 -1 -1\n250"),
        file("array integer symmetric", "2 2 3\n4\n-1\n+250\n"),
        file("array real symmetric", "2 2 4\n0.4D+01\n-1.d0\n2.5E2\n"),
        file("coordinate real symmetric", "% note\n\n2 2 3\n1 1 4 % first\n2 1 -1\n\n2 2 250\n"),
@@ -50,7 +50,7 @@ TEST_CASE("faults in Matrix Market name their line") {
        {file(general, "2 2 2\n1 1 1\n"), ":3: the file is truncated: it ends after 1 of 2 entries"},
        {file(general, "2 2 1\n1 1 1\n2 2 1\n"), ":4: there are more entries than the 1"},
        {file(general, "2 2 1\n3 1 1\n"), ":3: the row index '3' is not a whole number from 1 to 2"},
-       {file(general, "2 2 1\n1 0 1\n"), ":3: the column index '0'"},
+       {file(general, "2 2 1\n1 0 1\n"), ":3: an index is 0"},
        {file(general, "2 2 1\n1 1\n"), ":3: expected 3 numbers"},
        {file(general, "2 2 1\n1 1 1 1\n"), ":3: expected 3 numbers"},
        {file(general, "2 2 1\n1 1 1,5\n"), ":3: '1,5' is not a number"},

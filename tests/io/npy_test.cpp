@@ -57,7 +57,7 @@ TEST_CASE("faults in a .npy file") {
        {array<double>("<f8", "(2, 2)", {1, 2, INFINITY, 4}, "True"), "row 1, column 2 is not a finite"},
        {array<double>("<f8", "(1, 1, 1)", {1}), "3 dimensions"},
        {array<double>("<f8", "(-1,)", {1}), "not a list of sizes"},
-       {array<double>("|O", "(1,)", {1}), "the type '|O'"},
+       {array<double>("|O", "(1,)", {1}), "Python objects"},
        {npy_of<double>("{'descr': [('a', '<f8')], 'fortran_order': False, 'shape': (1,), }", {1}),
         "plain array"}});
   CHECK_FAILS(OutOfResources, read_text(array<double>("<f8", "(1000000, 1000000)", {1}), {1e9}),

@@ -4,7 +4,7 @@ namespace tegula::test {
 namespace {
 
 Rows vertices_in(std::string_view contents, std::string_view name) {
-  return rows_of(read_text(contents, {.points = true}, name));
+  return rows_of(read_text(contents, {.role = detail::Role::points}, name));
 }
 
 }  // namespace

@@ -27,6 +27,8 @@ class Scratch {
 
 std::string contents_of(const std::string& path);
 std::string gzipped(std::string_view contents);
+/// One of tests/io/files.
+inline std::string sample_file(const std::string& name) { return TEGULA_TESTS "/io/files/" + name; }
 /// The folder of public matrices that TEGULA_TEST_DATA names.
 std::filesystem::path test_data();
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <functional>
+#include <numeric>
 #include <vector>
 
 #include "io/formats/matrix_file.hpp"
@@ -80,6 +81,17 @@ template <class T>
 std::string npy_of(const std::string& header, const std::vector<T>& values) {
   return std::string("\x93NUMPY\x01\x00", 8) + static_cast<char>(header.size()) + '\0' + header +
          std::string(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T));
+}
+
+/// The block before a tar archive's member.
+inline std::string tar_header(const std::string& name, std::size_t bytes) {
+  std::string header(512, '\0');
+  header.replace(0, name.size(), name)
+      .replace(100, 7, "0000644")
+      .replace(124, 11, fmt::format("{:011o}", bytes));
+  header.replace(148, 9, "        0").replace(257, 5, "ustar");
+  return header.replace(148, 7,
+                        fmt::format("{:06o}{}", std::accumulate(header.begin(), header.end(), 0), '\0'));
 }
 
 /// A positive definite matrix, with one entry changed.

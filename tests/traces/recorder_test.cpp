@@ -139,7 +139,7 @@ TEST_CASE("a whole solve, whose vectors travel, has as many tasks in its trace a
 TEST_CASE("a trace counts an array that is viewed, and counts it once") {
   stop_shared_runtime();
   Runtime runtime({.cpus = 1, .gpus = 0, .local = true});
-  constexpr Index n = 500;
+  constexpr Index n = 2400;
   std::vector<double> array(n * n, 1);
   const auto look = [&] {
     const Matrix one = Matrix::view(runtime, std::as_const(array).data(), n, n, n);
@@ -149,9 +149,9 @@ TEST_CASE("a trace counts an array that is viewed, and counts it once") {
   recording(runtime, look, [&](const Study& study) {
     double most = 0;
     for (const auto& [time, bytes] : study.trace.memories.at(0).bytes) most = std::max(most, bytes);
-    // StarPU may still count what an earlier runtime had.
-    most -= study.trace.memories[0].bytes.at(0).second;
-    CHECK(std::abs(most / (n * n * sizeof(double)) - 1) < 0.1);
+    // Once it has had a GPU, StarPU takes the host's memory for small tiles in chunks of 32 MiB.
+    CHECK(most >= n * n * sizeof(double));
+    CHECK(most < 1.9 * n * n * sizeof(double));
   });
 }
 

@@ -13,6 +13,9 @@ class Figures {
   Figures(const std::shared_ptr<Context>& context, const Partition& cuts,
           std::function<int(TileIndex)> owner);
 
+  /// Those of this column.
+  explicit Figures(Tiles<double> column) : pieces_(std::move(column)) {}
+
   /// This many figures beside each diagonal tile.
   template <class T>
   static Figures beside_diagonal(const Tiles<T>& a, Index each) {

@@ -45,8 +45,7 @@ class CovarianceFiles {
 
   /// Of the answer in x.npy.
   [[nodiscard]] double backward_error() const {
-    const std::vector<double> x =
-        read_vectors(folder / "x.npy", MatrixFile::dense(b_, n_, 1)).entries<double>();
+    const std::vector<double> x = read_vectors(folder / "x.npy", n_).entries<double>();
     std::vector<double> r(n_);
     std::vector<double> sums(n_);
     in_parallel(threads_, n_, [&](Index i) {
@@ -170,6 +169,46 @@ std::vector<Measurement> read_list(const Trial& trial) {
   return results;
 }
 
+// Saving ends with the file on the disk, so the copy is timed both with that and without.
+std::vector<Measurement> keep_factor(const Trial& trial, bool loads) {
+  require_host_memory(6.0 * static_cast<double>(trial.n) * static_cast<double>(trial.n) * sizeof(double));
+  const WorkFolder folder(trial.runtime.scratch);
+  const std::string path = folder / "a.factor";
+  const TestMatrix a(trial.n);
+  const Runtime runtime(trial.runtime);
+  std::vector<Measurement> results{{"Tegula"}};
+  {
+    const auto array = host_array(trial.n, trial.n);
+    a.fill(array.get(), trial.n);
+    Solver<double> solver(Matrix<double>::dense(array.get(), trial.n), {.tile = trial.tile});
+    const auto save = [&] { solver.save(path); };
+    loads ? save()
+          : void(results[0].seconds = median_seconds(
+                     trial, [&] { std::filesystem::remove(path); }, save));
+  }
+  std::unique_ptr<Solver<double>> loaded;
+  const auto load = [&] { loaded = std::make_unique<Solver<double>>(Solver<double>::load(path)); };
+  loads ? void(results[0].seconds = median_seconds(
+                   trial, [&] { loaded.reset(); }, load))
+        : load();
+  std::vector<double> x;
+  loaded->solve(a.right_hand_side(), x);
+  results[0].error = a.backward_error(x);
+  results[0].details["bytes"] = std::filesystem::file_size(path);
+  if (!trial.with_peers) return results;
+  const auto copy = [&](bool syncs) {
+    return median_seconds(
+        trial, [&] { std::filesystem::remove(folder / "copy"); },
+        [&] {
+          run_process({"cp", "--reflink=never", path, folder / "copy"});
+          if (syncs) run_process({"sync", folder / "copy"});
+        });
+  };
+  if (!loads) results.push_back({"cp and sync", copy(true)});
+  results.push_back({"cp", copy(false)});
+  return results;
+}
+
 }  // namespace
 
 std::vector<Case> command_cases() {
@@ -181,6 +220,18 @@ std::vector<Case> command_cases() {
            whole_on_gpu},
           {"whole-mixed", "the same with --precision mixed", {32768}, true, {{32768, 0.9}}, whole_in_mixed},
           {"whole-cpu", "the same on the cores alone", {8192}, false, {{8192, 1.4}}, whole_on_cores},
+          {"save-factor",
+           "save a dense matrix with its Cholesky factor",
+           {12288},
+           false,
+           {{12288, 0.5}},
+           [](const Trial& trial) { return keep_factor(trial, false); }},
+          {"load-factor",
+           "load them",
+           {12288},
+           false,
+           {{12288, 0.5}},
+           [](const Trial& trial) { return keep_factor(trial, true); }},
           {"read-list",
            "read a Matrix Market file of n entries",
            {20'000'000},

@@ -1,6 +1,7 @@
 #include "core/base/scalar.hpp"
 #include "tegula/tegula.h"
 #include "tests/support/catch.hpp"
+#include "tests/support/files.hpp"
 #include "tests/support/hardware.hpp"
 #include "tests/support/structured.hpp"
 
@@ -194,6 +195,30 @@ TEST_CASE("C has the checked solver, with its options and its report") {
   CHECK(tegula_solve_checked(factor, TEGULA_TRANSPOSE, 1, b.data(), 2, x.data(), 2, nullptr) ==
         TEGULA_SUCCESS);
   CHECK(distance(x, ones) < 1e-14);
+  tegula_free(factor);
+}
+
+TEST_CASE("C saves and loads a factor") {
+  stop_shared_runtime();
+  const Scratch scratch;
+  const std::string path = scratch.path("a.factor");
+  const std::array values{4.0F, 3.0F, 1.0F, 5.0F};
+  tegula_matrix a{};
+  a.type = TEGULA_FLOAT;
+  a.n = 2;
+  a.values = values.data();
+  tegula_factor* factor = nullptr;
+  REQUIRE(tegula_factor_matrix(&a, nullptr, &factor) == TEGULA_SUCCESS);
+  CHECK(tegula_save(factor, nullptr) == TEGULA_INVALID_INPUT);
+  CHECK(tegula_save(factor, path.c_str()) == TEGULA_SUCCESS);
+  tegula_free(factor);
+  std::int64_t n = 0;
+  CHECK(tegula_load(path.c_str(), TEGULA_DOUBLE, nullptr, &n, &factor) == TEGULA_INVALID_INPUT);
+  CHECK(factor == nullptr);
+  REQUIRE(tegula_load(path.c_str(), TEGULA_FLOAT, nullptr, &n, &factor) == TEGULA_SUCCESS);
+  std::array b{6.0F, 13.0F};
+  CHECK(tegula_solve(factor, 1, b.data(), n) == TEGULA_SUCCESS);
+  CHECK(std::abs(b[0] - 1) + std::abs(b[1] - 2) < 1e-6);
   tegula_free(factor);
 }
 
