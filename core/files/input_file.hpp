@@ -38,6 +38,7 @@ class InputFile {
   void require_within_limit(double bytes) const;
 
   [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] bool is_standard_input() const { return is_standard_input_; }
   /// The number, from 1, of the line that next_line() gave last.
   [[nodiscard]] Index line_number() const { return line_number_; }
 

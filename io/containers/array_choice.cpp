@@ -37,9 +37,13 @@ std::size_t ArrayChoice::chosen() const {
   if (fitting_.size() == 1) return fitting_[0];
   if (names_.empty()) file_.fail("the file holds no array of numbers");
   if (names_.size() == 1 && options_.array.empty()) return 0;
+  if (!fitting_.empty() && names_[fitting_[0]] == names_[fitting_[1]])
+    file_.fail(fmt::format("several arrays or fields are named {}; save the one that you mean by itself",
+                           excerpt(names_[fitting_[0]])));
   if (options_.array.empty() || !fitting_.empty())
     file_.fail(fmt::format("the file holds several arrays: {}; name one, as in {}:{}", listing(names_),
-                           file_.path(), printable(names_[fitting_.empty() ? 0 : fitting_[0]])));
+                           file_.is_standard_input() ? "/dev/stdin" : file_.path(),
+                           printable(names_[fitting_.empty() ? 0 : fitting_[0]])));
   file_.fail(
       fmt::format("no array is named {}; the file holds {}", excerpt(options_.array), listing(names_)));
 }

@@ -53,6 +53,8 @@ FileMatrix ScipySparse::matrix(const InputFile& file, const ReadOptions& options
                       name));
     return found->second;
   };
+  if (array("shape", std::nullopt).size() == 1)
+    file.fail("a sparse vector is not read; write it with numpy.save after toarray()");
   const Array& shape = array("shape", 2);
   const Array& data = array("data", std::nullopt);
   const std::size_t dimensions = format_ == "bsr" ? 3 : format_ == "dia" ? 2 : 1;

@@ -68,7 +68,7 @@ class TableReader {
 
   // For the first row, which may be a title or a header that has a number in it.
   [[nodiscard]] std::string hint_for(Index line, bool has_shape) const {
-    if (line != head_.rows[0].line || options_.form.header) return "";
+    if (line != head_.rows[0].line || head_.rows.size() == 1 || options_.form.header) return "";
     return has_shape && !head_.has_header
                ? fmt::format("; if this line is a header, give {}", options_.setting("header", "yes"))
                : "; if this line is a title, start it with #";
@@ -78,7 +78,7 @@ class TableReader {
     std::vector<Cell> cells;
     split_cells(text, head_.separator, cells);
     const bool may_have_decimals = head_.separator == ','
-                                       ? head_.cells == 2 && cells.size() == 1
+                                       ? head_.cells == 2 && cells.size() == 1 && cells[0].number()
                                        : head_.cells == 1 && text.find(',') != std::string::npos;
     file_.fail_at(line, fmt::format("this row has {}, but others have {}: {}{}",
                                     format_count(cells.size(), "cell"), head_.cells, excerpt(text),

@@ -37,8 +37,7 @@ FileMatrix read_variable(InputFile& file, const ReadOptions& options) {
   const Index rows = size("rows");
   const Index columns = size("columns");
   if (std::min(rows, columns) < 0 || !(type.ends_with("matrix") || type.ends_with("scalar")))
-    file.fail_here(
-        fmt::format("Octave's type {} is not read from text; save it as double, or with -v7", excerpt(type)));
+    file.fail_here(fmt::format("Octave's type {} is not read from text; save it with -v7", excerpt(type)));
   ReadOptions plain = options;
   plain.form = {.format = FileFormat::table,
                 .header = false,

@@ -23,7 +23,9 @@ constexpr const char* download_again = "download the matrix itself";
 
 constexpr std::array by_start{
     ForeignKind{factor_file_magic, "a saved factor",
-                "give it in the matrix's place as a plain file, not compressed or through a pipe"},
+                "give it in the matrix's place by its path alone, not compressed or through a pipe"},
+    ForeignKind{factor_file_magic.substr(0, 4), "a saved factor that is damaged",
+                "copy it again, as a binary file"},
     ForeignKind{"\xD0\xCF\x11\xE0", "an Excel workbook", as_csv},
     ForeignKind{"\x89HDF\r\n", "an HDF5, NetCDF 4 or JLD file", by_numpy},
     ForeignKind{"CDF\1", "a NetCDF file", by_numpy}, ForeignKind{"CDF\2", "a NetCDF file", by_numpy},

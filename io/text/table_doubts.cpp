@@ -14,21 +14,18 @@ constexpr std::size_t watched_columns = 4;
 
 bool is_integer(Complex value) { return value == std::floor(value.real()); }
 
-bool are_digits(std::string_view text) {
-  return !text.empty() && text.find_first_not_of("0123456789") == std::string::npos;
-}
-
 }  // namespace
 
 void DecimalMarks::note_line(std::string_view text, Index line) {
   if (!all_have_lone_comma) return;
-  text = trimmed(text);
-  const std::size_t place = text.find(',');
-  const std::string_view fraction = text.substr(place + 1);
-  all_have_lone_comma = place != std::string::npos && text.find('.') == std::string::npos &&
-                        parse_real(text.substr(0, place)) &&
-                        are_digits(fraction.substr(0, fraction.find_first_of("eE"))) && parse_real(fraction);
+  // A row's name may stand before it.
+  std::vector<Cell> words;
+  split_cells(text, ' ', words);
+  all_have_lone_comma = std::ranges::count(text, ',') == 1 && !words.empty() &&
+                        words.back().has_decimal_comma() && words.back().number();
   if (!all_have_lone_comma) return;
+  text = trimmed(text);
+  const std::string_view fraction = text.substr(text.find(',') + 1);
   if (!lone_comma) lone_comma = {line, std::string(text)};
   if (!leading_zero && fraction.size() > 1 && fraction[0] == '0') leading_zero = {line, std::string(text)};
 }
@@ -78,10 +75,11 @@ void DecimalMarks::check(const InputFile& file, const TableHead& head, Index row
   if (head.separator != ',' || !all_have_lone_comma || !lone_comma || head.has_header ||
       options.role == Role::square || !options.form.columns.empty())
     return;
-  if (leading_zero || head.above || (options.role == Role::vectors && rows == options.rows))
-    refuse(leading_zero.value_or(*lone_comma),
-           fmt::format(" could be two numbers or one with a decimal comma; give {} for two, or {} for one",
-                       options.setting("decimal", "point"), as_comma));
+  if (leading_zero || head.above || head.names || (options.role == Role::vectors && rows == options.rows))
+    refuse(
+        leading_zero.value_or(*lone_comma),
+        fmt::format(" could be {} or one with a decimal comma; give {} for two, or {} for one",
+                    head.names ? "two cells" : "two numbers", options.setting("decimal", "point"), as_comma));
 }
 
 void TableOutline::add(std::span<const Complex> row) {
@@ -98,6 +96,8 @@ void TableOutline::add(std::span<const Complex> row) {
     starts_with_indices_ = starts_with_indices_ && is_integer(row[j]) && row[j].real() >= 0;
     has_zero_index_ = has_zero_index_ || row[j] == 0.0;
   }
+  for (std::size_t j = 0; are_parts_ && j < row.size(); ++j)
+    are_parts_ = row.size() % 2 == 0 && (j % 2 == 0 ? row[j].imag() : row[j].real()) == 0;
   last_row_.assign(watched.begin(), watched.end());
   ++rows_;
 }
@@ -112,6 +112,12 @@ void TableOutline::check(const InputFile& file, const TableHead& head, const Fil
             "this could be a title, or a header that leaves out a first column of row numbers; give {} "
             "to take all columns, or {}",
             options.setting("columns", "1-"), options.setting("columns", "2-")));
+  if (are_parts_ && table.complex && head.separator == ' ' && options.role == Role::vectors &&
+      form.columns.empty())
+    file.fail_at(head.rows[0].line,
+                 fmt::format("real and imaginary columns alternate, so each two could be one complex number; "
+                             "write them as 1+2i, or give {} to keep them apart",
+                             options.setting("columns", "1-")));
   if (form.format == FileFormat::automatic && form.columns.empty()) check_triplets(file, table, options);
   if (options.role == Role::points) check_points(file, head, options);
   // A smaller one would leave too little of a matrix.

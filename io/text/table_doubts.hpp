@@ -8,7 +8,8 @@ namespace tegula::detail {
 
 /// The first signs of how a table's numbers are written.
 struct DecimalMarks {
-  /// While all lines are digits, a comma and digits: the first, and the first with a zero after the comma.
+  /// While all lines end in a number whose comma is their only one: the first, and the first with a zero
+  /// after the comma.
   bool all_have_lone_comma = true;
   std::optional<Sighting> lone_comma;
   std::optional<Sighting> leading_zero;
@@ -47,6 +48,8 @@ class TableOutline {
   bool has_fraction_ = false;
   bool starts_with_indices_ = true;
   bool has_zero_index_ = false;
+  /// Whether real and imaginary columns alternate, as `1 +2i` does.
+  bool are_parts_ = true;
 };
 
 }  // namespace tegula::detail

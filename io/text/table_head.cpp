@@ -125,10 +125,11 @@ class HeadReader {
   [[nodiscard]] bool is_above_rows(std::size_t k) const {
     const std::vector<Cell>& cells = cells_[k];
     const std::optional<bool>& has_header = options_.form.header;
-    if (trimmed(lines_[k]).ends_with(" *"))
-      file_.fail_at(numbers_[k],
-                    "this is MATLAB's display of a matrix, with a common factor and few digits; write the "
-                    "matrix with save or writematrix");
+    if (trimmed(lines_[k]).ends_with(" *") || trimmed(lines_[k]).starts_with("Common scale factor"))
+      file_.fail_at(
+          numbers_[k],
+          "this is Octave's or MATLAB's display of a matrix, with a common factor and few digits; write the "
+          "matrix with save or writematrix");
     const auto is_number = [&](const Cell& cell) { return is_numeric(kind_of(cell)); };
     const Index numbers = std::ranges::count_if(cells, is_number);
     const Index words = std::ssize(cells) - numbers - std::ranges::count_if(cells, &Cell::empty);
@@ -148,13 +149,21 @@ class HeadReader {
     constexpr std::array corners{"", "id", "index", "row", "name", "no", "no.", "node", "unnamed: 0"};
     if (!head.above || column + 1 == width()) return false;
     const std::vector<Cell>& above = cells_[header_.value_or(first - 1)];
-    if (std::ssize(above) == width()) return std::ranges::count(corners, lower_case(above[column].text)) > 0;
+    const bool are_triplets = options_.form.format > FileFormat::table;
+    if (std::ssize(above) == width()) {
+      const std::string corner = lower_case(above[column].text);
+      const std::string next = lower_case(above[column + 1].text);
+      // The rows of triplets are among their numbers.
+      if (are_triplets ? width() - column == 3 || corner == "row" || corner == "node"
+                       : corner == "row" && (next == "col" || next == "column"))
+        return false;
+      return std::ranges::count(corners, corner) > 0;
+    }
     // R's header has no cell above its row numbers, and so a short title looks the same.
     std::vector<Cell> numbers;
     for (std::size_t k = first; k < cells_.size(); ++k)
       numbers.push_back(std::ssize(cells_[k]) > column ? cells_[k][column] : Cell{});
-    if (std::ssize(above) + 1 != width() || !count_up(numbers, 1) || options_.form.format > FileFormat::table)
-      return false;
+    if (std::ssize(above) + 1 != width() || !count_up(numbers, 1) || are_triplets) return false;
     head.may_have_row_numbers = options_.role != Role::square;
     return options_.role == Role::square && std::ssize(numbers) != width() - column;
   }
@@ -170,6 +179,13 @@ class HeadReader {
                                   j + 1, options_.setting("columns", "A,B")));
       head.columns.push_back(j);
     }
+    // Nothing else would show that points had lost a coordinate.
+    if (options_.role == Role::points && head.above && std::ssize(cells_[first - 1]) > width() &&
+        form_.separator != ' ' && std::ranges::count(lines_[first], form_.separator) >= width())
+      file_.fail_at(
+          numbers_[first],
+          fmt::format("column {} has a name but no numbers; give {} to leave it out", width() + 1,
+                      options_.setting("columns", fmt::format("{}-{}", head.columns[0] + 1, width()))));
   }
 
   InputFile& file_;
@@ -189,7 +205,7 @@ std::optional<std::string_view> next_filled_line(InputFile& file) {
   while (auto line = file.next_line()) {
     if (*line != "\"\"" && (line->find_first_not_of(",; \t\"\x1A") == std::string::npos || is_comment(*line)))
       continue;
-    const std::size_t comment = line->find(" # ");
+    const std::size_t comment = std::min(line->find(" # "), line->find(" ! "));
     return line->substr(0, comment != std::string::npos && line->find('"', comment) == std::string::npos
                                ? comment
                                : line->size());

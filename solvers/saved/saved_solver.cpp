@@ -116,7 +116,7 @@ std::optional<Equilibration> weights_in(const FactorFile& file, const std::strin
                                         bool is_single) {
   if (!file.has(name + ".rows")) return std::nullopt;
   const auto side = [&](const std::string& array) {
-    const std::vector<double> weights = file.array<double>(array);
+    std::vector<double> weights = file.array<double>(array);
     const auto is_in_range = [&](double weight) {
       return weight > 0 &&
              (is_single ? std::isnormal(static_cast<float>(std::min(weight, 1e39))) : std::isnormal(weight));

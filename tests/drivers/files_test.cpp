@@ -50,7 +50,7 @@ TEST_CASE("a matrix that can be read in two ways is refused, and the flag that t
     check_refusal("solve " + name, remedy);
     check_answer(fmt::format("solve {} --rhs b.csv {}", name, remedy));
   }
-  check_refusal("solve matlab_display_common_factor.txt", ":3: this is MATLAB's display");
+  check_refusal("solve matlab_display_common_factor.txt", ":3: this is Octave's or MATLAB's display");
   check_refusal("solve augmented_A_b.csv",
                 "if the last column is b, give --columns 1-4 --rhs FILE --rhs-columns 5");
   check_answer("solve augmented_A_b.csv --columns 1-4 --rhs augmented_A_b.csv --rhs-columns 5");

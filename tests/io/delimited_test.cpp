@@ -26,6 +26,7 @@ TEST_CASE("one table as spreadsheets, R, NumPy, pandas and Fortran write it") {
                ",10,20\n10,4,-1.5\n20,-1.5,250\n",
                "2\n4 -1.5\n-1.5 250\n",
                "4 -1.5 # first\n-1.5 250\n",
+               "4 -1.5 ! first\n-1.5 250 ! second\n",
                "     [,1]  [,2]\n[1,]  4.0  -1.5\n[2,] -1.5 250.0\n",
                ",0,1\n0,4,-1.5\n1,-1.5,250\n",
                "\t0\t1\n0\t4\t-1.5\n1\t-1.5\t250\n",
@@ -120,6 +121,22 @@ TEST_CASE("plain numbers need no flag, unless they could be something else") {
   CHECK_FAILS(InvalidInput, rows(Role::vectors, "-8,75\n1,5E-3\n3,5\n4,25\n"),
               ":1: '-8,75' could be two numbers");
   CHECK_FAILS(InvalidInput, rows(Role::vectors, "8,75\n19\n3,5\n4,25\n"), "if the commas are decimal marks");
+  for (const char* text :
+       {"a 1,25\nb 2,5\nc 3,5\nd 4,5\n", "\"a\" 1,25\n\"b\" 2,5\n\"c\" 3,5\n\"d\" 4,5\n"}) {
+    CHECK_FAILS(InvalidInput, rows(Role::vectors, text), "one with a decimal comma");
+    CHECK(rows(Role::vectors, text, {.decimal = DecimalMark::comma}) == Rows{{1.25}, {2.5}, {3.5}, {4.5}});
+  }
+  CHECK_FAILS(InvalidInput, rows(Role::vectors, "1,5+2i\n2,5+1i\n3,5-1i\n4,5+1i\n"),
+              "one with a decimal comma");
+  const char* parts = "1 +2i\n3 -4i\n5 +6i\n7 +0i\n";
+  CHECK_FAILS(InvalidInput, rows(Role::vectors, parts), "could be one complex number");
+  CHECK(rows(Role::vectors, parts, {.columns = {"1-"}})[0] == Rows{{1, {0, 2}}}[0]);
+  CHECK_FAILS(InvalidInput, rows(Role::vectors, "Common scale factor is 1000\n1\n2\n3\n4\n"),
+              "common factor");
+  CHECK_FAILS(InvalidInput, rows(Role::square, "row,col,value\n1,1,4\n1,2,1\n2,2,5\n3,3,7\n"),
+              "a row, a column and a value");
+  CHECK_FAILS(InvalidInput, rows(Role::points, "x,y\n0.5,\n0.7,\n0.1,\n"),
+              "column 2 has a name but no numbers");
   const char* triplets = "1 1 8.5\n2 1 19\n3 1 32.5\n4 1 42\n";
   CHECK_FAILS(InvalidInput, rows(Role::vectors, triplets), "could be three columns");
   CHECK(rows(Role::vectors, triplets, {.format = FileFormat::table})[3] == Rows{{4, 1, 42}}[0]);
@@ -151,8 +168,10 @@ TEST_CASE("triplets") {
   const auto rows = [](const char* text, FileForm form = {.format = FileFormat::triplets}) {
     return rows_of(read_text(text, {.role = detail::Role::square, .form = std::move(form)}));
   };
-  for (const char* text : {"2 1 5\n1 1 1\n1 1 3\n", "i,j,v\n1,1,4\n2,1,5\n", "2 2\n1 1 4\n2 1 5\n",
-                           "2 2 2\n1 1 4\n2 1 5\n", "1.0e+00 1.0e+00 4\n2.0e+00 1.0e+00 5\n"}) {
+  for (const char* text :
+       {"2 1 5\n1 1 1\n1 1 3\n", "i,j,v\n1,1,4\n2,1,5\n", "2 2\n1 1 4\n2 1 5\n", "2 2 2\n1 1 4\n2 1 5\n",
+        "row,col,value\n1,1,4\n2,1,5\n", "row,col,re,im\n1,1,4,0\n2,1,5,0\n",
+        ",row,col,data\n0,1,1,4\n1,2,1,5\n", "1.0e+00 1.0e+00 4\n2.0e+00 1.0e+00 5\n"}) {
     CAPTURE(text);
     CHECK(rows(text, {.format = FileFormat::triplets,
                       .header = text[2] == '1' ? std::optional(false) : std::nullopt}) ==
