@@ -117,8 +117,8 @@ __device__ Number<T> sum_over_warp(Number<T> value) {
 /// Among `count` lanes that are so far apart, the k-th gets the sum of their terms k. They swap halves of
 /// their terms until each has one.
 template <class T, int count>
-__device__ Number<T> total_for_each_lane(Number<T> (&terms)[count],
-                                         int apart) {  // NOLINT(modernize-avoid-c-arrays)
+// NOLINTNEXTLINE(modernize-avoid-c-arrays): std::array is not for devices
+__device__ Number<T> total_for_each_lane(Number<T> (&terms)[count], int apart) {
 #pragma unroll
   for (int half = count / 2; half > 0; half /= 2) {
     const bool upper = (own_lane() & half * apart) != 0;

@@ -40,9 +40,10 @@ FileMatrix read_inla(InputFile& file, const ReadOptions& options);
 FileMatrix read_delimited(InputFile& file, const ReadOptions& options);
 void write_delimited(OutputFile& file, const FileMatrix& matrix, char separator);
 
-/// Without sizes, they are the first line's or as large as the entries need.
+/// `sizes` are the rows, the columns and the entries. Without them, they are the first line's or as large as
+/// the entries need.
 FileMatrix read_triplets(InputFile& file, const ReadOptions& options, Index base,
-                         std::optional<std::array<Index, 3>> rows_columns_entries = std::nullopt);
+                         std::optional<std::array<Index, 3>> sizes = std::nullopt);
 
 bool starts_as_octave(std::span<const std::string_view> lines);
 FileMatrix read_octave(InputFile& file, const ReadOptions& options);
@@ -57,7 +58,7 @@ FileMatrix read_mat(InputFile& file, const ReadOptions& options);
 /// A zip or tar archive, which may be an .npz file.
 FileMatrix read_archive(InputFile& file, const ReadOptions& options);
 /// Any format but those two.
-FileMatrix read_unpacked(InputFile& file, const ReadOptions& options);
+FileMatrix read_unpacked(InputFile& given, const ReadOptions& options);
 
 /// Throws if the file starts as one of a kind that is known and not read.
 void refuse_foreign(InputFile& file);

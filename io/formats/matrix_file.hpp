@@ -43,7 +43,7 @@ struct ReadOptions {
 };
 
 /// Finds the format from the contents.
-FileMatrix read_matrix_file(const std::string& path, const ReadOptions& options = {});
+FileMatrix read_matrix_file(const std::string& path, const ReadOptions& given = {});
 
 /// Writes in the format that the extension names. The file appears whole or not at all.
 void write_matrix(const std::string& path, const FileMatrix& matrix);

@@ -14,6 +14,17 @@ constexpr std::size_t watched_columns = 4;
 
 bool is_integer(Complex value) { return value == std::floor(value.real()); }
 
+// 1 +2i, as printf writes a complex number.
+bool could_be_parts(const Sighting& row) {
+  const std::vector<std::string_view> words = words_in(row.text);
+  for (std::size_t j = 0; j + 1 < words.size(); j += 2) {
+    if (!parse_real(words[j]) || words[j + 1].find_first_of("+-") != 0 || parse_real(words[j + 1]) ||
+        parse_complex(words[j + 1]).value_or(1).real() != 0)
+      return false;
+  }
+  return words.size() % 2 == 0;
+}
+
 }  // namespace
 
 void DecimalMarks::note_line(std::string_view text, Index line) {
@@ -96,8 +107,6 @@ void TableOutline::add(std::span<const Complex> row) {
     starts_with_indices_ = starts_with_indices_ && is_integer(row[j]) && row[j].real() >= 0;
     has_zero_index_ = has_zero_index_ || row[j] == 0.0;
   }
-  for (std::size_t j = 0; are_parts_ && j < row.size(); ++j)
-    are_parts_ = row.size() % 2 == 0 && (j % 2 == 0 ? row[j].imag() : row[j].real()) == 0;
   last_row_.assign(watched.begin(), watched.end());
   ++rows_;
 }
@@ -112,8 +121,7 @@ void TableOutline::check(const InputFile& file, const TableHead& head, const Fil
             "this could be a title, or a header that leaves out a first column of row numbers; give {} "
             "to take all columns, or {}",
             options.setting("columns", "1-"), options.setting("columns", "2-")));
-  if (are_parts_ && table.complex && head.separator == ' ' && options.role == Role::vectors &&
-      form.columns.empty())
+  if (options.role == Role::vectors && form.columns.empty() && std::ranges::all_of(head.rows, could_be_parts))
     file.fail_at(head.rows[0].line,
                  fmt::format("real and imaginary columns alternate, so each two could be one complex number; "
                              "write them as 1+2i, or give {} to keep them apart",

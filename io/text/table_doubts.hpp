@@ -48,8 +48,6 @@ class TableOutline {
   bool has_fraction_ = false;
   bool starts_with_indices_ = true;
   bool has_zero_index_ = false;
-  /// Whether real and imaginary columns alternate, as `1 +2i` does.
-  bool are_parts_ = true;
 };
 
 }  // namespace tegula::detail

@@ -20,6 +20,7 @@ struct TableForm {
   std::vector<CellKind> kinds;
 
   [[nodiscard]] Index count(CellKind kind) const { return std::ranges::count(kinds, kind); }
+  // NOLINTNEXTLINE(modernize-use-nullptr): the 0 is the compiler's
   auto operator<=>(const TableForm&) const = default;
 };
 
