@@ -42,6 +42,7 @@ class Communicator {
   }
   [[nodiscard]] Index total(Index value) const;
   [[nodiscard]] Index minimum(Index value) const;
+  [[nodiscard]] bool all(bool holds) const { return minimum(holds ? 1 : 0) == 1; }
   [[nodiscard]] bool all_have(Index value) const { return minimum(value) == ~minimum(~value); }
   /// This rank's place, by `order` and then by rank, among those on its node that name the same resource.
   [[nodiscard]] Share share_of(const std::string& resource, int order = 0) const;

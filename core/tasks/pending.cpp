@@ -24,7 +24,7 @@ bool has_ended(const Pending& pending) {
     return pending.callback->has_run();
   const bool here = std::ranges::all_of(
       work_of(pending), [&](const auto& progress) { return context.activity().has_ended(*progress); });
-  if (ranks.minimum(here ? 1 : 0) == 0) return false;
+  if (!ranks.all(here)) return false;
   run_callback(pending);
   return true;
 }

@@ -152,7 +152,7 @@ void HeldMatrix<T>::read_array() {
   const bool needs_list = is_iterative(options_.method) ||
                           (band == nullptr ? options_.sparse.value_or(options_.ordering.has_value())
                                            : !ordering_ || ordering_ > Ordering::natural);
-  const TileRequest likely = likely_request(ranks.minimum(is_definite ? 1 : 0) == 1);
+  const TileRequest likely = likely_request(ranks.all(is_definite));
   array_ = clock_.during(&StageSeconds::reading,
                          [&] { return std::make_unique<ArrayMatrix<T>>(context_, a_, likely, nullptr); });
   array_->take_survey();

@@ -60,7 +60,7 @@ class ExactFactor final : public Factor<T> {
           l.structure() == Structure::lower_triangular ? Triangle::lower : Triangle::upper;
       has_all = !EntryMap(*places, geometry, hermitian(triangle)).outside();
     });
-    return l.context()->communicator().minimum(has_all ? 1 : 0) == 1;
+    return l.context()->communicator().all(has_all);
   }
 
   std::pair<SelectedInverse<T>, Orientation> selected_inverse(bool stays) override {

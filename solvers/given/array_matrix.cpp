@@ -39,13 +39,20 @@ std::vector<Piece> pieces_of(const Matrix<T>& a, Structure structure) {
 }
 
 template <class T>
-std::vector<Piece> narrow_band_of(const Matrix<T>& a) {
+std::vector<Piece> narrow_band_of(const Matrix<T>& a, const Communicator& ranks) {
   constexpr Index widest = 128;
   const auto* band = std::get_if<typename Matrix<T>::Band>(&a.form);
   if (band == nullptr || band->below + band->above > widest) return {};
   std::vector<Piece> pieces = pieces_of(a, a.structure);
-  std::erase_if(pieces, [](const Piece& piece) { return piece.array.on_device(); });
+  if (!ranks.all(std::ranges::none_of(pieces, [](const Piece& piece) { return piece.array.on_device(); })))
+    pieces.clear();
   return pieces;
+}
+
+// One rank may use its array in place while another cannot, but they must all take the same path.
+template <class T>
+bool stays_on_all_ranks(const Tiles<T>& tiles) {
+  return tiles.context()->communicator().all(!tiles.storage().reloads());
 }
 
 }  // namespace
@@ -85,8 +92,9 @@ ArrayMatrix<T>::ArrayMatrix(const std::shared_ptr<Context>& context, const Matri
       list_(list),
       stored_(orientation_of_array(a)),
       likely_(likely),
-      narrow_band_(narrow_band_of(a)),
-      whole_(read_whole()) {}
+      narrow_band_(narrow_band_of(a, context->communicator())),
+      whole_(read_whole()),
+      stays_(stays_on_all_ranks(whole_)) {}
 
 template <class T>
 Structure ArrayMatrix<T>::stored_structure(Op symmetry) const {
@@ -142,7 +150,7 @@ Tiles<T> ArrayMatrix<T>::read_whole() const {
   double entries = 0;
   for (const TileIndex k : tiles.tile_columns()) entries += tiles.entries_in(k);
   // A kernel's entries are computed as fast as they are read.
-  if (!tiles.storage().reloads() || !narrow_band_.empty() ||
+  if (stays_on_all_ranks(tiles) || !narrow_band_.empty() ||
       std::holds_alternative<typename Matrix<T>::Points>(a_.form) ||
       !context.tuning().has_room_beside_factor(entries * sizeof(T)) ||
       !context.budget().has_room(2 * entries * sizeof(T) / ranks))

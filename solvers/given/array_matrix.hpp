@@ -17,8 +17,8 @@ class ArrayMatrix final : public TiledMatrix<T> {
   /// Throws InvalidInput for an entry that is not finite.
   void take_survey();
 
-  /// Whether a pass over it moves no tile.
-  [[nodiscard]] bool stays() const { return !whole_.storage().reloads(); }
+  /// Whether a pass over it moves no tile, on any rank.
+  [[nodiscard]] bool stays() const { return stays_; }
   /// Its tiles as the array has them, and how that is to be seen for A.
   [[nodiscard]] std::pair<Tiles<T>, Orientation> stored() const { return {whole_, stored_}; }
   /// Waits, and calls `visit(row, column, value)` for this rank's part of the nonzeros, one at a time.
@@ -46,10 +46,12 @@ class ArrayMatrix final : public TiledMatrix<T> {
   /// The array holds A so seen.
   Orientation stored_;
   TileRequest likely_;
-  /// None unless it is a band in host memory whose tiles are mostly zeros. Checks then go over its entries.
+  /// None unless it is a band whose tiles are mostly zeros, in host memory on all ranks. Checks then go over
+  /// its entries.
   std::vector<Piece> narrow_band_;
   /// As stored.
   Tiles<T> whole_;
+  bool stays_;
 };
 
 /// Whether its first few rows and columns look Hermitian and positive. It is true if they are not at hand.

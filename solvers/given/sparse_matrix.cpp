@@ -267,8 +267,7 @@ void SparseMatrix<T>::for_each_stored(Op symmetry, const auto& visit) const {
 
 template <class T>
 void SparseMatrix<T>::keep_analysis_of(SparseMatrix& other) {
-  if (ranks().minimum(starts_ == other.starts_ && rows_ == other.rows_ ? 1 : 0) == 1)
-    analysed_ = std::move(other.analysed_);
+  if (ranks().all(starts_ == other.starts_ && rows_ == other.rows_)) analysed_ = std::move(other.analysed_);
 }
 
 template <class T>

@@ -35,6 +35,29 @@ TEMPLATE_TEST_CASE("the checked solver takes a matrix and vectors in device memo
               "row 101, column 101");
 }
 
+TEST_CASE("one rank may have its array in device memory, and another in the host's", "[.gpu]") {
+  constexpr Index n = 700;
+  const bool is_on_device = shared_runtime().rank() == 0;
+  const Dense a = shaped(n, band_shape(n), false, 1);
+  const std::vector<double> entries = array_of<double>(a, n);
+  const DeviceArray<double> matrix(entries);
+  const Dense b = random_matrix(n, 1, false, 2);
+  std::vector<double> x;
+  solve(tegula::Matrix<double>::dense(is_on_device ? matrix.data() : entries.data(), n),
+        array_of<double>(b, n), x, {.tile = 350});
+  CHECK(backward_error_of(a, dense_of(x, n, 1, n), b) <= error_bound<double>);
+
+  std::vector<double> band(2 * n, -1);
+  for (Index j = 0; j < n; ++j) band[2 * j] = 4;
+  const DeviceArray<double> device_band(band);
+  std::vector<double> sums(n, 2);
+  sums.front() = sums.back() = 3;
+  solve(tegula::Matrix<double>::band(is_on_device ? device_band.data() : band.data(), n, 1, 0, 2,
+                                     Structure::hermitian_lower),
+        sums, x);
+  CHECK(distance(x, std::vector(n, 1.0)) < 1e-13);
+}
+
 TEST_CASE("the checked solver takes a band and a list in device memory", "[.gpu]") {
   constexpr Index n = 300;
   shared_runtime();

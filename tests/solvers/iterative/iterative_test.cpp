@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "solvers/iterative/vectors.hpp"
 #include "solvers/operations/arguments.hpp"
 #include "tests/support/catch.hpp"
@@ -28,7 +30,7 @@ struct SparseSystem {
       CHECK(std::abs(stop.convergence().residual - residual()) < 1e-12);
       return stop;
     }
-    throw std::logic_error("it converged");
+    throw std::logic_error(fmt::format("it converged, and the true residual is {}", residual()));
   }
 
   [[nodiscard]] TileMatrix<T> sides() const { return tiled<T>(shared_runtime(), b, {.tile = 100}); }
@@ -223,8 +225,9 @@ TEST_CASE("an iteration that fails says why, and leaves its best answer") {
 
   SparseSystem<double> singular(diagonal_of({1, 2, 0}));
   CHECK(singular.failure(Krylov::gmres, {.restart = 2}).cause() == Cause::stagnation);
-  // The recurrence's residual falls without end, but the true one does not.
-  SparseSystem<double> grid(grid_matrix<double>(4));
+  // The recurrence's residual falls without end, but the true one does not. With 16 rows, rounding makes
+  // that zero once in a thousand times.
+  SparseSystem<double> grid(grid_matrix<double>(7));
   const NotConverged exacting = grid.failure(Krylov::cg, {.tolerance = 1e-20});
   CHECK_CONTAINS(exacting.what(), "rounding allows no less");
   CHECK(exacting.convergence().residual < 1e-14);
