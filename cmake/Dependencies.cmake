@@ -5,8 +5,12 @@ include(CheckSymbolExists)
 include(CMakePushCheckState)
 
 find_package(Threads REQUIRED)
-set(MPI_CXX_SKIP_MPICXX ON)
-find_package(MPI REQUIRED COMPONENTS CXX)
+set(starpu_module starpu-1.4)
+if(TEGULA_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI REQUIRED COMPONENTS CXX)
+  set(starpu_module starpumpi-1.4)
+endif()
 find_package(ZLIB REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -51,15 +55,15 @@ if(TEGULA_CUDA)
   endif()
 endif()
 
-pkg_check_modules(StarPU IMPORTED_TARGET starpumpi-1.4>=1.4.7)
+pkg_check_modules(StarPU IMPORTED_TARGET ${starpu_module}>=1.4.7)
 if(NOT StarPU_FOUND)
   execute_process(COMMAND ${PROJECT_SOURCE_DIR}/scripts/setup/find-starpu ${toolkit}
     OUTPUT_VARIABLE built OUTPUT_STRIP_TRAILING_WHITESPACE)
   list(PREPEND CMAKE_PREFIX_PATH ${built})
-  pkg_check_modules(StarPU IMPORTED_TARGET starpumpi-1.4>=1.4.7)
+  pkg_check_modules(StarPU IMPORTED_TARGET ${starpu_module}>=1.4.7)
 endif()
 if(NOT StarPU_FOUND)
-  message(FATAL_ERROR "Tegula needs StarPU 1.4.7 or a later 1.4, with MPI, and could not build it. "
+  message(FATAL_ERROR "Tegula needs ${starpu_module}, of StarPU 1.4.7 or a later 1.4, and could not build it. "
     "Name its prefix in CMAKE_PREFIX_PATH.")
 endif()
 

@@ -28,12 +28,17 @@ tegula_bundle(tegula_objects core
   machine/control_group.cpp machine/environment.cpp machine/machine.cpp machine/openblas.cpp machine/openmp_places.cpp
   machine/resources.cpp
   memory/memory_budget.cpp memory/scratch_disk.cpp memory/tile_memory.cpp
-  mpi/communicator.cpp mpi/exchange.cpp mpi/responder.cpp mpi/routing.cpp
+  mpi/exchange.cpp mpi/routing.cpp
   runtime/attachment.cpp runtime/bus_files.cpp runtime/context.cpp runtime/forks.cpp runtime/job.cpp runtime/running.cpp runtime/runtime.cpp
   runtime/starpu_instance.cpp
-  tasks/activity.cpp tasks/callbacks.cpp tasks/flow.cpp tasks/lineage.cpp tasks/pending.cpp tasks/task_log.cpp
-  tasks/workers.cpp
+  tasks/activity.cpp tasks/callbacks.cpp tasks/flow.cpp tasks/lineage.cpp tasks/pending.cpp tasks/stopping.cpp
+  tasks/task_log.cpp tasks/workers.cpp
   tuning/tuning.cpp)
+if(TEGULA_MPI)
+  tegula_bundle(tegula_objects core/mpi communicator.cpp responder.cpp tile_messages.cpp)
+else()
+  tegula_bundle(tegula_objects core/mpi no_mpi.cpp)
+endif()
 tegula_bundle(tegula_objects traces/record host_tasks.cpp rank_trace.cpp recorder.cpp shared_clock.cpp)
 tegula_bundle(tegula_objects io/files contents.cpp reading.cpp shares.cpp)
 tegula_bundle(tegula_objects tiles
@@ -77,7 +82,7 @@ target_include_directories(tegula_objects SYSTEM PRIVATE ${BOOST_GRAPH_INCLUDE_D
 
 add_library(tegula_device OBJECT)
 if(tegula_with_cuda)
-  tegula_bundle(tegula_device core/device copy_kernels.cu cuda.cpp gpu.cpp gpu_copier.cpp stream_timer.cpp)
+  tegula_bundle(tegula_device core/device copy_kernels.cu cublas.cpp cuda.cpp gpu.cpp gpu_copier.cpp stream_timer.cpp)
   tegula_bundle(tegula_device codelets
     blas/blas_gpu.cpp blas/both_ways.cu blas/panel.cu blas/substitution.cu dense/eliminator.cu ell/ell.cu
     hierarchical/batched_entries.cu hierarchical/batched_qr.cu iterative/sweep.cu iterative/vectors.cu loops/looped.cu

@@ -24,6 +24,8 @@ target_link_libraries(spacetime PRIVATE spacetime_model tegula)
 
 if(TEGULA_PEERS)
   find_package(OpenMP REQUIRED COMPONENTS CXX)
+endif()
+if(TEGULA_PEERS AND TEGULA_MPI)
   # Debian has one for each MPI, and its plain name may lead to the other.
   set(scalapack scalapack)
   if(MPI_CXX_LIBRARIES MATCHES "openmpi|mpich" AND EXISTS /etc/debian_version)
@@ -52,7 +54,7 @@ if(tegula_with_cuda)
     cases/dense_gpu_cases.cpp cases/lu_gpu_cases.cpp cases/mixed_gpu_cases.cpp cases/structured_gpu_cases.cpp
     peers/block_loop.cpp peers/cg_scalars.cu peers/cusolver_peer.cpp peers/cusparse_peer.cpp
     problems/spacetime_problem.cpp problems/stored_matrix.cpp problems/stored_matrix.cu problems/test_matrix.cu)
-  target_link_libraries(tegula_bench PRIVATE spacetime_model CUDA::cusolver CUDA::cusparse)
+  target_link_libraries(tegula_bench PRIVATE spacetime_model CUDA::cublas CUDA::cusolver CUDA::cusparse)
 endif()
 target_compile_definitions(tegula_bench PRIVATE TEGULA_WITH_PEERS=$<BOOL:${TEGULA_PEERS}>
   TEGULA_WITH_SCALAPACK=$<BOOL:${TEGULA_SCALAPACK}>)

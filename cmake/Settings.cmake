@@ -23,9 +23,9 @@ endif()
 add_library(tegula_internal INTERFACE)
 target_link_libraries(tegula_internal INTERFACE
   tegula_settings PkgConfig::StarPU PkgConfig::Hwloc PkgConfig::OpenBLAS
-  $<TARGET_NAME_IF_EXISTS:PkgConfig::Lapacke> MPI::MPI_CXX ${CMAKE_DL_LIBS})
+  $<TARGET_NAME_IF_EXISTS:PkgConfig::Lapacke> $<$<BOOL:${TEGULA_MPI}>:MPI::MPI_CXX> ${CMAKE_DL_LIBS})
 if(tegula_with_cuda)
-  target_link_libraries(tegula_internal INTERFACE CUDA::cudart CUDA::cublas)
+  target_link_libraries(tegula_internal INTERFACE CUDA::cudart)
 endif()
 
 # tegula_bundle(TARGET FOLDER SOURCES...): they are compiled as one, so that their headers are read once, and so their

@@ -35,6 +35,8 @@ foreach(name ${stand_ins})
 endforeach()
 if(tegula_with_cuda)
   target_sources(split_gpu PRIVATE stand_ins/split_cublas.cpp)
+  # The library finds these in its place, and they pass on to the next.
+  target_link_libraries(split_gpu PRIVATE -Wl,--no-as-needed CUDA::cublas)
   target_include_directories(split_gpu SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} ${BOOST_GRAPH_INCLUDE_DIR})
   target_include_directories(fake_gpu SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 endif()

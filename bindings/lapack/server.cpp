@@ -9,7 +9,7 @@
 
 #include "bindings/lapack/routines.hpp"
 #include "core/base/internals.hpp"
-#include "core/mpi/polling.hpp"
+#include "core/base/polling.hpp"
 #include "core/runtime/context.hpp"
 
 namespace tegula::detail {

@@ -77,7 +77,7 @@ void multiply_at_once(Gpu& gpu, T alpha, const std::vector<BlockProduct<T>>& pro
   const Uploaded<CudaScalar<T>*> listed(gpu.stream(), addresses);
   const auto scales = std::pair{scalar(alpha), scalar(beta)};
   const auto& [a, b, c] = products[0];
-  check(pick<T>(0, cublasDgemmBatched, 0, cublasZgemmBatched)(
+  check(pick<T>(0, TEGULA_CUBLAS(DgemmBatched), 0, TEGULA_CUBLAS(ZgemmBatched))(
       gpu.blas(), code(a.orientation), code(b.orientation), c.rows(), c.columns(), a.columns(), &scales.first,
       listed.data(), a.ld, listed.data() + count, b.ld, &scales.second, listed.data() + 2 * count, c.ld,
       count));
@@ -119,7 +119,7 @@ void Blas<Device, T>::trtri(Device& device, Triangle triangle, Input a, Block<T>
 template <class Device, class T>
 void Blas<Device, T>::trmm(Device& device, Side side, Triangle triangle, Input a, Input b, Block<T> c) {
   const auto one = scalar(T{1});
-  check(pick<T>(cublasStrmm, cublasDtrmm, cublasCtrmm, cublasZtrmm)(
+  check(TEGULA_CUBLAS_FOR(T, Strmm, Dtrmm, Ctrmm, Ztrmm)(
       device.blas(), code(side), code(triangle), CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, c.rows(), c.columns(),
       &one, cuda(a.data), a.ld, cuda(b.data), b.ld, cuda(c.data), c.ld));
 }
@@ -140,7 +140,7 @@ template <class Device, class T>
 void Blas<Device, T>::her2k(Device& device, Triangle triangle, Real<T> alpha, Input a, Input b, Block<T> c) {
   const auto scale = scalar(T{alpha});
   const Real<T> one = 1;
-  check(pick<T>(cublasSsyr2k, cublasDsyr2k, cublasCher2k, cublasZher2k)(
+  check(TEGULA_CUBLAS_FOR(T, Ssyr2k, Dsyr2k, Cher2k, Zher2k)(
       device.blas(), code(triangle), code(a.orientation), c.rows(), a.columns(), &scale, cuda(a.data), a.ld,
       cuda(b.data), b.ld, &one, cuda(c.data), c.ld));
 }
@@ -148,7 +148,7 @@ void Blas<Device, T>::her2k(Device& device, Triangle triangle, Real<T> alpha, In
 template <class Device, class T>
 void Blas<Device, T>::syr2k(Device& device, Triangle triangle, T alpha, Input a, Input b, Block<T> c) {
   const auto scales = std::pair{scalar(alpha), scalar(T{1})};
-  check(pick<T>(cublasSsyr2k, cublasDsyr2k, cublasCsyr2k, cublasZsyr2k)(
+  check(TEGULA_CUBLAS_FOR(T, Ssyr2k, Dsyr2k, Csyr2k, Zsyr2k)(
       device.blas(), code(triangle), code(a.orientation), c.rows(), a.columns(), &scales.first, cuda(a.data),
       a.ld, cuda(b.data), b.ld, &scales.second, cuda(c.data), c.ld));
 }
@@ -156,15 +156,15 @@ void Blas<Device, T>::syr2k(Device& device, Triangle triangle, T alpha, Input a,
 template <class Device, class T>
 void Blas<Device, T>::herk(Device& device, Triangle triangle, Real<T> alpha, Input a, Real<T> beta,
                            Block<T> c) {
-  check(pick<T>(cublasSsyrk, cublasDsyrk, cublasCherk, cublasZherk)(
-      device.blas(), code(triangle), code(a.orientation), c.rows(), a.columns(), &alpha, cuda(a.data), a.ld,
-      &beta, cuda(c.data), c.ld));
+  check(TEGULA_CUBLAS_FOR(T, Ssyrk, Dsyrk, Cherk, Zherk)(device.blas(), code(triangle), code(a.orientation),
+                                                         c.rows(), a.columns(), &alpha, cuda(a.data), a.ld,
+                                                         &beta, cuda(c.data), c.ld));
 }
 
 template <class Device, class T>
 void Blas<Device, T>::gemm(Device& device, T alpha, Input a, Input b, T beta, Block<T> c) {
   const auto scales = std::pair{scalar(alpha), scalar(beta)};
-  check(pick<T>(cublasSgemm, cublasDgemm, cublasCgemm, cublasZgemm)(
+  check(TEGULA_CUBLAS_FOR(T, Sgemm, Dgemm, Cgemm, Zgemm)(
       device.blas(), code(a.orientation), code(b.orientation), c.rows(), c.columns(), a.columns(),
       &scales.first, cuda(a.data), a.ld, cuda(b.data), b.ld, &scales.second, cuda(c.data), c.ld));
 }
@@ -172,7 +172,7 @@ void Blas<Device, T>::gemm(Device& device, T alpha, Input a, Input b, T beta, Bl
 template <class Device, class T>
 void Blas<Device, T>::gemv(Device& device, T alpha, Input a, Input x, T beta, Block<T> y) {
   const auto scales = std::pair{scalar(alpha), scalar(beta)};
-  check(pick<T>(cublasSgemv, cublasDgemv, cublasCgemv, cublasZgemv)(
+  check(TEGULA_CUBLAS_FOR(T, Sgemv, Dgemv, Cgemv, Zgemv)(
       device.blas(), code(a.orientation), a.stored_rows, a.stored_columns, &scales.first, cuda(a.data), a.ld,
       cuda(x.data), stride(x), &scales.second, cuda(y.data), stride(y)));
 }
@@ -187,10 +187,11 @@ template <class Device, class T>
 void HalfBlas<Device, T>::gemm(Device& device, T alpha, Input a, Input b, T beta, Block<T> c) {
   constexpr cudaDataType factors = is_complex<T> ? CUDA_C_32F : CUDA_R_16F;
   const auto scales = std::pair{scalar(alpha / (half_scale * half_scale)), scalar(beta)};
-  check(cublasGemmEx(device.blas(), code(a.orientation), code(b.orientation), c.rows(), c.columns(),
-                     a.columns(), &scales.first, a.data, factors, a.ld, b.data, factors, b.ld, &scales.second,
-                     c.data, is_complex<T> ? CUDA_C_32F : CUDA_R_32F, c.ld,
-                     is_complex<T> ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
+  check(TEGULA_CUBLAS_AS(GemmEx, cublasGemmEx)(
+      device.blas(), code(a.orientation), code(b.orientation), c.rows(), c.columns(), a.columns(),
+      &scales.first, a.data, factors, a.ld, b.data, factors, b.ld, &scales.second, c.data,
+      is_complex<T> ? CUDA_C_32F : CUDA_R_32F, c.ld,
+      is_complex<T> ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
 }
 
 template <class Device, class T>
@@ -226,7 +227,7 @@ void BatchedBlas<Device, T>::trsm(Device& device, const Stack<T>& u, const Stack
   if (u.count <= few_blocks) return;
   const Uploaded<CudaScalar<T>*> listed(device.stream(), addresses);
   const auto one = scalar(T{1});
-  check(pick<T>(0, cublasDtrsmBatched, 0, cublasZtrsmBatched)(
+  check(pick<T>(0, TEGULA_CUBLAS(DtrsmBatched), 0, TEGULA_CUBLAS(ZtrsmBatched))(
       device.blas(), CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, u.rows,
       sides.columns - first_column, &one, listed.data(), u.rows, listed.data() + u.count, sides.rows,
       u.count));

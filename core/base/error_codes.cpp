@@ -5,7 +5,14 @@
 namespace tegula::detail {
 namespace {
 
-enum class Kind : char { invalid_input, out_of_resources, numerical_failure, bad_pivot, task_failed };
+enum class Kind : char {
+  invalid_input,
+  out_of_resources,
+  numerical_failure,
+  bad_pivot,
+  stopped,
+  task_failed
+};
 
 }  // namespace
 
@@ -23,6 +30,8 @@ std::string encode_error(const std::exception_ptr& failure) {
     return with(Kind::bad_pivot, std::to_string(error.row()));
   } catch (const NumericalFailure& error) {
     return with(Kind::numerical_failure, error.what());
+  } catch (const Stopped&) {
+    return with(Kind::stopped, {});
   } catch (const std::exception& error) {
     return with(Kind::task_failed, error.what());
   } catch (...) {
@@ -41,6 +50,8 @@ std::exception_ptr decode_error(const std::string& code) {
       return std::make_exception_ptr(NumericalFailure(text));
     case Kind::bad_pivot:
       return std::make_exception_ptr(NotPositiveDefinite(std::stoll(text)));
+    case Kind::stopped:
+      return std::make_exception_ptr(Stopped());
     case Kind::task_failed:
       break;
   }

@@ -31,10 +31,18 @@ int gpu_count() {
 // Until then no array is on a GPU, and asking CUDA would start it, which takes some tenths of a second.
 bool has_loaded_driver() {
   static std::atomic<bool> is_loaded = false;
+  if (is_loaded || home_gpu >= 0) return is_loaded = true;
+  // Python has hundreds of libraries, so they are searched again only when there are more.
+  const auto count_loads = [](dl_phdr_info* first, std::size_t /*size*/, void* /*unused*/) {
+    return static_cast<int>(first->dlpi_adds);
+  };
   const auto is_driver = [](dl_phdr_info* library, std::size_t /*size*/, void* /*unused*/) {
     return std::strstr(library->dlpi_name, "libcuda.so") != nullptr ? 1 : 0;
   };
-  if (!is_loaded) is_loaded = home_gpu >= 0 || dl_iterate_phdr(is_driver, nullptr) != 0;
+  thread_local int searched_at = -1;
+  const int loads = dl_iterate_phdr(count_loads, nullptr);
+  if (std::exchange(searched_at, loads) != loads && dl_iterate_phdr(is_driver, nullptr) != 0)
+    is_loaded = true;
   return is_loaded;
 }
 
@@ -99,6 +107,8 @@ int gpus_seen_by_starpu() { return gpu_count(); }
 std::optional<std::string> obstacle_on_gpu(int gpu) {
   // What the streams take, and a few tiles.
   constexpr double least_memory = 700e6;
+  if (const std::optional<std::string> missing = obstacle_to_cublas())
+    return fmt::format("needs cuBLAS ({})", *missing);
   try {
     const double free = free_gpu_bytes(gpu);
     if (free < least_memory) return fmt::format("has only {} free", format_bytes(free));

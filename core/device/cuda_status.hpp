@@ -1,12 +1,12 @@
 #pragma once
 
-#include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 #include <cusolverDn.h>
 
 #include <memory>
 #include <string>
 
+#include "core/device/cublas.hpp"
 #include "tegula/error.hpp"
 
 namespace tegula::detail {
@@ -23,7 +23,7 @@ inline void check(cudaError_t status) {
 inline void check(cublasStatus_t status) {
   if (status == CUBLAS_STATUS_ALLOC_FAILED) throw OutOfResources("cuBLAS: out of memory");
   if (status != CUBLAS_STATUS_SUCCESS)
-    throw TaskFailed(std::string("cuBLAS: ") + cublasGetStatusString(status));
+    throw TaskFailed(std::string("cuBLAS: ") + TEGULA_CUBLAS(GetStatusString)(status));
 }
 
 inline void check(cusolverStatus_t status) {

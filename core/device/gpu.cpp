@@ -19,8 +19,8 @@ void* Workspace::at_least(std::size_t bytes) {
   return memory_.get();
 }
 
-Gpu::Gpu(cudaStream_t stream) : stream_(stream), blas_(own(cublasCreate, cublasDestroy)) {
-  check(cublasSetStream(blas(), stream));
+Gpu::Gpu(cudaStream_t stream) : stream_(stream), blas_(own(TEGULA_CUBLAS(Create), TEGULA_CUBLAS(Destroy))) {
+  check(TEGULA_CUBLAS(SetStream)(blas(), stream));
 }
 
 void Gpu::set_precedence(bool first) {

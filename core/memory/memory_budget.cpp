@@ -30,7 +30,7 @@ MemoryBudget::MemoryBudget(const Communicator& ranks, const Resources& resources
       resources_(resources),
       gpus_(gpus),
       memory_(memory),
-      is_capped_(!ranks.all(!resources.capped)) {
+      is_capped_(ranks.any(resources.capped)) {
   measure();
   bytes_at_start_ = bytes_;
 }

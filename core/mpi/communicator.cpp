@@ -7,9 +7,9 @@
 #include <functional>
 #include <numeric>
 
-#include "core/base/error_codes.hpp"
 #include "core/machine/environment.hpp"
-#include "core/mpi/polling.hpp"
+#include "core/mpi/channels.hpp"
+#include "core/mpi/requests.hpp"
 #include "tegula/error.hpp"
 
 namespace tegula::detail {
@@ -64,9 +64,26 @@ MPI_Comm lasting_duplicate(MPI_Comm ranks) {
   return *duplicate;
 }
 
+template <class Item>
+void combine(const Communicator& ranks, std::span<Item> items, MPI_Datatype type, MPI_Op operation) {
+  for (std::size_t first = 0; ranks.size() > 1 && first < items.size(); first += largest_piece) {
+    const auto piece = static_cast<int>(std::min(largest_piece, items.size() - first));
+    complete(MPI_Iallreduce, MPI_IN_PLACE, &items[first], piece, type, operation,
+             ranks.channels().collectives);
+  }
+}
+
 }  // namespace
 
-Communicator::Communicator(const RuntimeOptions& options) : keeps_channel_(options.attach) {
+std::string mpi_version() {
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
+  int length = 0;
+  MPI_Get_library_version(text.data(), &length);
+  const std::string whole = text.data();
+  return whole.substr(0, whole.find_first_of(",\n"));
+}
+
+Communicator::Communicator(const RuntimeOptions& options) : channels_(std::make_unique<Channels>()) {
   if (options.communicator && (options.local || !mpi_says(MPI_Initialized)))
     throw InvalidInput("a communicator needs MPI to be started, and a runtime that is not local");
   if (options.local) return;
@@ -74,7 +91,7 @@ Communicator::Communicator(const RuntimeOptions& options) : keeps_channel_(optio
     if (options.attach || !started_by_launcher()) return;
     start_mpi();
   }
-  keeps_mpi_ = our_mpi;
+  channels_->keeps_mpi = our_mpi;
   if (mpi_says(MPI_Finalized)) throw InvalidInput("MPI was finalized; only a local runtime can start now");
   MPI_Comm given = options.communicator ? MPI_Comm_f2c(*options.communicator) : MPI_COMM_WORLD;
   if (given == MPI_COMM_NULL || given == MPI_Comm{})
@@ -86,43 +103,38 @@ Communicator::Communicator(const RuntimeOptions& options) : keeps_channel_(optio
   MPI_Query_thread(&level);
   if (level < MPI_THREAD_MULTIPLE)
     throw InvalidInput("several ranks need MPI started with MPI_THREAD_MULTIPLE");
-  MPI_Comm_dup(given, &collectives_);
+  MPI_Comm_dup(given, &channels_->collectives);
   // We look at no status, and the host may have asked for them.
-  MPI_Comm_set_errhandler(collectives_, MPI_ERRORS_ARE_FATAL);
-  if (keeps_channel_) {
-    tile_channel_ = lasting_duplicate(given);
+  MPI_Comm_set_errhandler(channels_->collectives, MPI_ERRORS_ARE_FATAL);
+  channels_->keeps_tiles = options.attach;
+  if (options.attach) {
+    channels_->tiles = lasting_duplicate(given);
   } else {
-    MPI_Comm_dup(given, &tile_channel_);
+    MPI_Comm_dup(given, &channels_->tiles);
   }
 }
 
 Communicator::~Communicator() {
   if (size_ == 1 || mpi_says(MPI_Finalized)) return;
-  MPI_Comm_free(&collectives_);
-  if (!keeps_channel_) MPI_Comm_free(&tile_channel_);
+  MPI_Comm_free(&channels_->collectives);
+  if (!channels_->keeps_tiles) MPI_Comm_free(&channels_->tiles);
 }
 
-template <class Item>
-void Communicator::combine(std::span<Item> items, MPI_Datatype type, MPI_Op operation) const {
-  for (std::size_t first = 0; size_ > 1 && first < items.size(); first += largest_piece) {
-    const auto piece = static_cast<int>(std::min(largest_piece, items.size() - first));
-    complete(MPI_Iallreduce, MPI_IN_PLACE, &items[first], piece, type, operation, collectives_);
-  }
+void Communicator::sum(std::span<double> values) const { combine(*this, values, MPI_DOUBLE, MPI_SUM); }
+void Communicator::sum(std::span<long double> values) const {
+  combine(*this, values, MPI_LONG_DOUBLE, MPI_SUM);
 }
+void Communicator::maximum(std::span<double> values) const { combine(*this, values, MPI_DOUBLE, MPI_MAX); }
 
-void Communicator::sum(std::span<double> values) const { combine(values, MPI_DOUBLE, MPI_SUM); }
-void Communicator::sum(std::span<long double> values) const { combine(values, MPI_LONG_DOUBLE, MPI_SUM); }
-void Communicator::maximum(std::span<double> values) const { combine(values, MPI_DOUBLE, MPI_MAX); }
-
-void Communicator::merge_bytes(std::span<std::byte> bytes) const { combine(bytes, MPI_BYTE, MPI_BOR); }
+void Communicator::merge_bytes(std::span<std::byte> bytes) const { combine(*this, bytes, MPI_BYTE, MPI_BOR); }
 
 Index Communicator::total(Index value) const {
-  combine(std::span<Index>(&value, 1), MPI_INT64_T, MPI_SUM);
+  combine(*this, std::span<Index>(&value, 1), MPI_INT64_T, MPI_SUM);
   return value;
 }
 
 Index Communicator::minimum(Index value) const {
-  combine(std::span<Index>(&value, 1), MPI_INT64_T, MPI_MIN);
+  combine(*this, std::span<Index>(&value, 1), MPI_INT64_T, MPI_MIN);
   return value;
 }
 
@@ -131,7 +143,7 @@ Share Communicator::share_of(const std::string& resource, int order) const {
   if (size_ == 1) return share;
   MPI_Comm node = MPI_COMM_NULL;
   MPI_Comm sharers = MPI_COMM_NULL;
-  MPI_Comm_split_type(collectives_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node);
+  MPI_Comm_split_type(channels_->collectives, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node);
   MPI_Comm_split(node, static_cast<int>(std::hash<std::string>{}(resource) >> 34U), order, &sharers);
   MPI_Comm_rank(sharers, &share.position);
   MPI_Comm_size(sharers, &share.count);
@@ -140,17 +152,11 @@ Share Communicator::share_of(const std::string& resource, int order) const {
   return share;
 }
 
-std::exception_ptr Communicator::agree(const std::exception_ptr& failure) const {
-  const auto first = static_cast<int>(minimum(failure ? rank_ : size_));
-  if (first == size_) return nullptr;
-  return decode_error(broadcast(first == rank_ ? encode_error(failure) : "", first));
-}
-
 // In pieces, since MPI counts in 32 bits. One that is not full ends the message.
 void Communicator::send(int to, std::string_view bytes) const {
   for (std::size_t piece = largest_piece; piece == largest_piece; bytes.remove_prefix(piece)) {
     piece = std::min(bytes.size(), largest_piece);
-    complete(MPI_Isend, bytes.data(), static_cast<int>(piece), MPI_BYTE, to, 0, collectives_);
+    complete(MPI_Isend, bytes.data(), static_cast<int>(piece), MPI_BYTE, to, 0, channels_->collectives);
   }
 }
 
@@ -160,12 +166,12 @@ std::string Communicator::receive(int from) const {
     MPI_Status status{};
     yield_until([&] {
       int found = 0;
-      MPI_Iprobe(from, 0, collectives_, &found, &status);
+      MPI_Iprobe(from, 0, channels_->collectives, &found, &status);
       return found != 0;
     });
     MPI_Get_count(&status, MPI_BYTE, &piece);
     bytes.resize(bytes.size() + piece);
-    complete(MPI_Irecv, &bytes[bytes.size() - piece], piece, MPI_BYTE, from, 0, collectives_);
+    complete(MPI_Irecv, &bytes[bytes.size() - piece], piece, MPI_BYTE, from, 0, channels_->collectives);
   }
   return bytes;
 }
@@ -174,9 +180,9 @@ std::string Communicator::broadcast(std::string_view bytes, int root) const {
   std::string all(root == rank_ ? bytes : "");
   if (size_ == 1) return all;
   auto length = static_cast<int>(all.size());
-  complete(MPI_Ibcast, &length, 1, MPI_INT, root, collectives_);
+  complete(MPI_Ibcast, &length, 1, MPI_INT, root, channels_->collectives);
   all.resize(length);
-  complete(MPI_Ibcast, all.data(), length, MPI_BYTE, root, collectives_);
+  complete(MPI_Ibcast, all.data(), length, MPI_BYTE, root, channels_->collectives);
   return all;
 }
 
@@ -190,12 +196,12 @@ void Communicator::exchange(int item_bytes, const void* sent, const std::vector<
   MPI_Type_contiguous(item_bytes, MPI_BYTE, &item);
   MPI_Type_commit(&item);
   complete(MPI_Ialltoallv, sent, &counts(sent_starts)[1], sent_starts.data(), item, received,
-           &counts(received_starts)[1], received_starts.data(), item, collectives_);
+           &counts(received_starts)[1], received_starts.data(), item, channels_->collectives);
   MPI_Type_free(&item);
 }
 
 void Communicator::wait_for_all() const {
-  if (size_ > 1) meet_quietly(collectives_);
+  if (size_ > 1) meet_quietly(channels_->collectives);
 }
 
 }  // namespace tegula::detail

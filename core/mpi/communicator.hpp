@@ -1,7 +1,5 @@
 #pragma once
 
-#include <mpi.h>
-
 #include <exception>
 #include <memory>
 #include <span>
@@ -9,14 +7,20 @@
 #include <vector>
 
 #include "core/base/bytes.hpp"
+#include "core/base/error_codes.hpp"
 #include "core/base/share.hpp"
 #include "tegula/runtime.hpp"
 
 namespace tegula::detail {
 
+/// Empty in a build without MPI.
+std::string mpi_version();
+
 /// The ranks that work together. On a single rank no method calls MPI, but those that pass messages.
 class Communicator {
  public:
+  struct Channels;
+
   /// Duplicates the options' communicator; or MPI_COMM_WORLD, if the host started MPI or a launcher started
   /// this process.
   explicit Communicator(const RuntimeOptions& options);
@@ -26,10 +30,7 @@ class Communicator {
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
-  /// For StarPU's messages. It is apart from ours since StarPU changes its error handler.
-  [[nodiscard]] MPI_Comm tile_channel() const { return tile_channel_; }
-
-  [[nodiscard]] MPI_Comm collectives() const { return collectives_; }
+  [[nodiscard]] const Channels& channels() const { return *channels_; }
 
   void sum(std::span<double> values) const;
   void sum(std::span<long double> values) const;
@@ -43,6 +44,7 @@ class Communicator {
   [[nodiscard]] Index total(Index value) const;
   [[nodiscard]] Index minimum(Index value) const;
   [[nodiscard]] bool all(bool holds) const { return minimum(holds ? 1 : 0) == 1; }
+  [[nodiscard]] bool any(bool holds) const { return !all(!holds); }
   [[nodiscard]] bool all_have(Index value) const { return minimum(value) == ~minimum(~value); }
   /// This rank's place, by `order` and then by rank, among those on its node that name the same resource.
   [[nodiscard]] Share share_of(const std::string& resource, int order = 0) const;
@@ -73,7 +75,11 @@ class Communicator {
   std::string receive(int from) const;
 
   /// If any rank brings a failure, all get that of the lowest such rank, as one of our error types.
-  [[nodiscard]] std::exception_ptr agree(const std::exception_ptr& failure) const;
+  [[nodiscard]] std::exception_ptr agree(const std::exception_ptr& failure) const {
+    const auto first = static_cast<int>(minimum(failure ? rank_ : size_));
+    if (first == size_) return nullptr;
+    return decode_error(broadcast(first == rank_ ? encode_error(failure) : "", first));
+  }
 
   /// Runs `work` on each rank, and throws on all if it threw on any.
   void together(auto&& work) const {
@@ -87,15 +93,10 @@ class Communicator {
   }
 
  private:
-  template <class Item>
-  void combine(std::span<Item> items, MPI_Datatype type, MPI_Op operation) const;
   void merge_bytes(std::span<std::byte> bytes) const;
   [[nodiscard]] std::string broadcast(std::string_view bytes, int root) const;
 
-  std::shared_ptr<void> keeps_mpi_;
-  MPI_Comm collectives_ = MPI_COMM_NULL;
-  MPI_Comm tile_channel_ = MPI_COMM_NULL;
-  bool keeps_channel_ = false;
+  std::unique_ptr<Channels> channels_;
   int rank_ = 0;
   int size_ = 1;
 };

@@ -1,8 +1,10 @@
 #include "core/mpi/exchange.hpp"
 
-#include <starpu_mpi.h>
+#include <starpu.h>
 
 #include <algorithm>
+
+#include "core/mpi/tile_messages.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -77,12 +79,10 @@ void Exchange::pass(const Tile& tile, int from, int to) const {
     // A tile that came before its receiver had made room would get a buffer outside the window. With an MPI
     // that reaches GPUs, StarPU 1.4.7 would also crash, by a memcpy from there to a GPU.
     const bool may_be_early = tile.bytes() <= small_message && !capped && !context_.common().any_has_gpus;
-    const auto send = may_be_early ? starpu_mpi_isend_detached_prio : starpu_mpi_issend_detached_prio;
-    send(handle, to, tile.tag(), priority_, ranks.tile_channel(), message_passed, message);
+    send_tile(ranks, {handle, to, tile.tag(), priority_, message_passed, message}, may_be_early);
   } else {
     if (log != nullptr) log->add_received(tile, from);
-    starpu_mpi_irecv_detached_prio(handle, from, tile.tag(), priority_, ranks.tile_channel(), message_passed,
-                                   message);
+    receive_tile(ranks, {handle, from, tile.tag(), priority_, message_passed, message});
   }
 }
 

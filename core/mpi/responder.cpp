@@ -1,7 +1,8 @@
 #include "core/mpi/responder.hpp"
 
 #include "core/base/error_codes.hpp"
-#include "core/mpi/polling.hpp"
+#include "core/mpi/channels.hpp"
+#include "core/mpi/requests.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -41,26 +42,31 @@ void send_bytes(std::string_view bytes, int to, int tag, MPI_Comm channel) {
 
 }  // namespace
 
+struct Responder::Channels {
+  MPI_Comm questions = MPI_COMM_NULL;
+  MPI_Comm answers = MPI_COMM_NULL;
+};
+
 Responder::Responder(const Communicator& ranks, Answer answer)
-    : rank_(ranks.rank()), answer_(std::move(answer)) {
-  MPI_Comm_dup(ranks.collectives(), &questions_);
-  MPI_Comm_dup(ranks.collectives(), &answers_);
+    : rank_(ranks.rank()), answer_(std::move(answer)), channels_(std::make_unique<Channels>()) {
+  MPI_Comm_dup(ranks.channels().collectives, &channels_->questions);
+  MPI_Comm_dup(ranks.channels().collectives, &channels_->answers);
   server_ = std::jthread([this](const std::stop_token& stop) { serve(stop); });
 }
 
 Responder::~Responder() {
   // Another rank's tasks may still be asking.
-  meet_quietly(answers_);
+  meet_quietly(channels_->answers);
   server_ = {};
-  MPI_Comm_free(&questions_);
-  MPI_Comm_free(&answers_);
+  MPI_Comm_free(&channels_->questions);
+  MPI_Comm_free(&channels_->answers);
 }
 
 std::string Responder::ask(int rank, std::string_view question) const {
   if (rank == rank_) return answer_(question);
   const auto tag = static_cast<int>(asked_++ % tags);
-  send_bytes(question, rank, tag, questions_);
-  std::string answer = receive_unless({}, rank, tag, answers_)->bytes;
+  send_bytes(question, rank, tag, channels_->questions);
+  std::string answer = receive_unless({}, rank, tag, channels_->answers)->bytes;
   const char outcome = answer.back();
   answer.pop_back();
   if (outcome == failed) std::rethrow_exception(decode_error(answer));
@@ -69,14 +75,14 @@ std::string Responder::ask(int rank, std::string_view question) const {
 
 void Responder::serve(const std::stop_token& stop) const {
   while (const std::optional<Received> question =
-             receive_unless(stop, MPI_ANY_SOURCE, MPI_ANY_TAG, questions_)) {
+             receive_unless(stop, MPI_ANY_SOURCE, MPI_ANY_TAG, channels_->questions)) {
     std::string answer;
     try {
       answer = answer_(question->bytes) + succeeded;
     } catch (...) {
       answer = encode_error(std::current_exception()) + failed;
     }
-    send_bytes(answer, question->status.MPI_SOURCE, question->status.MPI_TAG, answers_);
+    send_bytes(answer, question->status.MPI_SOURCE, question->status.MPI_TAG, channels_->answers);
   }
 }
 

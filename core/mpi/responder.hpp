@@ -23,12 +23,13 @@ class Responder {
   [[nodiscard]] std::string ask(int rank, std::string_view question) const;
 
  private:
+  struct Channels;
+
   void serve(const std::stop_token& stop) const;
 
   int rank_;
   Answer answer_;
-  MPI_Comm questions_ = MPI_COMM_NULL;
-  MPI_Comm answers_ = MPI_COMM_NULL;
+  std::unique_ptr<Channels> channels_;
   mutable std::atomic<unsigned> asked_ = 0;
   std::jthread server_;
 };

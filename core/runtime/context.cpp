@@ -79,8 +79,7 @@ void Context::require_room_for_task(double bytes) const {
   if (bytes <= common_.task_bytes) return;
   throw OutOfResources(
       fmt::format("the cap on memory is too small: a task needs {}, and each worker can have {}; raise the "
-                  "cap, or choose "
-                  "smaller tiles or fewer workers",
+                  "cap, or choose smaller tiles or fewer workers",
                   format_bytes(bytes), format_bytes(common_.task_bytes)));
 }
 

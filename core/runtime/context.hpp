@@ -23,6 +23,7 @@ class Context {
  public:
   explicit Context(const RuntimeOptions& options);
 
+  [[nodiscard]] const HomeProcess& home() const { return home_; }
   [[nodiscard]] const Communicator& communicator() const { return communicator_; }
   [[nodiscard]] const Machine& machine() const { return plan_.machine; }
   [[nodiscard]] const Resources& resources() const { return plan_.resources; }
@@ -36,7 +37,7 @@ class Context {
   /// Threads take turns to submit, and to reach what matrices and calls know of each other. Nobody waits for
   /// long work in a turn.
   [[nodiscard]] std::unique_lock<std::recursive_mutex> take_turn() {
-    require_workers();
+    home_.require();
     return std::unique_lock(turns_);
   }
   /// Runs `work` in a turn, when no task is pending.
@@ -70,6 +71,7 @@ class Context {
  private:
   [[nodiscard]] Common find_common() const;
 
+  HomeProcess home_;
   Communicator communicator_;
   Plan plan_;
   Common common_;

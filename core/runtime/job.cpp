@@ -52,16 +52,12 @@ void Job::together(const std::function<void()>& work) const { state_->ranks.toge
 double available_memory() { return detail::available_host_bytes(); }
 
 std::vector<std::pair<std::string, std::string>> versions() {
-  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
-  int length = 0;
-  MPI_Get_library_version(text.data(), &length);
-  const std::string mpi = text.data();
   std::array<int, 3> starpu{};
   starpu_get_version(&starpu[0], &starpu[1], &starpu[2]);
   return {{"tegula", TEGULA_VERSION},
           {"starpu", fmt::to_string(fmt::join(starpu, "."))},
           {"cuda", detail::with_cuda ? detail::cuda_version() : ""},
-          {"mpi", mpi.substr(0, mpi.find_first_of(",\n"))},
+          {"mpi", detail::mpi_version()},
           {"blas", openblas_get_config()},
           {"hwloc", HWLOC_VERSION}};
 }

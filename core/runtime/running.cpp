@@ -1,5 +1,7 @@
 #include "core/runtime/running.hpp"
 
+#include <pthread.h>
+
 #include <cstdlib>
 #include <mutex>
 
@@ -17,22 +19,24 @@ struct Running {
   bool own_may_have_gpus = false;
 };
 
-// It is never destroyed, since the order of that and CUDA's end is unknown.
+// It is never destroyed, since the order of that and CUDA's end is unknown. A forked child begins anew.
 Running& running() {
-  static auto* const only = new Running;
+  static auto* only = new Running;
+  [[maybe_unused]] static const int once = pthread_atfork(nullptr, nullptr, [] { only = new Running; });
   return *only;
 }
 
-std::shared_ptr<Context> new_context(const RuntimeOptions& options) {
+std::shared_ptr<Context> new_context(RuntimeOptions options) {
+  // The ranks are its parent's.
+  if (has_inherited_starpu()) options.local = true;
   const InAllOpenMpPlaces places;
   return {new Context(options), [](const Context* context) {
-            if (!has_lost_workers()) delete context;
+            if (!context->home().is_lost()) delete context;
           }};
 }
 
 // Workers must stop before CUDA does, whose handlers are older than this one.
 void stop_own() {
-  if (has_lost_workers()) return;
   const std::lock_guard lock(running().mutex);
   running().own.reset();
 }
@@ -40,7 +44,6 @@ void stop_own() {
 }  // namespace
 
 std::shared_ptr<Context> start_context(const RuntimeOptions& options) {
-  require_workers();
   const std::lock_guard lock(running().mutex);
   if (running().own.use_count() == 1) running().own.reset();
   std::shared_ptr<Context> context = new_context(options);
@@ -49,13 +52,11 @@ std::shared_ptr<Context> start_context(const RuntimeOptions& options) {
 }
 
 std::shared_ptr<Context> users_context() {
-  if (has_lost_workers()) return nullptr;
   const std::lock_guard lock(running().mutex);
   return running().users.lock();
 }
 
 std::shared_ptr<Context> context_for(bool wants_gpus) {
-  require_workers();
   auto& [mutex, users, own, own_may_have_gpus] = running();
   const std::lock_guard lock(mutex);
   if (std::shared_ptr<Context> context = users.lock()) return context;

@@ -1,7 +1,6 @@
 #include "tegula/runtime.hpp"
 
 #include "core/runtime/context.hpp"
-#include "core/runtime/forks.hpp"
 #include "core/runtime/job_state.hpp"
 #include "core/runtime/running.hpp"
 
@@ -17,7 +16,7 @@ RuntimeOptions suited_to(Index rows, RuntimeOptions options) {
 Runtime::Runtime(const RuntimeOptions& options) : context_(detail::start_context(options)), is_first_(true) {}
 
 Runtime::~Runtime() {
-  if (is_first_ && !detail::has_lost_workers()) context_->callbacks().finish();
+  if (is_first_ && !context_->home().is_lost()) context_->callbacks().finish();
 }
 
 int Runtime::rank() const { return context_->communicator().rank(); }

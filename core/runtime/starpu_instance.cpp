@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 #include <sched.h>
 #include <starpu.h>
-#include <starpu_mpi.h>
 
 #include <algorithm>
 #include <atomic>
@@ -13,6 +12,7 @@
 
 #include "core/machine/environment.hpp"
 #include "core/memory/scratch_disk.hpp"
+#include "core/mpi/tile_messages.hpp"
 #include "core/runtime/bus_files.hpp"
 #include "core/runtime/forks.hpp"
 #include "tegula/error.hpp"
@@ -20,7 +20,6 @@
 namespace tegula::detail {
 namespace {
 
-std::atomic<bool> has_runtime = false;
 // A host's tags, its own or from starpu_mpi_tags_allocate, count up from 0.
 std::atomic<Index> next_tag = Index{1} << 62U;
 
@@ -112,32 +111,23 @@ StarpuInstance::StarpuInstance(const Machine& machine, const Resources& resource
   if (communicator.size() == 1) return;
   // They may have been in runtimes of other ranks before.
   next_tag = -communicator.minimum(-next_tag);
-  if (resources.attached) {
-    starpu_mpi_comm_register(communicator.tile_channel());
-    return;
-  }
-  ScopedEnvironment environment;
-  environment.suggest("STARPU_MPI_NOBIND", "1");
-  // Our patch's: the MPI thread has no core of its own.
-  if (resources.crowded && resources.gpus.empty()) environment.suggest("STARPU_MPI_NAP", "150");
-  starpu_mpi_init_comm(nullptr, nullptr, 0, communicator.tile_channel());
+  start_tile_messages(communicator, resources);
 }
 
 StarpuInstance::~StarpuInstance() {
   if (started_) starpu_task_wait_for_all();
-  if (started_ && communicator_.size() > 1) starpu_mpi_shutdown_comm(communicator_.tile_channel());
+  if (started_ && communicator_.size() > 1) stop_tile_messages(communicator_);
   stop();
 }
 
 Index StarpuInstance::take_tags(Index count) { return next_tag.fetch_add(count); }
 
 void StarpuInstance::start(const Machine& machine, const Resources& resources) {
-  is_the_runtime_ = !has_runtime.exchange(true);
+  is_the_runtime_ = claim_starpu(resources.attached);
   if (!is_the_runtime_)
     throw InvalidInput(
         "a runtime is already running: the LAPACK drop-in's, or one that must first end with its matrices "
         "and futures");
-  note_for_forks(true);
   set_home_gpu(resources.gpus.empty() ? -1 : resources.gpus[0]);
   if (!resources.attached && starpu_is_initialized() != 0)
     throw InvalidInput("StarPU is already running: attach the runtime to it");
@@ -170,8 +160,7 @@ void StarpuInstance::stop() {
   if (!is_the_runtime_) return;
   memory_.reset();
   set_home_gpu(-1);
-  note_for_forks(false);
-  has_runtime = false;
+  release_starpu();
 }
 
 }  // namespace tegula::detail

@@ -5,8 +5,6 @@
 
 #include <utility>
 
-#include "core/runtime/forks.hpp"
-
 namespace tegula::detail {
 namespace {
 
@@ -28,7 +26,7 @@ Activity::~Activity() {
 }
 
 std::unique_lock<std::mutex> Activity::guard() {
-  require_workers();
+  home_.require();
   return std::unique_lock(mutex_);
 }
 

@@ -5,6 +5,7 @@
 #include <functional>
 #include <mutex>
 
+#include "core/runtime/forks.hpp"
 #include "tegula/types.hpp"
 
 namespace tegula::detail {
@@ -25,6 +26,8 @@ class Activity {
   Activity& operator=(const Activity&) = delete;
   /// Waits for all work, and leaves the workers awake so that StarPU can stop them.
   ~Activity();
+
+  [[nodiscard]] const HomeProcess& home() const { return home_; }
 
   void begin(Progress& progress);
   /// While work is pending.
@@ -48,6 +51,7 @@ class Activity {
  private:
   [[nodiscard]] std::unique_lock<std::mutex> guard();
 
+  HomeProcess home_;
   bool owns_workers_;
   bool only_tasks_wake_;
   bool is_awake_ = false;

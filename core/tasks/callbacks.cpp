@@ -2,13 +2,11 @@
 
 #include <algorithm>
 
-#include "core/runtime/forks.hpp"
-
 namespace tegula::detail {
 
 void Callbacks::add(const std::shared_ptr<Callback>& callback, std::vector<std::shared_ptr<Progress>> work) {
   bool too_late = false;
-  require_workers();
+  activity_.home().require();
   activity_.announce([&] {
     too_late = finishing_;
     if (too_late) return;

@@ -58,11 +58,10 @@ Flow::~Flow() {
   for (TileSet* set : shared_) {
     while (!set->copies_.empty()) set_aside({set, set->copies_.begin()->first});
   }
-  const bool cut_short = std::uncaught_exceptions() > exceptions_at_start_;
-  context_.activity().end(
-      *progress_, cut_short
-                      ? std::make_exception_ptr(TaskFailed("an earlier call on this matrix was cut short"))
-                      : nullptr);
+  std::exception_ptr failure;
+  if (std::uncaught_exceptions() > exceptions_at_start_)
+    failure = std::make_exception_ptr(TaskFailed("an earlier call on this matrix was cut short"));
+  context_.activity().end(*progress_, is_stopped_ ? std::make_exception_ptr(Stopped()) : failure);
 }
 
 // Unlike GPUs need the scheduler to balance them, and one with a single queue would search it at each poll.
@@ -140,6 +139,11 @@ Priority Flow::priority(std::span<const Operand> operands) const {
 
 void Flow::dispatch(std::span<const Operand> operands, int executor, std::unique_ptr<Task> task,
                     const Transfer* transfer) {
+  if (transfer == nullptr && stop_.stop_requested()) {
+    is_stopped_ = true;
+    // Other ranks would wait for our messages.
+    if (context_.communicator().size() == 1) throw Stopped();
+  }
   if (context_.common().capped) {
     Index bytes = 0;
     for (const Operand& operand : transfer == nullptr ? operands : operands.first(1))
@@ -181,6 +185,8 @@ void Flow::run_here(std::span<const Operand> operands, std::unique_ptr<Task> tas
                         .critical = priority.critical,
                         .step = step()};
   if (transfer != nullptr) submission.memory = transfer->memory;
+  // A transfer may fill a tile that later calls read, so it must see to that itself.
+  if (transfer == nullptr) submission.stop = stop_;
   if (computes_where_kept_) submission.gpu = result_of(operands).set->home_gpu(result_of(operands).position);
   Index entries = 0;
   for (const Operand& operand : transfer == nullptr ? operands : operands.first(1)) {

@@ -8,6 +8,7 @@
 #include <set>
 #include <span>
 
+#include "core/tasks/stopping.hpp"
 #include "core/tasks/task.hpp"
 
 namespace tegula::detail {
@@ -118,9 +119,11 @@ class Flow {
   /// Those it has used whose handles the host has too.
   std::set<TileSet*> shared_;
   int rank_;
+  std::stop_token stop_ = callers_stop_token();
   int exceptions_at_start_ = std::uncaught_exceptions();
   Index step_ = -1;
   bool computes_where_kept_ = false;
+  bool is_stopped_ = false;
 };
 
 /// Submits a flow, waits for it, and throws if it or what it read has failed.

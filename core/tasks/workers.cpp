@@ -211,7 +211,8 @@ void Workers::run_body(Worker& worker, const Submission& submission, std::span<c
   // An OpenMP build of OpenBLAS counts its threads for each caller.
   if (openblas_get_parallel() == OPENBLAS_OPENMP) openblas_set_num_threads(1);
   // A lost tile may have held indices. So may the results, which other ranks will still get.
-  if (const std::exception_ptr lost = starpu_.loss()) {
+  if (const std::exception_ptr lost =
+          submission.stop.stop_requested() ? std::make_exception_ptr(Stopped()) : starpu_.loss()) {
     for (std::size_t k = 0; k < tiles.size(); ++k) {
       if (submission.operands[k].mode == STARPU_W && !starpu_.memory().is_dummy(tiles[k].data))
         worker.cpu.set_bytes(tiles[k], std::byte{0});

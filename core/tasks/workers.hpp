@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <stop_token>
 #include <vector>
 
 #include "core/device/cpu.hpp"
@@ -46,6 +47,7 @@ struct Submission {
   std::optional<int> memory = std::nullopt;
   /// If set, the one of this rank's GPUs that is to run it, if a GPU does.
   std::optional<int> gpu = std::nullopt;
+  std::stop_token stop = {};
   /// Set while a trace is being recorded.
   TaskLog* log = nullptr;
   LoggedTask* logged = nullptr;

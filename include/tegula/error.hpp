@@ -31,6 +31,12 @@ class TEGULA_EXPORT TaskFailed : public Error {
   using Error::Error;
 };
 
+/// A StopScope has ended the call.
+class TEGULA_EXPORT Stopped : public Error {
+ public:
+  Stopped() : Error("the call was stopped") {}
+};
+
 /// The matrix does not allow what was asked for.
 class TEGULA_EXPORT NumericalFailure : public Error {
  public:

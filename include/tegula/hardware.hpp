@@ -57,7 +57,8 @@ struct Usage {
 /// The bytes of host memory that this process could still take.
 TEGULA_EXPORT double available_memory();
 
-/// Of "tegula" and of the libraries that it runs with. That of "cuda" is empty if it is not built in.
+/// Of "tegula" and of the libraries that it runs with. Those of "cuda" and "mpi" are empty if they are not
+/// built in.
 TEGULA_EXPORT std::vector<std::pair<std::string, std::string>> versions();
 
 }  // namespace tegula

@@ -38,6 +38,22 @@ TEGULA_EXPORT Report solve(const Matrix<T>& a, const std::vector<T>& b, std::vec
 template <Scalar T>
 TEGULA_EXPORT Report solve_for_ones(const Matrix<T>& a, std::vector<T>& x, const SolveOptions& options = {});
 
+/// False if a solver has no tasks for this matrix, unless a runtime is running that asks for them.
+template <Scalar T>
+TEGULA_EXPORT bool needs_runtime(const Matrix<T>& a, const SolveOptions& options = {});
+
+/// That of samples: A⁻¹ if A is a precision matrix, or A itself.
+enum class Covariance { inverse, matrix };
+
+/// A matrix's product with a fixed random vector, and what rounding may change in each of its entries.
+struct TEGULA_EXPORT Fingerprint {
+  std::vector<std::complex<double>> product;
+  std::vector<double> slack;
+
+  /// Whether a later one is of the same matrix, to rounding.
+  [[nodiscard]] bool matches(const Fingerprint& later) const;
+};
+
 /// What a file that `Solver::save` wrote holds: the matrix's order and type, and the factor's precision.
 struct SavedFactor {
   Index n = 0;
@@ -49,8 +65,8 @@ struct SavedFactor {
 TEGULA_EXPORT std::optional<SavedFactor> saved_factor_at(const std::string& path, const Job& job = Job());
 
 /// A matrix with its checked factor. It reads a dense or band array for each check, so that must stay as it
-/// is until `refactor`, `release_matrix` or the solver's end. It copies a sparse matrix. One thread may use
-/// it at a time.
+/// is until `refactor`, `release_matrix` or the solver's end; a call that would be misled by a change throws
+/// InvalidInput. It copies a sparse matrix. One thread may use it at a time.
 template <Scalar T>
 class TEGULA_EXPORT Solver {
  public:
@@ -86,6 +102,10 @@ class TEGULA_EXPORT Solver {
   /// over, it begins again.
   void inverse_columns(const std::function<void(const BlockArray<const T>& columns)>& take);
 
+  /// Turns columns of independent standard normal numbers into samples with this covariance. x may be the
+  /// noise. Throws NumericalFailure unless A has a Cholesky factor.
+  void sample(Vectors<const T> noise, Vectors<T> x, Covariance covariance = Covariance::inverse);
+
   /// Factors and checks a matrix with these values, which are laid out as the first ones were. A sparse
   /// matrix keeps its analysis. If that fails, the solver serves again after the next `refactor`. Throws
   /// InvalidInput for a matrix that is not given by your arrays.
@@ -98,6 +118,8 @@ class TEGULA_EXPORT Solver {
   /// InvalidInput unless the method is direct and the matrix has been kept.
   void save(const std::string& path);
 
+  /// Of a dense or band array as it was factored, unless that was small enough to be copied.
+  [[nodiscard]] std::optional<Fingerprint> fingerprint() const;
   /// Of the factor and the last result. Times add up from the constructor, or from `refactor`, on.
   [[nodiscard]] const Report& report() const;
 

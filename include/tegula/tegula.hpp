@@ -37,6 +37,7 @@
 #include "tegula/runtime.hpp"
 #include "tegula/solver.hpp"
 #include "tegula/sparse.hpp"
+#include "tegula/stop_scope.hpp"
 #include "tegula/stream_scope.hpp"
 #include "tegula/text.hpp"
 #include "tegula/tile_matrix.hpp"
@@ -44,3 +45,4 @@
 #include "tegula/triangular.hpp"
 #include "tegula/types.hpp"
 #include "tegula/ulv.hpp"
+#include "tegula/words.hpp"

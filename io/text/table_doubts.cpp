@@ -28,12 +28,12 @@ bool could_be_parts(const Sighting& row) {
 }  // namespace
 
 void DecimalMarks::note_line(std::string_view text, Index line) {
+  all_have_lone_comma = all_have_lone_comma && std::ranges::count(text, ',') == 1;
   if (!all_have_lone_comma) return;
   // A row's name may stand before it.
   std::vector<Cell> words;
   split_cells(text, ' ', words);
-  all_have_lone_comma = std::ranges::count(text, ',') == 1 && !words.empty() &&
-                        words.back().has_decimal_comma() && words.back().number();
+  all_have_lone_comma = !words.empty() && words.back().has_decimal_comma() && words.back().number();
   if (!all_have_lone_comma) return;
   text = trimmed(text);
   const std::string_view fraction = text.substr(text.find(',') + 1);

@@ -9,15 +9,16 @@ starpu_patches=$(dirname "$(realpath "${BASH_SOURCE[0]}")")/starpu-patches
 
 # Unless they are given, the limits become those of the machine that builds.
 starpu_options=(
-  --enable-mpi --enable-maxcpus=256 --enable-maxcudadev=8 --enable-maxnumanodes=4
+  --enable-maxcpus=256 --enable-maxcudadev=8 --enable-maxnumanodes=4
   --enable-blas-lib=none --disable-{opencl,hip,fortran,starpufft,starpupy,socl,mlr,static}
   --disable-build-{doc,examples,tests} --disable-dependency-tracking
 )
 
-# installed_starpu_suits CUDA_DIR: it has MPI, a worker for each core, and CUDA if we do. With CUDA and OpenCL,
+# installed_starpu_suits CUDA_DIR: it has a worker for each core, and MPI and CUDA if we do. With CUDA and OpenCL,
 # it would reset the GPUs as it starts.
 installed_starpu_suits() {
-  has_module 'starpumpi-1.4 >= 1.4.7' || return 1
+  has_module 'starpu-1.4 >= 1.4.7' || return 1
+  has_module starpumpi-1.4 || ! has_mpi || return 1
   local flags
   read -ra flags < <(pkg-config --cflags starpu-1.4)
   c++ -E -x c++ "${flags[@]}" - >/dev/null 2>&1 <<END
@@ -72,10 +73,8 @@ build_starpu() {
       logged "$log" patch --strip=1 --fuzz=0 --batch --forward --input="$file"
     done
     logged "$log" ./configure --prefix="$target" CFLAGS='-O2 -w' "$@"
-    local part
-    for part in src mpi; do
-      logged "$log" make -C "$part" -j "$(nproc)" install
-    done
+    logged "$log" make -C src -j "$(nproc)" install
+    if has_mpi; then logged "$log" make -C mpi -j "$(nproc)" install; fi
     logged "$log" make install-data-am
   ) || exit
   touch "$target/complete"
@@ -86,6 +85,7 @@ build_starpu() {
 provide_starpu() {
   local cuda=$1 options=("${starpu_options[@]}") key target
   ! installed_starpu_suits "$cuda" || return 0
+  if has_mpi; then options+=(--enable-mpi); else options+=(--disable-mpi); fi
   if [[ -n $cuda ]]; then
     options+=(--with-cuda-dir="$cuda" LDFLAGS="-Wl,-rpath,$cuda/lib64")
   else
@@ -96,7 +96,7 @@ provide_starpu() {
     declare -f build_starpu
     cat "$starpu_patches"/*.patch
     pkg-config --modversion hwloc
-    mpicc -show
+    if has_mpi; then mpicc -show; fi
     [[ -z $cuda ]] || "$cuda/bin/nvcc" --version
   } | sha256sum | cut -c1-12)
   target=${cache_dir:?}/starpu-$starpu_version-$key

@@ -4,7 +4,7 @@
 
 #include "solvers/expert/attempt.hpp"
 #include "solvers/given/given_matrix.hpp"
-#include "tegula/report.hpp"
+#include "tegula/solver.hpp"
 
 namespace tegula::detail {
 
@@ -121,6 +121,10 @@ class Approach {
   /// Only a factor in full precision can do this.
   virtual void invert(InverseEntries<T>& /*entries*/) {
     throw InvalidInput(name_of(attempt()) + " only solves");
+  }
+  /// Only a Cholesky factor in full precision can do this.
+  virtual std::vector<T> sample(const std::vector<T>& /*noise*/, Covariance /*covariance*/) {
+    throw InvalidInput(name_of(attempt()) + " gives no samples");
   }
 
  protected:

@@ -104,7 +104,8 @@ void ExpertSolver<T>::begin(const Attempt& attempt, std::optional<Ordering> orde
 
 template <class T>
 void ExpertSolver<T>::reach(Goal goal, const std::function<void(Approach<T>&)>& work) {
-  if (!is_loaded_) throw InvalidInput("the solver has no matrix, since its last refactor failed");
+  if (unloaded_since_ != nullptr)
+    throw InvalidInput(fmt::format("the solver has no matrix, since {}", unloaded_since_));
   if (!a_) return work(*approach_);
   is_unchecked_ = false;
   SolveOptions& options = problem_.options;
@@ -140,16 +141,41 @@ void ExpertSolver<T>::reach(Goal goal, const std::function<void(Approach<T>&)>& 
     clock_.during(&StageSeconds::checks, [&] {
       try_attempts(has_served ? approach_->attempt() : first_attempt(problem_), problem_, attempt_once);
     });
+  } catch (const NumericalFailure&) {
+    if (!has_served) approach_.reset();
+    require_unchanged();
+    throw;
+  } catch (const Stopped&) {
+    // Only a factor in full precision is never written to by its solves.
+    if (!has_served || report_.method >= Method::ulv || report_.precision != Precision::full)
+      approach_.reset();
+    throw;
   } catch (...) {
     if (!has_served) approach_.reset();
     throw;
   }
+  // An answer that the first factor gave alone is one for the first matrix, and needs no further pass.
+  if (!has_served || may_factor_again_ || goal != Goal::solve || report_.precision != Precision::full ||
+      report_.refinement_steps > 0)
+    require_unchanged();
+  if (goal == Goal::solve) may_factor_again_ = false;
+}
+
+template <class T>
+void ExpertSolver<T>::require_unchanged() {
+  if (!a_->has_changed()) return;
+  approach_.reset();
+  report_ = {};
+  unloaded_since_ = "the array was changed after it was factored";
+  throw InvalidInput("the matrix was changed after it was factored; refactor it, or factor a copy");
 }
 
 template <class T>
 void ExpertSolver<T>::prepare() {
   reach(first_goal_, [](Approach<T>& approach) { approach.prepare(); });
   lasting_warnings_ = report_.warnings.size();
+  // That goal keeps no factor to go with the matrix.
+  if (first_goal_ != Goal::log_determinant) a_->take_fingerprint();
 }
 
 template <class T>
@@ -235,8 +261,25 @@ void ExpertSolver<T>::find_determinant() {
 template <class T>
 std::vector<T> ExpertSolver<T>::invert(const SparsePattern* places, typename InverseEntries<T>::Taker take) {
   InverseEntries<T> entries(context_, n_, places, std::move(take));
-  reach(Goal::inverse, [&](Approach<T>& approach) { approach.invert(entries); });
+  reach(Goal::inverse, [&](Approach<T>& approach) {
+    may_factor_again_ = true;
+    approach.invert(entries);
+  });
   return std::move(entries.values());
+}
+
+template <class T>
+std::vector<T> ExpertSolver<T>::sample(Vectors<const T> noise, Covariance covariance) {
+  if (covariance == Covariance::matrix) static_cast<void>(held());
+  const std::vector<T> normal = clock_.during(&StageSeconds::reading, [&] { return read(noise, "noise"); });
+  std::vector<T> x;
+  reach(Goal::inverse, [&](Approach<T>& approach) {
+    if (report_.method == Method::cholesky && !normal.empty()) x = approach.sample(normal, covariance);
+  });
+  if (report_.method != Method::cholesky)
+    throw NumericalFailure(fmt::format("samples need a Cholesky factor, and the method is {}, {}",
+                                       report_.method_name, report_.reason));
+  return x;
 }
 
 template <class T>
@@ -246,10 +289,10 @@ void ExpertSolver<T>::refactor(const T* values) {
   held().require_arrays();
   approach_.reset();
   report_ = {};
-  is_loaded_ = false;
+  unloaded_since_ = "its last refactor failed";
   a_->load(values);
   problem_ = a_->problem(0);
-  is_loaded_ = true;
+  unloaded_since_ = nullptr;
   prepare();
 }
 

@@ -18,6 +18,9 @@ class ExpertSolver {
   [[nodiscard]] Index order() const { return n_; }
   [[nodiscard]] const SolveOptions& options() const { return problem_.options; }
   [[nodiscard]] const Report& report() const { return report_; }
+  [[nodiscard]] std::optional<Fingerprint> fingerprint() const {
+    return a_ ? a_->fingerprint() : std::nullopt;
+  }
 
   void prepare();
   /// Columns that follow each other. Without b it solves for A times ones.
@@ -26,6 +29,7 @@ class ExpertSolver {
   /// Afterwards the report has it.
   void find_determinant();
   std::vector<T> invert(const SparsePattern* places, typename InverseEntries<T>::Taker take);
+  std::vector<T> sample(Vectors<const T> noise, Covariance covariance);
   void refactor(const T* values);
   void release_matrix();
   void save(const std::string& path);
@@ -41,6 +45,7 @@ class ExpertSolver {
              const std::shared_ptr<const SavedSolver>& saved = nullptr);
   [[nodiscard]] HeldMatrix<T>& held();
   void require_tolerance() const;
+  void require_unchanged();
   void together(const std::function<void()>& work) const;
 
   Index n_;
@@ -51,7 +56,10 @@ class ExpertSolver {
   std::unique_ptr<HeldMatrix<T>> a_;
   std::shared_ptr<Context> context_;
   Problem problem_;
-  bool is_loaded_ = true;
+  /// Why it has no matrix until the next refactor, or null.
+  const char* unloaded_since_ = nullptr;
+  /// Whether an inverse may have taken the factor's place.
+  bool may_factor_again_ = false;
   bool is_from_file_ = false;
   /// Whether its factor is from there too, and has yet to be checked.
   bool is_unchecked_ = false;

@@ -37,6 +37,10 @@ class Factor {
   virtual std::pair<SelectedInverse<T>, Orientation> selected_inverse(bool /*stays*/) {
     throw InvalidInput("only a Cholesky factor has a selected inverse");
   }
+  /// Overwrites columns with L⁻ᴴ times them, where A = L Lᴴ.
+  virtual void solve_adjoint_factor(std::vector<T>& /*columns*/) {
+    throw InvalidInput("only a Cholesky factor gives samples");
+  }
   /// For saving. It refers to this.
   [[nodiscard]] virtual FactorContents contents() {
     throw InvalidInput("only the factor of a direct method can be saved");

@@ -220,6 +220,33 @@ void Factored<T>::invert_selected(InverseEntries<T>& entries) {
                         [&, &known = inverse, how = seen] { entries.take(known, how, report_.tile); });
 }
 
+// With x = L⁻ᴴ z, A x is L z, and xᴴ A x must be zᴴ z.
+template <class T>
+std::vector<T> Factored<T>::sample(const std::vector<T>& noise, Covariance covariance) {
+  constexpr double largest_difference = 0.1;
+  const Index n = a_.order();
+  require_room_for(std::ssize(noise) / n);
+  CheckedFactor<T>& checked = factored("sampling", flops_to_solve(std::ssize(noise) / n) / 2);
+  checked.check();
+  std::vector<T> x = noise;
+  setting_.timed(&StageSeconds::solve, [&] { checked.factor()->solve_adjoint_factor(x); });
+  std::vector<T> product = a_.judge(true).residual(x, std::vector<T>(x.size()));
+  std::ranges::transform(product, product.begin(), std::negate{});
+  if (!std::ranges::all_of(product, is_finite_number<T>)) throw_for_range<T>();
+  for (Index first = 0; first < std::ssize(x); first += n) {
+    using Wide = std::complex<long double>;
+    long double wanted = 0;
+    Wide found = 0;
+    for (Index k = first; k < first + n; ++k) {
+      wanted += std::norm(Wide(noise[k]));
+      found += std::conj(Wide(x[k])) * Wide(product[k]);
+    }
+    if (!(std::abs(found - wanted) <= largest_difference * wanted))
+      throw Unsolvable("the matrix is too near to a singular one: rounding changes the variance of a sample");
+  }
+  return covariance == Covariance::matrix ? product : x;
+}
+
 template <class T>
 std::unique_ptr<Approach<T>> Factored<T>::without_matrix() {
   CheckedFactor<T>& checked = factor_ ? *factor_ : factored("factoring", 0);

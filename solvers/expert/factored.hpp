@@ -16,6 +16,7 @@ class Factored final : public Approach<T> {
   void prepare() override;
   std::vector<T> answer_to(const Sides<T>& sides) override;
   void invert(InverseEntries<T>& entries) override;
+  std::vector<T> sample(const std::vector<T>& noise, Covariance covariance) override;
   /// What is left of it without A. Throws unless the factor is stable and in full precision.
   [[nodiscard]] std::unique_ptr<Approach<T>> without_matrix();
   /// Of the factor, once it has passed its checks. It refers to this.

@@ -4,9 +4,25 @@
 
 #include "core/runtime/context.hpp"
 #include "core/runtime/running.hpp"
+#include "solvers/given/fingerprint.hpp"
 #include "solvers/given/sameness.hpp"
 #include "solvers/hierarchical/kernel_source.hpp"
+#include "tegula/solver.hpp"
 #include "tegula/text.hpp"
+
+template <tegula::Scalar T>
+bool tegula::needs_runtime(const Matrix<T>& a, const SolveOptions& options) {
+  const bool is_plain = options.tile == 0 && options.grid.rows == 0 && !options.ordering &&
+                        options.sparse != true && options.precision <= Precision::full &&
+                        options.pivoting == Pivoting::partial && options.method <= Method::lu &&
+                        options.method != Method::ldl;
+  return a.n < 0 || a.n > detail::largest_order_without_tasks || !is_plain ||
+         !std::holds_alternative<typename Matrix<T>::Dense>(a.form);
+}
+
+#define TEGULA_INSTANTIATE(T) template bool tegula::needs_runtime(const Matrix<T>&, const SolveOptions&);
+TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
 
 namespace tegula::detail {
 namespace {
@@ -50,15 +66,9 @@ HeldMatrix<T>::HeldMatrix(Matrix<T> a, SolveOptions options, StageClock& clock, 
 
 template <class T>
 bool HeldMatrix<T>::is_small() const {
-  const SolveOptions& options = options_;
-  const bool is_plain = options.tile == 0 && options.grid.rows == 0 && !options.ordering &&
-                        options.sparse != true && options.precision <= Precision::full &&
-                        options.pivoting == Pivoting::partial && options.method <= Method::lu &&
-                        options.method != Method::ldl;
   const bool wants_tasks = context_ && (context_->communicator().size() > 1 || context_->log() != nullptr ||
                                         context_->resources().gpus_asked_for || context_->common().capped);
-  return a_.n >= 0 && a_.n <= largest_order_without_tasks && is_plain && !wants_tasks &&
-         std::holds_alternative<typename Matrix<T>::Dense>(a_.form);
+  return !wants_tasks && !needs_runtime(a_, options_);
 }
 
 template <class T>
@@ -90,7 +100,23 @@ void HeldMatrix<T>::load(const T* values) {
   };
   std::visit(take, a_.form);
   array_.reset();
+  fingerprint_.reset();
   clock_.during(&StageSeconds::analysis, [&] { read(); });
+}
+
+template <class T>
+void HeldMatrix<T>::take_fingerprint() {
+  const bool is_array = std::holds_alternative<typename Matrix<T>::Dense>(a_.form) ||
+                        std::holds_alternative<typename Matrix<T>::Band>(a_.form);
+  if (is_array && !small_)
+    clock_.during(&StageSeconds::checks, [&] { fingerprint_ = fingerprint_of(given()); });
+}
+
+template <class T>
+bool HeldMatrix<T>::has_changed() {
+  return fingerprint_ && array_ && !fingerprint_->matches(clock_.during(&StageSeconds::checks, [&] {
+    return fingerprint_of(*array_);
+  }));
 }
 
 template <class T>

@@ -19,6 +19,10 @@ class HeldMatrix {
   void require_arrays() const;
   /// The same as the constructor for these values, in the first ones' places.
   void load(const T* values);
+  /// From now on `has_changed` tells whether the user has written to an array that is still read.
+  void take_fingerprint();
+  [[nodiscard]] bool has_changed();
+  [[nodiscard]] const std::optional<Fingerprint>& fingerprint() const { return fingerprint_; }
 
   [[nodiscard]] const Matrix<T>& description() const { return a_; }
   /// Null if no task is needed.
@@ -57,6 +61,7 @@ class HeldMatrix {
   std::unique_ptr<SmallMatrix<T>> small_;
   std::unique_ptr<SparseMatrix<T>> list_;
   std::unique_ptr<ArrayMatrix<T>> array_;
+  std::optional<Fingerprint> fingerprint_;
 };
 
 }  // namespace tegula::detail

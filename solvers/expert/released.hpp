@@ -27,6 +27,13 @@ class Released final : public Approach<T> {
     entries.take(inverse, seen, this->report_.tile);
   }
 
+  std::vector<T> sample(const std::vector<T>& noise, Covariance /*covariance*/) override {
+    std::vector<T> x = noise;
+    this->setting_.timed(&StageSeconds::solve, [&] { factor_->solve_adjoint_factor(x); });
+    if (!std::ranges::all_of(x, is_finite_number<T>)) throw_for_range<T>();
+    return x;
+  }
+
  private:
   std::vector<T> solve(std::vector<T> x, Op op) {
     const std::vector<int> exponents =

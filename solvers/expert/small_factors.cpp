@@ -52,9 +52,12 @@ class SmallCholesky final : public SmallFactor<T> {
   [[nodiscard]] FactorContents contents() override { return {this->tiles(true)}; }
 
   void solve(std::vector<T>& columns, Op /*op*/) override {
-    const Block<T> b = block_of(columns.data(), this->n_, std::ssize(columns));
-    this->substitute(Triangle::lower, {}, b);
-    this->substitute(Triangle::lower, as_adjoint<T>, b);
+    this->substitute(Triangle::lower, {}, block_of(columns.data(), this->n_, std::ssize(columns)));
+    solve_adjoint_factor(columns);
+  }
+
+  void solve_adjoint_factor(std::vector<T>& columns) override {
+    this->substitute(Triangle::lower, as_adjoint<T>, block_of(columns.data(), this->n_, std::ssize(columns)));
   }
 };
 

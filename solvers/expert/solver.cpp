@@ -47,6 +47,14 @@ Report solve_vectors(ExpertSolver<T>& solver, const std::vector<T>& b, std::vect
 
 }  // namespace
 
+bool Fingerprint::matches(const Fingerprint& later) const {
+  if (later.product.size() != product.size()) return false;
+  for (std::size_t i = 0; i < product.size(); ++i) {
+    if (std::isfinite(slack[i]) && !(std::abs(later.product[i] - product[i]) <= slack[i])) return false;
+  }
+  return true;
+}
+
 void check_options(const SolveOptions& options, int ranks) {
   check_grid({.grid = options.grid}, ranks);
   const Problem problem{options};
@@ -181,6 +189,13 @@ void Solver<T>::inverse_columns(const std::function<void(const BlockArray<const 
 }
 
 template <Scalar T>
+void Solver<T>::sample(Vectors<const T> noise, Vectors<T> x, Covariance covariance) {
+  if (noise.count != x.count)
+    throw InvalidInput(fmt::format("the noise has {} columns, but x has {}", noise.count, x.count));
+  solver().write(solver().sample(noise, covariance), x);
+}
+
+template <Scalar T>
 void Solver<T>::refactor(const T* values) {
   solver().refactor(values);
 }
@@ -188,6 +203,11 @@ void Solver<T>::refactor(const T* values) {
 template <Scalar T>
 void Solver<T>::release_matrix() {
   solver().release_matrix();
+}
+
+template <Scalar T>
+std::optional<Fingerprint> Solver<T>::fingerprint() const {
+  return solver().fingerprint();
 }
 
 template <Scalar T>

@@ -41,6 +41,13 @@ class ExactFactor final : public Factor<T> {
 
   void solve(std::vector<T>& columns, Op op) override { host_solve_of(*factor_, held_)(columns, op); }
 
+  // The transpose of a Hermitian matrix is its conjugate.
+  void solve_adjoint_factor(std::vector<T>& columns) override {
+    const Tiles<T> l = input(factor_->factor());
+    host_solve_by([&](TileMatrix<T>& b, Op /*op*/) { cholesky_with(l).solve_adjoint_factor(b); }, l, held_)(
+        columns, held_ == Op::transpose ? Op::adjoint : Op::none);
+  }
+
   [[nodiscard]] std::optional<Determinant> determinant() const override {
     return Determinant{factor_->log_determinant().get(), factor_->sign().get()};
   }

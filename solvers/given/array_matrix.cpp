@@ -44,7 +44,7 @@ std::vector<Piece> narrow_band_of(const Matrix<T>& a, const Communicator& ranks)
   const auto* band = std::get_if<typename Matrix<T>::Band>(&a.form);
   if (band == nullptr || band->below + band->above > widest) return {};
   std::vector<Piece> pieces = pieces_of(a, a.structure);
-  if (!ranks.all(std::ranges::none_of(pieces, [](const Piece& piece) { return piece.array.on_device(); })))
+  if (ranks.any(std::ranges::any_of(pieces, [](const Piece& piece) { return piece.array.on_device(); })))
     pieces.clear();
   return pieces;
 }

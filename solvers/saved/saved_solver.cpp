@@ -317,6 +317,6 @@ TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 std::optional<tegula::SavedFactor> tegula::saved_factor_at(const std::string& path, const Job& job) {
   using namespace detail;
   const Communicator& ranks = Internals::storage(job)->ranks;
-  if (ranks.all(!FactorFile::is_at(path))) return std::nullopt;
+  if (!ranks.any(FactorFile::is_at(path))) return std::nullopt;
   return facts_of(*opened_by_all(path, &ranks));
 }

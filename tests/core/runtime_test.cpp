@@ -131,7 +131,7 @@ TEST_CASE("what a runtime cannot have is an error, after which another starts") 
   check_solves(shared_runtime());
 }
 
-TEST_CASE("a forked child is told that it has no workers, and can end; or it starts its own") {
+TEST_CASE("a forked child is told that it has no workers, and can end or start its own") {
   if (shared_runtime().ranks() > 1) return;
   const auto is_refused = [](const std::function<void()>& call) {
     try {
@@ -142,26 +142,37 @@ TEST_CASE("a forked child is told that it has no workers, and can end; or it sta
     return false;
   };
   const auto four = [](Index i, Index j) { return i == j ? 4 : 0; };
+  const auto solves_by_itself = [&] {
+    Runtime own({.gpus = 0});
+    const auto b = TileMatrix<double>::generate(own, 900, 900, four, {.tile = 100});
+    return cholesky(b).log_determinant().get() == Approx(900 * std::log(4));
+  };
   std::optional a = TileMatrix<double>::generate(shared_runtime(), 300, 300, four, {.tile = 20});
   std::optional factor = cholesky(*a);
   CHECK(status_of_child([&] {
-          const bool was_told = is_refused([&] { cholesky(*a); }) &&
-                                is_refused([&] { factor->factor().wait(); }) &&
-                                is_refused([] { const Runtime second; });
+          const bool was_told =
+              is_refused([&] { cholesky(*a); }) && is_refused([&] { factor->factor().wait(); });
           factor.reset();
           a.reset();
           stop_shared_runtime();
           return was_told;
         }) == 0);
+  CHECK(status_of_child([&] {
+          Runtime own({.gpus = 0});
+          const auto b = TileMatrix<double>::generate(own, 900, 900, four, {.tile = 100});
+          const Cholesky<double> of_child = cholesky(b);
+          const bool was_told = is_refused([&] { cholesky(*a); });
+          factor.reset();
+          a.reset();
+          stop_shared_runtime();
+          return was_told && of_child.log_determinant().get() == Approx(900 * std::log(4)) &&
+                 status_of_child(solves_by_itself) == 0;
+        }) == 0);
   CHECK(factor->log_determinant().get() == Approx(300 * std::log(4)));
   factor.reset();
   a.reset();
   stop_shared_runtime();
-  CHECK(status_of_child([&] {
-          Runtime own({.cpus = 1, .gpus = 0});
-          const auto b = TileMatrix<double>::generate(own, 30, 30, four, {.tile = 4});
-          return cholesky(b).log_determinant().get() == Approx(30 * std::log(4));
-        }) == 0);
+  CHECK(status_of_child(solves_by_itself) == 0);
 }
 
 TEST_CASE("results outlive their runtime") {

@@ -112,7 +112,7 @@ Storage::Storage(std::shared_ptr<Context> context, Geometry geometry, Index elem
 }
 
 Storage::~Storage() {
-  if (has_lost_workers()) return;
+  if (context_->home().is_lost()) return;
   const KeepAwake awake(context_->activity());
   for (const std::weak_ptr<Progress>& reader : source_readers_) {
     if (const std::shared_ptr<Progress> call = reader.lock()) context_->activity().wait(*call);
@@ -153,7 +153,8 @@ Source Storage::writable_source() const {
   return {.function = [function = function_](auto&&... arguments) { (*function)(arguments...); },
           .name = source_.name,
           .borrows = borrows(),
-          .may_block = source_.may_block || source_.wait_for_stream};
+          .may_block = source_.may_block || source_.wait_for_stream,
+          .is_stoppable = true};
 }
 
 void Storage::outlast(const std::shared_ptr<Lineage>& call) {
@@ -209,7 +210,9 @@ Handle Storage::register_tile(TilePosition tile) const {
 void Storage::prepare(Flow& flow, TilePosition tile, Access access, int priority) {
   Slot& slot = slots_[geometry_.pattern.serial(tile)];
   if (slot.handle == nullptr) slot.handle = register_tile(tile);
+  if (reloads() && is_mine(tile) && slot.loaded_under.stop_requested()) slot.has_entries = false;
   if (!source_.handles.empty() || std::exchange(slot.has_entries, true)) return;
+  slot.loaded_under = callers_stop_token();
   if (array_memory_) {
     if (!source_.wait_for_stream || !is_mine(tile)) return;
     const auto await = [wait = source_.wait_for_stream](Cpu& /*cpu*/, const RawBlock& /*tile*/) { wait(); };
@@ -246,8 +249,12 @@ Transfer Storage::transfer(const char* name, TilePosition tile, int rank,
 
 Transfer Storage::loading(TilePosition tile) const {
   const auto load = [function = function_, tile, row = geometry_.rows.start(tile.row),
-                     column = geometry_.columns.start(tile.column)](Cpu& cpu, const RawBlock& to) {
+                     column = geometry_.columns.start(tile.column),
+                     stop = source_.is_stoppable || source_.read_only
+                                ? callers_stop_token()
+                                : std::stop_token()](Cpu& cpu, const RawBlock& to) {
     try {
+      if (stop.stop_requested()) throw Stopped();
       *function ? (*function)(cpu, tile, row, column, to) : cpu.set_bytes(to, std::byte{0});
     } catch (...) {
       // Whoever reads the tile without waiting for this call must not get a plausible result.

@@ -45,6 +45,8 @@ struct Source {
   bool borrows = false;
   /// The function is the user's, and may wait for what the caller does next.
   bool may_block = false;
+  /// A StopScope may leave the function out, as it may that of a read-only matrix.
+  bool is_stoppable = false;
   /// Nothing writes to the tiles, so each is dropped after use and read from the source again when needed.
   bool read_only = false;
   /// If set, each tile is dropped for good when a flow releases it, and at most this many bytes are in use at
@@ -116,6 +118,7 @@ class Storage final : public TileSet {
   struct Slot {
     Handle handle = nullptr;
     bool has_entries = false;
+    std::stop_token loaded_under = {};
   };
 
   void place(double own_bytes);

@@ -1,6 +1,7 @@
 // The checked solver, on every form in which a user may hold a matrix.
 
 #include <numeric>
+#include <thread>
 
 #include "tests/support/catch.hpp"
 #include "tests/support/general.hpp"
@@ -287,6 +288,98 @@ TEST_CASE("what cannot be vouched for is refused with its cause, and leaves x an
   CHECK_FAILS(InvalidInput, solver.solve(b, x), "last refactor failed");
   solver.refactor(held.values.data());
   CHECK(solver.solve(b, x).digits > 8);
+}
+
+TEMPLATE_TEST_CASE("samples have the covariance that was asked for", "", double, ComplexFloat) {
+  using T = TestType;
+  constexpr Index n = 29;
+  shared_runtime();
+  const Form form = GENERATE(Form::by_columns, Form::by_rows, Form::coordinate);
+  const Index tile = GENERATE(0, 8);
+  CAPTURE(static_cast<int>(form), tile);
+  const Dense a = rounded_to<T>(shaped(n, band_shape(4), complex_type<T>, 1));
+  Held<T> held(a, form);
+  Solver<T> solver(held.matrix(), {.tile = tile});
+  // The identity as noise gives a root of the covariance.
+  const auto check_root = [&](Covariance covariance, const Dense& wanted) {
+    std::vector<T> root(n * n);
+    for (Index k = 0; k < n; ++k) root[k + k * n] = 1;
+    solver.sample({root.data(), n}, {root.data(), n}, covariance);
+    const Dense x = dense_of(root, n, n, n);
+    CHECK(distance(x * applied(Op::adjoint, x), wanted) <=
+          10 * error_bound<T> * condition_of(a) * norm_of(wanted, Norm::max));
+  };
+  check_root(Covariance::matrix, a);
+  check_root(Covariance::inverse, inverse_of(a));
+
+  held.fill(rounded_to<T>(unsymmetric(n, band_shape(4), complex_type<T>, 2)));
+  solver.refactor(held.values.data());
+  CHECK_FAILS(NumericalFailure, check_root(Covariance::inverse, a), "need a Cholesky factor");
+}
+
+TEST_CASE("a solver gives no answer for an array that was changed behind it") {
+  constexpr Index n = 29;
+  shared_runtime();
+  const Dense a = rounded_to<double>(shaped(n, band_shape(4), false, 1));
+  const Dense b = random_matrix(n, 1, false, 3);
+  const Dense right = inverse_of(a) * b;
+  const Form form = GENERATE(Form::by_rows, Form::band);
+  const double change = GENERATE(1e-9, 0.1, -1e6);
+  const bool inverts_first = GENERATE(false, true);
+  CAPTURE(static_cast<int>(form), change, inverts_first);
+  Held<double> held(a, form);
+  Solver<double> solver(held.matrix(), {.tile = 8});
+  if (inverts_first) static_cast<void>(solver.inverse_diagonal());
+  Dense changed = a;
+  changed(7, 7) += change;
+  held.fill(changed);
+  std::vector<double> x;
+  try {
+    // It may have a copy of its own.
+    const Report report = solver.solve(array_of<double>(b, n), x);
+    check_digits(report, x, right);
+  } catch (const InvalidInput& refusal) {
+    CHECK_THAT(refusal.what(), Catch::Matchers::EndsWith("refactor it, or factor a copy"));
+    CHECK_FAILS(InvalidInput, static_cast<void>(solver.log_determinant()), "was changed");
+  }
+  solver.refactor(held.values.data());
+  const Report report = solver.solve(array_of<double>(b, n), x);
+  check_digits(report, x, inverse_of(rounded_to<double>(changed)) * b);
+}
+
+TEST_CASE("a solver that was stopped, at any moment and on any rank, serves again") {
+  constexpr Index n = 29;
+  const bool stops_here = shared_runtime().rank() == shared_runtime().ranks() - 1;
+  const auto [form, method, precision] =
+      GENERATE(table<Form, Method, Precision>({{Form::by_columns, Method::cholesky, Precision::full},
+                                               {Form::generated, Method::lu, Precision::full},
+                                               {Form::by_columns, Method::lu, Precision::mixed},
+                                               {Form::coordinate, Method::lu, Precision::full},
+                                               {Form::coordinate, Method::cg, Precision::full}}));
+  const Dense a = rounded_to<double>(shaped(n, band_shape(4), false, 1));
+  const Dense b = random_matrix(n, 1, false, 3);
+  const Held<double> held(a, form);
+  Solver<double> solver(held.matrix(),
+                        {.method = method, .precision = precision, .tile = 8, .tolerance = 1e-13});
+  for (const int microseconds : {0, 100, 700, 3000}) {
+    CAPTURE(static_cast<int>(form), static_cast<int>(method), microseconds);
+    std::vector<double> x;
+    std::stop_source stop;
+    const std::jthread stopper([&] {
+      std::this_thread::sleep_for(std::chrono::microseconds(microseconds));
+      if (stops_here) stop.request_stop();
+    });
+    const auto work_for_ever = [&, is_direct = method != Method::cg] {
+      const StopScope scope(stop.get_token());
+      for (;;) {
+        solver.solve(array_of<double>(b, n), x);
+        if (is_direct && microseconds > 100) static_cast<void>(solver.inverse_diagonal());
+      }
+    };
+    CHECK_THROWS_AS(work_for_ever(), Stopped);
+    solver.solve(array_of<double>(b, n), x);
+    CHECK(backward_error_of(a, dense_of(x, n, 1, n), b) <= 1e-12);
+  }
 }
 
 TEST_CASE("ranks that pass different arrays are refused") {
