@@ -115,6 +115,8 @@ tegula_command(lapack-numpy lapack ${here}/bindings/lapack/numpy.sh $<TARGET_FIL
 tegula_command(exports release ${here}/release/exports.sh $<TARGET_FILE:tegula> $<TARGET_FILE:tegula_driver>)
 tegula_command(package-installed package ${here}/package/installed.sh ${PROJECT_BINARY_DIR} ${StarPU_PREFIX})
 tegula_command(package-fetched package ${here}/package/fetched.sh ${StarPU_PREFIX} ${CMAKE_CUDA_COMPILER})
+tegula_command(package-pip package ${here}/package/pip.sh ${StarPU_PREFIX})
+tegula_command(python python ${here}/bindings/python/run.sh ${PROJECT_BINARY_DIR})
 tegula_command(trace-page traces sh -c "command -v chromium || exit 77\n \"$0\" '[page]'" $<TARGET_FILE:driver_tests>)
 tegula_command(public-data data sh -c "test -n \"$TEGULA_TEST_DATA\" || exit 77\n \"$0\" '[data]' && \"$1\" '[data]'"
   $<TARGET_FILE:io_tests> $<TARGET_FILE:driver_tests>)
@@ -140,5 +142,5 @@ endif()
 
 # The verdicts judge traces, which other work would change. Compilers would starve workers that poll.
 get_directory_property(alone TESTS)
-list(FILTER alone INCLUDE REGEX "verdicts|^package-")
+list(FILTER alone INCLUDE REGEX "verdicts|^package-|^python")
 set_tests_properties(${alone} PROPERTIES RUN_SERIAL ON)

@@ -6,6 +6,8 @@ setup_dir=$(dirname "${BASH_SOURCE[0]}")
 source "$setup_dir/common.sh"
 # shellcheck source=scripts/setup/packages.sh
 source "$setup_dir/packages.sh"
+# shellcheck source=scripts/setup/python.sh
+source "$setup_dir/python.sh"
 # shellcheck source=scripts/setup/starpu.sh
 source "$setup_dir/starpu.sh"
 

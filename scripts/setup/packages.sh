@@ -2,14 +2,19 @@
 # Installs the Debian or Ubuntu packages whose contents are not found, on the system or in TEGULA_PREFIX.
 
 # Each entry is PACKAGE:PROBE:NAME, where PROBE is a function below.
-export build_packages=(
-  g++:command:c++ make:command:make patch:command:patch cmake:command:cmake ninja-build:command:ninja
-  pkg-config:command:pkg-config openmpi-bin:command:mpirun libopenmpi-dev:mpi:
+export library_packages=(
+  g++:command:c++ make:command:make patch:command:patch pkg-config:command:pkg-config
   libhwloc-dev:module:hwloc libopenblas-dev:module:openblas liblapacke-dev:header:lapacke.h
-  zlib1g-dev:header:zlib.h libfmt-dev:header:fmt/core.h libcli11-dev:header:CLI/CLI.hpp
-  nlohmann-json3-dev:header:nlohmann/json.hpp libboost-dev:header:boost/graph/cuthill_mckee_ordering.hpp
-  libeigen3-dev:module:eigen3 catch2:catch:
+  zlib1g-dev:header:zlib.h libfmt-dev:header:fmt/core.h nlohmann-json3-dev:header:nlohmann/json.hpp
+  libboost-dev:header:boost/graph/cuthill_mckee_ordering.hpp libeigen3-dev:module:eigen3
 )
+
+export build_packages=(
+  "${library_packages[@]}" cmake:command:cmake ninja-build:command:ninja openmpi-bin:command:mpirun libopenmpi-dev:mpi:
+  libcli11-dev:header:CLI/CLI.hpp catch2:catch:
+)
+
+export python_packages=(python3-venv:python:ensurepip python3-dev:python_header:)
 
 # For .npz, tar and .mat files. A build can do without.
 export reader_packages=(libarchive-dev:header:archive.h libmatio-dev:header:matio.h)
@@ -25,6 +30,8 @@ has_module() { pkg-config --exists "$1" 2>/dev/null; }
 has_header() {
   printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | c++ -E -x c++ - >/dev/null 2>&1
 }
+has_python() { python3 -c "import $1" 2>/dev/null; }
+has_python_header() { has_file "$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))' 2>/dev/null)/Python.h"; }
 # Versions 2 and 3 have no header in common.
 has_catch() { has_header catch2/catch.hpp || has_header catch2/catch_all.hpp; }
 # Debian installs mpicc with mpirun, and its headers apart.

@@ -3,14 +3,7 @@
 # shellcheck source=tests/package/common.sh
 source "$(dirname "$0")/common.sh"
 starpu=$1 nvcc=${2:-}
-git -C "$checkout" rev-parse 2>/dev/null || exit 77
-
-# The working tree, whether or not it is committed.
-git init --quiet --initial-branch=main origin
-git -C "$checkout" ls-files -z --cached --others --exclude-standard |
-  tar -C "$checkout" --null --ignore-failed-read -T - -cf - | tar -C origin -xf -
-git -C origin add --all
-git -C origin -c user.name=test -c user.email=test@localhost commit --quiet --message=Tegula
+commit_checkout
 cp -r "$checkout/tests/package/fetching" project
 cp "$checkout"/examples/{smallest.cpp,from_c.c} project
 

@@ -1,0 +1,53 @@
+"""Linear systems on cores and GPUs, with every answer checked against the matrix.
+
+>>> import numpy as np, tegula
+>>> a = np.array([[4.0, 1.0], [1.0, 3.0]])
+>>> tegula.solve(a, [6.0, 7.0]).round(12)
+array([1., 2.])
+>>> round(tegula.factor(a).slogdet().logabsdet, 6)
+2.397895
+"""
+
+from tegula import _native
+from tegula._errors import AccuracyWarning, NotConverged, NotPositiveDefinite, NumericalFailure, Singular
+from tegula._factor import Factor, SignAndLogarithm
+from tegula._files import read_matrix, read_points, read_vectors
+from tegula._matrices import Band, Kernel
+from tegula._report import Report
+from tegula._runtime import Hardware, hardware, start, stop, versions
+from tegula._solve import factor, load, solve
+from tegula._stack import FactorStack
+from tegula._trace import Trace, trace
+
+__version__ = dict(_native.versions())["tegula"]
+
+__all__ = [
+    "AccuracyWarning",
+    "Band",
+    "Factor",
+    "FactorStack",
+    "Hardware",
+    "Kernel",
+    "NotConverged",
+    "NotPositiveDefinite",
+    "NumericalFailure",
+    "Report",
+    "SignAndLogarithm",
+    "Singular",
+    "Trace",
+    "factor",
+    "hardware",
+    "load",
+    "read_matrix",
+    "read_points",
+    "read_vectors",
+    "solve",
+    "start",
+    "stop",
+    "trace",
+    "versions",
+]
+
+# Pickles name their classes, and must outlast our private modules.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

@@ -1,0 +1,252 @@
+"""Square matrices in the forms that users hold, on their way to the library."""
+
+from __future__ import annotations
+
+import dataclasses
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from tegula import _native, _runtime
+from tegula._arrays import NUMPY, Array, DType, Kind, Listing, kind_of, on_host, promoted
+
+# The library copies a dense matrix up to this order, so its user may change it.
+LARGEST_SMALL = 512
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Band:
+    """A band matrix as `scipy.linalg.solve_banded` takes it: entry (i, j) is `diagonals[above + i - j, j]`.
+
+    With `assume_a="pos"` or `"her"` it is one triangle, as for `solveh_banded`: `below` or `above` is 0.
+
+    >>> a = tegula.Band([[0, -1, -1], [2, 2, 2], [-1, -1, 0]], below=1, above=1)
+    >>> tegula.solve(a, [0, 0, 4]).round(12)
+    array([1., 2., 3.])
+    """
+
+    diagonals: Any
+    below: int
+    above: int
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Kernel:
+    """The matrix of a function of the distances of points, which is not formed if they are many.
+
+    `points` has a row of 1 to 3 coordinates for each. `name` is "exponential", "gaussian", "matern32",
+    "matern52" or "yukawa", which need a `length`; "helmholtz", which needs a `wavenumber`; or "laplace".
+    `diagonal` is added to the diagonal, as a nugget or a self-interaction.
+
+    >>> covariance = tegula.Kernel([0.0, 1.0], "exponential", length=1 / np.log(2))
+    >>> tegula.solve(covariance, [2.0, 2.5]).round(9)
+    array([1., 2.])
+    """
+
+    points: Any
+    name: str
+    _: dataclasses.KW_ONLY
+    length: float = 0.0
+    wavenumber: float = 0.0
+    diagonal: float = 0.0
+
+
+class Matrix:
+    """One of these, with the triangle that is read: the lower, the upper, or both for None."""
+
+    n: int
+    dtype: DType
+    kind: Kind = NUMPY
+    is_lower: bool | None = None
+
+    def native(self, dtype: DType) -> _native.Matrix:
+        raise NotImplementedError
+
+    def kept(self, is_listed: bool) -> Matrix:
+        """The same, with a copy of whatever the library copies, and which its user may so change.
+
+        The library makes a list of any matrix for an iterative method.
+        """
+        return self
+
+    def portable(self) -> object:
+        """As a user would pass it, in host memory."""
+        raise NotImplementedError
+
+    def sparse_like(self, listed: Listing) -> Any:
+        """A sparse matrix from coordinates in host memory."""
+        return scipy_array(self.n, listed).tocsr()
+
+
+def scipy_array(n: int, listed: Listing) -> Any:
+    import scipy.sparse
+
+    form, rows, columns, values = listed
+    arrays = {"coo": (values, (rows, columns)), "csr": (values, columns, rows), "csc": (values, rows, columns)}
+    return getattr(scipy.sparse, f"{form}_array")(arrays[form], shape=(n, n))
+
+
+def require_square(shape: tuple[int, ...]) -> None:
+    if len(shape) != 2 or shape[0] != shape[1]:
+        raise ValueError(f"a must be a square matrix, but has the shape {tuple(shape)}")
+
+
+class Dense(Matrix):
+    def __init__(self, array: Array, kind: Kind, is_lower: bool | None = None) -> None:
+        require_square(array.shape)
+        self.array, self.kind, self.is_lower = array, kind, is_lower
+        self.n = array.shape[0]
+        self.dtype = kind.dtype(array)
+
+    def native(self, dtype: DType) -> _native.Matrix:
+        return _native.Matrix.dense(self.kind.lend(self.array, dtype), self.is_lower)
+
+    def kept(self, is_listed: bool) -> Matrix:
+        is_copied = is_listed or self.n <= LARGEST_SMALL
+        return Dense(self.kind.copy(self.array), self.kind, self.is_lower) if is_copied else self
+
+    def portable(self) -> object:
+        return self.kind.to_host(self.array)
+
+
+@dataclasses.dataclass(eq=False)
+class Sparse(Matrix):
+    n: int
+    listed: Listing
+    container: Callable[[int, Listing], Any]
+    kind: Kind = NUMPY
+    is_lower: bool | None = None
+
+    def __post_init__(self) -> None:
+        self.dtype = self.kind.dtype(self.listed.values)
+
+    def lend_values(self, dtype: DType) -> object:
+        return self.kind.lend(self.listed.values, dtype, contiguous=True)
+
+    def native(self, dtype: DType) -> _native.Matrix:
+        rows, columns = (
+            self.kind.lend(indices, np.promote_types(self.kind.dtype(indices), np.int32), contiguous=True)
+            for indices in (self.listed.rows, self.listed.columns)
+        )
+        return _native.Matrix.sparse(self.listed.format, self.n, rows, columns, self.lend_values(dtype), self.is_lower)
+
+    def _with_arrays(self, change: Callable[[Array], Array]) -> Listing:
+        return Listing(self.listed.format, *map(change, self.listed[1:]))
+
+    def kept(self, is_listed: bool) -> Matrix:
+        return dataclasses.replace(self, listed=self._with_arrays(self.kind.copy))
+
+    def portable(self) -> object:
+        return scipy_array(self.n, self._with_arrays(self.kind.to_host))
+
+    def sparse_like(self, listed: Listing) -> Any:
+        return self.container(self.n, Listing("coo", *map(self.kind.from_host, listed[1:])))
+
+    def with_values_of(self, other: Sparse) -> Sparse:
+        return dataclasses.replace(other, listed=self.listed._replace(values=other.kind.copy(other.listed.values)))
+
+    def has_places_of(self, other: Sparse) -> bool:
+        def outline(a: Sparse) -> tuple[object, ...]:
+            return a.n, a.listed.format, a.listed.values.shape, type(a.kind), a.kind.device
+
+        own, others = self.listed, other.listed
+        return (
+            outline(self) == outline(other)
+            and bool((own.rows == others.rows).all())
+            and bool((own.columns == others.columns).all())
+        )
+
+
+class Banded(Matrix):
+    def __init__(self, band: Band, is_hermitian: bool) -> None:
+        self.kind = kind_of(band.diagonals)
+        self.diagonals = self.kind.dense(band.diagonals)
+        self.below, self.above = operator.index(band.below), operator.index(band.above)
+        if min(self.below, self.above) < 0:
+            raise ValueError("a band cannot have a negative number of diagonals")
+        if self.diagonals.ndim != 2 or self.diagonals.shape[0] != self.below + self.above + 1:
+            raise ValueError(
+                f"the band needs a row for each of its {self.below + self.above + 1} diagonals, "
+                f"but has the shape {tuple(self.diagonals.shape)}"
+            )
+        if is_hermitian and self.below > 0 and self.above > 0:
+            raise ValueError("with assume_a a band is one triangle, so below or above must be 0")
+        self.is_lower = self.above == 0 if is_hermitian else None
+        self.n = self.diagonals.shape[1]
+        self.dtype = self.kind.dtype(self.diagonals)
+
+    def native(self, dtype: DType) -> _native.Matrix:
+        columns = self.kind.lend(self.diagonals.T, dtype, contiguous=True)
+        return _native.Matrix.band(columns, self.below, self.above, self.is_lower)
+
+    def kept(self, is_listed: bool) -> Matrix:
+        if self.kind.is_contiguous(self.diagonals.T) and not is_listed:
+            return self
+        return Banded(Band(self.kind.copy(self.diagonals.T).T, self.below, self.above), self.is_lower is not None)
+
+    def portable(self) -> object:
+        return Band(self.kind.to_host(self.diagonals), self.below, self.above)
+
+
+class OfKernel(Matrix):
+    def __init__(self, kernel: Kernel) -> None:
+        points = on_host(kernel.points)
+        if points.ndim not in (1, 2) or points.size == 0 or promoted(points.dtype).kind == "c":
+            raise ValueError("there must be points, which are real, with a row for each")
+        if any(np.ndim(number) > 0 for number in (kernel.length, kernel.wavenumber, kernel.diagonal)):
+            raise ValueError("a kernel's length, wavenumber and diagonal are single numbers")
+        rows = np.array(points if points.ndim == 2 else points[:, None], np.float64, order="C")
+        self.kernel = dataclasses.replace(kernel, points=rows)
+        self.n = len(rows)
+        self.dtype = np.dtype(np.complex128 if kernel.name == "helmholtz" else np.float64)
+
+    def native(self, dtype: DType) -> _native.Matrix:
+        of = self.kernel
+        return _native.Matrix.kernel(_runtime.running(), of.points, of.name, of.length, of.wavenumber, of.diagonal)
+
+    def portable(self) -> object:
+        return self.kernel
+
+
+_LONG_NAMES = {"gen": "general", "sym": "symmetric", "her": "hermitian", "pos": "positive definite"}
+
+# SciPy's assumptions that the library has no form for, by the matrix that they stand for.
+_PARTS: dict[str, Callable[[Any, Array], Array]] = {
+    "upper triangular": lambda xp, a: xp.triu(a),
+    "lower triangular": lambda xp, a: xp.tril(a),
+    "diagonal": lambda xp, a: xp.tril(xp.triu(a)),
+    "tridiagonal": lambda xp, a: xp.tril(xp.triu(a, -1), 1),
+}
+
+
+def assumption_of(assume_a: str | None) -> str:
+    if assume_a is None or assume_a == "banded":
+        return "general"
+    if assume_a not in (known := [*_LONG_NAMES, *_LONG_NAMES.values(), *_PARTS]):
+        raise ValueError(f"assume_a is {assume_a!r}, but must be one of {', '.join(map(repr, known))}")
+    return _LONG_NAMES.get(assume_a, assume_a)
+
+
+def matrix_of(a: Any, assumption: str, lower: bool) -> Matrix:
+    is_lower = None if assumption == "general" or assumption in _PARTS else bool(lower)
+    kind = kind_of(a)
+    matrix: Matrix
+    if isinstance(a, Kernel):
+        matrix = OfKernel(a)
+    elif isinstance(a, Band):
+        matrix = Banded(a, is_hermitian=is_lower is not None)
+    elif type(a) is not np.ndarray and kind.is_sparse(a):
+        require_square(a.shape)
+        matrix = Sparse(a.shape[0], kind.listing(a), kind.container_of(a), kind, is_lower)
+    else:
+        matrix = Dense(kind.dense(a), kind, is_lower)
+    if assumption not in _PARTS and (assumption != "symmetric" or matrix.dtype.kind != "c"):
+        return matrix
+    if not isinstance(matrix, Dense):
+        raise ValueError(f"assume_a={assumption!r} is for a dense array here; give the whole matrix without it")
+    if assumption in _PARTS:
+        return Dense(_PARTS[assumption](kind.xp, matrix.array), kind)
+    stored = matrix.array if lower else matrix.array.T
+    return Dense(kind.xp.tril(stored) + kind.xp.tril(stored, -1).T, kind)
