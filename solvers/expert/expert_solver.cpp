@@ -143,7 +143,7 @@ void ExpertSolver<T>::reach(Goal goal, const std::function<void(Approach<T>&)>& 
     });
   } catch (const NumericalFailure&) {
     if (!has_served) approach_.reset();
-    require_unchanged();
+    require_unchanged(true);
     throw;
   } catch (const Stopped&) {
     // Only a factor in full precision is never written to by its solves.
@@ -157,13 +157,13 @@ void ExpertSolver<T>::reach(Goal goal, const std::function<void(Approach<T>&)>& 
   // An answer that the first factor gave alone is one for the first matrix, and needs no further pass.
   if (!has_served || may_factor_again_ || goal != Goal::solve || report_.precision != Precision::full ||
       report_.refinement_steps > 0)
-    require_unchanged();
+    require_unchanged(!has_served || may_factor_again_);
   if (goal == Goal::solve) may_factor_again_ = false;
 }
 
 template <class T>
-void ExpertSolver<T>::require_unchanged() {
-  if (!a_->has_changed()) return;
+void ExpertSolver<T>::require_unchanged(bool was_factored_again) {
+  if (!a_->has_changed(was_factored_again)) return;
   approach_.reset();
   report_ = {};
   unloaded_since_ = "the array was changed after it was factored";

@@ -45,7 +45,7 @@ class ExpertSolver {
              const std::shared_ptr<const SavedSolver>& saved = nullptr);
   [[nodiscard]] HeldMatrix<T>& held();
   void require_tolerance() const;
-  void require_unchanged();
+  void require_unchanged(bool was_factored_again);
   void together(const std::function<void()>& work) const;
 
   Index n_;

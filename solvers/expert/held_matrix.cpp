@@ -109,14 +109,14 @@ void HeldMatrix<T>::take_fingerprint() {
   const bool is_array = std::holds_alternative<typename Matrix<T>::Dense>(a_.form) ||
                         std::holds_alternative<typename Matrix<T>::Band>(a_.form);
   if (is_array && !small_)
-    clock_.during(&StageSeconds::checks, [&] { fingerprint_ = fingerprint_of(given()); });
+    clock_.during(&StageSeconds::checks, [&] { fingerprint_ = fingerprint_of(given().judge(false)); });
 }
 
 template <class T>
-bool HeldMatrix<T>::has_changed() {
-  return fingerprint_ && array_ && !fingerprint_->matches(clock_.during(&StageSeconds::checks, [&] {
-    return fingerprint_of(*array_);
-  }));
+bool HeldMatrix<T>::has_changed(bool was_factored_again) {
+  if (!fingerprint_ || !array_ || (array_->is_copied() && !was_factored_again)) return false;
+  return !fingerprint_->matches(
+      clock_.during(&StageSeconds::checks, [&] { return fingerprint_of(array_->read_anew()); }));
 }
 
 template <class T>

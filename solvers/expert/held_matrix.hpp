@@ -19,9 +19,10 @@ class HeldMatrix {
   void require_arrays() const;
   /// The same as the constructor for these values, in the first ones' places.
   void load(const T* values);
-  /// From now on `has_changed` tells whether the user has written to an array that is still read.
+  /// From now on `has_changed` tells whether the user has written to an array that is still read. A
+  /// factorization may read it even if the checks have a copy.
   void take_fingerprint();
-  [[nodiscard]] bool has_changed();
+  [[nodiscard]] bool has_changed(bool was_factored_again);
   [[nodiscard]] const std::optional<Fingerprint>& fingerprint() const { return fingerprint_; }
 
   [[nodiscard]] const Matrix<T>& description() const { return a_; }

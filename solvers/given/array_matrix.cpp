@@ -125,7 +125,7 @@ Tiles<T> ArrayMatrix<T>::source(const Layout& layout, Ordering ordering) const {
 }
 
 template <class T>
-Tiles<T> ArrayMatrix<T>::read_whole() const {
+Tiles<T> ArrayMatrix<T>::view_whole() const {
   const Context& context = *this->context_;
   const int ranks = context.communicator().size();
   Layout layout = likely_.layout(ranks);
@@ -146,7 +146,14 @@ Tiles<T> ArrayMatrix<T>::read_whole() const {
     layout.grid = {};
   }
   layout.structure = stored_structure(Op::none);
-  Tiles<T> tiles = source(layout, Ordering::natural);
+  return source(layout, Ordering::natural);
+}
+
+template <class T>
+Tiles<T> ArrayMatrix<T>::read_whole() const {
+  const Context& context = *this->context_;
+  const int ranks = context.communicator().size();
+  Tiles<T> tiles = view_whole();
   double entries = 0;
   for (const TileIndex k : tiles.tile_columns()) entries += tiles.entries_in(k);
   // A kernel's entries are computed as fast as they are read.
@@ -282,12 +289,27 @@ std::vector<double> ArrayMatrix<T>::measure(Join join, Op op, const Equilibratio
   return row_measure_of(whole_.seen(stored_))(join, op, weights);
 }
 
-// BLAS has no product with a conjugate, so the vectors are conjugated in its place.
 template <class T>
 std::vector<T> ArrayMatrix<T>::residual(const std::vector<T>& x, std::vector<T> b, Op op) const {
+  return residual_in(whole_, x, std::move(b), op);
+}
+
+template <class T>
+HostMatrix<T> ArrayMatrix<T>::read_anew() const {
+  HostMatrix<T> a = this->judge(false);
+  a.residual = [this](const std::vector<T>& x, std::vector<T> b) {
+    return residual_in(view_whole(), x, std::move(b), Op::none);
+  };
+  return a;
+}
+
+// BLAS has no product with a conjugate, so the vectors are conjugated in its place.
+template <class T>
+std::vector<T> ArrayMatrix<T>::residual_in(const Tiles<T>& a, const std::vector<T>& x, std::vector<T> b,
+                                           Op op) const {
   if (!narrow_band_.empty()) return wide_residual(x, std::move(b), op);
   Orientation seen = stored_.then(orientation_of<T>(op));
-  if (is_hermitian(whole_.structure()) && seen.transposed) seen = seen.then(as_adjoint<T>);
+  if (is_hermitian(a.structure()) && seen.transposed) seen = seen.then(as_adjoint<T>);
   std::vector<T> factors = x;
   const auto conjugate_if_needed = [&](std::vector<T>& vectors) {
     if (seen.conjugates_only()) std::ranges::transform(vectors, vectors.begin(), conjugate<T>);
@@ -295,9 +317,9 @@ std::vector<T> ArrayMatrix<T>::residual(const std::vector<T>& x, std::vector<T> 
   conjugate_if_needed(factors);
   conjugate_if_needed(b);
   {
-    const Index tile = whole_.rows().largest_size();
+    const Index tile = a.rows().largest_size();
     TileMatrix<T> r = view_of_columns(this->context_, b, a_.n, tile);
-    multiply(-1, as_matrix(seen.conjugates_only() ? whole_ : whole_.seen(seen)),
+    multiply(-1, as_matrix(seen.conjugates_only() ? a : a.seen(seen)),
              view_of_columns(this->context_, factors, a_.n, tile), 1, r);
     r.wait();
   }

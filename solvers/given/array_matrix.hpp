@@ -19,6 +19,10 @@ class ArrayMatrix final : public TiledMatrix<T> {
 
   /// Whether a pass over it moves no tile, on any rank.
   [[nodiscard]] bool stays() const { return stays_; }
+  /// Whether the checks go over a copy of the array.
+  [[nodiscard]] bool is_copied() const { return !whole_.storage().read_only(); }
+  /// A as the array has it now, though a copy of it or of some tiles may be older. It refers to this.
+  [[nodiscard]] HostMatrix<T> read_anew() const;
   /// Its tiles as the array has them, and how that is to be seen for A.
   [[nodiscard]] std::pair<Tiles<T>, Orientation> stored() const { return {whole_, stored_}; }
   /// Waits, and calls `visit(row, column, value)` for this rank's part of the nonzeros, one at a time.
@@ -35,7 +39,10 @@ class ArrayMatrix final : public TiledMatrix<T> {
   [[nodiscard]] Tiles<T> source(const Layout& layout, Ordering ordering) const;
   /// The structure of the array, or of the part that a method with this symmetry reads.
   [[nodiscard]] Structure stored_structure(Op symmetry) const;
+  [[nodiscard]] Tiles<T> view_whole() const;
   [[nodiscard]] Tiles<T> read_whole() const;
+  [[nodiscard]] std::vector<T> residual_in(const Tiles<T>& a, const std::vector<T>& x, std::vector<T> b,
+                                           Op op) const;
   void require_finite() const;
   /// Both are for host memory, and visit what A has there.
   void visit_block(const Piece& piece, const auto& visit) const;

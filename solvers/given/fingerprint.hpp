@@ -7,8 +7,7 @@
 namespace tegula::detail {
 
 template <class T>
-Fingerprint fingerprint_of(const GivenMatrix<T>& given) {
-  const HostMatrix<T> a = given.judge(false);
+Fingerprint fingerprint_of(const HostMatrix<T>& a) {
   const std::vector<T> product =
       a.residual(random_vectors<T>(std::vector<double>(a.order, 1), 1), std::vector<T>(a.order));
   // Another kind of worker may sum in another order.
