@@ -7,6 +7,8 @@ option(TEGULA_MPI "Run on several ranks" OFF)
 option(TEGULA_WARNINGS_AS_ERRORS "Treat warnings as errors" OFF)
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_DIR OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 get_filename_component(root ../.. ABSOLUTE)
 if(TEGULA_INSTALLED)

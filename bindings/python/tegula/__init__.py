@@ -8,7 +8,7 @@ array([1., 2.])
 2.397895
 """
 
-from tegula import _native
+from tegula import _blas, _native  # noqa: F401
 from tegula._errors import AccuracyWarning, NotConverged, NotPositiveDefinite, NumericalFailure, Singular
 from tegula._factor import Factor, SignAndLogarithm
 from tegula._files import read_matrix, read_points, read_vectors

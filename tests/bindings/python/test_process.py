@@ -34,6 +34,16 @@ def test_importing_starts_nothing_and_loads_little(tmp_path):
     assert run(program, folder=tmp_path) == "[]\n[]\n[]\n"
 
 
+def test_the_blas_has_kernels_for_the_processors_instructions(tmp_path):
+    program = """
+        import os, tegula
+        flags = open("/proc/cpuinfo").read().split()
+        wanted = "SkylakeX" if "avx512vl" in flags else "Haswell" if "avx2" in flags else "OpenBLAS"
+        print(wanted in tegula.versions()["blas"], os.environ.get("OPENBLAS_CORETYPE"))
+        """
+    assert run(program, folder=tmp_path) == "True None\n"
+
+
 def test_numpy_keeps_its_threads(tmp_path):
     program = """
         import ctypes, re, threading, tegula
