@@ -23,7 +23,7 @@ def _core_type() -> str | None:
 
 
 def _load_with_fitting_kernels() -> None:
-    """Before 0.3.25, OpenBLAS takes a processor that is newer than itself for a Pentium 4, at a fifth of the speed."""
+    """Before 0.3.25, OpenBLAS may take a processor that is newer than itself for a Pentium 4, which has no AVX."""
     chosen = None if _VARIABLE in os.environ else _core_type()
     if chosen is not None:
         os.environ[_VARIABLE] = chosen

@@ -34,7 +34,8 @@ def test_importing_starts_nothing_and_loads_little(tmp_path):
     assert run(program, folder=tmp_path) == "[]\n[]\n[]\n"
 
 
-def test_the_blas_has_kernels_for_the_processors_instructions(tmp_path):
+def test_the_blas_has_kernels_for_the_processors_instructions(tmp_path, monkeypatch):
+    monkeypatch.delenv("OPENBLAS_CORETYPE", raising=False)
     program = """
         import os, tegula
         flags = open("/proc/cpuinfo").read().split()
