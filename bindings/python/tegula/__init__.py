@@ -8,7 +8,7 @@ array([1., 2.])
 2.397895
 """
 
-from tegula import _blas, _native  # noqa: F401
+from tegula import _blas  # noqa: F401
 from tegula._errors import AccuracyWarning, NotConverged, NotPositiveDefinite, NumericalFailure, Singular
 from tegula._factor import Factor, SignAndLogarithm
 from tegula._files import read_matrix, read_points, read_vectors
@@ -19,7 +19,7 @@ from tegula._solve import factor, load, solve
 from tegula._stack import FactorStack
 from tegula._trace import Trace, trace
 
-__version__ = dict(_native.versions())["tegula"]
+__version__ = versions()["tegula"]
 
 __all__ = [
     "AccuracyWarning",

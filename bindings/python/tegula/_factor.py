@@ -159,7 +159,7 @@ class Factor:
             guess = None if x0 is None else sides.guess_from(x0)
             if guess is None and is_iterative(self._options):
                 guess = np.zeros(sides.array.shape)
-            if self._dtype.char in "fF":
+            if self._dtype.char in "fF" and sides.dtype.char in "dD":
                 sides.require_range_of_single(solver.report().fields()["rcond"] or 0)
             x, report = sides.answer(
                 lambda given, wanted: solver.solve(given, wanted, trans != "N", trans == "H"), self._dtype, guess

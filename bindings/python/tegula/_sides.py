@@ -29,8 +29,8 @@ class Sides:
         return guess
 
     def require_range_of_single(self, rcond: float) -> None:
-        """For a factor in single precision, to which b is rounded before any check sees it."""
-        if self.dtype.char not in "dD" or 0 in self.array.shape:
+        """For doubles, which a factor in single precision rounds before any check sees it."""
+        if 0 in self.array.shape:
             return
         single = np.finfo(np.float32)
         sizes = np.abs(_as_columns(self.kind.to_host(self.array), np))

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import os
-from typing import Any, Literal, Unpack, overload
+from typing import Any, Unpack
 
 from tegula import _native, _runtime
 from tegula._arrays import Array, in_precision_of, promoted
@@ -15,40 +15,6 @@ from tegula._sides import Sides
 from tegula._stack import FactorStack, Stack, stack_of
 
 _DEFAULTS = _native.Options({}, False)
-
-
-@overload
-def solve(
-    a: Any,
-    b: Any,
-    lower: bool = ...,
-    overwrite_a: bool = ...,
-    overwrite_b: bool = ...,
-    check_finite: bool = ...,
-    assume_a: str | None = ...,
-    transposed: bool = ...,
-    *,
-    x0: Any = ...,
-    report: Literal[False] = ...,
-    **options: Unpack[Options],
-) -> Array: ...
-
-
-@overload
-def solve(
-    a: Any,
-    b: Any,
-    lower: bool = ...,
-    overwrite_a: bool = ...,
-    overwrite_b: bool = ...,
-    check_finite: bool = ...,
-    assume_a: str | None = ...,
-    transposed: bool = ...,
-    *,
-    x0: Any = ...,
-    report: Literal[True],
-    **options: Unpack[Options],
-) -> tuple[Array, Any]: ...
 
 
 def solve(
