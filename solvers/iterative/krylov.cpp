@@ -50,7 +50,7 @@ class ConjugateGradients {
     pq_ = scalars_for(x);
     sweep->dot(p_, q_, pq_);
     sweep->combine({-1, &rz_, &pq_}, q_, {1}, r);
-    return {[this] { iteration_.sweep->combine({1, &rz_, &pq_}, p_, {1}, iteration_.x); }, pq_};
+    return {[this] { iteration_.sweep->combine({1, &rz_, &pq_}, p_, {1}, iteration_.x); }, pq_, rz_};
   }
 
  private:

@@ -39,6 +39,8 @@ struct Step {
   std::function<void()> move_x;
   /// CG's scalars pᴴ A p, which keep their signs if A is definite.
   std::optional<Tiles<T>> curvatures = std::nullopt;
+  /// Its scalars rᴴ M r, until the step after the next is submitted.
+  std::optional<Tiles<T>> descents = std::nullopt;
   /// If so, the change may also come after the next step, or be left to that one's.
   bool can_wait = false;
 };

@@ -5,11 +5,21 @@
 #include <deque>
 #include <span>
 
+#include "codelets/precision/columns.hpp"
 #include "solvers/checked/condition.hpp"
-#include "solvers/iterative/vectors.hpp"
 #include "solvers/operations/matrix_product.hpp"
+#include "tiles/matrix/recut.hpp"
 
 namespace tegula::detail {
+namespace {
+
+template <class T>
+void copy_first_columns(const Tiles<T>& from, const Tiles<T>& to) {
+  Flow flow(*to.context(), "vectors");
+  for (const TileIndex i : to.tile_rows()) flow.submit(CopyFirstColumns<T>{}, from(i, {}), to(i, {}));
+}
+
+}  // namespace
 
 double refinement_tolerance(Index n) {
   constexpr double roundoff = 0x1p-53;
@@ -78,17 +88,37 @@ void MatrixNorms<T>::measure_scaled() {
 }
 
 template <class T>
-Refiner<T>::Refiner(MatrixNorms<T>& norms, Tiles<T> b)
-    : norms_(norms), b_(std::move(b)), scales_(scalars_for(b_)), b_norms_(scalars_for(b_)) {
+Tiles<T> random_sides(const WeightTiles<T>& scaling, const Tiles<T>& like, Index columns) {
+  Tiles<T> sides = zeros_cut_as(like, like.rows(), Partition::uniform(columns, columns));
+  combine<T>({1}, random_like(sides), {0}, sides, &scaling.inverse_rows);
+  return sides;
+}
+
+template <class T>
+Refiner<T>::Refiner(MatrixNorms<T>& norms, const Tiles<T>& b, Probe probe)
+    : norms_(norms),
+      probe_(probe),
+      own_columns_(b.columns().entries()),
+      b_(probe == Probe::added ? random_sides(scaling_, b, own_columns_ + 1) : b) {
+  if (probe == Probe::added) copy_first_columns(b, b_);
+  if (probe == Probe::none) closeness_.deny();
   measure(Join::maximum, nullptr, b_, b_norms_);
   measure(Join::maximum, &scaling_.rows, b_, scales_);
   combine<T>({1, nullptr, &scales_}, b_, {0}, scaled_r_);
   combine<T>({0}, b_, {0}, scaled_x_);
+  measure(Join::hypotenuse, &scaling_.rows, scaled_r_, b_lengths_);
+}
+
+template <class T>
+std::vector<double> Refiner<T>::own_values(const Tiles<T>& scalars) const {
+  std::vector<double> values = values_of(scalars);
+  values.resize(own_columns_);
+  return values;
 }
 
 template <class T>
 bool Refiner<T>::has_finite_sides() {
-  return std::ranges::all_of(values_of(b_norms_), [](double norm) { return std::isfinite(norm); });
+  return std::ranges::all_of(own_values(b_norms_), [](double norm) { return std::isfinite(norm); });
 }
 
 template <class T>
@@ -114,19 +144,25 @@ std::function<BackwardErrors()> Refiner<T>::measure_errors(bool as_given) {
   if (as_given) given = largest(nullptr, scaled_r_);
   if (row_weights != nullptr) by_rows = largest(row_weights, scaled_r_);
   return [this, scaled, of_x, given, by_rows] {
-    const std::vector<double> none(b_.columns().entries());
-    const std::vector<double> x_norms = of_x ? values_of(*of_x) : none;
+    const std::vector<double> none(own_columns_);
+    const std::vector<double> x_norms = of_x ? own_values(*of_x) : none;
     BackwardErrors errors;
     errors.scaled =
-        worst_backward_error(norms_.scaled(), values_of(scaled.first), values_of(scaled.second), none);
-    if (by_rows) errors.by_rows = worst_backward_error(1, values_of(*by_rows), x_norms, none);
+        worst_backward_error(norms_.scaled(), own_values(scaled.first), own_values(scaled.second), none);
+    if (by_rows) errors.by_rows = worst_backward_error(1, own_values(*by_rows), x_norms, none);
     if (!given) return errors;
-    std::vector<double> b_norms = values_of(b_norms_);
-    std::ranges::transform(b_norms, values_of(scales_), b_norms.begin(),
+    std::vector<double> b_norms = own_values(b_norms_);
+    std::ranges::transform(b_norms, own_values(scales_), b_norms.begin(),
                            [](double norm, double scale) { return norm == 0 ? 0 : norm / scale; });
-    errors.given = worst_backward_error(norms_.given(), values_of(*given), x_norms, b_norms);
+    errors.given = worst_backward_error(norms_.given(), own_values(*given), x_norms, b_norms);
     return errors;
   };
+}
+
+template <class T>
+void Refiner<T>::watch(const Step<T>& step) {
+  if (!step.descents || !step.curvatures) return closeness_.deny();
+  if (closeness_.holds()) closeness_.take(values_of(*step.descents), values_of(*step.curvatures));
 }
 
 // By the recurrence's residual. The scaled system's backward error bounds the given one's, and makes the
@@ -134,18 +170,20 @@ std::function<BackwardErrors()> Refiner<T>::measure_errors(bool as_given) {
 template <class T>
 bool Refiner<T>::converges(const Stepper<T>& step, double tolerance, double budget) {
   std::vector<double> errors;
-  std::deque<std::pair<std::optional<Tiles<T>>, std::function<BackwardErrors()>>> pending;
+  std::deque<std::pair<Step<T>, std::function<BackwardErrors()>>> pending;
   do {
     while (pending.size() < steps_in_flight(errors, tolerance)) {
       const Step<T> next = step();
       next.move_x();
-      pending.emplace_back(next.curvatures, measure_errors(false));
+      pending.emplace_back(next, measure_errors(false));
     }
-    const auto& [curvatures, measured] = pending.front();
-    indefinite_ = curvatures && std::ranges::min(values_of(*curvatures)) < 0;
+    const auto& [taken, measured] = pending.front();
+    indefinite_ = taken.curvatures && std::ranges::min(own_values(*taken.curvatures)) < 0;
+    watch(taken);
     errors.push_back(indefinite_ ? NAN : measured().worst());
     pending.pop_front();
   } while (!(errors.back() <= tolerance) && is_promising(errors, tolerance, budget));
+  for (const auto& [taken, measured] : pending) watch(taken);
   steps_ += static_cast<int>(errors.size() + pending.size());
   return errors.back() <= tolerance;
 }
@@ -167,8 +205,10 @@ double Refiner<T>::check() {
 }
 
 template <class T>
-Operator<T> product_with(const Tiles<T>& a) {
-  return [&a](const Tiles<T>& x, const Tiles<T>& y) { submit_multiply<T>(1, a, x, 0, y); };
+Stepper<T> Refiner<T>::start(const Method& method, const Operator<T>& precondition) {
+  closeness_.restart();
+  const auto multiply = [this](const Tiles<T>& x, const Tiles<T>& y) { submit_multiply<T>(1, a_, x, 0, y); };
+  return method({multiply, precondition, scaled_x_, scaled_r_}, scaling_);
 }
 
 template <class T>
@@ -176,9 +216,7 @@ bool Refiner<T>::refine(const Method& method, const Operator<T>& precondition, d
   const double tolerance = refinement_tolerance(a_.rows().entries());
   // Each pass starts from the true residual, from which the last one's recurrence had drifted.
   for (double before = 1;; before = errors_.worst()) {
-    if (!converges(method({product_with(a_), precondition, scaled_x_, scaled_r_}, scaling_), tolerance,
-                   budget))
-      return false;
+    if (!converges(start(method, precondition), tolerance, budget)) return false;
     combine<T>({1, &scales_}, scaled_x_, {0}, x_);
     const double worst = check();
     if (errors_.given <= tolerance && worst <= largest_backward_error) return true;
@@ -187,39 +225,57 @@ bool Refiner<T>::refine(const Method& method, const Operator<T>& precondition, d
   }
 }
 
-// The residual keeps the part along a null vector, unless x grows to about 1 / ε.
 template <class T>
-bool Refiner<T>::approximate(const Method& method, const Operator<T>& precondition, double budget,
-                             bool probe) {
-  constexpr double largest_growth = 1e11;
-  const Index n = a_.rows().entries();
-  const double tolerance = probe ? probe_tolerance(n) : 0.02;
-  const auto lengths_of = [&](const Tiles<T>& weights, const Tiles<T>& vectors) {
-    Tiles<T> lengths = scalars_for(vectors);
-    measure(Join::hypotenuse, &weights, vectors, lengths);
-    return lengths;
-  };
-  const Tiles<T> starts = lengths_of(scaling_.rows, scaled_r_);
-  const auto worst_of = [&](const Tiles<T>& lengths) {
-    const std::vector<double> now = values_of(lengths);
-    return worst_ratio(now, values_of(starts));
-  };
-  const Stepper<T> step = method({product_with(a_), precondition, scaled_x_, scaled_r_}, scaling_);
-  std::vector<double> residuals;
-  do {
-    step().move_x();
-    residuals.push_back(worst_of(lengths_of(scaling_.rows, scaled_r_)));
-  } while (!(residuals.back() <= tolerance) && is_promising(residuals, tolerance, budget));
-  combine<T>({1, &scales_}, scaled_x_, {0}, x_);
-  // A random vector has only this share of its length along a null vector.
-  const double share = probe ? 1 / std::sqrt(static_cast<double>(n)) : 1;
-  return residuals.back() <= tolerance &&
-         norms_.scaled() * worst_of(lengths_of(scaling_.inverse_columns, scaled_x_)) <=
-             share * largest_growth;
+double Refiner<T>::relative_length(const Tiles<T>& weights, const Tiles<T>& vectors) const {
+  const Tiles<T> lengths = scalars_for(vectors);
+  measure(Join::hypotenuse, &weights, vectors, lengths);
+  const std::vector<double> now = values_of(lengths);
+  const std::vector<double> of_b = values_of(b_lengths_);
+  return probe_ == Probe::added ? now.back() / of_b.back() : worst_ratio(now, of_b);
 }
 
-#define TEGULA_INSTANTIATE(T)    \
-  template class MatrixNorms<T>; \
+template <class T>
+double Refiner<T>::loose_tolerance() const {
+  return probe_ == Probe::none ? 0.02 : probe_tolerance(a_.rows().entries());
+}
+
+// The residual keeps the part along a null vector, unless x grows to about 1 / ε.
+template <class T>
+bool Refiner<T>::has_moderate_answer() const {
+  constexpr double largest_growth = 1e11;
+  // A random vector has only this share of its length along a null vector.
+  const double share = probe_ == Probe::none ? 1 : 1 / std::sqrt(static_cast<double>(a_.rows().entries()));
+  return norms_.scaled() * relative_length(scaling_.inverse_columns, scaled_x_) <= share * largest_growth;
+}
+
+template <class T>
+bool Refiner<T>::has_approximated() const {
+  return relative_length(scaling_.rows, scaled_r_) <= loose_tolerance() && has_moderate_answer();
+}
+
+template <class T>
+bool Refiner<T>::approximate(const Method& method, const Operator<T>& precondition, double budget) {
+  const double tolerance = loose_tolerance();
+  const Stepper<T> step = start(method, precondition);
+  std::vector<double> residuals;
+  do {
+    const Step<T> next = step();
+    next.move_x();
+    residuals.push_back(relative_length(scaling_.rows, scaled_r_));
+    watch(next);
+  } while (!(residuals.back() <= tolerance) && is_promising(residuals, tolerance, budget));
+  combine<T>({1, &scales_}, scaled_x_, {0}, x_);
+  return residuals.back() <= tolerance && has_moderate_answer();
+}
+
+template <class T>
+void Refiner<T>::copy_answer_to(const Tiles<T>& x) const {
+  probe_ == Probe::added ? copy_first_columns(x_, x) : combine<T>({1}, x_, {0}, x);
+}
+
+#define TEGULA_INSTANTIATE(T)                                                    \
+  template Tiles<T> random_sides(const WeightTiles<T>&, const Tiles<T>&, Index); \
+  template class MatrixNorms<T>;                                                 \
   template class Refiner<T>;
 TEGULA_FOR_EACH_DOUBLE(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE

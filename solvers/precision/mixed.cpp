@@ -118,18 +118,36 @@ bool MixedSolver<T>::by_single(Refiner<T>& refiner, Op op,
   return false;
 }
 
+// A few columns share each pass over the Hermitian A and its factor.
 template <class T>
-bool MixedSolver<T>::solve_by_single(Refiner<T>& refiner, Op op) {
+bool MixedSolver<T>::has_room_for_probe(const Tiles<T>& b) const {
+  return single_ && is_in_doubt_ && definite_ == Definite::yes && b.columns().count() == 1 &&
+         b.columns().entries() < few_columns;
+}
+
+template <class T>
+bool MixedSolver<T>::approximate(Refiner<T>& refiner, const Operator<T>& preconditioner) {
+  if (!refiner.approximate(method_for<T>(definite_), preconditioner, step_budget(a_, 1))) return false;
+  is_in_doubt_ = false;
+  is_close_ = refiner.is_close();
+  return true;
+}
+
+template <class T>
+bool MixedSolver<T>::solve_by_single(Refiner<T>& refiner, const Tiles<T>& b, Op op) {
   return by_single(refiner, op, [&](const Operator<T>& preconditioner) {
-    const auto method = method_for<T>(definite_);
-    const Tiles<T>& answer = refiner.answer();
-    if (!refiner.refine(method, preconditioner, step_budget(a_, answer.columns().entries()))) return false;
+    if (!refiner.refine(method_for<T>(definite_), preconditioner, step_budget(a_, b.columns().entries())))
+      return false;
+    // A factor that is not close may hide a small eigenvalue, which the caller finds by its first rough
+    // solve.
+    if (has_room_for_probe(b) && (refiner.is_close() || judge_ == Judge::solver) &&
+        refiner.has_approximated()) {
+      is_in_doubt_ = false;
+      is_close_ = refiner.is_close();
+    }
     if (!is_in_doubt_ || judge_ == Judge::caller) return true;
-    const Tiles<T> probe = zeros_cut_as(answer, answer.rows(), Partition::uniform(1, 1));
-    combine<T>({1}, random_like(probe), {0}, probe, &norms_of(op).scaling().inverse_rows);
-    is_in_doubt_ =
-        !Refiner<T>(norms_of(op), probe).approximate(method, preconditioner, step_budget(a_, 1), true);
-    return !is_in_doubt_;
+    Refiner<T> probe(norms_of(op), random_sides(norms_of(op).scaling(), b, 1), Probe::given);
+    return approximate(probe, preconditioner);
   });
 }
 
@@ -138,14 +156,13 @@ void MixedSolver<T>::solve_roughly(TileMatrix<T>& b, Op op) {
   const Tiles<T> sides = output(b, a_);
   update_beside(a_, cuts_for_solve(a_, sides), sides, [&](const Tiles<T>& x) {
     while (single_) {
-      Refiner<T> refiner(norms_of(op), x);
-      const auto approximate = [&](const Operator<T>& preconditioner) {
-        return refiner.approximate(method_for<T>(definite_), preconditioner, step_budget(a_, 1),
-                                   is_in_doubt_);
+      Refiner<T> refiner(norms_of(op), x, is_in_doubt_ ? Probe::given : Probe::none);
+      const auto solve = [&](const Operator<T>& preconditioner) {
+        if (!is_close_) return approximate(refiner, preconditioner);
+        refiner.solve_by(preconditioner);
+        return true;
       };
-      if (!by_single(refiner, op, approximate)) continue;
-      is_in_doubt_ = false;
-      return combine<T>({1}, refiner.answer(), {0}, x);
+      if (by_single(refiner, op, solve)) return refiner.copy_answer_to(x);
     }
     auto columns = as_matrix(x);
     exact().solve(columns, op);
@@ -186,18 +203,18 @@ template <class T>
 Refinement MixedSolver<T>::solve_as_cut(const Tiles<T>& b, Op op) {
   for (int steps = 0;;) {
     // All that a failed factor has touched stays failed, so each try starts afresh.
-    Refiner<T> refiner(norms_of(op), b);
+    Refiner<T> refiner(norms_of(op), b, has_room_for_probe(b) ? Probe::added : Probe::none);
     if (!refiner.has_finite_sides())
       throw InvalidInput("the right-hand side has an entry that is not finite");
     bool solved = true;
     if (single_) {
-      solved = solve_by_single(refiner, op);
+      solved = solve_by_single(refiner, b, op);
     } else {
       solve_by_double(refiner, op);
     }
     steps += refiner.steps();
     if (!solved) continue;
-    combine<T>({1}, refiner.answer(), {0}, b);
+    refiner.copy_answer_to(b);
     return {refiner.errors().given, steps, shift_, cause_};
   }
 }

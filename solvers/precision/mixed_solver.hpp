@@ -26,6 +26,8 @@ class MixedSolver {
   /// To a few digits. The first call must have a random column, which shows whether A is singular.
   void solve_roughly(TileMatrix<T>& b, Op op);
   void wait_for_factor() const { static_cast<void>(single_ && single_->has_bad_pivot()); }
+  /// Whether a probe has found the factor in low precision good enough for rough solves on its own.
+  [[nodiscard]] bool is_close() const { return is_close_; }
   [[nodiscard]] const TileMatrix<T>& matrix() const { return matrix_; }
   /// Null once it has been given up.
   [[nodiscard]] const SingleFactor<T>* single() const { return single_ ? &*single_ : nullptr; }
@@ -38,7 +40,9 @@ class MixedSolver {
   /// If `solve` fails with the factor in low precision, it moves on to the next factor.
   bool by_single(Refiner<T>& refiner, Op op,
                  const std::function<bool(const Operator<T>& preconditioner)>& solve);
-  bool solve_by_single(Refiner<T>& refiner, Op op);
+  [[nodiscard]] bool has_room_for_probe(const Tiles<T>& b) const;
+  bool solve_by_single(Refiner<T>& refiner, const Tiles<T>& b, Op op);
+  bool approximate(Refiner<T>& refiner, const Operator<T>& preconditioner);
   const Factorization<T>& exact();
   void solve_by_double(Refiner<T>& refiner, Op op);
   Refinement solve_as_cut(const Tiles<T>& b, Op op);
@@ -57,6 +61,7 @@ class MixedSolver {
   std::map<Op, MatrixNorms<T>> norms_;
   /// Whether the factor in use has yet to show that A is nonsingular.
   bool is_in_doubt_ = true;
+  bool is_close_ = false;
   std::optional<Factorization<T>> exact_;
   int retries_ = 0;
   double shift_ = 0;
