@@ -18,7 +18,7 @@ Context::Context(const RuntimeOptions& options)
   communicator_.together([&] { workers_.emplace(starpu_, machine(), resources()); });
   budget_ =
       std::make_unique<MemoryBudget>(communicator_, resources(), workers_->gpu_memories(), starpu_.memory());
-  activity_.emplace(!resources().attached, resources().caller_runs_small_tasks);
+  activity_.emplace(home_, !resources().attached, resources().caller_runs_small_tasks);
   callbacks_.emplace(*activity_, communicator_.size() == 1);
   common_ = find_common();
 }

@@ -14,8 +14,8 @@ constexpr Index pending_to_resume = most_pending * 9 / 10;
 
 }  // namespace
 
-Activity::Activity(bool owns_workers, bool only_tasks_wake)
-    : owns_workers_(owns_workers), only_tasks_wake_(only_tasks_wake) {
+Activity::Activity(const HomeProcess& home, bool owns_workers, bool only_tasks_wake)
+    : home_(home), owns_workers_(owns_workers), only_tasks_wake_(only_tasks_wake) {
   if (owns_workers_) starpu_pause();
 }
 

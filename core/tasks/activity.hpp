@@ -21,7 +21,7 @@ struct Progress {
 class Activity {
  public:
   /// It lets only workers of our own sleep. If `only_tasks_wake`, they sleep on until `wake`.
-  Activity(bool owns_workers, bool only_tasks_wake);
+  Activity(const HomeProcess& home, bool owns_workers, bool only_tasks_wake);
   Activity(const Activity&) = delete;
   Activity& operator=(const Activity&) = delete;
   /// Waits for all work, and leaves the workers awake so that StarPU can stop them.
@@ -51,7 +51,7 @@ class Activity {
  private:
   [[nodiscard]] std::unique_lock<std::mutex> guard();
 
-  HomeProcess home_;
+  const HomeProcess& home_;
   bool owns_workers_;
   bool only_tasks_wake_;
   bool is_awake_ = false;
