@@ -1,13 +1,14 @@
 """Tegula as a guest: its start and end, threads, signals, forks and ranks."""
 
 import concurrent.futures
+import os
 import shutil
 import threading
 import time
 
 import numpy as np
 import pytest
-from support import assert_close, definite, general, grid, random, reference, run
+from support import assert_close, definite, general, grid, random, reference, require_gpu, run
 
 import tegula
 
@@ -43,6 +44,22 @@ def test_the_blas_has_kernels_for_the_processors_instructions(tmp_path, monkeypa
         print(wanted in tegula.versions()["blas"], os.environ.get("OPENBLAS_CORETYPE"))
         """
     assert run(program, folder=tmp_path) == "True None\n"
+
+
+def test_without_cublas_it_warns_once_and_takes_the_cores(tmp_path):
+    require_gpu()
+    # The loader finds this first, and cannot open it.
+    (tmp_path / f"libcublas.so.{tegula.versions()['cuda'].partition('.')[0]}").touch()
+    program = """
+        import tegula, warnings
+        tegula._runtime.open_cublas = lambda _: None
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            for _ in range(2):
+                assert np.allclose(tegula.solve(np.eye(600) + 1, np.ones(600)), 1 / 601)
+        print(tegula.hardware().gpus, [warning.category.__name__ for warning in caught], caught[0].message)
+        """
+    printed = run(program, folder=tmp_path, LD_LIBRARY_PATH=f"{tmp_path}:{os.environ.get('LD_LIBRARY_PATH', '')}")
+    assert printed.startswith("() ['RuntimeWarning'] Tegula does without a GPU: GPU 0 needs cuBLAS (")
 
 
 def test_numpy_keeps_its_threads(tmp_path):
