@@ -59,7 +59,7 @@ tegula_bundle(library_test_objects solvers
   dense/cholesky_test.cpp dense/ldl_test.cpp dense/lu_test.cpp dense/structured_test.cpp
   precision/closeness_test.cpp precision/mixed_test.cpp
   checked/claims_test.cpp checked/refinement_test.cpp)
-tegula_bundle(library_test_objects solvers expert/solver_test.cpp saved/saved_test.cpp)
+tegula_bundle(library_test_objects solvers expert/refusals_test.cpp expert/solver_test.cpp saved/saved_test.cpp)
 tegula_bundle(library_test_objects solvers
   ell/ell_matrix_test.cpp
   iterative/iterative_test.cpp iterative/krylov_test.cpp iterative/sweep_test.cpp

@@ -37,7 +37,7 @@ struct KernelFlags {
 /// For the commands on a file's matrix, or on a kernel at a file's points.
 struct MatrixFlags {
   /// The command reports a determinant, so its precision is not the solver's to choose.
-  SolveOptions options{.precision = Precision::full, .names_flags = true};
+  SolveOptions options{.precision = Precision::full, .names_flags = true, .watches_array = false};
   Entries entries = Entries::diagonal;
   std::string matrix;
   std::optional<std::string> rhs;

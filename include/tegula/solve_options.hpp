@@ -71,6 +71,9 @@ struct SolveOptions {
   std::function<void(const std::string& work, std::function<double()> fraction_done)> progress = nullptr;
   /// If true, messages name the flags of the `tegula` command in place of these options.
   bool names_flags = false;
+  /// If false, you vouch that a dense or band array stays as it is, and a Solver saves the passes over it
+  /// that would find a change.
+  bool watches_array = true;
 };
 
 /// Throws InvalidInput for options that suit no matrix on so many ranks. A solver does so too, but you can

@@ -42,6 +42,9 @@ TEGULA_EXPORT Report solve_for_ones(const Matrix<T>& a, std::vector<T>& x, const
 template <Scalar T>
 TEGULA_EXPORT bool needs_runtime(const Matrix<T>& a, const SolveOptions& options = {});
 
+/// Up to this order, a dense matrix may be copied and solved with on the calling thread.
+TEGULA_EXPORT Index largest_small_order();
+
 /// That of samples: A⁻¹ if A is a precision matrix, or A itself.
 enum class Covariance { inverse, matrix };
 
@@ -118,8 +121,11 @@ class TEGULA_EXPORT Solver {
   /// InvalidInput unless the method is direct and the matrix has been kept.
   void save(const std::string& path);
 
-  /// Of a dense or band array as it was factored, unless that was small enough to be copied.
+  /// Of a dense or band array as it was factored, unless that was small enough to be copied, or is not
+  /// watched.
   [[nodiscard]] std::optional<Fingerprint> fingerprint() const;
+  /// Whether an inverse may have taken the factor's place, so that the next solve takes as long as a first.
+  [[nodiscard]] bool may_factor_again() const;
   /// Of the factor and the last result. Times add up from the constructor, or from `refactor`, on.
   [[nodiscard]] const Report& report() const;
 

@@ -175,7 +175,7 @@ void ExpertSolver<T>::prepare() {
   reach(first_goal_, [](Approach<T>& approach) { approach.prepare(); });
   lasting_warnings_ = report_.warnings.size();
   // That goal keeps no factor to go with the matrix.
-  if (first_goal_ != Goal::log_determinant) a_->take_fingerprint();
+  if (first_goal_ != Goal::log_determinant && problem_.options.watches_array) a_->take_fingerprint();
 }
 
 template <class T>

@@ -18,6 +18,7 @@ class ExpertSolver {
   [[nodiscard]] Index order() const { return n_; }
   [[nodiscard]] const SolveOptions& options() const { return problem_.options; }
   [[nodiscard]] const Report& report() const { return report_; }
+  [[nodiscard]] bool may_factor_again() const { return a_ && may_factor_again_; }
   [[nodiscard]] std::optional<Fingerprint> fingerprint() const {
     return a_ ? a_->fingerprint() : std::nullopt;
   }

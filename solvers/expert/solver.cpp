@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/base/stopwatch.hpp"
+#include "core/tuning/thresholds.hpp"
 #include "solvers/expert/expert_solver.hpp"
 #include "solvers/iterative/iteration_checks.hpp"
 #include "tiles/matrix/distribution.hpp"
@@ -54,6 +55,8 @@ bool Fingerprint::matches(const Fingerprint& later) const {
   }
   return true;
 }
+
+Index largest_small_order() { return largest_order_without_tasks; }
 
 void check_options(const SolveOptions& options, int ranks) {
   check_grid({.grid = options.grid}, ranks);
@@ -208,6 +211,11 @@ void Solver<T>::release_matrix() {
 template <Scalar T>
 std::optional<Fingerprint> Solver<T>::fingerprint() const {
   return solver().fingerprint();
+}
+
+template <Scalar T>
+bool Solver<T>::may_factor_again() const {
+  return solver().may_factor_again();
 }
 
 template <Scalar T>

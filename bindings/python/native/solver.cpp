@@ -127,11 +127,11 @@ class AnySolver {
       const Report& last = solver.report();
       const Vectors<const T> sides = vectors_in<const T>(b, n);
       const Vectors<T> answers = vectors_in<T>(Array(x), n);
-      const bool has_factor = last.log_determinant && last.digits && !last.convergence && !has_inverted_;
+      const bool has_factor =
+          last.log_determinant && last.digits && !last.convergence && !solver.may_factor_again();
       call([&] { solver.solve(sides, answers, op); },
            has_factor ? length_of(10 * last.entries * static_cast<double>(sides.count)) : Length::any);
     });
-    has_inverted_ = false;
     return report();
   }
 
@@ -153,7 +153,6 @@ class AnySolver {
 
   nb::object inverse_entries(const Array& rows, const Array& columns) {
     nb::object found;
-    has_inverted_ = true;
     with([&]<class T>(Solver<T>& solver, Index n) {
       const SparsePattern places = pattern_of("coo", n, rows, columns);
       std::vector<T> entries;
@@ -165,7 +164,6 @@ class AnySolver {
 
   /// The array has a row for each of its columns.
   void inverse(const nb::ndarray<nb::c_contig, nb::device::cpu>& columns) {
-    has_inverted_ = true;
     with([&]<class T>(Solver<T>& solver, Index n) {
       T* all = vectors_in<T>(Array(columns), n).data;
       call([&] {
@@ -207,8 +205,6 @@ class AnySolver {
 
   std::vector<Array> arrays_;
   std::unique_ptr<InAnyType<Solver>> solver_;
-  /// The next solve may then have to factor.
-  bool has_inverted_ = false;
 };
 
 std::pair<Index, std::string_view> saved_order_and_type(const Path& path) {
@@ -236,6 +232,7 @@ void define_solver(nb::module_& module) {
       });
   nb::class_<Fingerprint>(module, "Fingerprint").def("matches", &Fingerprint::matches);
   module.def("solve", solve_once, any, any, any, array, array);
+  module.def("largest_small_order", largest_small_order);
   module.def("saved_order_and_type", saved_order_and_type);
   nb::class_<AnySolver>(module, "Solver")
       .def(nb::init<const AnyMatrix&, const SolveOptions&>())

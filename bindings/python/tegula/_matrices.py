@@ -13,7 +13,7 @@ from tegula import _native, _runtime
 from tegula._arrays import NUMPY, Array, DType, Kind, Listing, kind_of, on_host, promoted
 
 # The library copies a dense matrix up to this order, so its user may change it.
-LARGEST_SMALL = 512
+LARGEST_SMALL = _native.largest_small_order()
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

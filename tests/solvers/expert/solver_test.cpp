@@ -1,97 +1,12 @@
 // The checked solver, on every form in which a user may hold a matrix.
 
 #include <numeric>
-#include <thread>
 
-#include "tests/support/catch.hpp"
-#include "tests/support/general.hpp"
 #include "tests/support/hardware.hpp"
+#include "tests/support/held.hpp"
 
 namespace tegula::test {
 namespace {
-
-enum class Form { by_columns, by_rows, band, coordinate, compressed_rows, generated };
-
-/// A matrix with at most four diagonals below the main one and four above, in arrays that it owns.
-template <class T>
-class Held {
- public:
-  Held(const Dense& a, Form form, Structure structure = Structure::general)
-      : form_(form), structure_(structure), n_(a.rows()) {
-    fill(a);
-  }
-
-  void fill(const Dense& a) {
-    const T unread = NAN;
-    rows_.clear();
-    columns_.clear();
-    starts_.assign(1, 1);
-    values.assign(is_list() ? 0 : (form_ == Form::band ? 12 : n_ + 2) * n_, unread);
-    for (Index i = 0; i < n_; ++i) {
-      for (Index j = 0; j < n_; ++j) {
-        if (!is_stored(structure_, i, j)) continue;
-        const T value = rounded<T>(a(i, j));
-        const bool is_in_band = std::abs(i - j) <= 4;
-        if (form_ == Form::band && is_in_band) values[above() + i - j + j * 12] = value;
-        if (form_ == Form::by_rows) values[i * (n_ + 2) + j] = value;
-        if (form_ == Form::by_columns || form_ == Form::generated) values[i + j * (n_ + 2)] = value;
-        // Each is listed in two halves.
-        for (int half = 0; is_list() && is_in_band && half < 2; ++half) {
-          rows_.push_back(i + 1);
-          columns_.push_back(static_cast<std::int32_t>(j + 1));
-          values.push_back(value / T{2});
-        }
-      }
-      starts_.push_back(std::ssize(values) + 1);
-    }
-  }
-
-  [[nodiscard]] Matrix<T> matrix() const {
-    if (form_ == Form::band)
-      return Matrix<T>::band(values.data(), n_, structure_ == Structure::hermitian_upper ? 0 : 4, above(), 12,
-                             structure_);
-    if (form_ == Form::generated) {
-      return Matrix<T>::generated(n_, [this](const BlockArray<T>& block) {
-        for (Index j = 0; j < block.columns; ++j)
-          std::copy_n(&values[block.row + (block.column + j) * (n_ + 2)], block.rows,
-                      block.data + j * block.ld);
-      });
-    }
-    if (!is_list())
-      return Matrix<T>::dense(values.data(), n_,
-                              form_ == Form::by_rows ? MemoryOrder::by_rows : MemoryOrder::by_columns, n_ + 2,
-                              structure_);
-    const bool is_compressed = form_ == Form::compressed_rows;
-    return Matrix<T>::sparse({is_compressed ? SparseFormat::compressed_rows : SparseFormat::coordinate, n_,
-                              n_, is_compressed ? starts_ : rows_, columns_, 1},
-                             values.data(), structure_);
-  }
-
-  std::vector<T> values;
-
- private:
-  [[nodiscard]] bool is_list() const { return form_ == Form::coordinate || form_ == Form::compressed_rows; }
-  [[nodiscard]] Index above() const { return structure_ == Structure::hermitian_lower ? 0 : 4; }
-
-  Form form_;
-  Structure structure_;
-  Index n_;
-  std::vector<Index> rows_;
-  std::vector<Index> starts_;
-  std::vector<std::int32_t> columns_;
-};
-
-constexpr std::array all_forms{Form::by_columns, Form::by_rows,         Form::band,
-                               Form::coordinate, Form::compressed_rows, Form::generated};
-
-template <class T>
-void check_digits(const Report& report, const std::vector<T>& x, const Dense& right) {
-  REQUIRE(report.digits);
-  const int digits = report.digits.value_or(0);
-  CHECK(digits >= (DoubleScalar<T> ? 9 : 1));
-  CHECK(distance(dense_of(x, right.rows(), right.columns(), right.rows()), right) <=
-        std::pow(10, -digits) * norm_of(right, Norm::max));
-}
 
 template <class T>
 void check_solver(Solver<T>& solver, const Dense& a, bool has_matrix = true) {
@@ -126,11 +41,6 @@ void check_solver(Solver<T>& solver, const Dense& a, bool has_matrix = true) {
     CHECK(backward_error_of(applied(op, a), dense_of(x, n, 2, n), b) <= error_bound<T>);
     if (has_matrix) check_digits(report, x, applied(op, inverse) * b);
   }
-}
-
-template <class T>
-Dense rounded_to(const Dense& a) {
-  return dense_of(array_of<T>(a, a.rows()), a.rows(), a.columns(), a.rows());
 }
 
 TEMPLATE_TEST_CASE("a solver gives right answers, determinants and inverses from every form", "[long]", float,
@@ -240,56 +150,6 @@ TEST_CASE("a matrix is Hermitian within 1e-14 of its diagonal's scale") {
   CHECK(symmetry_of({2, 0, 0, 2.0 + 1e-9 * i}) == Op::transpose);
 }
 
-TEST_CASE("what cannot be vouched for is refused with its cause, and leaves x and the solver as they were") {
-  constexpr Index n = 20;
-  shared_runtime();
-  const Form form = GENERATE(from_range(all_forms));
-  const SolveOptions options{.tile = GENERATE(0, 6)};
-  const Dense a = unsymmetric(n, band_shape(4), false, 5);
-  std::vector<double> b(n, 1);
-  std::vector<double> x(n, 5);
-  const auto solve_changed = [&](const std::function<void(Dense&)>& change,
-                                 Method method = Method::automatic) {
-    Dense changed = a;
-    change(changed);
-    solve(Held<double>(changed, form).matrix(), b, x, {.method = method, .tile = options.tile});
-  };
-  CHECK_FAILS(InvalidInput, solve_changed([](Dense& to) { to(9, 7) = NAN; }),
-              "row 10, column 8 is not a finite");
-  CHECK_FAILS(InvalidInput, solve_changed([](Dense& to) { to(7, 9) = INFINITY; }),
-              "row 8, column 10 is not a finite");
-  CHECK_FAILS(InvalidInput,
-              solve_changed(
-                  [](Dense& to) {
-                    std::tie(to(1, 0), to(0, 1)) = std::pair{3, 4};
-                  },
-                  Method::cholesky),
-              "entry (2, 1) is 3, but entry (1, 2) is 4");
-  CHECK_FAILS(NumericalFailure, solve_changed([](Dense& to) {
-                for (Index i = 0; i < n; ++i) to(i, 11) = 0;
-              }),
-              "column 12 is empty");
-  CHECK_FAILS(NumericalFailure, solve_changed([](Dense& to) {
-                for (Index j = 0; j < n; ++j) to(6, j) = to(5, j) = j > 1 && j < 10 ? to(5, j) : 0;
-              }),
-              "singular");
-  const Held<double> held(a, form);
-  Solver<double> solver(held.matrix(), options);
-  b[3] = NAN;
-  CHECK_FAILS(InvalidInput, solver.solve(b, x), "the right-hand side: the entry in row 4");
-  CHECK_FAILS(InvalidInput, solver.solve(std::vector<double>(n + 1), x), "not columns of 20");
-  CHECK(x == std::vector<double>(n, 5));
-  b[3] = 1;
-  solver.solve(b, x);
-  CHECK(backward_error_of(a, dense_of(x, n, 1, n), dense_of(b, n, 1, n)) <= 1e-14);
-  if (form == Form::generated) return;
-  const std::vector<double> zeros(held.values.size());
-  CHECK_FAILS(NumericalFailure, solver.refactor(zeros.data()), "is empty");
-  CHECK_FAILS(InvalidInput, solver.solve(b, x), "last refactor failed");
-  solver.refactor(held.values.data());
-  CHECK(solver.solve(b, x).digits > 8);
-}
-
 TEMPLATE_TEST_CASE("samples have the covariance that was asked for", "", double, ComplexFloat) {
   using T = TestType;
   constexpr Index n = 29;
@@ -315,86 +175,6 @@ TEMPLATE_TEST_CASE("samples have the covariance that was asked for", "", double,
   held.fill(rounded_to<T>(unsymmetric(n, band_shape(4), complex_type<T>, 2)));
   solver.refactor(held.values.data());
   CHECK_FAILS(NumericalFailure, check_root(Covariance::inverse, a), "need a Cholesky factor");
-}
-
-TEST_CASE("a solver gives no answer for an array that was changed behind it") {
-  constexpr Index n = 29;
-  shared_runtime();
-  const Dense a = rounded_to<double>(shaped(n, band_shape(4), false, 1));
-  const Dense b = random_matrix(n, 1, false, 3);
-  const Dense right = inverse_of(a) * b;
-  const Form form = GENERATE(Form::by_rows, Form::band);
-  const double change = GENERATE(1e-9, 0.1, -1e6);
-  const bool inverts_first = GENERATE(false, true);
-  CAPTURE(static_cast<int>(form), change, inverts_first);
-  Held<double> held(a, form);
-  Solver<double> solver(held.matrix(), {.tile = 8});
-  if (inverts_first) static_cast<void>(solver.inverse_diagonal());
-  Dense changed = a;
-  changed(7, 7) += change;
-  held.fill(changed);
-  std::vector<double> x;
-  try {
-    // It may have a copy of its own.
-    const Report report = solver.solve(array_of<double>(b, n), x);
-    check_digits(report, x, right);
-  } catch (const InvalidInput& refusal) {
-    CHECK_THAT(refusal.what(), Catch::Matchers::EndsWith("refactor it, or factor a copy"));
-    CHECK_FAILS(InvalidInput, static_cast<void>(solver.log_determinant()), "was changed");
-  }
-  solver.refactor(held.values.data());
-  const Report report = solver.solve(array_of<double>(b, n), x);
-  check_digits(report, x, inverse_of(rounded_to<double>(changed)) * b);
-}
-
-TEST_CASE("a solver that was stopped, at any moment and on any rank, serves again") {
-  constexpr Index n = 29;
-  const bool stops_here = shared_runtime().rank() == shared_runtime().ranks() - 1;
-  const auto [form, method, precision] =
-      GENERATE(table<Form, Method, Precision>({{Form::by_columns, Method::cholesky, Precision::full},
-                                               {Form::generated, Method::lu, Precision::full},
-                                               {Form::by_columns, Method::lu, Precision::mixed},
-                                               {Form::coordinate, Method::lu, Precision::full},
-                                               {Form::coordinate, Method::cg, Precision::full}}));
-  const Dense a = rounded_to<double>(shaped(n, band_shape(4), false, 1));
-  const Dense b = random_matrix(n, 1, false, 3);
-  const Held<double> held(a, form);
-  Solver<double> solver(held.matrix(),
-                        {.method = method, .precision = precision, .tile = 8, .tolerance = 1e-13});
-  for (const int microseconds : {0, 100, 700, 3000}) {
-    CAPTURE(static_cast<int>(form), static_cast<int>(method), microseconds);
-    std::vector<double> x;
-    std::stop_source stop;
-    const std::jthread stopper([&] {
-      std::this_thread::sleep_for(std::chrono::microseconds(microseconds));
-      if (stops_here) stop.request_stop();
-    });
-    const auto work_for_ever = [&, is_direct = method != Method::cg] {
-      const StopScope scope(stop.get_token());
-      for (;;) {
-        solver.solve(array_of<double>(b, n), x);
-        if (is_direct && microseconds > 100) static_cast<void>(solver.inverse_diagonal());
-      }
-    };
-    CHECK_THROWS_AS(work_for_ever(), Stopped);
-    solver.solve(array_of<double>(b, n), x);
-    CHECK(backward_error_of(a, dense_of(x, n, 1, n), b) <= 1e-12);
-  }
-}
-
-TEST_CASE("ranks that pass different arrays are refused") {
-  const int rank = shared_runtime().rank();
-  if (shared_runtime().ranks() == 1) return;
-  constexpr Index n = 16;
-  Dense a = shaped(n, band_shape(4), false, 1);
-  std::vector<double> b(n, 1);
-  std::vector<double> x;
-  const Form form = GENERATE(Form::by_rows, Form::band, Form::coordinate);
-  b[n - 1] += rank;
-  CHECK_FAILS(InvalidInput, solve(Held<double>(a, form).matrix(), b, x), "TEGULA_LOCAL");
-  b[n - 1] = 1;
-  a(9, 7) += rank * 1e-15L;
-  CHECK_FAILS(InvalidInput, solve(Held<double>(a, form).matrix(), b, x), "TEGULA_LOCAL");
 }
 
 TEST_CASE("without a runtime a small problem starts none, and a larger one's gives way to the user's") {
