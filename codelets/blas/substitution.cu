@@ -3,6 +3,7 @@
 // in turns, and multiply each by the answers to its left as they appear. At the end, one of them solves for
 // each column of the group.
 
+#include <bit>
 #include <vector>
 
 #include "codelets/blas/cuda_kernels.hpp"
@@ -32,7 +33,8 @@ struct System {
   const DeviceBlock<T>* b;
   int count;
   bool unit_diagonal;
-  /// For each block's columns, and for all rows, with each tile's rounded up to whole blocks.
+  /// For each column, and for all rows, with each tile's rounded up to whole blocks. All blocks wait at the
+  /// same rows, so a row's columns must not share a line of the cache.
   Mail<T>* answers;
   int blocks_in_column;
   /// It starts at -1, as the answers do.
@@ -148,6 +150,8 @@ struct Portion {
   int top = 0;
   int place = 0;
   Mail<T>* mail = nullptr;
+  /// From one of its columns there to the next.
+  int mail_step = 0;
 };
 
 template <class T, int sides>
@@ -191,7 +195,7 @@ __device__ void stream(const System<T>& system, const Portion<T>& own,
     for (int left = own_turn<T>() * warp; left < end; left += height<T>) {
       products.fetch(tile, top, left);
       Number<T> answers[sides];
-      await_all(own.mail + (start + left + own_lane()) * sides, answers,
+      await_all(own.mail + start + left + own_lane(), own.mail_step, answers,
                 own.place - start - left > 2 * height<T>);
 #pragma unroll
       for (int side = 0; side < sides; ++side) products.add(side, answers[side]);
@@ -222,7 +226,7 @@ __device__ void solve_groups(DeviceBlock<T> tile, const Portion<T>& own,
 #pragma unroll
       for (int other = 0; other < groups<T>; ++other) x = x - shared.sums.get(row, side * groups<T> + other);
       x = shared.diagonals[group].solve(x * shared.rows.get(row, sides));
-      own.mail[(own.place + row) * sides + side].post(x);
+      own.mail[own.place + row + side * own.mail_step].post(x);
       shared.rows.set(row, side, x);
     }
     __syncthreads();
@@ -237,7 +241,8 @@ __global__ void __launch_bounds__(threads<T>) substitution_kernel(System<T> syst
   Portion<T> own;
   own.top = own.place = ticket / blocks_in_row * height<T>;
   const int first_column = ticket % blocks_in_row * sides;
-  own.mail = system.answers + Index{first_column} * system.blocks_in_column * height<T>;
+  own.mail_step = system.blocks_in_column * height<T>;
+  own.mail = system.answers + Index{first_column} * own.mail_step;
   while (own.top >= system.b[own.tile].rows()) own.top -= rounded_up<T>(system.b[own.tile++].rows());
   const DeviceBlock<T>& diagonal = system.l[own.tile * (system.count + 1)];
   const int row = own_group<T>() * warp + own_lane();
@@ -255,8 +260,11 @@ __global__ void __launch_bounds__(threads<T>) substitution_kernel(System<T> syst
     system.b[own.tile].set_if_there(own.top + row, first_column + side, shared.rows.get(row, side));
 }
 
-template <class T, int sides>
-auto kernel_for(bool transposed) {
+template <class T, int sides = most_sides<T>>
+auto kernel_for(bool transposed, int wanted_sides) {
+  if constexpr (sides > 1) {
+    if (wanted_sides < sides) return kernel_for<T, sides / 2>(transposed, wanted_sides);
+  }
   return transposed ? substitution_kernel<T, true, sides> : substitution_kernel<T, false, sides>;
 }
 
@@ -277,7 +285,7 @@ void substitute_in_tiles(Gpu& gpu, const TiledTriangle<T>& a, const std::vector<
     blocks += rounded_up<T>(b[i].rows()) / height<T>;
   }
   const std::size_t table_bytes = table.size() * sizeof table[0];
-  const int sides = b[0].columns() == 1 ? 1 : most_sides<T>;
+  const int sides = std::min(static_cast<int>(std::bit_ceil<unsigned>(b[0].columns())), most_sides<T>);
   const int blocks_in_row = divided_up(b[0].columns(), sides);
   const std::size_t entries = std::size_t{height<T>} * blocks * blocks_in_row * sides;
   const std::size_t mail_bytes = sizeof(Mail<T>) * (entries + 1);
@@ -286,11 +294,10 @@ void substitute_in_tiles(Gpu& gpu, const TiledTriangle<T>& a, const std::vector<
   // CUDA has taken pageable memory's contents when this returns.
   check(cudaMemcpyAsync(tiles, table.data(), table_bytes, cudaMemcpyHostToDevice, gpu.stream()));
   check(cudaMemsetAsync(answers, Mail<T>::empty, mail_bytes, gpu.stream()));
-  launch(
-      (sides == 1 ? kernel_for<T, 1> : kernel_for<T, most_sides<T>>)(a.tiles[0].tile.orientation.transposed),
-      blocks * blocks_in_row, threads<T>, gpu.stream(),
-      System<T>{tiles, tiles + count * count, count, a.seen.unit, answers, blocks,
-                reinterpret_cast<int*>(answers + entries)});
+  launch(kernel_for<T>(a.tiles[0].tile.orientation.transposed, sides), blocks * blocks_in_row, threads<T>,
+         gpu.stream(),
+         System<T>{tiles, tiles + count * count, count, a.seen.unit, answers, blocks,
+                   reinterpret_cast<int*>(answers + entries)});
 }
 
 #define TEGULA_INSTANTIATE(T) \

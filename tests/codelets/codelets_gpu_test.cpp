@@ -53,7 +53,7 @@ TEMPLATE_TEST_CASE("trsv over ragged tiles, one of them absent, on the GPU", "[.
   using T = TestType;
   const Triangle triangle = GENERATE(Triangle::lower, Triangle::upper);
   const Op op = GENERATE(Op::none, Op::adjoint);
-  const Index sides = GENERATE(1, 3);
+  const Index sides = GENERATE(1, 2, 3);
   const std::array<Index, 4> sizes{150, 1, 256, 37};
   const Places places{{0, 0}, {1, 0}, {3, 0}, {1, 1}, {2, 1}, {3, 1}, {2, 2}, {3, 2}, {3, 3}};
   std::vector<Twin<T>> a;
