@@ -69,7 +69,8 @@ void Cpu::copy(const RawBlock& from, const RawBlock& to, Diagonals only, Orienta
   GpuCopier& gpu = copier((to.on_device() ? to : from).location.gpu);
   // CUDA copies pageable memory at a tenth of the bus's speed, and one thread at a time.
   const bool pageable = from.location.kind == Location::pageable || to.location.kind == Location::pageable;
-  if (from.location.gpu == to.location.gpu || (!pageable && is_plain_copy(from, to, only, seen))) {
+  if (from.location.gpu == to.location.gpu ||
+      (is_plain_copy(from, to, only, seen) && (!pageable || goes_unstaged(to)))) {
     gpu.copy(from, to, only, seen);
   } else if (to.on_device()) {
     gpu.upload(to, only, [&](Index first, const RawBlock& columns) {
@@ -124,6 +125,15 @@ void Cpu::gather(const RawBlock& tile, const Spot* spots, const RawBlock& list) 
 
 void Cpu::count(Location from, Location to, Index bytes) {
   if (from.gpu != to.gpu) moved_[{from.gpu, to.gpu}] += bytes;
+}
+
+// Pinning the buffers takes milliseconds, which the b and x of one solve would not repay.
+bool Cpu::goes_unstaged(const RawBlock& block) {
+  constexpr int most_copies = 4;
+  constexpr Index most_bytes = 4 << 20;
+  if (unstaged_copies_ == most_copies || block.columns * block.column_bytes() > most_bytes) return false;
+  ++unstaged_copies_;
+  return true;
 }
 
 GpuCopier& Cpu::copier(int gpu) {

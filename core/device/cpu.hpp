@@ -31,9 +31,12 @@ class Cpu {
 
   void count(Location from, Location to, Index bytes);
   GpuCopier& copier(int gpu);
+  /// Whether a copy from or to pageable memory is to do without our pinned buffers. It counts those that do.
+  bool goes_unstaged(const RawBlock& block);
 
   std::map<int, std::unique_ptr<GpuCopier>> copiers_;
   MovedBytes moved_;
+  int unstaged_copies_ = 0;
   std::vector<std::byte> scratch_;
 };
 

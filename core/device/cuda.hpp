@@ -73,7 +73,7 @@ class GpuCopier {
   static constexpr Index buffer_bytes = Index{2} << 20U;
 
   virtual ~GpuCopier() = default;
-  /// Both blocks are on this GPU, or the copy is plain and neither is pageable.
+  /// Both blocks are on this GPU, or the copy is plain. One from or to pageable memory is slow.
   virtual void copy(const RawBlock& from, const RawBlock& to, Diagonals only, Orientation seen) = 0;
   virtual void set_bytes(const RawBlock& block, std::byte value) = 0;
   /// These pass the entries through small pinned buffers, so that the block needs no host copy. A column must

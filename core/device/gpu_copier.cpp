@@ -17,11 +17,8 @@ class BufferedCopier final : public GpuCopier {
     // A core waits for each of our small CUDA kernels, so they go before the workers' large ones.
     int first_served = 0;
     check(cudaDeviceGetStreamPriorityRange(nullptr, &first_served));
-    for (Lane& lane : lanes_) {
+    for (Lane& lane : lanes_)
       lane.stream = own(cudaStreamCreateWithPriority, cudaStreamDestroy, cudaStreamNonBlocking, first_served);
-      lane.buffer = own<void*, cudaError_t, std::size_t, unsigned>(cudaHostAlloc, cudaFreeHost, buffer_bytes,
-                                                                   cudaHostAllocPortable);
-    }
   }
 
   void copy(const RawBlock& from, const RawBlock& to, Diagonals only, Orientation seen) override {
@@ -39,6 +36,7 @@ class BufferedCopier final : public GpuCopier {
 
   void upload(const RawBlock& to, Diagonals only, const ColumnVisitor& fill) override {
     const CurrentDevice current(gpu_);
+    provide_buffers();
     const Index width = buffer_bytes / to.column_bytes();
     for (Index chunk = 0; chunk * width < to.columns; ++chunk) {
       const RawBlock columns = chunk_of(to, chunk, width);
@@ -57,6 +55,7 @@ class BufferedCopier final : public GpuCopier {
 
   void download(const RawBlock& from, Diagonals only, const ColumnVisitor& read) override {
     const CurrentDevice current(gpu_);
+    provide_buffers();
     const Index width = buffer_bytes / from.column_bytes();
     const auto start = [&](Index chunk) {
       const RawBlock columns = chunk_of(from, chunk, width);
@@ -107,13 +106,22 @@ class BufferedCopier final : public GpuCopier {
     void finish() const { check(cudaStreamSynchronize(stream.get())); }
   };
 
+  void provide_buffers() {
+    for (Lane& lane : lanes_) {
+      if (!lane.buffer)
+        lane.buffer = own<void*, cudaError_t, std::size_t, unsigned>(cudaHostAlloc, cudaFreeHost,
+                                                                     buffer_bytes, cudaHostAllocPortable);
+    }
+  }
+
   static RawBlock chunk_of(const RawBlock& block, Index chunk, Index width) {
     return block.part(0, chunk * width, block.rows, std::min(width, block.columns - chunk * width));
   }
 
   // One buffer holds a batch of the list, and the other its spots. Kernels reach both in place.
-  void for_each_batch(const RawBlock& list, const Spot* spots, const auto& move) const {
+  void for_each_batch(const RawBlock& list, const Spot* spots, const auto& move) {
     const CurrentDevice current(gpu_);
+    provide_buffers();
     auto* held_spots = static_cast<Spot*>(lanes_[1].buffer.get());
     const Index most = buffer_bytes / list.element_size;
     for (Index first = 0; first < list.rows; first += most) {
