@@ -132,7 +132,8 @@ void Storage::place(double own_bytes) {
   const bool needs_no_room =
       source_.array ? source_.array->on_device() && workers.gpu_memories().size() == 1 : source_.read_only;
   exceeds_gpus_ = own_bytes > gpu_bytes && !needs_no_room;
-  on_gpus_ = workers.keeps_on_gpu(largest_tile_) && !exceeds_gpus_;
+  const Index side = source_.is_beside_squares ? geometry_.rows.largest_size() : 0;
+  on_gpus_ = workers.keeps_on_gpu(std::max(largest_tile_, side * side)) && !exceeds_gpus_;
   if (on_gpus_)
     homes_ = homes_on_gpus(geometry_, stored_triangle_, context_->communicator().rank(),
                            static_cast<int>(workers.gpu_memories().size()));

@@ -54,6 +54,8 @@ struct Source {
   std::optional<double> window = std::nullopt;
   /// Whether later tiles are likely to have the shapes of these, so that StarPU should keep their buffers.
   bool common_shapes = true;
+  /// Whether the tiles, however few their columns, are to be kept where square ones with their rows would be.
+  bool is_beside_squares = false;
 };
 
 /// The tiles of one matrix, of any scalar type. A tile gets a handle when this rank first touches it, and

@@ -54,7 +54,10 @@ TileMatrix<T> view_of_columns(const std::shared_ptr<Context>& context, std::vect
     tile = side_worth_a_task / std::max<Index>(rows, 1);
   const RawBlock array{
       column_of(columns).data, rows, std::ssize(columns) / std::max<Index>(rows, 1), rows, sizeof(T), {}};
-  return matrix_from<T>(context, rows, array.columns, {.tile = tile}, {.array = array});
+  // StarPU would move them one by one, and the cores do so side by side.
+  const bool is_beside_squares = tile > 0 && context->common().ranks == 1 && context->common().gpus == 1;
+  return matrix_from<T>(context, rows, array.columns, {.tile = tile},
+                        {.array = array, .is_beside_squares = is_beside_squares});
 }
 
 }  // namespace tegula::detail
