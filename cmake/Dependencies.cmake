@@ -17,29 +17,38 @@ find_package(nlohmann_json REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 # Headers are all that we need, and CMake's ways to find Boost differ from version to version.
 find_path(BOOST_GRAPH_INCLUDE_DIR boost/graph/cuthill_mckee_ordering.hpp REQUIRED)
+# Scotch 7, with integers of 32 bits. Debian's has no file for CMake or pkg-config.
+find_path(SCOTCH_INCLUDE_DIR scotch.h PATH_SUFFIXES scotch REQUIRED)
+find_library(SCOTCH_LIBRARY scotch REQUIRED)
+find_library(SCOTCH_ERROR_LIBRARY scotcherr REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Hwloc REQUIRED IMPORTED_TARGET hwloc>=2)
 pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
 # Some builds of OpenBLAS hold LAPACKE, and others leave it to a library of its own.
 pkg_check_modules(Lapacke IMPORTED_TARGET lapacke)
 
-# The libraries for .npz, tar and .mat files. They are not linked, but opened by the path in TEGULA_LIB<NAME>.
-add_library(tegula_optional INTERFACE)
-target_link_libraries(tegula_optional INTERFACE ${CMAKE_DL_LIBS})
-foreach(name archive matio)
+# tegula_optional_library(TARGET SCOPE NAME [FOLDER]): if it is found, with its header in FOLDER or none, it is not
+# linked, but opened by the path in TEGULA_LIB<NAME>.
+function(tegula_optional_library target scope name)
   string(TOUPPER TEGULA_LIB${name} variable)
-  find_library(${variable} ${name})
-  find_path(${variable}_HEADERS ${name}.h)
+  find_library(${variable} NAMES ${name} lib${name}.so.1)
+  find_path(${variable}_HEADERS ${name}.h PATH_SUFFIXES ${ARGN})
   if(${variable} AND ${variable}_HEADERS)
     # The name with the major version, which needs no package for developers.
     file(REAL_PATH ${${variable}} path)
     string(REGEX REPLACE "(\\.so\\.[0-9]+)[.0-9]*$" "\\1" path ${path})
-    target_compile_definitions(tegula_optional INTERFACE ${variable}="${path}")
-    target_include_directories(tegula_optional SYSTEM INTERFACE ${${variable}_HEADERS})
+    target_compile_definitions(${target} ${scope} ${variable}="${path}")
+    target_include_directories(${target} SYSTEM ${scope} ${${variable}_HEADERS})
   else()
     message(STATUS "Tegula without lib${name}")
   endif()
-endforeach()
+endfunction()
+
+# For .npz, tar and .mat files.
+add_library(tegula_optional INTERFACE)
+target_link_libraries(tegula_optional INTERFACE ${CMAKE_DL_LIBS})
+tegula_optional_library(tegula_optional INTERFACE archive)
+tegula_optional_library(tegula_optional INTERFACE matio)
 
 if(TEGULA_CUDA AND NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
   find_program(TEGULA_NVCC nvcc HINTS $ENV{CUDA_HOME}/bin PATHS /usr/local/cuda/bin)

@@ -33,7 +33,7 @@ tegula_bundle(tegula_objects core
   runtime/starpu_instance.cpp
   tasks/activity.cpp tasks/callbacks.cpp tasks/flow.cpp tasks/lineage.cpp tasks/pending.cpp tasks/stopping.cpp
   tasks/task_log.cpp tasks/workers.cpp
-  tuning/tuning.cpp)
+  tuning/front_tuning.cpp tuning/tuning.cpp)
 if(TEGULA_MPI)
   tegula_bundle(tegula_objects core/mpi communicator.cpp responder.cpp tile_messages.cpp)
 else()
@@ -47,10 +47,15 @@ tegula_bundle(tegula_objects tiles
   sources/foreign.cpp sources/pieces.cpp sources/users_arrays.cpp
   hierarchical/cluster_tree.cpp hierarchical/sampler.cpp)
 tegula_bundle(tegula_objects tiles
-  graph/band_order.cpp graph/dissection.cpp graph/elimination_tree.cpp graph/graph.cpp graph/minimum_degree.cpp
+  graph/band_order.cpp graph/compressed_graph.cpp graph/dissection.cpp graph/elimination_tree.cpp graph/graph.cpp
+  graph/nested_dissection.cpp graph/scotch.cpp
   banded/symbolic.cpp banded/tiling.cpp
-  sparse/distributed_pattern.cpp sparse/entry_map.cpp sparse/sparse.cpp
   ell/column_codes.cpp ell/ell_input.cpp ell/ell_storage.cpp ell/row_blocks.cpp)
+tegula_bundle(tegula_objects tiles/sparse distributed_pattern.cpp entry_map.cpp factor_shape.cpp locator.cpp sparse.cpp
+  sparse_values.cpp)
+tegula_bundle(tegula_objects tiles/fronts amalgamation.cpp band_fronts.cpp front_forms.cpp front_plan.cpp fronts.cpp
+  group_layout.cpp grouping.cpp narrow_band.cpp)
+tegula_bundle(tegula_objects codelets/fronts groups_cpu.cpp overlaps_cpu.cpp)
 tegula_bundle(tegula_objects codelets
   blas/blas_cpu.cpp dense/eliminator_cpu.cpp ell/ell_cpu.cpp hierarchical/batched_cpu.cpp hierarchical/kernel_values.cpp
   iterative/sweep_cpu.cpp iterative/vectors_cpu.cpp loops/looped_cpu.cpp operations/entrywise_cpu.cpp
@@ -60,6 +65,8 @@ tegula_bundle(tegula_objects solvers/operations arithmetic.cpp equilibration.cpp
 tegula_bundle(tegula_objects solvers/dense cholesky.cpp factorization.cpp inverse.cpp ldl.cpp pivots.cpp
   streamed_cholesky.cpp)
 tegula_bundle(tegula_objects solvers/dense factor_tiles.cpp lu.cpp lu_elimination.cpp lu_substitution.cpp)
+tegula_bundle(tegula_objects solvers/fronts front_inverse.cpp front_solves.cpp multifrontal.cpp overlaps.cpp
+  streamed_fronts.cpp)
 tegula_bundle(tegula_objects solvers/precision krylov_refinement.cpp mixed.cpp single_factor.cpp)
 tegula_bundle(tegula_objects solvers/ell ell_assembly.cpp ell_matrix.cpp ell_products.cpp preconditioners.cpp)
 tegula_bundle(tegula_objects solvers/iterative iterative.cpp krylov.cpp linear_operator.cpp residual_gauge.cpp
@@ -73,23 +80,25 @@ tegula_bundle(tegula_objects solvers/given array_matrix.cpp given_matrix.cpp sam
   sparse_matrix.cpp survey.cpp)
 tegula_bundle(tegula_objects solvers/expert approach.cpp attempt.cpp attempts.cpp expert_solver.cpp held_matrix.cpp
   solver.cpp)
-tegula_bundle(tegula_objects solvers/saved saved_solver.cpp saved_tiles.cpp)
+tegula_bundle(tegula_objects solvers/saved saved_solver.cpp saved_fronts.cpp saved_tiles.cpp)
 tegula_bundle(tegula_objects solvers/expert checked_factor.cpp factored.cpp inverse_entries.cpp small_factors.cpp)
 tegula_bundle(tegula_objects solvers/expert compressed.cpp iterated.cpp iterated_matrix.cpp tile_factors.cpp)
 tegula_bundle(tegula_objects bindings c/c_interface.cpp lapack/routines.cpp lapack/server.cpp)
 target_link_libraries(tegula_objects PRIVATE tegula_internal tegula_io Eigen3::Eigen)
-target_include_directories(tegula_objects SYSTEM PRIVATE ${BOOST_GRAPH_INCLUDE_DIR})
+target_include_directories(tegula_objects SYSTEM PRIVATE ${BOOST_GRAPH_INCLUDE_DIR} ${SCOTCH_INCLUDE_DIR})
 
 add_library(tegula_device OBJECT)
 if(tegula_with_cuda)
   tegula_bundle(tegula_device core/device copy_kernels.cu cublas.cpp cuda.cpp gpu.cpp gpu_copier.cpp stream_timer.cpp)
   tegula_bundle(tegula_device codelets
     blas/blas_gpu.cpp blas/both_ways.cu blas/panel.cu blas/substitution.cu dense/eliminator.cu ell/ell.cu
+    fronts/group_solves.cu fronts/groups.cu fronts/overlaps.cu
     hierarchical/batched_entries.cu hierarchical/batched_qr.cu iterative/sweep.cu iterative/vectors.cu loops/looped.cu
     operations/entrywise.cu precision/conversion.cu)
   set_property(SOURCE codelets/loops/looped.cu APPEND PROPERTY COMPILE_OPTIONS --extended-lambda)
   # These ask __CUDA_ARCH__ for tensor cores, and for the size of a multiprocessor.
-  set_source_files_properties(codelets/blas/panel.cu codelets/ell/ell.cu PROPERTIES COMPILE_OPTIONS "${tegula_cards_apart}")
+  set_source_files_properties(codelets/blas/panel.cu codelets/ell/ell.cu codelets/fronts/groups.cu
+    PROPERTIES COMPILE_OPTIONS "${tegula_cards_apart}")
 else()
   tegula_bundle(tegula_device core/device no_cuda.cpp)
 endif()

@@ -22,7 +22,7 @@ endif()
 
 add_library(tegula_internal INTERFACE)
 target_link_libraries(tegula_internal INTERFACE
-  tegula_settings PkgConfig::StarPU PkgConfig::Hwloc PkgConfig::OpenBLAS
+  tegula_settings PkgConfig::StarPU PkgConfig::Hwloc PkgConfig::OpenBLAS ${SCOTCH_LIBRARY} ${SCOTCH_ERROR_LIBRARY}
   $<TARGET_NAME_IF_EXISTS:PkgConfig::Lapacke> $<$<BOOL:${TEGULA_MPI}>:MPI::MPI_CXX> ${CMAKE_DL_LIBS})
 if(tegula_with_cuda)
   target_link_libraries(tegula_internal INTERFACE CUDA::cudart)

@@ -60,6 +60,8 @@ tegula_bundle(library_test_objects solvers
   precision/closeness_test.cpp precision/mixed_test.cpp
   checked/claims_test.cpp checked/refinement_test.cpp)
 tegula_bundle(library_test_objects solvers expert/refusals_test.cpp expert/solver_test.cpp saved/saved_test.cpp)
+tegula_bundle(library_test_objects .
+  solvers/fronts/multifrontal_test.cpp solvers/fronts/narrow_band_test.cpp tiles/front_tree_test.cpp)
 tegula_bundle(library_test_objects solvers
   ell/ell_matrix_test.cpp
   iterative/iterative_test.cpp iterative/krylov_test.cpp iterative/sweep_test.cpp
@@ -70,7 +72,7 @@ if(tegula_with_cuda)
     codelets/batched_gpu_test.cpp codelets/codelets_gpu_test.cpp codelets/eliminator_gpu_test.cpp
     codelets/mixed_gpu_test.cpp codelets/sparse_gpu_test.cpp
     solvers/dense/cholesky_gpu_test.cpp solvers/dense/lu_gpu_test.cpp solvers/dense/structured_gpu_test.cpp
-    solvers/expert/solver_gpu_test.cpp solvers/iterative/iterative_gpu_test.cpp
+    solvers/expert/solver_gpu_test.cpp solvers/fronts/fronts_gpu_test.cpp solvers/iterative/iterative_gpu_test.cpp
     embedding/stream_gpu_test.cpp)
   target_sources(library_test_objects PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/core/gpus_test.cpp)
 endif()

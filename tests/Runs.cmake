@@ -118,6 +118,8 @@ tegula_command(package-fetched package ${here}/package/fetched.sh ${StarPU_PREFI
 tegula_command(package-pip package ${here}/package/pip.sh ${StarPU_PREFIX})
 tegula_command(python python ${here}/bindings/python/run.sh ${PROJECT_BINARY_DIR})
 tegula_command(trace-page traces sh -c "command -v chromium || exit 77\n \"$0\" '[page]'" $<TARGET_FILE:driver_tests>)
+tegula_command(meshes fronts sh -c "cd /usr/share/doc/libmetis-dev/examples/graphs || exit 77\n \"$0\" '[meshes]'"
+  $<TARGET_FILE:library_tests>)
 tegula_command(public-data data sh -c "test -n \"$TEGULA_TEST_DATA\" || exit 77\n \"$0\" '[data]' && \"$1\" '[data]'"
   $<TARGET_FILE:io_tests> $<TARGET_FILE:driver_tests>)
 

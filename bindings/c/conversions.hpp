@@ -71,7 +71,7 @@ inline SolveOptions options_from_c(const tegula_options* given) {
     options.sparse = place_among(given->storage, TEGULA_DENSE_FACTOR, TEGULA_SPARSE_FACTOR, "storage") == 1;
   if (chosen(given->ordering))
     options.ordering =
-        static_cast<Ordering>(1 + place_among(given->ordering, TEGULA_NATURAL, TEGULA_AMD, "reordering"));
+        static_cast<Ordering>(1 + place_among(given->ordering, TEGULA_NATURAL, TEGULA_NESTED, "reordering"));
   if (chosen(given->preconditioner)) {
     options.preconditioner = static_cast<Preconditioner>(
         place_among(given->preconditioner, TEGULA_NO_PRECONDITIONER, TEGULA_CHEBYSHEV, "preconditioner"));

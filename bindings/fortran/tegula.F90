@@ -14,6 +14,7 @@ module tegula_detail
     tegula_bicgstab = 47
   integer, parameter :: tegula_full = 51, tegula_single = 52, tegula_mixed = 53
   integer, parameter :: tegula_natural = 61, tegula_rcm = 62, tegula_both_ends = 63, tegula_dissection = 64, tegula_amd = 65
+  integer, parameter :: tegula_nested = 66
   integer, parameter :: tegula_no_preconditioner = 71, tegula_jacobi = 72, tegula_block_jacobi = 73, tegula_chebyshev = 74
   integer, parameter :: tegula_as_it_is = 81, tegula_transpose = 82, tegula_adjoint = 83
   integer, parameter :: tegula_dense_factor = 91, tegula_sparse_factor = 92
@@ -311,7 +312,7 @@ module tegula
   public :: tegula_solve_system, tegula_factor_matrix, tegula_solve_checked, tegula_refactor
   public :: tegula_cholesky, tegula_ldl, tegula_lu, tegula_cg, tegula_gmres, tegula_bicgstab
   public :: tegula_full, tegula_single, tegula_mixed, tegula_dense_factor, tegula_sparse_factor
-  public :: tegula_natural, tegula_rcm, tegula_both_ends, tegula_dissection, tegula_amd
+  public :: tegula_natural, tegula_rcm, tegula_both_ends, tegula_dissection, tegula_amd, tegula_nested
   public :: tegula_no_preconditioner, tegula_jacobi, tegula_block_jacobi, tegula_chebyshev
   public :: tegula_as_it_is, tegula_transpose, tegula_adjoint
   public :: tegula_success, tegula_numerical_failure, tegula_invalid_input, tegula_out_of_resources, tegula_task_failed

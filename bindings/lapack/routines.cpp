@@ -61,13 +61,12 @@ class Routines {
     return TileMatrix<T>::band(runtime_, a(), n, call_.kd, call_.lda, {hermitian(triangle()), call_.tile});
   }
   /// Cut as the factor is, with row i from `order[i]` if there is an order.
-  [[nodiscard]] TileMatrix<T> sides(const Tiles<T>& factor, Index columns,
+  [[nodiscard]] TileMatrix<T> sides(const MatrixShape& factor, Index columns,
                                     std::vector<int> order = {}) const {
     const auto entry = [from = b(), ld = Index{call_.ldb}, order = std::move(order)](Index i, Index j) {
       return from[(order.empty() ? i : order[i]) + j * ld];
     };
-    return TileMatrix<T>::generate(runtime_, factor.rows().entries(), columns, entry,
-                                   {.tile = factor.rows().largest_size()});
+    return TileMatrix<T>::generate(runtime_, factor.rows, columns, entry, {.tile = factor.tile});
   }
 
   void store_a(const TileMatrix<T>& result) {
@@ -81,7 +80,7 @@ class Routines {
     if (x.columns() > 0) x.copy_to(b(), call_.ldb);
   }
   void solve_and_store(const Factorization<T>& factor, Index columns) {
-    TileMatrix<T> x = sides(input(factor.factor()), columns);
+    TileMatrix<T> x = sides(form_of(factor.factor()).shape(), columns);
     factor.solve(x);
     x.wait();
     store_a(factor.factor());
@@ -123,7 +122,7 @@ class Routines {
 
   int solve_definite() {
     const Tiles<T> factor = input(leading(call_.n)).as(triangular(triangle()));
-    TileMatrix<T> x = sides(factor, call_.nrhs);
+    TileMatrix<T> x = sides(factor.storage().shape(), call_.nrhs);
     cholesky_with(factor).solve(x);
     store_b(x);
     return 0;
@@ -159,7 +158,7 @@ class Routines {
     const Tiles<T> factor = input(reading(a(), n, n, call_.lda, Structure::general));
     const Tiles<T> l = factor.as(Structure::lower_triangular).seen(orientation_of<T>(op));
     const Tiles<T> u = factor.as(Structure::upper_triangular).seen(orientation_of<T>(op));
-    const TileMatrix<T> x = sides(factor, call_.nrhs, std::move(order));
+    const TileMatrix<T> x = sides(factor.storage().shape(), call_.nrhs, std::move(order));
     if (op != Op::none) substitute(u, input(x));
     substitute(l, input(x), DiagonalOf::ones);
     if (op == Op::none) substitute(u, input(x));

@@ -119,6 +119,27 @@ class Strip {
     }
   }
 
+  /// `visit` takes such offsets, and the entry.
+  template <class Visit>
+  __device__ void for_each(Visit visit) const {
+#pragma unroll
+    for (int f = 0; f < fragments; ++f) {
+#pragma unroll
+      for (int e = 0; e < entries_per_lane; ++e) {
+        visit(SumPlace::down(e), SumPlace::across(f * entries_per_lane + e),
+              Number<T>{sums_[0][f][e], is_complex<T> ? sums_[parts_in<T> - 1][f][e] : 0});
+      }
+    }
+  }
+
+  __device__ void negate() {
+#pragma unroll
+    for (int k = 0; k < parts_in<T> * fragments; ++k) {
+#pragma unroll
+      for (Real<T>& sum : sums_[k / fragments][k % fragments]) sum = -sum;
+    }
+  }
+
   /// Subtracts a bᴴ, for the lane's entries of a fragment a, the rows of b from `top` on, and its 8 columns
   /// from `left` on.
   template <int width, int ld>

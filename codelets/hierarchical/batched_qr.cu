@@ -22,7 +22,7 @@ __device__ double square_of(Number<T> value) {
 /// A column of the block that this thread block works on.
 template <class T>
 __device__ DeviceBlock<T> column_in(const Stack<T>& a, int j) {
-  return DeviceBlock<T>::column(a.data + (Index{blockIdx.x} * a.columns + j) * a.rows, a.rows);
+  return DeviceBlock<T>::dense(a.data + (Index{blockIdx.x} * a.columns + j) * a.rows, a.rows, 1);
 }
 
 template <class Entry>

@@ -16,8 +16,12 @@
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__CUDACC__) && !defined(__SANITIZE_THREAD__) && \
     !defined(__SANITIZE_ADDRESS__)
 #define TEGULA_WIDE_VECTORS __attribute__((target_clones("avx2", "default"), flatten))
+/// One that is bound by its arithmetic gets a version with fused products, whose bits differ as the BLAS's
+/// do.
+#define TEGULA_FUSED_VECTORS __attribute__((target_clones("fma", "default"), flatten))
 #else
 #define TEGULA_WIDE_VECTORS
+#define TEGULA_FUSED_VECTORS
 #endif
 
 namespace tegula::detail {

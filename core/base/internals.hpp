@@ -11,6 +11,7 @@ struct Internals {
   static const auto& plan(const auto& analysis) { return analysis.plan_; }
   static auto arrays(const auto& indices) { return std::pair{indices.narrow_, indices.wide_}; }
   static decltype(auto) storage(const auto& matrix) { return matrix.storage(); }
+  static const auto& form(const auto& matrix) { return matrix.form(); }
   static const auto& tiles(const auto& matrix) { return matrix.tiles(); }
 
   template <class Public>

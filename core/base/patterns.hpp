@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+
+#include "core/base/anywhere.hpp"
 #include "tegula/sparse.hpp"
 
 namespace tegula::detail {
@@ -9,19 +12,26 @@ Index check_pattern(const SparsePattern& pattern);
 /// The same, but it reads no entry's index.
 Index check_outline(const SparsePattern& pattern);
 
-/// Calls `visit(k, row, column)` for each entry of a checked pattern, all counted from 0.
-void for_each_entry(const SparsePattern& pattern, const auto& visit) {
+/// Calls `visit(k, row, column)` for the entries of a checked pattern from `first` to before `end`, all
+/// counted from 0.
+void for_each_entry(const SparsePattern& pattern, Index first, Index end, const auto& visit) {
   const auto& [format, rows, columns, row_indices, column_indices, base, distributed] = pattern;
   if (format == SparseFormat::coordinate) {
-    for (Index k = 0; k < row_indices.size(); ++k) visit(k, row_indices[k] - base, column_indices[k] - base);
+    for (Index k = first; k < end; ++k) visit(k, row_indices[k] - base, column_indices[k] - base);
     return;
   }
   const bool by_rows = format == SparseFormat::compressed_rows;
   const Indices& pointers = by_rows ? row_indices : column_indices;
-  for (Index line = 0; line + 1 < pointers.size(); ++line) {
-    for (Index k = pointers[line] - base; k < pointers[line + 1] - base; ++k)
+  const auto is_earlier = [&](Index line) { return pointers[line + 1] - pattern.base <= first; };
+  for (Index line = first_reaching<Index>(0, pointers.size() - 1, is_earlier), k = first; k < end; ++line) {
+    for (const Index stop = std::min(end, pointers[line + 1] - base); k < stop; ++k)
       by_rows ? visit(k, line, column_indices[k] - base) : visit(k, row_indices[k] - base, line);
   }
+}
+
+void for_each_entry(const SparsePattern& pattern, const auto& visit) {
+  const bool by_rows = pattern.format == SparseFormat::compressed_rows;
+  for_each_entry(pattern, 0, (by_rows ? pattern.column_indices : pattern.row_indices).size(), visit);
 }
 
 }  // namespace tegula::detail

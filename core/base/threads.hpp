@@ -35,4 +35,18 @@ void in_parallel(int threads, Index count, const auto& work) {
   }
 }
 
+/// Calls `work(first, end)` for stretches that cover the numbers below `count`, whose turns are short.
+void in_stretches(int threads, Index count, const auto& work) {
+  // They take a few times as long as a thread takes to start.
+  constexpr Index fewest_turns = 8192;
+  const Index stretches = std::clamp<Index>(count / fewest_turns, 1, Index{4} * threads);
+  in_parallel(threads, stretches, [&](Index k) { work(count * k / stretches, count * (k + 1) / stretches); });
+}
+
+void for_each_in_parallel(int threads, Index count, const auto& work) {
+  in_stretches(threads, count, [&](Index first, Index end) {
+    for (Index k = first; k < end; ++k) work(k);
+  });
+}
+
 }  // namespace tegula::detail

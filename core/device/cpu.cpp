@@ -53,6 +53,21 @@ void for_each_staged_column(const RawBlock& block, const auto& move) {
          {bytes.data(), block.rows, 1, block.rows, block.element_size, {}});
 }
 
+void move_rows_on_host(const RawBlock& array, std::span<const Index> rows, const RawBlock& list,
+                       bool into_list) {
+  with_type_of_size(list.element_size, [&]<class T>(T /*type*/) {
+    for (Index j = 0; j < list.columns; ++j) {
+      std::byte* whole = array.at(0, j);
+      std::byte* listed = list.at(0, j);
+      for (const Index row : rows) {
+        into_list ? std::memcpy(listed, whole + row * sizeof(T), sizeof(T))
+                  : std::memcpy(whole + row * sizeof(T), listed, sizeof(T));
+        listed += sizeof(T);
+      }
+    }
+  });
+}
+
 }  // namespace
 
 void Cpu::copy(const RawBlock& from, const RawBlock& to, Diagonals only, Orientation seen) {
@@ -112,15 +127,49 @@ void Cpu::set_bytes(const RawBlock& block, std::byte value) {
 }
 
 void Cpu::scatter(const RawBlock& list, const Spot* spots, const RawBlock& tile) {
-  count({}, tile.location, list.column_bytes());
+  count(list.location, tile.location, list.column_bytes());
   if (tile.on_device()) return copier(tile.location.gpu).scatter(list, spots, tile);
   for (Index k = 0; k < list.rows; ++k) copy_entry(list, k, 0, tile, spots[k].row, spots[k].column);
 }
 
 void Cpu::gather(const RawBlock& tile, const Spot* spots, const RawBlock& list) {
-  count(tile.location, {}, list.column_bytes());
+  count(tile.location, list.location, list.column_bytes());
   if (tile.on_device()) return copier(tile.location.gpu).gather(tile, spots, list);
   for (Index k = 0; k < list.rows; ++k) copy_entry(tile, spots[k].row, spots[k].column, list, k, 0);
+}
+
+void Cpu::pick(const RawBlock& array, std::span<const Index> rows, const RawBlock& list) {
+  move_rows(array, rows, list, true);
+}
+
+void Cpu::place(const RawBlock& list, std::span<const Index> rows, const RawBlock& array) {
+  move_rows(array, rows, list, false);
+}
+
+void Cpu::move_rows(const RawBlock& array, std::span<const Index> rows, const RawBlock& list,
+                    bool into_list) {
+  if (!array.on_device()) {
+    const ColumnVisitor move = [&](Index first, const RawBlock& columns) {
+      move_rows_on_host(array.part(0, first, array.rows, columns.columns), rows, columns, into_list);
+    };
+    return into_list ? fill(list, move) : read(list, move);
+  }
+  // Spots reach the rows of a long column if it is taken for a tile.
+  constexpr Index side = 1 << 16;
+  std::vector<Spot> spots(rows.size());
+  std::ranges::transform(rows, spots.begin(), [](Index row) { return spot_at(row % side, row / side); });
+  const bool is_on_other_gpu = list.on_device() && list.location.gpu != array.location.gpu;
+  std::vector<std::byte> bytes(is_on_other_gpu ? list.column_bytes() : 0);
+  for (Index j = 0; j < list.columns; ++j) {
+    const RawBlock tile{array.at(0, j),     side,          divided_up(array.rows, side), side,
+                        array.element_size, array.location};
+    const RawBlock column = list.part(0, j, list.rows, 1);
+    const RawBlock staged =
+        is_on_other_gpu ? RawBlock{bytes.data(), list.rows, 1, list.rows, list.element_size, {}} : column;
+    if (is_on_other_gpu && !into_list) copy(column, staged);
+    into_list ? gather(tile, spots.data(), staged) : scatter(staged, spots.data(), tile);
+    if (is_on_other_gpu && into_list) copy(staged, column);
+  }
 }
 
 void Cpu::count(Location from, Location to, Index bytes) {

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <span>
 
 #include "core/device/cuda.hpp"
 #include "core/device/scratch.hpp"
@@ -20,15 +21,20 @@ class Cpu {
   void fill(const RawBlock& block, const ColumnVisitor& write);
   void read(const RawBlock& block, const ColumnVisitor& visit);
   void set_bytes(const RawBlock& block, std::byte value);
-  /// `list` is a column in host memory, with an entry for each spot. A GPU's tile stays on the GPU.
+  /// `list` is a column in host memory or on the tile's GPU, with an entry for each spot.
   void scatter(const RawBlock& list, const Spot* spots, const RawBlock& tile);
   void gather(const RawBlock& tile, const Spot* spots, const RawBlock& list);
+  /// Row k of the list is set from, or is copied to, row `rows[k]` of the array. Each may be in any memory;
+  /// an array on a GPU has at most 2³² rows.
+  void pick(const RawBlock& array, std::span<const Index> rows, const RawBlock& list);
+  void place(const RawBlock& list, std::span<const Index> rows, const RawBlock& array);
 
   MovedBytes take_moved_bytes() { return std::exchange(moved_, {}); }
 
  private:
   friend void* scratch_of(Cpu& cpu, std::size_t bytes);
 
+  void move_rows(const RawBlock& array, std::span<const Index> rows, const RawBlock& list, bool into_list);
   void count(Location from, Location to, Index bytes);
   GpuCopier& copier(int gpu);
   /// Whether a copy from or to pageable memory is to do without our pinned buffers. It counts those that do.

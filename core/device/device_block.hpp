@@ -63,16 +63,29 @@ class DeviceBlock {
         column_step_(block.orientation.transposed ? 1 : block.ld),
         orientation_(block.orientation) {}
 
-  [[nodiscard]] TEGULA_ANYWHERE static DeviceBlock column(T* entries, int rows) {
+  /// One whose columns follow each other.
+  [[nodiscard]] TEGULA_ANYWHERE static DeviceBlock dense(const T* entries, int rows, int columns) {
     DeviceBlock block;
-    block.parts_ = reinterpret_cast<Real<T>*>(entries);
-    block.rows_ = rows;
-    block.columns_ = block.row_step_ = 1;
+    block.parts_ = reinterpret_cast<Real<T>*>(const_cast<T*>(entries));
+    block.rows_ = block.column_step_ = rows;
+    block.columns_ = columns;
+    block.row_step_ = 1;
     return block;
   }
 
+  [[nodiscard]] TEGULA_ANYWHERE DeviceBlock adjoint() const {
+    DeviceBlock other;
+    other.parts_ = parts_;
+    other.rows_ = columns_;
+    other.columns_ = rows_;
+    other.row_step_ = column_step_;
+    other.column_step_ = row_step_;
+    other.orientation_ = {!orientation_.transposed, orientation_.conjugated != is_complex<T>};
+    return other;
+  }
+
   /// With its rows and columns numbered from the end, so that an upper triangle becomes a lower one.
-  [[nodiscard]] DeviceBlock reversed(bool reverse = true) const {
+  [[nodiscard]] TEGULA_ANYWHERE DeviceBlock reversed(bool reverse = true) const {
     DeviceBlock other = *this;
     if (!reverse) return other;
     other.parts_ = at(rows_ - 1, columns_ - 1);
@@ -103,8 +116,13 @@ class DeviceBlock {
     part.columns_ = least(columns_, count);
     return part;
   }
+  [[nodiscard]] TEGULA_ANYWHERE DeviceBlock first_rows(int count) const {
+    DeviceBlock part = *this;
+    part.rows_ = least(rows_, count);
+    return part;
+  }
   /// The same entries, of which it `has` only those on and below the diagonal.
-  [[nodiscard]] DeviceBlock lower() const {
+  [[nodiscard]] TEGULA_ANYWHERE DeviceBlock lower() const {
     DeviceBlock triangle = *this;
     triangle.reach_ = 0;
     return triangle;

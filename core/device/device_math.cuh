@@ -102,6 +102,13 @@ inline __device__ void fence() {
 #endif
 }
 
+/// Into the cache that all blocks share.
+inline __device__ void prefetch([[maybe_unused]] const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
+#endif
+}
+
 /// Blocks that wait for each other take their work in the order in which they really start. So a block waits
 /// only for some that are running, however few of them the GPU has room for.
 inline __device__ int next_ticket(int* counter) {

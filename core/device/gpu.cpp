@@ -33,6 +33,12 @@ void Gpu::set_precedence(bool first) {
   check(cudaStreamSetAttribute(stream_, cudaStreamAttributePriority, &attribute));
 }
 
+std::shared_ptr<void> Gpu::room(std::size_t bytes) {
+  constexpr std::size_t most_to_keep = 1U << 26U;
+  if (bytes > most_to_keep) return temporary_on(stream_, bytes);
+  return {std::shared_ptr<void>(), scratch(bytes)};
+}
+
 void* scratch_of(Gpu& gpu, std::size_t bytes) { return gpu.scratch(bytes); }
 
 bool has_memory_pool() {

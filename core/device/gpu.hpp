@@ -34,6 +34,8 @@ class Gpu {
 
   /// Workspaces for the task that asks. Tasks follow each other on the stream, so they share these.
   void* scratch(std::size_t bytes) { return scratch_.at_least(bytes); }
+  /// That one while it is small enough to keep, and else a temporary.
+  std::shared_ptr<void> room(std::size_t bytes);
   /// A second one, through which a CUDA kernel's blocks tell each other how far they are.
   void* signals(std::size_t bytes) { return signals_.at_least(bytes); }
 

@@ -71,7 +71,7 @@ class BufferedCopier final : public GpuCopier {
 
   void scatter(const RawBlock& list, const Spot* spots, const RawBlock& tile) override {
     for_each_batch(list, spots, [&](const RawBlock& batch, const RawBlock& held, const Spot* held_spots) {
-      std::memcpy(held.data, batch.data, batch.column_bytes());
+      if (!list.on_device()) std::memcpy(held.data, batch.data, batch.column_bytes());
       queue_scatter(lanes_[0].stream.get(), held, held_spots, tile);
       lanes_[0].finish();
     });
@@ -81,7 +81,7 @@ class BufferedCopier final : public GpuCopier {
     for_each_batch(list, spots, [&](const RawBlock& batch, const RawBlock& held, const Spot* held_spots) {
       queue_gather(lanes_[0].stream.get(), tile, held_spots, held);
       lanes_[0].finish();
-      std::memcpy(batch.data, held.data, batch.column_bytes());
+      if (!list.on_device()) std::memcpy(batch.data, held.data, batch.column_bytes());
     });
   }
 
@@ -127,7 +127,7 @@ class BufferedCopier final : public GpuCopier {
     for (Index first = 0; first < list.rows; first += most) {
       const RawBlock batch = list.part(first, 0, std::min(most, list.rows - first), 1);
       std::copy_n(spots + first, batch.rows, held_spots);
-      move(batch, lanes_[0].holding(batch), held_spots);
+      move(batch, list.on_device() ? batch : lanes_[0].holding(batch), held_spots);
     }
   }
 

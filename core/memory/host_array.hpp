@@ -14,9 +14,7 @@ void copy_array(Cpu& cpu, const T* from, Location from_location, T* to, Location
   constexpr Index piece = Index{1} << 24U;
   for (Index first = 0; first < count; first += piece) {
     const Index rows = std::min(piece, count - first);
-    cpu.copy(
-        {reinterpret_cast<std::byte*>(const_cast<T*>(from + first)), rows, 1, rows, sizeof(T), from_location},
-        {reinterpret_cast<std::byte*>(to + first), rows, 1, rows, sizeof(T), to_location});
+    cpu.copy(column_in(from + first, rows, from_location), column_in(to + first, rows, to_location));
   }
 }
 

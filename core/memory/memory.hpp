@@ -48,11 +48,14 @@ struct RawBlock {
   }
 };
 
-/// A column in host memory.
+template <class T>
+RawBlock column_in(const T* values, Index count, Location location) {
+  return {reinterpret_cast<std::byte*>(const_cast<T*>(values)), count, 1, count, sizeof(T), location};
+}
+
 template <class T>
 RawBlock column_of(std::vector<T>& values) {
-  return {
-      reinterpret_cast<std::byte*>(values.data()), std::ssize(values), 1, std::ssize(values), sizeof(T), {}};
+  return column_in(values.data(), std::ssize(values), {});
 }
 
 /// Calls `use` with a scalar that can stand for one of this size while it is moved or conjugated.
@@ -96,6 +99,10 @@ struct Spot {
   std::uint16_t row = 0;
   std::uint16_t column = 0;
 };
+
+inline Spot spot_at(Index row, Index column) {
+  return {static_cast<std::uint16_t>(row), static_cast<std::uint16_t>(column)};
+}
 
 /// Fills or reads, in host memory, the columns of a block from `first_column` on.
 using ColumnVisitor = std::function<void(Index first_column, const RawBlock& columns)>;

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
 
+#include <bit>
+
 #include "core/machine/resources.hpp"
 #include "core/tasks/workers.hpp"
 #include "tegula/error.hpp"
@@ -119,13 +121,20 @@ void TileMemory::expect_tiles_of(Index bytes) {
   last_resort_bytes_ = bytes;
 }
 
-Handle TileMemory::register_tile(Extent extent, Index element_size, bool has_common_shape) {
-  return register_with(has_common_shape ? operations_.common : operations_.uncommon,
-                       {nullptr, extent.rows, extent.columns, extent.rows, element_size, {}}, -1);
+// Eight sizes for each power of two.
+Index TileMemory::buffer_bytes(Index bytes, Shapes shapes) {
+  const auto step = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(bytes)) / 8);
+  return shapes == Shapes::similar && step > 0 ? divided_up(bytes, step) * step : bytes;
+}
+
+Handle TileMemory::register_tile(Extent extent, Index element_size, Shapes shapes) {
+  return register_with(shapes == Shapes::rare ? operations_.uncommon : operations_.common,
+                       {nullptr, extent.rows, extent.columns, extent.rows, element_size, {}},
+                       buffer_bytes(extent.size() * element_size, shapes), -1);
 }
 
 Handle TileMemory::register_tile(const RawBlock& block, int node) {
-  return register_with(operations_.common, block, node);
+  return register_with(operations_.common, block, block.column_bytes() * block.columns, node);
 }
 
 std::shared_ptr<void> TileMemory::count_view(const void* array, int node, double bytes) {
@@ -147,7 +156,8 @@ double TileMemory::bytes_in(int node) const {
   return static_cast<double>(starpu_memory_get_used(node)) + nodes_.at(node).viewed_bytes;
 }
 
-Handle TileMemory::register_with(starpu_data_interface_ops& operations, const RawBlock& block, int node) {
+Handle TileMemory::register_with(starpu_data_interface_ops& operations, const RawBlock& block, Index bytes,
+                                 int node) {
   starpu_matrix_interface tile{};
   tile.id = STARPU_MATRIX_INTERFACE_ID;
   tile.ptr = tile.dev_handle = reinterpret_cast<std::uintptr_t>(block.data);
@@ -155,7 +165,7 @@ Handle TileMemory::register_with(starpu_data_interface_ops& operations, const Ra
   tile.ny = block.columns;
   tile.ld = block.ld;
   tile.elemsize = block.element_size;
-  tile.allocsize = block.column_bytes() * block.columns;
+  tile.allocsize = bytes;
   Handle handle = nullptr;
   starpu_data_register(&handle, node, &tile, &operations);
   ++tiles_;

@@ -34,8 +34,11 @@ class TileMemory {
 
   /// Before a matrix with tiles of up to this size is made.
   void expect_tiles_of(Index bytes);
-  /// A tile with no buffer yet. StarPU keeps its buffers for later tiles if `has_common_shape`.
-  Handle register_tile(Extent extent, Index element_size, bool has_common_shape);
+  /// A tile with no buffer yet.
+  Handle register_tile(Extent extent, Index element_size, Shapes shapes);
+  /// What such a tile of so many bytes takes.
+  static Index buffer_bytes(Index bytes, Shapes shapes);
+
   /// A part of the user's array, which is in this StarPU memory.
   Handle register_tile(const RawBlock& block, int node);
 
@@ -82,7 +85,7 @@ class TileMemory {
   static void release(void* tile, unsigned node);
   static int copy(void* from, unsigned from_node, void* to, unsigned to_node, void* request);
 
-  Handle register_with(starpu_data_interface_ops& operations, const RawBlock& block, int node);
+  Handle register_with(starpu_data_interface_ops& operations, const RawBlock& block, Index bytes, int node);
   starpu_ssize_t allocate_within_limit(starpu_matrix_interface& tile, unsigned node);
   bool has_stalled();
   void give_dummy(starpu_matrix_interface& tile, unsigned node);

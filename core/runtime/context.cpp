@@ -42,6 +42,7 @@ Common Context::find_common() const {
                 .working_bytes = on_all_ranks(gpus.empty() ? host : gpu_count * one_gpu),
                 .host_bytes = on_all_ranks(host),
                 .any_has_gpus = communicator_.total(std::ssize(gpus)) > 0,
+                .gpus_asked_for = communicator_.any(resources().gpus_asked_for),
                 .capped = capped};
   if (!capped) return common;
 

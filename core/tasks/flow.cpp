@@ -194,7 +194,9 @@ void Flow::run_here(std::span<const Operand> operands, std::unique_ptr<Task> tas
     submission.longest_side = std::max({submission.longest_side, rows, columns});
     entries += operand.size();
   }
-  submission.for_cores = submission.longest_side <= longest_tiny_side && !context_.resources().gpus_asked_for;
+  submission.for_gpus = prefers_gpus_.value_or(false);
+  submission.for_cores = !prefers_gpus_.value_or(submission.longest_side > longest_tiny_side ||
+                                                 context_.resources().gpus_asked_for);
   // Those of a complex product with a vector.
   constexpr double few_flops_per_entry = 8;
   submission.bound_by_bus =

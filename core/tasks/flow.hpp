@@ -60,6 +60,9 @@ class Flow {
   /// whose tasks write one tile each.
   void compute_where_kept();
 
+  /// From here on tasks run on GPUs, or on cores, where a rank has those; and not as their tiles' sizes suit.
+  void prefer_gpus(bool prefers) { prefers_gpus_ = prefers; }
+
   template <class Codelet, class... Arguments>
   requires std::constructible_from < CodeletTask<Codelet>,
   const Arguments&... > void submit(Codelet /*codelet*/, const Arguments&... arguments) {
@@ -123,6 +126,7 @@ class Flow {
   int exceptions_at_start_ = std::uncaught_exceptions();
   Index step_ = -1;
   bool computes_where_kept_ = false;
+  std::optional<bool> prefers_gpus_;
   bool is_stopped_ = false;
 };
 

@@ -35,6 +35,10 @@ struct Extent {
   [[nodiscard]] Index size() const { return Index{rows} * columns; }
 };
 
+/// How like a matrix's tiles later ones will be, and so whether StarPU is to keep their buffers for those. It
+/// reuses a buffer only for the same size, so similar tiles get a little more than they need.
+enum class Shapes { common, similar, rare };
+
 struct MatrixShape {
   Index rows = 0;
   Index columns = 0;

@@ -137,15 +137,11 @@ void Workers::release_gpus() {
   if (!gpu_memories_.empty()) on_gpu_workers([](Worker& worker) { worker = {}; });
 }
 
-bool Workers::keeps_on_gpu(Index entries) const {
-  return !gpu_memories_.empty() && is_large_for_cores(entries);
-}
-
 std::uint32_t Workers::kinds_for(const Submission& submission) const {
   if (gpu_memories_.empty()) return STARPU_CPU;
   if (resources_.cpus == 0) return STARPU_CUDA;
   if (submission.memory || submission.for_cores) return STARPU_CPU;
-  return submission.longest_side > longest_side_for_cores && !submission.bound_by_bus
+  return (submission.for_gpus || submission.longest_side > longest_side_for_cores) && !submission.bound_by_bus
              ? STARPU_CUDA
              : STARPU_CPU | STARPU_CUDA;
 }

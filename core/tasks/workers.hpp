@@ -41,6 +41,7 @@ struct Submission {
   /// That of any operand. It decides the kind of worker, so a vector's tasks run where its matrix's do.
   int longest_side = 0;
   bool for_cores = false;
+  bool for_gpus = false;
   /// It takes less time than its tiles would to cross the bus, and they may well not be on a GPU.
   bool bound_by_bus = false;
   /// If set, the task moves data: it reaches its first operand in this memory, and only waits for any others.
@@ -67,8 +68,6 @@ class Workers {
   Workers& operator=(const Workers&) = delete;
   ~Workers();
 
-  /// Whether only GPUs work on a tile with this many entries.
-  [[nodiscard]] bool keeps_on_gpu(Index entries) const;
   [[nodiscard]] const std::vector<MemoryNode>& gpu_memories() const { return gpu_memories_; }
   [[nodiscard]] const TaskCounts& executed() const { return executed_; }
 

@@ -32,6 +32,17 @@ constexpr int fp64_flops_per_cycle(int major, int minor) {
   return major == 9 ? 256 : major >= 8 ? 128 : 64;
 }
 
+/// Those that eliminate a front's pivots, with so many other rows.
+constexpr double front_flops(double pivots, double others) {
+  return pivots * (pivots * pivots / 3 + pivots * others + others * others);
+}
+
+/// The time of that on a core, with the front's assembly.
+constexpr double front_seconds(double pivots, double others) {
+  return 1e-7 + 4e-9 * others + 1e-9 * pivots * (pivots + others) + 4e-10 * others * others +
+         front_flops(pivots, others) / (0.8 * core_rates.flops_per_second);
+}
+
 inline constexpr double submission_per_task = 6e-6;
 inline constexpr double message_latency = 60e-6;
 inline constexpr double message_per_entry = 2e-9;

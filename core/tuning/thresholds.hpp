@@ -25,6 +25,10 @@ inline constexpr double most_flops_on_calling_thread = 4e6;
 /// Up to this, the calling thread has solved a dense system before workers could have shared the work.
 inline constexpr Index largest_order_without_tasks = 512;
 
+/// A band with at most so many entries below the diagonal of a column has tiles too small for a task each,
+/// and is factored in fronts.
+inline constexpr Index widest_narrow_band = 96;
+
 /// From here on the drop-in's first call, which starts the runtime, wins on a GPU.
 inline constexpr int least_rows_for_drop_in = 8192;
 /// Narrower bands are faster without tiles.

@@ -21,6 +21,8 @@ struct Common {
   /// The host's.
   double host_bytes = 0;
   bool any_has_gpus = false;
+  /// On any rank. They then get the work that cores would do sooner, too.
+  bool gpus_asked_for = false;
   /// Whether any rank has a cap or a scratch folder. A task's tiles may then take at most `task_bytes`.
   bool capped = false;
   double task_bytes = std::numeric_limits<double>::infinity();
@@ -47,6 +49,8 @@ class Tuning {
 
   // Dense and band matrices
 
+  /// For panels of so many rows, or 0 if a task takes none whole.
+  [[nodiscard]] Index largest_tile_within_caps(Index panel_rows) const;
   /// For a dimension of this length. LU's panel is the work of one core, so it wants narrower tiles.
   [[nodiscard]] Index dense_tile(Index length, bool suits_lu) const;
   /// For norms and products with a device array whose factor has tiles of this size.
@@ -88,7 +92,6 @@ class Tuning {
  private:
   [[nodiscard]] bool has_gpus() const { return common_.gpus > 0; }
   [[nodiscard]] bool is_for_gpus(Index tile) const { return has_gpus() && tile > longest_side_for_cores; }
-  [[nodiscard]] Index largest_tile_within_caps(Index panel_rows) const;
 
   Common common_;
 };

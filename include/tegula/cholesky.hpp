@@ -15,6 +15,7 @@ class TEGULA_EXPORT Cholesky : public Factorization<T> {
  private:
   friend struct detail::Internals;
   Cholesky(const detail::Tiles<T>& factor, Future<detail::Determinant> determinant);
+  Cholesky(TileMatrix<T> factor, Future<detail::Determinant> determinant);
 };
 
 /// Submits the factorization of a Hermitian positive definite matrix, in its own tiles or, if it is

@@ -40,10 +40,13 @@ enum class Ordering {
   rcm,
   /// That band from both ends at once, which halves the critical path.
   both_ends,
-  /// That band cut into a run of columns for each rank, by nested dissection, so that they work at once.
+  /// That band cut into runs of columns that are eliminated at once: one for each rank, or more if it is
+  /// narrow.
   dissection,
   /// Approximate minimum degree.
-  amd
+  amd,
+  /// Nested dissection of the matrix's graph, with minimum degree in the smallest parts.
+  nested
 };
 
 /// Whether LU exchanges rows, so that each pivot is the largest entry left in its column.

@@ -76,11 +76,11 @@ struct PitchedEll {
   }
 };
 
-/// The order, the tiles and the fill of a sparse square matrix, for any values of any type. Copies share
+/// The order, the fronts or tiles, and the fill of a sparse square matrix, for any values of any type. Copies share
 /// them.
 class TEGULA_EXPORT SparseAnalysis {
  public:
-  /// Works on the calling thread, and keeps nothing that `pattern` points to. A Hermitian structure names the
+  /// Waits until it is done, and keeps nothing that `pattern` points to. A Hermitian structure names the
   /// triangle that counts: an entry of the other is ignored, and must have the transposed entry in the list.
   /// A general matrix is ordered as A + Aᵀ, and, unless it is to be factored without pivoting, automatically
   /// only as a band.
@@ -93,9 +93,9 @@ class TEGULA_EXPORT SparseAnalysis {
 
   /// The one chosen.
   [[nodiscard]] Ordering ordering() const;
-  /// The rows in the largest tile.
+  /// The rows in the largest tile, or in the tallest front if none is cut into tiles.
   [[nodiscard]] Index tile() const;
-  /// The entries in the tiles of a Cholesky or LDL factor, and the operations that make them. Complex ones
+  /// The entries in the fronts or tiles of a Cholesky or LDL factor, and the operations that make them. Complex ones
   /// count as one.
   [[nodiscard]] Index factor_entries() const;
   [[nodiscard]] double flops() const;

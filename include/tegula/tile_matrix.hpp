@@ -20,6 +20,8 @@ namespace tegula {
 namespace detail {
 template <class T>
 class Tiles;
+template <class T>
+class Form;
 }  // namespace detail
 
 /// A column-major array, in host or device memory, that stands in a matrix from (row, column) on.
@@ -84,7 +86,7 @@ class TEGULA_EXPORT TileMatrix {
                                  const std::vector<TileHandle>& tiles,
                                  Structure structure = Structure::general);
 
-  /// The next three are Hermitian or general, are read-only, and hold no tiles: whatever uses one loads them
+  /// The next four are Hermitian or general, are read-only, and hold no tiles: whatever uses one loads them
   /// from its source. So arrays must stay as they are while the matrix, or a factor that it was moved into,
   /// exists.
   ///
@@ -98,6 +100,8 @@ class TEGULA_EXPORT TileMatrix {
                            Ordering ordering = Ordering::natural);
   /// A value for each entry of the pattern that was analysed. Those of one place are added up.
   static TileMatrix sparse(const SparseAnalysis& analysis, std::vector<T> values);
+  /// The same from your array, in host or device memory, which is not copied.
+  static TileMatrix sparse(const SparseAnalysis& analysis, const T* values, Index count);
 
   TileMatrix(TileMatrix&& other) noexcept;
   TileMatrix& operator=(TileMatrix&& other) noexcept;
@@ -131,11 +135,13 @@ class TEGULA_EXPORT TileMatrix {
   using ColumnSource = std::function<void(Index first, Index end, Index j, T* out)>;
 
   explicit TileMatrix(detail::Tiles<T> tiles);
+  explicit TileMatrix(std::unique_ptr<detail::Form<T>> form);
   static TileMatrix from_columns(Runtime& runtime, Index rows, Index columns, const Layout& layout,
                                  ColumnSource source);
+  [[nodiscard]] const detail::Form<T>& form() const;
   [[nodiscard]] const detail::Tiles<T>& tiles() const;
 
-  std::unique_ptr<detail::Tiles<T>> tiles_;
+  std::unique_ptr<detail::Form<T>> form_;
 };
 
 }  // namespace tegula

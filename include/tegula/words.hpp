@@ -25,12 +25,13 @@ inline constexpr Names<FileFormat, 7> format_names{{{"auto", FileFormat::automat
 inline constexpr Names<bool, 2> yes_or_no{{{"yes", true}, {"no", false}}};
 inline constexpr Names<DecimalMark, 2> decimal_names{
     {{"point", DecimalMark::point}, {"comma", DecimalMark::comma}}};
-inline constexpr Names<Ordering, 6> ordering_names{{{"auto", Ordering::automatic},
+inline constexpr Names<Ordering, 7> ordering_names{{{"auto", Ordering::automatic},
                                                     {"natural", Ordering::natural},
                                                     {"rcm", Ordering::rcm},
                                                     {"both-ends", Ordering::both_ends},
                                                     {"dissection", Ordering::dissection},
-                                                    {"amd", Ordering::amd}}};
+                                                    {"amd", Ordering::amd},
+                                                    {"nested", Ordering::nested}}};
 
 inline constexpr Names<Method, 7> method_names{{{"auto", Method::automatic},
                                                 {"cholesky", Method::cholesky},

@@ -10,8 +10,8 @@
 
 #include <filesystem>
 
+#include "core/base/optional_library.hpp"
 #include "io/containers/array_choice.hpp"
-#include "io/containers/optional_library.hpp"
 #include "io/containers/scipy_sparse.hpp"
 #include "io/matrix/columns.hpp"
 

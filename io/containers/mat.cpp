@@ -10,9 +10,9 @@
 #include <mutex>
 #include <utility>
 
+#include "core/base/optional_library.hpp"
 #include "io/containers/array_choice.hpp"
 #include "io/containers/mat_frame.hpp"
-#include "io/containers/optional_library.hpp"
 #include "io/containers/plain_file.hpp"
 #include "io/matrix/entry_list.hpp"
 #include "io/matrix/stored_array.hpp"

@@ -7,6 +7,7 @@ export library_packages=(
   libhwloc-dev:module:hwloc libopenblas-dev:module:openblas liblapacke-dev:header:lapacke.h
   zlib1g-dev:header:zlib.h libfmt-dev:header:fmt/core.h nlohmann-json3-dev:header:nlohmann/json.hpp
   libboost-dev:header:boost/graph/cuthill_mckee_ordering.hpp libeigen3-dev:module:eigen3
+  libscotch-dev:scotch:
 )
 
 export build_packages=(
@@ -22,6 +23,7 @@ export reader_packages=(libarchive-dev:header:archive.h libmatio-dev:header:mati
 export test_packages=(
   git:command:git gfortran:command:gfortran dpkg-dev:command:dpkg-shlibdeps file:command:file
   'liblapack-test:file:/usr/lib/*/lapack/xlintstd' python3-numpy:file:/usr/lib/python3/dist-packages/numpy
+  libmetis-doc:file:/usr/share/doc/libmetis-dev/examples/graphs
 )
 
 has_file() { compgen -G "$1" >/dev/null; }
@@ -34,6 +36,8 @@ has_python() { python3 -c "import $1" 2>/dev/null; }
 has_python_header() { has_file "$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))' 2>/dev/null)/Python.h"; }
 # Versions 2 and 3 have no header in common.
 has_catch() { has_header catch2/catch.hpp || has_header catch2/catch_all.hpp; }
+# Debian keeps its header in a folder.
+has_scotch() { has_header scotch/scotch.h || has_header scotch.h; }
 # Debian installs mpicc with mpirun, and its headers apart.
 has_mpi() { echo '#include <mpi.h>' | mpicc -E -x c - >/dev/null 2>&1; }
 

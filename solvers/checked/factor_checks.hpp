@@ -26,16 +26,16 @@ HostMatrix<T> host_matrix_of(const Tiles<T>& a) {
 
 /// For the matrix op(A), from what overwrites a tile matrix b with op(A)⁻¹ b.
 template <class T>
-HostSolve<T> host_solve_by(const auto& solve, const Tiles<T>& tiles, Op op) {
-  return [solve, tiles, op](std::vector<T>& columns, Op further) {
+HostSolve<T> host_solve_by(const auto& solve, const std::shared_ptr<Context>& context,
+                           const MatrixShape& shape, Op op) {
+  return [solve, context, shape, op](std::vector<T>& columns, Op further) {
     const Orientation seen = orientation_of<T>(op).then(orientation_of<T>(further));
     const auto conjugate_if_needed = [&] {
       if (seen.conjugates_only()) std::ranges::transform(columns, columns.begin(), conjugate<T>);
     };
     conjugate_if_needed();
     {
-      TileMatrix<T> view =
-          view_of_columns(tiles.context(), columns, tiles.rows().entries(), tiles.rows().largest_size());
+      TileMatrix<T> view = view_of_columns(context, columns, shape.rows, shape.tile);
       solve(view, !seen.transposed ? Op::none : seen.conjugated ? Op::adjoint : Op::transpose);
       view.wait();
     }
@@ -43,11 +43,17 @@ HostSolve<T> host_solve_by(const auto& solve, const Tiles<T>& tiles, Op op) {
   };
 }
 
+template <class T>
+HostSolve<T> host_solve_by(const auto& solve, const Tiles<T>& a, Op op) {
+  return host_solve_by<T>(solve, a.context(), a.storage().shape(), op);
+}
+
 /// It refers to the factor.
 template <class T>
 HostSolve<T> host_solve_of(const Factorization<T>& factor, Op op = Op::none) {
-  return host_solve_by([&factor](TileMatrix<T>& b, Op how) { factor.solve(b, how); }, input(factor.factor()),
-                       op);
+  const Form<T>& form = form_of(factor.factor());
+  return host_solve_by<T>([&factor](TileMatrix<T>& b, Op how) { factor.solve(b, how); }, form.context(),
+                          form.shape(), op);
 }
 
 /// Waits until x has these entries.

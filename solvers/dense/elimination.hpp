@@ -49,25 +49,33 @@ class Elimination {
     flow_.compute_where_kept();
   }
 
-  /// Eliminates the columns from the first that is left to before `end`. The others then hold the Schur
-  /// complement.
+  [[nodiscard]] Flow& flow() { return flow_; }
+  /// Those of each diagonal tile.
+  [[nodiscard]] const Figures& pivots() const { return pivots_; }
+
+  /// Eliminates column k, as far as the current super-panel goes. In one pass, the later columns then hold
+  /// the Schur complement.
+  void step(TileIndex k, EliminationSteps auto& steps) {
+    flow_.go_to_step(number(k));
+    if (panels_.contains(k)) {
+      reach(k);
+      steps.factor_diagonal(flow_, k, pivots_(k));
+      flow_.send_to_host(pivots_(k));
+      steps.solve_panel(flow_, k);
+    }
+    for (const TileIndex j : a_.below(k)) {
+      if (!panels_.contains(j)) continue;
+      reach(j);
+      steps.update(flow_, k, j, own_.below(k, j));
+    }
+    if (panels_.contains(a_.column(k).back())) steps.finish(flow_, k);
+    make_way(k);
+  }
+
+  /// Eliminates the columns from the first that is left to before `end`.
   void advance_to(TileIndex end, EliminationSteps auto& steps) {
     panels_.for_each_step([&](TileIndex k) {
-      if (k < next_ || k >= end) return;
-      flow_.go_to_step(number(k));
-      if (panels_.contains(k)) {
-        reach(k);
-        steps.factor_diagonal(flow_, k, pivots_(k));
-        flow_.send_to_host(pivots_(k));
-        steps.solve_panel(flow_, k);
-      }
-      for (const TileIndex j : a_.below(k)) {
-        if (!panels_.contains(j)) continue;
-        reach(j);
-        steps.update(flow_, k, j, own_.below(k, j));
-      }
-      if (panels_.contains(a_.column(k).back())) steps.finish(flow_, k);
-      make_way(k);
+      if (k >= next_ && k < end) step(k, steps);
     });
     next_ = end;
   }
@@ -75,7 +83,7 @@ class Elimination {
   /// Eliminates all that are left, and gives det a.
   Future<Determinant> complete(EliminationSteps auto& steps, Demand demand) {
     advance_to(TileIndex{a_.columns().count()}, steps);
-    return judge_pivots(flow_, pivots_, a_.columns(), demand);
+    return judge_pivots(flow_, pivots_, numbering_of(a_.columns()), demand);
   }
 
  private:

@@ -1,6 +1,7 @@
 #include "tegula/factorization.hpp"
 
 #include "core/tasks/pending.hpp"
+#include "solvers/fronts/multifrontal.hpp"
 #include "solvers/operations/arguments.hpp"
 #include "tiles/matrix/recut.hpp"
 
@@ -19,6 +20,8 @@ Factorization<T>::Factorization(TileMatrix<T> factor, Future<Determinant> determ
 template <Scalar T>
 void Factorization<T>::solve(TileMatrix<T>& b, Op op) const {
   require_square(factor_.rows(), factor_.columns());
+  if (const Fronts<T>* fronts = fronts_of(factor_))
+    return solve_in_fronts(*fronts, orientation_of<T>(op), output(b));
   const Tiles<T> factor = input(factor_);
   const Tiles<T> sides = output(b, factor);
   update_beside(factor, cuts_for_solve(factor, sides), sides,

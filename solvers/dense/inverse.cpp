@@ -2,8 +2,9 @@
 
 #include <numeric>
 
-#include "codelets/dense/inversion.hpp"
+#include "solvers/dense/inverse_steps.hpp"
 #include "solvers/dense/super_panels.hpp"
+#include "solvers/fronts/multifrontal.hpp"
 #include "solvers/operations/arguments.hpp"
 
 namespace tegula {
@@ -15,8 +16,6 @@ namespace {
 // A diagonal tile is slow to invert, and waits for nothing, so it is started this many columns early.
 constexpr Index look_ahead = 4;
 
-std::vector<TileIndex> backwards(std::span<const TileIndex> tiles) { return {tiles.rbegin(), tiles.rend()}; }
-
 // Tiles like those of l, of which only about a column's worth exist at a time.
 template <class T>
 Tiles<T> scratch_for(const Tiles<T>& l) {
@@ -24,25 +23,8 @@ Tiles<T> scratch_for(const Tiles<T>& l) {
   return l.alike({.window = (l.largest_column() + look_ahead * diagonal * diagonal) * sizeof(T)});
 }
 
-// x_ik = −Σ x_ij g_j, over the rows j below k. The terms that wait for the latest column come last.
-template <class T>
-void submit_off_diagonal(Flow& flow, const Tiles<T>& x, const Tiles<T>& g, TileIndex k, bool keeps_copies) {
-  const std::vector<TileIndex> rows = backwards(x.below(k));
-  for (const TileIndex j : rows) {
-    const T beta = j == rows.front() ? 0 : 1;
-    for (const TileIndex i : rows) {
-      if (i == j) {
-        flow.submit(hemm<T>, T{-1}, x(j, j), g(j, k), beta, x(i, k));
-      } else {
-        flow.submit(gemm<T>, T{-1}, i > j ? x(i, j) : x(j, i).adjoint(), g(j, k), beta, x(i, k));
-      }
-      if (!keeps_copies) flow.set_aside(x(std::max(i, j), std::min(i, j)));
-    }
-  }
-}
-
 // Overwrites l, in x, with the tiles of (l lᴴ)⁻¹ that its pattern has. As that is closed under fill, the
-// recurrence needs no others. g holds w = l_kk⁻¹ and g_i = l_ik w.
+// recurrence needs no others.
 template <class T>
 void invert_lower(const Tiles<T>& x) {
   const Tiles<T> g = scratch_for(x);
@@ -64,17 +46,7 @@ void invert_lower(const Tiles<T>& x) {
       const TileIndex j{next_to_invert};
       flow.submit(trtri<T>, x(j, j), g(j, j));
     }
-    const std::vector<TileIndex> rows = backwards(x.below(k));
-    for (const TileIndex i : rows) flow.submit(trmm<T>, x(i, k), g(k, k), g(i, k));
-    flow.submit(herk<T>, Real<T>{1}, g(k, k).adjoint(), Real<T>{0}, x(k, k));
-    submit_off_diagonal(flow, x, g, k, keeps_copies);
-    // Σ x_ikᴴ g_i is Hermitian, but its rounding errors are not. With one triangle of it in place of the mean
-    // of both, they can grow from column to column without bound.
-    for (const TileIndex i : rows)
-      flow.submit(her2k<T>, Real<T>{-0.5}, x(i, k).adjoint(), g(i, k).adjoint(), x(k, k));
-
-    flow.release(g(k, k));
-    for (const TileIndex i : rows) flow.release(g(i, k));
+    invert_column(flow, x, g, k, keeps_copies);
     for (const TileIndex j : last_read_in[number(k)]) {
       for (const TileIndex i : x.column(j)) flow.release(x(i, j));
     }
@@ -95,9 +67,8 @@ TileMatrix<T> invert_in_place(Cholesky<T>&& factor) {
 }
 
 template <class T>
-TileMatrix<T> identity(const std::shared_ptr<Context>& context, const Partition& cuts) {
-  const Index n = cuts.entries();
-  const Layout layout{.tile = cuts.largest_size()};
+TileMatrix<T> identity(const std::shared_ptr<Context>& context, Index n, Index tile) {
+  const Layout layout{.tile = tile};
   const auto fill = [](Index row, Index column, const RawBlock& block) {
     for (Index j = 0; j < block.columns; ++j) {
       for (Index i = 0; i < block.rows; ++i) block.as<T>()(i, j) = row + i == column + j ? 1 : 0;
@@ -119,6 +90,13 @@ std::vector<T> SelectedInverse<T>::diagonal() const {
 
 template <Scalar T>
 SelectedInverse<T> selected_inverse(Cholesky<T>&& factor) {
+  if (const Fronts<T>* fronts = fronts_of(factor.factor())) {
+    invert_fronts(*fronts);
+    fronts->tiles().storage().set_partial();
+    const Cholesky<T> consumed = std::move(factor);
+    return Internals::make<SelectedInverse<T>>(
+        matrix_in(*fronts, hermitian(*stored_triangle(consumed.factor().structure()))));
+  }
   TileMatrix<T> known = invert_in_place(std::move(factor));
   input(known).storage().set_partial();
   return Internals::make<SelectedInverse<T>>(std::move(known));
@@ -126,22 +104,21 @@ SelectedInverse<T> selected_inverse(Cholesky<T>&& factor) {
 
 template <Scalar T>
 TileMatrix<T> inverse(const Factorization<T>& factor) {
-  const Tiles<T> tiles = input(factor.factor());
-  require_square(tiles.rows().entries(), tiles.columns().entries());
-  TileMatrix<T> x = identity<T>(tiles.context(), tiles.rows());
+  const Form<T>& form = form_of(factor.factor());
+  const auto [rows, columns, tile] = form.shape();
+  require_square(rows, columns);
+  TileMatrix<T> x = identity<T>(form.context(), rows, fronts_of(factor.factor()) == nullptr ? tile : 0);
   factor.solve(x);
   return x;
 }
 
 template <Scalar T>
 TileMatrix<T> inverse(Cholesky<T>&& factor) {
-  const Tiles<T> l = input(factor.factor());
-  const Index tiles = l.rows().count();
-  if (!l.rows().reordered() && l.storage().geometry().pattern.count() >= tiles * (tiles + 1) / 2)
+  if (fronts_of(factor.factor()) == nullptr && is_whole_triangle(input(factor.factor())))
     return invert_in_place(std::move(factor));
   const TileMatrix<T> x = inverse(static_cast<const Factorization<T>&>(factor));
   const Cholesky<T> consumed = std::move(factor);
-  return as_hermitian(input(x), l.structure());
+  return as_hermitian(input(x), consumed.factor().structure());
 }
 
 #define TEGULA_INSTANTIATE(T)                                  \

@@ -9,6 +9,24 @@
 
 namespace tegula::detail {
 
+/// With so many, the estimate is under a quarter of the truth once in a thousand times.
+inline constexpr int probe_count = 16;
+
+/// From square arrays whose lower triangles add up to that of Zᵀ S⁻¹ Z, as below. Its diagonal estimates tr
+/// S⁻¹, and the squares of the rest tr S⁻². Their ratio is at most ‖S⁻¹‖₂, and near it whether S has one
+/// small eigenvalue or many.
+inline double inverse_norm_from(const std::vector<double>& parts) {
+  constexpr Index count = probe_count;
+  double trace = 0;
+  double squares = 0;
+  for (Index k = 0; k < count * count; ++k) {
+    double entry = 0;
+    for (Index place = k; place < std::ssize(parts); place += count * count) entry += parts[place];
+    k % count == k / count ? trace += entry / count : squares += entry * entry / (count * (count - 1) / 2.0);
+  }
+  return trace == 0 ? 0 : squares / trace;
+}
+
 /// Random vectors Z that go through a Cholesky factorization as forward solves, and are dropped with its
 /// columns. For A scaled to the unit diagonal S, they leave Zᵀ S⁻¹ Z, which shows ‖S⁻¹‖₂ with no factor kept.
 template <class T>
@@ -38,24 +56,11 @@ class InverseProbes {
     y_.erase(k);
   }
 
-  /// Waits. The diagonal of Zᵀ S⁻¹ Z estimates tr S⁻¹, and the squares of the rest tr S⁻². Their ratio is at
-  /// most ‖S⁻¹‖₂, and near it whether S has one small eigenvalue or many.
-  [[nodiscard]] double inverse_norm() const {
-    const std::vector<double> parts = grams_.gather();
-    double trace = 0;
-    double squares = 0;
-    for (Index k = 0; k < count * count; ++k) {
-      double entry = 0;
-      for (Index place = k; place < std::ssize(parts); place += count * count) entry += parts[place];
-      k % count == k / count ? trace += entry / count
-                             : squares += entry * entry / (count * (count - 1) / 2.0);
-    }
-    return trace == 0 ? 0 : squares / trace;
-  }
+  /// Waits.
+  [[nodiscard]] double inverse_norm() const { return inverse_norm_from(grams_.gather()); }
 
  private:
-  /// With so many, the estimate is under a quarter of the truth once in a thousand times.
-  static constexpr Index count = 16;
+  static constexpr Index count = probe_count;
 
   [[nodiscard]] TileRef<T> y(TileIndex k) const { return y_.at(k)({}, {}); }
 

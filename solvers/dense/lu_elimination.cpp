@@ -47,8 +47,9 @@ class GeneralElimination {
     for (const TileIndex i : a_.tile_rows().subspan(a_.diagonal().count())) {
       for (const TileIndex j : a_.tile_columns()) flow_.release(a_(i, j));
     }
-    return {judge_pivots(flow_, pivots_, a_.columns(), swaps_ ? Demand::finite : Demand::nonzero), swaps_,
-            flow_.lineage()};
+    return {
+        judge_pivots(flow_, pivots_, numbering_of(a_.columns()), swaps_ ? Demand::finite : Demand::nonzero),
+        swaps_, flow_.lineage()};
   }
 
  private:

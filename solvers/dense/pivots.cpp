@@ -21,8 +21,7 @@ std::complex<double> phase_of(double half_turns) {
 }  // namespace
 
 // Past the first pivot that fails the demand the factor is meaningless, so later ones say nothing.
-Determinant determinant_from(std::span<const Pivots> tiles,
-                             const std::function<Index(Index k, Index i)>& column_of, Demand demand) {
+Determinant determinant_from(std::span<const Pivots> tiles, const Numbering& column_of, Demand demand) {
   long double logarithm = 0;
   double half_turns = 0;
   std::optional<Index> zero_pivot;
@@ -45,12 +44,11 @@ Determinant determinant_from(std::span<const Pivots> tiles,
           zero_pivot ? 0 : phase_of(half_turns), zero_pivot};
 }
 
-Future<Determinant> judge_pivots(Flow& flow, const Figures& pivots, const Partition& columns, Demand demand) {
+Future<Determinant> judge_pivots(Flow& flow, const Figures& pivots, const Numbering& column_of,
+                                 Demand demand) {
   const auto determinant = std::make_shared<Determinant>();
   flow.set_check(pivots.storage(), [=] {
-    *determinant = determinant_from(
-        items_in<Pivots>(bytes_of(pivots.gather_finished())),
-        [&](Index k, Index i) { return columns.users(columns.start(TileIndex{k}) + i); }, demand);
+    *determinant = determinant_from(items_in<Pivots>(bytes_of(pivots.gather_finished())), column_of, demand);
   });
   const std::shared_ptr<Context>& context = pivots.storage().context();
   return future_of({context, {flow.lineage()}}, [context, call = flow.lineage(), determinant] {

@@ -5,6 +5,7 @@
 #include "solvers/dense/cholesky_steps.hpp"
 #include "solvers/dense/factor_tiles.hpp"
 #include "solvers/dense/inverse_probes.hpp"
+#include "solvers/fronts/multifrontal.hpp"
 #include "tegula/cholesky.hpp"
 
 namespace tegula {
@@ -37,6 +38,7 @@ struct ProbedSteps {
 
 template <class T>
 Future<Streamed> detail::stream_cholesky(const TileMatrix<T>& a) {
+  if (const ForFronts<T>* source = for_fronts(a)) return stream_fronts(*source);
   const Tiles<T> given = triangle_of(a);
   // By super-panels, finished columns stay until the rest of the front has had them.
   const double front = largest_front(given.lower());

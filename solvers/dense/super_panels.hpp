@@ -50,7 +50,8 @@ class SuperPanels {
  public:
   SuperPanels(const Tiles<T>& a, Passes passes)
       : a_(a),
-        several_(passes == Passes::as_needed && largest_front(a) > working_bytes_of_all(*a.context())) {}
+        several_(passes == Passes::as_needed && largest_front(a) > working_bytes_of_all(*a.context())),
+        end_(a.columns().count()) {}
 
   [[nodiscard]] bool several() const { return several_; }
 
@@ -104,7 +105,7 @@ class SuperPanels {
   const Tiles<T>& a_;
   bool several_;
   Index front_ = 0;
-  Index end_ = 0;
+  Index end_;
   Index earlier_ = 0;
   Index opening_end_ = 0;
 };

@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include "core/base/internals.hpp"
+#include "core/base/patterns.hpp"
 #include "core/memory/host_array.hpp"
 #include "core/runtime/context.hpp"
 #include "solvers/ell/ell_assembly.hpp"
 #include "tegula/error.hpp"
 #include "tiles/sources/users_arrays.hpp"
 #include "tiles/sparse/distributed_pattern.hpp"
-#include "tiles/sparse/entry_map.hpp"
 
 namespace tegula {
 

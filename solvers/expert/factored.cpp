@@ -11,6 +11,7 @@
 #include "solvers/expert/inverse_entries.hpp"
 #include "solvers/expert/released.hpp"
 #include "solvers/given/sparse_matrix.hpp"
+#include "tiles/fronts/front_forms.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -39,6 +40,12 @@ void count_factor(const Geometry& factor, bool is_lu, Report& report) {
   }
 }
 
+void count_factor(const FrontPlan& plan, Report& report) {
+  report.tile = plan.largest_tile();
+  report.entries = plan.costs().entries;
+  report.factor_flops = plan.costs().flops;
+}
+
 template <class T>
 Index entry_bytes(const Attempt& attempt) {
   return attempt.precision == Precision::full ? sizeof(T) : sizeof(Single<T>);
@@ -52,7 +59,9 @@ Factored<T>::Factored(Setting setting, GivenMatrix<T>& a, std::optional<Ordering
     : Approach<T>(std::move(setting)), a_(a), saved_(std::move(saved)) {
   if (saved_ && setting_.attempt.precision == Precision::full) {
     report_.ordering = ordering;
-    count_factor(saved_->geometry({}), setting_.attempt.method == Method::lu, report_);
+    saved_->fronts() != nullptr
+        ? count_factor(*saved_->fronts(), report_)
+        : count_factor(saved_->geometry({}), setting_.attempt.method == Method::lu, report_);
   } else if (auto* with_tiles = dynamic_cast<TiledMatrix<T>*>(&a)) {
     setting_.clock.during(&StageSeconds::analysis, [&] { lay_out(*with_tiles, ordering); });
   } else {
@@ -76,9 +85,11 @@ void Factored<T>::lay_out(TiledMatrix<T>& a, std::optional<Ordering> ordering) {
   const Stopwatch watch;
   const Tiled<T>& tiled =
       tiled_.emplace(a.tiled({attempt.symmetry, attempt.pivoting, options.tile, options.grid, ordering,
-                              attempt.precision == Precision::mixed}));
+                              attempt.precision == Precision::mixed,
+                              attempt.method == Method::cholesky && attempt.precision == Precision::full}));
   report_.ordering = tiled.ordering;
   report_.analysis_seconds = ordering ? watch.seconds() : 0;
+  if (const ForFronts<T>* source = for_fronts(tiled.matrix)) return count_factor(source->plan(), report_);
   count_factor(is_lu ? lu_geometry(input(tiled.matrix), attempt.pivoting)
                      : triangle_of(tiled.matrix).lower().geometry_as_seen(),
                is_lu, report_);

@@ -172,9 +172,11 @@ void HeldMatrix<T>::read_array() {
     is_definite = looks_definite(a_);
   });
   clock_.during(&StageSeconds::checks, [&] { require_same_pieces(*context_, pieces); });
-  ordering_ = band != nullptr && options_.sparse != false
-                  ? std::optional(options_.ordering.value_or(Ordering::natural))
-                  : std::nullopt;
+  // A narrow band has too little work in a column for more than one core.
+  const Ordering usual = is_narrow_band(a_, {Structure::hermitian_lower, options_.tile}) ? Ordering::automatic
+                                                                                         : Ordering::natural;
+  ordering_ = band != nullptr && options_.sparse != false ? std::optional(options_.ordering.value_or(usual))
+                                                          : std::nullopt;
   const bool needs_list = is_iterative(options_.method) ||
                           (band == nullptr ? options_.sparse.value_or(options_.ordering.has_value())
                                            : !ordering_ || ordering_ > Ordering::natural);

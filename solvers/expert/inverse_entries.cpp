@@ -1,7 +1,7 @@
 #include "solvers/expert/inverse_entries.hpp"
 
+#include "core/base/patterns.hpp"
 #include "core/runtime/context.hpp"
-#include "tiles/sparse/entry_map.hpp"
 
 namespace tegula::detail {
 

@@ -2,14 +2,14 @@
 
 #include <random>
 
+#include "core/base/patterns.hpp"
 #include "core/runtime/context.hpp"
 #include "solvers/checked/factor_checks.hpp"
 #include "solvers/dense/given_factor.hpp"
-#include "solvers/expert/factor.hpp"
+#include "solvers/expert/front_factor.hpp"
 #include "solvers/iterative/vectors.hpp"
 #include "solvers/precision/mixed_solver.hpp"
 #include "tegula/ldl.hpp"
-#include "tiles/sparse/entry_map.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -58,14 +58,14 @@ class ExactFactor final : public Factor<T> {
     if (!is_cholesky_) return false;
     const Tiles<T> l = input(factor_->factor());
     const Geometry& geometry = l.storage().geometry();
-    const Index tiles = l.rows().count();
-    if (2 * geometry.pattern.count() >= tiles * (tiles + 1) && !l.rows().reordered()) return true;
+    if (is_whole_triangle(l)) return true;
     if (places == nullptr) return false;
     bool has_all = true;
     l.context()->communicator().together([&] {
       const Triangle triangle =
           l.structure() == Structure::lower_triangular ? Triangle::lower : Triangle::upper;
-      has_all = !EntryMap(*places, geometry, hermitian(triangle)).outside();
+      const Locator locate = locator_of(geometry, hermitian(triangle));
+      for_each_entry(*places, [&](Index /*k*/, Index i, Index j) { has_all = has_all && locate(i, j); });
     });
     return l.context()->communicator().all(has_all);
   }
@@ -85,6 +85,8 @@ class ExactFactor final : public Factor<T> {
 template <class T>
 std::unique_ptr<Factor<T>> in_full(const Attempt& attempt, const TileMatrix<T>& a, Op held,
                                    const RowMeasure& measure) {
+  if (attempt.method == Method::cholesky && for_fronts(a) != nullptr)
+    return std::make_unique<FrontFactor<T>>(cholesky(a), held);
   std::optional<Equilibration> weights;
   const auto factored = [&]() -> Factorization<T> {
     if (attempt.method == Method::cholesky) return cholesky(a);
@@ -226,6 +228,7 @@ std::unique_ptr<Factor<T>> loaded_factor(const SavedSolver& saved, const Problem
       return std::make_unique<MixedFactor<T>>(input(a->matrix), definite, Op::none, attempt.weights, &given);
     }
   }
+  if (saved.fronts() != nullptr) return std::make_unique<FrontFactor<T>>(saved.factor<T>({}), Op::none);
   auto factor = std::make_unique<ExactFactor<T>>(
       std::make_shared<const Factorization<T>>(saved.factor<T>(problem.options.grid)), is_definite, Op::none);
   factor->weights = attempt.weights;

@@ -9,6 +9,7 @@
 #include "solvers/hierarchical/kernel_source.hpp"
 #include "tegula/arithmetic.hpp"
 #include "tegula/inverse.hpp"
+#include "tiles/fronts/narrow_band.hpp"
 #include "tiles/sources/sourced.hpp"
 #include "tiles/sources/users_arrays.hpp"
 
@@ -60,6 +61,12 @@ bool stays_on_all_ranks(const Tiles<T>& tiles) {
 template <class T>
 std::vector<Piece> stored_pieces(const Matrix<T>& a) {
   return pieces_of(a, structure_of_array(a));
+}
+
+template <class T>
+bool is_narrow_band(const Matrix<T>& a, const Layout& layout) {
+  const auto* band = std::get_if<typename Matrix<T>::Band>(&a.form);
+  return band != nullptr && is_narrow({a.n, std::max(band->below, band->above), 0}, layout);
 }
 
 template <class T>
@@ -120,8 +127,7 @@ Tiles<T> ArrayMatrix<T>::source(const Layout& layout, Ordering ordering) const {
   if constexpr (DoubleScalar<T>) {
     if (const auto* points = std::get_if<KernelMatrix<T>>(&a_.form)) return input(points->dense(layout));
   }
-  return tiles_of_pieces<T>(this->context_, n, layout, ordering,
-                            [&] { return pieces_of(a_, layout.structure); });
+  return tiles_of_pieces<T>(this->context_, n, layout, ordering, pieces_of(a_, layout.structure));
 }
 
 template <class T>
@@ -267,8 +273,13 @@ Tiled<T> ArrayMatrix<T>::tiled(const TileRequest& request) {
   }
   layout.structure = stored_structure(request.symmetry);
   // Only a Hermitian band can be reordered.
-  const Ordering ordering =
+  Ordering ordering =
       request.symmetry == Op::adjoint ? request.ordering.value_or(Ordering::natural) : Ordering::natural;
+  if (request.ordering && request.may_have_fronts && is_narrow_band(a_, layout)) {
+    TileMatrix<T> band = matrix_of_pieces<T>(this->context_, a_.n, layout, ordering,
+                                             [&] { return pieces_of(a_, layout.structure); });
+    return {std::move(band), false, ordering};
+  }
   Tiles<T> tiles = source(layout, ordering);
   const bool has_same_owners =
       ranks == 1 || (request.symmetry == likely_.symmetry && request.pivoting == likely_.pivoting);
@@ -340,9 +351,10 @@ T ArrayMatrix<T>::entry(Position place) const {
   return as_matrix(whole_).entries({SparseFormat::coordinate, a_.n, a_.n, {&row, 1}, {&column, 1}})[0];
 }
 
-#define TEGULA_INSTANTIATE(T)                                  \
-  template class ArrayMatrix<T>;                               \
-  template std::vector<Piece> stored_pieces(const Matrix<T>&); \
+#define TEGULA_INSTANTIATE(T)                                    \
+  template class ArrayMatrix<T>;                                 \
+  template std::vector<Piece> stored_pieces(const Matrix<T>&);   \
+  template bool is_narrow_band(const Matrix<T>&, const Layout&); \
   template bool looks_definite(const Matrix<T>&);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE

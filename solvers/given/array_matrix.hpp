@@ -65,6 +65,10 @@ class ArrayMatrix final : public TiledMatrix<T> {
 template <class T>
 bool looks_definite(const Matrix<T>& a);
 
+/// Whether it is a band that Cholesky would factor in fronts.
+template <class T>
+bool is_narrow_band(const Matrix<T>& a, const Layout& layout);
+
 /// A dense or band array as it is stored. Throws InvalidInput for sizes that do not agree.
 template <class T>
 std::vector<Piece> stored_pieces(const Matrix<T>& a);

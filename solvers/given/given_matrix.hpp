@@ -34,6 +34,8 @@ struct TileRequest {
   std::optional<Ordering> ordering = std::nullopt;
   /// Whether the tiles also serve for the many products of mixed precision.
   bool is_multiplied = false;
+  /// As in AnalysisRequest.
+  bool may_have_fronts = false;
 
   [[nodiscard]] Layout layout(int ranks) const {
     // A column of tiles is then on one rank, and its exchanges need no messages.

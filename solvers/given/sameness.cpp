@@ -1,8 +1,8 @@
 #include "solvers/given/sameness.hpp"
 
+#include "core/base/patterns.hpp"
 #include "core/base/threads.hpp"
 #include "core/runtime/context.hpp"
-#include "tiles/sparse/entry_map.hpp"
 
 namespace tegula::detail {
 

@@ -9,7 +9,7 @@
 #include "solvers/given/survey.hpp"
 #include "solvers/operations/arguments.hpp"
 #include "tiles/sparse/distributed_pattern.hpp"
-#include "tiles/sparse/entry_map.hpp"
+#include "tiles/sparse/sparse_plan.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -305,13 +305,15 @@ template <class T>
 Tiled<T> SparseMatrix<T>::tiled(const TileRequest& request) {
   const Layout layout = request.layout(ranks().size());
   if (!request.ordering) return {dense(layout)};
-  const auto key_of = [](const TileRequest& of) { return std::tie(of.symmetry, of.pivoting, of.ordering); };
+  const auto key_of = [](const TileRequest& of) {
+    return std::tie(of.symmetry, of.pivoting, of.ordering, of.may_have_fronts);
+  };
   if (!analysed_ || key_of(analysed_->request) != key_of(request)) {
     analysed_.reset();
     analysed_ = {request,
                  analyse(request.symmetry, [&, ordering = *request.ordering](const SparsePattern& pattern) {
-                   auto runtime = Internals::make<Runtime>(this->context_);
-                   return SparseAnalysis(runtime, pattern, layout, ordering, request.pivoting);
+                   return analysis_for(this->context_, pattern,
+                                       {layout, ordering, request.pivoting, request.may_have_fronts});
                  })};
   }
   return {with_diagonal_times(1), false, analysed_->analysis.ordering()};

@@ -7,7 +7,7 @@
 #include "core/base/internals.hpp"
 #include "tegula/error.hpp"
 #include "tegula/tile_matrix.hpp"
-#include "tiles/matrix/tiles.hpp"
+#include "tiles/matrix/form.hpp"
 
 namespace tegula::detail {
 

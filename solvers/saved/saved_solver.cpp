@@ -13,6 +13,7 @@
 #include "tegula/cholesky.hpp"
 #include "tegula/ldl.hpp"
 #include "tegula/text.hpp"
+#include "tiles/fronts/front_forms.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -34,16 +35,16 @@ struct Choice {
   }
 };
 
-enum class Form { list, tiles, transposed_tiles, lower_tiles };
+enum class MatrixKind { list, tiles, transposed_tiles, lower_tiles };
 
 constexpr Choice<int, 4> scalar_fact{"scalar", {"float32", "float64", "complex64", "complex128"}};
-constexpr Choice<Form, 4> form_fact{"matrix", {"list", "tiles", "transposed-tiles", "lower-tiles"}};
+constexpr Choice<MatrixKind, 4> form_fact{"matrix", {"list", "tiles", "transposed-tiles", "lower-tiles"}};
 constexpr Choice<Method, 3> method_fact{"method", {"cholesky", "ldl", "lu"}, Method::cholesky};
 constexpr Choice<Pivoting, 2> pivoting_fact{"pivoting", {"partial", "none"}};
 constexpr Choice<Op, 3> symmetry_fact{"symmetry", {"none", "transpose", "adjoint"}};
 constexpr Choice<Precision, 3> precision_fact{"precision", {"full", "single", "mixed"}, Precision::full};
-constexpr Choice<Ordering, 5> ordering_fact{
-    "ordering", {"natural", "rcm", "both-ends", "dissection", "amd"}, Ordering::natural};
+constexpr Choice<Ordering, 6> ordering_fact{
+    "ordering", {"natural", "rcm", "both-ends", "dissection", "amd", "nested"}, Ordering::natural};
 constexpr Choice<bool, 2> random_fact{"randomly-scaled", {"no", "yes"}};
 constexpr Choice<bool, 2> memory_fact{"saves-memory", {"no", "yes"}};
 
@@ -52,13 +53,14 @@ Index bytes_of_scalar(int scalar) { return (scalar % 2 == 0 ? 4 : 8) * (scalar <
 void write_facts(FactorFileWriter& file, int scalar, const Attempt& attempt, std::optional<Ordering> ordering,
                  const FactorContents& factor) {
   scalar_fact.write(file, scalar);
-  file.add_fact("n", std::to_string(factor.tiles.cuts.entries()));
+  file.add_fact("n",
+                std::to_string(std::visit([](const auto& form) { return form.order(); }, factor.entries)));
   method_fact.write(file, attempt.method);
   pivoting_fact.write(file, attempt.method == Method::lu ? attempt.pivoting : Pivoting::none);
   symmetry_fact.write(file, attempt.symmetry);
   // Mixed precision may have fallen back.
-  precision_fact.write(
-      file, factor.tiles.element_size == bytes_of_scalar(scalar) ? Precision::full : attempt.precision);
+  const Index entry_bytes = std::visit([](const auto& form) { return form.entry_bytes(); }, factor.entries);
+  precision_fact.write(file, entry_bytes == bytes_of_scalar(scalar) ? Precision::full : attempt.precision);
   if (ordering) ordering_fact.write(file, *ordering);
   random_fact.write(file, attempt.randomly_scaled);
   memory_fact.write(file, attempt.saves_memory);
@@ -72,7 +74,7 @@ void write_facts(FactorFileWriter& file, int scalar, const Attempt& attempt, std
   }
   if (!factor.swaps.empty())
     file.add_array("swaps", bytes_of(std::vector<Index>(factor.swaps.begin(), factor.swaps.end())));
-  factor.tiles.describe(file, "factor");
+  std::visit([&](const auto& form) { form.describe(file, "factor"); }, factor.entries);
 }
 
 // The ranks' shares pass by rank 0 in turn.
@@ -148,13 +150,13 @@ void save_solver(const std::string& path, const Context* context, int scalar, co
   on_first_rank([&] {
     file = std::make_unique<FactorFileWriter>(path);
     write_facts(*file, scalar, attempt, ordering, factor);
-    form_fact.write(*file, !a.tiles            ? Form::list
-                           : a.tiles->is_lower ? Form::lower_tiles
-                           : a.is_transposed   ? Form::transposed_tiles
-                                               : Form::tiles);
+    form_fact.write(*file, !a.tiles            ? MatrixKind::list
+                           : a.tiles->is_lower ? MatrixKind::lower_tiles
+                           : a.is_transposed   ? MatrixKind::transposed_tiles
+                                               : MatrixKind::tiles);
     if (a.tiles) a.tiles->describe(*file, "matrix");
   });
-  factor.tiles.write(file.get(), "factor");
+  std::visit([&](const auto& form) { form.write(file.get(), "factor"); }, factor.entries);
   if (a.tiles) {
     a.tiles->write(file.get(), "matrix");
   } else {
@@ -175,13 +177,13 @@ SavedSolver::SavedSolver(const std::string& path, int scalar) : context_(users_c
   context_->communicator().together([&] {
     file_->verify(context_->resources().threads());
     read_factor();
-    const Form form = form_fact.in(*file_);
-    if (form == Form::list) return;
+    const MatrixKind form = form_fact.in(*file_);
+    if (form == MatrixKind::list) return;
     dense_ = std::make_shared<const SavedTiles>(file_, "matrix", facts_.n, bytes_of_scalar(scalar),
-                                                form == Form::lower_tiles);
-    file_->require(
-        !dense_->cuts().reordered() && !ordering_ && (form != Form::transposed_tiles || !facts_.is_complex),
-        "matrix");
+                                                form == MatrixKind::lower_tiles);
+    file_->require(!dense_->cuts().reordered() && !ordering_ &&
+                       (form != MatrixKind::transposed_tiles || !facts_.is_complex),
+                   "matrix");
   });
 }
 
@@ -190,10 +192,14 @@ void SavedSolver::read_factor() {
   const Index n = facts_.n;
   const Method method = method_fact.in(file);
   const bool is_full = facts_.precision == Precision::full;
-  tiles_ = std::make_shared<const SavedTiles>(
-      file_, "factor", n, bytes_of_scalar(scalar_fact.in(file)) / (is_full ? 1 : 2), method != Method::lu);
-  const Partition& cuts = tiles_->cuts();
-  file.require(method == Method::lu || has_its_fill(tiles_->pattern(), cuts), "factor.rows");
+  const Index entry_bytes = bytes_of_scalar(scalar_fact.in(file)) / (is_full ? 1 : 2);
+  if (SavedFronts::is_in(file, "factor")) {
+    file.require(method == Method::cholesky && is_full && file.has(ordering_fact.name), "method");
+    fronts_ = std::make_shared<const SavedFronts>(*context_, file_, "factor", n, entry_bytes);
+  } else {
+    tiles_ = std::make_shared<const SavedTiles>(file_, "factor", n, entry_bytes, method != Method::lu);
+    file.require(method == Method::lu || has_its_fill(tiles_->pattern(), tiles_->cuts()), "factor.rows");
+  }
   attempt_ = {method,
               pivoting_fact.in(file),
               symmetry_fact.in(file),
@@ -219,9 +225,14 @@ void SavedSolver::read_factor() {
         "determinant");
     determinant_ = {parts[0], {parts[1], parts[2]}};
   }
-  if (attempt_.pivoting == Pivoting::none || n == 0) return;
+  if (attempt_.pivoting == Pivoting::partial && n > 0) read_swaps();
+}
+
+void SavedSolver::read_swaps() {
+  const FactorFile& file = *file_;
+  const Partition& cuts = tiles_->cuts();
   const std::vector<Index> swaps = file.array<Index>("swaps");
-  file.require(std::ssize(swaps) == n, "swaps");
+  file.require(std::ssize(swaps) == facts_.n, "swaps");
   for (const TileIndex k : cuts.tiles()) {
     Index height = 0;
     for (const TileIndex i : tiles_->pattern().column(k)) height += i >= k ? cuts.size(i) : 0;
@@ -252,10 +263,11 @@ Matrix<T> SavedSolver::matrix() const {
           block.row, block.column,
           {reinterpret_cast<std::byte*>(block.data), block.rows, block.columns, block.ld, sizeof(T), {}});
     };
-    const Form form = form_fact.in(*file_);
-    a = Matrix<T>::generated(facts_.n, fill,
-                             form == Form::transposed_tiles ? MemoryOrder::by_rows : MemoryOrder::by_columns);
-    a.structure = form == Form::lower_tiles ? Structure::hermitian_lower : Structure::general;
+    const MatrixKind form = form_fact.in(*file_);
+    a = Matrix<T>::generated(
+        facts_.n, fill,
+        form == MatrixKind::transposed_tiles ? MemoryOrder::by_rows : MemoryOrder::by_columns);
+    a.structure = form == MatrixKind::lower_tiles ? Structure::hermitian_lower : Structure::general;
   } else {
     const auto list =
         std::make_shared<std::tuple<std::vector<std::int32_t>, std::vector<std::int32_t>, std::vector<T>>>();
@@ -287,6 +299,21 @@ Geometry SavedSolver::geometry(Grid grid) const {
 
 template <class T>
 Factorization<T> SavedSolver::factor(Grid grid) const {
+  const auto once_loaded = [&](const Tiles<T>& tiles, const std::function<bool(TilePosition)>& is_saved) {
+    tiles.storage().fill(is_saved);
+    return future_of({context_, {tiles.storage().lineage()}}, [tiles, known = determinant_] {
+      tiles.storage().wait();
+      return known;
+    });
+  };
+  if (fronts_) {
+    const auto read = [fronts = fronts_](Cpu& cpu, TilePosition tile, Index /*row*/, Index /*column*/,
+                                         const RawBlock& block) { fronts->read(cpu, tile, block); };
+    const Fronts<T> l(context_, fronts_->plan(), {.function = read}, true);
+    return Internals::make<Cholesky<T>>(
+        matrix_in(l, Structure::lower_triangular),
+        once_loaded(l.tiles(), [&](TilePosition tile) { return l.plan().is_panel(tile); }));
+  }
   const auto read = [tiles = tiles_](Index row, Index column, const RawBlock& block) {
     tiles->read(row, column, block);
   };
@@ -294,12 +321,7 @@ Factorization<T> SavedSolver::factor(Grid grid) const {
   const auto tiles =
       Tiles<T>::from(context_, geometry(grid), is_lu ? Structure::general : Structure::lower_triangular,
                      {.function = by_blocks(read)});
-  tiles.storage().fill();
-  const Future<Determinant> determinant =
-      future_of({context_, {tiles.storage().lineage()}}, [tiles, known = determinant_] {
-        tiles.storage().wait();
-        return known;
-      });
+  const Future<Determinant> determinant = once_loaded(tiles, nullptr);
   if (is_lu)
     return lu_with(tiles, determinant, swaps_, facts_.precision == Precision::full ? scaling_ : std::nullopt);
   if (attempt_.method == Method::ldl) return Internals::make<Ldl<T>>(tiles, determinant, attempt_.symmetry);

@@ -2,7 +2,10 @@
 
 // A matrix and its factor in a file, as docs/factor-format.md defines them.
 
+#include <variant>
+
 #include "solvers/expert/attempt.hpp"
+#include "solvers/saved/saved_fronts.hpp"
 #include "solvers/saved/saved_tiles.hpp"
 #include "tegula/factorization.hpp"
 #include "tegula/solver.hpp"
@@ -12,7 +15,7 @@ namespace tegula::detail {
 /// What a factor consists of.
 struct FactorContents {
   /// L with any D, or L and U.
-  TilesToSave tiles;
+  std::variant<TilesToSave, FrontsToSave> entries;
   /// As in Exchanged; none without pivoting.
   std::vector<double> swaps = {};
   /// If set, it is the factor of R A C.
@@ -48,7 +51,9 @@ class SavedSolver {
   [[nodiscard]] SolveOptions options(const SolveOptions& users) const;
   template <class T>
   [[nodiscard]] Matrix<T> matrix() const;
-  /// The factor's tiles, distributed over this grid or the best one.
+  /// Null unless the factor is in fronts.
+  [[nodiscard]] const FrontPlan* fronts() const { return fronts_ ? fronts_->plan().get() : nullptr; }
+  /// Otherwise the factor's tiles, distributed over this grid or the best one.
   [[nodiscard]] Geometry geometry(Grid grid) const;
   /// Submits their loading. In A's own type it solves with A, and otherwise with R A C.
   template <class T>
@@ -56,13 +61,16 @@ class SavedSolver {
 
  private:
   void read_factor();
+  void read_swaps();
 
   std::shared_ptr<const FactorFile> file_;
   SavedFactor facts_;
   std::shared_ptr<Context> context_;
   Attempt attempt_;
   std::optional<Ordering> ordering_;
+  /// One of these two has the factor.
   std::shared_ptr<const SavedTiles> tiles_;
+  std::shared_ptr<const SavedFronts> fronts_;
   std::shared_ptr<const SavedTiles> dense_;
   std::vector<double> swaps_;
   std::optional<Equilibration> scaling_;

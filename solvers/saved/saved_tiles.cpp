@@ -21,14 +21,7 @@ Partition cuts_in(const FactorFile& file, const std::string& name, Index n) {
   file.require(!starts.empty() && starts[0] == 0 && starts.back() == n &&
                    std::ranges::adjacent_find(starts, is_wrong) == starts.end(),
                name + ".starts");
-  Order order = file.array<Vertex>(name + ".order");
-  file.require(order.empty() || std::ssize(order) == n, name + ".order");
-  std::vector<bool> is_taken(order.size());
-  for (const Vertex row : order) {
-    file.require(row >= 0 && row < n && !is_taken[row], name + ".order");
-    is_taken[row] = true;
-  }
-  return Partition(std::move(starts), std::move(order));
+  return Partition(std::move(starts), order_in(file, name, n));
 }
 
 Pattern pattern_in(const FactorFile& file, const std::string& name, Index count, bool is_lower) {
@@ -50,6 +43,17 @@ Pattern pattern_in(const FactorFile& file, const std::string& name, Index count,
 }
 
 }  // namespace
+
+Order order_in(const FactorFile& file, const std::string& name, Index n) {
+  Order order = file.array<Vertex>(name + ".order");
+  file.require(order.empty() || std::ssize(order) == n, name + ".order");
+  std::vector<bool> is_taken(order.size());
+  for (const Vertex row : order) {
+    file.require(row >= 0 && row < n && !is_taken[row], name + ".order");
+    is_taken[row] = true;
+  }
+  return order;
+}
 
 TilesToSave TilesToSave::of(const RawBlock& array, bool is_lower) {
   const Partition cuts = Partition::uniform(array.rows, array.rows);

@@ -31,6 +31,8 @@ struct TilesToSave {
   /// For a whole array in host memory, which must stay.
   static TilesToSave of(const RawBlock& array, bool is_lower);
 
+  [[nodiscard]] Index order() const { return cuts.entries(); }
+  [[nodiscard]] Index entry_bytes() const { return element_size; }
   /// Writes all but the entries.
   void describe(FactorFileWriter& file, const std::string& name) const;
   /// Writes those. It is collective, and the file is null but on rank 0.
@@ -39,6 +41,9 @@ struct TilesToSave {
  private:
   static void give_all(Storage& storage, const Pattern& pattern, Orientation seen, const Sink& sink);
 };
+
+/// The array `name`.order, which must be empty or have each row once.
+Order order_in(const FactorFile& file, const std::string& name, Index n);
 
 /// One that has been saved.
 class SavedTiles {

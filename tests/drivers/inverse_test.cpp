@@ -95,7 +95,7 @@ TEST_CASE("the structure is found unasked, and --ordering overrides it") {
   const auto found = run_tegula({"solve", good, "--tile", "2", "--json"}).json();
   CHECK(found["sparse"] == true);
   CHECK(found["ordering"] != "natural");
-  CHECK(found["factor_bytes"] <= order * 6 * sizeof(double));
+  CHECK(found["factor_bytes"] <= order * 8 * sizeof(double));
   for (const char* ordering : {"natural", "rcm", "both-ends", "amd"}) {
     const auto report = run_tegula({"logdet", good, "--tile", "2", "--ordering", ordering, "--json"}).json();
     CHECK(report["ordering"] == ordering);
@@ -106,7 +106,7 @@ TEST_CASE("the structure is found unasked, and --ordering overrides it") {
   CHECK_CONTAINS(run_tegula({"solve", good, "--ordering", "RCM"}).out, "ordering  rcm, as asked");
 }
 
-TEST_CASE("logdet takes a mesh as a band if no ordering's factor fits in memory") {
+TEST_CASE("logdet takes a mesh whose factor does not fit in memory") {
   constexpr Index side = 600;
   std::string text = fmt::format("%%MatrixMarket matrix coordinate real symmetric\n{0} {0} {1}\n",
                                  side * side, side * (3 * side - 2));
@@ -120,10 +120,10 @@ TEST_CASE("logdet takes a mesh as a band if no ordering's factor fits in memory"
     if (k >= side) text += fmt::format("{} {} -1\n", k + 1, k + 1 - side);
     expected += std::log(4 - wave(k / side) - wave(k % side));
   }
-  const auto report = run_program({"env", "STARPU_LIMIT_CPU_MEM=700", TEGULA_PROGRAM, "logdet",
+  const auto report = run_program({"env", "STARPU_LIMIT_CPU_MEM=90", TEGULA_PROGRAM, "logdet",
                                    Scratch().write("a.mtx", text), "--gpus", "0", "--json"})
                           .json();
-  CHECK(report["factor_bytes"] > 1e9);
+  CHECK(report["factor_bytes"] > 1e8);
   CHECK(std::abs(report["logdet"].get<double>() / expected - 1) < 1e-12);
 }
 

@@ -27,8 +27,8 @@ struct Watchdog {
   ~Watchdog() { alarm(0); }
 };
 
-enum class Form { dense, band, arrowhead, scattered, count };
-enum class Way { cholesky, ldl, lu, inverse, mixed, cg, count };
+enum class Form { dense, band, arrowhead, scattered, mesh, count };
+enum class Way { cholesky, ldl, lu, inverse, selected, determinant, mixed, cg, count };
 
 class RandomRun {
  public:
@@ -46,10 +46,11 @@ class RandomRun {
   bool run() {
     const auto way = static_cast<Way>(below(static_cast<unsigned>(Way::count)));
     const Index type = below(way >= Way::mixed ? 2 : 4);
-    INFO(fmt::format("seed {}: n {}, tile {}, form {}, way {}, type {}, {}, caps {} and {}, scratch {}",
-                     seed_, n_, tile_, static_cast<int>(form_), static_cast<int>(way), type,
-                     *options_.scheduler, options_.host_memory.value_or(0), options_.gpu_memory.value_or(0),
-                     options_.scratch.has_value()));
+    INFO(fmt::format(
+        "seed {}: n {}, tile {}, form {}, ordering {}, way {}, type {}, {}, caps {} and {}, scratch {}",
+        seed_, n_, tile_, static_cast<int>(form_), static_cast<int>(ordering_), static_cast<int>(way), type,
+        *options_.scheduler, options_.host_memory.value_or(0), options_.gpu_memory.value_or(0),
+        options_.scratch.has_value()));
     const Watchdog watchdog;
     try {
       (this->*std::array{&RandomRun::check<double>, &RandomRun::check<std::complex<double>>,
@@ -68,6 +69,7 @@ class RandomRun {
   [[nodiscard]] bool has(Index i, Index j) const {
     const auto [low, high] = std::minmax(i, j);
     if (form_ == Form::scattered) return low == high || (low * 131 + high * 31 + seed_) % 401 == 0;
+    if (form_ == Form::mesh) return high - low <= 1 || high - low == width_ / 8 || high - low == width_;
     return form_ == Form::dense || high - low <= width_ || (form_ == Form::arrowhead && high >= n_ - 5);
   }
 
@@ -120,16 +122,24 @@ class RandomRun {
       }
     }
     const Layout layout{below(2) == 0 ? Structure::hermitian_lower : Structure::hermitian_upper, tile_};
-    TileMatrix<T> a = form_ == Form::dense
-                          ? TileMatrix<T>::generate(
-                                runtime, n_, n_, [this](Index i, Index j) { return entry<T>(i, j); }, layout)
-                          : TileMatrix<T>::sparse(
-                                SparseAnalysis(runtime, pattern, layout,
-                                               below(2) == 0 ? Ordering::automatic : Ordering::dissection),
-                                values);
+    TileMatrix<T> a =
+        form_ == Form::dense
+            ? TileMatrix<T>::generate(
+                  runtime, n_, n_, [this](Index i, Index j) { return entry<T>(i, j); }, layout)
+            : TileMatrix<T>::sparse(SparseAnalysis(runtime, pattern, layout, ordering_), values);
     x = b;
     auto sides = TileMatrix<T>::view(runtime, x.data(), n_, 1, n_, {.tile = tile_});
     if (way == Way::cholesky) cholesky(a).solve(sides);
+    if (way == Way::determinant) {
+      const Cholesky<T> factor = cholesky(a);
+      factor.solve(sides);
+      CHECK(std::abs(log_determinant(a).get() - factor.log_determinant().get()) <= n_ * error_bound<T>);
+    }
+    if (way == Way::selected) {
+      Cholesky<T> factor = cholesky(a);
+      factor.solve(sides);
+      check_inverse(runtime, std::move(factor));
+    }
     if (way == Way::ldl) ldl(a, Op::adjoint).solve(sides);
     if (way == Way::lu) lu(a).solve(sides);
     if (way == Way::inverse)
@@ -141,12 +151,26 @@ class RandomRun {
     sides.wait();
   }
 
+  // An entry of its diagonal is also one of a solve.
+  template <class T>
+  void check_inverse(Runtime& runtime, Cholesky<T> factor) {
+    const Index row = below(n_);
+    std::vector<T> unit(n_);
+    unit[row] = 1;
+    auto column = TileMatrix<T>::view(runtime, unit.data(), n_, 1, n_, {.tile = tile_});
+    factor.solve(column);
+    column.wait();
+    CHECK(std::abs(selected_inverse(std::move(factor)).diagonal()[row] - unit[row]) <= error_bound<T>);
+  }
+
   std::mt19937 random_;
   unsigned seed_;
   Index n_ = 1 + below(below(4) == 0 ? 100 : 900);
   Index tile_ = below(3) == 0 ? 0 : 32 + below(64);
   Index width_ = below(200);
   Form form_ = static_cast<Form>(std::max<Index>(0, below(static_cast<unsigned>(Form::count) + 2) - 2));
+  Ordering ordering_ =
+      std::array{Ordering::automatic, Ordering::dissection, Ordering::amd, Ordering::nested}.at(below(4));
   bool distributed_ = below(2) == 0;
   RuntimeOptions options_ = test_options();
 };
@@ -208,7 +232,7 @@ TEST_CASE("a matrix that exceeds the host's cap needs a scratch folder, whatever
 
 TEST_CASE("random problems are solved or refused, on any ranks and in any memory", "[.stress]") {
   stop_shared_runtime();
-  const std::vector<unsigned> all = seeds(12);
+  const std::vector<unsigned> all = seeds(16);
   const std::size_t runs = all.size();
   const Scratch scratch;
   unsigned solved = 0;

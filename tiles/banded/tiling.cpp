@@ -22,21 +22,26 @@ constexpr double never = std::numeric_limits<double>::infinity();
 
 }  // namespace
 
-TilingSearch::TilingSearch(const Context& context, Index n, const Layout& layout, Ordering wanted)
-    : context_(context), layout_(layout), wanted_(wanted), ranks_(context.communicator().size()) {
+void check_structured(const Context& context, Index n, const Layout& layout) {
+  constexpr double least_bytes_per_row = 128;
   check_layout(context, n, n, layout);
   if (stored_triangle(layout.structure) && !is_hermitian(layout.structure))
     throw InvalidInput(
         "a band, block or sparse matrix needs the structure general, hermitian_lower or hermitian_upper");
-  // The diagonal tiles, before any work that grows with n.
-  const auto rows = static_cast<double>(n);
-  const auto tile = static_cast<double>(layout.tile > 0 ? std::min(layout.tile, std::max<Index>(n, 1))
-                                                        : smallest_band_tile);
-  context.budget().require_room(bytes_on_a_rank({.entries = rows * tile, .tiles = rows / tile}));
+  context.budget().require_room(least_bytes_per_row * static_cast<double>(n) / context.communicator().size());
   if (n > std::numeric_limits<Vertex>::max()) {
     throw InvalidInput(fmt::format("a band, block or sparse matrix can have at most {} rows, not {}",
                                    std::numeric_limits<Vertex>::max(), n));
   }
+}
+
+TilingSearch::TilingSearch(const Context& context, Index n, const Layout& layout, Ordering wanted)
+    : context_(context), layout_(layout), wanted_(wanted), ranks_(context.communicator().size()) {
+  // The diagonal tiles, before any work that grows with their number.
+  const auto rows = static_cast<double>(n);
+  const auto tile = static_cast<double>(layout.tile > 0 ? std::min(layout.tile, std::max<Index>(n, 1))
+                                                        : smallest_band_tile);
+  context.budget().require_room(bytes_on_a_rank({.entries = rows * tile, .tiles = rows / tile}));
 }
 
 double TilingSearch::best_seconds() const { return best_ ? best_->score : never; }

@@ -21,10 +21,14 @@ struct Tiling {
   CostEstimate estimate;
 };
 
+/// Throws unless a band, block or sparse matrix can have this layout, and unless the least that any factor of
+/// this order takes would fit.
+void check_structured(const Context& context, Index n, const Layout& layout);
+
 /// Finds, among the orders and tile sizes that it is offered, the one that will be factored soonest.
 class TilingSearch {
  public:
-  /// Checks the arguments.
+  /// For checked arguments.
   TilingSearch(const Context& context, Index n, const Layout& layout, Ordering wanted);
 
   [[nodiscard]] bool wants(Ordering ordering) const {

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "core/base/internals.hpp"
+#include "core/base/patterns.hpp"
 #include "tegula/error.hpp"
 #include "tiles/ell/ell_block.hpp"
-#include "tiles/sparse/entry_map.hpp"
 
 namespace tegula::detail {
 namespace {

@@ -11,19 +11,6 @@ namespace {
 
 constexpr Vertex nowhere = -1;
 
-// One such row would widen the band to far more than the others need.
-std::vector<bool> dense_rows(const Graph& graph) {
-  std::vector<double> degrees(graph.size());
-  for (Vertex v = 0; v < graph.size(); ++v) degrees[v] = static_cast<double>(graph.neighbours(v).size());
-  if (degrees.empty()) return {};
-  const auto middle = degrees.begin() + graph.size() / 2;
-  std::ranges::nth_element(degrees, middle);
-  const double most = std::max(3 * *middle + 16, 2 * std::sqrt(graph.size()));
-  std::vector<bool> dense(graph.size());
-  for (Vertex v = 0; v < graph.size(); ++v) dense[v] = static_cast<double>(graph.neighbours(v).size()) > most;
-  return dense;
-}
-
 // `band` lists the rows before the arrow.
 BandOrder with_arrow(const Graph& graph, Order band) {
   BandOrder result{.order = {}, .arrow = graph.size() - std::ssize(band)};
@@ -34,6 +21,7 @@ BandOrder with_arrow(const Graph& graph, Order band) {
     for (const Vertex neighbour : graph.neighbours(band[place]))
       reach = std::max<Index>(reach, place - places[neighbour]);
     result.half_bandwidth = std::max(result.half_bandwidth, reach);
+    result.envelope += static_cast<double>(reach);
     result.work += static_cast<double>(reach * reach);
   }
   result.order = std::move(band);
@@ -75,6 +63,18 @@ Order reverse_cuthill_mckee(const Graph& graph, const std::vector<bool>& left_ou
 }
 
 }  // namespace
+
+std::vector<bool> dense_rows(const Graph& graph) {
+  std::vector<Vertex> degrees(graph.size());
+  for (Vertex v = 0; v < graph.size(); ++v) degrees[v] = static_cast<Vertex>(graph.neighbours(v).size());
+  if (degrees.empty()) return {};
+  const auto middle = degrees.begin() + graph.size() / 2;
+  std::ranges::nth_element(degrees, middle);
+  const double most = std::max(3.0 * *middle + 16, 2 * std::sqrt(graph.size()));
+  std::vector<bool> dense(graph.size());
+  for (Vertex v = 0; v < graph.size(); ++v) dense[v] = static_cast<double>(graph.neighbours(v).size()) > most;
+  return dense;
+}
 
 BandOrder natural_order(const Graph& graph) {
   std::vector<bool> dense = dense_rows(graph);

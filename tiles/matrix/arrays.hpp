@@ -71,7 +71,7 @@ class Arrays {
 
  private:
   static Source of_rare_shapes(Source source) {
-    source.common_shapes = false;
+    source.shapes = Shapes::rare;
     return source;
   }
 

@@ -66,24 +66,27 @@ void copy_out(const Tiles<T>& a, const std::function<std::vector<Piece>()>& list
 }
 
 template <class T>
-std::vector<T> entries_at(const Tiles<T>& a, const SparsePattern& places) {
-  Storage& storage = a.storage();
-  const Communicator& ranks = a.context()->communicator();
+std::vector<T> entries_at(Storage& storage, const MatrixShape& shape, Structure structure,
+                          const std::function<Locator()>& make_locator, const SparsePattern& places) {
+  const Communicator& ranks = storage.context()->communicator();
   const bool distributed = is_distributed(ranks, places);
+  Locator locate;
   ranks.together([&] {
-    if (places.rows != a.rows().entries() || places.columns != a.columns().entries()) {
+    if (places.rows != shape.rows || places.columns != shape.columns) {
       throw InvalidInput(fmt::format("the pattern is {} x {}, but the matrix is {} x {}", places.rows,
-                                     places.columns, a.rows().entries(), a.columns().entries()));
+                                     places.columns, shape.rows, shape.columns));
     }
     check_pattern(places);
+    locate = make_locator();
   });
   std::optional<OwnPlaces> own;
-  if (distributed) own.emplace(own_places(ranks, places, storage.geometry(), a.structure()));
+  if (distributed) own.emplace(own_places(ranks, places, storage.geometry(), locate));
   std::shared_ptr<const EntryMap> map;
   const auto values = std::make_shared<std::vector<T>>();
   std::vector<char> wanted(storage.geometry().pattern.count());
   ranks.together([&] {
-    map = std::make_shared<const EntryMap>(own ? own->pattern() : places, storage.geometry(), a.structure());
+    map = std::make_shared<const EntryMap>(own ? own->pattern() : places, storage.geometry().pattern, locate,
+                                           structure, storage.context()->resources().threads());
     values->resize(map->count());
     if (map->outside()) require_known(storage, map->outside()->first, map->outside()->second);
   });
@@ -102,7 +105,8 @@ std::vector<T> entries_at(const Tiles<T>& a, const SparsePattern& places) {
 
 #define TEGULA_INSTANTIATE(T)                                                          \
   template void copy_out(const Tiles<T>&, const std::function<std::vector<Piece>()>&); \
-  template std::vector<T> entries_at(const Tiles<T>&, const SparsePattern&);
+  template std::vector<T> entries_at<T>(Storage&, const MatrixShape&, Structure,       \
+                                        const std::function<Locator()>&, const SparsePattern&);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
 

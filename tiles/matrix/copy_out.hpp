@@ -6,6 +6,7 @@
 #include "tegula/sparse.hpp"
 #include "tiles/matrix/tiles.hpp"
 #include "tiles/sources/pieces.hpp"
+#include "tiles/sparse/locator.hpp"
 
 namespace tegula::detail {
 
@@ -13,7 +14,9 @@ namespace tegula::detail {
 template <class T>
 void copy_out(const Tiles<T>& a, const std::function<std::vector<Piece>()>& list);
 
+/// For a matrix of this shape whose entries are anywhere in the storage.
 template <class T>
-std::vector<T> entries_at(const Tiles<T>& a, const SparsePattern& places);
+std::vector<T> entries_at(Storage& storage, const MatrixShape& shape, Structure structure,
+                          const std::function<Locator()>& make_locator, const SparsePattern& places);
 
 }  // namespace tegula::detail

@@ -31,6 +31,12 @@ constexpr bool is_hermitian(Structure structure) {
   return structure == Structure::hermitian_lower || structure == Structure::hermitian_upper;
 }
 
+/// Whether a row and a column, of entries or of tiles, meet outside the triangle that is stored.
+constexpr bool is_outside(Structure structure, const auto& row, const auto& column) {
+  const std::optional<Triangle> triangle = stored_triangle(structure);
+  return triangle && (triangle == Triangle::lower ? row < column : row > column);
+}
+
 constexpr Structure triangular(Triangle triangle) {
   return triangle == Triangle::lower ? Structure::lower_triangular : Structure::upper_triangular;
 }

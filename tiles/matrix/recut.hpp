@@ -4,8 +4,9 @@
 
 namespace tegula::detail {
 
-/// Submits the copy of a dense matrix into one that is cut, or ordered, in another way. The entries pass
-/// through the host memory of every rank, which suits right-hand sides.
+/// Submits the copy of a dense matrix into one that is cut, or ordered, in another way. Unless one is a
+/// view whose array can serve, the entries pass through the host memory of every rank, which suits right-hand
+/// sides.
 void copy_across_cuts(Storage& from, Storage& to);
 
 /// Dense tiles with these cuts, distributed as those of `like` are, or by `owner`.

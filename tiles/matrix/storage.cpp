@@ -74,6 +74,14 @@ TileSource reading(const Source& source) {
   };
 }
 
+Transfer awaiting(const Source& source, int rank, int memory) {
+  const auto await = [wait = source.wait_for_stream](Cpu& /*cpu*/, const RawBlock& /*tile*/) {
+    if (wait) wait();
+  };
+  return {source.wait_for_stream ? "wait for stream" : "join", await, rank, memory,
+          source.wait_for_stream != nullptr};
+}
+
 }  // namespace
 
 Storage::Storage(std::shared_ptr<Context> context, Geometry geometry, Index element_size, Source source,
@@ -97,18 +105,21 @@ Storage::Storage(std::shared_ptr<Context> context, Geometry geometry, Index elem
   const auto [copies, for_window] = room_for_copies(footprint, context_->communicator().size());
   double stored = source_.read_only ? 0 : copies + (source_.array || shared_ ? 0 : footprint.largest_share);
   if (source_.window) stored = std::min(stored, *source_.window + bytes_read_ahead(*context_));
+  if (source_.peak)
+    stored = std::min(stored, copies + *source_.peak + (source_.is_paced ? bytes_read_ahead(*context_) : 0));
   TileMemory& memory = context_->starpu().memory();
   if (memory.failure()) {
     const KeepAwake awake(context_->activity());
     memory.recover();
   }
-  const bool is_for_gpus = context_->common().any_has_gpus && is_large_for_cores(largest_tile_);
+  const bool is_for_gpus =
+      context_->common().any_has_gpus && source_.on_gpus.value_or(is_large_for_cores(largest_tile_));
   reservation_ = context_->budget().reserve({.bytes = stored + footprint.largest_bookkeeping,
                                              .for_window = source_.read_only ? 0 : for_window,
                                              .in_tiles = footprint.largest_share,
                                              .on_a_gpu = is_for_gpus ? in_a_task : 0});
-  memory.expect_tiles_of(largest_tile_ * element_size_);
-  place(std::min(footprint.own_bytes, source_.window.value_or(footprint.own_bytes)));
+  memory.expect_tiles_of(TileMemory::buffer_bytes(largest_tile_ * element_size_, source_.shapes));
+  place(std::min(footprint.own_bytes, source_.window.value_or(source_.peak.value_or(footprint.own_bytes))));
 }
 
 Storage::~Storage() {
@@ -132,11 +143,12 @@ void Storage::place(double own_bytes) {
   const bool needs_no_room =
       source_.array ? source_.array->on_device() && workers.gpu_memories().size() == 1 : source_.read_only;
   exceeds_gpus_ = own_bytes > gpu_bytes && !needs_no_room;
-  const Index side = source_.is_beside_squares ? geometry_.rows.largest_size() : 0;
-  on_gpus_ = workers.keeps_on_gpu(std::max(largest_tile_, side * side)) && !exceeds_gpus_;
+  on_gpus_ = !workers.gpu_memories().empty() && source_.on_gpus.value_or(is_large_for_cores(largest_tile_)) &&
+             !exceeds_gpus_;
   if (on_gpus_)
-    homes_ = homes_on_gpus(geometry_, stored_triangle_, context_->communicator().rank(),
-                           static_cast<int>(workers.gpu_memories().size()));
+    homes_ = source_.on_gpus ? source_.homes
+                             : homes_on_gpus(geometry_, stored_triangle_, context_->communicator().rank(),
+                                             static_cast<int>(workers.gpu_memories().size()));
   if (!source_.array) return;
   const Location location = source_.array->location;
   for (const MemoryNode& memory : workers.gpu_memories()) {
@@ -200,7 +212,8 @@ Handle Storage::register_tile(TilePosition tile) const {
     // To reuse a buffer, StarPU would rather drop a tile that is in use than write an idle one to disk. Only
     // those of GPUs are too slow to allocate anew.
     const bool spills_from_cores = context_->resources().scratch && context_->resources().gpus.empty();
-    handle = memory.register_tile(extent(tile), element_size_, source_.common_shapes && !spills_from_cores);
+    handle =
+        memory.register_tile(extent(tile), element_size_, spills_from_cores ? Shapes::rare : source_.shapes);
   }
   // A host may have changed the default.
   starpu_data_set_sequential_consistency_flag(handle, 1);
@@ -214,13 +227,13 @@ void Storage::prepare(Flow& flow, TilePosition tile, Access access, int priority
   if (reloads() && is_mine(tile) && slot.loaded_under.stop_requested()) slot.has_entries = false;
   if (!source_.handles.empty() || std::exchange(slot.has_entries, true)) return;
   slot.loaded_under = callers_stop_token();
+  std::optional<Tile> gate = gate_for(tile);
+  if (loan_ && !source_.read_only) gate = Tile{loan_.get(), {}};
   if (array_memory_) {
-    if (!source_.wait_for_stream || !is_mine(tile)) return;
-    const auto await = [wait = source_.wait_for_stream](Cpu& /*cpu*/, const RawBlock& /*tile*/) { wait(); };
-    return flow.initialize({"wait for stream", await, owner(tile), *array_memory_, true}, {this, tile},
-                           std::nullopt, priority);
+    if (is_mine(tile) && (source_.wait_for_stream || gate))
+      flow.initialize(awaiting(source_, owner(tile), *array_memory_), {this, tile}, gate, priority);
+    return;
   }
-  const std::optional<Tile> gate = gate_for(tile);
   if (is_mine(tile) && access != Access::write) {
     flow.initialize(loading(tile), {this, tile}, gate, priority);
   } else if (gate) {
@@ -273,20 +286,49 @@ void Storage::written(TilePosition tile) {
 void Storage::released(Flow& flow, TilePosition tile) {
   // Only in the flow that wrote it, since that is the one that wait() waits for.
   if (flow.lineage() == lineage() && dirty_.erase(tile) > 0) write_back(flow, tile);
-  if (!reloads()) return;
+  if (reloads()) discard(tile);
+}
+
+void Storage::drop(Flow& flow, TilePosition tile) {
+  flow.set_aside({this, tile});
+  if (is_mine(tile)) discard(tile);
+}
+
+void Storage::discard(TilePosition tile) {
   const auto slot = slots_.find(geometry_.pattern.serial(tile));
   if (slot == slots_.end() || !std::exchange(slot->second.has_entries, false)) return;
   starpu_data_invalidate_submit(slot->second.handle);
-  dropped_.push_back(tile);
+  if (reloads() || source_.is_paced) dropped_.push_back(tile);
 }
 
-void Storage::fill() {
+bool Storage::can_lend_array() const {
+  return source_.array && !source_.local_start && !shared_ && slots_.empty() && entries_ > 0 &&
+         context_->communicator().size() == 1;
+}
+
+std::pair<RawBlock, Tile> Storage::lend_array(Flow& flow) {
+  if (!loan_) {
+    const Partition one = Partition::uniform(1, 1);
+    loan_ = std::make_unique<Storage>(context_, Geometry{one, one, Pattern::dense(1, 1), all_on(0)},
+                                      sizeof(double), Source{}, std::nullopt);
+  }
+  const Tile gate{loan_.get(), {}};
+  // Its history is this matrix's, and that of no borrower.
+  Flow::disown_history(*loan_);
+  flow.lineage()->add_parent(lineage());
+  flow.submit(awaiting(source_, 0, STARPU_MAIN_RAM), {gate, Access::write});
+  std::erase_if(source_readers_, [](const std::weak_ptr<Progress>& reader) { return reader.expired(); });
+  source_readers_.push_back(flow.lineage()->progress());
+  return {source_.array.value(), gate};  // NOLINT(bugprone-unchecked-optional-access): it throws
+}
+
+void Storage::fill(const std::function<bool(TilePosition)>& is_chosen) {
   Flow flow(*context_, "generate", [](Index /*step*/, TilePosition tile) {
     return Priority{-number(tile.row) - number(tile.column)};
   });
   source_readers_.push_back(flow.lineage()->progress());
   geometry_.pattern.for_each([&](TilePosition tile) {
-    flow.submit(loading(tile), {{this, tile}, Access::write});
+    if (!is_chosen || is_chosen(tile)) flow.submit(loading(tile), {{this, tile}, Access::write});
   });
 }
 

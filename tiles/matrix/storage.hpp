@@ -52,10 +52,14 @@ struct Source {
   /// If set, each tile is dropped for good when a flow releases it, and at most this many bytes are in use at
   /// once.
   std::optional<double> window = std::nullopt;
-  /// Whether later tiles are likely to have the shapes of these, so that StarPU should keep their buffers.
-  bool common_shapes = true;
-  /// Whether the tiles, however few their columns, are to be kept where square ones with their rows would be.
-  bool is_beside_squares = false;
+  /// If set, flows drop tiles by name, so that a rank has at most this many bytes. If `is_paced` too, a tile
+  /// gets its memory only once an earlier one has been dropped.
+  std::optional<double> peak = std::nullopt;
+  bool is_paced = false;
+  Shapes shapes = Shapes::common;
+  /// Where the tiles start, unless that is to follow from their size; and which of its rank's GPUs has each.
+  std::optional<bool> on_gpus = std::nullopt;
+  Distribution homes = nullptr;
 };
 
 /// The tiles of one matrix, of any scalar type. A tile gets a handle when this rank first touches it, and
@@ -102,8 +106,20 @@ class Storage final : public TileSet {
   void written(TilePosition tile) override;
   void released(Flow& flow, TilePosition tile) override;
 
-  /// Submits the tasks that fill all tiles from the source function.
-  void fill();
+  /// Frees a tile once the tasks so far are done with it. It must be written before it is read again.
+  void drop(Flow& flow, TilePosition tile);
+
+  /// Whether it is a view on one rank, none of whose tiles has been used.
+  [[nodiscard]] bool can_lend_array() const;
+  /// Whether its array is in the memory of one of our GPUs.
+  [[nodiscard]] bool is_on_own_gpu() const {
+    return array_memory_ && source_.array && source_.array->on_device();
+  }
+  /// The flow's tasks may then use the whole array, if they read the tile that comes with it.
+  std::pair<RawBlock, Tile> lend_array(Flow& flow);
+
+  /// Submits the tasks that fill all tiles, or those that are chosen, from the source function.
+  void fill(const std::function<bool(TilePosition)>& is_chosen = nullptr);
   /// A task of this rank that reaches the tile in the memory where it is kept.
   [[nodiscard]] Transfer transfer(const char* name, TilePosition tile, int rank,
                                   std::function<void(Cpu&, const RawBlock&)> move) const;
@@ -132,6 +148,7 @@ class Storage final : public TileSet {
   [[nodiscard]] bool borrows() const { return source_.array || source_.borrows; }
   [[nodiscard]] bool drops_tiles() const { return source_.read_only || source_.window; }
   std::optional<Tile> gate_for(TilePosition tile);
+  void discard(TilePosition tile);
   void write_back(Flow& flow, TilePosition tile);
 
   std::shared_ptr<Context> context_;
@@ -158,6 +175,8 @@ class Storage final : public TileSet {
   /// Tiles that are newer than the user's array.
   std::set<TilePosition> dirty_;
   std::deque<TilePosition> dropped_;
+  /// Once the array has been lent: a tile that orders those who use it.
+  std::unique_ptr<Storage> loan_;
   std::vector<std::weak_ptr<Progress>> source_readers_;
 };
 

@@ -1,16 +1,13 @@
 #include "tegula/tile_matrix.hpp"
 
-#include <fmt/format.h>
-
 #include "core/runtime/context.hpp"
 #include "core/tasks/pending.hpp"
 #include "tegula/error.hpp"
-#include "tiles/matrix/copy_out.hpp"
+#include "tiles/fronts/narrow_band.hpp"
 #include "tiles/sources/foreign.hpp"
 #include "tiles/sources/sourced.hpp"
 #include "tiles/sources/users_arrays.hpp"
-#include "tiles/sparse/distributed_pattern.hpp"
-#include "tiles/sparse/entry_map.hpp"
+#include "tiles/sparse/sparse_values.hpp"
 
 namespace tegula {
 
@@ -80,41 +77,33 @@ TileMatrix<T> TileMatrix<T>::from_handles(Runtime& runtime, Index rows, Index co
 template <Scalar T>
 TileMatrix<T> TileMatrix<T>::band(Runtime& runtime, const T* data, Index n, Index half_bandwidth, Index ld,
                                   const Layout& layout, Ordering ordering) {
-  return TileMatrix(tiles_of_pieces<T>(Internals::context(runtime), n, layout, ordering, [&] {
+  return matrix_of_pieces<T>(Internals::context(runtime), n, layout, ordering, [&] {
     return band_pieces(data, n, half_bandwidth, ld, sizeof(T), layout.structure);
-  }));
+  });
 }
 
 template <Scalar T>
 TileMatrix<T> TileMatrix<T>::blocks(Runtime& runtime, Index n, const std::vector<BlockArray<const T>>& blocks,
                                     const Layout& layout, Ordering ordering) {
-  return TileMatrix(tiles_of_pieces<T>(Internals::context(runtime), n, layout, ordering,
-                                       [&] { return block_pieces(blocks, n, n, layout.structure); }));
+  return matrix_of_pieces<T>(Internals::context(runtime), n, layout, ordering,
+                             [&] { return block_pieces(blocks, n, n, layout.structure); });
 }
 
 template <Scalar T>
 TileMatrix<T> TileMatrix<T>::sparse(const SparseAnalysis& analysis, std::vector<T> values) {
-  const std::shared_ptr<const SparsePlan>& plan = Internals::plan(analysis);
-  if (!plan) throw InvalidInput("the analysis was moved from");
-  const std::shared_ptr<Context>& context = Internals::context(analysis);
-  context->communicator().together([&] {
-    const Index count = plan->routing ? plan->routing->count() : plan->map.count();
-    if (std::ssize(values) != count)
-      throw InvalidInput(
-          fmt::format("there are {} values, but the pattern has {} entries", values.size(), count));
-  });
-  if (plan->routing) values = own_values(context->communicator(), *plan->routing, values.data());
-  const auto scatter = [plan, kept = std::make_shared<const std::vector<T>>(std::move(values))](
-                           Cpu& cpu, TilePosition tile, Index /*row*/, Index /*column*/,
-                           const RawBlock& block) {
-    plan->map.scatter(cpu, plan->tiling.geometry.pattern.serial(tile), kept->data(), block);
-  };
-  return TileMatrix(Tiles<T>::from(context, plan->tiling.geometry, plan->structure,
-                                   {.function = scatter, .name = "scatter", .read_only = true}));
+  const auto kept = std::make_shared<const std::vector<T>>(std::move(values));
+  return matrix_of_values(analysis, kept->data(), std::ssize(*kept), kept);
 }
 
 template <Scalar T>
-TileMatrix<T>::TileMatrix(Tiles<T> tiles) : tiles_(std::make_unique<Tiles<T>>(std::move(tiles))) {}
+TileMatrix<T> TileMatrix<T>::sparse(const SparseAnalysis& analysis, const T* values, Index count) {
+  return matrix_of_values(analysis, values, count, nullptr);
+}
+
+template <Scalar T>
+TileMatrix<T>::TileMatrix(Tiles<T> tiles) : form_(std::make_unique<Form<T>>(std::move(tiles))) {}
+template <Scalar T>
+TileMatrix<T>::TileMatrix(std::unique_ptr<Form<T>> form) : form_(std::move(form)) {}
 template <Scalar T>
 TileMatrix<T>::TileMatrix(TileMatrix&& other) noexcept = default;
 template <Scalar T>
@@ -123,24 +112,29 @@ template <Scalar T>
 TileMatrix<T>::~TileMatrix() = default;
 
 template <Scalar T>
+const Form<T>& TileMatrix<T>::form() const {
+  if (!form_) throw InvalidInput("the matrix was moved from");
+  return *form_;
+}
+
+template <Scalar T>
 const Tiles<T>& TileMatrix<T>::tiles() const {
-  if (!tiles_) throw InvalidInput("the matrix was moved from");
-  return *tiles_;
+  return form().tiles();
 }
 
 template <Scalar T>
 Index TileMatrix<T>::rows() const {
-  return tiles().rows().entries();
+  return form().shape().rows;
 }
 
 template <Scalar T>
 Index TileMatrix<T>::columns() const {
-  return tiles().columns().entries();
+  return form().shape().columns;
 }
 
 template <Scalar T>
 Structure TileMatrix<T>::structure() const {
-  return tiles().structure();
+  return form().structure();
 }
 
 template <Scalar T>
@@ -164,31 +158,31 @@ std::vector<TileHandle> TileMatrix<T>::handles() const {
 
 template <Scalar T>
 Future<void> TileMatrix<T>::completion() const {
-  const std::shared_ptr<Context>& context = tiles().context();
-  const std::shared_ptr<Lineage> call = tiles().storage().write_all_back();
+  const std::shared_ptr<Context>& context = form().context();
+  const std::shared_ptr<Lineage> call = form().completion();
   return future_of({context, {call}}, [context, call] { call->wait(*context); });
 }
 
 template <Scalar T>
 void TileMatrix<T>::copy_to(T* data, Index ld) const {
-  copy_out(tiles(),
-           [&] { return dense_pieces(users_array(data, rows(), columns(), ld, sizeof(T)), structure()); });
+  form().copy_out(
+      [&] { return dense_pieces(users_array(data, rows(), columns(), ld, sizeof(T)), structure()); });
 }
 
 template <Scalar T>
 void TileMatrix<T>::copy_to_band(T* data, Index half_bandwidth, Index ld) const {
   if (rows() != columns()) throw InvalidInput("band storage is for a square matrix");
-  copy_out(tiles(), [&] { return band_pieces(data, rows(), half_bandwidth, ld, sizeof(T), structure()); });
+  form().copy_out([&] { return band_pieces(data, rows(), half_bandwidth, ld, sizeof(T), structure()); });
 }
 
 template <Scalar T>
 void TileMatrix<T>::copy_to_blocks(const std::vector<BlockArray<T>>& blocks) const {
-  copy_out(tiles(), [&] { return block_pieces(blocks, rows(), columns(), structure()); });
+  form().copy_out([&] { return block_pieces(blocks, rows(), columns(), structure()); });
 }
 
 template <Scalar T>
 std::vector<T> TileMatrix<T>::entries(const SparsePattern& places) const {
-  return entries_at(tiles(), places);
+  return form().entries(places);
 }
 
 #define TEGULA_INSTANTIATE(T) template class TileMatrix<T>;

@@ -151,4 +151,11 @@ class Tiles {
   Orientation orientation_;
 };
 
+/// Whether a triangular matrix is in the user's order, and has all its tiles.
+template <class T>
+bool is_whole_triangle(const Tiles<T>& a) {
+  const Index tiles = a.rows().count();
+  return !a.rows().reordered() && 2 * a.storage().geometry().pattern.count() >= tiles * (tiles + 1);
+}
+
 }  // namespace tegula::detail

@@ -119,11 +119,21 @@ void require_disjoint(const std::vector<Piece>& pieces) {
   }
 }
 
-Tiling tiling_of(const Context& context, const std::vector<Piece>& pieces, Index n, const Layout& layout,
-                 Ordering ordering) {
-  if (ordering == Ordering::rcm || ordering == Ordering::amd)
+void check_pieces(const Context& context, Index n, const Layout& layout, Ordering ordering) {
+  if (ordering == Ordering::rcm || ordering >= Ordering::amd)
     throw InvalidInput(
         "a matrix given as a band or as blocks is ordered naturally, from both ends or by dissection");
+  check_structured(context, n, layout);
+}
+
+void refuse_reordered_factor() {
+  throw InvalidInput(
+      "this factor is not triangular in your numbering; factor with Ordering::natural, or ask for its "
+      "entries by a sparse pattern");
+}
+
+Tiling tiling_of(const Context& context, const std::vector<Piece>& pieces, Index n, const Layout& layout,
+                 Ordering ordering) {
   TilingSearch search(context, n, layout, ordering);
   std::set<Index> edges{n};
   Index width = 0;
@@ -148,9 +158,7 @@ Tiling tiling_of(const Context& context, const std::vector<Piece>& pieces, Index
 PieceMap::PieceMap(const std::vector<Piece>& pieces, const Geometry& geometry, Structure structure,
                    Orientation adjoint) {
   if (geometry.rows.reordered() && stored_triangle(structure) && !is_hermitian(structure))
-    throw InvalidInput(
-        "this factor is not triangular in your numbering; factor with Ordering::natural, or ask for its "
-        "entries by a sparse pattern");
+    refuse_reordered_factor();
   const std::vector<PlacedRun> rows = runs_of(geometry.rows);
   const std::vector<PlacedRun> columns = runs_of(geometry.columns);
   const std::optional<Triangle> triangle = stored_triangle(structure);

@@ -20,6 +20,10 @@ struct Piece {
 /// Throws InvalidInput if two pieces have a place in common.
 void require_disjoint(const std::vector<Piece>& pieces);
 
+/// Throws unless a matrix of pieces can have this order, layout and ordering.
+void check_pieces(const Context& context, Index n, const Layout& layout, Ordering ordering);
+[[noreturn]] void refuse_reordered_factor();
+
 /// Tiles that follow the edges of the pieces, in the user's order or from both ends.
 Tiling tiling_of(const Context& context, const std::vector<Piece>& pieces, Index n, const Layout& layout,
                  Ordering ordering);

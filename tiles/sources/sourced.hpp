@@ -26,14 +26,13 @@ TileMatrix<T> matrix_from(Runtime& runtime, Index rows, Index columns, const Lay
   return matrix_from<T>(Internals::context(runtime), rows, columns, layout, std::move(source));
 }
 
-/// A read-only square matrix over the pieces that `list` gives on each rank.
+/// A read-only square matrix over checked pieces.
 template <class T>
 Tiles<T> tiles_of_pieces(const std::shared_ptr<Context>& context, Index n, const Layout& layout,
-                         Ordering ordering, const std::function<std::vector<Piece>()>& list) {
+                         Ordering ordering, const std::vector<Piece>& pieces) {
   std::shared_ptr<const Geometry> geometry;
   std::shared_ptr<const PieceMap> map;
   context->communicator().together([&] {
-    const std::vector<Piece> pieces = list();
     geometry = std::make_shared<const Geometry>(tiling_of(*context, pieces, n, layout, ordering).geometry);
     map = std::make_shared<const PieceMap>(pieces, *geometry, layout.structure, as_adjoint<T>);
   });
@@ -54,10 +53,13 @@ TileMatrix<T> view_of_columns(const std::shared_ptr<Context>& context, std::vect
     tile = side_worth_a_task / std::max<Index>(rows, 1);
   const RawBlock array{
       column_of(columns).data, rows, std::ssize(columns) / std::max<Index>(rows, 1), rows, sizeof(T), {}};
-  // StarPU would move them one by one, and the cores do so side by side.
-  const bool is_beside_squares = tile > 0 && context->common().ranks == 1 && context->common().gpus == 1;
+  // They are kept where square tiles would be. StarPU would move them there one by one, and the cores do so
+  // side by side.
+  const Index side = std::min(tile, rows);
+  const bool starts_on_gpu =
+      context->common().ranks == 1 && context->common().gpus == 1 && is_large_for_cores(side * side);
   return matrix_from<T>(context, rows, array.columns, {.tile = tile},
-                        {.array = array, .is_beside_squares = is_beside_squares});
+                        {.array = array, .on_gpus = starts_on_gpu ? std::optional(true) : std::nullopt});
 }
 
 }  // namespace tegula::detail

@@ -1,7 +1,7 @@
 #include "tiles/sparse/distributed_pattern.hpp"
 
+#include "core/base/patterns.hpp"
 #include "tegula/error.hpp"
-#include "tiles/sparse/entry_map.hpp"
 
 namespace tegula::detail {
 
@@ -31,10 +31,11 @@ OwnPlaces::OwnPlaces(const Communicator& ranks, const SparsePattern& listed,
       })) {}
 
 OwnPlaces own_places(const Communicator& ranks, const SparsePattern& listed, const Geometry& geometry,
-                     Structure structure) {
-  std::function<int(Index, Index)> owner;
-  ranks.together([&] { owner = owners_of_entries(geometry, structure); });
-  return {ranks, listed, owner};
+                     const Locator& locate) {
+  return {ranks, listed, [&](Index row, Index column) {
+            const std::optional<Located> found = locate(row, column);
+            return found ? geometry.owner(found->tile) : 0;
+          }};
 }
 
 }  // namespace tegula::detail

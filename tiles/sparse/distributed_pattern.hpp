@@ -4,7 +4,7 @@
 
 #include "core/mpi/routing.hpp"
 #include "tegula/sparse.hpp"
-#include "tiles/matrix/geometry.hpp"
+#include "tiles/sparse/locator.hpp"
 
 namespace tegula::detail {
 
@@ -32,9 +32,9 @@ class OwnPlaces {
   std::vector<Index> column_indices_;
 };
 
-/// Those in this rank's tiles.
+/// Those in this rank's tiles. Rank 0 gets any that are in none.
 OwnPlaces own_places(const Communicator& ranks, const SparsePattern& listed, const Geometry& geometry,
-                     Structure structure);
+                     const Locator& locate);
 
 /// Takes a value for each entry of this rank's list, and gives one for each of its own places.
 template <class T>

@@ -1,113 +1,140 @@
 #include "tiles/sparse/entry_map.hpp"
 
-#include <fmt/format.h>
+#include <deque>
+#include <unordered_map>
 
-#include "tegula/error.hpp"
+#include "core/base/threads.hpp"
 
 namespace tegula::detail {
 namespace {
 
-/// The tile and the place in it of each of the user's rows.
-std::vector<std::pair<TileIndex, int>> homes_in(const Partition& cuts) {
-  std::vector<std::pair<TileIndex, int>> homes(cuts.entries());
-  for (const TileIndex tile : cuts.tiles()) {
-    for (int k = 0; k < cuts.size(tile); ++k) homes[cuts.users(cuts.start(tile) + k)] = {tile, k};
-  }
-  return homes;
-}
-
-bool is_outside(Structure structure, const auto& i, const auto& j) {
-  const std::optional<Triangle> triangle = stored_triangle(structure);
-  return triangle && (triangle == Triangle::lower ? i < j : i > j);
+// For a list that is worth more than one thread.
+int threads_for(Index entries, int threads) {
+  constexpr Index fewest_entries = 16384;
+  return static_cast<int>(std::clamp<Index>(entries / fewest_entries, 1, threads));
 }
 
 }  // namespace
 
-std::function<int(Index, Index)> owners_of_entries(const Geometry& geometry, Structure structure) {
-  return [rows = homes_in(geometry.rows), columns = homes_in(geometry.columns), owner = geometry.owner,
-          structure](Index i, Index j) {
-    const TileIndex row = rows[i].first;
-    const TileIndex column = columns[j].first;
-    return is_outside(structure, row, column) ? owner({column, row}) : owner({row, column});
-  };
-}
-
-EntryMap::EntryMap(const SparsePattern& pattern, const Geometry& geometry, Structure structure)
-    : starts_(geometry.pattern.count() + 1) {
-  const auto row_homes = homes_in(geometry.rows);
-  const auto column_homes = homes_in(geometry.columns);
-  const auto for_each_link = [&](const auto& visit) {
-    for_each_entry(pattern, [&](Index k, Index i, Index j) {
-      auto row = row_homes[i];
-      auto column = column_homes[j];
-      const bool is_transposed = is_outside(structure, row, column);
-      if (is_transposed) std::swap(row, column);
-      const std::optional<Index> serial = geometry.pattern.find({row.first, column.first});
-      if (serial && (!is_transposed || is_hermitian(structure))) {
-        visit(*serial,
-              Link{{static_cast<std::uint16_t>(row.second), static_cast<std::uint16_t>(column.second)},
-                   k,
-                   is_outside(structure, i, j),
-                   is_transposed});
-      } else if (!outside_) {
-        outside_ = {i, j};
-      }
-      count_ = k + 1;
-    });
-  };
-  for_each_link([&](Index serial, Link /*link*/) { ++starts_[serial]; });
-  std::inclusive_scan(starts_.begin(), starts_.end(), starts_.begin());
-  links_.resize(starts_.back());
-  for_each_link([&](Index serial, Link link) { links_[--starts_[serial]] = link; });
-  for (Index serial = 0; serial < geometry.pattern.count(); ++serial) {
-    std::sort(links_.begin() + starts_[serial], links_.begin() + starts_[serial + 1],
-              [](const Link& one, const Link& other) {
-                if (one.key() != other.key()) return one.key() < other.key();
-                return one.ignored != other.ignored ? other.ignored : one.entry < other.entry;
-              });
-  }
-}
-
-std::optional<Index> EntryMap::unpaired() const {
-  for (Index serial = 0; serial + 1 < std::ssize(starts_); ++serial) {
-    const std::span<const Link> links = links_of(serial);
-    for (std::size_t k = 0; k < links.size(); ++k) {
-      if (links[k].ignored && (k == 0 || links[k - 1].key() != links[k].key())) return Index{links[k].entry};
+// Each stretch of the list is sorted by tile on a thread of its own.
+EntryMap::EntryMap(const SparsePattern& pattern, const Pattern& tiles, const Locator& locate,
+                   Structure structure, int threads)
+    : count_(check_outline(pattern)), links_(tiles.count()) {
+  const Index stretches =
+      std::clamp<Index>(count_ / std::max<Index>(tiles.count(), 1), 1, threads_for(count_, threads));
+  // A deque is never copied as it grows.
+  std::vector<std::unordered_map<Index, std::deque<Link>>> sorted(stretches);
+  std::vector<std::optional<std::pair<Index, Index>>> outside(stretches);
+  in_parallel(threads, stretches, [&](Index s) {
+    TilePosition last;
+    std::deque<Link>* links = nullptr;
+    for_each_entry(pattern, count_ * s / stretches, count_ * (s + 1) / stretches,
+                   [&](Index k, Index i, Index j) {
+                     if (const std::optional<Located> found = locate(i, j)) {
+                       if (std::exchange(last, found->tile) != found->tile || links == nullptr)
+                         links = &sorted[s][tiles.serial(last)];
+                       links->push_back({found->spot, k, is_outside(structure, i, j), found->is_transposed});
+                     } else if (!outside[s]) {
+                       outside[s] = {i, j};
+                     }
+                   });
+  });
+  in_parallel(static_cast<int>(stretches), tiles.count(), [&](Index serial) {
+    std::vector<std::deque<Link>*> parts;
+    std::size_t count = 0;
+    for (auto& own : sorted) {
+      if (const auto found = own.find(serial); found != own.end())
+        count += parts.emplace_back(&found->second)->size();
     }
-  }
-  return std::nullopt;
+    links_[serial].reserve(count);
+    for (std::deque<Link>* part : parts) {
+      links_[serial].insert(links_[serial].end(), part->begin(), part->end());
+      part->clear();
+    }
+  });
+  for (const auto& first : outside) outside_ = outside_ ? outside_ : first;
+}
+
+std::optional<Index> EntryMap::keep_stored_triangle(int threads) {
+  std::vector<std::optional<Index>> unpaired(links_.size());
+  in_parallel(threads_for(count_, threads), std::ssize(links_), [&](Index serial) {
+    std::vector<Link>& links = links_[serial];
+    if (links.empty()) return;
+    // Sorting takes longer than all else here, and only repeats need it.
+    Index rows = 0;
+    Index columns = 0;
+    for (const Link& link : links) {
+      rows = std::max<Index>(rows, link.spot.row + 1);
+      columns = std::max<Index>(columns, link.spot.column + 1);
+    }
+    std::vector<bool> is_listed(rows * columns);
+    const auto listed = [&](const Link& link) { return is_listed[link.spot.row + link.spot.column * rows]; };
+    bool has_repeats = false;
+    std::vector<Link> stored;
+    stored.reserve(std::ranges::count_if(links, [](const Link& link) { return !link.ignored; }));
+    for (const Link& link : links) {
+      if (link.ignored) continue;
+      has_repeats = has_repeats || listed(link);
+      listed(link) = true;
+      stored.push_back(link);
+    }
+    const auto lone = std::ranges::find_if(links, [&](const Link& link) { return !listed(link); });
+    if (lone != links.end()) unpaired[serial] = Index{lone->entry};
+    if (has_repeats) std::ranges::stable_sort(stored, {}, &Link::key);
+    links = std::move(stored);
+  });
+  std::erase(unpaired, std::nullopt);
+  return unpaired.empty() ? std::nullopt : std::ranges::min(unpaired);
 }
 
 template <class T>
-void EntryMap::scatter(Cpu& cpu, Index serial, const T* values, const RawBlock& tile) const {
-  std::vector<Spot> spots;
-  std::vector<T> sums;
-  std::optional<unsigned> last;
-  for (const Link& link : links_of(serial)) {
-    if (link.ignored) continue;
-    if (std::exchange(last, link.key()) != link.key()) {
-      spots.push_back(link.spot);
-      sums.emplace_back();
-    }
-    sums.back() += link.conjugated ? conjugate(values[link.entry]) : values[link.entry];
-  }
+void EntryMap::scatter(Cpu& cpu, Index serial, const T* values, Location location,
+                       const RawBlock& tile) const {
   cpu.set_bytes(tile, std::byte{0});
-  cpu.scatter(column_of(sums), spots.data(), tile);
+  const auto oriented = [](const Link& link, T value) { return link.conjugated ? conjugate(value) : value; };
+  if (location.kind != Location::device && !tile.on_device()) {
+    const Block<T> block = tile.as<T>();
+    for (const Link& link : links_[serial])
+      block(link.spot.row, link.spot.column) += oriented(link, values[link.entry]);
+    return;
+  }
+  // What passes the bus goes in batches that stay in the cache.
+  constexpr Index batch = 1 << 16;
+  std::vector<Index> entries;
+  std::vector<T> listed;
+  std::vector<Spot> spots;
+  for (std::span<const Link> rest = links_[serial]; !rest.empty(); rest = rest.subspan(entries.size())) {
+    Index count = std::min(batch, std::ssize(rest));
+    while (count < std::ssize(rest) && rest[count].key() == rest[count - 1].key()) ++count;
+    entries.resize(count);
+    listed.resize(count);
+    spots.resize(count);
+    for (Index k = 0; k < count; ++k) entries[k] = rest[k].entry;
+    cpu.pick(column_in(values, count_, location), entries, column_of(listed));
+    Index places = 0;
+    for (Index k = 0; k < count; ++k) {
+      const bool repeats = k > 0 && rest[k].key() == rest[k - 1].key();
+      const T value = oriented(rest[k], listed[k]);
+      places += repeats ? 0 : 1;
+      listed[places - 1] = repeats ? listed[places - 1] + value : value;
+      spots[places - 1] = rest[k].spot;
+    }
+    cpu.scatter(column_of(listed).part(0, 0, places, 1), spots.data(), tile);
+  }
 }
 
 template <class T>
 void EntryMap::gather(Cpu& cpu, Index serial, const RawBlock& tile, T* values) const {
   std::vector<Spot> spots;
-  for (const Link& link : links_of(serial)) spots.push_back(link.spot);
+  for (const Link& link : links_[serial]) spots.push_back(link.spot);
   std::vector<T> found(spots.size());
   cpu.gather(tile, spots.data(), column_of(found));
   const T* next = found.data();
-  for (const Link& link : links_of(serial))
-    values[link.entry] = link.conjugated ? conjugate(*next++) : *next++;
+  for (const Link& link : links_[serial]) values[link.entry] = link.conjugated ? conjugate(*next++) : *next++;
 }
 
-#define TEGULA_INSTANTIATE(T)                                                    \
-  template void EntryMap::scatter(Cpu&, Index, const T*, const RawBlock&) const; \
+#define TEGULA_INSTANTIATE(T)                                                              \
+  template void EntryMap::scatter(Cpu&, Index, const T*, Location, const RawBlock&) const; \
   template void EntryMap::gather(Cpu&, Index, const RawBlock&, T*) const;
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE

@@ -2,15 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <bit>
-
-#include "core/base/anywhere.hpp"
 #include "core/base/internals.hpp"
+#include "core/base/threads.hpp"
 #include "core/runtime/context.hpp"
 #include "tegula/error.hpp"
-#include "tiles/graph/orderings.hpp"
 #include "tiles/sparse/distributed_pattern.hpp"
-#include "tiles/sparse/entry_map.hpp"
+#include "tiles/sparse/sparse_plan.hpp"
 
 namespace tegula {
 
@@ -18,75 +15,18 @@ using namespace detail;
 
 namespace {
 
-constexpr double minimum_degree_seconds_per_edge = 3e-7;
-
-// Even tiles for the band, and then for the arrow.
-Partition cuts_of(const BandOrder& band, Index tile) {
-  std::vector<Index> starts{0};
-  Partition::cut_evenly(starts, std::ssize(band.order) - band.arrow, tile);
-  Partition::cut_evenly(starts, std::ssize(band.order), tile);
-  return Partition(std::move(starts));
-}
-
-void offer_band(TilingSearch& search, Ordering ordering, const Graph& graph, const BandOrder& band) {
-  const auto order = std::make_shared<const Order>(band.order);
-  const std::vector<Index> sizes = search.tile_sizes(band.half_bandwidth);
-  // All sizes are multiples of this one, whose graph is far smaller than the matrix's.
-  const Index granule = std::reduce(sizes.begin(), sizes.end(), Index{0}, std::gcd<Index, Index>);
-  const Partition fine_cuts = cuts_of(band, granule);
-  const Graph fine = graph.quotient(*order, fine_cuts);
-  const Index fine_arrow = divided_up(band.arrow, granule);
-  for (const Index size : sizes) {
-    std::vector<Index> groups{0};
-    Partition::cut_evenly(groups, fine.size() - fine_arrow, size / granule);
-    Partition::cut_evenly(groups, fine.size(), size / granule);
-    search.offer_band(
-        ordering, order,
-        {cuts_of(band, size), fine.quotient({}, Partition(std::move(groups))), divided_up(band.arrow, size)});
-  }
-}
-
-void offer_minimum_degree(TilingSearch& search, const Graph& graph, Index half_bandwidth) {
-  const EliminationTree tree(graph, minimum_degree_order(graph));
-  const std::vector<Index> sizes = search.tile_sizes(half_bandwidth);
-  for (const Index size : sizes) {
-    // Each size takes a pass over the matrix, and none fits the structure as it may a band's.
-    if (sizes.size() > 1 && !std::has_single_bit(static_cast<std::uint64_t>(size))) continue;
-    auto [order, starts] = tree.cut(size);
-    const Partition cuts(std::move(starts));
-    const Cutting cutting{cuts, graph.quotient(order, cuts)};
-    search.offer(Ordering::amd, std::make_shared<const Order>(std::move(order)), cutting);
-  }
-}
-
-Tiling choose_tiling(TilingSearch& search, const Graph& graph, Ordering wanted, bool exchanges_rows) {
-  Index half_bandwidth = 0;
-  if (wanted != Ordering::amd) {
-    const BandOrder band = wanted == Ordering::natural ? natural_order(graph) : band_order(graph);
-    const bool natural = std::ranges::is_sorted(band.order);
-    if (wanted == Ordering::automatic && !natural)
-      offer_band(search, Ordering::natural, graph, natural_order(graph));
-    offer_band(search, natural && wanted != Ordering::rcm ? Ordering::natural : Ordering::rcm, graph, band);
-    half_bandwidth = band.half_bandwidth;
-  }
-  // Exchanges would undo what minimum degree gains.
-  if (exchanges_rows && wanted != Ordering::amd) return search.best();
-  // It is left out only where it would take over a second, and longer than the factorization that it might
-  // shorten.
-  const double cost = minimum_degree_seconds_per_edge * static_cast<double>(graph.edges() + graph.size());
-  if (search.wants(Ordering::amd) && cost < std::max(1.0, search.best_seconds()))
-    offer_minimum_degree(search, graph, std::min<Index>(half_bandwidth, longest_side_for_cores));
-  return search.best();
-}
-
-// Every rank gets the whole graph, which has no values and takes 8 bytes for each edge.
-Graph graph_of(const Communicator& ranks, const SparsePattern& pattern, bool distributed) {
+// Every rank gets the whole graph, which has no values and takes 8 bytes for each edge. An entry outside the
+// stored triangle adds none, as the transposed one must be listed too.
+Graph graph_of(const Communicator& ranks, const SparsePattern& pattern, Structure structure,
+               bool distributed) {
   struct Edge {
     Vertex row;
     Vertex column;
   };
   const auto for_each_listed = [&](const auto& visit) {
-    for_each_entry(pattern, [&](Index /*k*/, Index i, Index j) { visit(i, j); });
+    for_each_entry(pattern, [&](Index /*k*/, Index i, Index j) {
+      if (!is_outside(structure, i, j)) visit(i, j);
+    });
   };
   const auto together = [&](const auto& step) { ranks.together(step); };
   if (!distributed) return Graph::from_edges(pattern.rows, for_each_listed, together);
@@ -103,30 +43,46 @@ Graph graph_of(const Communicator& ranks, const SparsePattern& pattern, bool dis
 }
 
 // `numbered` says that the pattern's entries are in the user's order.
-EntryMap mapped(const SparsePattern& pattern, const Geometry& geometry, Structure structure, bool numbered) {
-  EntryMap map(pattern, geometry, structure);
-  if (const std::optional<Index> lone = map.unpaired()) {
-    for_each_entry(pattern, [&](Index k, Index i, Index j) {
-      if (k != *lone) return;
-      throw InvalidInput(
-          fmt::format("{0} is at ({1}, {2}), outside the triangle that the layout names, and ({2}, "
-                      "{1}) is not listed",
-                      numbered ? fmt::format("entry {}", k + 1) : "an entry", i + 1, j + 1));
-    });
-  }
-  return map;
+void refuse_unpaired(const SparsePattern& pattern, bool numbered, const auto& is_lone) {
+  for_each_entry(pattern, [&](Index k, Index i, Index j) {
+    if (!is_lone(k, i, j)) return;
+    throw InvalidInput(
+        fmt::format("{0} is at ({1}, {2}), outside the triangle that the layout names, and ({2}, "
+                    "{1}) is not listed",
+                    numbered ? fmt::format("entry {}", k + 1) : "an entry", i + 1, j + 1));
+  });
 }
 
-std::shared_ptr<const SparsePlan> planned(const Communicator& ranks, const SparsePattern& pattern,
-                                          Tiling tiling, Structure structure) {
+std::shared_ptr<const SparsePlan> planned(const Context& context, const SparsePattern& listed,
+                                          const AnalysisRequest& request, FactorShape shape) {
+  const Communicator& ranks = context.communicator();
+  const Structure structure = request.layout.structure;
+  const int threads = context.resources().threads();
+  const Geometry& geometry = shape.tiling ? shape.tiling->geometry : shape.fronts->geometry();
+  Locator locate;
+  ranks.together(
+      [&] { locate = shape.tiling ? locator_of(geometry, structure) : locator_of(shape.fronts, structure); });
   std::optional<OwnPlaces> own;
-  if (is_distributed(ranks, pattern)) own.emplace(own_places(ranks, pattern, tiling.geometry, structure));
-  std::shared_ptr<const SparsePlan> plan;
+  if (is_distributed(ranks, listed)) own.emplace(own_places(ranks, listed, geometry, locate));
+  const SparsePattern pattern = own ? own->pattern() : listed;
+  std::shared_ptr<SparsePlan> plan;
   ranks.together([&] {
-    EntryMap map = mapped(own ? own->pattern() : pattern, tiling.geometry, structure, !own);
-    plan = std::make_shared<const SparsePlan>(
-        SparsePlan{std::move(tiling), structure, std::move(map),
-                   own ? std::optional(std::move(own->routing())) : std::nullopt});
+    EntryMap map(pattern, geometry.pattern, locate, structure, threads);
+    if (const std::optional<Index> lone = map.keep_stored_triangle(threads); lone || map.outside())
+      refuse_unpaired(pattern, !own, [&](Index k, Index i, Index j) {
+        return k == lone || map.outside() == std::pair{i, j};
+      });
+    plan.reset(new SparsePlan{request, std::move(shape), std::move(map),
+                              own ? std::optional(std::move(own->routing())) : std::nullopt});
+    if (!plan->shape.fronts) return;
+    plan->rows.resize(plan->map.count());
+    plan->columns.resize(plan->map.count());
+    in_stretches(threads, plan->map.count(), [&](Index first, Index end) {
+      for_each_entry(pattern, first, end, [&](Index k, Index i, Index j) {
+        plan->rows[k] = static_cast<Vertex>(i);
+        plan->columns[k] = static_cast<Vertex>(j);
+      });
+    });
   });
   return plan;
 }
@@ -137,33 +93,43 @@ SparseAnalysis detail::dense_analysis(const std::shared_ptr<Context>& context, c
                                       const Layout& layout) {
   Tiling tiling{dense_geometry(*context, pattern.rows, pattern.columns, layout, 0), Ordering::natural, {}};
   return Internals::make<SparseAnalysis>(
-      context, planned(context->communicator(), pattern, std::move(tiling), layout.structure));
+      context, planned(*context, pattern, {layout}, {Ordering::natural, std::move(tiling)}));
 }
 
-SparseAnalysis::SparseAnalysis(Runtime& runtime, const SparsePattern& pattern, const Layout& layout,
-                               Ordering ordering, Pivoting pivoting)
-    : context_(Internals::context(runtime)) {
-  const Communicator& ranks = context_->communicator();
+SparseAnalysis detail::analysis_for(const std::shared_ptr<Context>& context, const SparsePattern& pattern,
+                                    const AnalysisRequest& request) {
+  const Communicator& ranks = context->communicator();
   const bool distributed = is_distributed(ranks, pattern);
-  std::optional<TilingSearch> search;
   ranks.together([&] {
     check_pattern(pattern);
     if (pattern.rows != pattern.columns)
       throw InvalidInput(fmt::format("a {} x {} matrix is not square", pattern.rows, pattern.columns));
-    search.emplace(*context_, pattern.rows, layout, ordering);
+    check_structured(*context, pattern.rows, request.layout);
   });
-  std::optional<Tiling> tiling;
-  {
-    const Graph graph = graph_of(ranks, pattern, distributed);
-    const bool exchanges_rows = layout.structure == Structure::general && pivoting == Pivoting::partial;
-    ranks.together([&] { tiling = choose_tiling(*search, graph, ordering, exchanges_rows); });
-  }
-  plan_ = planned(ranks, pattern, std::move(*tiling), layout.structure);
+  FactorShape shape =
+      choose_shape(*context, graph_of(ranks, pattern, request.layout.structure, distributed), request);
+  return Internals::make<SparseAnalysis>(context, planned(*context, pattern, request, std::move(shape)));
 }
 
-Ordering SparseAnalysis::ordering() const { return plan_->tiling.ordering; }
-Index SparseAnalysis::tile() const { return plan_->tiling.geometry.rows.largest_size(); }
-Index SparseAnalysis::factor_entries() const { return static_cast<Index>(plan_->tiling.estimate.entries); }
-double SparseAnalysis::flops() const { return plan_->tiling.estimate.flops; }
+SparseAnalysis::SparseAnalysis(Runtime& runtime, const SparsePattern& pattern, const Layout& layout,
+                               Ordering ordering, Pivoting pivoting)
+    : SparseAnalysis(analysis_for(Internals::context(runtime), pattern, {layout, ordering, pivoting})) {}
+
+Ordering SparseAnalysis::ordering() const { return plan_->shape.ordering; }
+
+Index SparseAnalysis::tile() const {
+  const auto& [ordering, tiling, fronts] = plan_->shape;
+  return tiling ? tiling->geometry.rows.largest_size() : fronts->largest_tile();
+}
+
+Index SparseAnalysis::factor_entries() const {
+  const auto& [ordering, tiling, fronts] = plan_->shape;
+  return static_cast<Index>(tiling ? tiling->estimate.entries : fronts->costs().entries);
+}
+
+double SparseAnalysis::flops() const {
+  const auto& [ordering, tiling, fronts] = plan_->shape;
+  return tiling ? tiling->estimate.flops : fronts->costs().flops;
+}
 
 }  // namespace tegula

@@ -13,7 +13,7 @@ class Options(TypedDict, total=False):
     precision: Literal["double", "mixed", "single"] | None
     pivoting: bool
     sparse: bool | None
-    ordering: Literal["auto", "natural", "rcm", "both-ends", "dissection", "amd"] | None
+    ordering: Literal["auto", "natural", "rcm", "both-ends", "dissection", "amd", "nested"] | None
     tile: int | None
     allow_singular: bool
     tolerance: float | None

@@ -92,7 +92,8 @@ TEMPLATE_TEST_CASE("every method and precision solves through the one call, also
       SolveOptions{.precision = Precision::mixed},
       SolveOptions{.method = Method::lu, .precision = Precision::mixed},
       SolveOptions{.precision = Precision::single}, SolveOptions{.ordering = Ordering::amd},
-      SolveOptions{.sparse = false}, SolveOptions{.method = Method::cg, .tolerance = 1e-13},
+      SolveOptions{.ordering = Ordering::nested}, SolveOptions{.sparse = false},
+      SolveOptions{.method = Method::cg, .tolerance = 1e-13},
       SolveOptions{.method = Method::gmres, .tolerance = 1e-13},
       SolveOptions{.method = Method::bicgstab, .tolerance = 1e-13});
   const double bound = options.precision == Precision::single ? 1e-5 : options.tolerance.value_or(1e-14);

@@ -1,0 +1,295 @@
+// A pass through several groups in one launch. A warp has a strip of a front, with a lane for each row. It
+// waits by mail for just the entries that it needs, so no level waits for another.
+
+#include "codelets/blas/mail.cuh"
+#include "codelets/fronts/groups.hpp"
+#include "core/device/gpu.hpp"
+
+// NOLINTBEGIN(modernize-avoid-c-arrays): std::array is not for devices
+
+namespace tegula::detail {
+namespace {
+
+/// What shared memory has room for.
+template <class T>
+constexpr int warps_in_block = sizeof(T) > sizeof(double) ? 2 : 4;
+/// The columns that share a reading of the panels.
+constexpr int most_sides = 4;
+
+template <class T>
+struct DeviceSystem {
+  GroupView view;
+  const T* panels;
+  DeviceBlock<T> x;
+  /// The tiles with updates, by SmallFront::store.
+  const DeviceBlock<T>* stores;
+  /// The first of the rows of all its fronts, among those of all groups.
+  Index first_row;
+  int guests;
+  int first_strip;
+  int strips;
+};
+
+template <class T>
+struct Batch {
+  const DeviceSystem<T>* groups;
+  int count;
+  int first_column;
+  Mail<T>* mail;
+  /// It starts at -1, as the mail does.
+  int* tickets;
+};
+
+template <class T, Pass pass, int sides>
+class StripSolve {
+ public:
+  __device__ StripSolve(const Batch<T>& batch, const DeviceSystem<T>& group, FrontPiece strip,
+                        SharedBlock<T, warp, warp>& diagonal)
+      : group_(group),
+        front_(group.view.fronts[strip.front]),
+        mail_(batch.mail + group.first_row * sides),
+        column_(batch.first_column),
+        top_(strip.row * warp),
+        row_(top_ + own_lane()),
+        diagonal_(diagonal) {
+    const DeviceBlock<T> panel =
+        DeviceBlock<T>::dense(group.panels + front_.panel, front_.height(), front_.pivots);
+    own_ = (forward ? panel : panel.adjoint()).from(row_, 0);
+  }
+
+  __device__ void run() {
+    const bool is_pivot = row_ < front_.pivots;
+    // A small front's time goes into loads that wait for each other, so all that can start together do.
+    const Real<T> pivot = is_pivot ? own_.get(0, row_).re : 1;
+    if (is_pivot) read(group_.x, front_.first_pivot + row_, sums_);
+    const Sources sources = row_ < front_.height() ? sources_of_row() : Sources{};
+    const Real<T> scale = 1 / pivot;
+    const int steps = top_ < front_.pivots ? least(warp, own_.columns() - top_) : 0;
+    for (int left = 0; left < steps; left += at_once) {
+      Number<T> entries[at_once];
+#pragma unroll
+      for (int k = 0; k < at_once; ++k) {
+        const bool is_there = forward ? left + k < own_lane() : left + k > own_lane();
+        entries[k] = is_there ? own_.get_or_zero(0, top_ + left + k) : Number<T>{};
+      }
+#pragma unroll
+      for (int k = 0; k < at_once; ++k) diagonal_.set(own_lane(), left + k, entries[k].times(scale));
+    }
+    if (row_ < front_.height()) forward ? add_children(sources) : take_from_parent(sources);
+    subtract_other_strips();
+#pragma unroll
+    for (Number<T>& sum : sums_) sum = sum.times(scale);
+    solve_diagonal(steps);
+    if (row_ < front_.height()) publish();
+  }
+
+ private:
+  static constexpr bool forward = pass == Pass::forward;
+  static constexpr int at_once = 8;
+  using Row = Number<T>[sides];
+
+  /// Forward, the row's stretch of the children's rows. Backward, the parent's first row, and this one's
+  /// place after that.
+  struct Sources {
+    int first = 0;
+    int second = 0;
+  };
+
+  [[nodiscard]] __device__ Mail<T>* mail_of(int row_in_group) const {
+    return mail_ + Index{row_in_group} * sides;
+  }
+  __device__ void read(const DeviceBlock<T>& tile, int row, Row& values) const {
+#pragma unroll
+    for (int side = 0; side < sides; ++side) values[side] = tile.get_or_zero(row, column_ + side);
+  }
+
+  [[nodiscard]] __device__ Sources sources_of_row() const {
+    const int* links = group_.view.child_row_starts + front_.first_row() + row_;
+    if (forward) return {links[0], links[1]};
+    if (row_ < front_.pivots || front_.store == SmallFront::in_own_tile) return {};
+    return {group_.view.fronts[front_.parent].first_row(),
+            group_.view.in_parent[front_.first_other + row_ - front_.pivots]};
+  }
+
+  __device__ void add_children(Sources links) {
+    if (links.first == links.second) return;
+    ChildRow next = group_.view.child_rows[links.first];
+    for (int link = links.first; link < links.second; ++link) {
+      const ChildRow from = next;
+      next = group_.view.child_rows[least(link + 1, links.second - 1)];
+      Row values;
+      if (from.front < group_.guests) {
+        const SmallFront guest = group_.view.fronts[from.front];
+        read(group_.stores[guest.store], guest.vector + from.row - guest.first_row(), values);
+      } else {
+        await_all(mail_of(from.row), 1, values, true);
+      }
+#pragma unroll
+      for (int side = 0; side < sides; ++side) sums_[side] = sums_[side] + values[side];
+    }
+  }
+
+  __device__ void take_from_parent(Sources place) {
+    const int other = row_ - front_.pivots;
+    if (other < 0) return;
+    if (front_.store == SmallFront::in_own_tile)
+      return read(group_.stores[front_.store], front_.vector + other, sums_);
+    await_all(mail_of(place.first + place.second), 1, sums_, true);
+  }
+
+  // Each square is on its way before the warp waits for its part of the answer.
+  __device__ void subtract_other_strips() {
+    const int count = forward                ? divided_up(least(top_, front_.pivots), warp)
+                      : top_ < front_.pivots ? (front_.height() - top_ - 1) / warp
+                                             : 0;
+    for (int done = 0; done < count; ++done) {
+      const int left = forward ? done * warp : top_ + (count - done) * warp;
+      const DeviceBlock<T> part = own_.from(0, left);
+      Number<T> square[warp];
+#pragma unroll
+      for (int k = 0; k < warp; ++k) square[k] = part.get_or_zero(0, k);
+      if (!forward && done + 2 < count && row_ < front_.pivots) {
+        for (int k = 0; k <= warp; k += warp / 2) prefetch(part.at(0, k - 2 * warp));
+      }
+      Row known;
+      if (own_lane() < part.columns())
+        await_all(mail_of(front_.first_row() + left + own_lane()), 1, known, done + 2 < count);
+      // Two chains of sums are half as long.
+      Row more;
+#pragma unroll
+      for (int k = 0; k < warp; ++k) {
+        if (k % at_once == 0 && k >= part.columns()) break;
+#pragma unroll
+        for (int side = 0; side < sides; ++side) {
+          Number<T>& sum = k % 2 == 0 ? sums_[side] : more[side];
+          sum = sum - square[k] * of_lane(k, known[side]);
+        }
+      }
+#pragma unroll
+      for (int side = 0; side < sides; ++side) sums_[side] = sums_[side] + more[side];
+    }
+  }
+
+  // Every lane solves for four rows at a time, since a shuffle takes three times as long as a product.
+  __device__ void solve_diagonal(int steps) {
+    constexpr int quad = 4;
+    __syncwarp();
+    const int quads = divided_up(steps, quad);
+#pragma unroll 2
+    for (int done = 0; done < quads; ++done) {
+      const auto row_at = [&](int m) { return forward ? done * quad + m : (quads - done) * quad - 1 - m; };
+#pragma unroll
+      for (Number<T>& sum : sums_) {
+        Number<T> solved[quad];
+#pragma unroll
+        for (int m = 0; m < quad; ++m) solved[m] = of_lane(row_at(m), sum);
+#pragma unroll
+        for (int m = 0; m < quad; ++m) {
+#pragma unroll
+          for (int later = m + 1; later < quad; ++later)
+            solved[later] = solved[later] - diagonal_.get(row_at(later), row_at(m)) * solved[m];
+          sum = sum - diagonal_.get(own_lane(), row_at(m)) * solved[m];
+        }
+      }
+    }
+  }
+
+  __device__ void publish() const {
+    const int other = row_ - front_.pivots;
+    const bool leaves_group = forward ? front_.store == SmallFront::in_own_tile : front_.store >= 0;
+#pragma unroll
+    for (int side = 0; side < sides; ++side) {
+      mail_of(front_.first_row() + row_)[side].post(sums_[side]);
+      if (other < 0) {
+        group_.x.set_if_there(front_.first_pivot + row_, column_ + side, sums_[side]);
+      } else if (leaves_group) {
+        group_.stores[front_.store].set_if_there(front_.vector + other, column_ + side, sums_[side]);
+      }
+    }
+  }
+
+  const DeviceSystem<T>& group_;
+  SmallFront front_;
+  Mail<T>* mail_;
+  int column_;
+  int top_;
+  int row_;
+  SharedBlock<T, warp, warp>& diagonal_;
+  /// The lane's row of the panel, or of its adjoint.
+  DeviceBlock<T> own_;
+  Row sums_;
+};
+
+// The groups take turns, so that all advance together.
+template <class T, Pass pass, int sides>
+__global__ void __launch_bounds__(warps_in_block<T>* warp, sides == 1 ? 5 : 3) pass_kernel(Batch<T> batch) {
+  __shared__ SharedBlock<T, warp, warp> diagonals[warps_in_block<T>];
+  const int ticket = next_ticket(batch.tickets) + 1;
+  const DeviceSystem<T>& group = batch.groups[ticket % batch.count];
+  const int k = ticket / batch.count * warps_in_block<T> + own_warp();
+  if (k >= group.strips) return;
+  const FrontPiece strip =
+      group.view.strips[group.first_strip + (pass == Pass::forward ? k : group.strips - 1 - k)];
+  StripSolve<T, pass, sides>(batch, group, strip, diagonals[own_warp()]).run();
+}
+
+template <class T, int sides>
+auto kernel_for(Pass pass) {
+  return pass == Pass::forward ? pass_kernel<T, Pass::forward, sides> : pass_kernel<T, Pass::backward, sides>;
+}
+
+}  // namespace
+
+template <class Device, class T>
+void GroupSolves<Device, T>::substitute(Device& device, Pass pass,
+                                        const std::vector<GroupSystem<T>>& groups) {
+  std::size_t tiles = 0;
+  for (const GroupSystem<T>& group : groups) tiles += std::ssize(group.children) - SmallFront::in_own_tile;
+  const std::size_t system_bytes = groups.size() * sizeof(DeviceSystem<T>);
+  std::vector<std::byte> table(system_bytes + tiles * sizeof(DeviceBlock<T>));
+  auto* on_gpu = static_cast<std::byte*>(device.signals(table.size()));
+  auto* system = reinterpret_cast<DeviceSystem<T>*>(table.data());
+  auto* store = reinterpret_cast<DeviceBlock<T>*>(table.data() + system_bytes);
+  Index rows = 0;
+  int most_strips = 0;
+  for (const auto& [layout, indices, panels, x, updates, children] : groups) {
+    *store = DeviceBlock<T>(updates);
+    store -= SmallFront::in_own_tile;
+    // Guests have nothing to do in a forward pass.
+    const int first = pass == Pass::forward ? layout->levels[0].strip : 0;
+    *system = {layout->view(indices),
+               panels,
+               DeviceBlock<T>(x),
+               reinterpret_cast<const DeviceBlock<T>*>(on_gpu +
+                                                       (reinterpret_cast<std::byte*>(store) - table.data())),
+               std::exchange(rows, rows + layout->rows),
+               layout->guests,
+               first,
+               layout->levels.back().strip - first};
+    most_strips = std::max(most_strips, system++->strips);
+    for (const Block<T>& child : children) *store++ = DeviceBlock<T>(child);
+  }
+  check(cudaMemcpyAsync(on_gpu, table.data(), table.size(), cudaMemcpyHostToDevice, device.stream()));
+
+  const int columns = groups[0].x.columns();
+  const int sides = columns == 1 ? 1 : most_sides;
+  const std::size_t mail_bytes = sizeof(Mail<T>) * (rows * sides + 1);
+  const std::shared_ptr<void> room = device.room(mail_bytes);
+  auto* mail = static_cast<Mail<T>*>(room.get());
+  const auto count = static_cast<int>(groups.size());
+  for (int first = 0; first < columns; first += sides) {
+    check(cudaMemsetAsync(mail, Mail<T>::empty, mail_bytes, device.stream()));
+    launch((sides == 1 ? kernel_for<T, 1> : kernel_for<T, most_sides>)(pass),
+           count * blocks_for(most_strips, warps_in_block<T>), warps_in_block<T> * warp, device.stream(),
+           Batch<T>{reinterpret_cast<const DeviceSystem<T>*>(on_gpu), count, first, mail,
+                    reinterpret_cast<int*>(mail + rows * sides)});
+  }
+}
+
+#define TEGULA_INSTANTIATE(T) template struct GroupSolves<Gpu, T>;
+TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
+
+}  // namespace tegula::detail
+
+// NOLINTEND(modernize-avoid-c-arrays)

@@ -1,0 +1,196 @@
+// From the columns of a factor to its fronts. Until the end a front goes by the place of its last column in
+// the elimination tree, and its rows are such places too.
+
+#include "core/base/threads.hpp"
+#include "core/tuning/rates.hpp"
+#include "tiles/fronts/front_tree.hpp"
+
+namespace tegula::detail {
+namespace {
+
+// A parent with more children than this would have to wait for, and hold, too many updates.
+constexpr Index many_siblings = 16;
+
+// With the solves that a checked answer takes.
+double lifetime_seconds(double pivots, double others) {
+  constexpr double solves_per_entry = 4e-9;
+  return front_seconds(pivots, others) + solves_per_entry * pivots * (pivots + others);
+}
+
+/// The children of each node, for a forest that is built from the leaves up.
+class Families {
+ public:
+  explicit Families(Vertex nodes) : first_(nodes + 1, none), next_(nodes) {}
+
+  void add(Vertex parent, Vertex child) { next_[child] = std::exchange(first_[parent], child); }
+  void list(Vertex parent, Order& children) const {
+    children.clear();
+    for (Vertex child = first_[parent]; child != none; child = next_[child]) children.push_back(child);
+  }
+
+ private:
+  static constexpr Vertex none = -1;
+  std::vector<Vertex> first_;
+  std::vector<Vertex> next_;
+};
+
+class Amalgamation {
+ public:
+  Amalgamation(const CompressedGraph& graph, const EliminationTree& tree)
+      : graph_(graph),
+        tree_(tree),
+        n_(graph.graph().size()),
+        others_(tree.column_counts(graph)),
+        pivots_(n_),
+        front_of_(n_) {
+    merge_children();
+    find_rows();
+  }
+
+  [[nodiscard]] FrontTree result(int threads) {
+    // A front that was merged into a sibling has left its columns behind.
+    for (Vertex& front : front_of_) front = front_of_[front];
+    Order fronts;
+    std::vector<Vertex> numbers(n_);
+    for (Vertex j = 0; j < n_; ++j) {
+      if (front_of_[j] != j) continue;
+      numbers[j] = static_cast<Vertex>(fronts.size());
+      fronts.push_back(j);
+    }
+    std::vector<Vertex> parents;
+    for (const Vertex front : fronts) {
+      const Vertex above = tree_.parents()[front];
+      parents.push_back(above == n_ ? static_cast<Vertex>(fronts.size()) : numbers[front_of_[above]]);
+    }
+    Order postorder = postorder_of(parents);
+    FrontTree tree;
+    // From here on they are each front's next free place.
+    for (Vertex& front : postorder) {
+      front = fronts[front];
+      numbers[front] = tree.starts.back();
+      tree.starts.push_back(tree.starts.back() + pivots_[front]);
+      tree.pointers.push_back(tree.pointers.back() + others_[front]);
+    }
+    tree.order.resize(tree.starts.back());
+    std::vector<Vertex> places(n_);
+    for (Vertex j = 0; j < n_; ++j) {
+      Vertex& next = numbers[front_of_[j]];
+      places[j] = next;
+      for (Vertex k = 0; k < weight(j); ++k) tree.order[next++] = graph_.row(tree_.order()[j], k);
+    }
+    tree.rows.resize(tree.pointers.back());
+    for_each_in_parallel(threads, tree.count(), [&](Index f) {
+      const std::span<Vertex> own = rows_of(postorder[f]);
+      std::ranges::sort(own, {}, [&](Vertex j) { return places[j]; });
+      Index next = tree.pointers[f];
+      for (const Vertex j : own) {
+        for (Vertex k = 0; k < weight(j); ++k) tree.rows[next++] = places[j] + k;
+      }
+    });
+    return tree;
+  }
+
+ private:
+  [[nodiscard]] Vertex weight(Vertex j) const { return graph_.weight(tree_.order()[j]); }
+  std::span<Vertex> rows_of(Vertex front) {
+    return {rows_.begin() + stretches_[front].first, rows_.begin() + stretches_[front].second};
+  }
+
+  // The child's columns get all the parent's rows, so the counts are enough to judge by.
+  void merge_children() {
+    Families families(n_);
+    Order children;
+    for (Vertex j = 0; j < n_; ++j) {
+      pivots_[j] = weight(j);
+      front_of_[j] = j;
+      families.list(j, children);
+      std::ranges::sort(children, std::greater{}, [&](Vertex child) {
+        return std::pair{others_[child], child};
+      });
+      for (const Vertex child : children) {
+        if (others_[child] < pivots_[j] + others_[j] &&
+            lifetime_seconds(pivots_[child] + pivots_[j], others_[j]) >
+                lifetime_seconds(pivots_[child], others_[child]) + lifetime_seconds(pivots_[j], others_[j]))
+          continue;
+        pivots_[j] += pivots_[child];
+        front_of_[child] = j;
+      }
+      families.add(tree_.parents()[j], j);
+    }
+    for (Vertex j = n_ - 1; j >= 0; --j) front_of_[j] = front_of_[front_of_[j]];
+  }
+
+  // A front has its columns' entries, and what its children leave.
+  void find_rows() {
+    Families columns(n_);
+    Families families(n_);
+    Order members;
+    std::vector<Vertex> last_met_by(n_, -1);
+    stretches_.resize(n_);
+    for (Vertex j = 0; j < n_; ++j) {
+      columns.add(front_of_[j], j);
+      if (front_of_[j] != j) continue;
+      const auto meet = [&](Vertex row) {
+        if (row > j && std::exchange(last_met_by[row], j) != j) rows_.push_back(row);
+      };
+      stretches_[j].first = std::ssize(rows_);
+      columns.list(j, members);
+      for (const Vertex column : members) {
+        std::ranges::for_each(tree_.entries_below(column), meet);
+      }
+      families.list(j, members);
+      for (const Vertex child : members) {
+        for (Index k = stretches_[child].first; k < stretches_[child].second; ++k) meet(rows_[k]);
+      }
+      stretches_[j].second = std::ssize(rows_);
+      if (std::ssize(members) > many_siblings) merge_siblings(members);
+      if (const Vertex above = tree_.parents()[j]; above != n_) families.add(front_of_[above], j);
+    }
+  }
+
+  void merge_siblings(Order& siblings) {
+    for (const Vertex front : siblings) std::ranges::sort(rows_of(front));
+    std::ranges::stable_sort(siblings, [&](Vertex one, Vertex other) {
+      return std::ranges::lexicographical_compare(rows_of(one), rows_of(other));
+    });
+    Order united;
+    for (Vertex kept = siblings[0]; const Vertex next : std::span(siblings).subspan(1)) {
+      united.clear();
+      std::ranges::set_union(rows_of(kept), rows_of(next), std::back_inserter(united));
+      Vertex others = 0;
+      for (const Vertex row : united) others += weight(row);
+      // A front that is past its best size would still be a little cheaper than two.
+      const double together = lifetime_seconds(pivots_[kept] + pivots_[next], others);
+      const double alone = lifetime_seconds(pivots_[kept], others_[kept]);
+      if (together - alone >
+          std::min(lifetime_seconds(pivots_[next], others_[next]), alone * pivots_[next] / pivots_[kept])) {
+        kept = next;
+        continue;
+      }
+      front_of_[next] = kept;
+      pivots_[kept] += pivots_[next];
+      if (std::exchange(others_[kept], others) == others) continue;
+      stretches_[kept] = {std::ssize(rows_), std::ssize(rows_) + std::ssize(united)};
+      rows_.insert(rows_.end(), united.begin(), united.end());
+    }
+  }
+
+  const CompressedGraph& graph_;
+  const EliminationTree& tree_;
+  Vertex n_;
+  /// These count rows of the matrix.
+  std::vector<Vertex> others_;
+  std::vector<Vertex> pivots_;
+  std::vector<Vertex> front_of_;
+  /// Where each front's are in `rows_`.
+  std::vector<std::pair<Index, Index>> stretches_;
+  std::vector<Vertex> rows_;
+};
+
+}  // namespace
+
+FrontTree fronts_of_graph(const CompressedGraph& graph, const EliminationTree& tree, int threads) {
+  return Amalgamation(graph, tree).result(threads);
+}
+
+}  // namespace tegula::detail

@@ -1,0 +1,165 @@
+// Each part is cut in two by a separator, which is ordered after both, for as long as that pays. What is left
+// is ordered by minimum degree. The order depends on the graph alone, and not on the threads.
+
+#include <cmath>
+#include <limits>
+#include <optional>
+#include <unordered_map>
+
+#include "core/base/threads.hpp"
+#include "tegula/error.hpp"
+#include "tiles/graph/orderings.hpp"
+#include "tiles/graph/scotch.hpp"
+
+namespace tegula::detail {
+namespace {
+
+constexpr Index fewest_vertices_to_cut = 256;
+// Larger parts are cut in any case, so that threads can share the work, and the tree of fronts is balanced.
+constexpr Index most_vertices_in_leaf = 32768;
+// A part's factor takes some 10 s³ flops, for a separator of s rows. A better separator saves a fifth of
+// those, which must outweigh the multilevel search.
+constexpr double cubed_separator_per_edge = 200;
+
+/// Vertices that are neighbours in the order.
+struct OrderPart {
+  Index first = 0;
+  Index end = 0;
+
+  [[nodiscard]] Index size() const { return end - first; }
+};
+
+class Dissector {
+ public:
+  explicit Dissector(const CompressedGraph& compressed)
+      : compressed_(compressed), graph_(compressed.graph()), places_(graph_.size()) {
+    const std::vector<bool> is_dense = dense_rows(graph_);
+    for (const bool dense : {false, true}) {
+      if (dense) whole_.end = std::ssize(order_);
+      for (Vertex v = 0; v < graph_.size(); ++v) {
+        if (is_dense[v] != dense) continue;
+        places_[v] = static_cast<Vertex>(order_.size());
+        order_.push_back(v);
+      }
+    }
+  }
+
+  /// All but the dense rows, which stay last.
+  [[nodiscard]] OrderPart whole() const { return whole_; }
+  Order take_order() { return std::move(order_); }
+
+  /// Gives the two parts, unless it is to be a leaf. Threads may work on different parts at once.
+  std::optional<std::array<OrderPart, 2>> cut(OrderPart part) {
+    if (part.size() < fewest_vertices_to_cut) return std::nullopt;
+    const Subgraph graph = subgraph(part, false);
+    std::array<Order, 3> best = separate(graph, SeparatorSearch::levels);
+    const bool pays = std::pow(weight_of(graph, best[2]), 3) > cubed_separator_per_edge * graph.starts.back();
+    if (!pays && part.size() <= most_vertices_in_leaf) return std::nullopt;
+    if (pays || std::isinf(cost_of(graph, best))) {
+      std::array<Order, 3> other = separate(graph, SeparatorSearch::multilevel);
+      if (cost_of(graph, other) < cost_of(graph, best)) best = std::move(other);
+    }
+    if (std::isinf(cost_of(graph, best))) return std::nullopt;
+    const Index middle = part.first + std::ssize(best[0]);
+    const Index end = middle + std::ssize(best[1]);
+    for (const int k : {1, 2}) best[0].insert(best[0].end(), best.at(k).begin(), best.at(k).end());
+    reorder(part, best[0]);
+    for (Index place = part.first; place < part.end; ++place)
+      places_[order_[place]] = static_cast<Vertex>(place);
+    return std::array{OrderPart{part.first, middle}, OrderPart{middle, end}};
+  }
+
+  void order_leaf(OrderPart part) {
+    if (part.size() > 1)
+      reorder(part, minimum_fill_order(subgraph(part, true), static_cast<Vertex>(part.size())));
+  }
+
+ private:
+  static double weight_of(const Subgraph& graph, const Order& vertices) {
+    double rows = 0;
+    for (const Vertex v : vertices) rows += graph.weights[v];
+    return rows;
+  }
+
+  // A cut that takes off next to nothing would be followed by as many others.
+  static double cost_of(const Subgraph& graph, const std::array<Order, 3>& parts) {
+    constexpr double least_balance = 0.1;
+    const double one = weight_of(graph, parts[0]);
+    const double other = weight_of(graph, parts[1]);
+    const double balance = 4 * one * other / ((one + other) * (one + other));
+    return balance > least_balance ? (1 + weight_of(graph, parts[2])) / balance : HUGE_VAL;
+  }
+
+  void reorder(OrderPart part, const Order& within) {
+    const Order before(order_.begin() + part.first, order_.begin() + part.end);
+    for (Index k = 0; k < part.size(); ++k) order_[part.first + k] = before[within[k]];
+  }
+
+  // Its halo is its neighbours in the separators.
+  [[nodiscard]] Subgraph subgraph(OrderPart part, bool has_halo) const {
+    Subgraph graph;
+    Index edges = 0;
+    for (Index place = part.first; place < part.end; ++place)
+      edges += std::ssize(graph_.neighbours(order_[place]));
+    if (2 * edges > std::numeric_limits<Vertex>::max())
+      throw OutOfResources("the matrix has too many entries to be ordered, unless as a band");
+    graph.neighbours.reserve(edges);
+    std::unordered_map<Vertex, Vertex> numbers_in_halo;
+    std::vector<std::pair<Vertex, Order>> halo;
+    for (Index place = part.first; place < part.end; ++place) {
+      for (const Vertex neighbour : graph_.neighbours(order_[place])) {
+        const Index other = places_[neighbour];
+        if (other >= part.first && other < part.end) {
+          graph.neighbours.push_back(static_cast<Vertex>(other - part.first));
+        } else if (has_halo && other < whole_.end) {
+          const auto [found, is_new] =
+              numbers_in_halo.try_emplace(neighbour, static_cast<Vertex>(halo.size()));
+          if (is_new) halo.emplace_back(neighbour, Order());
+          halo[found->second].second.push_back(static_cast<Vertex>(place - part.first));
+          graph.neighbours.push_back(static_cast<Vertex>(part.size()) + found->second);
+        }
+      }
+      close(graph, order_[place]);
+    }
+    for (const auto& [v, inner] : halo) {
+      graph.neighbours.insert(graph.neighbours.end(), inner.begin(), inner.end());
+      close(graph, v);
+    }
+    return graph;
+  }
+
+  void close(Subgraph& graph, Vertex v) const {
+    graph.starts.push_back(static_cast<Vertex>(graph.neighbours.size()));
+    graph.weights.push_back(compressed_.weight(v));
+  }
+
+  const CompressedGraph& compressed_;
+  const Graph& graph_;
+  Order order_;
+  /// As of each vertex's last cut.
+  std::vector<Vertex> places_;
+  OrderPart whole_;
+};
+
+}  // namespace
+
+FillReducingOrder fill_reducing_order(const CompressedGraph& graph, Ordering wanted, int threads) {
+  Dissector dissector(graph);
+  Ordering chosen = wanted == Ordering::nested ? wanted : Ordering::amd;
+  for (std::vector<OrderPart> parts{dissector.whole()}; !parts.empty();) {
+    std::ranges::sort(parts, std::greater{}, &OrderPart::size);
+    std::vector<std::optional<std::array<OrderPart, 2>>> halves(parts.size());
+    in_parallel(threads, std::ssize(parts), [&](Index k) {
+      if (wanted != Ordering::amd) halves[k] = dissector.cut(parts[k]);
+      if (!halves[k]) dissector.order_leaf(parts[k]);
+    });
+    parts.clear();
+    for (const auto& two : halves) {
+      if (two) parts.insert(parts.end(), two->begin(), two->end());
+    }
+    if (!parts.empty()) chosen = Ordering::nested;
+  }
+  return {dissector.take_order(), chosen};
+}
+
+}  // namespace tegula::detail

@@ -1,0 +1,94 @@
+#include "tiles/graph/scotch.hpp"
+
+// Scotch's header needs FILE.
+#include <cstdio>
+
+#include <scotch.h>
+
+#include <mutex>
+#include <numeric>
+#include <string>
+
+#include "tegula/error.hpp"
+
+namespace tegula::detail {
+namespace {
+
+static_assert(std::is_same_v<SCOTCH_Num, Vertex>, "Scotch must be built with integers of 32 bits");
+
+// Our graphs and strategies are valid, so only memory can fail.
+void require_success(int status) {
+  if (status != 0) throw OutOfResources("there is not enough memory to order the matrix");
+}
+
+template <class Object, int (*start)(Object*), void (*end)(Object*)>
+class ScotchObject {
+ public:
+  ScotchObject() { require_success(start(&object_)); }
+  ScotchObject(const ScotchObject&) = delete;
+  ScotchObject& operator=(const ScotchObject&) = delete;
+  ~ScotchObject() { end(&object_); }
+
+  Object* get() { return &object_; }
+
+ private:
+  Object object_{};
+};
+
+struct Blocks {
+  Order order;
+  /// Where each starts, and where the last ends.
+  std::vector<Vertex> starts;
+};
+
+Blocks order_by(const std::string& strategy_text, const Subgraph& graph, Vertex inner_vertices) {
+  // Its first context seeds a generator that all share, and its parser of strategies may not be reentrant.
+  static std::mutex starting;
+  std::unique_lock lock(starting);
+  ScotchObject<SCOTCH_Context, SCOTCH_contextInit, SCOTCH_contextExit> context;
+  ScotchObject<SCOTCH_Strat, SCOTCH_stratInit, SCOTCH_stratExit> strategy;
+  require_success(SCOTCH_contextRandomClone(context.get()));
+  require_success(SCOTCH_stratGraphOrder(strategy.get(), strategy_text.c_str()));
+  lock.unlock();
+  SCOTCH_contextRandomSeed(context.get(), 1);
+  require_success(SCOTCH_contextThreadSpawn(context.get(), 1, nullptr));
+
+  const auto n = static_cast<Vertex>(graph.weights.size());
+  const bool is_weighted = std::ranges::any_of(graph.weights, [](Vertex weight) { return weight != 1; });
+  ScotchObject<SCOTCH_Graph, SCOTCH_graphInit, SCOTCH_graphExit> plain;
+  ScotchObject<SCOTCH_Graph, SCOTCH_graphInit, SCOTCH_graphExit> bound;
+  require_success(SCOTCH_graphBuild(plain.get(), 0, n, graph.starts.data(), nullptr,
+                                    is_weighted ? graph.weights.data() : nullptr, nullptr,
+                                    graph.starts.back(), graph.neighbours.data(), nullptr));
+  require_success(SCOTCH_contextBindGraph(context.get(), plain.get(), bound.get()));
+  Order inner(inner_vertices);
+  std::iota(inner.begin(), inner.end(), 0);
+  Blocks blocks{Order(n), std::vector<Vertex>(n + 1)};
+  Vertex count = 0;
+  require_success(SCOTCH_graphOrderList(bound.get(), inner_vertices, inner.data(), strategy.get(), nullptr,
+                                        blocks.order.data(), &count, blocks.starts.data(), nullptr));
+  blocks.order.resize(inner_vertices);
+  blocks.starts.resize(count + 1);
+  return blocks;
+}
+
+}  // namespace
+
+std::array<Order, 3> separate(const Subgraph& graph, SeparatorSearch search) {
+  const std::string method = search == SeparatorSearch::levels
+                                 ? "g{pass=2}f{bal=0.2}"
+                                 : "m{rat=0.7,vert=100,low=h{pass=4},asc=f{bal=0.2}}";
+  // One level of nested dissection, whose blocks are the parts and the separator.
+  const Blocks blocks = order_by("n{sep=/(levl<1)?" + method + ";,ole=s,ose=s}", graph,
+                                 static_cast<Vertex>(graph.weights.size()));
+  std::array<Order, 3> parts;
+  for (std::size_t k = 0; k + 1 < blocks.starts.size(); ++k)
+    parts.at(k).assign(blocks.order.begin() + blocks.starts[k], blocks.order.begin() + blocks.starts[k + 1]);
+  return parts;
+}
+
+Order minimum_fill_order(const Subgraph& graph, Vertex inner_vertices) {
+  return order_by("f{cmin=0,frat=0}", graph, inner_vertices).order;
+}
+
+}  // namespace tegula::detail
