@@ -39,7 +39,17 @@ tegula_bundle(tegula_bench drivers/bench bench.cpp case.cpp main.cpp
   cases/checked_cases.cpp cases/command_cases.cpp peers/python_peer.cpp)
 tegula_bundle(tegula_bench drivers/bench
   cases/cpu_cases.cpp cases/kernel_cases.cpp cases/rank_cases.cpp cases/sparse_cases.cpp
+  cases/front_cases.cpp peers/cholmod_peer.cpp peers/cudss_peer.cpp
   problems/sparse_matrix.cpp problems/test_matrix.cpp)
+target_sources(tegula_bench PRIVATE drivers/bench/problems/definite_matrices.cpp)
+set_source_files_properties(drivers/bench/problems/definite_matrices.cpp PROPERTIES COMPILE_OPTIONS -O1)
+target_include_directories(tegula_bench SYSTEM PRIVATE ${BOOST_GRAPH_INCLUDE_DIR})
+if(TEGULA_PEERS)
+  tegula_optional_library(tegula_bench PRIVATE cholmod suitesparse)
+endif()
+if(TEGULA_PEERS AND tegula_with_cuda)
+  tegula_optional_library(tegula_bench PRIVATE cudss)
+endif()
 # Eigen's CG is threaded by OpenMP, which nothing else uses. Under its own name, the linker could take its
 # functions from the sources that have no threads.
 target_sources(tegula_bench PRIVATE drivers/bench/peers/eigen_peer.cpp)
@@ -52,6 +62,7 @@ endif()
 if(tegula_with_cuda)
   tegula_bundle(tegula_bench drivers/bench
     cases/dense_gpu_cases.cpp cases/lu_gpu_cases.cpp cases/mixed_gpu_cases.cpp cases/structured_gpu_cases.cpp
+    cases/front_gpu_cases.cpp
     peers/block_loop.cpp peers/cg_scalars.cu peers/cusolver_peer.cpp peers/cusparse_peer.cpp
     problems/spacetime_problem.cpp problems/stored_matrix.cpp problems/stored_matrix.cu problems/test_matrix.cu)
   target_link_libraries(tegula_bench PRIVATE spacetime_model CUDA::cublas CUDA::cusolver CUDA::cusparse)

@@ -22,11 +22,13 @@ std::vector<Case> all_cases() {
     std::ranges::move(lu_gpu_cases(), std::back_inserter(cases));
     std::ranges::move(mixed_gpu_cases(), std::back_inserter(cases));
     std::ranges::move(structured_gpu_cases(), std::back_inserter(cases));
+    std::ranges::move(front_gpu_cases(), std::back_inserter(cases));
   }
   std::ranges::move(cpu_cases(), std::back_inserter(cases));
   std::ranges::move(checked_cases(), std::back_inserter(cases));
   std::ranges::move(command_cases(), std::back_inserter(cases));
   std::ranges::move(sparse_cases(), std::back_inserter(cases));
+  std::ranges::move(front_cases(), std::back_inserter(cases));
   std::ranges::move(kernel_cases(), std::back_inserter(cases));
   std::ranges::move(rank_cases(), std::back_inserter(cases));
   return cases;
@@ -98,7 +100,7 @@ std::string describe(const Json& details) {
     parts.push_back(fmt::format("{} {}", name,
                                 key.ends_with("_seconds") ? format_seconds(value)
                                 : value.is_string()       ? value.get<std::string>()
-                                : value.is_number_float() ? fmt::format("{:.2g}", value.get<double>())
+                                : value.is_number_float() ? fmt::format("{:.3g}", value.get<double>())
                                                           : value.dump()));
   }
   return fmt::to_string(fmt::join(parts, ", "));

@@ -26,7 +26,7 @@ struct Trial {
   std::string trace;
   /// For the case that takes any.
   double condition = 0;
-  /// If not empty, the file for the case that takes one.
+  /// If not empty, the file for the cases that take one.
   std::string matrix;
   const Communicator* ranks = nullptr;
 };
@@ -65,6 +65,7 @@ std::vector<Case> cpu_cases();
 std::vector<Case> checked_cases();
 std::vector<Case> command_cases();
 std::vector<Case> sparse_cases();
+std::vector<Case> front_cases();
 std::vector<Case> rank_cases();
 std::vector<Case> kernel_cases();
 /// Only in a build with CUDA.
@@ -72,6 +73,7 @@ std::vector<Case> dense_gpu_cases();
 std::vector<Case> lu_gpu_cases();
 std::vector<Case> mixed_gpu_cases();
 std::vector<Case> structured_gpu_cases();
+std::vector<Case> front_gpu_cases();
 
 /// In flops a second, of cuBLAS's product of random matrices over some tenths of a second.
 struct GemmRates {

@@ -16,11 +16,12 @@ void add_flags(CLI::App& bench, BenchFlags& flags, CommonFlags& common) {
   add_count(bench, "--repeats", flags.repeats, 1, "Timed runs after the warm-up; the median counts");
   bench.add_flag("--no-peers", flags.without_peers, "Time Tegula alone");
   add_named_value(bench, "--ordering", ordering_names, flags.ordering,
-                  "For the band and space-time cases on a GPU");
+                  "For the cases of bands and of sparse Cholesky");
   bench.add_option("--condition", flags.condition, "For mixed-spectrum")
       ->check(CLI::Range(1.0, 1e14))
       ->type_name("X");
-  bench.add_option("--matrix", flags.matrix, "For gmres-cpu: a real list of entries")->type_name("FILE");
+  bench.add_option("--matrix", flags.matrix, "For gmres-cpu and sparse Cholesky: a real list of entries")
+      ->type_name("FILE");
   add_solving_flags(bench, common);
   bench.footer("Cases:\n" + describe_bench_cases());
   bench.callback([&] { run_bench(flags, common); });

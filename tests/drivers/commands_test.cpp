@@ -12,9 +12,11 @@ void check_bench(const nlohmann::json& result) {
   // Two residuals of an iteration can agree to the last bit.
   CHECK((result["error"] > 0 || name.starts_with("cg") || name == "gmres-cpu"));
   CHECK(result["error"] <= allowed);
-  CHECK(result["peers"].empty() == (!TEGULA_WITH_PEERS || name == "spacetime-logdet" ||
-                                    name == "dense-disk" || name == "kernel-laplace" ||
-                                    name == "kernel-helmholtz"));
+  // CHOLMOD and cuDSS are peers where they are installed.
+  if (!result.contains("inverse_diagonal_seconds"))
+    CHECK(result["peers"].empty() == (!TEGULA_WITH_PEERS || name == "spacetime-logdet" ||
+                                      name == "dense-disk" || name == "kernel-laplace" ||
+                                      name == "kernel-helmholtz"));
   for (const auto& peer : result["peers"]) {
     CHECK(peer["error"] <= allowed);
     CHECK(peer["speedup"] == peer["seconds"].get<double>() / result["seconds"].get<double>());
@@ -44,10 +46,11 @@ TEST_CASE("info tells the hardware and the build") {
 }
 
 TEST_CASE("bench runs both sides and checks them") {
-  const auto results = run_tegula({"bench", "dense-cpu", "band-cpu", "band-narrow", "cg-cpu", "kernel-cpu",
-                                   "--size", "200,1301", "--repeats", "1", "--json"})
-                           .json()["results"];
-  REQUIRE(results.size() == 10);
+  const auto results =
+      run_tegula({"bench", "dense-cpu", "band-cpu", "band-narrow", "cg-cpu", "kernel-cpu", "grid2d-cpu",
+                  "spde2d-cpu", "solid3d-cpu", "--size", "200,1301", "--repeats", "1", "--json"})
+          .json()["results"];
+  REQUIRE(results.size() == 16);
   CHECK(results[1]["n"] == 1301);
   for (const auto& result : results) check_bench(result);
   CHECK_CONTAINS(run_tegula({"bench", "--size", "100", "dense-cpu"}).out,
@@ -61,7 +64,7 @@ TEST_CASE("bench runs both sides and checks them") {
 TEST_CASE("bench runs the cases for several ranks under mpirun, and only there") {
   const auto results =
       run_tegula({"bench", "--size", "701", "--repeats", "1", "--json"}, 2).json()["results"];
-  REQUIRE(results.size() == (TEGULA_WITH_SCALAPACK ? 4 : 3));
+  REQUIRE(results.size() == (TEGULA_WITH_SCALAPACK ? 5 : 4));
   for (const auto& result : results) check_bench(result);
   check_failure(run_tegula({"bench", "ranks-dense"}), 2, "run it under mpirun");
   check_failure(run_tegula({"bench", "dense-cpu"}, 2), 2, "run it without mpirun");
@@ -69,7 +72,7 @@ TEST_CASE("bench runs the cases for several ranks under mpirun, and only there")
 
 TEST_CASE("bench runs every case where there is a GPU", "[.gpu]") {
   const auto results = run_tegula({"bench", "--size", "1500", "--repeats", "1", "--json"}).json()["results"];
-  CHECK(results.size() == 45);
+  CHECK(results.size() == 54);
   for (const auto& result : results) check_bench(result);
 }
 

@@ -2,6 +2,7 @@
 #include <map>
 
 #include "codelets/blas/lapack.hpp"
+#include "core/tuning/thresholds.hpp"
 #include "drivers/bench/case.hpp"
 #include "drivers/bench/problems/test_matrix.hpp"
 #include "tegula/text.hpp"
@@ -84,7 +85,7 @@ std::vector<Measurement> lu_on_cores(Trial trial) {
   return results;
 }
 
-/// A system in LAPACK's band storage, to which the factor returns, as does the answer to its vector.
+/// A system in LAPACK's band storage, to which a wide factor returns, as does the answer to its vector.
 class HostBand {
  public:
   HostBand(Index n, Index half_bandwidth)
@@ -103,7 +104,7 @@ class HostBand {
         TileMatrix<double>::band(runtime, array_.get(), n, ld_ - 1, ld_, {Structure::hermitian_lower, tile}));
     auto x = TileMatrix<double>::view(runtime, x_.data(), n, 1, n);
     factor.solve(x);
-    factor.factor().copy_to_band(array_.get(), ld_ - 1, ld_);
+    if (returns_factor()) factor.factor().copy_to_band(array_.get(), ld_ - 1, ld_);
     x.wait();
   }
 
@@ -114,10 +115,14 @@ class HostBand {
   }
 
   [[nodiscard]] double backward_error() const {
-    return largest(std::array{a_.backward_error(x_), a_.backward_error_of_factor(array_.get(), ld_ - 1)});
+    return largest(std::array{a_.backward_error(x_),
+                              returns_factor() ? a_.backward_error_of_factor(array_.get(), ld_ - 1) : 0});
   }
 
  private:
+  // A narrow band's stays in its fronts, where later solves find it.
+  [[nodiscard]] bool returns_factor() const { return ld_ - 1 > widest_narrow_band; }
+
   TestMatrix a_;
   Index ld_;
   std::shared_ptr<double> array_;
@@ -150,28 +155,32 @@ std::vector<Measurement> solve_band_on_cores(Trial trial) {
 }  // namespace
 
 std::vector<Case> cpu_cases() {
-  return {
-      {"dense-cpu", "factor on the cores alone", {8192, 16384}, false, {{16384, 1.05}}, factor_on_cores},
-      {"dense-disk",
-       "factor and solve on the cores, with room for a quarter of the triangle",
-       {32768},
-       false,
-       {},
-       solve_from_disk},
-      {"lu-cpu",
-       "LU with pivoting on the cores alone",
-       {8192, 16384},
-       false,
-       {{16384, 1.0}},
-       lu_on_cores,
-       largest_error_of_lu},
-      {"band-cpu",
-       "factor and solve a band of half-bandwidth 1024 on the cores alone",
-       {65536, 655360},
-       false,
-       {{65536, 1.25}},
-       solve_band_on_cores<1024>},
-      {"band-narrow", "the same with half-bandwidth 10", {1'000'000}, false, {}, solve_band_on_cores<10>}};
+  return {{"dense-cpu", "factor on the cores alone", {8192, 16384}, false, {{16384, 1.05}}, factor_on_cores},
+          {"dense-disk",
+           "factor and solve on the cores, with room for a quarter of the triangle",
+           {32768},
+           false,
+           {},
+           solve_from_disk},
+          {"lu-cpu",
+           "LU with pivoting on the cores alone",
+           {8192, 16384},
+           false,
+           {{16384, 1.0}},
+           lu_on_cores,
+           largest_error_of_lu},
+          {"band-cpu",
+           "factor and solve a band of half-bandwidth 1024 on the cores alone",
+           {65536, 655360},
+           false,
+           {{65536, 1.25}},
+           solve_band_on_cores<1024>},
+          {"band-narrow",
+           "the same with half-bandwidth 10, whose factor Tegula keeps",
+           {1'000'000},
+           false,
+           {{1'000'000, 1.0}},
+           solve_band_on_cores<10>}};
 }
 
 }  // namespace tegula::detail

@@ -1,5 +1,7 @@
 #include "core/machine/resources.hpp"
+#include "drivers/bench/cases/front_cases.hpp"
 #include "drivers/bench/peers/scalapack_peer.hpp"
+#include "drivers/bench/problems/definite_matrices.hpp"
 #include "drivers/bench/problems/test_matrix.hpp"
 #include "tegula/tegula.hpp"
 
@@ -73,6 +75,17 @@ std::vector<Measurement> band_on_ranks(Trial trial) {
   return results;
 }
 
+std::vector<Measurement> grid_on_ranks(const Trial& trial) {
+  const auto factor_grid = [](Trial own) { return measure_fronts(own, grid_3d(own.n)); };
+  std::vector results{factor_grid(trial)};
+  trial.ranks->maximum({&results[0].host_bytes, 1});
+  if (!trial.with_peers) return results;
+  results.push_back(as_one_process(trial, factor_grid));
+  results[0].details["memory_over_one_process"] =
+      results[0].host_bytes / std::max(results[1].host_bytes, 1.0);
+  return results;
+}
+
 }  // namespace
 
 std::vector<Case> rank_cases() {
@@ -87,7 +100,13 @@ std::vector<Case> rank_cases() {
                            {500'000},
                            false,
                            {},
-                           band_on_ranks}};
+                           band_on_ranks},
+                          {"ranks-grid3d",
+                           "under mpirun: sparse Cholesky of the Laplacian on a cube",
+                           {1'000'000},
+                           false,
+                           {{1'000'000, 0.6}},
+                           grid_on_ranks}};
   if (TEGULA_WITH_SCALAPACK)
     cases.push_back({"ranks-scalapack",
                      "ranks-dense beside ScaLAPACK",

@@ -3,6 +3,7 @@
 #include "drivers/bench/peers/cg_scalars.hpp"
 #include "drivers/bench/peers/cusolver_peer.hpp"
 #include "drivers/bench/peers/sparse_peers.hpp"
+#include "drivers/bench/problems/device_vector.hpp"
 #include "tiles/ell/ell_block.hpp"
 
 namespace tegula::detail {
@@ -13,29 +14,6 @@ void check_sparse(cusparseStatus_t status) {
   if (status != CUSPARSE_STATUS_SUCCESS)
     throw TaskFailed(std::string("cuSPARSE: ") + cusparseGetErrorString(status));
 }
-
-template <class T>
-class Uploaded {
- public:
-  explicit Uploaded(const std::vector<T>& values) : size_(values.size()), memory_(allocate_on_gpu(bytes())) {
-    check(cudaMemcpy(data(), values.data(), bytes(), cudaMemcpyDefault));
-    // The peers' stream does not wait for the default one.
-    check(cudaDeviceSynchronize());
-  }
-
-  [[nodiscard]] T* data() const { return static_cast<T*>(memory_.get()); }
-  [[nodiscard]] std::size_t bytes() const { return size_ * sizeof(T); }
-
-  [[nodiscard]] std::vector<T> downloaded() const {
-    std::vector<T> values(size_);
-    check(cudaMemcpy(values.data(), data(), bytes(), cudaMemcpyDefault));
-    return values;
-  }
-
- private:
-  std::size_t size_;
-  Owned<void*> memory_;
-};
 
 /// y = A x on the vendor's stream. `a` has cuSPARSE's arrays for the algorithm's format.
 class SparseProduct {
@@ -90,9 +68,9 @@ class SparseProduct {
                          &zero, y_.get(), CUDA_R_64F, algorithm_, last));
   }
 
-  Uploaded<int> starts_;
-  Uploaded<int> columns_;
-  Uploaded<double> values_;
+  DeviceVector<int> starts_;
+  DeviceVector<int> columns_;
+  DeviceVector<double> values_;
   cusparseSpMVAlg_t algorithm_;
   Owned<cusparseHandle_t> handle_;
   Owned<cusparseSpMatDescr_t> matrix_;
@@ -140,8 +118,8 @@ std::vector<PeerRun> products_by_cusparse(const Trial& trial, const CsrMatrix& a
                                           const std::vector<double>& x, int count) {
   const Vendor vendor;
   const auto run = [&](const char* name, const CsrMatrix& arrays, cusparseSpMVAlg_t algorithm) {
-    const Uploaded<double> from(x);
-    const Uploaded<double> to(std::vector<double>(x.size()));
+    const DeviceVector<double> from(x);
+    const DeviceVector<double> to(std::vector<double>(x.size()));
     const SparseProduct multiply(vendor, arrays, a.order(), std::ssize(a.values), algorithm, from.data(),
                                  to.data());
     const double seconds = median_seconds(
@@ -164,12 +142,12 @@ PeerRun cg_by_cusparse(const Trial& trial, const CsrMatrix& a, const std::vector
   cublasHandle_t blas = vendor.blas();
   check(cublasSetPointerMode(blas, CUBLAS_POINTER_MODE_DEVICE));
   const auto n = static_cast<int>(a.order());
-  const Uploaded<double> given(b);
-  const Uploaded<double> x(b);
-  const Uploaded<double> r(b);
-  const Uploaded<double> p(b);
-  const Uploaded<double> q(b);
-  const Uploaded<double> scalars(std::vector<double>(6, 1));
+  const DeviceVector<double> given(b);
+  const DeviceVector<double> x(b);
+  const DeviceVector<double> r(b);
+  const DeviceVector<double> p(b);
+  const DeviceVector<double> q(b);
+  const DeviceVector<double> scalars(std::vector<double>(6, 1));
   const double* one = scalars.data();
   double* quotients = scalars.data() + 1;
   double* pq = scalars.data() + 3;

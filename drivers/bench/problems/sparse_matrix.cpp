@@ -104,6 +104,17 @@ double CsrMatrix::error_of_product(std::span<const double> x, std::span<const do
   return largest(errors);
 }
 
+double CsrMatrix::backward_error(std::span<const double> x, std::span<const double> b) const {
+  const std::vector<double> ones(order(), 1);
+  std::vector<double> residuals;
+  std::vector<double> row_sums;
+  for (Index i = 0; i < order(); ++i) {
+    residuals.push_back(static_cast<double>(b[i] - row_times(*this, i, x).first));
+    row_sums.push_back(static_cast<double>(row_times(*this, i, ones).second));
+  }
+  return largest(residuals) / (largest(row_sums) * largest(x) + largest(b));
+}
+
 double CsrMatrix::residual(std::span<const double> x, std::span<const double> b) const {
   long double of_r = 0;
   long double of_b = 0;

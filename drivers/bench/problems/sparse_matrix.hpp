@@ -30,6 +30,8 @@ struct CsrMatrix {
   [[nodiscard]] double error_of_product(std::span<const double> x, std::span<const double> y) const;
   /// ‖b − A x‖₂ / ‖b‖₂
   [[nodiscard]] double residual(std::span<const double> x, std::span<const double> b) const;
+  /// ‖b − A x‖∞ / (‖A‖∞ ‖x‖∞ + ‖b‖∞)
+  [[nodiscard]] double backward_error(std::span<const double> x, std::span<const double> b) const;
 
   std::vector<int> starts{0};
   std::vector<int> columns;

@@ -1,0 +1,27 @@
+#pragma once
+
+// Sparse Cholesky, each phase alone. A row's time is that of the factorization, and the other phases are
+// among its details.
+
+#include "drivers/bench/peers/direct_peers.hpp"
+
+namespace tegula::detail {
+
+/// Where the values and the right-hand side are for Tegula.
+struct DirectArrays {
+  const double* values = nullptr;
+  double* x = nullptr;
+  /// Sets x to b, and gives x.
+  std::function<void()> reset;
+  std::function<std::vector<double>()> answer;
+};
+
+Measurement measure_fronts(const Trial& trial, const CsrMatrix& a, const std::vector<double>& b,
+                           const DirectArrays& arrays);
+std::vector<Measurement> beside_peer(Measurement ours, const std::optional<DirectRun>& peer,
+                                     const CsrMatrix& a, const std::vector<double>& b);
+
+/// On the cores, from host memory.
+Measurement measure_fronts(Trial trial, const CsrMatrix& a);
+
+}  // namespace tegula::detail
