@@ -1,7 +1,7 @@
 #pragma once
 
-// Passes over a matrix by its entries, on the calling thread. `for_each_entry(visit)` calls
-// `visit(row, column, value)` for this rank's part of them.
+// Passes over a matrix by its entries. `for_each_entry(visit)` calls `visit(row, column, value)` for this
+// rank's part of them. Threads may share that work by whole rows of op(A).
 
 #include <algorithm>
 #include <vector>

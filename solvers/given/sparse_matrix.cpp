@@ -1,7 +1,9 @@
 #include "solvers/given/sparse_matrix.hpp"
 
+#include <mutex>
 #include <numeric>
 
+#include "core/base/threads.hpp"
 #include "core/memory/host_array.hpp"
 #include "core/runtime/context.hpp"
 #include "solvers/given/by_entries.hpp"
@@ -95,6 +97,25 @@ const Communicator& SparseMatrix<T>::ranks() const {
 }
 
 template <class T>
+int SparseMatrix<T>::threads() const {
+  return this->context_->resources().threads();
+}
+
+template <class T>
+void SparseMatrix<T>::visit_by_columns(const auto& visit) const {
+  for_each_in_parallel(threads(), this->n_, [&](Index j) {
+    for (Index k = starts_[j]; k < starts_[j + 1]; ++k) visit(Index{rows_[k]}, j, values_[k]);
+  });
+}
+
+template <class T>
+void SparseMatrix<T>::visit_by_rows_of(Op op, const auto& visit) const {
+  if (op != Op::none) return visit_by_columns(visit);
+  if (!equals_adjoint_) return for_each_entry(visit);
+  visit_by_columns([&](Index i, Index j, T value) { visit(j, i, conjugate(value)); });
+}
+
+template <class T>
 SparseMatrix<T>::SparseMatrix(const std::shared_ptr<Context>& context, const Matrix<T>& a, Cpu& cpu)
     : TiledMatrix<T>(context, a.n), name_(a.name), triangle_(stored_triangle(a.structure)) {
   const auto& list = std::get<typename Matrix<T>::Sparse>(a.form);
@@ -129,13 +150,15 @@ Index SparseMatrix<T>::find(Index row, Index column) const {
 template <class T>
 void SparseMatrix<T>::compress(const SparsePattern& listed, bool takes_all) {
   const Index n = this->n_;
-  const auto for_each_own = [&, rank = ranks().rank(), count = ranks().size()](const auto& visit) {
-    detail::for_each_entry(listed, [&](Index k, Index i, Index j) {
+  places_.assign(check_outline(listed), -1);
+  const auto for_each_own = [&, rank = ranks().rank(), count = ranks().size()](Index first, Index end,
+                                                                               const auto& visit) {
+    detail::for_each_entry(listed, first, end, [&](Index k, Index i, Index j) {
       if (takes_all || owner_of_pair(i, j, count) == rank) visit(k, i, j);
     });
   };
   const auto for_each_place = [&](const auto& visit) {
-    for_each_own([&](Index /*k*/, Index i, Index j) {
+    for_each_own(0, std::ssize(places_), [&](Index /*k*/, Index i, Index j) {
       if (!is_in(triangle_, i, j)) return;
       visit(i, j);
       if (triangle_ && i != j) visit(j, i);
@@ -147,19 +170,20 @@ void SparseMatrix<T>::compress(const SparsePattern& listed, bool takes_all) {
   rows_.resize(starts_.back());
   for_each_place([&](Index i, Index j) { rows_[starts_[j + 1]++] = static_cast<std::int32_t>(i); });
   starts_.pop_back();
+  for_each_in_parallel(threads(), n, [&](Index j) {
+    const std::span column(rows_.begin() + starts_[j], rows_.begin() + starts_[j + 1]);
+    if (!std::ranges::is_sorted(column)) std::ranges::sort(column);
+  });
   auto kept = rows_.begin();
   for (Index j = 0; j < n; ++j) {
     const auto first = rows_.begin() + std::exchange(starts_[j], kept - rows_.begin());
-    const auto end = rows_.begin() + starts_[j + 1];
-    if (!std::is_sorted(first, end)) std::sort(first, end);
-    const auto last = std::unique(first, end);
+    const auto last = std::unique(first, rows_.begin() + starts_[j + 1]);
     kept = kept == first ? last : std::copy(first, last, kept);
   }
   rows_.erase(kept, rows_.end());
   starts_[n] = std::ssize(rows_);
 
-  places_.assign(check_outline(listed), -1);
-  for_each_own([&](Index k, Index i, Index j) {
+  const auto find_place = [&](Index k, Index i, Index j) {
     // A list that is in order has its entry k in place k.
     const bool is_in_order = k >= starts_[j] && k < starts_[j + 1] && rows_[k] == i;
     const Index place = is_in_order ? k : find(i, j);
@@ -168,7 +192,9 @@ void SparseMatrix<T>::compress(const SparsePattern& listed, bool takes_all) {
                                                   "structure names, and ({1}, {0}) is not listed",
                                                   i + 1, j + 1)));
     if (is_in(triangle_, i, j)) places_[k] = place;
-  });
+  };
+  in_stretches(threads(), std::ssize(places_),
+               [&](Index first, Index end) { for_each_own(first, end, find_place); });
 }
 
 template <class T>
@@ -193,7 +219,7 @@ void SparseMatrix<T>::add_up(const T* values) {
     if (places_[k] >= 0) values_[places_[k]] += values[k];
   }
   this->diagonal_.assign(this->n_, T{});
-  for (Index j = 0; j < this->n_; ++j) {
+  for_each_in_parallel(threads(), this->n_, [&](Index j) {
     for (Index k = starts_[j]; k < starts_[j + 1]; ++k) {
       const Index i = rows_[k];
       if (!is_in(triangle_, i, j)) continue;
@@ -201,7 +227,7 @@ void SparseMatrix<T>::add_up(const T* values) {
       if (triangle_) values_[find(j, i)] = i == j ? std::real(values_[k]) : conjugate(values_[k]);
       if (i == j) this->diagonal_[i] = values_[k];
     }
-  }
+  });
 }
 
 template <class T>
@@ -211,17 +237,33 @@ void SparseMatrix<T>::take_survey() {
   const std::vector<double> roots = roots_of(this->diagonal_);
   // Of the places that differ from the adjoint, and from the transpose.
   std::array<Index, 2> firsts{n * n, n * n};
-  for_each_entry([&](Index i, Index j, T value) {
-    if (triangle_) return;
-    const Index place = find(j, i);
-    const T across = place < 0 ? T{} : values_[place];
-    for (const int kind : {0, 1}) {
-      const T image = kind == 0 ? conjugate(across) : across;
-      // Two roots, since the product could overflow or vanish.
-      if (value != image && std::abs(value - image) > asymmetry_tolerance * roots[i] * roots[j])
-        firsts.at(kind) = std::min(firsts.at(kind), std::min(i, j) * n + std::max(i, j));
+  has_symmetric_pattern_ = equals_adjoint_ = true;
+  std::mutex one_at_a_time;
+  const auto compare_columns = [&](Index first, Index end) {
+    std::array<Index, 2> own{n * n, n * n};
+    bool is_paired = true;
+    bool is_equal = true;
+    for (Index j = first; j < end; ++j) {
+      for (Index k = starts_[j]; k < starts_[j + 1]; ++k) {
+        const Index i = rows_[k];
+        const Index place = find(j, i);
+        const T across = place < 0 ? T{} : values_[place];
+        is_paired = is_paired && place >= 0;
+        is_equal = is_equal && values_[k] == conjugate(across);
+        for (const int kind : {0, 1}) {
+          const T image = kind == 0 ? conjugate(across) : across;
+          // Two roots, since the product could overflow or vanish.
+          if (values_[k] != image && std::abs(values_[k] - image) > asymmetry_tolerance * roots[i] * roots[j])
+            own.at(kind) = std::min(own.at(kind), std::min(i, j) * n + std::max(i, j));
+        }
+      }
     }
-  });
+    const std::lock_guard lock(one_at_a_time);
+    firsts = {std::min(firsts[0], own[0]), std::min(firsts[1], own[1])};
+    has_symmetric_pattern_ = has_symmetric_pattern_ && is_paired;
+    equals_adjoint_ = equals_adjoint_ && is_equal;
+  };
+  if (!triangle_) in_stretches(threads(), n, compare_columns);
   for (Index& first : firsts) first = ranks().minimum(first);
   this->survey_ = {.entries = static_cast<double>(ranks().total(std::ssize(rows_)))};
   if (firsts[0] < n * n) {
@@ -242,13 +284,13 @@ T SparseMatrix<T>::entry(Position place) const {
 template <class T>
 std::vector<double> SparseMatrix<T>::measure(Join join, Op op, const Equilibration* weights) const {
   return measure_by_entries(
-      this->n_, [&](const auto& visit) { for_each_entry(visit); }, ranks(), join, op, weights);
+      this->n_, [&](const auto& visit) { visit_by_rows_of(op, visit); }, ranks(), join, op, weights);
 }
 
 template <class T>
 std::vector<T> SparseMatrix<T>::wide_residual(const std::vector<T>& x, std::vector<T> b, Op op) const {
   return residual_by_entries(
-      this->n_, [&](const auto& visit) { for_each_entry(visit); }, &ranks(), x, std::move(b), op);
+      this->n_, [&](const auto& visit) { visit_by_rows_of(op, visit); }, &ranks(), x, std::move(b), op);
 }
 
 template <class T>
@@ -258,7 +300,7 @@ void SparseMatrix<T>::for_each_stored(Op symmetry, const auto& visit) const {
       // An entry that only the upper triangle lists is zero to rounding, but has its place in the pattern.
       if (i >= j || symmetry != Op::adjoint) {
         visit(i, j, value);
-      } else if (find(j, i) < 0) {
+      } else if (!has_symmetric_pattern_ && find(j, i) < 0) {
         visit(j, i, T{});
       }
     });
@@ -275,6 +317,10 @@ SparseAnalysis SparseMatrix<T>::analyse(Op symmetry,
                                         const std::function<SparseAnalysis(const SparsePattern&)>& of) const {
   std::vector<std::int32_t> rows;
   std::vector<std::int32_t> columns;
+  ranks().together([&] {
+    rows.reserve(rows_.size());
+    columns.reserve(rows_.size());
+  });
   for_each_stored(symmetry, [&](Index i, Index j, T /*value*/) {
     rows.push_back(static_cast<std::int32_t>(i));
     columns.push_back(static_cast<std::int32_t>(j));
@@ -286,6 +332,8 @@ template <class T>
 TileMatrix<T> SparseMatrix<T>::loaded(const SparseAnalysis& analysis, Op symmetry,
                                       double diagonal_factor) const {
   std::vector<T> values;
+  ranks().together(
+      [&] { values.reserve(symmetry == Op::adjoint ? rows_.size() / 2 + this->n_ : rows_.size()); });
   for_each_stored(symmetry, [&](Index i, Index j, T value) {
     values.push_back(i == j ? static_cast<Real<T>>(diagonal_factor) * value : value);
   });

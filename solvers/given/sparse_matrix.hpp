@@ -47,6 +47,11 @@ class SparseMatrix final : public TiledMatrix<T> {
     return wide_residual(x, std::move(b), op);
   }
   [[nodiscard]] const Communicator& ranks() const;
+  [[nodiscard]] int threads() const;
+  /// As for_each_entry, on many threads, of which each has whole columns.
+  void visit_by_columns(const auto& visit) const;
+  /// The same for whole rows of op(A).
+  void visit_by_rows_of(Op op, const auto& visit) const;
   /// Where the entry is in this rank's share, or -1.
   [[nodiscard]] Index find(Index row, Index column) const;
   void compress(const SparsePattern& listed, bool takes_all);
@@ -69,6 +74,9 @@ class SparseMatrix final : public TiledMatrix<T> {
   std::vector<Index> starts_;
   std::vector<std::int32_t> rows_;
   std::vector<T> values_;
+  /// Of this rank's share, exactly.
+  bool has_symmetric_pattern_ = false;
+  bool equals_adjoint_ = false;
   std::optional<Analysed> analysed_;
 };
 
