@@ -28,11 +28,11 @@ double seconds_on_gpus(const Common& common, const FrontCosts& costs) {
 }
 
 FrontLimits limits_on_cores(const Common& common, const FrontCosts& costs) {
-  // Less is not worth a task, or the tasks of a tile matrix.
-  constexpr double least_seconds = 3e-4;
-  constexpr double least_flops = 5e7;
+  // Less is not worth a task, or the tasks of a tile matrix, in the factor and in each of its solves.
+  constexpr double least_seconds = 3e-3;
+  constexpr double least_flops = 1e8;
   const double cores = all_cores(common);
-  const double shares = cores == 1 ? 1 : 4 * cores;
+  const double shares = cores == 1 || costs.core_seconds < 4 * least_seconds ? 1 : 4 * cores;
   // One thread must submit the tasks of all cores, in a third of the time that they take.
   const double least_tile = std::cbrt(1.5 * submission_per_task * core_rates.flops_per_second * 2 *
                                       static_cast<double>(common.cpus));

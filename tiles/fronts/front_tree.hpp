@@ -36,9 +36,11 @@ struct FrontTree {
   [[nodiscard]] int row_of(Vertex front, Vertex place) const {
     if (place < starts[front + 1]) return place - starts[front];
     const std::span<const Vertex> own = other_rows(front);
-    const auto found = std::ranges::lower_bound(own, place);
-    return found == own.end() || *found != place ? height(front)
-                                                 : pivots(front) + static_cast<int>(found - own.begin());
+    // A binary search with no branch to mispredict, since each entry of a matrix takes one.
+    std::size_t found = 0;
+    for (std::size_t length = own.size(); length > 1; length -= length / 2)
+      found += own[found + length / 2] <= place ? length / 2 : 0;
+    return own.empty() || own[found] != place ? height(front) : pivots(front) + static_cast<int>(found);
   }
 };
 

@@ -18,7 +18,7 @@ int threads_for(Index entries, int threads) {
 
 // Each stretch of the list is sorted by tile on a thread of its own.
 EntryMap::EntryMap(const SparsePattern& pattern, const Pattern& tiles, const Locator& locate,
-                   Structure structure, int threads)
+                   Structure structure, int threads, bool skips_other_triangle)
     : count_(check_outline(pattern)), links_(tiles.count()) {
   const Index stretches =
       std::clamp<Index>(count_ / std::max<Index>(tiles.count(), 1), 1, threads_for(count_, threads));
@@ -30,10 +30,12 @@ EntryMap::EntryMap(const SparsePattern& pattern, const Pattern& tiles, const Loc
     std::deque<Link>* links = nullptr;
     for_each_entry(pattern, count_ * s / stretches, count_ * (s + 1) / stretches,
                    [&](Index k, Index i, Index j) {
+                     const bool is_ignored = is_outside(structure, i, j);
+                     if (is_ignored && skips_other_triangle) return;
                      if (const std::optional<Located> found = locate(i, j)) {
                        if (std::exchange(last, found->tile) != found->tile || links == nullptr)
                          links = &sorted[s][tiles.serial(last)];
-                       links->push_back({found->spot, k, is_outside(structure, i, j), found->is_transposed});
+                       links->push_back({found->spot, k, is_ignored, found->is_transposed});
                      } else if (!outside[s]) {
                        outside[s] = {i, j};
                      }

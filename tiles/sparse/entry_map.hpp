@@ -10,8 +10,9 @@ namespace tegula::detail {
 /// Where the entries of a checked pattern are in a matrix's tiles.
 class EntryMap {
  public:
+  /// With `skips_other_triangle`, the entries outside the stored one are not even located.
   EntryMap(const SparsePattern& pattern, const Pattern& tiles, const Locator& locate, Structure structure,
-           int threads);
+           int threads, bool skips_other_triangle = false);
 
   [[nodiscard]] Index count() const { return count_; }
   /// The first entry that is in no tile, as (row, column).

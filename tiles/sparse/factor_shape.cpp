@@ -169,12 +169,13 @@ class ShapeSearch {
   [[nodiscard]] FactorShape sooner_than_tree(const BandOrder& natural) const {
     constexpr double most_more_flops = 3;
     constexpr double likely_factorizations = 10;
+    constexpr double few_seconds = 0.02;
     OrderedTree tree = tree_of_fronts();
     const FrontCosts& costs = tree.second.costs;
     const double seconds = tree.second.limits.seconds;
     const double least_band_flops = std::min(natural.work, graph_.size() * std::pow(costs.tallest, 2) / 4);
     if (costs.tallest <= widest_narrow_band || least_band_flops > most_more_flops * costs.flops ||
-        likely_factorizations * seconds < search_seconds())
+        seconds < std::max(few_seconds, search_seconds() / likely_factorizations))
       return planned(std::move(tree));
     const double room = context_.budget().bytes_at_start() * context_.communicator().size() / sizeof(double);
     std::optional<FactorShape> band;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/base/anywhere.hpp"
 #include "core/base/internals.hpp"
 #include "core/base/threads.hpp"
 #include "core/runtime/context.hpp"
@@ -42,6 +43,19 @@ Graph graph_of(const Communicator& ranks, const SparsePattern& pattern, Structur
   return Graph::from_edges(pattern.rows, for_each_edge, together);
 }
 
+// By a sum of hashes. A false match would only leave a stray entry ignored, and not refused.
+bool is_symmetric(const SparsePattern& pattern, int threads) {
+  std::atomic<std::uint64_t> total = 0;
+  in_stretches(threads, check_outline(pattern), [&](Index first, Index end) {
+    std::uint64_t sum = 0;
+    for_each_entry(pattern, first, end, [&](Index /*k*/, Index i, Index j) {
+      sum += hashed(i << 32U | j) - hashed(j << 32U | i);
+    });
+    total += sum;
+  });
+  return total == 0;
+}
+
 // `numbered` says that the pattern's entries are in the user's order.
 void refuse_unpaired(const SparsePattern& pattern, bool numbered, const auto& is_lone) {
   for_each_entry(pattern, [&](Index k, Index i, Index j) {
@@ -67,7 +81,8 @@ std::shared_ptr<const SparsePlan> planned(const Context& context, const SparsePa
   const SparsePattern pattern = own ? own->pattern() : listed;
   std::shared_ptr<SparsePlan> plan;
   ranks.together([&] {
-    EntryMap map(pattern, geometry.pattern, locate, structure, threads);
+    EntryMap map(pattern, geometry.pattern, locate, structure, threads,
+                 is_hermitian(structure) && is_symmetric(pattern, threads));
     if (const std::optional<Index> lone = map.keep_stored_triangle(threads); lone || map.outside())
       refuse_unpaired(pattern, !own, [&](Index k, Index i, Index j) {
         return k == lone || map.outside() == std::pair{i, j};

@@ -1,6 +1,5 @@
 #include "drivers/bench/cases/front_cases.hpp"
 
-#include "core/base/stopwatch.hpp"
 #include "drivers/bench/problems/definite_matrices.hpp"
 #include "tegula/tegula.hpp"
 #include "tegula/words.hpp"
@@ -17,13 +16,16 @@ std::vector<Measurement> beside_cholmod(const Trial& trial, const CsrMatrix& a) 
 }  // namespace
 
 Measurement measure_fronts(const Trial& trial, const CsrMatrix& a, const std::vector<double>& b,
-                           const DirectArrays& arrays) {
+                           const DirectArrays& arrays, bool with_inverse) {
   TegulaTimer timer(trial);
   Runtime& runtime = timer.runtime();
-  const Stopwatch watch;
-  const SparseAnalysis analysis(runtime, a.pattern(), {Structure::hermitian_lower, trial.tile},
-                                trial.ordering);
-  const double analysis_seconds = watch.seconds();
+  std::optional<SparseAnalysis> found;
+  const double analysis_seconds = time_analysis(
+      trial, a, [&] { found.reset(); },
+      [&] {
+        found.emplace(runtime, a.pattern(), Layout{Structure::hermitian_lower, trial.tile}, trial.ordering);
+      });
+  const SparseAnalysis& analysis = found.value();  // NOLINT(bugprone-unchecked-optional-access): it throws
   std::optional<Cholesky<double>> factor;
   const auto refactor = [&] {
     factor.emplace(cholesky(TileMatrix<double>::sparse(analysis, arrays.values, std::ssize(a.values))))
@@ -41,6 +43,7 @@ Measurement measure_fronts(const Trial& trial, const CsrMatrix& a, const std::ve
     x.wait();
   });
   result.error = a.backward_error(arrays.answer(), b);
+  if (!with_inverse) return result;
   details["inverse_diagonal_seconds"] = median_seconds(
       trial,
       [&] {
@@ -51,12 +54,13 @@ Measurement measure_fronts(const Trial& trial, const CsrMatrix& a, const std::ve
   return result;
 }
 
-Measurement measure_fronts(Trial trial, const CsrMatrix& a) {
+Measurement measure_fronts(Trial trial, const CsrMatrix& a, bool with_inverse) {
   trial.runtime.gpus = 0;
   const std::vector<double> b = a.random_vector();
   std::vector<double> x = b;
   return measure_fronts(
-      trial, a, b, {a.values.data(), x.data(), [&] { std::ranges::copy(b, x.begin()); }, [&] { return x; }});
+      trial, a, b, {a.values.data(), x.data(), [&] { std::ranges::copy(b, x.begin()); }, [&] { return x; }},
+      with_inverse);
 }
 
 std::vector<Measurement> beside_peer(Measurement ours, const std::optional<DirectRun>& peer,

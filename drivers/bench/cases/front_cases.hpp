@@ -17,11 +17,11 @@ struct DirectArrays {
 };
 
 Measurement measure_fronts(const Trial& trial, const CsrMatrix& a, const std::vector<double>& b,
-                           const DirectArrays& arrays);
+                           const DirectArrays& arrays, bool with_inverse = true);
 std::vector<Measurement> beside_peer(Measurement ours, const std::optional<DirectRun>& peer,
                                      const CsrMatrix& a, const std::vector<double>& b);
 
 /// On the cores, from host memory.
-Measurement measure_fronts(Trial trial, const CsrMatrix& a);
+Measurement measure_fronts(Trial trial, const CsrMatrix& a, bool with_inverse = true);
 
 }  // namespace tegula::detail

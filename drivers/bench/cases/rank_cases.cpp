@@ -76,7 +76,7 @@ std::vector<Measurement> band_on_ranks(Trial trial) {
 }
 
 std::vector<Measurement> grid_on_ranks(const Trial& trial) {
-  const auto factor_grid = [](Trial own) { return measure_fronts(own, grid_3d(own.n)); };
+  const auto factor_grid = [](Trial own) { return measure_fronts(own, grid_3d(own.n), false); };
   std::vector results{factor_grid(trial)};
   trial.ranks->maximum({&results[0].host_bytes, 1});
   if (!trial.with_peers) return results;

@@ -5,7 +5,6 @@
 #include <omp.h>
 
 #include "core/base/optional_library.hpp"
-#include "core/base/stopwatch.hpp"
 
 namespace tegula::detail {
 
@@ -46,9 +45,9 @@ std::optional<DirectRun> by_cholmod(const Trial& trial, const CsrMatrix& a, cons
   matrix.xtype = sides.xtype = CHOLMOD_REAL;
   matrix.dtype = sides.dtype = CHOLMOD_DOUBLE;
 
-  const Stopwatch watch;
-  factor = TEGULA_FROM(library, cholmod_analyze)(&matrix, &common);
-  DirectRun run{"CHOLMOD", watch.seconds(), HUGE_VAL, HUGE_VAL};
+  const auto free_factor = std::bind_front(TEGULA_FROM(library, cholmod_free_factor), &factor, &common);
+  const auto analyse = [&] { factor = TEGULA_FROM(library, cholmod_analyze)(&matrix, &common); };
+  DirectRun run{"CHOLMOD", time_analysis(trial, a, free_factor, analyse), HUGE_VAL, HUGE_VAL};
   require_success();
   for (int threads = cores_for(trial); threads > 0; threads /= 2) {
     const BlasThreads with(threads);

@@ -5,12 +5,21 @@
 
 #include <optional>
 
+#include "core/base/stopwatch.hpp"
 #include "drivers/bench/case.hpp"
 #include "drivers/bench/problems/sparse_matrix.hpp"
 
 namespace tegula::detail {
 
-/// The analysis is timed once, and the others as a trial says.
+/// A short analysis is timed as any phase is, and a long one once.
+inline double time_analysis(const Trial& trial, const CsrMatrix& a, const std::function<void()>& reset,
+                            const std::function<void()>& analyse) {
+  if (a.values.size() < 4'000'000) return median_seconds(trial, reset, analyse);
+  const Stopwatch watch;
+  analyse();
+  return watch.seconds();
+}
+
 struct DirectRun {
   std::string name;
   double analysis_seconds = 0;

@@ -57,7 +57,8 @@ TEST_CASE("small blocks, and a list with dense rows, are narrow bands too") {
 }
 
 TEST_CASE("a long narrow band is a chain of tasks, or is dissected", "[long]") {
-  const GridLaplacian<double> grid({3, 1, 12000});
+  // A GPU takes a chain's fronts one by one.
+  const GridLaplacian<double> grid({3, 1, test_options().gpus > 0 ? 1000 : 120000});
   std::vector<double> band(4 * grid.n);
   for (std::size_t k = 0; k < grid.rows.size(); ++k)
     band[grid.rows[k] + 3 * grid.columns[k]] = grid.values[k];
