@@ -120,6 +120,7 @@ struct SolveGroups {
                   const std::vector<Out<T>>& written) {
     std::vector<Block<T>> own(written.begin(), written.end());
     std::vector<Block<T>> children;
+    children.reserve(read.size());
     for (const In<T>& tile : read)
       children.push_back({const_cast<T*>(tile.data), tile.rows(), tile.columns(), tile.ld, {}});
     if (pass == Pass::backward) std::swap(own, children);

@@ -117,7 +117,7 @@ void factor_panel(Block<T> a, std::integral_constant<int, pivots> /*width*/) req
       l[i][j] = i == j ? 1 / entry : entry;
     }
   }
-#pragma GCC ivdep
+#pragma GCC ivdep  // NOLINT(clang-diagnostic-unknown-pragmas)
   for (int i = pivots; i < a.stored_rows; ++i) {
     std::array<T, pivots> row{};
 #pragma GCC unroll 8

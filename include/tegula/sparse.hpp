@@ -76,8 +76,8 @@ struct PitchedEll {
   }
 };
 
-/// The order, the fronts or tiles, and the fill of a sparse square matrix, for any values of any type. Copies share
-/// them.
+/// The order, the fronts or tiles, and the fill of a sparse square matrix, for any values of any type. Copies
+/// share them.
 class TEGULA_EXPORT SparseAnalysis {
  public:
   /// Waits until it is done, and keeps nothing that `pattern` points to. A Hermitian structure names the
@@ -95,8 +95,8 @@ class TEGULA_EXPORT SparseAnalysis {
   [[nodiscard]] Ordering ordering() const;
   /// The rows in the largest tile, or in the tallest front if none is cut into tiles.
   [[nodiscard]] Index tile() const;
-  /// The entries in the fronts or tiles of a Cholesky or LDL factor, and the operations that make them. Complex ones
-  /// count as one.
+  /// The entries in the fronts or tiles of a Cholesky or LDL factor, and the operations that make them.
+  /// Complex ones count as one.
   [[nodiscard]] Index factor_entries() const;
   [[nodiscard]] double flops() const;
 

@@ -160,7 +160,8 @@ class RandomRun {
     auto column = TileMatrix<T>::view(runtime, unit.data(), n_, 1, n_, {.tile = tile_});
     factor.solve(column);
     column.wait();
-    CHECK(std::abs(selected_inverse(std::move(factor)).diagonal()[row] - unit[row]) <= error_bound<T>);
+    const std::vector<T> diagonal = selected_inverse(std::move(factor)).diagonal();
+    CHECK(std::abs(diagonal[row] - unit[row]) <= error_bound<T>);
   }
 
   std::mt19937 random_;

@@ -139,6 +139,7 @@ Tiles<T> InFronts<T>::as_tiles() const {
       }
     }
     std::vector<std::vector<TileIndex>> columns;
+    columns.reserve(used.size());
     for (const std::set<TileIndex>& rows : used) columns.emplace_back(rows.begin(), rows.end());
     geometry = {cuts, cuts, Pattern(cuts.count(), std::move(columns)),
                 distribution_of({}, context.communicator().size())};

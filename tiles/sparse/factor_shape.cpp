@@ -90,7 +90,7 @@ class ShapeSearch {
   [[nodiscard]] int threads() const { return context_.resources().threads(); }
 
   template <class Work>
-  std::invoke_result_t<Work> together(const Work& work) const {
+  [[nodiscard]] std::invoke_result_t<Work> together(const Work& work) const {
     std::optional<std::invoke_result_t<Work>> result;
     context_.communicator().together([&] { result.emplace(work()); });
     return std::move(result.value());  // NOLINT(bugprone-unchecked-optional-access): it throws

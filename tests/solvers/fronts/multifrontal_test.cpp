@@ -50,8 +50,8 @@ void check_against_dense(const Dense& a, const Layout& layout, Ordering ordering
   CHECK(distance(applied(Op::adjoint, l) * dense_of(samples), noise) <= error_bound<T>);
 
   const Coordinates places(a, Structure::general);
-  CHECK(distance(selected_inverse(std::move(factor)).entries(places.pattern()),
-                 places.values_in<T>(inverse_of(a))) <= error_bound<T>);
+  const std::vector<T> entries = selected_inverse(std::move(factor)).entries(places.pattern());
+  CHECK(distance(entries, places.values_in<T>(inverse_of(a))) <= error_bound<T>);
 }
 
 }  // namespace
@@ -92,8 +92,8 @@ TEST_CASE("fronts serve grids that make many tasks", "[long]") {
 
 // They are METIS's examples, in the current folder. The figures are CHOLMOD's.
 TEST_CASE("fronts serve the Laplacians of two unstructured meshes, plus the identity", "[.meshes]") {
-  const auto [name, logarithm] =
-      GENERATE(table<std::string, double>({{"copter2.graph", 139492.80377883613}, {"mdual.graph", 388576.41527844655}}));
+  const auto [name, logarithm] = GENERATE(table<std::string, double>(
+      {{"copter2.graph", 139492.80377883613}, {"mdual.graph", 388576.41527844655}}));
   std::ifstream file(name);
   std::vector<Index> pointers{0};
   std::vector<Index> columns;
