@@ -43,7 +43,8 @@ FrontLimits limits_on_cores(const Common& common, const FrontCosts& costs) {
           .flops = std::max(least_flops, costs.flops / shares),
           .tile = tile,
           .group_seconds = std::max(least_seconds, costs.core_seconds / shares),
-          .group_entries = 0x1p21,
+          // A factor that is not kept has a few groups in memory at a time.
+          .group_entries = std::min(0x1p21, common.host_bytes / 256),
           .group_updates = 0x1p24,
           .tiles_in_solve = std::max<Index>(1, 768 / tile),
           .entries_in_solve = costs.entries / shares};
