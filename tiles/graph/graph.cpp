@@ -2,6 +2,19 @@
 
 namespace tegula::detail {
 
+void Graph::remove_repeats() {
+  std::vector<Vertex> last_met_by(size(), -1);
+  Index kept = 0;
+  for (Vertex v = 0; v < size(); ++v) {
+    for (Index k = std::exchange(starts_[v], kept); k < starts_[v + 1]; ++k) {
+      if (std::exchange(last_met_by[neighbours_[k]], v) != v) neighbours_[kept++] = neighbours_[k];
+    }
+  }
+  starts_.back() = kept;
+  neighbours_.resize(kept);
+  neighbours_.shrink_to_fit();
+}
+
 Graph Graph::quotient(const Order& order, const Partition& cuts) const {
   const auto for_each_member = [&](TileIndex tile, const auto& visit) {
     for (Index place = cuts.start(tile); place < cuts.end(tile); ++place)

@@ -27,7 +27,7 @@ class Graph {
       graph.neighbours_[--graph.starts_[u]] = static_cast<Vertex>(v);
       graph.neighbours_[--graph.starts_[v]] = static_cast<Vertex>(u);
     });
-    run([&] { graph = graph.quotient({}, Partition::uniform(vertices, 1)); });
+    run([&] { graph.remove_repeats(); });
     return graph;
   }
   static Graph from_edges(Index vertices, const auto& for_each_edge) {
@@ -46,6 +46,8 @@ class Graph {
   [[nodiscard]] Graph quotient(const Order& order, const Partition& cuts) const;
 
  private:
+  void remove_repeats();
+
   std::vector<Index> starts_{0};
   std::vector<Vertex> neighbours_;
 };
