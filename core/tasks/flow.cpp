@@ -5,6 +5,7 @@
 
 #include "core/mpi/exchange.hpp"
 #include "core/runtime/context.hpp"
+#include "core/tasks/fused_task.hpp"
 #include "core/tasks/lineage.hpp"
 #include "tegula/error.hpp"
 
@@ -73,6 +74,13 @@ void Flow::compute_where_kept() {
       std::ranges::adjacent_find(resources.gpus, std::not_equal_to{}, name_of) == resources.gpus.end();
 }
 
+void Flow::fuse(const char* name, const std::function<void()>& submit_all) {
+  fusing_ = std::make_unique<FusedTask>(name);
+  submit_all();
+  const std::vector<Operand> operands = fusing_->operands();
+  dispatch(operands, rank_, std::move(fusing_), nullptr);
+}
+
 void Flow::submit(const Transfer& transfer, const Operand& tile, const std::optional<Operand>& gate) {
   const std::array operands{tile, gate.value_or(tile)};
   dispatch(std::span(operands).first(gate ? 2 : 1), transfer.rank,
@@ -139,6 +147,7 @@ Priority Flow::priority(std::span<const Operand> operands) const {
 
 void Flow::dispatch(std::span<const Operand> operands, int executor, std::unique_ptr<Task> task,
                     const Transfer* transfer) {
+  if (transfer == nullptr && fusing_) return fusing_->append(operands, std::move(task));
   if (transfer == nullptr && stop_.stop_requested()) {
     is_stopped_ = true;
     // Other ranks would wait for our messages.

@@ -14,6 +14,7 @@
 namespace tegula::detail {
 
 class Context;
+class FusedTask;
 struct Progress;
 
 /// Moves a tile's entries between its own memory and somewhere else, by a worker's thread.
@@ -74,6 +75,10 @@ class Flow {
              nullptr);
   }
 
+  /// On a single rank: the codelets that `submit_all` submits become one task. That suits a chain of short
+  /// ones, between which a GPU would idle.
+  void fuse(const char* name, const std::function<void()>& submit_all);
+
   /// `gate`, a tile of the transfer's rank, only orders it among the other tasks that name the gate.
   void submit(const Transfer& transfer, const Operand& tile,
               const std::optional<Operand>& gate = std::nullopt);
@@ -128,6 +133,7 @@ class Flow {
   bool computes_where_kept_ = false;
   std::optional<bool> prefers_gpus_;
   bool is_stopped_ = false;
+  std::unique_ptr<FusedTask> fusing_;
 };
 
 /// Submits a flow, waits for it, and throws if it or what it read has failed.

@@ -64,6 +64,8 @@ FrontLimits limits_on_gpus(const Common& common, const FrontCosts& costs) {
           .group_seconds = HUGE_VAL,
           .group_entries = std::min({std::max(costs.entries / (12 * gpus), 0x1p20), 0x1p25, room}),
           .group_updates = updates,
+          // These have next to nothing to load, and each further level of them holds up the solves.
+          .upper_group_entries = std::min({costs.entries / (3 * gpus), 0x1p25, room}),
           .tiles_in_solve = std::numeric_limits<int>::max(),
           .entries_in_solve = HUGE_VAL};
 }
@@ -79,6 +81,7 @@ FrontLimits front_limits(const Common& common, const FrontCosts& costs, Index ti
   // A group's task has its pivots, its updates and those of its children, and the indices of all these.
   double most = common.task_bytes / sizeof(std::complex<double>) / 8;
   if (tile > 0) most = std::min(most, 64 * static_cast<double>(tile * tile));
+  limits.upper_group_entries = std::min(std::max(limits.upper_group_entries, limits.group_entries), most);
   limits.group_entries = std::min(limits.group_entries, most);
   limits.group_updates = std::min(limits.group_updates, most);
   limits.rows = std::min(limits.rows, static_cast<Index>(std::sqrt(limits.group_updates)));

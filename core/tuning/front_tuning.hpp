@@ -33,6 +33,8 @@ struct FrontLimits {
   double group_seconds = 0;
   double group_entries = 0;
   double group_updates = 0;
+  /// In place of `group_entries`, for one that waits for other groups.
+  double upper_group_entries = 0;
   /// In a solve, one task takes so many tiles of a large front each way, or groups of so many entries.
   Index tiles_in_solve = 1;
   double entries_in_solve = 0;

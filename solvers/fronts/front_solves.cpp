@@ -37,6 +37,19 @@ std::vector<PartList> batches_of(const FrontPlan& plan) {
   return batches;
 }
 
+// How many batches, from the first of these on, become one task. A GPU runs batches of groups one after the
+// other in any case, and so does any worker the steps of a front that has one block of pivots and one of
+// other rows.
+Index batches_to_fuse(const FrontLimits& limits, std::span<const PartList> batches) {
+  // Each is a launch on a GPU.
+  constexpr std::size_t most_segments = 256;
+  if (limits.entries_in_solve == 0) return 0;
+  if (const FrontPart& front = *batches[0][0]; front.is_large)
+    return front.blocks.count() <= 2 && front.block_segments.size() <= most_segments ? 1 : 0;
+  const auto has_large_front = [](const PartList& batch) { return batch[0]->is_large; };
+  return limits.on_gpus ? std::ranges::find_if(batches, has_large_front) - batches.begin() : 0;
+}
+
 template <class T>
 void submit_groups(Flow& flow, Pass pass, const Fronts<T>& l, std::span<const FrontPart* const> groups,
                    const SolveVectors<T>& vectors) {
@@ -165,15 +178,23 @@ void solve_in_fronts(const Fronts<T>& l, std::optional<Orientation> op, const Ti
   const auto sweep = [&](Pass pass) {
     Flow flow(*l.context(), pass == Pass::forward ? "forward solve" : "backward solve");
     flow.prefer_gpus(plan.limits().on_gpus);
-    for (std::size_t k = 0; k < batches.size(); ++k) {
+    if (pass == Pass::backward) std::ranges::reverse(batches);
+    for (std::span<const PartList> rest = batches; !rest.empty();) {
       flow.next_step();
-      const PartList& parts = batches[pass == Pass::forward ? k : batches.size() - 1 - k];
+      const Index fused = batches_to_fuse(plan.limits(), rest);
+      const std::span<const PartList> step = rest.first(std::max<Index>(fused, 1));
+      const auto submit_step = [&] {
+        for (const PartList& parts : step) submit_pass<T>(flow, pass, l, parts, vectors);
+      };
       for (const TileIndex column : vectors.pivots.tile_columns()) {
         vectors.column = column;
-        submit_pass<T>(flow, pass, l, parts, vectors);
+        fused > 0 ? flow.fuse(SolveGroups<T>::name, submit_step) : submit_step();
       }
-      for (const FrontPart* part : parts)
-        l.for_each_tile(*part, true, [&](const Tile& tile) { flow.release(tile); });
+      for (const PartList& parts : step) {
+        for (const FrontPart* part : parts)
+          l.for_each_tile(*part, true, [&](const Tile& tile) { flow.release(tile); });
+      }
+      rest = rest.subspan(step.size());
     }
   };
   copy_sides<T, Access::write>(l, b, vectors.pivots);

@@ -60,6 +60,25 @@ TEST_CASE("a task takes ranges of tiles") {
   CHECK(distance(dense_of(c), a * b) == 0);
 }
 
+TEST_CASE("fused codelets run in turn, as one task that others wait for") {
+  if (shared_runtime().ranks() > 1) return;
+  const Dense a = random_matrix(3, 3, false, 1);
+  const Dense b = random_matrix(3, 3, false, 2);
+  std::array matrices{tiled<double>(shared_runtime(), a, {}), tiled<double>(shared_runtime(), b, {}),
+                      TileMatrix<double>::zeros(shared_runtime(), 3, 3)};
+  const auto tile = [&](int k) { return output(matrices.at(k))({}, {}); };
+  {
+    Flow flow(*input(matrices[0]).context(), "test");
+    // The second matrix is read first, and then written.
+    flow.fuse("both", [&] {
+      flow.submit(Gemm<double>{}, 1, tile(0), tile(1), 0, tile(2));
+      flow.submit(Gemm<double>{}, 1, tile(2), tile(0), 0, tile(1));
+    });
+    flow.submit(Gemm<double>{}, 1, tile(1), tile(1), 0, tile(0));
+  }
+  CHECK(distance(dense_of(matrices[0]), a * b * a * a * b * a) <= 1e-13);
+}
+
 TEST_CASE("calls return before their tasks have run") {
   std::promise<void> go;
   const auto held = [gate = go.get_future().share()](Index i, Index j) {

@@ -77,9 +77,13 @@ class Grouping {
     constexpr double most_with_guests = 0.25;
     const double pivots = tree_.pivots(front);
     const double others = tree_.others(front);
-    GroupLoad own{front_seconds(pivots, others) / limits_.group_seconds,
-                  pivots * (pivots + others) / limits_.group_entries, update_of(front)};
-    GroupLoad all = own;
+    const auto own_load = [&](bool has_guests) {
+      return GroupLoad{
+          front_seconds(pivots, others) / limits_.group_seconds,
+          pivots * (pivots + others) / (has_guests ? limits_.upper_group_entries : limits_.group_entries),
+          update_of(front), has_guests};
+    };
+    GroupLoad all;
     bool is_large = tree_.height(front) > limits_.rows || front_flops(pivots, others) > limits_.flops;
     double from_children = 0;
     auto first_child = open_.end();
@@ -88,16 +92,38 @@ class Grouping {
       is_large = is_large || first_child[-1].is_large;
       from_children += update_of(first_child[-1].front);
     }
-    const std::span<const Open> children(first_child, open_.end());
+    std::span<Open> children(first_child, open_.end());
     is_large = is_large || from_children > 2;
+    if (all.has_guests && !is_large && limits_.upper_group_entries > limits_.group_entries) {
+      children = close_subtrees(children);
+      all = total_of(children) + GroupLoad{.updates = from_children};
+    }
+    all = all + own_load(all.has_guests);
     if (is_large || all.fullness() > 1 ||
         (all.has_guests && children.size() > 1 && all.seconds > most_with_guests)) {
       close(children);
-      all = {own.seconds, own.entries, own.updates + from_children, !children.empty()};
+      all = own_load(!children.empty()) + GroupLoad{.updates = from_children};
     }
     sites_[front].part = is_large ? new_part(true) : in_parents;
     open_.erase(first_child, open_.end());
     open_.push_back({front, all, is_large});
+  }
+
+  static GroupLoad total_of(std::span<const Open> siblings) {
+    GroupLoad total;
+    for (const Open& sibling : siblings) total = total + sibling.load;
+    return total;
+  }
+
+  // Those that wait for no group would soon fill one that does. Gives the siblings that stay open.
+  std::span<Open> close_subtrees(std::span<Open> siblings) {
+    constexpr double least_for_a_group = 0.1;
+    const auto upper =
+        std::ranges::stable_partition(siblings, [](const Open& sibling) { return !sibling.load.has_guests; });
+    const std::span<const Open> subtrees(siblings.begin(), upper.begin());
+    if (total_of(subtrees).fullness() < least_for_a_group) return siblings;
+    close(subtrees);
+    return upper;
   }
 
   // Siblings share a group while there is room.

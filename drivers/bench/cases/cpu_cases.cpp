@@ -101,7 +101,8 @@ class HostBand {
   void solve_by_tegula(Runtime& runtime, Index tile) {
     const Index n = a_.order();
     const auto factor = cholesky(
-        TileMatrix<double>::band(runtime, array_.get(), n, ld_ - 1, ld_, {Structure::hermitian_lower, tile}));
+        TileMatrix<double>::band(runtime, array_.get(), n, ld_ - 1, ld_, {Structure::hermitian_lower, tile},
+                                 returns_factor() ? Ordering::natural : Ordering::automatic));
     auto x = TileMatrix<double>::view(runtime, x_.data(), n, 1, n);
     factor.solve(x);
     if (returns_factor()) factor.factor().copy_to_band(array_.get(), ld_ - 1, ld_);
@@ -120,7 +121,8 @@ class HostBand {
   }
 
  private:
-  // A narrow band's stays in its fronts, where later solves find it.
+  // A narrow band's stays in its fronts, where later solves find it, so it is ordered as by the checked
+  // solver.
   [[nodiscard]] bool returns_factor() const { return ld_ - 1 > widest_narrow_band; }
 
   TestMatrix a_;
