@@ -16,6 +16,10 @@ constexpr int warps_in_block = sizeof(T) > sizeof(double) ? 2 : 4;
 /// The columns that share a reading of the panels.
 constexpr int most_sides = 4;
 
+/// A lane may write a row or a column of it, with no conflict of banks.
+template <class T>
+using Diagonal = SharedBlock<T, warp, warp + 1>;
+
 template <class T>
 struct DeviceSystem {
   GroupView view;
@@ -44,37 +48,26 @@ template <class T, Pass pass, int sides>
 class StripSolve {
  public:
   __device__ StripSolve(const Batch<T>& batch, const DeviceSystem<T>& group, FrontPiece strip,
-                        SharedBlock<T, warp, warp>& diagonal)
+                        Diagonal<T>& diagonal)
       : group_(group),
         front_(group.view.fronts[strip.front]),
         mail_(batch.mail + group.first_row * sides),
         column_(batch.first_column),
         top_(strip.row * warp),
         row_(top_ + own_lane()),
-        diagonal_(diagonal) {
-    const DeviceBlock<T> panel =
-        DeviceBlock<T>::dense(group.panels + front_.panel, front_.height(), front_.pivots);
-    own_ = (forward ? panel : panel.adjoint()).from(row_, 0);
-  }
+        diagonal_(diagonal),
+        panel_(DeviceBlock<T>::dense(group.panels + front_.panel, front_.height(), front_.pivots)) {}
 
   __device__ void run() {
     const bool is_pivot = row_ < front_.pivots;
     // A small front's time goes into loads that wait for each other, so all that can start together do.
-    const Real<T> pivot = is_pivot ? own_.get(0, row_).re : 1;
+    const Real<T> pivot = is_pivot ? panel_.get(row_, row_).re : 1;
     if (is_pivot) read(group_.x, front_.first_pivot + row_, sums_);
     const Sources sources = row_ < front_.height() ? sources_of_row() : Sources{};
     const Real<T> scale = 1 / pivot;
-    const int steps = top_ < front_.pivots ? least(warp, own_.columns() - top_) : 0;
-    for (int left = 0; left < steps; left += at_once) {
-      Number<T> entries[at_once];
-#pragma unroll
-      for (int k = 0; k < at_once; ++k) {
-        const bool is_there = forward ? left + k < own_lane() : left + k > own_lane();
-        entries[k] = is_there ? own_.get_or_zero(0, top_ + left + k) : Number<T>{};
-      }
-#pragma unroll
-      for (int k = 0; k < at_once; ++k) diagonal_.set(own_lane(), left + k, entries[k].times(scale));
-    }
+    const int steps =
+        top_ < front_.pivots ? least(warp, (forward ? front_.pivots : front_.height()) - top_) : 0;
+    if (steps > 0) load_diagonal(forward ? steps : warp, scale);
     if (row_ < front_.height()) forward ? add_children(sources) : take_from_parent(sources);
     subtract_other_strips();
 #pragma unroll
@@ -137,36 +130,67 @@ class StripSolve {
     await_all(mail_of(place.first + place.second), 1, sums_, true);
   }
 
+  // Each row is divided by its pivot. In both passes a lane reads a row of the panel, as memory serves best.
+  __device__ void load_diagonal(int columns, Real<T> scale) {
+    const DeviceBlock<T> row = panel_.from(row_, top_);
+    for (int left = 0; left < columns; left += at_once) {
+      Number<T> entries[at_once];
+#pragma unroll
+      for (int k = 0; k < at_once; ++k)
+        entries[k] = left + k < own_lane() ? row.get_or_zero(0, left + k) : Number<T>{};
+#pragma unroll
+      for (int k = 0; k < at_once; ++k) {
+        if (forward) {
+          diagonal_.set(own_lane(), left + k, entries[k].times(scale));
+        } else {
+          diagonal_.set(left + k, own_lane(),
+                        entries[k].conjugated().times(__shfl_sync(~0U, scale, left + k)));
+        }
+      }
+    }
+  }
+
   // Each square is on its way before the warp waits for its part of the answer.
   __device__ void subtract_other_strips() {
     const int count = forward                ? divided_up(least(top_, front_.pivots), warp)
                       : top_ < front_.pivots ? (front_.height() - top_ - 1) / warp
                                              : 0;
     for (int done = 0; done < count; ++done) {
-      const int left = forward ? done * warp : top_ + (count - done) * warp;
-      const DeviceBlock<T> part = own_.from(0, left);
+      const int other = forward ? done * warp : top_ + (count - done) * warp;
+      const DeviceBlock<T> row = forward ? panel_.from(row_, other) : panel_.from(other + own_lane(), top_);
       Number<T> square[warp];
 #pragma unroll
-      for (int k = 0; k < warp; ++k) square[k] = part.get_or_zero(0, k);
-      if (!forward && done + 2 < count && row_ < front_.pivots) {
-        for (int k = 0; k <= warp; k += warp / 2) prefetch(part.at(0, k - 2 * warp));
-      }
+      for (int k = 0; k < warp; ++k) square[k] = row.get_or_zero(0, k);
       Row known;
-      if (own_lane() < part.columns())
-        await_all(mail_of(front_.first_row() + left + own_lane()), 1, known, done + 2 < count);
-      // Two chains of sums are half as long.
-      Row more;
+      if (other + own_lane() < (forward ? front_.pivots : front_.height()))
+        await_all(mail_of(front_.first_row() + other + own_lane()), 1, known, done + 2 < count);
+      forward ? subtract_product(square, row.columns(), known) : subtract_adjoint_product(square, known);
+    }
+  }
+
+  __device__ void subtract_product(const Number<T> (&square)[warp], int columns, const Row& known) {
+    // Two chains of sums are half as long.
+    Row more;
 #pragma unroll
-      for (int k = 0; k < warp; ++k) {
-        if (k % at_once == 0 && k >= part.columns()) break;
+    for (int k = 0; k < warp; ++k) {
+      if (k % at_once == 0 && k >= columns) break;
 #pragma unroll
-        for (int side = 0; side < sides; ++side) {
-          Number<T>& sum = k % 2 == 0 ? sums_[side] : more[side];
-          sum = sum - square[k] * of_lane(k, known[side]);
-        }
+      for (int side = 0; side < sides; ++side) {
+        Number<T>& sum = k % 2 == 0 ? sums_[side] : more[side];
+        sum = sum - square[k] * of_lane(k, known[side]);
       }
+    }
 #pragma unroll
-      for (int side = 0; side < sides; ++side) sums_[side] = sums_[side] + more[side];
+    for (int side = 0; side < sides; ++side) sums_[side] = sums_[side] + more[side];
+  }
+
+  __device__ void subtract_adjoint_product(const Number<T> (&square)[warp], const Row& known) {
+#pragma unroll
+    for (int side = 0; side < sides; ++side) {
+      Number<T> terms[warp];
+#pragma unroll
+      for (int k = 0; k < warp; ++k) terms[k] = square[k].conjugated() * known[side];
+      sums_[side] = sums_[side] - total_for_each_lane(terms, 1);
     }
   }
 
@@ -214,16 +238,15 @@ class StripSolve {
   int column_;
   int top_;
   int row_;
-  SharedBlock<T, warp, warp>& diagonal_;
-  /// The lane's row of the panel, or of its adjoint.
-  DeviceBlock<T> own_;
+  Diagonal<T>& diagonal_;
+  DeviceBlock<T> panel_;
   Row sums_;
 };
 
 // The groups take turns, so that all advance together.
 template <class T, Pass pass, int sides>
 __global__ void __launch_bounds__(warps_in_block<T>* warp, sides == 1 ? 5 : 3) pass_kernel(Batch<T> batch) {
-  __shared__ SharedBlock<T, warp, warp> diagonals[warps_in_block<T>];
+  __shared__ Diagonal<T> diagonals[warps_in_block<T>];
   const int ticket = next_ticket(batch.tickets) + 1;
   const DeviceSystem<T>& group = batch.groups[ticket % batch.count];
   const int k = ticket / batch.count * warps_in_block<T> + own_warp();

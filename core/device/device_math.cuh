@@ -102,13 +102,6 @@ inline __device__ void fence() {
 #endif
 }
 
-/// Into the cache that all blocks share.
-inline __device__ void prefetch([[maybe_unused]] const void* address) {
-#ifdef __CUDA_ARCH__
-  asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
-#endif
-}
-
 /// Blocks that wait for each other take their work in the order in which they really start. So a block waits
 /// only for some that are running, however few of them the GPU has room for.
 inline __device__ int next_ticket(int* counter) {
@@ -123,11 +116,13 @@ __device__ Number<T> sum_over_warp(Number<T> value) {
 
 /// Among `count` lanes that are so far apart, the k-th gets the sum of their terms k. They swap halves of
 /// their terms until each has one.
-template <class T, int count>
+template <class T, int count, int half = count / 2>
 // NOLINTNEXTLINE(modernize-avoid-c-arrays): std::array is not for devices
 __device__ Number<T> total_for_each_lane(Number<T> (&terms)[count], int apart) {
-#pragma unroll
-  for (int half = count / 2; half > 0; half /= 2) {
+  // In a loop over the halves, the compiler would keep many terms in memory.
+  if constexpr (half == 0) {
+    return terms[0];
+  } else {
     const bool upper = (own_lane() & half * apart) != 0;
 #pragma unroll
     for (int k = 0; k < half; ++k) {
@@ -137,8 +132,8 @@ __device__ Number<T> total_for_each_lane(Number<T> (&terms)[count], int apart) {
       const Number<T> kept{upper ? high.re : low.re, upper ? high.im : low.im};
       terms[k] = kept + of_lane(own_lane() ^ half * apart, given);
     }
+    return total_for_each_lane<T, count, half / 2>(terms, apart);
   }
-  return terms[0];
 }
 
 /// Joins the values of a block's `threads` threads, a power of two, and gives all the result.

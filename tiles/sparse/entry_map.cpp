@@ -111,10 +111,16 @@ void EntryMap::scatter(Cpu& cpu, Index serial, const T* values, Location locatio
     entries.resize(count);
     listed.resize(count);
     spots.resize(count);
-    for (Index k = 0; k < count; ++k) entries[k] = rest[k].entry;
-    cpu.pick(column_in(values, count_, location), entries, column_of(listed));
-    Index places = 0;
+    bool is_as_listed = true;
     for (Index k = 0; k < count; ++k) {
+      entries[k] = rest[k].entry;
+      spots[k] = rest[k].spot;
+      if ((is_complex<T> && rest[k].conjugated) || (k > 0 && rest[k].key() == rest[k - 1].key()))
+        is_as_listed = false;
+    }
+    cpu.pick(column_in(values, count_, location), entries, column_of(listed));
+    Index places = is_as_listed ? count : 0;
+    for (Index k = places; k < count; ++k) {
       const bool repeats = k > 0 && rest[k].key() == rest[k - 1].key();
       const T value = oriented(rest[k], listed[k]);
       places += repeats ? 0 : 1;
