@@ -96,6 +96,25 @@ TEST_CASE("nested dissection gives one order on any number of threads, and its f
   CHECK(tree.count() < graph.size() / 2);
 }
 
+TEST_CASE("minimum degree orders a path that is longer than a stack is deep", "[long]") {
+  const detail::Graph graph = graph_of_grid({300000, 1, 1});
+  const detail::CompressedGraph compressed(graph, 1);
+  const detail::EliminationTree tree(graph, fill_reducing_order(compressed, Ordering::amd, 1).order, 1);
+  CHECK(std::ranges::max(tree.column_counts(compressed)) == 1);
+}
+
+TEST_CASE("rows that are dense only beside many empty ones are ordered too") {
+  constexpr Index n = 3000;
+  constexpr Index width = 90;
+  const detail::Graph graph = detail::Graph::from_edges(2 * n + 10, [&](const auto& visit) {
+    for (Index k = 0; k < n * width; ++k)
+      visit(k / width * 977 % n, std::min(n - 1, k / width + k % width) * 977 % n);
+  });
+  const detail::CompressedGraph compressed(graph, 1);
+  const detail::EliminationTree tree(graph, fill_reducing_order(compressed, Ordering::automatic, 1).order, 1);
+  CHECK(std::ranges::max(tree.column_counts(compressed)) < 4 * width);
+}
+
 TEST_CASE("the fronts of a band hold its fill, in any number of runs") {
   for (const Index width : {0, 1, 5, 30}) {
     for (const Index runs : {1, 2, 3, 7, 1000}) {

@@ -21,6 +21,16 @@ constexpr Index most_vertices_in_leaf = 32768;
 // those, which must outweigh the multilevel search.
 constexpr double cubed_separator_per_edge = 200;
 
+// A row that is left until last may fill up. That is cheap for a few, but many are better ordered like the
+// rest, unless they are so dense that this would take too long.
+std::vector<bool> rows_to_leave(const Graph& graph) {
+  std::vector<bool> dense = dense_rows(graph);
+  if (std::ranges::count(dense, true) * graph.size() <= 4 * graph.edges()) return dense;
+  for (Vertex v = 0; v < graph.size(); ++v)
+    dense[v] = dense[v] && static_cast<double>(graph.neighbours(v).size()) > 10 * std::sqrt(graph.size());
+  return dense;
+}
+
 /// Vertices that are neighbours in the order.
 struct OrderPart {
   Index first = 0;
@@ -33,7 +43,7 @@ class Dissector {
  public:
   explicit Dissector(const CompressedGraph& compressed)
       : compressed_(compressed), graph_(compressed.graph()), places_(graph_.size()) {
-    const std::vector<bool> is_dense = dense_rows(graph_);
+    const std::vector<bool> is_dense = rows_to_leave(graph_);
     for (const bool dense : {false, true}) {
       if (dense) whole_.end = std::ssize(order_);
       for (Vertex v = 0; v < graph_.size(); ++v) {

@@ -3,8 +3,10 @@
 // Scotch's header needs FILE.
 #include <cstdio>
 
+#include <pthread.h>
 #include <scotch.h>
 
+#include <future>
 #include <mutex>
 #include <numeric>
 #include <string>
@@ -72,6 +74,22 @@ Blocks order_by(const std::string& strategy_text, const Subgraph& graph, Vertex 
   return blocks;
 }
 
+// A std::thread has the default stack, which is as small as 2 MB.
+void run_with_stack(std::size_t bytes, std::packaged_task<Order()>& task) {
+  const auto run = [](void* given) -> void* {
+    (*static_cast<std::packaged_task<Order()>*>(given))();
+    return nullptr;
+  };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, bytes);
+  pthread_t thread{};
+  const int status = pthread_create(&thread, &attributes, run, &task);
+  pthread_attr_destroy(&attributes);
+  require_success(status);
+  pthread_join(thread, nullptr);
+}
+
 }  // namespace
 
 std::array<Order, 3> separate(const Subgraph& graph, SeparatorSearch search) {
@@ -88,7 +106,15 @@ std::array<Order, 3> separate(const Subgraph& graph, SeparatorSearch search) {
 }
 
 Order minimum_fill_order(const Subgraph& graph, Vertex inner_vertices) {
-  return order_by("f{cmin=0,frat=0}", graph, inner_vertices).order;
+  // Scotch recurses through the elimination tree, which may be a path. A level takes 80 bytes in Debian's
+  // build.
+  constexpr std::size_t bytes_per_level = 256;
+  constexpr std::size_t spare_in_any_stack = 1 << 18;
+  constexpr std::size_t for_all_else = 1 << 23;
+  std::packaged_task<Order()> task([&] { return order_by("f{cmin=0,frat=0}", graph, inner_vertices).order; });
+  const std::size_t bytes = bytes_per_level * inner_vertices;
+  bytes <= spare_in_any_stack ? task() : run_with_stack(for_all_else + bytes, task);
+  return task.get_future().get();
 }
 
 }  // namespace tegula::detail

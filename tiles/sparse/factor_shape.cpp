@@ -78,8 +78,7 @@ class ShapeSearch {
       narrow.fronts = together([&] { return plan_for_band(context_, shape, band.order, narrow.ordering); });
       return narrow;
     }
-    const double envelope = band.envelope + static_cast<double>(band.arrow) * graph_.size();
-    if (wanted_ != Ordering::automatic || (!is_narrow(shape, request_.layout) && 2 * edges() >= envelope))
+    if (wanted_ != Ordering::automatic || (!is_narrow(shape, request_.layout) && is_well_filled(band)))
       return in_tiles(false);
     return sooner_than_tree(band);
   }
@@ -94,6 +93,14 @@ class ShapeSearch {
     std::optional<std::invoke_result_t<Work>> result;
     context_.communicator().together([&] { result.emplace(work()); });
     return std::move(result.value());  // NOLINT(bugprone-unchecked-optional-access): it throws
+  }
+
+  // A band's tiles are all as large as its widest part needs, so the envelope alone does not tell.
+  [[nodiscard]] bool is_well_filled(const BandOrder& band) const {
+    const double n = graph_.size();
+    const auto width = static_cast<double>(band.half_bandwidth);
+    return 2 * edges() >=
+           std::max(band.envelope, width * (n - width / 2) / 4) + static_cast<double>(band.arrow) * n;
   }
 
   // No other order would have much less fill, or save as long as it takes to find. The user's own also fails

@@ -56,6 +56,15 @@ TEST_CASE("small blocks, and a list with dense rows, are narrow bands too") {
   }
 }
 
+TEST_CASE("one wide block does not widen all of a narrow band") {
+  GridLaplacian<double> grid({20000, 1, 1});
+  for (Index k = 0; k < Index{150} * 150; ++k) {
+    grid.rows.push_back(std::max(k / 150, k % 150));
+    grid.columns.push_back(std::min(k / 150, k % 150));
+  }
+  CHECK(SparseAnalysis(shared_runtime(), grid.pattern()).factor_entries() < 10 * grid.n);
+}
+
 TEST_CASE("a long narrow band is a chain of tasks, or is dissected", "[long]") {
   // A GPU takes a chain's fronts one by one.
   const GridLaplacian<double> grid({3, 1, test_options().gpus > 0 ? 1000 : 120000});
