@@ -115,6 +115,20 @@ TEST_CASE("rows that are dense only beside many empty ones are ordered too") {
   CHECK(std::ranges::max(tree.column_counts(compressed)) < 4 * width);
 }
 
+TEST_CASE("a network without good separators gets minimum degree", "[long]") {
+  constexpr Index n = 40000;
+  const detail::Graph graph = detail::Graph::from_edges(n, [&](const auto& visit) {
+    std::mt19937 random(1);
+    for (Index k = 0; k < 2 * n; ++k) {
+      const Index v = k / 2;
+      visit(v, static_cast<Index>(static_cast<double>(v) *
+                                  std::pow(static_cast<double>(random()) * 0x1p-32, 4)));
+    }
+  });
+  CHECK(fill_reducing_order(detail::CompressedGraph(graph, 1), Ordering::automatic, 2).ordering ==
+        Ordering::amd);
+}
+
 TEST_CASE("the fronts of a band hold its fill, in any number of runs") {
   for (const Index width : {0, 1, 5, 30}) {
     for (const Index runs : {1, 2, 3, 7, 1000}) {

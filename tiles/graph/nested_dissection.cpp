@@ -8,6 +8,7 @@
 
 #include "core/base/threads.hpp"
 #include "tegula/error.hpp"
+#include "tiles/graph/elimination_tree.hpp"
 #include "tiles/graph/orderings.hpp"
 #include "tiles/graph/scotch.hpp"
 
@@ -20,6 +21,8 @@ constexpr Index most_vertices_in_leaf = 32768;
 // A part's factor takes some 10 s³ flops, for a separator of s rows. A better separator saves a fifth of
 // those, which must outweigh the multilevel search.
 constexpr double cubed_separator_per_edge = 200;
+// For each edge, a core does so many while minimum degree orders it.
+constexpr double flops_worth_second_search = 5000;
 
 // A row that is left until last may fill up. That is cheap for a few, but many are better ordered like the
 // rest, unless they are so dense that this would take too long.
@@ -52,11 +55,25 @@ class Dissector {
         order_.push_back(v);
       }
     }
+    double degrees = 0;
+    double squares = 0;
+    for (const Vertex v : std::span(order_).first(whole_.end)) {
+      rows_ += compressed.weight(v);
+      degrees += static_cast<double>(graph_.neighbours(v).size());
+      squares += std::pow(graph_.neighbours(v).size(), 2);
+    }
+    // A vertex's neighbours then have, on average, three times its degree.
+    has_hubs_ = squares * static_cast<double>(whole_.end) > 3 * degrees * degrees;
   }
 
   /// All but the dense rows, which stay last.
   [[nodiscard]] OrderPart whole() const { return whole_; }
   Order take_order() { return std::move(order_); }
+  [[nodiscard]] bool has_cut() const { return first_separator_.has_value(); }
+  /// Whether it has no hubs, and was cut by no more than a surface.
+  [[nodiscard]] bool is_like_mesh() const {
+    return !has_hubs_ && first_separator_ <= 2 * std::cbrt(rows_ * rows_);
+  }
 
   /// Gives the two parts, unless it is to be a leaf. Threads may work on different parts at once.
   std::optional<std::array<OrderPart, 2>> cut(OrderPart part) {
@@ -70,6 +87,7 @@ class Dissector {
       if (cost_of(graph, other) < cost_of(graph, best)) best = std::move(other);
     }
     if (std::isinf(cost_of(graph, best))) return std::nullopt;
+    if (part.size() == whole_.size()) first_separator_ = weight_of(graph, best[2]);
     const Index middle = part.first + std::ssize(best[0]);
     const Index end = middle + std::ssize(best[1]);
     for (const int k : {1, 2}) best[0].insert(best[0].end(), best.at(k).begin(), best.at(k).end());
@@ -149,27 +167,50 @@ class Dissector {
   /// As of each vertex's last cut.
   std::vector<Vertex> places_;
   OrderPart whole_;
+  double rows_ = 0;
+  bool has_hubs_ = false;
+  std::optional<double> first_separator_;
 };
 
-}  // namespace
-
-FillReducingOrder fill_reducing_order(const CompressedGraph& graph, Ordering wanted, int threads) {
-  Dissector dissector(graph);
-  Ordering chosen = wanted == Ordering::nested ? wanted : Ordering::amd;
+void order_parts(Dissector& dissector, bool may_cut, int threads) {
   for (std::vector<OrderPart> parts{dissector.whole()}; !parts.empty();) {
     std::ranges::sort(parts, std::greater{}, &OrderPart::size);
     std::vector<std::optional<std::array<OrderPart, 2>>> halves(parts.size());
     in_parallel(threads, std::ssize(parts), [&](Index k) {
-      if (wanted != Ordering::amd) halves[k] = dissector.cut(parts[k]);
+      if (may_cut) halves[k] = dissector.cut(parts[k]);
       if (!halves[k]) dissector.order_leaf(parts[k]);
     });
     parts.clear();
     for (const auto& two : halves) {
       if (two) parts.insert(parts.end(), two->begin(), two->end());
     }
-    if (!parts.empty()) chosen = Ordering::nested;
   }
-  return {dissector.take_order(), chosen};
+}
+
+double flops_of(const CompressedGraph& graph, const Order& order, int threads) {
+  const EliminationTree tree(graph.graph(), order, threads);
+  const std::vector<Vertex> counts = tree.column_counts(graph);
+  double flops = 0;
+  for (std::size_t j = 0; j < counts.size(); ++j)
+    flops += graph.weight(tree.order()[j]) * std::pow(counts[j], 2);
+  return flops;
+}
+
+}  // namespace
+
+FillReducingOrder fill_reducing_order(const CompressedGraph& graph, Ordering wanted, int threads) {
+  Dissector dissector(graph);
+  order_parts(dissector, wanted != Ordering::amd, threads);
+  FillReducingOrder found{dissector.take_order(), wanted == Ordering::nested || dissector.has_cut()
+                                                      ? Ordering::nested
+                                                      : Ordering::amd};
+  if (wanted != Ordering::automatic || !dissector.has_cut() || dissector.is_like_mesh()) return found;
+  // Networks, and crossed effects in statistics, have no good separators.
+  const double flops = flops_of(graph, found.order, threads);
+  if (flops < flops_worth_second_search * static_cast<double>(graph.graph().edges() + graph.graph().size()))
+    return found;
+  FillReducingOrder other = fill_reducing_order(graph, Ordering::amd, threads);
+  return flops_of(graph, other.order, threads) < flops ? other : found;
 }
 
 }  // namespace tegula::detail

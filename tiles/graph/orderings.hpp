@@ -29,7 +29,8 @@ struct FillReducingOrder {
   Ordering ordering = Ordering::amd;
 };
 
-/// Dense rows go last. Unless minimum degree is wanted, the others are dissected as far as that pays.
+/// Dense rows go last. Unless minimum degree is wanted, the others are dissected as far as that pays. Where
+/// that is in doubt, `automatic` also tries minimum degree.
 FillReducingOrder fill_reducing_order(const CompressedGraph& graph, Ordering wanted, int threads);
 
 }  // namespace tegula::detail
