@@ -117,7 +117,9 @@ void factor_panel(Block<T> a, std::integral_constant<int, pivots> /*width*/) req
       l[i][j] = i == j ? 1 / entry : entry;
     }
   }
-#pragma GCC ivdep  // NOLINT(clang-diagnostic-unknown-pragmas)
+#ifndef __clang__
+#pragma GCC ivdep
+#endif
   for (int i = pivots; i < a.stored_rows; ++i) {
     std::array<T, pivots> row{};
 #pragma GCC unroll 8

@@ -118,12 +118,12 @@ class Grouping {
   // Those that wait for no group would soon fill one that does. Gives the siblings that stay open.
   std::span<Open> close_subtrees(std::span<Open> siblings) {
     constexpr double least_for_a_group = 0.1;
-    const auto upper =
-        std::ranges::stable_partition(siblings, [](const Open& sibling) { return !sibling.load.has_guests; });
-    const std::span<const Open> subtrees(siblings.begin(), upper.begin());
+    const auto upper = std::stable_partition(siblings.begin(), siblings.end(),
+                                             [](const Open& sibling) { return !sibling.load.has_guests; });
+    const std::span<const Open> subtrees(siblings.begin(), upper);
     if (total_of(subtrees).fullness() < least_for_a_group) return siblings;
     close(subtrees);
-    return upper;
+    return {upper, siblings.end()};
   }
 
   // Siblings share a group while there is room.
