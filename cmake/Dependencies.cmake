@@ -27,12 +27,12 @@ pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
 # Some builds of OpenBLAS hold LAPACKE, and others leave it to a library of its own.
 pkg_check_modules(Lapacke IMPORTED_TARGET lapacke)
 
-# tegula_optional_library(TARGET SCOPE NAME [FOLDER]): if it is found, with its header in FOLDER or none, it is not
+# tegula_optional_library(TARGET SCOPE NAME [HEADER]): if it is found, with NAME.h or that header, it is not
 # linked, but opened by the path in TEGULA_LIB<NAME>.
 function(tegula_optional_library target scope name)
   string(TOUPPER TEGULA_LIB${name} variable)
   find_library(${variable} NAMES ${name} lib${name}.so.1)
-  find_path(${variable}_HEADERS ${name}.h PATH_SUFFIXES ${ARGN})
+  find_path(${variable}_HEADERS NAMES ${name}.h ${ARGN} PATH_SUFFIXES suitesparse)
   if(${variable} AND ${variable}_HEADERS)
     # The name with the major version, which needs no package for developers.
     file(REAL_PATH ${${variable}} path)

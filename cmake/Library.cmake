@@ -48,25 +48,29 @@ tegula_bundle(tegula_objects tiles
   hierarchical/cluster_tree.cpp hierarchical/sampler.cpp)
 tegula_bundle(tegula_objects tiles
   graph/band_order.cpp graph/compressed_graph.cpp graph/dissection.cpp graph/elimination_tree.cpp graph/graph.cpp
-  graph/nested_dissection.cpp graph/scotch.cpp
+  graph/magnitudes.cpp graph/matching.cpp graph/nested_dissection.cpp graph/scotch.cpp
   banded/symbolic.cpp banded/tiling.cpp
   ell/column_codes.cpp ell/ell_input.cpp ell/ell_storage.cpp ell/row_blocks.cpp)
-tegula_bundle(tegula_objects tiles/sparse distributed_pattern.cpp entry_map.cpp factor_shape.cpp locator.cpp sparse.cpp
-  sparse_values.cpp)
+tegula_bundle(tegula_objects tiles/sparse distributed_pattern.cpp entry_map.cpp factor_shape.cpp locator.cpp pivot_order.cpp
+  sparse.cpp sparse_values.cpp)
 tegula_bundle(tegula_objects tiles/fronts amalgamation.cpp band_fronts.cpp front_forms.cpp front_plan.cpp fronts.cpp
   group_layout.cpp grouping.cpp narrow_band.cpp)
 tegula_bundle(tegula_objects codelets/fronts groups_cpu.cpp overlaps_cpu.cpp)
+tegula_bundle(tegula_objects codelets/fronts pivoted_cpu.cpp)
 tegula_bundle(tegula_objects codelets
   blas/blas_cpu.cpp dense/eliminator_cpu.cpp ell/ell_cpu.cpp hierarchical/batched_cpu.cpp hierarchical/kernel_values.cpp
   iterative/sweep_cpu.cpp iterative/vectors_cpu.cpp loops/looped_cpu.cpp operations/entrywise_cpu.cpp
   precision/conversion_cpu.cpp precision/half_blas_cpu.cpp)
 tegula_bundle(tegula_objects solvers/operations arithmetic.cpp equilibration.cpp matrix_product.cpp norms.cpp
   substitution.cpp triangular.cpp weight_tiles.cpp)
-tegula_bundle(tegula_objects solvers/dense cholesky.cpp factorization.cpp inverse.cpp ldl.cpp pivots.cpp
+tegula_bundle(tegula_objects solvers/dense cholesky.cpp factorization.cpp inertia.cpp inverse.cpp ldl.cpp pivots.cpp
   streamed_cholesky.cpp)
 tegula_bundle(tegula_objects solvers/dense factor_tiles.cpp lu.cpp lu_elimination.cpp lu_substitution.cpp)
 tegula_bundle(tegula_objects solvers/fronts front_inverse.cpp front_solves.cpp multifrontal.cpp overlaps.cpp
   streamed_fronts.cpp)
+tegula_bundle(tegula_objects solvers fronts/pivoted_fronts.cpp fronts/found_pivots.cpp)
+tegula_bundle(tegula_objects solvers expert/pivoted_factor.cpp expert/single_fronts.cpp fronts/matched_analysis.cpp
+  fronts/replaced_pivots.cpp)
 tegula_bundle(tegula_objects solvers/precision krylov_refinement.cpp mixed.cpp single_factor.cpp)
 tegula_bundle(tegula_objects solvers/ell ell_assembly.cpp ell_matrix.cpp ell_products.cpp preconditioners.cpp)
 tegula_bundle(tegula_objects solvers/iterative iterative.cpp krylov.cpp linear_operator.cpp residual_gauge.cpp
@@ -92,13 +96,13 @@ if(tegula_with_cuda)
   tegula_bundle(tegula_device core/device copy_kernels.cu cublas.cpp cuda.cpp gpu.cpp gpu_copier.cpp stream_timer.cpp)
   tegula_bundle(tegula_device codelets
     blas/blas_gpu.cpp blas/both_ways.cu blas/panel.cu blas/substitution.cu dense/eliminator.cu ell/ell.cu
-    fronts/group_solves.cu fronts/groups.cu fronts/overlaps.cu
+    fronts/group_inverse.cu fronts/group_solves.cu fronts/groups.cu fronts/overlaps.cu fronts/pivoted.cu
     hierarchical/batched_entries.cu hierarchical/batched_qr.cu iterative/sweep.cu iterative/vectors.cu loops/looped.cu
     operations/entrywise.cu precision/conversion.cu)
   set_property(SOURCE codelets/loops/looped.cu APPEND PROPERTY COMPILE_OPTIONS --extended-lambda)
   # These ask __CUDA_ARCH__ for tensor cores, and for the size of a multiprocessor.
-  set_source_files_properties(codelets/blas/panel.cu codelets/ell/ell.cu codelets/fronts/groups.cu
-    PROPERTIES COMPILE_OPTIONS "${tegula_cards_apart}")
+  set_source_files_properties(codelets/blas/panel.cu codelets/ell/ell.cu codelets/fronts/group_inverse.cu
+    codelets/fronts/groups.cu codelets/fronts/pivoted.cu PROPERTIES COMPILE_OPTIONS "${tegula_cards_apart}")
 else()
   tegula_bundle(tegula_device core/device no_cuda.cpp)
 endif()

@@ -39,13 +39,14 @@ tegula_bundle(tegula_bench drivers/bench bench.cpp case.cpp main.cpp
   cases/checked_cases.cpp cases/command_cases.cpp peers/python_peer.cpp)
 tegula_bundle(tegula_bench drivers/bench
   cases/cpu_cases.cpp cases/kernel_cases.cpp cases/rank_cases.cpp cases/sparse_cases.cpp
-  cases/front_cases.cpp peers/cholmod_peer.cpp peers/cudss_peer.cpp
+  cases/front_cases.cpp peers/cholmod_peer.cpp peers/cudss_peer.cpp peers/mumps_peer.cpp
   problems/sparse_matrix.cpp problems/test_matrix.cpp)
-target_sources(tegula_bench PRIVATE drivers/bench/problems/definite_matrices.cpp)
-set_source_files_properties(drivers/bench/problems/definite_matrices.cpp PROPERTIES COMPILE_OPTIONS -O1)
+target_sources(tegula_bench PRIVATE drivers/bench/problems/mesh_matrices.cpp)
+set_source_files_properties(drivers/bench/problems/mesh_matrices.cpp PROPERTIES COMPILE_OPTIONS -O1)
 target_include_directories(tegula_bench SYSTEM PRIVATE ${BOOST_GRAPH_INCLUDE_DIR})
 if(TEGULA_PEERS)
-  tegula_optional_library(tegula_bench PRIVATE cholmod suitesparse)
+  tegula_optional_library(tegula_bench PRIVATE cholmod)
+  tegula_optional_library(tegula_bench PRIVATE dmumps_seq dmumps_c.h)
 endif()
 if(TEGULA_PEERS AND tegula_with_cuda)
   tegula_optional_library(tegula_bench PRIVATE cudss)

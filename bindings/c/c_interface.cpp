@@ -199,6 +199,14 @@ int tegula_log_determinant(const tegula_factor* factor, double* logarithm, void*
   });
 }
 
+int tegula_inertia(const tegula_factor* factor, int64_t* counts) {
+  return with_factor(factor, [&]<class T>(Solver<T>& solver) {
+    not_null(counts, "place for the counts");
+    const auto [positive, negative, zero] = solver.inertia();
+    std::ranges::copy(std::array{positive, negative, zero}, counts);
+  });
+}
+
 int tegula_inverse_diagonal(const tegula_factor* factor, void* diagonal) {
   return with_factor(factor, [&]<class T>(Solver<T>& solver) {
     if (solver.report().n > 0) not_null(diagonal, "place for the diagonal");

@@ -158,6 +158,11 @@ module tegula_detail
       type(c_ptr), value :: factor, sign
       real(c_double), intent(out) :: logarithm
     end function
+    integer(c_int) function c_inertia(factor, counts) bind(c, name='tegula_inertia')
+      import
+      type(c_ptr), value :: factor
+      integer(c_int64_t) :: counts(3)
+    end function
     integer(c_int) function c_inverse_diagonal(factor, diagonal) bind(c, name='tegula_inverse_diagonal')
       import
       type(c_ptr), value :: factor
@@ -197,6 +202,12 @@ contains
     type(tegula_factor), intent(in) :: factor
     real(c_double), intent(out) :: logarithm
     status = c_log_determinant(factor%handle, logarithm, c_null_ptr)
+  end function
+
+  integer function tegula_inertia(factor, counts) result(status)
+    type(tegula_factor), intent(in) :: factor
+    integer(c_int64_t), intent(out) :: counts(3)
+    status = c_inertia(factor%handle, counts)
   end function
 
   integer function tegula_factor_matrix(a, factor, options) result(status)
@@ -307,7 +318,7 @@ module tegula
   private
   public :: tegula_runtime, tegula_factor, tegula_message, tegula_start, tegula_stop, tegula_free
   public :: tegula_factor_dense, tegula_factor_band, tegula_factor_sparse
-  public :: tegula_solve, tegula_log_determinant, tegula_inverse_diagonal
+  public :: tegula_solve, tegula_log_determinant, tegula_inertia, tegula_inverse_diagonal
   public :: tegula_matrix, tegula_options, tegula_report, tegula_text, tegula_dense, tegula_band, tegula_sparse
   public :: tegula_solve_system, tegula_factor_matrix, tegula_solve_checked, tegula_refactor
   public :: tegula_cholesky, tegula_ldl, tegula_lu, tegula_cg, tegula_gmres, tegula_bicgstab

@@ -15,7 +15,7 @@ __global__ void __launch_bounds__(panel_threads<T>, panel_blocks<T>) panel_kerne
   const bool factors = equation.work == Work::factor;
   // Tickets go down each column, from its diagonal in a factor.
   for (int j = 0, skipped = 0;;) {
-    const int ticket = next_ticket(equation.counters);
+    const int ticket = next_ticket(equation.progress.counters);
     while (j < columns && ticket + skipped >= (j + 1) * rows) skipped += (++j, factors ? j : 0);
     if (j == columns) return;
     Square<T>(equation, shared, ticket + skipped - j * rows, j).solve();
@@ -32,7 +32,7 @@ void run(Gpu& gpu, Work work, DeviceBlock<T> l, DeviceBlock<T> x, bool unit_diag
   auto* counters = static_cast<int*>(gpu.signals(bytes));
   check(cudaMemsetAsync(counters, 0, bytes, gpu.stream()));
   launch(panel_kernel<T>, rows * std::min(columns, columns_in_hand), panel_threads<T>, gpu.stream(),
-         Equation<T>{work, l.lower(), unit_diagonal, work == Work::factor ? x.lower() : x, counters});
+         Equation<T>{work, l.lower(), unit_diagonal, work == Work::factor ? x.lower() : x, {counters}});
 }
 
 }  // namespace

@@ -27,14 +27,39 @@ inline constexpr int fetch_width = fragments_per_fetch * fragment_columns;
 
 enum class Work { factor, solve, invert };
 
+/// What the blocks that work on one equation know of each other.
+struct SquareProgress {
+  /// The tickets given out, and then, for each row of squares, how many of its squares are known.
+  int* counters;
+
+  /// Returns how many squares both rows know, once that is more than `done`.
+  // NOLINTNEXTLINE(modernize-use-nodiscard): the wait may be all that is wanted
+  __device__ int wait_beyond(int done, int one_row, int other_row) const {
+    return from_first_thread([&] {
+      int known = 0;
+      while (known <= done) known = least(known_in(one_row), known_in(other_row));
+      fence();
+      return known;
+    });
+  }
+
+  __device__ void announce(int row, int known) const {
+    __syncthreads();
+    if (threadIdx.x != 0) return;
+    fence();
+    known_in(row) = known;
+  }
+
+  [[nodiscard]] __device__ volatile int& known_in(int row) const { return counters[1 + row]; }
+};
+
 template <class T>
 struct Equation {
   Work work;
   DeviceBlock<T> l;
   bool unit_diagonal;
   DeviceBlock<T> x;
-  /// The tickets given out, and then, for each row of squares, how many of its squares are known.
-  int* counters;
+  SquareProgress progress;
 };
 
 template <class T>
@@ -160,7 +185,34 @@ class Square : SquareSum<T> {
   __device__ void solve() {
     subtract_earlier_columns();
     equation_.work == Work::factor&& i_ == j_ ? factor() : substitute();
-    announce();
+    if (equation_.work != Work::invert || i_ <= j_) equation_.progress.announce(i_, j_ + 1);
+  }
+
+  /// The last step of that, which is all for an equation of one square.
+  __device__ void substitute() {
+    if (equation_.work == Work::factor) equation_.progress.wait_beyond(j_, j_, j_);
+    share_diagonal_square();
+#pragma unroll(is_complex <T> ? 1 : panel_side <T>)
+    for (int left = 0; left < panel_side<T>; left += fragment_columns) {
+      if (left >= width()) break;
+      sums_.copy(left, shared_.unsolved, top());
+      __syncwarp();
+      if (own_lane() < fragment_rows) {
+        Row row;
+        read(row, top() + own_lane());
+#pragma unroll
+        for (int k = 0; k < fragment_columns; ++k) {
+          row[k] = row[k] * shared_.inverse_pivots.get(left + k, 0);
+#pragma unroll
+          for (int m = k + 1; m < fragment_columns; ++m)
+            row[m] = row[m] - row[k] * shared_.l.get(left + m, left + k).conjugated();
+        }
+#pragma unroll
+        for (int k = 0; k < fragment_columns; ++k) shared_.solved.set(top() + own_lane(), k, row[k]);
+      }
+      __syncwarp();
+      eliminate(shared_.solved, 0, left);
+    }
   }
 
  private:
@@ -178,7 +230,8 @@ class Square : SquareSum<T> {
 
   __device__ void subtract_earlier_columns() {
     for (int done = equation_.work == Work::invert ? i_ : 0; done < j_;) {
-      const int known = least(j_, wait_beyond(done, i_, equation_.work == Work::factor ? j_ : i_));
+      const int known =
+          least(j_, equation_.progress.wait_beyond(done, i_, equation_.work == Work::factor ? j_ : i_));
       this->template subtract_columns<false>(equation_.x, equation_.l, done * panel_side<T>,
                                              known * panel_side<T>);
       done = known;
@@ -212,52 +265,6 @@ class Square : SquareSum<T> {
       __syncthreads();
       eliminate(shared_.l, left, left);
     }
-  }
-
-  __device__ void substitute() {
-    if (equation_.work == Work::factor) wait_beyond(j_, j_, j_);
-    share_diagonal_square();
-#pragma unroll(is_complex <T> ? 1 : panel_side <T>)
-    for (int left = 0; left < panel_side<T>; left += fragment_columns) {
-      if (left >= width()) break;
-      sums_.copy(left, shared_.unsolved, top());
-      __syncwarp();
-      if (own_lane() < fragment_rows) {
-        Row row;
-        read(row, top() + own_lane());
-#pragma unroll
-        for (int k = 0; k < fragment_columns; ++k) {
-          row[k] = row[k] * shared_.inverse_pivots.get(left + k, 0);
-#pragma unroll
-          for (int m = k + 1; m < fragment_columns; ++m)
-            row[m] = row[m] - row[k] * shared_.l.get(left + m, left + k).conjugated();
-        }
-#pragma unroll
-        for (int k = 0; k < fragment_columns; ++k) shared_.solved.set(top() + own_lane(), k, row[k]);
-      }
-      __syncwarp();
-      eliminate(shared_.solved, 0, left);
-    }
-  }
-
-  __device__ void announce() const {
-    __syncthreads();
-    if (threadIdx.x != 0 || (equation_.work == Work::invert && i_ > j_)) return;
-    fence();
-    known_in(i_) = j_ + 1;
-  }
-
-  [[nodiscard]] __device__ volatile int& known_in(int row) const { return equation_.counters[1 + row]; }
-
-  /// Returns how many squares both rows know, once that is more than `done`.
-  // NOLINTNEXTLINE(modernize-use-nodiscard): the wait may be all that is wanted
-  __device__ int wait_beyond(int done, int one_row, int other_row) const {
-    return from_first_thread([&] {
-      int known = 0;
-      while (known <= done) known = least(known_in(one_row), known_in(other_row));
-      fence();
-      return known;
-    });
   }
 
   __device__ void share_diagonal_square() {

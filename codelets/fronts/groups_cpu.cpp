@@ -1,18 +1,11 @@
 // A core takes a group's fronts one by one.
 
-#include <span>
-
-#include "codelets/fronts/groups.hpp"
+#include "codelets/fronts/group_walk.hpp"
 #include "codelets/fronts/small_blocks.hpp"
 #include "core/device/scratch.hpp"
 
 namespace tegula::detail {
 namespace {
-
-template <class T>
-Block<T> block_at(T* data, int rows, int columns) {
-  return {data, rows, columns, std::max(rows, 1), {}};
-}
 
 bool is_inverted_by_loops(int pivots, int height) { return Index{pivots} * height * height <= 20000; }
 
@@ -21,66 +14,31 @@ class FrontWalk {
  public:
   FrontWalk(Cpu& cpu, const GroupTiles<T>& group, Index spare)
       : cpu_(cpu),
-        group_(group),
-        view_(group.layout->view(group.indices)),
-        workspace_(static_cast<T*>(scratch_of(cpu, (group.layout->workspace + spare) * sizeof(T)))) {}
+        own_(GroupFronts<T>::own_of(group)),
+        spare_(static_cast<T*>(scratch_of(cpu, (spare + group.layout->workspace) * sizeof(T)))),
+        fronts_(group, spare_ + spare) {}
 
   TEGULA_FUSED_VECTORS Pivots factor_all() {
     PivotTally tally;
-    for (int k = group_.layout->guests; k < group_.layout->fronts; ++k) {
-      const SmallFront& front = view_.fronts[k];
-      const Block<T> panel = panel_of(front);
-      const auto add = [](T& in_parent, const T& in_child) { in_parent += in_child; };
-      for_each_pair(front, true, add);
-      eliminate(panel, update_of(front));
-      for_each_pair(front, false, add);
+    for (const SmallFront& front : own_) {
+      const Block<T> panel = fronts_.panel_of(front);
+      fronts_.add_children(front, true);
+      eliminate(panel, fronts_.update_of(front));
+      fronts_.add_children(front, false);
       for (int j = 0; j < front.pivots; ++j) tally.add(std::real(panel.data[j + Index{j} * panel.ld]));
     }
     return tally.result();
   }
 
   TEGULA_FUSED_VECTORS void invert_all() {
-    for (int k = group_.layout->fronts - 1; k >= group_.layout->guests; --k) {
-      const SmallFront& front = view_.fronts[k];
-      invert(panel_of(front), update_of(front), workspace_ + group_.layout->workspace);
-      for (const bool in_panel : {true, false})
-        for_each_pair(front, in_panel, [](const T& in_parent, T& in_child) { in_child = in_parent; });
+    for (auto front = own_.rbegin(); front != own_.rend(); ++front) {
+      invert(fronts_.panel_of(*front), fronts_.update_of(*front), spare_);
+      fronts_.pass_to_children(*front);
     }
   }
 
  private:
-  [[nodiscard]] Block<T> panel_of(const SmallFront& front) const {
-    return block_at(group_.panels + front.panel, front.height(), front.pivots);
-  }
-  [[nodiscard]] Block<T> update_of(const SmallFront& front) const {
-    T* store = front.store == SmallFront::in_workspace  ? workspace_
-               : front.store == SmallFront::in_own_tile ? group_.updates
-                                                        : group_.children[front.store];
-    return block_at(store + front.update, front.others, front.others);
-  }
-
-  /// Visits each entry of the children's updates with the one that it goes to, in the panel or in the update.
-  void for_each_pair(const SmallFront& front, bool in_panel, const auto& visit) const {
-    const Block<T> target = in_panel ? panel_of(front) : update_of(front);
-    const int first = in_panel ? 0 : front.pivots;
-    for (int k = front.last_child; k != SmallFront::none; k = view_.fronts[k].earlier_sibling) {
-      const SmallFront& child = view_.fronts[k];
-      const int* rows = view_.in_parent + child.first_other;
-      const int count = child.others;
-      T* update = update_of(child).data;
-      int j = 0;
-      while (j < count && rows[j] < first) ++j;
-      for (; j < count && rows[j] - first < target.stored_columns; ++j) {
-        T* to = target.data + Index{rows[j] - first} * target.ld;
-        T* from = update + Index{j} * count;
-        for (int i = j; i < count; ++i) visit(to[rows[i] - first], from[i]);
-      }
-    }
-  }
-
   void eliminate(Block<T> panel, Block<T> update) {
-    constexpr int most_pivots_by_loops = 32;
-    constexpr double most_products_by_loops = is_complex<T> ? 2e3 : 4e5;
     const int pivots = panel.columns();
     const Block<T> top = panel.part(0, 0, pivots, pivots);
     const Block<T> below = panel.part(pivots, 0, update.rows(), pivots);
@@ -91,7 +49,8 @@ class FrontWalk {
       Blas<Cpu, T>::potrf(cpu_, Triangle::lower, top, &unused);
       Blas<Cpu, T>::trsm(cpu_, Side::right, Triangle::lower, top.read_only().seen(as_adjoint<T>), below);
     }
-    if (update.size() * pivots <= most_products_by_loops) return set_update(below.read_only(), update);
+    if (update.size() * pivots <= most_products_by_loops<T>)
+      return set_update(below.read_only(), below.read_only(), as_adjoint<T>, update);
     Blas<Cpu, T>::herk(cpu_, Triangle::lower, -1, below.read_only(), 0, update);
   }
 
@@ -127,9 +86,9 @@ class FrontWalk {
   }
 
   Cpu& cpu_;
-  const GroupTiles<T>& group_;
-  GroupView view_;
-  T* workspace_;
+  std::span<const SmallFront> own_;
+  T* spare_;
+  GroupFronts<T> fronts_;
 };
 
 template <class T>
@@ -251,8 +210,7 @@ void Groups<Device, T>::factor(Device& device, const GroupTiles<T>& group, Pivot
 template <class Device, class T>
 void Groups<Device, T>::invert(Device& device, const GroupTiles<T>& group) {
   Index spare = 0;
-  for (const SmallFront& front : std::span(group.layout->view(group.indices).fronts, group.layout->fronts)
-                                     .subspan(group.layout->guests)) {
+  for (const SmallFront& front : GroupFronts<T>::own_of(group)) {
     const int width = is_inverted_by_loops(front.pivots, front.height()) ? front.height() : front.pivots;
     spare = std::max(spare, Index{width} * front.height());
   }

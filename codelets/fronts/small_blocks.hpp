@@ -12,6 +12,10 @@
 
 namespace tegula::detail {
 
+inline constexpr int most_pivots_by_loops = pivot_run;
+template <class T>
+inline constexpr double most_products_by_loops = is_complex<T> ? 2e3 : 4e5;
+
 /// Calls `work(pivots)`, with a constant for the number that a narrow band's fronts have, so that loops
 /// unroll.
 void with_pivots(int pivots, const auto& work) {
@@ -133,19 +137,20 @@ void factor_panel(Block<T> a, std::integral_constant<int, pivots> /*width*/) req
   }
 }
 
-/// Sets a piece of c = −l lᵀ that is 4 columns wide, in registers.
+/// Sets a piece of c = −l wᵀ that is 4 columns wide, in registers.
 template <int vectors, class T>
-void set_update_piece(Block<const T> l, int top, int left, Block<T> c) {
+void set_update_piece(Block<const T> l, Block<const T> w, int top, int left, Block<T> c) {
   using Vector [[gnu::vector_size(4 * sizeof(T))]] = T;
   Vector sums[4][vectors] = {};  // NOLINT(modernize-avoid-c-arrays): std::array would drop the attribute
   const T* column = l.data;
-  for (int k = 0; k < l.stored_columns; ++k, column += l.ld) {
+  const T* factors = w.data + left;
+  for (int k = 0; k < l.stored_columns; ++k, column += l.ld, factors += w.ld) {
 #pragma GCC unroll 3
     for (int v = 0; v < vectors; ++v) {
       Vector rows;
       std::memcpy(&rows, column + top + 4 * v, sizeof rows);
 #pragma GCC unroll 4
-      for (int j = 0; j < 4; ++j) sums[j][v] -= rows * column[left + j];
+      for (int j = 0; j < 4; ++j) sums[j][v] -= rows * factors[j];
     }
   }
 #pragma GCC unroll 4
@@ -158,21 +163,21 @@ void set_update_piece(Block<const T> l, int top, int left, Block<T> c) {
   }
 }
 
-/// c = −l lᴴ, in the lower triangle. It may write to the other one too.
+/// c = −l mirror(w), in the lower triangle. It may write to the other one too.
 template <class T>
-void set_update(Block<const T> l, Block<T> c) {
+void set_update(Block<const T> l, Block<const T> w, Orientation mirror, Block<T> c) {
   const int n = c.stored_rows;
   if constexpr (!is_complex<T>) {
     // The last pieces overlap the others, and set some entries again.
     for (int j = 0; n >= 4 && j < n; j += 4) {
       const int left = std::min(j, n - 4);
       int top = left;
-      for (; top + 12 <= n; top += 12) set_update_piece<3>(l, top, left, c);
+      for (; top + 12 <= n; top += 12) set_update_piece<3>(l, w, top, left, c);
       if (n - top > 4 && n >= 8) {
-        set_update_piece<2>(l, std::min(top, n - 8), left, c);
+        set_update_piece<2>(l, w, std::min(top, n - 8), left, c);
         top += 8;
       }
-      for (; top < n; top += 4) set_update_piece<1>(l, std::min(top, n - 4), left, c);
+      for (; top < n; top += 4) set_update_piece<1>(l, w, std::min(top, n - 4), left, c);
     }
     if (n >= 4) return;
   }
@@ -180,7 +185,7 @@ void set_update(Block<const T> l, Block<T> c) {
     T* column = c.data + j + Index{j} * c.ld;
     std::fill_n(column, n - j, T{});
     subtract_columns(column, n - j, l.data + j, l.ld, l.stored_columns,
-                     [&](int k) { return conjugate(l.data[j + Index{k} * l.ld]); });
+                     [&](int k) { return mirror(w.data[j + Index{k} * w.ld]); });
   }
 }
 

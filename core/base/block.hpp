@@ -74,6 +74,12 @@ struct Block {
   }
 };
 
+/// Columns of n entries that follow each other.
+template <class T>
+Block<T> block_of(T* data, Index n, Index size) {
+  return {data, static_cast<int>(n), static_cast<int>(size / std::max<Index>(n, 1)), static_cast<int>(n), {}};
+}
+
 enum class Access { read, write, read_write };
 
 /// The parameters of a codelet name their access modes through these types.

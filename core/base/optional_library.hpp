@@ -10,7 +10,12 @@ namespace tegula::detail {
 /// start and might clash with a host program's. So it is opened when it is needed.
 class OptionalLibrary {
  public:
-  explicit OptionalLibrary(const char* path) : handle_(dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE)) {}
+  /// Where it looks first for the names that it uses.
+  enum class Names { programs_first, own_first };
+
+  explicit OptionalLibrary(const char* path, Names names = Names::programs_first)
+      : handle_(dlopen(
+            path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE | (names == Names::own_first ? RTLD_DEEPBIND : 0))) {}
   /// For reading this file, which fails without it.
   OptionalLibrary(const char* path, const auto& file) : OptionalLibrary(path) {
     if (!is_open())

@@ -12,6 +12,21 @@ Index check_pattern(const SparsePattern& pattern);
 /// The same, but it reads no entry's index.
 Index check_outline(const SparsePattern& pattern);
 
+/// Places in a square matrix of at most 2³¹ − 1 rows.
+struct ListedPlaces {
+  std::vector<std::int32_t> rows;
+  std::vector<std::int32_t> columns;
+
+  void add(Index row, Index column) {
+    rows.push_back(static_cast<std::int32_t>(row));
+    columns.push_back(static_cast<std::int32_t>(column));
+  }
+  /// It refers to this.
+  [[nodiscard]] SparsePattern pattern(Index n, bool is_distributed = false) const {
+    return {SparseFormat::coordinate, n, n, rows, columns, 0, is_distributed};
+  }
+};
+
 /// Calls `visit(k, row, column)` for the entries of a checked pattern from `first` to before `end`, all
 /// counted from 0.
 void for_each_entry(const SparsePattern& pattern, Index first, Index end, const auto& visit) {

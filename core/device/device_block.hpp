@@ -84,6 +84,12 @@ class DeviceBlock {
     return other;
   }
 
+  [[nodiscard]] TEGULA_ANYWHERE DeviceBlock conjugated(bool flip) const {
+    DeviceBlock other = *this;
+    other.orientation_.conjugated = is_complex<T> && orientation_.conjugated != flip;
+    return other;
+  }
+
   /// With its rows and columns numbered from the end, so that an upper triangle becomes a lower one.
   [[nodiscard]] TEGULA_ANYWHERE DeviceBlock reversed(bool reverse = true) const {
     DeviceBlock other = *this;

@@ -37,7 +37,7 @@ struct Measurement {
   double seconds = 0;
   /// A backward error, or a relative difference from a checked answer.
   double error = 0;
-  /// For a peer that stops refining by a rule of its own.
+  /// For one that does not refine, or stops by a rule of its own.
   double tolerance = 0;
   /// For Tegula: the memory taken besides the caller's arrays, the flops of its tasks, and whatever else is
   /// of note.

@@ -197,8 +197,8 @@ void add_matrix_commands(CLI::App& program, MatrixFlags& flags, CommonFlags& com
   add_output(inverse, flags, "Write them to a .mtx file or, but for a pattern, to .npy, .csv or .txt");
   add_direct_flags(inverse, Goal::inverse, flags, common);
 
-  add_direct_flags(add_matrix_command(program, "logdet", "Compute log |det A| and its sign", flags,
-                                      {"logdet A.npz --json"}),
+  add_direct_flags(add_matrix_command(program, "logdet", "Compute log |det A|, its sign, and the inertia",
+                                      flags, {"logdet A.npz --json"}),
                    Goal::log_determinant, flags, common);
 }
 

@@ -122,6 +122,16 @@ MatrixFile solved_in_parts(Solver<double>& solver, const MatrixFile& sides, cons
   return MatrixFile::dense(whole, sides.rows(), sides.columns());
 }
 
+// The determinant stands without it.
+template <class T>
+void find_inertia_if_possible(Solver<T>& solver) {
+  try {
+    static_cast<void>(solver.inertia());
+  } catch (const NumericalFailure&) {
+  } catch (const OutOfResources&) {
+  }
+}
+
 template <class T>
 void reach_goal(const MatrixFlags& flags, const SolveOptions& options, const Inputs& inputs, const Job& job,
                 Runtime& runtime, CommandRun& run) {
@@ -135,8 +145,10 @@ void reach_goal(const MatrixFlags& flags, const SolveOptions& options, const Inp
       solver.save(flags.output.value_or(""));
     } else if (goal == Goal::inverse) {
       run.answer = inverse_by(solver, flags.entries, inputs, job);
-    } else if (!a) {
+    } else {
       static_cast<void>(solver.log_determinant());
+      if (solver.report().symmetry == Op::adjoint && solver.report().warnings.empty())
+        find_inertia_if_possible(solver);
     }
     run.report = solver.report();
     return;

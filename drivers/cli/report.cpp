@@ -45,18 +45,19 @@ std::vector<std::string> notes_on(const MatrixFlags& flags, const Inputs& inputs
   return notes;
 }
 
-std::string describe_mixed(const Refinement& outcome, Method method, bool half_updates) {
+std::string describe_mixed(const Refinement& outcome, const Report& report) {
+  const Method method = report.method;
   const std::string factor = fmt::format(
-      "a factor in FP32{}{}", half_updates ? " with FP16 updates" : "",
+      "a factor in FP32{}{}", report.half_updates ? " with FP16 updates" : "",
       outcome.shift > 0 ? fmt::format(", shifted by {:.1e} after a bad pivot,", outcome.shift) : "");
-  const std::string steps =
-      format_count(outcome.iterations, method == Method::cholesky ? "CG step" : "GMRES step");
+  const std::string steps = format_count(outcome.iterations, report.in_fronts             ? "refinement step"
+                                                             : method == Method::cholesky ? "CG step"
+                                                                                          : "GMRES step");
   if (outcome.fallback == Fallback::none) return fmt::format("mixed: {} and {} in double", factor, steps);
-  const std::string cause = outcome.fallback == Fallback::bad_pivot
-                                ? (method == Method::cholesky ? "failed again" : "had a bad pivot")
-                            : outcome.fallback == Fallback::slow_progress
-                                ? "gained too little in " + steps
-                                : "led CG to doubt that A is positive definite";
+  const std::string cause =
+      outcome.fallback == Fallback::bad_pivot       ? (outcome.shift > 0 ? "failed again" : "had a bad pivot")
+      : outcome.fallback == Fallback::slow_progress ? "gained too little in " + steps
+                                                    : "led CG to doubt that A is positive definite";
   return fmt::format("mixed fell back to double: {} {}", factor, cause);
 }
 
@@ -77,7 +78,7 @@ void print_method(const MatrixFlags& flags, const CommandRun& run) {
     return line("precision",
                 fmt::format("{} fell back to double", name_in(precision_names, flags.options.precision)));
   if (report.precision != Precision::full) {
-    line("precision", report.mixed ? describe_mixed(*report.mixed, report.method, report.half_updates)
+    line("precision", report.mixed ? describe_mixed(*report.mixed, report)
                       : report.precision == Precision::mixed
                           ? "mixed: a factor in FP32, whose answers are refined in double"
                           : "single: plain FP32 on a scaled matrix");
@@ -97,8 +98,12 @@ void print_choice(const MatrixFlags& flags, const Inputs& inputs, const Report& 
                                      : "as asked",
                                  format_seconds(report.analysis_seconds)));
   }
-  line("factor", fmt::format("{}, in tiles of {}: {}, {}", report.ordering ? "sparse" : "dense", report.tile,
+  line("factor", fmt::format("{}, in {}: {}, {}", report.ordering ? "sparse" : "dense",
+                             report.in_fronts ? "fronts" : fmt::format("tiles of {}", report.tile),
                              format_bytes(report.bytes), format_quantity(report.factor_flops, "Flop")));
+  if (report.delayed_pivots + report.replaced_pivots > 0)
+    line("pivots", fmt::format("{} delayed; {} replaced, for which all results are corrected",
+                               report.delayed_pivots, report.replaced_pivots));
 }
 
 void print_storage(const Report& report) {
@@ -212,7 +217,8 @@ std::string describe_error(const Inputs& inputs, const Report& report) {
         report.convergence->residual, report.convergence->scaled_residual, report.backward_error,
         report.digits ? describe_digits(*report.digits) : "that of x can be far larger");
   if (report.diagonal_difference)
-    return fmt::format("the diagonal is within {:.1e}, relatively, of sampled columns that were solved for",
+    return fmt::format("the {} within {:.1e}, relatively, of sampled columns that were solved for",
+                       report.method == Method::cholesky ? "diagonal is" : "entries are",
                        *report.diagonal_difference);
   return fmt::format("{:.1e} backward{}", report.backward_error,
                      report.refinement_steps > 0
@@ -266,6 +272,9 @@ void print_report(const MatrixFlags& flags, const Inputs& inputs, const CommandR
     line("logdet", fmt::format("approximately {:.7g} for log |det A|, by the compressed factor",
                                *report.log_determinant));
   if (!report.convergence) line("logdet", describe_determinant(report));
+  if (report.inertia && report.method != Method::cholesky)
+    line("inertia", fmt::format("{} positive, {} negative and {} zero eigenvalues", report.inertia->positive,
+                                report.inertia->negative, report.inertia->zero));
   if (flags.saves_factor)
     line("saved",
          fmt::format("{}, which solve, inverse and logdet take in A's place", flags.output.value_or("")));
@@ -329,6 +338,12 @@ Json report_json(const MatrixFlags& flags, const Inputs& inputs, const CommandRu
     const std::complex<double> sign = report.sign;
     json["sign"] = inputs.has_complex_matrix ? Json{sign.real(), sign.imag()} : Json(sign.real());
   }
+  if (const std::optional<Inertia>& signs = report.inertia)
+    json["inertia"] = {signs->positive, signs->negative, signs->zero};
+  if (report.ordering)
+    json.update({{"fronts", report.in_fronts},
+                 {"delayed_pivots", report.delayed_pivots},
+                 {"replaced_pivots", report.replaced_pivots}});
   if (report.rcond) json["rcond"] = *report.rcond;
   if (const std::optional<Refinement>& outcome = report.mixed) {
     json["updates"] = report.half_updates ? "fp16" : "fp32";

@@ -11,7 +11,7 @@ template <Scalar T>
 class TEGULA_EXPORT Ldl : public Factorization<T> {
  private:
   friend struct detail::Internals;
-  Ldl(const detail::Tiles<T>& factor, Future<detail::Determinant> determinant, Op symmetry);
+  Ldl(TileMatrix<T> factor, Future<detail::Determinant> determinant, Op symmetry);
 };
 
 /// Submits the factorization, and takes its matrix as `cholesky` does. `symmetry` is what leaves A as it is:

@@ -22,7 +22,7 @@ class TEGULA_EXPORT Lu : public Factorization<T> {
 
  private:
   friend struct detail::Internals;
-  Lu(const detail::Tiles<T>& factor, Future<detail::Determinant> determinant,
+  Lu(TileMatrix<T> factor, Future<detail::Determinant> determinant,
      typename Factorization<T>::Substitution substitution, std::shared_ptr<const detail::LuParts> parts);
 };
 

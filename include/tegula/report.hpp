@@ -29,6 +29,15 @@ struct StageSeconds {
   }
 };
 
+/// How many eigenvalues of a Hermitian matrix have each sign.
+struct Inertia {
+  Index positive = 0;
+  Index negative = 0;
+  Index zero = 0;
+
+  bool operator==(const Inertia&) const = default;
+};
+
 /// What was chosen, and how far the result can be trusted. It is the same on all ranks, but for its times.
 struct Report {
   Index n = 0;
@@ -45,16 +54,23 @@ struct Report {
 
   /// None for a dense factor, or an iterative method.
   std::optional<Ordering> ordering;
+  bool in_fronts = false;
   /// The rows in the largest tile.
   Index tile = 0;
   /// Of the factor or, for an iterative method, of the matrix in ELL.
   double entries = 0;
   double bytes = 0;
   double factor_flops = 0;
+  /// For LDL and LU in fronts: the pivots that were too small, and were moved towards the end of the order;
+  /// and those that were replaced, for which all results are corrected.
+  Index delayed_pivots = 0;
+  Index replaced_pivots = 0;
 
   /// log |det A| and det A / |det A|. They need a stable factor in full precision. ULV's is approximate.
   std::optional<double> log_determinant;
   std::complex<double> sign = 1;
+  /// Of a Hermitian matrix, if its factor shows that. Only with `allow_singular` can it have zeros.
+  std::optional<Inertia> inertia;
   /// An estimate of 1 / (‖A‖₁ ‖A⁻¹‖₁), if there is a factor that was kept.
   std::optional<double> rcond;
 

@@ -9,7 +9,7 @@
 
 namespace tegula {
 
-/// LDL has no pivoting, and ULV is for a kernel matrix. That and the three iterative methods need a matrix in
+/// LDL pivots only in a sparse matrix, and ULV is for a kernel matrix. That and the three iterative methods need a matrix in
 /// double precision.
 enum class Method { automatic, cholesky, ldl, lu, ulv, cg, gmres, bicgstab };
 

@@ -93,9 +93,13 @@ class TEGULA_EXPORT Solver {
   /// log |det A|, and det A / |det A|. If the method has not given them, these factor in full precision.
   [[nodiscard]] double log_determinant();
   [[nodiscard]] T sign();
+  /// If the factor does not show it, this makes another for the time of the call. Throws InvalidInput unless
+  /// A is Hermitian, and NumericalFailure if no factor can tell.
+  [[nodiscard]] Inertia inertia();
 
-  /// Entries of A⁻¹, in host memory. After Cholesky, those on the factor's pattern are computed in its place,
-  /// so the next solve factors again. All others take a solve for each of their columns.
+  /// Entries of A⁻¹, in host memory. After Cholesky, or any factorization in fronts, those on the factor's
+  /// pattern are computed in its place, so the next solve factors again. All others take a solve for each of
+  /// their columns.
   [[nodiscard]] std::vector<T> inverse_diagonal();
   /// Each rank gets those at its places, whose indices are in host memory.
   [[nodiscard]] std::vector<T> inverse_entries(const SparsePattern& places);

@@ -173,7 +173,9 @@ TEGULA_EXPORT void tegula_free(tegula_factor* factor);
 TEGULA_EXPORT int tegula_solve(const tegula_factor* factor, int64_t columns, void* b, int64_t ld);
 /* log |det A| and, unless `sign` is null, det A / |det A| as an entry of the matrix's type. */
 TEGULA_EXPORT int tegula_log_determinant(const tegula_factor* factor, double* logarithm, void* sign);
-/* n entries, in host memory. It may take room for a second Cholesky factor. */
+/* How many eigenvalues of a Hermitian matrix are positive, negative and zero. It may take another factor. */
+TEGULA_EXPORT int tegula_inertia(const tegula_factor* factor, int64_t* counts);
+/* n entries, in host memory. It may take room for a second factor. */
 TEGULA_EXPORT int tegula_inverse_diagonal(const tegula_factor* factor, void* diagonal);
 
 #ifdef __cplusplus

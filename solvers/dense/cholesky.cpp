@@ -23,8 +23,9 @@ template <class T>
 Cholesky<T> factored_in_fronts(const ForFronts<T>& a) {
   Fronts<T> l = a.fronts(true);
   Future<Determinant> determinant = factor_fronts(l);
-  return Internals::make<Cholesky<T>>(matrix_in(std::move(l), triangular(*stored_triangle(a.structure()))),
-                                      std::move(determinant));
+  return Internals::make<Cholesky<T>>(
+      matrix_in(std::move(l), triangular(stored_triangle(a.structure()).value_or(Triangle::lower))),
+      std::move(determinant));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "core/tasks/pending.hpp"
 #include "solvers/fronts/multifrontal.hpp"
+#include "solvers/fronts/unpivoted_form.hpp"
 #include "solvers/operations/arguments.hpp"
 #include "tiles/matrix/recut.hpp"
 
@@ -20,6 +21,8 @@ Factorization<T>::Factorization(TileMatrix<T> factor, Future<Determinant> determ
 template <Scalar T>
 void Factorization<T>::solve(TileMatrix<T>& b, Op op) const {
   require_square(factor_.rows(), factor_.columns());
+  if (const auto* form = dynamic_cast<const UnpivotedFronts<T>*>(&form_of(factor_)))
+    return form->solve(orientation_of<T>(op), output(b));
   if (const Fronts<T>* fronts = fronts_of(factor_))
     return solve_in_fronts(*fronts, orientation_of<T>(op), output(b));
   const Tiles<T> factor = input(factor_);

@@ -4,6 +4,7 @@
 #include "codelets/operations/entrywise.hpp"
 #include "solvers/dense/elimination.hpp"
 #include "solvers/dense/factor_tiles.hpp"
+#include "solvers/fronts/unpivoted_form.hpp"
 #include "solvers/operations/substitution.hpp"
 
 namespace tegula {
@@ -51,22 +52,26 @@ void divide_by_pivots(const Tiles<T>& d, const Tiles<T>& b) {
 }
 
 template <class T>
-auto ldl_of_tiles(const TileMatrix<T>& a, Op symmetry) {
+void check_symmetry(const TileMatrix<T>& a, Op symmetry) {
   if (symmetry == Op::none)
     throw InvalidInput("LDL needs a matrix that Op::adjoint or Op::transpose leaves as it is");
   if (is_complex<T> && symmetry == Op::transpose && is_hermitian(a.structure()))
     throw InvalidInput("a complex symmetric matrix needs the structure general");
+}
+
+template <class T>
+auto ldl_of_tiles(Op symmetry) {
   return [symmetry](const Tiles<T>& tiles) {
-    return Internals::make<Ldl<T>>(tiles, factor_lower_indefinite(tiles.lower(), orientation_of<T>(symmetry)),
-                                   symmetry);
+    return Internals::make<Ldl<T>>(
+        as_matrix(tiles), factor_lower_indefinite(tiles.lower(), orientation_of<T>(symmetry)), symmetry);
   };
 }
 
 }  // namespace
 
 template <Scalar T>
-Ldl<T>::Ldl(const Tiles<T>& factor, Future<Determinant> determinant, Op symmetry)
-    : Factorization<T>(as_matrix(factor), std::move(determinant),
+Ldl<T>::Ldl(TileMatrix<T> factor, Future<Determinant> determinant, Op symmetry)
+    : Factorization<T>(std::move(factor), std::move(determinant),
                        [symmetry = orientation_of<T>(symmetry)](const Tiles<T>& triangle, Orientation op,
                                                                 const Tiles<T>& b) {
                          const Tiles<T> l = triangle.lower();
@@ -79,12 +84,23 @@ Ldl<T>::Ldl(const Tiles<T>& factor, Future<Determinant> determinant, Op symmetry
 
 template <Scalar T>
 Ldl<T> ldl(TileMatrix<T>&& a, Op symmetry) {
-  return factor_in_place(std::move(a), triangle_of(a), ldl_of_tiles(a, symmetry));
+  if (for_fronts(a) != nullptr) {
+    Ldl<T> factor = ldl(std::as_const(a), symmetry);
+    const TileMatrix<T> consumed = std::move(a);
+    return factor;
+  }
+  check_symmetry(a, symmetry);
+  return factor_in_place(std::move(a), triangle_of(a), ldl_of_tiles<T>(symmetry));
 }
 
 template <Scalar T>
 Ldl<T> ldl(const TileMatrix<T>& a, Op symmetry) {
-  return factor_a_copy(triangle_of(a), ldl_of_tiles(a, symmetry));
+  check_symmetry(a, symmetry);
+  if (const ForFronts<T>* source = for_fronts(a)) {
+    auto [factor, determinant] = UnpivotedFronts<T>::of(*source, orientation_of<T>(symmetry), 1);
+    return Internals::make<Ldl<T>>(std::move(factor), std::move(determinant), symmetry);
+  }
+  return factor_a_copy(triangle_of(a), ldl_of_tiles<T>(symmetry));
 }
 
 #define TEGULA_INSTANTIATE(T)               \

@@ -5,6 +5,7 @@
 #include "core/tasks/pending.hpp"
 #include "solvers/dense/factor_tiles.hpp"
 #include "solvers/dense/lu_elimination.hpp"
+#include "solvers/fronts/unpivoted_form.hpp"
 #include "tiles/matrix/recut.hpp"
 
 namespace tegula {
@@ -47,7 +48,7 @@ Lu<T> lu_from(const Tiles<T>& tiles, const Exchanged& exchanged,
     substitute_general(factor, exchanged, op, b);
     if (scaling) weigh_rows(scaling->seen(op).columns, b);
   };
-  return Internals::make<Lu<T>>(tiles, exchanged.determinant, substitution,
+  return Internals::make<Lu<T>>(as_matrix(tiles), exchanged.determinant, substitution,
                                 std::make_shared<const LuParts>(LuParts{exchanged.swaps, weights}));
 }
 
@@ -77,6 +78,11 @@ Lu<T> detail::lu_of_tiles(const Tiles<T>& a, Pivoting pivoting, Updates updates)
 
 template <Scalar T>
 Lu<T> lu(TileMatrix<T>&& a, Pivoting pivoting) {
+  if (pivoting == Pivoting::none && for_fronts(a) != nullptr) {
+    Lu<T> factor = lu(std::as_const(a), pivoting);
+    const TileMatrix<T> consumed = std::move(a);
+    return factor;
+  }
   const Tiles<T> tiles = suits_lu(a, pivoting) ? input(a) : copy_for_lu<T>(input(a), pivoting, nullptr);
   return factor_in_place(std::move(a), tiles,
                          [&](const Tiles<T>& own) { return lu_of_tiles(own, pivoting); });
@@ -84,6 +90,11 @@ Lu<T> lu(TileMatrix<T>&& a, Pivoting pivoting) {
 
 template <Scalar T>
 Lu<T> lu(const TileMatrix<T>& a, Pivoting pivoting) {
+  if (const ForFronts<T>* source = for_fronts(a); source != nullptr && pivoting == Pivoting::none) {
+    auto [factor, determinant] = UnpivotedFronts<T>::of(*source, as_adjoint<T>, 2);
+    return Internals::make<Lu<T>>(std::move(factor), std::move(determinant), nullptr,
+                                  std::make_shared<const LuParts>());
+  }
   if (!suits_lu(a, pivoting)) return lu_of_tiles(copy_for_lu<T>(input(a), pivoting, nullptr), pivoting);
   return factor_a_copy(input(a), [&](const Tiles<T>& own) { return lu_of_tiles(own, pivoting); });
 }
@@ -103,9 +114,9 @@ Lu<T> lu(const TileMatrix<T>& a, const Equilibration& weights, Pivoting pivoting
 }
 
 template <Scalar T>
-Lu<T>::Lu(const Tiles<T>& factor, Future<Determinant> determinant,
+Lu<T>::Lu(TileMatrix<T> factor, Future<Determinant> determinant,
           typename Factorization<T>::Substitution substitution, std::shared_ptr<const LuParts> parts)
-    : Factorization<T>(as_matrix(factor), std::move(determinant), std::move(substitution), std::move(parts)) {
+    : Factorization<T>(std::move(factor), std::move(determinant), std::move(substitution), std::move(parts)) {
 }
 
 template <Scalar T>

@@ -9,11 +9,44 @@ namespace tegula::detail {
 namespace {
 
 // Factors in low precision need their pivots to be the best.
-Attempt by_lu(const SolveOptions& options, std::string reason) {
-  if (options.precision == Precision::full)
-    return {.pivoting = options.pivoting, .reason = std::move(reason)};
-  if (options.pivoting == Pivoting::none) reason += "; only double precision goes without pivoting";
-  return {.precision = options.precision, .reason = std::move(reason)};
+Attempt with_pivots(const SolveOptions& options, Method method, std::string reason) {
+  const bool is_full = options.precision == Precision::full;
+  if (!is_full && options.pivoting == Pivoting::none)
+    reason += "; only double precision goes without pivoting";
+  return {method, is_full ? options.pivoting : Pivoting::partial, Op::none, options.precision,
+          std::move(reason)};
+}
+
+Attempt by_lu(const Problem& problem, std::string reason) {
+  Attempt attempt = with_pivots(problem.options, Method::lu, std::move(reason));
+  attempt.in_fronts = problem.may_have_fronts && !problem.is_wide_band;
+  return attempt;
+}
+
+Attempt by_ldl_in_fronts(const Problem& problem, std::string reason) {
+  Attempt attempt = with_pivots(problem.options, Method::ldl, std::move(reason));
+  attempt.symmetry = problem.symmetry;
+  attempt.in_fronts = true;
+  return attempt;
+}
+
+// For a matrix that has no Cholesky factor.
+Attempt not_definite(const Problem& problem, std::string reason) {
+  return (problem.symmetry != Op::none && problem.may_have_fronts ? by_ldl_in_fronts : by_lu)(
+      problem, std::move(reason));
+}
+
+// Larger pivots come first, then a matching that is free of the symmetry, and last a band's exchanges of
+// rows.
+Attempt after_fronts(const Attempt& failed, std::string reason) {
+  if (!failed.is_strict)
+    return {.method = failed.method,
+            .symmetry = failed.symmetry,
+            .reason = std::move(reason),
+            .in_fronts = true,
+            .is_strict = failed.pivoting == Pivoting::partial};
+  const bool has_fronts = failed.method == Method::ldl;
+  return {.reason = std::move(reason), .in_fronts = has_fronts, .is_strict = has_fronts};
 }
 
 std::optional<Index> first_on_diagonal(const Problem& problem, const auto& test) {
@@ -27,16 +60,26 @@ std::string name_of(const Attempt& attempt) {
   if (attempt.method == Method::cholesky) return "Cholesky";
   if (attempt.method == Method::ulv) return "GMRES with an H²-ULV factor";
   if (is_iterative(attempt.method)) return name_of(krylov_of(attempt.method));
+  if (attempt.in_fronts && attempt.pivoting == Pivoting::partial)
+    return fmt::format("{} with {}1 × 1 and 2 × 2 pivots", attempt.method == Method::ldl ? "LDL" : "LU",
+                       attempt.is_strict ? "large " : "");
   if (attempt.method == Method::ldl) return "LDL without pivoting";
   if (attempt.pivoting == Pivoting::none) return "LU without pivoting";
   return attempt.randomly_scaled ? "LU with partial pivoting among rows of random weights"
                                  : "LU with partial pivoting";
 }
 
+void refuse_lost_pivot(const Problem& problem) {
+  throw NumericalFailure(
+      fmt::format("a pivot is lost in single precision, so the matrix may be singular; try {}",
+                  problem.mixed_precision()));
+}
+
 Attempt first_attempt(const Problem& problem) {
   const SolveOptions& options = problem.options;
   const char* symmetric = problem.is_complex ? "Hermitian" : "symmetric";
-  if (options.method == Method::lu) return by_lu(options, "as asked");
+  if (options.method == Method::lu) return by_lu(problem, "as asked");
+  if (options.method == Method::ldl && problem.may_have_fronts) return by_ldl_in_fronts(problem, "as asked");
   if (options.method == Method::ldl && options.precision != Precision::full)
     return {.precision = options.precision, .reason = "since only double precision has LDL"};
   if (options.method != Method::automatic)
@@ -46,22 +89,24 @@ Attempt first_attempt(const Problem& problem) {
             .reason = options.ulv
                           ? problem.spelled("since its flags were given", "since it was given options")
                           : "since the points are many"};
-  if (problem.symmetry != Op::adjoint) return by_lu(options, fmt::format("since A is not {}", symmetric));
+  if (problem.symmetry != Op::adjoint)
+    return not_definite(problem, fmt::format("since A is not {}", symmetric));
   // Cholesky does not scale the matrix, so its pivots would lose their digits.
   const double least =
       problem.is_double ? std::numeric_limits<double>::min() : std::numeric_limits<float>::min();
   if (const auto row = first_on_diagonal(problem, [&](double entry) { return entry < least; }))
-    return by_lu(options, fmt::format("since A's diagonal is {} in row {}",
-                                      problem.diagonal[*row] > 0 ? "subnormal" : "not positive", *row + 1));
+    return not_definite(problem,
+                        fmt::format("since A's diagonal is {} in row {}",
+                                    problem.diagonal[*row] > 0 ? "subnormal" : "not positive", *row + 1));
   return {Method::cholesky, Pivoting::none, Op::adjoint, options.precision,
           fmt::format("since A is {} with a positive diagonal", symmetric)};
 }
 
-std::optional<Attempt> next_attempt(const Attempt& failed, const SolveOptions& options,
+std::optional<Attempt> next_attempt(const Attempt& failed, const Problem& problem,
                                     const NumericalFailure& cause) {
   const std::string reason = fmt::format("since {} failed: {}", name_of(failed), cause.what());
-  if (options.method == Method::cholesky || failed.method >= Method::ulv) return std::nullopt;
-  if (failed.method == Method::cholesky) return by_lu(options, reason);
+  if (problem.options.method == Method::cholesky || failed.method >= Method::ulv) return std::nullopt;
+  if (failed.method == Method::cholesky) return not_definite(problem, reason);
   const auto* scaling = dynamic_cast<const BadlyScaled*>(&cause);
   if (scaling != nullptr && !failed.weights)
     return Attempt{.reason = "since the first equilibration left A ill conditioned",
@@ -70,6 +115,8 @@ std::optional<Attempt> next_attempt(const Attempt& failed, const SolveOptions& o
   // Entries grow only under a rare order of pivots.
   Attempt next{
       .reason = reason, .randomly_scaled = failed.pivoting == Pivoting::partial, .weights = failed.weights};
+  if (dynamic_cast<const OutOfPivots*>(&cause) != nullptr) return Attempt{.reason = reason};
+  if (failed.in_fronts) next = after_fronts(failed, reason);
   if (const auto* singular = dynamic_cast<const Singular*>(&cause)) {
     next.zero_pivot = singular->column();
     next.reason = fmt::format("since rounding left {} a zero pivot", name_of(failed));
@@ -92,17 +139,21 @@ std::deque<Attempt> attempts_in_less_memory(const Attempt& failed, const Problem
   if (problem.is_kernel && options.goal == Goal::solve) add(Method::ulv, failed.symmetry);
   if (problem.is_kernel || !problem.is_sparse) return attempts;
 
-  if (failed.method == Method::lu && problem.symmetry != Op::none) {
+  if (!failed.in_fronts && failed.method == Method::lu && problem.symmetry != Op::none) {
     add(Method::ldl, problem.symmetry);
-  } else if (failed.pivoting == Pivoting::partial && options.pivoting == Pivoting::partial) {
+  } else if (!failed.in_fronts && failed.pivoting == Pivoting::partial &&
+             options.pivoting == Pivoting::partial) {
     add(Method::lu, Op::none);
   }
   if (options.goal != Goal::solve || !problem.is_double) return attempts;
   // Its factor is half as large, and its analysis may take long.
   const auto* shortage = dynamic_cast<const DoesNotFit*>(&cause);
-  if (failed.precision == Precision::full && shortage != nullptr && shortage->ratio() < 2)
-    add(failed.method, failed.symmetry, failed.method == Method::lu ? Pivoting::partial : Pivoting::none,
+  if (failed.precision == Precision::full && shortage != nullptr && shortage->ratio() < 2) {
+    add(failed.method, failed.symmetry,
+        failed.method == Method::lu || failed.in_fronts ? Pivoting::partial : Pivoting::none,
         Precision::mixed);
+    attempts.back().in_fronts = failed.in_fronts;
+  }
   if (failed.method == Method::cholesky ||
       (problem.symmetry == Op::adjoint &&
        !first_on_diagonal(problem, [](double entry) { return entry >= 0; })))

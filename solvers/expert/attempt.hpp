@@ -25,6 +25,10 @@ struct Problem {
   bool is_double = true;
   /// Whether it is held as a list, and enough of it is zero for an analysis to pay.
   bool is_sparse = false;
+  /// Whether a factor is sparse, in an ordering that allows fronts; and whether LU is faster in a band's
+  /// tiles even so.
+  bool may_have_fronts = false;
+  bool is_wide_band = false;
   bool is_kernel = false;
   /// Whether a kernel's points are too many for a dense factor to be the faster.
   bool has_many_points = false;
@@ -62,10 +66,22 @@ struct Attempt {
   std::optional<Index> zero_pivot = std::nullopt;
   /// Whether it stands in for one that did not fit.
   bool saves_memory = false;
+  /// For LDL and LU. The pivots are then found as pivot_blocks.hpp says, and must be larger if it is strict.
+  bool in_fronts = false;
+  bool is_strict = false;
+
+  /// Whether no other choice of pivots is left to try, in a factor of its kind.
+  [[nodiscard]] bool is_second_try() const { return randomly_scaled || is_strict; }
 };
 
 /// A failure that lies in the system, so that no other method would do better.
 class Unsolvable : public NumericalFailure {
+ public:
+  using NumericalFailure::NumericalFailure;
+};
+
+/// One of the fronts themselves, which have too few pivots.
+class OutOfPivots : public NumericalFailure {
  public:
   using NumericalFailure::NumericalFailure;
 };
@@ -83,10 +99,12 @@ class BadlyScaled : public NumericalFailure {
 };
 
 std::string name_of(const Attempt& attempt);
+/// For a factor in single precision.
+[[noreturn]] void refuse_lost_pivot(const Problem& problem);
 
 Attempt first_attempt(const Problem& problem);
 /// What takes over, if anything does, from one that failed for this cause.
-std::optional<Attempt> next_attempt(const Attempt& failed, const SolveOptions& options,
+std::optional<Attempt> next_attempt(const Attempt& failed, const Problem& problem,
                                     const NumericalFailure& cause);
 
 /// What to try, one after the other, in place of one that did not fit.

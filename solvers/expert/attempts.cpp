@@ -58,7 +58,7 @@ void try_attempts(Attempt attempt, const Problem& problem, const std::function<v
     } catch (const NumericalFailure& failure) {
       if (attempt.zero_pivot) throw Singular(*attempt.zero_pivot);
       if (dynamic_cast<const Unsolvable*>(&failure) != nullptr) throw;
-      const std::optional<Attempt> next = next_attempt(attempt, problem.options, failure);
+      const std::optional<Attempt> next = next_attempt(attempt, problem, failure);
       if (!next) throw;
       attempt = *next;
     } catch (const OutOfResources& shortage) {

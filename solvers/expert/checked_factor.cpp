@@ -12,6 +12,22 @@ constexpr double largest_error_of_stable_factor = DoubleScalar<T> ? 1e-12 : 1e-4
 template <class T>
 constexpr double largest_error_of_useful_factor = DoubleScalar<T> ? 1e-5 : 1e-2;
 
+// Entries often grow somewhat in fronts, whose rows cannot be exchanged. There it counts what that does to
+// log |det A|.
+template <class T>
+constexpr double largest_error_of_logarithm = DoubleScalar<T> ? 1e-6 : 1e-3;
+
+// For a factor of A + E that is the trace of A⁻¹ E. Its terms have no common sign, so it is about as large as
+// the Frobenius norm, which the error in a random answer shows.
+template <class T>
+double error_of_logarithm(const ScaledMatrix<T>& a, std::vector<T> found, const std::vector<T>& opposite) {
+  const Index n = a.given().order;
+  std::ranges::transform(found, opposite, found.begin(), std::plus{});
+  const std::vector<double> weights = reciprocals(a.weights().columns);
+  return std::sqrt(static_cast<double>(n)) * column_norms(Join::hypotenuse, found, n, weights)[0] /
+         column_norms(Join::hypotenuse, opposite, n, weights)[0];
+}
+
 std::size_t place_of(Op op) { return op == Op::none ? 0 : 1; }
 
 }  // namespace
@@ -74,15 +90,20 @@ void CheckedFactor<T>::take_exact_factor() {
 template <class T>
 void CheckedFactor<T>::check_stability(Factor<T>& exact) {
   const ScaledMatrix<T>& a = scaled();
-  const std::vector<T> b = a.given().residual(a.random_answer(), std::vector<T>(a_.order()));
+  const std::vector<T> opposite = a.random_answer();
+  const std::vector<T> b = a.given().residual(opposite, std::vector<T>(a_.order()));
   std::vector<T> x = b;
   exact.solve(x, Op::none);
   const double error = factor_error_ = a.backward_errors(x, a.given().residual(x, b), b).scaled;
   if (is_stable()) return;
   if (std::isnan(error)) throw_for_backward_error(error);
+  if (attempt_.in_fronts && attempt_.pivoting == Pivoting::partial &&
+      error <= largest_error_of_useful_factor<T> / 100 &&
+      error_of_logarithm(a, x, opposite) <= largest_error_of_logarithm<T> * (attempt_.is_strict ? 100 : 1))
+    return;
   const std::string finding =
       fmt::format("the factor is unstable, with a backward error of {:.1e} before refinement", error);
-  const bool has_better = attempt_.pivoting == Pivoting::partial && !attempt_.randomly_scaled;
+  const bool has_better = attempt_.pivoting == Pivoting::partial && !attempt_.is_second_try();
   if (has_better || setting_.options().goal == Goal::log_determinant ||
       error > largest_error_of_useful_factor<T>)
     throw NumericalFailure(finding);
@@ -117,12 +138,23 @@ void CheckedFactor<T>::doubt(const std::string& finding, bool may_be_the_factors
   // Another factor may meet a zero pivot, where this one gives the answer that the user allowed.
   const bool tries_another =
       !is_single_ && !(setting_.options().allow_singular && attempt_.pivoting == Pivoting::partial);
-  if (tries_another && verdict_ && verdict_->better_weights && !attempt_.weights && !attempt_.saves_memory)
+  // Fronts give way to a band, which takes far longer, only for more than rounding can make of a singular
+  // matrix.
+  if (tries_another && verdict_ && verdict_->better_weights && !attempt_.weights && !attempt_.saves_memory &&
+      (!attempt_.in_fronts || verdict_->scaled_condition > std::pow(largest_condition<T>, 1.5)))
     throw BadlyScaled(finding, verdict_->better_weights);
-  if (tries_another && may_be_the_factors && attempt_.method != Method::cholesky && !attempt_.randomly_scaled)
+  const bool is_last = attempt_.randomly_scaled || (attempt_.is_strict && is_stable());
+  if (tries_another && may_be_the_factors && attempt_.method != Method::cholesky && !is_last)
     throw NumericalFailure(finding);
   if (attempt_.zero_pivot) throw Singular(*attempt_.zero_pivot);
   setting_.report_singular(finding);
+}
+
+// With the verdict, no matrix between A and its factor's product is singular, so both have one inertia.
+template <class T>
+void CheckedFactor<T>::take_inertia(bool is_singular) {
+  const bool is_definite = attempt_.method == Method::cholesky && has_exact_factor_ && !is_singular;
+  report_.inertia = is_definite ? Inertia{a_.order()} : factor_->inertia(is_singular);
 }
 
 // Rounding can leave a singular matrix with pivots that are not zero.
@@ -132,6 +164,7 @@ double CheckedFactor<T>::check_condition(const ErrorBound* bound) {
   report_.rcond = 1;
   if (n == 0) {
     verdict_.emplace();
+    take_inertia(false);
     return 0;
   }
   const ScaledMatrix<T>& a = scaled();
@@ -154,6 +187,7 @@ double CheckedFactor<T>::check_condition(const ErrorBound* bound) {
   if (verdict.kind != Verdict::Kind::nonsingular)
     doubt(describe_singularity(verdict.scaled_condition, largest),
           verdict.kind == Verdict::Kind::doubtful || !is_stable());
+  take_inertia(verdict.kind != Verdict::Kind::nonsingular);
   return norms.back();
 }
 

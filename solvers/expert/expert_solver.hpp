@@ -29,6 +29,7 @@ class ExpertSolver {
   void write(const std::vector<T>& answers, Vectors<T> x);
   /// Afterwards the report has it.
   void find_determinant();
+  Inertia find_inertia();
   std::vector<T> invert(const SparsePattern* places, typename InverseEntries<T>::Taker take);
   std::vector<T> sample(Vectors<const T> noise, Covariance covariance);
   void refactor(const T* values);
@@ -45,6 +46,7 @@ class ExpertSolver {
   void begin(const Attempt& attempt, std::optional<Ordering> ordering,
              const std::shared_ptr<const SavedSolver>& saved = nullptr);
   [[nodiscard]] HeldMatrix<T>& held();
+  [[nodiscard]] std::optional<Inertia> inertia_by_ldl(const Matrix<T>& a, bool in_fronts);
   void require_tolerance() const;
   void require_unchanged(bool was_factored_again);
   void together(const std::function<void()>& work) const;

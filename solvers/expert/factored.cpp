@@ -8,9 +8,10 @@
 #include "solvers/checked/host_vectors.hpp"
 #include "solvers/dense/factor_tiles.hpp"
 #include "solvers/dense/streamed_cholesky.hpp"
+#include "solvers/expert/front_factor.hpp"
 #include "solvers/expert/inverse_entries.hpp"
 #include "solvers/expert/released.hpp"
-#include "solvers/given/sparse_matrix.hpp"
+#include "solvers/expert/single_fronts.hpp"
 #include "tiles/fronts/front_forms.hpp"
 
 namespace tegula::detail {
@@ -21,14 +22,13 @@ constexpr Index checked_columns = 3;
 constexpr double largest_diagonal_difference = 1e-2;
 
 // A diagonal tile of this size, with so many rows below it and columns beside it.
-void count_step(double size, double height, double width, bool is_lu, Report& report) {
-  report.entries += size * (size + height + (is_lu ? width : 0));
-  report.factor_flops +=
-      (is_lu ? 2 : 1) * size * (size * size / 3 + size * (height + width) / 2 + height * width);
+FactorSize step_of(double size, double height, double width, bool is_lu) {
+  return {static_cast<Index>(size), size * (size + height + (is_lu ? width : 0)),
+          (is_lu ? 2 : 1) * size * (size * size / 3 + size * (height + width) / 2 + height * width)};
 }
 
-void count_factor(const Geometry& factor, bool is_lu, Report& report) {
-  report.tile = factor.rows.largest_size();
+FactorSize size_of(const Geometry& factor, bool is_lu) {
+  FactorSize total{factor.rows.largest_size()};
   for (const TileIndex k : factor.rows.tiles()) {
     const auto beyond = [&](std::span<const TileIndex> line) {
       double length = 0;
@@ -36,19 +36,41 @@ void count_factor(const Geometry& factor, bool is_lu, Report& report) {
       return length;
     };
     const double height = beyond(factor.pattern.column(k));
-    count_step(factor.rows.size(k), height, is_lu ? beyond(factor.pattern.row(k)) : height, is_lu, report);
+    const FactorSize step =
+        step_of(factor.rows.size(k), height, is_lu ? beyond(factor.pattern.row(k)) : height, is_lu);
+    total.entries += step.entries;
+    total.flops += step.flops;
   }
+  return total;
 }
 
-void count_factor(const FrontPlan& plan, Report& report) {
-  report.tile = plan.largest_tile();
-  report.entries = plan.costs().entries;
-  report.factor_flops = plan.costs().flops;
+FactorSize size_of(const FrontPlan& plan, bool is_lu) {
+  const FrontCosts& side = plan.costs();
+  return {plan.largest_tile(), is_lu ? 2 * side.entries - static_cast<double>(plan.order()) : side.entries,
+          (is_lu ? 2 : 1) * side.flops};
 }
 
 template <class T>
 Index entry_bytes(const Attempt& attempt) {
   return attempt.precision == Precision::full ? sizeof(T) : sizeof(Single<T>);
+}
+
+template <class F>
+std::unique_ptr<Factor<F>> loaded_fronts(const SavedSolver& saved) {
+  if (!saved.attempt().in_fronts) return std::make_unique<FrontFactor<F>>(saved.factor<F>({}), Op::none);
+  auto [fronts, d, matched] = saved.pivoted_factor<F>();
+  return std::make_unique<PivotedFactor<F>>(std::move(fronts), std::move(d), std::move(matched));
+}
+
+template <class T>
+[[noreturn]] void refuse_overflow() {
+  throw NumericalFailure(fmt::format("the inverse overflows {} precision; scale the matrix",
+                                     DoubleScalar<T> ? "double" : "single"));
+}
+
+[[noreturn]] void refuse_disagreement(const char* part) {
+  throw NumericalFailure(
+      fmt::format("the matrix is too near to a singular one: two ways to its inverse's {} disagree", part));
 }
 
 }  // namespace
@@ -57,42 +79,122 @@ template <class T>
 Factored<T>::Factored(Setting setting, GivenMatrix<T>& a, std::optional<Ordering> ordering,
                       std::shared_ptr<const SavedSolver> saved)
     : Approach<T>(std::move(setting)), a_(a), saved_(std::move(saved)) {
-  if (saved_ && setting_.attempt.precision == Precision::full) {
+  if (saved_ && (setting_.attempt.precision == Precision::full || saved_->fronts() != nullptr)) {
+    report_.in_fronts = saved_->fronts() != nullptr;
     report_.ordering = ordering;
-    saved_->fronts() != nullptr
-        ? count_factor(*saved_->fronts(), report_)
-        : count_factor(saved_->geometry({}), setting_.attempt.method == Method::lu, report_);
-  } else if (auto* with_tiles = dynamic_cast<TiledMatrix<T>*>(&a)) {
-    setting_.clock.during(&StageSeconds::analysis, [&] { lay_out(*with_tiles, ordering); });
+    report_size(saved_->fronts() != nullptr ? size_of(*saved_->fronts(), is_lu())
+                                            : size_of(saved_->geometry({}), is_lu()));
   } else {
-    report_.tile = a.order();
-    count_step(static_cast<double>(a.order()), 0, 0, setting_.attempt.method == Method::lu, report_);
+    analyse(ordering);
   }
-  report_.bytes = report_.entries * static_cast<double>(entry_bytes<T>(setting_.attempt));
-  report_.factor_flops *= multiply_add_flops<T> / 2;
   if (saved_) factored("loading", 0);
+}
+
+template <class T>
+void Factored<T>::analyse(std::optional<Ordering> ordering) {
+  auto* with_tiles = dynamic_cast<TiledMatrix<T>*>(&a_);
+  if (with_tiles == nullptr) return report_size(step_of(static_cast<double>(a_.order()), 0, 0, is_lu()));
+  const Stopwatch watch;
+  setting_.clock.during(&StageSeconds::analysis, [&] {
+    setting_.attempt.in_fronts ? match(ordering.value_or(Ordering::automatic))
+                               : lay_out(*with_tiles, ordering);
+  });
+  report_.analysis_seconds = ordering ? watch.seconds() : 0;
+}
+
+template <class T>
+void Factored<T>::leave_saved_fronts() {
+  if (std::exchange(saved_, nullptr)) analyse(Ordering::automatic);
 }
 
 template <class T>
 void Factored<T>::lay_out(TiledMatrix<T>& a, std::optional<Ordering> ordering) {
   const Attempt& attempt = setting_.attempt;
   const SolveOptions& options = setting_.options();
-  const bool is_lu = attempt.method == Method::lu;
   if (!ordering)
     dense_geometry(*a.context(), a.order(), a.order(),
-                   {is_lu ? Structure::general : Structure::hermitian_lower, options.tile},
+                   {is_lu() ? Structure::general : Structure::hermitian_lower, options.tile},
                    entry_bytes<T>(attempt));
-  const Stopwatch watch;
+  const bool is_list = dynamic_cast<const SparseMatrix<T>*>(&a) != nullptr;
   const Tiled<T>& tiled =
       tiled_.emplace(a.tiled({attempt.symmetry, attempt.pivoting, options.tile, options.grid, ordering,
                               attempt.precision == Precision::mixed,
-                              attempt.method == Method::cholesky && attempt.precision == Precision::full}));
+                              attempt.method == Method::cholesky &&
+                                  (attempt.precision == Precision::full || (is_list && !saved_))}));
   report_.ordering = tiled.ordering;
-  report_.analysis_seconds = ordering ? watch.seconds() : 0;
-  if (const ForFronts<T>* source = for_fronts(tiled.matrix)) return count_factor(source->plan(), report_);
-  count_factor(is_lu ? lu_geometry(input(tiled.matrix), attempt.pivoting)
-                     : triangle_of(tiled.matrix).lower().geometry_as_seen(),
-               is_lu, report_);
+  report_.in_fronts = for_fronts(tiled.matrix) != nullptr;
+  if (const ForFronts<T>* source = for_fronts(tiled.matrix))
+    return report_size(size_of(source->plan(), false));
+  report_size(size_of(is_lu() ? lu_geometry(input(tiled.matrix), attempt.pivoting)
+                              : triangle_of(tiled.matrix).lower().geometry_as_seen(),
+                      is_lu()));
+}
+
+template <class T>
+void Factored<T>::match(Ordering ordering) {
+  const SolveOptions& options = setting_.options();
+  matched_ =
+      &analyse_matched(dynamic_cast<SparseMatrix<T>&>(a_), {setting_.attempt.symmetry,
+                                                            setting_.attempt.pivoting,
+                                                            {Structure::general, options.tile, options.grid},
+                                                            ordering});
+  report_.ordering = matched_->shape().ordering;
+  report_.in_fronts = true;
+  report_size(size_of(*matched_->shape().fronts, is_lu()));
+}
+
+template <class T>
+void Factored<T>::report_size(const FactorSize& size) {
+  report_.tile = size.tile;
+  report_.entries = size.entries;
+  report_.bytes = size.entries * static_cast<double>(entry_bytes<T>(setting_.attempt));
+  report_.factor_flops = size.flops * multiply_add_flops<T> / 2;
+}
+
+template <class T>
+template <class F>
+std::unique_ptr<Factor<F>> Factored<T>::pivoted_fronts() {
+  auto factor = factor_matched<F>(dynamic_cast<const SparseMatrix<T>&>(a_), *matched_,
+                                  setting_.attempt.is_strict, report_.delayed_pivots);
+  report_size(size_of(factor->plan(), is_lu()));
+  report_.replaced_pivots = factor->replaced_pivots();
+  return factor;
+}
+
+template <class T>
+std::unique_ptr<Factor<T>> Factored<T>::fronts_in_single() requires DoubleScalar<T> {
+  using F = Single<T>;
+  const Equilibration scaling = saved_                ? saved_->scaling().value_or(Equilibration{})
+                                : matched_ != nullptr ? matched_->matched().weights
+                                                      : a_.unit_diagonal_weights();
+  const auto in_single = [&]() -> std::unique_ptr<Factor<F>> {
+    if (saved_) return loaded_fronts<F>(*saved_);
+    if (matched_ != nullptr) return pivoted_fronts<F>();
+    return std::make_unique<FrontFactor<F>>(
+        cholesky(dynamic_cast<const SparseMatrix<T>&>(a_).in_single_precision(scaling)), Op::none);
+  };
+  const auto in_double = [this] {
+    leave_saved_fronts();
+    Attempt in_full = setting_.attempt;
+    in_full.precision = Precision::full;
+    return new_factor(in_full);
+  };
+  return single_fronts<T>(setting_, a_, scaling, in_single, in_double);
+}
+
+template <class T>
+std::unique_ptr<Factor<T>> Factored<T>::new_factor(const Attempt& attempt) {
+  if constexpr (DoubleScalar<T>) {
+    if (report_.in_fronts && attempt.precision != Precision::full) return fronts_in_single();
+  }
+  if (matched_ != nullptr) return pivoted_fronts<T>();
+  std::unique_ptr<Factor<T>> factor =
+      saved_
+          ? report_.in_fronts ? loaded_fronts<T>(*saved_) : loaded_factor(*saved_, setting_.problem, tiled_)
+      : tiled_ ? factor_by(attempt, setting_.problem, *tiled_, a_.judge(false).row_norms)
+               : factor_by(attempt, dynamic_cast<const SmallMatrix<T>&>(a_));
+  static_cast<void>(factor->determinant());
+  return factor;
 }
 
 template <class T>
@@ -108,22 +210,14 @@ void Factored<T>::require_room_for(Index sides) const {
 
 template <class T>
 double Factored<T>::flops_to_solve(Index sides) const {
-  return (setting_.attempt.method == Method::lu ? 1 : 2) * multiply_add_flops<T> *
-         static_cast<double>(sides) * report_.entries;
+  return (is_lu() ? 1 : 2) * multiply_add_flops<T> * static_cast<double>(sides) * report_.entries;
 }
 
 template <class T>
 CheckedFactor<T>& Factored<T>::factored(const char* work, double flops) {
   setting_.announce(a_.context(), work, flops + (factor_ || saved_ ? 0 : report_.factor_flops));
   if (factor_) return *factor_;
-  const auto waited_factor = [&] {
-    std::unique_ptr<Factor<T>> factor =
-        saved_   ? loaded_factor(*saved_, setting_.problem, tiled_)
-        : tiled_ ? factor_by(setting_.attempt, setting_.problem, *tiled_, a_.judge(false).row_norms)
-                 : factor_by(setting_.attempt, dynamic_cast<const SmallMatrix<T>&>(a_));
-    static_cast<void>(factor->determinant());
-    return factor;
-  };
+  const auto waited_factor = [&] { return new_factor(setting_.attempt); };
   return factor_.emplace(saved_ ? setting_.clock.during(&StageSeconds::reading, waited_factor)
                                 : setting_.timed(&StageSeconds::factor, waited_factor),
                          a_, setting_);
@@ -163,13 +257,15 @@ void Factored<T>::stream(const TileMatrix<T>& a) {
     throw;
   }
   report_.log_determinant = streamed.log_determinant;
+  report_.inertia = Inertia{a_.order()};
   // The scaled matrix has no entry above 1.
   if (streamed.inverse_norm * static_cast<double>(a_.order()) <= largest_condition<T>) return;
   const Equilibration weights = a_.unit_diagonal_weights();
   const double condition =
       streamed.inverse_norm * std::ranges::max(a_.judge(true).row_norms(Join::sum, Op::none, &weights));
-  if (!(condition <= largest_condition<T>))
-    setting_.report_singular(describe_singularity(condition, largest_condition<T>));
+  if (condition <= largest_condition<T>) return;
+  report_.inertia.reset();
+  setting_.report_singular(describe_singularity(condition, largest_condition<T>));
 }
 
 // After a bad pivot: whether a few roundings on the diagonal would remove it. LU could tell too, but it
@@ -193,10 +289,11 @@ template <class T>
 void Factored<T>::invert(InverseEntries<T>& entries) {
   require_room_for(checked_columns);
   if (!factor_) factored("factoring", 0);
-  CheckedFactor<T>& checked = factor_.value();  // NOLINT(bugprone-unchecked-optional-access): it throws
-  checked.check();
-  if (checked.factor()->has_selected_inverse(entries.places())) return invert_selected(entries);
-  factored("inverting", flops_to_solve(entries.wanted_columns()));
+  CheckedFactor<T>& first = factor_.value();  // NOLINT(bugprone-unchecked-optional-access): it throws
+  first.check();
+  if (first.factor()->has_selected_inverse(entries.places())) return invert_selected(entries);
+  if (setting_.attempt.in_fronts && entries.are_scattered() && invert_pivoted(entries)) return;
+  CheckedFactor<T>& checked = factored("inverting", flops_to_solve(entries.wanted_columns()));
   entries.solve_for([&](const std::vector<T>& b) { return checked.solve(b, &StageSeconds::solve); },
                     report_.entries);
 }
@@ -220,15 +317,47 @@ void Factored<T>::invert_selected(InverseEntries<T>& entries) {
     difference = joined(Join::maximum, difference,
                         std::abs(diagonal[sampled[k]] / columns[sampled[k] + k * n] - T{1}));
   // No entry of a positive definite matrix is larger than its diagonal's largest, so these speak for all.
-  if (!std::ranges::all_of(diagonal, is_finite_number<T>))
-    throw NumericalFailure(fmt::format("the inverse overflows {} precision; scale the matrix",
-                                       DoubleScalar<T> ? "double" : "single"));
+  if (!std::ranges::all_of(diagonal, is_finite_number<T>)) refuse_overflow<T>();
   if (!(difference <= largest_diagonal_difference) ||
       !std::ranges::all_of(diagonal, [](T entry) { return std::real(entry) > 0; }))
-    throw NumericalFailure(
-        "the matrix is too near to a singular one: two ways to its inverse's diagonal disagree");
+    refuse_disagreement("diagonal");
   setting_.clock.during(&StageSeconds::writing,
                         [&, &known = inverse, how = seen] { entries.take(known, how, report_.tile); });
+}
+
+template <class T>
+bool Factored<T>::invert_pivoted(InverseEntries<T>& entries) {
+  const SparsePattern& places = *entries.places();
+  const auto factor_for = [&](const char* work, double flops) {
+    CheckedFactor<T>& checked = factored(work, flops);
+    checked.check();
+    return std::dynamic_pointer_cast<PivotedFactor<T>>(checked.factor());
+  };
+  const auto covers = [&] { return factor_for("factoring", 0)->covers(places); };
+  if (!covers()) {
+    if (saved_) factor_.reset();
+    leave_saved_fronts();
+    const ListedPlaces in_b = factor_for("factoring", 0)->places_in_b(places);
+    // The factor and its inverse take three times the flops of the first.
+    const double most_flops = flops_to_solve(entries.wanted_columns()) / (1.5 * multiply_add_flops<T>);
+    if (!setting_.clock.during(&StageSeconds::analysis, [&] {
+          return matched_->widen(in_b.pattern(a_.order(), places.dealt), most_flops);
+        }))
+      return false;
+    factor_.reset();
+  }
+  const std::shared_ptr<PivotedFactor<T>> consumed = factor_for("inverting", 2 * report_.factor_flops);
+  const std::vector<Index> sampled = entries.sampled_columns(checked_columns);
+  const std::vector<T> columns =
+      factored("inverting", 0).solve(entries.units(sampled), &StageSeconds::checks);
+  factor_.reset();
+  entries.values() =
+      setting_.timed(&StageSeconds::solve, [&] { return consumed->inverse_at(places, false); });
+  if (!a_.context()->communicator().all(std::ranges::all_of(entries.values(), is_finite_number<T>)))
+    refuse_overflow<T>();
+  report_.diagonal_difference = entries.difference_from(sampled, columns);
+  if (!(*report_.diagonal_difference <= largest_diagonal_difference)) refuse_disagreement("entries");
+  return true;
 }
 
 // With x = L⁻ᴴ z, A x is L z, and xᴴ A x must be zᴴ z.

@@ -4,6 +4,15 @@
 
 namespace tegula::detail {
 
+class MatchedAnalysis;
+
+struct FactorSize {
+  Index tile = 0;
+  double entries = 0;
+  /// As if its entries were real.
+  double flops = 0;
+};
+
 /// The approach by a direct method. It factors when that is first needed.
 template <class T>
 class Factored final : public Approach<T> {
@@ -23,7 +32,17 @@ class Factored final : public Approach<T> {
   [[nodiscard]] FactorContents contents();
 
  private:
+  void analyse(std::optional<Ordering> ordering);
+  /// For a factor other than the saved one.
+  void leave_saved_fronts();
   void lay_out(TiledMatrix<T>& a, std::optional<Ordering> ordering);
+  void match(Ordering ordering);
+  [[nodiscard]] std::unique_ptr<Factor<T>> new_factor(const Attempt& attempt);
+  template <class F>
+  [[nodiscard]] std::unique_ptr<Factor<F>> pivoted_fronts();
+  [[nodiscard]] std::unique_ptr<Factor<T>> fronts_in_single() requires DoubleScalar<T>;
+  void report_size(const FactorSize& size);
+  [[nodiscard]] bool is_lu() const { return setting_.attempt.method == Method::lu; }
   void require_room_for(Index sides) const;
   /// For work that has these flops beside the factor's.
   CheckedFactor<T>& factored(const char* work, double flops);
@@ -31,6 +50,8 @@ class Factored final : public Approach<T> {
   void stream(const TileMatrix<T>& a);
   bool is_semidefinite();
   void invert_selected(InverseEntries<T>& entries);
+  /// False if solves would be the faster.
+  bool invert_pivoted(InverseEntries<T>& entries);
 
   using Approach<T>::setting_;
   using Approach<T>::report_;
@@ -38,6 +59,8 @@ class Factored final : public Approach<T> {
   std::shared_ptr<const SavedSolver> saved_;
   /// None for a small matrix, or for a saved factor in full precision.
   std::optional<Tiled<T>> tiled_;
+  /// In place of that, for LDL or LU in fronts. The matrix owns it.
+  MatchedAnalysis* matched_ = nullptr;
   std::optional<CheckedFactor<T>> factor_;
 };
 

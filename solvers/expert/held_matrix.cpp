@@ -321,6 +321,9 @@ Problem HeldMatrix<T>::problem(Index sides) {
   const auto n = static_cast<double>(a_.n);
   problem.symmetry = a.survey().symmetry;
   problem.is_sparse = list_ && !array_ && a.survey().entries <= n * n / 2;
+  problem.may_have_fronts = list_ && !array_ && a_.n > 0 && ordering_ &&
+                            (ordering_ == Ordering::automatic || ordering_ >= Ordering::amd);
+  problem.is_wide_band = problem.may_have_fronts && ordering_ == Ordering::automatic && list_->is_wide_band();
   problem.diagonal = real_diagonal();
   if (may_choose && array_ && !ordering_ && array_->stays() && options_.method != Method::ldl &&
       options_.pivoting == Pivoting::partial && context_->tuning().mixed_precision_pays(a_.n, sides))

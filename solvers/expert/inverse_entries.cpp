@@ -2,6 +2,7 @@
 
 #include "core/base/patterns.hpp"
 #include "core/runtime/context.hpp"
+#include "solvers/checked/host_vectors.hpp"
 
 namespace tegula::detail {
 
@@ -36,6 +37,26 @@ std::vector<T> InverseEntries<T>::units(std::span<const Index> columns) const {
   together([&] { entries.resize(n_ * columns.size()); });
   for (std::size_t k = 0; k < columns.size(); ++k) entries[columns[k] + k * n_] = 1;
   return entries;
+}
+
+template <class T>
+std::vector<Index> InverseEntries<T>::sampled_columns(Index count) const {
+  std::vector<Index> sampled(count);
+  for (Index k = 0; k < count; ++k) sampled[k] = wanted_[k * (wanted_columns() - 1) / (count - 1)];
+  return sampled;
+}
+
+template <class T>
+double InverseEntries<T>::difference_from(const std::vector<Index>& sampled,
+                                          const std::vector<T>& columns) const {
+  const std::vector<double> sizes = column_norms(Join::maximum, columns, n_);
+  double largest = 0;
+  for_each_entry(*places_, [&](Index k, Index i, Index j) {
+    if (const Index own = std::ranges::find(sampled, j) - sampled.begin(); own < std::ssize(sampled))
+      largest = std::max(largest, std::abs(values_[k] - columns[i + own * n_]) / sizes[own]);
+  });
+  context_->communicator().maximum({&largest, 1});
+  return largest;
 }
 
 template <class T>

@@ -19,6 +19,14 @@ class InverseEntries {
 
   [[nodiscard]] const SparsePattern* places() const { return places_; }
   [[nodiscard]] Index wanted_columns() const { return std::ssize(wanted_); }
+  /// Whether they are some entries in more columns than solves would give about as soon as a selected
+  /// inverse.
+  [[nodiscard]] bool are_scattered() const { return places_ != nullptr && wanted_columns() > 16; }
+  /// Some of the wanted ones, spread evenly.
+  [[nodiscard]] std::vector<Index> sampled_columns(Index count) const;
+  /// The largest difference of a value from its entry in these columns, relative to that column's largest.
+  [[nodiscard]] double difference_from(const std::vector<Index>& sampled,
+                                       const std::vector<T>& columns) const;
   /// These columns of the identity.
   [[nodiscard]] std::vector<T> units(std::span<const Index> columns) const;
 

@@ -4,6 +4,7 @@
 #include "solvers/checked/host_vectors.hpp"
 #include "solvers/expert/approach.hpp"
 #include "solvers/expert/inverse_entries.hpp"
+#include "solvers/expert/pivoted_factor.hpp"
 
 namespace tegula::detail {
 
@@ -19,6 +20,13 @@ class Released final : public Approach<T> {
   std::vector<T> answer_to(const Sides<T>& sides) override { return solve(*sides.b, sides.op); }
 
   void invert(InverseEntries<T>& entries) override {
+    auto* pivoted = dynamic_cast<PivotedFactor<T>*>(factor_.get());
+    if (pivoted != nullptr && entries.are_scattered() && pivoted->covers(*entries.places())) {
+      entries.values() = pivoted->inverse_at(*entries.places(), true);
+      if (!pivoted->context()->communicator().all(std::ranges::all_of(entries.values(), is_finite_number<T>)))
+        throw_for_range<T>();
+      return;
+    }
     if (!factor_->has_selected_inverse(entries.places()))
       return entries.solve_for([&](const std::vector<T>& b) { return solve(b, Op::none); },
                                this->report_.entries);

@@ -2,8 +2,9 @@
 
 #include <numbers>
 
-#include "codelets/dense/eliminator.hpp"
+#include "solvers/dense/inertia.hpp"
 #include "solvers/dense/pivots.hpp"
+#include "solvers/dense/small_lu.hpp"
 #include "solvers/expert/factor.hpp"
 
 namespace tegula::detail {
@@ -26,13 +27,6 @@ class SmallFactor : public Factor<T> {
         std::span(&pivots, 1), [](Index /*tile*/, Index i) { return i; }, demand);
   }
 
-  // With a few columns, trsm's packing costs more than it saves.
-  void substitute(Triangular shape, Orientation op, const Block<T>& b) {
-    const int width = b.columns() <= few_columns ? 1 : b.columns();
-    for (int j = 0; j < b.columns(); j += width)
-      Blas<Cpu, T>::trsm(cpu_, Side::left, shape, tile_.read_only().seen(op), b.part(0, j, b.rows(), width));
-  }
-
   Index n_;
   std::vector<T> entries_;
   Block<T> tile_ = block_of(entries_.data(), n_, n_* n_);
@@ -52,12 +46,14 @@ class SmallCholesky final : public SmallFactor<T> {
   [[nodiscard]] FactorContents contents() override { return {this->tiles(true)}; }
 
   void solve(std::vector<T>& columns, Op /*op*/) override {
-    this->substitute(Triangle::lower, {}, block_of(columns.data(), this->n_, std::ssize(columns)));
+    solve_with_triangle(this->cpu_, Triangle::lower, this->tile_.read_only(),
+                        block_of(columns.data(), this->n_, std::ssize(columns)));
     solve_adjoint_factor(columns);
   }
 
   void solve_adjoint_factor(std::vector<T>& columns) override {
-    this->substitute(Triangle::lower, as_adjoint<T>, block_of(columns.data(), this->n_, std::ssize(columns)));
+    solve_with_triangle(this->cpu_, Triangle::lower, this->tile_.read_only().seen(as_adjoint<T>),
+                        block_of(columns.data(), this->n_, std::ssize(columns)));
   }
 };
 
@@ -66,7 +62,7 @@ template <class T>
 class SmallLu final : public SmallFactor<T> {
  public:
   SmallLu(const SmallMatrix<T>& a, Equilibration scaling)
-      : SmallFactor<T>(a), scaling_(std::move(scaling)), swaps_(a.order()) {
+      : SmallFactor<T>(a), a_(a), scaling_(std::move(scaling)), swaps_(a.order()) {
     Index gain = 0;
     for (Index j = 0; j < a.order(); ++j) {
       for (Index i = 0; i < a.order(); ++i)
@@ -84,23 +80,24 @@ class SmallLu final : public SmallFactor<T> {
         static_cast<double>(this->determinant_.logarithm - gain * std::numbers::ln2_v<long double>);
   }
 
+  // From a second factor, which must agree on the determinant.
+  [[nodiscard]] std::optional<Inertia> inertia(bool is_singular) const override {
+    constexpr double largest_difference = 1e-3;
+    if (is_singular || a_.survey().symmetry != Op::adjoint) return std::nullopt;
+    const auto [signs, logarithm] = inertia_of(a_.entries(), this->n_);
+    const bool agrees = std::abs(logarithm - this->determinant_.logarithm) < largest_difference &&
+                        (signs.negative % 2 == 1) == (this->determinant_.sign.real() < 0);
+    return agrees ? std::optional(signs) : std::nullopt;
+  }
+
   [[nodiscard]] FactorContents contents() override { return {this->tiles(false), swaps_, scaling_}; }
 
   void solve(std::vector<T>& columns, Op op) override {
     if (this->determinant_.zero_pivot) throw Singular(*this->determinant_.zero_pivot);
     if (columns.empty()) return;
     const Block<T> b = block_of(columns.data(), this->n_, std::ssize(columns));
-    const Block<const double> swaps = block_of(std::as_const(swaps_).data(), this->n_, this->n_);
     weigh(op == Op::none ? scaling_.rows : scaling_.columns, b);
-    if (op == Op::none) {
-      Eliminator<Cpu, T>::laswp(this->cpu_, swaps, Direction::forwards, {b});
-      this->substitute(unit_lower, {}, b);
-      this->substitute(Triangle::upper, {}, b);
-    } else {
-      this->substitute(Triangle::upper, as_adjoint<T>, b);
-      this->substitute(unit_lower, as_adjoint<T>, b);
-      Eliminator<Cpu, T>::laswp(this->cpu_, swaps, Direction::backwards, {b});
-    }
+    solve_with_lu(this->cpu_, this->tile_.read_only(), swaps_, op, b);
     weigh(op == Op::none ? scaling_.columns : scaling_.rows, b);
   }
 
@@ -111,6 +108,7 @@ class SmallLu final : public SmallFactor<T> {
     }
   }
 
+  const SmallMatrix<T>& a_;
   Equilibration scaling_;
   std::vector<double> swaps_;
 };

@@ -174,6 +174,11 @@ T Solver<T>::sign() {
 }
 
 template <Scalar T>
+Inertia Solver<T>::inertia() {
+  return solver().find_inertia();
+}
+
+template <Scalar T>
 std::vector<T> Solver<T>::inverse_diagonal() {
   const Index n = solver().order();
   std::vector<Index> rows(n);

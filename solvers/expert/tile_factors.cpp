@@ -36,8 +36,11 @@ template <class T>
 class ExactFactor final : public Factor<T> {
  public:
   /// `held` is Op::transpose if it is the factor of Aᵀ.
-  ExactFactor(std::shared_ptr<const Factorization<T>> factor, bool is_cholesky, Op held)
-      : factor_(std::move(factor)), is_cholesky_(is_cholesky), held_(held) {}
+  ExactFactor(std::shared_ptr<const Factorization<T>> factor, const Attempt& attempt, Op held)
+      : factor_(std::move(factor)),
+        is_cholesky_(attempt.method == Method::cholesky),
+        has_real_pivots_(attempt.method == Method::ldl && attempt.symmetry == Op::adjoint),
+        held_(held) {}
 
   void solve(std::vector<T>& columns, Op op) override { host_solve_of(*factor_, held_)(columns, op); }
 
@@ -50,6 +53,16 @@ class ExactFactor final : public Factor<T> {
 
   [[nodiscard]] std::optional<Determinant> determinant() const override {
     return Determinant{factor_->log_determinant().get(), factor_->sign().get()};
+  }
+
+  [[nodiscard]] std::optional<Inertia> inertia(bool is_singular) const override {
+    if (!has_real_pivots_ || is_singular) return std::nullopt;
+    ListedPlaces diagonal;
+    const Index n = factor_->factor().rows();
+    for (Index i = 0; i < n; ++i) diagonal.add(i, i);
+    const Index positive = std::ranges::count_if(factor_->factor().entries(diagonal.pattern(n)),
+                                                 [](T pivot) { return std::real(pivot) > 0; });
+    return Inertia{positive, n - positive};
   }
 
   [[nodiscard]] FactorContents contents() override { return contents_of(*factor_, held_); }
@@ -79,14 +92,14 @@ class ExactFactor final : public Factor<T> {
  private:
   std::shared_ptr<const Factorization<T>> factor_;
   bool is_cholesky_;
+  bool has_real_pivots_;
   Op held_;
 };
 
 template <class T>
 std::unique_ptr<Factor<T>> in_full(const Attempt& attempt, const TileMatrix<T>& a, Op held,
                                    const RowMeasure& measure) {
-  if (attempt.method == Method::cholesky && for_fronts(a) != nullptr)
-    return std::make_unique<FrontFactor<T>>(cholesky(a), held);
+  if (for_fronts(a) != nullptr) return std::make_unique<FrontFactor<T>>(cholesky(a), held);
   std::optional<Equilibration> weights;
   const auto factored = [&]() -> Factorization<T> {
     if (attempt.method == Method::cholesky) return cholesky(a);
@@ -97,8 +110,8 @@ std::unique_ptr<Factor<T>> in_full(const Attempt& attempt, const TileMatrix<T>& 
         attempt.randomly_scaled ? randomly_scaled(*weights, std::numeric_limits<Real<T>>::min()) : *weights,
         attempt.pivoting);
   };
-  auto factor = std::make_unique<ExactFactor<T>>(std::make_shared<const Factorization<T>>(factored()),
-                                                 attempt.method == Method::cholesky, held);
+  auto factor =
+      std::make_unique<ExactFactor<T>>(std::make_shared<const Factorization<T>>(factored()), attempt, held);
   factor->weights = std::move(weights);
   return factor;
 }
@@ -122,7 +135,7 @@ class MixedFactor final : public Factor<T> {
   Factor<T>* exact() override {
     if (!exact_ && solver_.fallback() != nullptr)
       exact_.emplace(std::shared_ptr<const Factorization<T>>(std::shared_ptr<void>(), solver_.fallback()),
-                     false, held_);
+                     Attempt{}, held_);
     return exact_ ? &*exact_ : nullptr;
   }
   [[nodiscard]] FactorContents contents() override {
@@ -152,10 +165,7 @@ class FactorInSingle final : public Factor<T> {
         scaling_(weights_for(a_, definite)),
         factor_(given != nullptr ? SingleFactor<T>(a_, *given)
                                  : SingleFactor<T>(a_, definite, scaling_, Updates::native)) {
-    if (factor_.has_bad_pivot())
-      throw NumericalFailure(
-          fmt::format("a pivot is lost in single precision, so the matrix may be singular; try {}",
-                      problem.mixed_precision()));
+    if (factor_.has_bad_pivot()) refuse_lost_pivot(problem);
   }
 
   void solve(std::vector<T>& columns, Op op) override {
@@ -228,9 +238,8 @@ std::unique_ptr<Factor<T>> loaded_factor(const SavedSolver& saved, const Problem
       return std::make_unique<MixedFactor<T>>(input(a->matrix), definite, Op::none, attempt.weights, &given);
     }
   }
-  if (saved.fronts() != nullptr) return std::make_unique<FrontFactor<T>>(saved.factor<T>({}), Op::none);
   auto factor = std::make_unique<ExactFactor<T>>(
-      std::make_shared<const Factorization<T>>(saved.factor<T>(problem.options.grid)), is_definite, Op::none);
+      std::make_shared<const Factorization<T>>(saved.factor<T>(problem.options.grid)), attempt, Op::none);
   factor->weights = attempt.weights;
   return factor;
 }

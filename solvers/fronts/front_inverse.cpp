@@ -6,32 +6,12 @@
 #include "solvers/fronts/multifrontal.hpp"
 
 namespace tegula::detail {
-namespace {
-
-// Tiles like the panels of the large fronts, of which only about a column's worth exist at a time.
-template <class T>
-Tiles<T> quotients_for(const Fronts<T>& l) {
-  const FrontPlan& plan = l.plan();
-  Geometry geometry = plan.geometry();
-  std::vector<std::vector<TileIndex>> columns(geometry.columns.count());
-  double tallest = 0;
-  for (const TileIndex k : geometry.columns.tiles()) {
-    if (!plan.part_at(k).is_large || !plan.is_panel({k, k})) continue;
-    columns[number(k)].assign(l.tiles().column(k).begin(), l.tiles().column(k).end());
-    tallest = std::max(tallest, l.tiles().entries_in(k));
-  }
-  geometry.pattern = {geometry.rows.count(), std::move(columns)};
-  return Tiles<T>::from(l.context(), std::move(geometry), Structure::lower_triangular,
-                        beside_fronts(plan, {.window = tallest * sizeof(T)}, plan.homes()));
-}
-
-}  // namespace
 
 template <class T>
 void invert_fronts(const Fronts<T>& l) {
   const std::vector<FrontPart>& parts = l.plan().parts();
   const Tiles<T>& x = l.tiles();
-  const Tiles<T> g = quotients_for(l);
+  const Tiles<T> g = l.passing_panels();
   Flow flow(*l.context(), "inverse");
   flow.prefer_gpus(l.plan().limits().on_gpus);
   for (auto part = parts.rbegin(); part != parts.rend(); ++part) {
@@ -45,10 +25,8 @@ void invert_fronts(const Fronts<T>& l) {
     if (part->is_large) {
       submit_overlaps(flow, Way::down, l, *part);
     } else {
-      std::vector<TileRef<T>> of_children;
-      for (const int child : part->children) of_children.push_back(l.updates(parts[child]));
       flow.submit(InvertGroup<T>{}, l.layout(*part), l.indices(*part), l.panels(*part), l.updates(*part),
-                  of_children);
+                  l.updates_of_children(*part));
     }
     l.for_each_tile(*part, true, [&](const Tile& tile) { flow.release(tile); });
     l.drop(flow, *part, false);

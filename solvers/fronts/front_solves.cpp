@@ -169,50 +169,61 @@ void submit_pass(Flow& flow, Pass pass, const Fronts<T>& l, std::span<const Fron
 }
 
 template <class T>
-void solve_in_fronts(const Fronts<T>& l, std::optional<Orientation> op, const Tiles<T>& b) {
+void sweep_fronts(Pass pass, const Fronts<T>& l, SolveVectors<T> vectors) {
   const FrontPlan& plan = l.plan();
-  shared_cuts({plan.pivot_rows(), false, "rows of the matrix"}, rows_of(b, "rows of the right-hand side"));
-  SolveVectors<T> vectors =
-      vectors_for(l, Partition::uniform(b.columns().entries(), columns_in_tile(*l.context(), plan)), {}, {});
   std::vector<PartList> batches = batches_of(plan);
-  const auto sweep = [&](Pass pass) {
-    Flow flow(*l.context(), pass == Pass::forward ? "forward solve" : "backward solve");
-    flow.prefer_gpus(plan.limits().on_gpus);
-    if (pass == Pass::backward) std::ranges::reverse(batches);
-    for (std::span<const PartList> rest = batches; !rest.empty();) {
-      flow.next_step();
-      const Index fused = batches_to_fuse(plan.limits(), rest);
-      const std::span<const PartList> step = rest.first(std::max<Index>(fused, 1));
-      const auto submit_step = [&] {
-        for (const PartList& parts : step) submit_pass<T>(flow, pass, l, parts, vectors);
-      };
-      for (const TileIndex column : vectors.pivots.tile_columns()) {
-        vectors.column = column;
-        fused > 0 ? flow.fuse(SolveGroups<T>::name, submit_step) : submit_step();
-      }
-      for (const PartList& parts : step) {
-        for (const FrontPart* part : parts)
-          l.for_each_tile(*part, true, [&](const Tile& tile) { flow.release(tile); });
-      }
-      rest = rest.subspan(step.size());
+  Flow flow(*l.context(), pass == Pass::forward ? "forward solve" : "backward solve");
+  flow.prefer_gpus(plan.limits().on_gpus);
+  if (pass == Pass::backward) std::ranges::reverse(batches);
+  for (std::span<const PartList> rest = batches; !rest.empty();) {
+    flow.next_step();
+    const Index fused = batches_to_fuse(plan.limits(), rest);
+    const std::span<const PartList> step = rest.first(std::max<Index>(fused, 1));
+    const auto submit_step = [&] {
+      for (const PartList& parts : step) submit_pass<T>(flow, pass, l, parts, vectors);
+    };
+    for (const TileIndex column : vectors.pivots.tile_columns()) {
+      vectors.column = column;
+      fused > 0 ? flow.fuse(SolveGroups<T>::name, submit_step) : submit_step();
     }
-  };
-  copy_sides<T, Access::write>(l, b, vectors.pivots);
-  if (op) {
-    solve_symmetric(as_adjoint<T>, *op, vectors.pivots, [&] {
-      sweep(Pass::forward);
-      sweep(Pass::backward);
-    });
-  } else {
-    sweep(Pass::backward);
+    for (const PartList& parts : step) {
+      for (const FrontPart* part : parts)
+        l.for_each_tile(*part, true, [&](const Tile& tile) { flow.release(tile); });
+    }
+    rest = rest.subspan(step.size());
   }
+}
+
+template <class T>
+void with_vectors(const Fronts<T>& l, const Tiles<T>& b,
+                  const std::function<void(const SolveVectors<T>&)>& solve) {
+  shared_cuts({l.plan().pivot_rows(), false, "rows of the matrix"},
+              rows_of(b, "rows of the right-hand side"));
+  const SolveVectors<T> vectors = vectors_for(
+      l, Partition::uniform(b.columns().entries(), columns_in_tile(*l.context(), l.plan())), {}, {});
+  copy_sides<T, Access::write>(l, b, vectors.pivots);
+  solve(vectors);
   copy_sides<T, Access::read>(l, b, vectors.pivots);
+}
+
+template <class T>
+void solve_in_fronts(const Fronts<T>& l, std::optional<Orientation> op, const Tiles<T>& b) {
+  with_vectors<T>(l, b, [&](const SolveVectors<T>& vectors) {
+    if (!op) return sweep_fronts(Pass::backward, l, vectors);
+    solve_symmetric(as_adjoint<T>, *op, vectors.pivots, [&] {
+      sweep_fronts(Pass::forward, l, vectors);
+      sweep_fronts(Pass::backward, l, vectors);
+    });
+  });
 }
 
 #define TEGULA_INSTANTIATE(T)                                                                 \
   template SolveVectors<T> vectors_for(const Fronts<T>&, const Partition&, Source, Source);   \
   template void submit_pass(Flow&, Pass, const Fronts<T>&, std::span<const FrontPart* const>, \
                             const SolveVectors<T>&);                                          \
+  template void sweep_fronts(Pass, const Fronts<T>&, SolveVectors<T>);                        \
+  template void with_vectors(const Fronts<T>&, const Tiles<T>&,                               \
+                             const std::function<void(const SolveVectors<T>&)>&);             \
   template void solve_in_fronts(const Fronts<T>&, std::optional<Orientation>, const Tiles<T>&);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE

@@ -1,39 +1,23 @@
 #include "solvers/fronts/multifrontal.hpp"
 
 #include "solvers/dense/cholesky_steps.hpp"
+#include "solvers/fronts/front_elimination.hpp"
 
 namespace tegula::detail {
 
 template <class T>
 Future<Determinant> factor_fronts(const Fronts<T>& a,
                                   const std::function<void(Flow&, const FrontPart&)>& after) {
-  const std::vector<FrontPart>& parts = a.plan().parts();
   const CholeskySteps<T> steps{a.tiles()};
   Elimination<T> elimination("cholesky", a.tiles(), Passes::one);
   Flow& flow = elimination.flow();
-  flow.prefer_gpus(a.plan().limits().on_gpus);
-  const auto first_pivots = [&](const FrontPart& part) {
-    return elimination.pivots()(TileIndex{part.first_tile});
+  const auto submit_group = [&](const FrontPart& part, const TileRef<double>& pivots,
+                                const std::vector<TileRef<double>>& earlier) {
+    flow.submit(FactorGroup<T>{}, a.layout(part), a.indices(part), a.updates_of_children(part),
+                a.panels(part), a.updates(part), pivots, earlier);
+    flow.send_to_host(pivots);
   };
-  const auto start_of = [&](std::optional<int> part) {
-    return part ? std::vector{first_pivots(parts[*part])} : std::vector<TileRef<double>>();
-  };
-  for (const FrontPart& part : parts) {
-    flow.go_to_step(part.first_tile);
-    if (part.is_large) {
-      submit_overlaps(flow, Way::up, a, part,
-                      start_of(part.children.empty() ? part.pacer : part.children.back()));
-    } else {
-      std::vector<TileRef<T>> updates;
-      for (const int child : part.children) updates.push_back(a.updates(parts[child]));
-      flow.submit(FactorGroup<T>{}, a.layout(part), a.indices(part), updates, a.panels(part), a.updates(part),
-                  first_pivots(part), start_of(part.pacer));
-      flow.send_to_host(first_pivots(part));
-    }
-    for (const int child : part.children) a.drop(flow, parts[child], false);
-    for (int k = 0; k < part.tiles.of_pivots(); ++k) elimination.step(TileIndex{part.first_tile + k}, steps);
-    if (after) after(flow, part);
-  }
+  eliminate_fronts<T>({&a, 1}, elimination, steps, submit_group, after);
   return judge_pivots(
       flow, elimination.pivots(),
       [plan = a.shared_plan()](Index k, Index i) { return plan->pivot_at(TileIndex{k}, i); },

@@ -26,6 +26,13 @@ void solve_in_fronts(const Fronts<T>& l, std::optional<Orientation> op, const Ti
 template <class T>
 SolveVectors<T> vectors_for(const Fronts<T>& l, const Partition& columns, Source of_pivots,
                             Source of_updates);
+/// Copies b into such vectors for `solve`, and back.
+template <class T>
+void with_vectors(const Fronts<T>& l, const Tiles<T>& b,
+                  const std::function<void(const SolveVectors<T>&)>& solve);
+/// A pass through all fronts.
+template <class T>
+void sweep_fronts(Pass pass, const Fronts<T>& l, SolveVectors<T> vectors);
 /// The tasks of one pass for a large front, or for some groups that do not wait for each other.
 template <class T>
 void submit_pass(Flow& flow, Pass pass, const Fronts<T>& l, std::span<const FrontPart* const> parts,

@@ -25,10 +25,4 @@ class SmallMatrix final : public GivenMatrix<T> {
   std::vector<T> entries_;
 };
 
-/// Columns of n entries that follow each other.
-template <class T>
-Block<T> block_of(T* data, Index n, Index size) {
-  return {data, static_cast<int>(n), static_cast<int>(size / std::max<Index>(n, 1)), static_cast<int>(n), {}};
-}
-
 }  // namespace tegula::detail

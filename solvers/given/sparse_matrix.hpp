@@ -2,7 +2,9 @@
 
 #include <cstdint>
 
+#include "core/base/threads.hpp"
 #include "core/mpi/routing.hpp"
+#include "solvers/fronts/matched_analysis.hpp"
 #include "solvers/given/given_matrix.hpp"
 
 namespace tegula::detail {
@@ -27,10 +29,32 @@ class SparseMatrix final : public TiledMatrix<T> {
       for (Index k = starts_[j]; k < starts_[j + 1]; ++k) visit(Index{rows_[k]}, j, values_[k]);
     }
   }
+  /// The same places, and their entries of R A C in any precision.
+  [[nodiscard]] SparsePattern share() const {
+    return {SparseFormat::compressed_columns, this->n_, this->n_, rows_, starts_, 0, true};
+  }
+  template <class F>
+  [[nodiscard]] std::vector<F> weighted_values(const Equilibration& weights) const {
+    std::vector<F> weighted;
+    ranks().together([&] { weighted.resize(values_.size()); });
+    for_each_in_parallel(threads(), this->n_, [&](Index j) {
+      for (Index k = starts_[j]; k < starts_[j + 1]; ++k)
+        weighted[k] = static_cast<F>(weighted_entry(weights, rows_[k], j, values_[k]));
+    });
+    return weighted;
+  }
+  /// Of all ranks' shares.
+  [[nodiscard]] Magnitudes magnitudes() const;
+  /// Whether its entries fill a good part of a band that is not narrow.
+  [[nodiscard]] bool is_wide_band() const;
+  /// The last one for LDL or LU in fronts, if any.
+  [[nodiscard]] std::unique_ptr<MatchedAnalysis>& matched_analysis() { return matched_; }
   /// Read-only tiles, of which none is left out.
   [[nodiscard]] TileMatrix<T> dense(const Layout& layout) const;
   /// The tiles of the last request that had an ordering, with the diagonal multiplied by this.
   [[nodiscard]] TileMatrix<T> with_diagonal_times(double factor) const;
+  /// Those of R A C, in single precision.
+  [[nodiscard]] TileMatrix<Single<T>> in_single_precision(const Equilibration& weights) const;
 
   [[nodiscard]] Tiled<T> tiled(const TileRequest& request) override;
   [[nodiscard]] std::vector<T> wide_residual(const std::vector<T>& x, std::vector<T> b, Op op) const override;
@@ -45,6 +69,9 @@ class SparseMatrix final : public TiledMatrix<T> {
   [[nodiscard]] std::vector<double> measure(Join join, Op op, const Equilibration* weights) const override;
   [[nodiscard]] std::vector<T> residual(const std::vector<T>& x, std::vector<T> b, Op op) const override {
     return wide_residual(x, std::move(b), op);
+  }
+  static T weighted_entry(const Equilibration& weights, Index i, Index j, T value) {
+    return static_cast<Real<T>>(weights.rows[i]) * value * static_cast<Real<T>>(weights.columns[j]);
   }
   [[nodiscard]] const Communicator& ranks() const;
   [[nodiscard]] int threads() const;
@@ -61,8 +88,9 @@ class SparseMatrix final : public TiledMatrix<T> {
   void for_each_stored(Op symmetry, const auto& visit) const;
   [[nodiscard]] SparseAnalysis analyse(Op symmetry,
                                        const std::function<SparseAnalysis(const SparsePattern&)>& of) const;
-  [[nodiscard]] TileMatrix<T> loaded(const SparseAnalysis& analysis, Op symmetry,
-                                     double diagonal_factor) const;
+  /// With `change(row, column, value)` for each.
+  template <class F>
+  [[nodiscard]] TileMatrix<F> loaded(const SparseAnalysis& analysis, Op symmetry, const auto& change) const;
 
   std::string name_;
   std::optional<Triangle> triangle_;
@@ -78,6 +106,7 @@ class SparseMatrix final : public TiledMatrix<T> {
   bool has_symmetric_pattern_ = false;
   bool equals_adjoint_ = false;
   std::optional<Analysed> analysed_;
+  std::unique_ptr<MatchedAnalysis> matched_;
 };
 
 /// "row 2", if a list has too few entries for its size, so that a line is empty. It takes no memory for the

@@ -92,23 +92,26 @@ void substitute_twice(const Tiles<T>& l, const Tiles<T>& b) {
 }
 
 template <class T>
+void conjugate_all(const Tiles<T>& b) {
+  Flow flow(*b.context(), "solve");
+  for (const TileIndex j : b.tile_columns()) {
+    for (const TileIndex i : b.tile_rows()) flow.submit(conjugate_tile<T>, b(i, j));
+  }
+}
+
+template <class T>
 void solve_symmetric(Orientation symmetry, Orientation op, const Tiles<T>& b,
                      const std::function<void()>& solve) {
   if (op.as_stored() || op.then(symmetry).as_stored()) return solve();
   // op(A) is the conjugate of A, for which BLAS has no code.
-  const auto conjugate_b = [&] {
-    Flow flow(*b.context(), "solve");
-    for (const TileIndex j : b.tile_columns()) {
-      for (const TileIndex i : b.tile_rows()) flow.submit(conjugate_tile<T>, b(i, j));
-    }
-  };
-  conjugate_b();
+  conjugate_all(b);
   solve();
-  conjugate_b();
+  conjugate_all(b);
 }
 
 #define TEGULA_INSTANTIATE(T)                                                                             \
   template void solve_symmetric(Orientation, Orientation, const Tiles<T>&, const std::function<void()>&); \
+  template void conjugate_all(const Tiles<T>&);                                                           \
   template void substitute(const Tiles<T>&, const Tiles<T>&, DiagonalOf);                                 \
   template void substitute_twice(const Tiles<T>&, const Tiles<T>&);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)

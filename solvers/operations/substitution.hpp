@@ -14,6 +14,9 @@ void substitute(const Tiles<T>& a, const Tiles<T>& b, DiagonalOf diagonal = Diag
 template <class T>
 void substitute_twice(const Tiles<T>& l, const Tiles<T>& b);
 
+template <class T>
+void conjugate_all(const Tiles<T>& b);
+
 /// Submits b = op(A)⁻¹ b, where `solve` submits b = A⁻¹ b, and `symmetry` leaves A as it is.
 template <class T>
 void solve_symmetric(Orientation symmetry, Orientation op, const Tiles<T>& b,

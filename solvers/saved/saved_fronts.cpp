@@ -1,12 +1,15 @@
 #include "solvers/saved/saved_fronts.hpp"
 
 #include <cstring>
+#include <numeric>
 
 #include "core/runtime/context.hpp"
 #include "solvers/saved/saved_tiles.hpp"
 
 namespace tegula::detail {
 namespace {
+
+constexpr std::array side_arrays{".values", ".upper"};
 
 // Those before column j of a front, each from its diagonal down.
 Index entries_before(Index height, Index j) { return j * height - j * (j - 1) / 2; }
@@ -97,11 +100,18 @@ void FrontsToSave::describe(FactorFileWriter& file, const std::string& name) con
   file.add_array(name + ".pivots", bytes_of(tree.starts));
   file.add_array(name + ".pointers", bytes_of(tree.pointers));
   file.add_array(name + ".rows", bytes_of(tree.rows));
+  if (!pivots.empty()) file.add_array(name + ".diagonal", pivots);
+  if (upper != nullptr) file.add_array(name + ".matching.order", bytes_of(matched_rows));
 }
 
 void FrontsToSave::write(FactorFileWriter* file, const std::string& name) const {
+  write_side(file, name + side_arrays[0], *storage);
+  if (upper != nullptr) write_side(file, name + side_arrays[1], *upper);
+}
+
+void FrontsToSave::write_side(FactorFileWriter* file, const std::string& array, Storage& side) const {
   std::vector<Index> places = places_of_fronts(plan->tree(), 0, entry_bytes());
-  const Index first = file == nullptr ? 0 : file->reserve(name + ".values", places.back());
+  const Index first = file == nullptr ? 0 : file->reserve(array, places.back());
   const auto store = [&](TilePosition tile, Cpu& cpu, const RawBlock& stored) {
     std::vector<std::byte> copy;
     const RawBlock entries = stored.on_device() || seen.conjugated ? on_host_like(stored, copy) : stored;
@@ -113,35 +123,63 @@ void FrontsToSave::write(FactorFileWriter* file, const std::string& name) const 
                    file->write(first + place, room);
                  });
   };
-  run_flow(*storage->context(), "save", [&](Flow& flow) {
+  run_flow(*side.context(), "save", [&](Flow& flow) {
     plan->geometry().pattern.for_each([&](TilePosition tile) {
       if (!plan->is_panel(tile)) return;
-      flow.submit(storage->transfer("store", tile, 0, std::bind_front(store, tile)),
-                  {{storage, tile}, Access::read});
-      flow.release({storage, tile});
+      flow.submit(side.transfer("store", tile, 0, std::bind_front(store, tile)),
+                  {{&side, tile}, Access::read});
+      flow.release({&side, tile});
     });
   });
 }
 
 SavedFronts::SavedFronts(const Context& context, std::shared_ptr<const FactorFile> file,
-                         const std::string& name, Index n, Index element_size)
-    : file_(std::move(file)) {
+                         const std::string& name, Index n, Index element_size, Method method)
+    : file_(std::move(file)), name_(name) {
   FrontTree tree = tree_in(*file_, name, n);
-  const auto [first, bytes] = file_->stretch(name + ".values");
   // In floating point, since those of a damaged file may overflow.
   double entries = 0;
   for (Vertex front = 0; front < tree.count(); ++front)
     entries += static_cast<double>(entries_before(tree.height(front), tree.pivots(front)));
-  file_->require(entries * static_cast<double>(element_size) == static_cast<double>(bytes), name + ".values");
-  places_ = places_of_fronts(tree, first, element_size);
-  plan_ = std::make_shared<const FrontPlan>(context, CostedTree(context, std::move(tree), 0), Grid{});
+  for (const char* side : std::span(side_arrays).first(method == Method::lu ? 2 : 1)) {
+    const auto [first, bytes] = file_->stretch(name + side);
+    file_->require(entries * static_cast<double>(element_size) == static_cast<double>(bytes), name + side);
+    places_.push_back(places_of_fronts(tree, first, element_size));
+  }
+  plan_ = std::make_shared<const FrontPlan>(context, CostedTree(context, std::move(tree), 0), Grid{},
+                                            method == Method::cholesky ? Pivoting::none : Pivoting::partial);
 }
 
-void SavedFronts::read(Cpu& cpu, TilePosition tile, const RawBlock& block) const {
+template <class T>
+std::vector<PivotRow<T>> SavedFronts::pivots() const {
+  const std::string array = name_ + ".diagonal";
+  const FrontTree& tree = plan_->tree();
+  std::vector<PivotRow<T>> d = file_->array<PivotRow<T>>(array);
+  file_->require(d.size() == tree.order.size(), array);
+  for (Vertex front = 0; front < tree.count(); ++front) {
+    const auto rows_at = [&](int k) { return d[tree.order[tree.starts[front] + k]][PivotColumn::rows]; };
+    for (int k = 0; k < tree.pivots(front); ++k) {
+      if (rows_at(k) == T{1}) continue;
+      file_->require(
+          rows_at(k++) == T{2} && k < tree.pivots(front) && k % pivot_run != 0 && rows_at(k) == T{}, array);
+    }
+  }
+  return d;
+}
+
+Order SavedFronts::matched_rows() const {
+  Order rows = places_.size() == 2 ? order_in(*file_, name_ + ".matching", plan_->order()) : Order();
+  if (!rows.empty()) return rows;
+  rows.resize(plan_->order());
+  std::iota(rows.begin(), rows.end(), 0);
+  return rows;
+}
+
+void SavedFronts::read(Cpu& cpu, int side, TilePosition tile, const RawBlock& block) const {
   std::vector<std::byte> copy;
   const RawBlock entries = block.on_device() ? on_host_like(block, copy) : block;
   cpu.set_bytes(entries, std::byte{0});
-  for_each_run(*plan_, places_, tile, entries,
+  for_each_run(*plan_, places_[side], tile, entries,
                [&](Index place, std::span<const ColumnPiece> pieces, std::string& room) {
                  file_->read(place, room.data(), std::ssize(room));
                  for (const ColumnPiece& piece : pieces)
@@ -149,5 +187,9 @@ void SavedFronts::read(Cpu& cpu, TilePosition tile, const RawBlock& block) const
                });
   if (block.on_device()) cpu.copy(entries, block);
 }
+
+#define TEGULA_INSTANTIATE(T) template std::vector<PivotRow<T>> SavedFronts::pivots<T>() const;
+TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
 
 }  // namespace tegula::detail

@@ -56,13 +56,14 @@ void write_facts(FactorFileWriter& file, int scalar, const Attempt& attempt, std
   file.add_fact("n",
                 std::to_string(std::visit([](const auto& form) { return form.order(); }, factor.entries)));
   method_fact.write(file, attempt.method);
-  pivoting_fact.write(file, attempt.method == Method::lu ? attempt.pivoting : Pivoting::none);
+  pivoting_fact.write(file,
+                      attempt.method == Method::lu || attempt.in_fronts ? attempt.pivoting : Pivoting::none);
   symmetry_fact.write(file, attempt.symmetry);
   // Mixed precision may have fallen back.
   const Index entry_bytes = std::visit([](const auto& form) { return form.entry_bytes(); }, factor.entries);
   precision_fact.write(file, entry_bytes == bytes_of_scalar(scalar) ? Precision::full : attempt.precision);
   if (ordering) ordering_fact.write(file, *ordering);
-  random_fact.write(file, attempt.randomly_scaled);
+  random_fact.write(file, attempt.is_second_try());
   memory_fact.write(file, attempt.saves_memory);
   if (const std::optional<Determinant>& known = factor.determinant)
     file.add_array("determinant",
@@ -194,8 +195,8 @@ void SavedSolver::read_factor() {
   const bool is_full = facts_.precision == Precision::full;
   const Index entry_bytes = bytes_of_scalar(scalar_fact.in(file)) / (is_full ? 1 : 2);
   if (SavedFronts::is_in(file, "factor")) {
-    file.require(method == Method::cholesky && is_full && file.has(ordering_fact.name), "method");
-    fronts_ = std::make_shared<const SavedFronts>(*context_, file_, "factor", n, entry_bytes);
+    file.require(file.has(ordering_fact.name), "method");
+    fronts_ = std::make_shared<const SavedFronts>(*context_, file_, "factor", n, entry_bytes, method);
   } else {
     tiles_ = std::make_shared<const SavedTiles>(file_, "factor", n, entry_bytes, method != Method::lu);
     file.require(method == Method::lu || has_its_fill(tiles_->pattern(), tiles_->cuts()), "factor.rows");
@@ -209,15 +210,18 @@ void SavedSolver::read_factor() {
               weights_in(file, "weights", n, false),
               std::nullopt,
               memory_fact.in(file)};
+  attempt_.in_fronts = fronts_ && method != Method::cholesky;
+  if (attempt_.in_fronts) std::swap(attempt_.randomly_scaled, attempt_.is_strict);
   file.require(method == Method::lu ? attempt_.symmetry == Op::none
-                                    : attempt_.pivoting == Pivoting::none && attempt_.symmetry != Op::none,
+                                    : (attempt_.pivoting == Pivoting::none || attempt_.in_fronts) &&
+                                          attempt_.symmetry != Op::none,
                "symmetry");
-  file.require(
-      method == Method::cholesky ? attempt_.symmetry == Op::adjoint : is_full || method == Method::lu,
-      "method");
+  file.require(method == Method::cholesky ? attempt_.symmetry == Op::adjoint
+                                          : is_full || method == Method::lu || fronts_,
+               "method");
   if (file.has(ordering_fact.name)) ordering_ = ordering_fact.in(file);
   scaling_ = weights_in(file, "scaling", n, facts_.is_single);
-  file.require(scaling_.has_value() == (method == Method::lu || !is_full), "scaling");
+  file.require(scaling_.has_value() == (method == Method::lu || attempt_.in_fronts || !is_full), "scaling");
   if (is_full) {
     const std::vector<double> parts = file.array<double>("determinant");
     file.require(
@@ -225,7 +229,7 @@ void SavedSolver::read_factor() {
         "determinant");
     determinant_ = {parts[0], {parts[1], parts[2]}};
   }
-  if (attempt_.pivoting == Pivoting::partial && n > 0) read_swaps();
+  if (attempt_.pivoting == Pivoting::partial && tiles_ && n > 0) read_swaps();
 }
 
 void SavedSolver::read_swaps() {
@@ -298,21 +302,51 @@ Geometry SavedSolver::geometry(Grid grid) const {
 }
 
 template <class T>
+Fronts<T> SavedSolver::side(int number) const {
+  const auto read = [fronts = fronts_, number](Cpu& cpu, TilePosition tile, Index /*row*/, Index /*column*/,
+                                               const RawBlock& block) {
+    fronts->read(cpu, number, tile, block);
+  };
+  Fronts<T> l(context_, fronts_->plan(), {.function = read}, true);
+  l.tiles().storage().fill([&](TilePosition tile) { return l.plan().is_panel(tile); });
+  return l;
+}
+
+template <class T>
+std::tuple<PivotedFronts<T>, SharedPivots<T>, Matched> SavedSolver::pivoted_factor() const {
+  Matched matched{
+      attempt_.symmetry, {}, scaling_.value()};  // NOLINT(bugprone-unchecked-optional-access): it throws
+  SharedPivots<T> d;
+  context_->communicator().together([&] {
+    matched.rows = fronts_->matched_rows();
+    d = std::make_shared<const FoundPivots<T>>(fronts_->pivots<T>(), fronts_->plan()->tree(),
+                                               attempt_.pivoting);
+    if (facts_.precision != Precision::full) matched = matched.unweighted();
+    const auto is_power_of_two = [](double weight) { return weight == std::ldexp(1.0, std::ilogb(weight)); };
+    const auto& [rows, columns] = matched.weights;
+    file_->require(std::ranges::all_of(rows, is_power_of_two) &&
+                       std::ranges::all_of(columns, is_power_of_two) &&
+                       (matched.sides() == 2 || rows == columns),
+                   "scaling");
+  });
+  std::vector<Fronts<T>> sides;
+  sides.reserve(matched.sides());
+  for (int number = 0; number < matched.sides(); ++number) sides.push_back(side<T>(number));
+  for (const Fronts<T>& loaded : sides) loaded.tiles().storage().wait();
+  return {PivotedFronts<T>(std::move(sides), matched.rule<T>(1), d), d, matched};
+}
+
+template <class T>
 Factorization<T> SavedSolver::factor(Grid grid) const {
-  const auto once_loaded = [&](const Tiles<T>& tiles, const std::function<bool(TilePosition)>& is_saved) {
-    tiles.storage().fill(is_saved);
+  const auto once_loaded = [&](const Tiles<T>& tiles) {
     return future_of({context_, {tiles.storage().lineage()}}, [tiles, known = determinant_] {
       tiles.storage().wait();
       return known;
     });
   };
   if (fronts_) {
-    const auto read = [fronts = fronts_](Cpu& cpu, TilePosition tile, Index /*row*/, Index /*column*/,
-                                         const RawBlock& block) { fronts->read(cpu, tile, block); };
-    const Fronts<T> l(context_, fronts_->plan(), {.function = read}, true);
-    return Internals::make<Cholesky<T>>(
-        matrix_in(l, Structure::lower_triangular),
-        once_loaded(l.tiles(), [&](TilePosition tile) { return l.plan().is_panel(tile); }));
+    const Fronts<T> l = side<T>(0);
+    return Internals::make<Cholesky<T>>(matrix_in(l, Structure::lower_triangular), once_loaded(l.tiles()));
   }
   const auto read = [tiles = tiles_](Index row, Index column, const RawBlock& block) {
     tiles->read(row, column, block);
@@ -321,15 +355,18 @@ Factorization<T> SavedSolver::factor(Grid grid) const {
   const auto tiles =
       Tiles<T>::from(context_, geometry(grid), is_lu ? Structure::general : Structure::lower_triangular,
                      {.function = by_blocks(read)});
-  const Future<Determinant> determinant = once_loaded(tiles, nullptr);
+  tiles.storage().fill();
+  const Future<Determinant> determinant = once_loaded(tiles);
   if (is_lu)
     return lu_with(tiles, determinant, swaps_, facts_.precision == Precision::full ? scaling_ : std::nullopt);
-  if (attempt_.method == Method::ldl) return Internals::make<Ldl<T>>(tiles, determinant, attempt_.symmetry);
+  if (attempt_.method == Method::ldl)
+    return Internals::make<Ldl<T>>(as_matrix(tiles), determinant, attempt_.symmetry);
   return Internals::make<Cholesky<T>>(tiles, determinant);
 }
 
-#define TEGULA_INSTANTIATE(T)                        \
-  template Matrix<T> SavedSolver::matrix<T>() const; \
+#define TEGULA_INSTANTIATE(T)                                                                             \
+  template Matrix<T> SavedSolver::matrix<T>() const;                                                      \
+  template std::tuple<PivotedFronts<T>, SharedPivots<T>, Matched> SavedSolver::pivoted_factor<T>() const; \
   template Factorization<T> SavedSolver::factor<T>(Grid) const;
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE

@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "solvers/expert/attempt.hpp"
+#include "solvers/fronts/matched_analysis.hpp"
 #include "solvers/saved/saved_fronts.hpp"
 #include "solvers/saved/saved_tiles.hpp"
 #include "tegula/factorization.hpp"
@@ -58,8 +59,13 @@ class SavedSolver {
   /// Submits their loading. In A's own type it solves with A, and otherwise with R A C.
   template <class T>
   [[nodiscard]] Factorization<T> factor(Grid grid) const;
+  /// In place of that, if the attempt is `in_fronts`.
+  template <class T>
+  [[nodiscard]] std::tuple<PivotedFronts<T>, SharedPivots<T>, Matched> pivoted_factor() const;
 
  private:
+  template <class T>
+  [[nodiscard]] Fronts<T> side(int number) const;
   void read_factor();
   void read_swaps();
 

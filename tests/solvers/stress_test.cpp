@@ -28,7 +28,7 @@ struct Watchdog {
 };
 
 enum class Form { dense, band, arrowhead, scattered, mesh, count };
-enum class Way { cholesky, ldl, lu, inverse, selected, determinant, mixed, cg, count };
+enum class Way { cholesky, ldl, lu, inverse, selected, determinant, pivoted, mixed, cg, count };
 
 class RandomRun {
  public:
@@ -121,6 +121,7 @@ class RandomRun {
         return;
       }
     }
+    if (way == Way::pivoted) return solve_with_pivots(pattern, values, b, x);
     const Layout layout{below(2) == 0 ? Structure::hermitian_lower : Structure::hermitian_upper, tile_};
     TileMatrix<T> a =
         form_ == Form::dense
@@ -149,6 +150,24 @@ class RandomRun {
       if (way == Way::mixed) mixed_cholesky(std::move(a)).solve(sides);
     }
     sides.wait();
+  }
+
+  // Rows that are exchanged or negated leave the answer as it is.
+  template <class T>
+  void solve_with_pivots(SparsePattern pattern, std::vector<T> values, std::vector<T> b, std::vector<T>& x) {
+    const Index turn = below(2) * below(n_);
+    std::vector<Index> rows(values.size());
+    for (Index k = 0; k < std::ssize(rows); ++k) rows[k] = (pattern.row_indices[k] + turn) % n_;
+    pattern.row_indices = rows;
+    std::ranges::rotate(b, b.end() - turn);
+    for (std::vector<T>* list : {&values, &b}) std::ranges::transform(*list, list->begin(), std::negate{});
+    Solver<T> solver(
+        Matrix<T>::sparse(pattern, values.data()),
+        {.method = turn == 0 ? Method::ldl : Method::lu, .ordering = Ordering::nested, .tile = tile_});
+    if (turn == 0) CHECK(solver.inertia() == Inertia{0, n_});
+    solver.solve(b, x);
+    CHECK((solver.report().in_fronts && solver.report().refinement_steps == 0));
+    if (turn == 0) CHECK(std::real(solver.inverse_diagonal()[below(n_)]) < 0);
   }
 
   // An entry of its diagonal is also one of a solve.

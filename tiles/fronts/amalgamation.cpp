@@ -73,10 +73,14 @@ class Amalgamation {
     }
     tree.order.resize(tree.starts.back());
     std::vector<Vertex> places(n_);
-    for (Vertex j = 0; j < n_; ++j) {
-      Vertex& next = numbers[front_of_[j]];
-      places[j] = next;
-      for (Vertex k = 0; k < weight(j); ++k) tree.order[next++] = graph_.row(tree_.order()[j], k);
+    // A front's pairs go first, so that none lies in two runs of pivots.
+    for (const bool pairs : {true, false}) {
+      for (Vertex j = 0; j < n_; ++j) {
+        if (pairs != (graph_.has_pairs() && weight(j) == 2)) continue;
+        Vertex& next = numbers[front_of_[j]];
+        places[j] = next;
+        for (Vertex k = 0; k < weight(j); ++k) tree.order[next++] = graph_.row(tree_.order()[j], k);
+      }
     }
     tree.rows.resize(tree.pointers.back());
     for_each_in_parallel(threads, tree.count(), [&](Index f) {

@@ -6,26 +6,7 @@
 
 namespace tegula::detail {
 
-struct ListedPlaces {
-  std::vector<Vertex> rows;
-  std::vector<Vertex> columns;
-
-  void add(Index row, Index column) {
-    rows.push_back(static_cast<Vertex>(row));
-    columns.push_back(static_cast<Vertex>(column));
-  }
-  [[nodiscard]] SparsePattern pattern(Index n) const {
-    return {SparseFormat::coordinate, n, n, rows, columns};
-  }
-};
-
 namespace {
-
-// Vectors are copied into the tiles of a solve, so their own may as well be few.
-MatrixShape shape_of(const Context& context, const FrontPlan& plan) {
-  constexpr Index long_tile = 8192;
-  return {plan.order(), plan.order(), context.common().capped ? plan.limits().tile : long_tile};
-}
 
 // Calls `visit(i, j)` for the piece's entries, in its own coordinates.
 void for_each_in(const Piece& piece, const auto& visit) {
@@ -48,13 +29,19 @@ void store_piece(Cpu& cpu, const Piece& piece, const T*& next) {
 
 }  // namespace
 
+// Vectors are copied into the tiles of a solve, so their own may as well be few.
+MatrixShape vector_shape(const Context& context, const FrontPlan& plan) {
+  constexpr Index long_tile = 8192;
+  return {plan.order(), plan.order(), context.common().capped ? plan.limits().tile : long_tile};
+}
+
 template <class T>
 ForFronts<T>::ForFronts(const std::shared_ptr<Context>& context, Structure structure,
-                        std::shared_ptr<const FrontPlan> plan, Source source,
+                        std::shared_ptr<const FrontPlan> plan, std::array<Source, 2> sources,
                         std::function<std::vector<double>()> diagonal, std::function<Tiles<T>()> make_tiles)
-    : Form<T>(context, shape_of(*context, *plan), structure, std::move(make_tiles)),
+    : Form<T>(context, vector_shape(*context, *plan), structure, std::move(make_tiles)),
       plan_(std::move(plan)),
-      source_(std::move(source)),
+      sources_(std::move(sources)),
       diagonal_(std::move(diagonal)) {}
 
 template <class T>
@@ -69,7 +56,7 @@ template <class T>
 void ForFronts<T>::outlast(const std::shared_ptr<Lineage>& call) const {
   const auto turn = this->context()->take_turn();
   std::erase_if(readers_, [](const std::weak_ptr<Progress>& reader) { return reader.expired(); });
-  if (call && source_.borrows) readers_.push_back(call->progress());
+  if (call && sources_[0].borrows) readers_.push_back(call->progress());
 }
 
 // Nothing writes to it.
@@ -80,7 +67,7 @@ std::shared_ptr<Lineage> ForFronts<T>::completion() const {
 
 template <class T>
 InFronts<T>::InFronts(Fronts<T> fronts, Structure structure)
-    : Form<T>(fronts.context(), shape_of(*fronts.context(), fronts.plan()), structure,
+    : Form<T>(fronts.context(), vector_shape(*fronts.context(), fronts.plan()), structure,
               [this] { return as_tiles(); }),
       fronts_(std::move(fronts)) {}
 
@@ -118,23 +105,27 @@ Tiles<T> InFronts<T>::as_tiles() const {
   const FrontPlan& plan = fronts_.plan();
   const FrontTree& tree = plan.tree();
   const Structure structure = this->structure();
-  const bool is_lower = stored_triangle(structure) == Triangle::lower;
   const Index side = std::min(std::clamp(plan.costs().tallest, smallest_band_tile, longest_side_for_cores),
                               plan.limits().tile);
   // Those of the list, of its map, and of the values.
-  context.budget().require_room(plan.costs().entries * (32 + sizeof(T)));
+  context.budget().require_room((stored_triangle(structure) ? 1 : 2) * plan.costs().entries *
+                                (32 + sizeof(T)));
   ListedPlaces places;
   std::optional<Geometry> geometry;
   context.communicator().together([&] {
     const Partition cuts(Partition::uniform(plan.order(), side).starts(), tree.order);
     std::vector<std::set<TileIndex>> used(cuts.count());
+    const auto add = [&](Vertex row, Vertex column) {
+      places.add(tree.order[row], tree.order[column]);
+      used[column / side].insert(TileIndex{row / side});
+    };
     for (Vertex front = 0; front < tree.count(); ++front) {
       for (int j = 0; j < tree.pivots(front); ++j) {
         for (int i = j; i < tree.height(front); ++i) {
-          const auto [row, column] =
-              Orientation{.transposed = !is_lower}(tree.place_of(front, i), tree.place_of(front, j));
-          places.add(tree.order[row], tree.order[column]);
-          used[column / side].insert(TileIndex{row / side});
+          const Vertex row = tree.place_of(front, i);
+          const Vertex column = tree.place_of(front, j);
+          if (i == j || stored_triangle(structure) != Triangle::upper) add(row, column);
+          if (i > j && stored_triangle(structure) != Triangle::lower) add(column, row);
         }
       }
     }

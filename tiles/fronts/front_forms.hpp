@@ -7,13 +7,17 @@
 
 namespace tegula::detail {
 
-/// A read-only Hermitian matrix that Cholesky is to load into fronts.
+/// With the tile size that suits vectors for these fronts.
+MatrixShape vector_shape(const Context& context, const FrontPlan& plan);
+
+/// A read-only matrix that a factorization is to load into fronts.
 template <class T>
 class ForFronts final : public Form<T> {
  public:
-  /// `diagonal` is collective, and gives the real parts in the user's numbering.
+  /// `diagonal` is collective, and gives the real parts in the user's numbering. The sources are
+  /// of its lower triangle in the fronts' order, and of its adjoint's.
   ForFronts(const std::shared_ptr<Context>& context, Structure structure,
-            std::shared_ptr<const FrontPlan> plan, Source source,
+            std::shared_ptr<const FrontPlan> plan, std::array<Source, 2> sources,
             std::function<std::vector<double>()> diagonal, std::function<Tiles<T>()> make_tiles);
   ForFronts(const ForFronts&) = delete;
   ForFronts& operator=(const ForFronts&) = delete;
@@ -21,8 +25,8 @@ class ForFronts final : public Form<T> {
   ~ForFronts() override;
 
   [[nodiscard]] const FrontPlan& plan() const { return *plan_; }
-  [[nodiscard]] Fronts<T> fronts(bool keeps_factor) const {
-    return {this->context(), plan_, source_, keeps_factor};
+  [[nodiscard]] Fronts<T> fronts(bool keeps_factor, int side = 0) const {
+    return {this->context(), plan_, sources_.at(side), keeps_factor};
   }
   [[nodiscard]] std::vector<double> diagonal() const { return diagonal_(); }
   /// For the call that has factored those fronts.
@@ -32,14 +36,14 @@ class ForFronts final : public Form<T> {
 
  private:
   std::shared_ptr<const FrontPlan> plan_;
-  Source source_;
+  std::array<Source, 2> sources_;
   std::function<std::vector<double>()> diagonal_;
   mutable std::vector<std::weak_ptr<Progress>> readers_;
 };
 
 /// A Cholesky factor in fronts, with a triangular structure; or a selected inverse, with a Hermitian one.
 template <class T>
-class InFronts final : public Form<T> {
+class InFronts : public Form<T> {
  public:
   InFronts(Fronts<T> fronts, Structure structure);
 

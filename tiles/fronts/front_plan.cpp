@@ -76,7 +76,7 @@ CostedTree::CostedTree(const Context& context, FrontTree fronts, Index tile)
   limits = front_limits(context.common(), costs, tile);
 }
 
-FrontPlan::FrontPlan(const Context& context, CostedTree costed, Grid grid)
+FrontPlan::FrontPlan(const Context& context, CostedTree costed, Grid grid, Pivoting pivoting)
     : costed_(std::move(costed)),
       gpus_(limits().on_gpus ? static_cast<int>(std::max<Index>(context.common().gpus, 1)) : 1),
       ranks_(context.communicator().size()),
@@ -88,6 +88,11 @@ FrontPlan::FrontPlan(const Context& context, CostedTree costed, Grid grid)
     if (part.is_large) {
       part.tiles = {pivots, others, even_size(pivots, limits().tile, false),
                     even_size(others, limits().tile, true)};
+      if (pivoting == Pivoting::partial)
+        part.tiles.pivot_size =
+            pivot_run *
+            divided_up(even_size(pivots, std::max<Index>(limits().tile / pivot_run, 1) * pivot_run, false),
+                       pivot_run);
       const auto joined = [&](Index size) {
         return static_cast<int>(std::min<Index>(size * limits().tiles_in_solve, pivots + others));
       };

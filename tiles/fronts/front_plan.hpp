@@ -28,7 +28,8 @@ struct CostedTree {
 class FrontPlan {
  public:
   /// Throws OutOfResources if there would be too many tiles. The grid, if any, is for fronts on all ranks.
-  FrontPlan(const Context& context, CostedTree costed, Grid grid);
+  /// With pivoting, tiles hold whole runs of pivots.
+  FrontPlan(const Context& context, CostedTree costed, Grid grid, Pivoting pivoting = Pivoting::none);
 
   [[nodiscard]] const FrontTree& tree() const { return costed_.tree; }
   [[nodiscard]] Index order() const { return std::ssize(tree().order); }
@@ -36,6 +37,9 @@ class FrontPlan {
   [[nodiscard]] const FrontLimits& limits() const { return costed_.limits; }
   [[nodiscard]] const std::vector<FrontPart>& parts() const { return parts_; }
   [[nodiscard]] const FrontSite& site(Vertex front) const { return costed_.sites[front]; }
+  /// Of the user's row, in the order of elimination; and the front that has it for a pivot.
+  [[nodiscard]] Vertex place_of(Index row) const { return costed_.places[row]; }
+  [[nodiscard]] Vertex front_of(Index row) const { return costed_.pivot_fronts[place_of(row)]; }
 
   [[nodiscard]] const Geometry& geometry() const { return *geometry_; }
   /// Which of its rank's GPUs has each tile, or null.

@@ -59,6 +59,22 @@ Fronts<T>::Fronts(const std::shared_ptr<Context>& context, std::shared_ptr<const
                                              plan_->peak_entries(keeps_factor) * sizeof(T), !keeps_factor))),
       indices_(indices_of(context, plan_)) {}
 
+template <class T>
+Tiles<T> Fronts<T>::passing_panels() const {
+  const FrontPlan& plan = *plan_;
+  Geometry geometry = plan.geometry();
+  std::vector<std::vector<TileIndex>> columns(geometry.columns.count());
+  double tallest = 0;
+  for (const TileIndex k : geometry.columns.tiles()) {
+    if (!plan.part_at(k).is_large || !plan.is_panel({k, k})) continue;
+    columns[number(k)].assign(tiles_.column(k).begin(), tiles_.column(k).end());
+    tallest = std::max(tallest, tiles_.entries_in(k));
+  }
+  geometry.pattern = {geometry.rows.count(), std::move(columns)};
+  return Tiles<T>::from(context(), std::move(geometry), Structure::lower_triangular,
+                        beside_fronts(plan, {.window = tallest * sizeof(T)}, plan.homes()));
+}
+
 #define TEGULA_INSTANTIATE(T) template class Fronts<T>;
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE

@@ -26,6 +26,11 @@ class Fronts {
   /// Of a group.
   [[nodiscard]] TileRef<T> panels(const FrontPart& part) const { return tile(part, 0, 0); }
   [[nodiscard]] TileRef<T> updates(const FrontPart& part) const { return tile(part, 1, 1); }
+  [[nodiscard]] std::vector<TileRef<T>> updates_of_children(const FrontPart& part) const {
+    std::vector<TileRef<T>> tiles;
+    for (const int child : part.children) tiles.push_back(updates(plan_->parts()[child]));
+    return tiles;
+  }
   [[nodiscard]] std::shared_ptr<const GroupLayout> layout(const FrontPart& part) const {
     return {plan_, &part.group};
   }
@@ -37,6 +42,9 @@ class Fronts {
   [[nodiscard]] TileRef<int> order() const {
     return indices_(indices_.tile_rows().back(), indices_.tile_columns().back());
   }
+
+  /// Tiles like the panels of the large fronts, of which only about a column's worth exist at a time.
+  [[nodiscard]] Tiles<T> passing_panels() const;
 
   /// Calls `visit(tile)` for a part's tiles with columns of the factor, or for those with its update.
   void for_each_tile(const FrontPart& part, bool of_panels, const auto& visit) const {

@@ -16,6 +16,9 @@ namespace tegula::detail {
 inline constexpr int strip_rows = 32;
 inline constexpr int square_side = 64;
 
+/// A front's pivots are cut into such runs. No pair of pivots lies in two, and no run in two tiles.
+inline constexpr int pivot_run = 32;
+
 /// In the fronts of a very narrow band.
 inline constexpr int usual_pivots = 8;
 

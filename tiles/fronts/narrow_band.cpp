@@ -135,8 +135,9 @@ TileMatrix<T> matrix_of_pieces(const std::shared_ptr<Context>& context, Index n,
     for (Index i = 0; i < n; ++i) entries[i] = std::real((*band)(i, i));
     return entries;
   };
-  return Internals::make<TileMatrix<T>>(std::unique_ptr<Form<T>>(new ForFronts<T>(
-      context, layout.structure, plan, {.function = load, .borrows = true}, diagonal, make_tiles)));
+  const Source source{.function = load, .borrows = true};
+  return Internals::make<TileMatrix<T>>(std::unique_ptr<Form<T>>(
+      new ForFronts<T>(context, layout.structure, plan, {source, source}, diagonal, make_tiles)));
 }
 
 #define TEGULA_INSTANTIATE(T)                                                                       \

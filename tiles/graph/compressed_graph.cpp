@@ -23,17 +23,28 @@ CompressedGraph::CompressedGraph(const Graph& rows, int threads) : rows_(rows) {
     }
     firsts[v] = first;
   });
+  join(std::move(firsts), largest_useful_part * n);
+}
+
+CompressedGraph::CompressedGraph(const Graph& rows, const Order& partners) : rows_(rows), has_pairs_(true) {
+  Order firsts(rows.size());
+  for (Vertex v = 0; v < rows.size(); ++v) firsts[v] = std::min(v, partners[v]);
+  join(std::move(firsts), rows.size());
+}
+
+void CompressedGraph::join(Order firsts, double too_many) {
+  const Vertex n = rows_.size();
   // From here on they are the vertices' numbers.
   Vertex count = 0;
   for (Vertex v = 0; v < n; ++v) firsts[v] = firsts[v] == v ? count++ : firsts[firsts[v]];
-  if (count >= largest_useful_part * n) return;
+  if (count >= too_many) return;
 
   starts_.resize(count + 1);
   for (const Vertex v : firsts) ++starts_[v];
   std::inclusive_scan(starts_.begin(), starts_.end(), starts_.begin());
   members_.resize(n);
   for (Vertex row = n - 1; row >= 0; --row) members_[--starts_[firsts[row]]] = row;
-  quotient_ = rows.quotient(members_, Partition(starts_));
+  quotient_ = rows_.quotient(members_, Partition(starts_));
 }
 
 Order CompressedGraph::expanded(const Order& order) const {

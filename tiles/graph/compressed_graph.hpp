@@ -9,6 +9,10 @@ namespace tegula::detail {
 class CompressedGraph {
  public:
   CompressedGraph(const Graph& rows, int threads);
+  /// In place of those, each row is one vertex with its partner, which may be itself.
+  CompressedGraph(const Graph& rows, const Order& partners);
+
+  [[nodiscard]] bool has_pairs() const { return has_pairs_; }
 
   [[nodiscard]] const Graph& graph() const { return starts_.empty() ? rows_ : quotient_; }
   [[nodiscard]] Vertex weight(Vertex v) const {
@@ -22,11 +26,15 @@ class CompressedGraph {
   [[nodiscard]] Order expanded(const Order& order) const;
 
  private:
+  /// Each row names the first of those that it goes with. It does nothing if that leaves `too_many`.
+  void join(Order firsts, double too_many);
+
   const Graph& rows_;
   /// These are empty if too few rows are alike.
   Graph quotient_;
   Order members_;
   std::vector<Index> starts_;
+  bool has_pairs_ = false;
 };
 
 }  // namespace tegula::detail

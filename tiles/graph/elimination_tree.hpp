@@ -26,10 +26,6 @@ class EliminationTree {
   /// the graph, however large the factor is.
   [[nodiscard]] std::vector<Vertex> column_counts(const CompressedGraph& graph) const;
 
-  /// Cuts the tree into connected parts, or sets of siblings, of at most `tile` columns. Unlike even cuts,
-  /// these leave independent subtrees independent.
-  [[nodiscard]] std::pair<Order, std::vector<Index>> cut(Index tile) const;
-
  private:
   Order order_;
   std::vector<Vertex> parents_;

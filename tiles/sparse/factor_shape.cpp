@@ -5,7 +5,6 @@
 #include "core/base/anywhere.hpp"
 #include "core/runtime/context.hpp"
 #include "tiles/fronts/narrow_band.hpp"
-#include "tiles/graph/orderings.hpp"
 #include "tiles/sparse/sparse_plan.hpp"
 
 namespace tegula::detail {
@@ -42,15 +41,14 @@ void offer_band(TilingSearch& search, Ordering ordering, const Graph& graph, con
 
 void offer_tree(TilingSearch& search, const Graph& graph, const FillReducingOrder& found, int threads,
                 Index half_bandwidth) {
-  const EliminationTree tree(graph, found.order, threads);
+  // A postorder keeps each subtree in few tiles.
+  const auto order = std::make_shared<const Order>(EliminationTree(graph, found.order, threads).order());
   const std::vector<Index> sizes = search.tile_sizes(half_bandwidth);
   for (const Index size : sizes) {
     // Each size takes a pass over the matrix, and none fits the structure as it may a band's.
     if (sizes.size() > 1 && !std::has_single_bit(static_cast<std::uint64_t>(size))) continue;
-    auto [order, starts] = tree.cut(size);
-    const Partition cuts(std::move(starts));
-    const Cutting cutting{cuts, graph.quotient(order, cuts)};
-    search.offer(found.ordering, std::make_shared<const Order>(std::move(order)), cutting);
+    const Partition cuts = Partition::uniform(graph.size(), size);
+    search.offer(found.ordering, order, {cuts, graph.quotient(*order, cuts)});
   }
 }
 
@@ -61,13 +59,11 @@ class ShapeSearch {
 
   FactorShape choose() {
     const bool wants_tree = wanted_ >= Ordering::amd;
-    if (!request_.may_have_fronts || !is_hermitian(request_.layout.structure) || request_.layout.owner ||
-        graph_.size() == 0) {
-      // Exchanges would undo what a tree gains.
-      const bool exchanges_rows =
-          request_.layout.structure == Structure::general && request_.pivoting == Pivoting::partial;
+    // Exchanges would undo what a tree gains.
+    const bool exchanges_rows =
+        request_.layout.structure == Structure::general && request_.pivoting == Pivoting::partial;
+    if (!request_.may_have_fronts || exchanges_rows || request_.layout.owner || graph_.size() == 0)
       return in_tiles(wants_tree || (wanted_ == Ordering::automatic && !exchanges_rows));
-    }
     if (wants_tree) return planned(tree_of_fronts());
     const bool is_reordered = wanted_ != Ordering::natural && wanted_ != Ordering::automatic;
     const BandOrder band =
@@ -113,18 +109,6 @@ class ShapeSearch {
            front_seconds(pivots, others) * graph_.size() / pivots <= few_seconds;
   }
 
-  // One rank orders, since the program around us could have seeded Scotch differently on each.
-  [[nodiscard]] FillReducingOrder agreed_order(const CompressedGraph& graph) const {
-    const Communicator& ranks = context_.communicator();
-    FillReducingOrder found = together([&] {
-      return ranks.rank() == 0 ? fill_reducing_order(graph, wanted_, threads())
-                               : FillReducingOrder{Order(graph.graph().size())};
-    });
-    ranks.merge(found.order);
-    found.ordering = ranks.any(found.ordering == Ordering::nested) ? Ordering::nested : Ordering::amd;
-    return found;
-  }
-
   [[nodiscard]] FactorShape in_tiles(bool tries_tree) const {
     TilingSearch search =
         together([&] { return TilingSearch(context_, graph_.size(), request_.layout, wanted_); });
@@ -133,7 +117,7 @@ class ShapeSearch {
     // shorten.
     if (tries_tree && search_seconds() < std::max(1.0, search.best_seconds())) {
       const CompressedGraph graph = together([&] { return CompressedGraph(graph_, threads()); });
-      FillReducingOrder found = agreed_order(graph);
+      FillReducingOrder found = agreed_order(context_, graph, wanted_);
       context_.communicator().together([&] {
         found.order = graph.expanded(found.order);
         offer_tree(search, graph_, found, threads(), std::min<Index>(half_bandwidth, longest_side_for_cores));
@@ -156,7 +140,7 @@ class ShapeSearch {
 
   [[nodiscard]] OrderedTree tree_of_fronts() const {
     const CompressedGraph graph = together([&] { return CompressedGraph(graph_, threads()); });
-    const FillReducingOrder found = agreed_order(graph);
+    const FillReducingOrder found = agreed_order(context_, graph, wanted_);
     return together([&] {
       FrontTree tree =
           fronts_of_graph(graph, EliminationTree(graph.graph(), found.order, threads()), threads());
@@ -207,6 +191,19 @@ class ShapeSearch {
 };
 
 }  // namespace
+
+// One rank orders, since the program around us could have seeded Scotch differently on each.
+FillReducingOrder agreed_order(const Context& context, const CompressedGraph& graph, Ordering wanted) {
+  const Communicator& ranks = context.communicator();
+  FillReducingOrder found;
+  ranks.together([&] {
+    found = ranks.rank() == 0 ? fill_reducing_order(graph, wanted, context.resources().threads())
+                              : FillReducingOrder{Order(graph.graph().size())};
+  });
+  ranks.merge(found.order);
+  found.ordering = ranks.any(found.ordering == Ordering::nested) ? Ordering::nested : Ordering::amd;
+  return found;
+}
 
 FactorShape choose_shape(const Context& context, const Graph& graph, const AnalysisRequest& request) {
   return ShapeSearch(context, graph, request).choose();

@@ -74,22 +74,35 @@ std::shared_ptr<const SparsePlan> planned(const Context& context, const SparsePa
   const int threads = context.resources().threads();
   const Geometry& geometry = shape.tiling ? shape.tiling->geometry : shape.fronts->geometry();
   Locator locate;
-  ranks.together(
-      [&] { locate = shape.tiling ? locator_of(geometry, structure) : locator_of(shape.fronts, structure); });
+  ranks.together([&] {
+    locate =
+        shape.tiling ? locator_of(geometry, structure) : locator_of(shape.fronts, Structure::hermitian_lower);
+  });
   std::optional<OwnPlaces> own;
   if (is_distributed(ranks, listed)) own.emplace(own_places(ranks, listed, geometry, locate));
   const SparsePattern pattern = own ? own->pattern() : listed;
   std::shared_ptr<SparsePlan> plan;
   ranks.together([&] {
-    EntryMap map(pattern, geometry.pattern, locate, structure, threads,
+    const bool has_two_sides = shape.fronts && structure == Structure::general;
+    const auto of_side = [&](int side) -> Locator {
+      return [&, side](Index i, Index j) {
+        const std::optional<Located> found = locate(i, j);
+        return found && found->is_transposed == (side == 1) ? found : std::nullopt;
+      };
+    };
+    EntryMap map(pattern, geometry.pattern, has_two_sides ? of_side(0) : locate, structure, threads,
                  is_hermitian(structure) && is_symmetric(pattern, threads));
-    if (const std::optional<Index> lone = map.keep_stored_triangle(threads); lone || map.outside())
+    if (const std::optional<Index> lone = map.keep_stored_triangle(threads);
+        lone || (map.outside() && !has_two_sides))
       refuse_unpaired(pattern, !own, [&](Index k, Index i, Index j) {
         return k == lone || map.outside() == std::pair{i, j};
       });
     plan.reset(new SparsePlan{request, std::move(shape), std::move(map),
                               own ? std::optional(std::move(own->routing())) : std::nullopt});
-    if (!plan->shape.fronts) return;
+    if (has_two_sides && request.only_sides != 1)
+      plan->upper.emplace(pattern, geometry.pattern, of_side(1), structure, threads)
+          .keep_stored_triangle(threads);
+    if (!plan->shape.fronts || request.only_sides) return;
     plan->rows.resize(plan->map.count());
     plan->columns.resize(plan->map.count());
     in_stretches(threads, plan->map.count(), [&](Index first, Index end) {
@@ -109,6 +122,13 @@ SparseAnalysis detail::dense_analysis(const std::shared_ptr<Context>& context, c
   Tiling tiling{dense_geometry(*context, pattern.rows, pattern.columns, layout, 0), Ordering::natural, {}};
   return Internals::make<SparseAnalysis>(
       context, planned(*context, pattern, {layout}, {Ordering::natural, std::move(tiling)}));
+}
+
+SparseAnalysis detail::analysis_in(const std::shared_ptr<Context>& context, const SparsePattern& pattern,
+                                   FactorShape fronts, int sides) {
+  return Internals::make<SparseAnalysis>(
+      context,
+      planned(*context, pattern, {.layout = {Structure::general}, .only_sides = sides}, std::move(fronts)));
 }
 
 SparseAnalysis detail::analysis_for(const std::shared_ptr<Context>& context, const SparsePattern& pattern,

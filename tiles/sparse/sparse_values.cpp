@@ -84,19 +84,20 @@ TileMatrix<T> matrix_of_values(const SparseAnalysis& analysis, const T* values, 
   const MappedValues<T> own = mapped_values(context->communicator(), *plan, values, count, std::move(owner));
   const auto& [ordering, tiling, fronts] = plan->shape;
   const Geometry& geometry = tiling ? tiling->geometry : fronts->geometry();
-  Source source{.function =
-                    [plan, own, &tiles = geometry.pattern](Cpu& cpu, TilePosition tile, Index /*row*/,
-                                                           Index /*column*/, const RawBlock& block) {
-                      plan->map.scatter(cpu, tiles.serial(tile), own.data, own.location, block);
-                    },
-                .name = "scatter",
-                .borrows = !own.owner,
-                .read_only = tiling.has_value()};
+  const auto source_of = [&, &tiling = tiling](const EntryMap& map) {
+    const auto scatter = [plan, own, &map, &tiles = geometry.pattern](Cpu& cpu, TilePosition tile,
+                                                                      Index /*row*/, Index /*column*/,
+                                                                      const RawBlock& block) {
+      map.scatter(cpu, tiles.serial(tile), own.data, own.location, block);
+    };
+    return Source{
+        .function = scatter, .name = "scatter", .borrows = !own.owner, .read_only = tiling.has_value()};
+  };
   const Structure structure = plan->request.layout.structure;
   if (tiling)
-    return Internals::make<TileMatrix<T>>(Tiles<T>::from(context, geometry, structure, std::move(source)));
+    return Internals::make<TileMatrix<T>>(Tiles<T>::from(context, geometry, structure, source_of(plan->map)));
   return Internals::make<TileMatrix<T>>(std::unique_ptr<Form<T>>(new ForFronts<T>(
-      context, structure, fronts, std::move(source),
+      context, structure, fronts, {source_of(plan->map), source_of(plan->upper ? *plan->upper : plan->map)},
       [context, plan, own] { return diagonal_of(context->communicator(), *plan, own); },
       [context, plan, own] {
         return form_of(matrix_of_values(analysis_in_tiles(context, *plan), own.data, plan->map.count(),

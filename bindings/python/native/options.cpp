@@ -84,6 +84,10 @@ nb::dict fields_of_report(const Report& report) {
                                             : std::nullopt;
   fields["history"] = report.convergence ? report.convergence->history : std::vector<double>();
   fields["logdet"] = report.compression ? std::nullopt : report.log_determinant;
+  fields["inertia"] = report.inertia
+                          ? nb::object(nb::make_tuple(report.inertia->positive, report.inertia->negative,
+                                                      report.inertia->zero))
+                          : nb::none();
   fields["factor_bytes"] = static_cast<Index>(report.bytes);
   fields["warnings"] = report.warnings;
   fields["stage_seconds"] = fields_of(report.stage_seconds);

@@ -143,6 +143,11 @@ class AnySolver {
     });
   }
 
+  Report find_inertia() {
+    with([&](auto& solver, Index /*n*/) { call([&] { static_cast<void>(solver.inertia()); }); });
+    return report();
+  }
+
   std::pair<std::complex<double>, double> slogdet() {
     std::pair<std::complex<double>, double> found;
     with([&](auto& solver, Index /*n*/) {
@@ -242,6 +247,7 @@ void define_solver(nb::module_& module) {
       .def("report", &AnySolver::report)
       .def("solve", &AnySolver::solve, array, array, any, any)
       .def("sample", &AnySolver::sample, array, array, any)
+      .def("find_inertia", &AnySolver::find_inertia)
       .def("slogdet", &AnySolver::slogdet)
       .def("inverse_entries", &AnySolver::inverse_entries)
       .def("inverse", &AnySolver::inverse, array)

@@ -13,7 +13,7 @@ from tegula._errors import AccuracyWarning, NotConverged, NotPositiveDefinite, N
 from tegula._factor import Factor, SignAndLogarithm
 from tegula._files import read_matrix, read_points, read_vectors
 from tegula._matrices import Band, Kernel
-from tegula._report import Report
+from tegula._report import Inertia, Report
 from tegula._runtime import Hardware, hardware, start, stop, versions
 from tegula._solve import factor, load, solve
 from tegula._stack import FactorStack
@@ -27,6 +27,7 @@ __all__ = [
     "Factor",
     "FactorStack",
     "Hardware",
+    "Inertia",
     "Kernel",
     "NotConverged",
     "NotPositiveDefinite",

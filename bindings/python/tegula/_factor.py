@@ -15,7 +15,7 @@ from tegula import _native, _runtime
 from tegula._arrays import Array, DType, Listing, on_host
 from tegula._matrices import Matrix, Sparse, assumption_of, matrix_of
 from tegula._options import Options, is_iterative, with_assumption, working_type
-from tegula._report import Report, pass_on_warnings, report_of
+from tegula._report import Inertia, Report, pass_on_warnings, report_of
 from tegula._saved import Saved, contents_of, saved_from
 from tegula._sides import Sides
 
@@ -184,11 +184,20 @@ class Factor:
             sign, logarithm = solver.slogdet()
         return SignAndLogarithm(sign if self._dtype.kind == "c" else sign.real, logarithm)
 
+    def inertia(self) -> Inertia:
+        """The signs of a Hermitian matrix's eigenvalues. If the factor does not show them, this makes another.
+
+        >>> tegula.factor([[0.0, 1.0], [1.0, 0.0]]).inertia()
+        Inertia(positive=1, negative=1, zero=0)
+        """
+        with self._turn() as solver:
+            return Inertia(*solver.find_inertia().fields()["inertia"])
+
     def inverse_entries(self, rows: Any, columns: Any) -> Array:
         """The entries of A⁻¹ at these places, which are broadcast against each other.
 
-        After Cholesky, those on the factor's pattern take about two factorizations in all, and the next solve
-        factors again. Any others take a solve for each of their columns.
+        For a sparse or a positive definite matrix, those on its diagonal and pattern take about two factorizations
+        in all, and the next solve factors again. Others may take a solve for each of their columns.
         """
         places = np.broadcast_arrays(on_host(rows), on_host(columns))
         for indices in places:

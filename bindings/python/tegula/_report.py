@@ -2,10 +2,19 @@
 
 import dataclasses
 import warnings
+from typing import NamedTuple
 
 from tegula import _native
 from tegula._arrays import DType
 from tegula._errors import AccuracyWarning
+
+
+class Inertia(NamedTuple):
+    """How many eigenvalues of a Hermitian matrix have each sign."""
+
+    positive: int
+    negative: int
+    zero: int
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,6 +49,8 @@ class Report:
     history: list[float] = dataclasses.field(repr=False)
     #: log |det A|, if the method has given it.
     logdet: float | None
+    #: Likewise.
+    inertia: Inertia | None
     factor_bytes: int
     warnings: list[str]
     #: For "start", "reading", "analysis", "factor", "solve", "checks" and "writing".
@@ -63,6 +74,8 @@ def report_of(native: _native.Report, dtype: DType) -> Report:
     fields = native.fields()
     if dtype.char in "fF":
         fields["precision"] = "single"
+    if fields["inertia"]:
+        fields["inertia"] = Inertia(*fields["inertia"])
     return Report(**fields)
 
 

@@ -122,6 +122,9 @@ class FactorStack:
         signs, logarithms = np.frompyfunc(tuple, 1, 2)(both)
         return SignAndLogarithm(signs.astype(self.dtype), logarithms.astype(float))
 
+    def inertia(self) -> Array:
+        return self._stack.each(lambda f, _: f.inertia())
+
     def inverse_diagonal(self) -> Array:
         return self._gather((self._stack.n,), Factor.inverse_diagonal)
 

@@ -67,7 +67,7 @@ class _Solve(torch.autograd.Function):
 
 
 class _AdjointInverse(torch.autograd.Function):
-    """A⁻ᴴ at the values' places: for a sparse Cholesky factor, the selected inverse."""
+    """A⁻ᴴ at the values' places: for a sparse factor, the selected inverse."""
 
     @staticmethod
     def forward(ctx: Any, values: torch.Tensor, a: _Factored) -> torch.Tensor:
@@ -150,7 +150,7 @@ def solve(a: torch.Tensor, b: torch.Tensor, **options: Unpack[Options]) -> torch
 def logdet(a: torch.Tensor, **options: Unpack[Options]) -> torch.Tensor:
     """log det a, with its gradient, for a dense matrix, a stack of those, or a sparse one.
 
-    For a sparse positive definite matrix the gradient takes about two factorizations. A real matrix with a
+    For a sparse matrix the gradient takes about two factorizations. A real matrix with a
     negative determinant raises `NumericalFailure`.
     """
     _require_tensors_and(options, a)

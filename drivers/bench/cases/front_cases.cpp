@@ -1,16 +1,21 @@
 #include "drivers/bench/cases/front_cases.hpp"
 
-#include "drivers/bench/problems/definite_matrices.hpp"
+#include "drivers/bench/problems/mesh_matrices.hpp"
+#include "solvers/expert/pivoted_factor.hpp"
 #include "tegula/tegula.hpp"
 #include "tegula/words.hpp"
 
 namespace tegula::detail {
 namespace {
 
-std::vector<Measurement> beside_cholmod(const Trial& trial, const CsrMatrix& a) {
+std::vector<Measurement> on_cores(Trial trial, Method method, const CsrMatrix& a) {
+  trial.runtime.gpus = 0;
   const std::vector<double> b = a.random_vector();
-  Measurement ours = measure_fronts(trial, a);
-  return beside_peer(std::move(ours), trial.with_peers ? by_cholmod(trial, a, b) : std::nullopt, a, b);
+  const bool is_definite = method == Method::cholesky;
+  Measurement ours = is_definite ? measure_fronts(trial, a) : measure_pivoted_fronts(trial, method, a, b);
+  if (!trial.with_peers) return {ours};
+  return beside_peer(std::move(ours), is_definite ? by_cholmod(trial, a, b) : by_mumps(trial, method, a, b),
+                     a, b);
 }
 
 }  // namespace
@@ -63,6 +68,49 @@ Measurement measure_fronts(Trial trial, const CsrMatrix& a, bool with_inverse) {
       with_inverse);
 }
 
+Measurement measure_pivoted_fronts(const Trial& trial, Method method, const CsrMatrix& a,
+                                   const std::vector<double>& b) {
+  TegulaTimer timer(trial);
+  Cpu cpu;
+  SparseMatrix<double> list(Internals::context(timer.runtime()),
+                            Matrix<double>::sparse(a.pattern(), a.values.data()), cpu);
+  if (method == Method::ldl && list.survey().symmetry == Op::none)
+    throw InvalidInput("this case needs a symmetric matrix");
+  const MatchedRequest request{method == Method::ldl ? Op::adjoint : Op::none,
+                               Pivoting::partial,
+                               {Structure::hermitian_lower, trial.tile},
+                               trial.ordering};
+  const double analysis_seconds = time_analysis(
+      trial, a, [&] { list.matched_analysis().reset(); }, [&] { analyse_matched(list, request); });
+  MatchedAnalysis& analysis = *list.matched_analysis();
+  std::unique_ptr<PivotedFactor<double>> factor;
+  Index delayed = 0;
+  const auto refactor = [&] { factor = factor_matched<double>(list, analysis, false, delayed); };
+  Measurement result = timer.measure([&] { factor.reset(); }, refactor);
+  std::vector<double> x;
+  ListedPlaces diagonal;
+  for (Index j = 0; j < a.order(); ++j) diagonal.add(j, analysis.matched().rows[j]);
+  result.details = {
+      {"ordering", words::name_in(words::ordering_names, analysis.shape().ordering)},
+      {"entries", static_cast<Index>(analysis.matched().sides() * factor->plan().costs().entries)},
+      {"delayed_pivots", delayed},
+      {"replaced_pivots", factor->replaced_pivots()},
+      {"analysis_seconds", analysis_seconds},
+      {"solve_seconds", median_seconds(
+                            trial, [&] { x = b; }, [&] { factor->solve(x, Op::none); })}};
+  result.error = a.backward_error(x, b);
+  // As the peers', it is not refined.
+  result.tolerance = 1e-10;
+  result.details["inverse_diagonal_seconds"] = median_seconds(
+      trial,
+      [&] {
+        factor.reset();
+        refactor();
+      },
+      [&] { static_cast<void>(factor->inverse_at(diagonal.pattern(a.order()), false)); });
+  return result;
+}
+
 std::vector<Measurement> beside_peer(Measurement ours, const std::optional<DirectRun>& peer,
                                      const CsrMatrix& a, const std::vector<double>& b) {
   if (!peer) return {ours};
@@ -70,21 +118,27 @@ std::vector<Measurement> beside_peer(Measurement ours, const std::optional<Direc
   details["analysis_speedup"] = peer->analysis_seconds / details["analysis_seconds"].get<double>();
   details["solve_speedup"] = peer->solve_seconds / details["solve_seconds"].get<double>();
   details["entries_over_peer"] = details["entries"].get<double>() / peer->entries;
-  return {ours, {peer->name, peer->factor_seconds, a.backward_error(peer->x, b)}};
+  return {ours, {peer->name, peer->factor_seconds, a.backward_error(peer->x, b), ours.tolerance}};
 }
 
 std::vector<Case> front_cases() {
-  const auto of = [](const char* name, const char* description, Index n, CsrMatrix (*make)(Index)) {
-    return Case{name, description, {n}, false, {{n, 3}}, [make](const Trial& trial) {
-                  return beside_cholmod(
-                      trial, trial.matrix.empty() ? make(trial.n) : symmetric_in_file(trial.matrix));
+  const auto of = [](const char* name, const char* description, Index n, CsrMatrix (*make)(Index),
+                     Method method = Method::cholesky) {
+    return Case{name, description, {n}, false, {{n, 3}}, [make, method](const Trial& trial) {
+                  return on_cores(trial, method,
+                                  trial.matrix.empty() ? make(trial.n) : list_in_file(trial.matrix));
                 }};
   };
   return {
       of("grid2d-cpu", "sparse Cholesky of the Laplacian on a square, on the cores alone", 250'000, grid_2d),
       of("spde2d-cpu", "the same for a Matern field on a random mesh", 100'000, spde_2d),
       of("grid3d-cpu", "the same for the Laplacian on a cube", 64'000, grid_3d),
-      of("solid3d-cpu", "the same for a solid, with three unknowns at each node", 41'472, solid_3d)};
+      of("solid3d-cpu", "the same for a solid, with three unknowns at each node", 41'472, solid_3d),
+      of("kkt2d-cpu", "sparse LDL of an optimal control on a square, on the cores alone", 120'000, kkt_2d,
+         Method::ldl),
+      of("wind2d-cpu", "sparse LU of diffusion and wind on a square, on the cores alone", 160'000, wind_2d,
+         Method::lu),
+      of("wind3d-cpu", "the same on a cube", 32'768, wind_3d, Method::lu)};
 }
 
 }  // namespace tegula::detail

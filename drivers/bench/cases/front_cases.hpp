@@ -1,6 +1,6 @@
 #pragma once
 
-// Sparse Cholesky, each phase alone. A row's time is that of the factorization, and the other phases are
+// Sparse direct solves, each phase alone. A row's time is that of the factorization, and the other phases are
 // among its details.
 
 #include "drivers/bench/peers/direct_peers.hpp"
@@ -20,6 +20,10 @@ Measurement measure_fronts(const Trial& trial, const CsrMatrix& a, const std::ve
                            const DirectArrays& arrays, bool with_inverse = true);
 std::vector<Measurement> beside_peer(Measurement ours, const std::optional<DirectRun>& peer,
                                      const CsrMatrix& a, const std::vector<double>& b);
+
+/// LDL or LU, with its matching and its weights, from host memory.
+Measurement measure_pivoted_fronts(const Trial& trial, Method method, const CsrMatrix& a,
+                                   const std::vector<double>& b);
 
 /// On the cores, from host memory.
 Measurement measure_fronts(Trial trial, const CsrMatrix& a, bool with_inverse = true);

@@ -1,7 +1,7 @@
 #include "core/machine/resources.hpp"
 #include "drivers/bench/cases/front_cases.hpp"
 #include "drivers/bench/peers/scalapack_peer.hpp"
-#include "drivers/bench/problems/definite_matrices.hpp"
+#include "drivers/bench/problems/mesh_matrices.hpp"
 #include "drivers/bench/problems/test_matrix.hpp"
 #include "tegula/tegula.hpp"
 

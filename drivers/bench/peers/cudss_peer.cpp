@@ -26,7 +26,8 @@ Owned<Handle> made_by(const std::function<cudssStatus_t(Handle*)>& create, const
 
 }  // namespace
 
-std::optional<DirectRun> by_cudss(const Trial& trial, const CsrMatrix& a, const std::vector<double>& b) {
+std::optional<DirectRun> by_cudss(const Trial& trial, Method method, const CsrMatrix& a,
+                                  const std::vector<double>& b) {
   const OptionalLibrary library(TEGULA_LIBCUDSS);
   if (!library.is_open()) return std::nullopt;
   const DeviceVector starts(a.starts);
@@ -48,7 +49,11 @@ std::optional<DirectRun> by_cudss(const Trial& trial, const CsrMatrix& a, const 
       [&](cudssMatrix_t* made) {
         return TEGULA_FROM(library, cudssMatrixCreateCsr)(
             made, n, n, std::ssize(a.values), starts.data(), nullptr, columns.data(), values.data(),
-            CUDA_R_32I, CUDA_R_32I, CUDA_R_64F, CUDSS_MTYPE_SPD, CUDSS_MVIEW_LOWER, CUDSS_BASE_ZERO);
+            CUDA_R_32I, CUDA_R_32I, CUDA_R_64F,
+            method == Method::cholesky ? CUDSS_MTYPE_SPD
+            : method == Method::ldl    ? CUDSS_MTYPE_SYMMETRIC
+                                       : CUDSS_MTYPE_GENERAL,
+            method == Method::lu ? CUDSS_MVIEW_FULL : CUDSS_MVIEW_LOWER, CUDSS_BASE_ZERO);
       },
       TEGULA_FROM(library, cudssMatrixDestroy));
   const auto column_at = [&](double* entries) {
@@ -85,7 +90,7 @@ std::optional<DirectRun> by_cudss(const Trial& trial, const CsrMatrix& a, const 
 
 }  // namespace tegula::detail
 #else
-std::optional<tegula::detail::DirectRun> tegula::detail::by_cudss(const Trial& /*trial*/,
+std::optional<tegula::detail::DirectRun> tegula::detail::by_cudss(const Trial& /*trial*/, Method /*method*/,
                                                                   const CsrMatrix& /*a*/,
                                                                   const std::vector<double>& /*b*/) {
   return std::nullopt;

@@ -1,13 +1,14 @@
 #pragma once
 
-// Sparse Cholesky by other libraries. They are opened when they are needed, so that this program is not bound
-// by their licences. Each gives nothing unless it was found for the build, and can be opened now.
+// Sparse direct solves by other libraries. They are opened when they are needed, so that this program is not
+// bound by their licences. Each gives nothing unless it was found for the build, and can be opened now.
 
 #include <optional>
 
 #include "core/base/stopwatch.hpp"
 #include "drivers/bench/case.hpp"
 #include "drivers/bench/problems/sparse_matrix.hpp"
+#include "tegula/solve_options.hpp"
 
 namespace tegula::detail {
 
@@ -31,7 +32,11 @@ struct DirectRun {
 
 /// With the best number of BLAS threads for each phase.
 std::optional<DirectRun> by_cholmod(const Trial& trial, const CsrMatrix& a, const std::vector<double>& b);
+/// Likewise, for LDL or LU.
+std::optional<DirectRun> by_mumps(const Trial& trial, Method method, const CsrMatrix& a,
+                                  const std::vector<double>& b);
 /// On arrays in device memory, with its threads for the analysis.
-std::optional<DirectRun> by_cudss(const Trial& trial, const CsrMatrix& a, const std::vector<double>& b);
+std::optional<DirectRun> by_cudss(const Trial& trial, Method method, const CsrMatrix& a,
+                                  const std::vector<double>& b);
 
 }  // namespace tegula::detail

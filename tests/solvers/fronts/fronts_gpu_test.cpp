@@ -1,11 +1,25 @@
 #include "tests/support/device_array.hpp"
 #include "tests/support/fronts.hpp"
+#include "tests/support/pivoted.hpp"
 
 namespace tegula::test {
 
 TEMPLATE_TEST_CASE("the CUDA bodies of fronts", "[.bodies]", float, double, ComplexFloat, ComplexDouble) {
   check_grid<TestType>(shared_runtime(), {8, 9, 10});
   check_grid<TestType>(shared_runtime(), {5, 6, 7}, 16);
+}
+
+TEMPLATE_TEST_CASE("the CUDA bodies of fronts with pivots", "[.bodies]", float, double, ComplexFloat,
+                   ComplexDouble) {
+  shared_runtime();
+  check_saddles<TestType>({7, 8, 9});
+  check_saddles<TestType>({3, 7, 7}, 32);
+}
+
+TEST_CASE("large fronts with pivots are factored on a GPU", "[.gpu]") {
+  shared_runtime();
+  check_saddles<double>({25, 26, 27}, GENERATE(0, 384));
+  check_saddles<ComplexDouble>({15, 16, 17}, 200);
 }
 
 TEST_CASE("fronts take values and vectors in device memory", "[.gpu]") {

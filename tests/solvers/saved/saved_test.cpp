@@ -41,7 +41,7 @@ struct SavedKind {
   SolveOptions options;
 };
 
-const std::array<SavedKind, 15> saved_kinds{{
+const std::array<SavedKind, 19> saved_kinds{{
     {"small-cholesky", Holding::by_rows, {.method = Method::cholesky}},
     {"small-lu", Holding::by_columns, {.method = Method::lu}},
     {"cholesky", Holding::by_rows, {.method = Method::cholesky, .sparse = false, .tile = 4}},
@@ -70,6 +70,10 @@ const std::array<SavedKind, 15> saved_kinds{{
       .tile = 2}},
     {"fronts", Holding::list, {.method = Method::cholesky, .ordering = Ordering::nested, .tile = 2}},
     {"narrow-band", Holding::band, {.method = Method::cholesky}},
+    {"ldl-fronts", Holding::list, {.method = Method::ldl, .ordering = Ordering::nested, .tile = 2}},
+    {"lu-fronts", Holding::list, {.method = Method::lu}},
+    {"mixed-fronts", Holding::list, {.method = Method::cholesky, .precision = Precision::mixed}},
+    {"single-lu-fronts", Holding::list, {.method = Method::lu, .precision = Precision::single}},
 }};
 
 // Tridiagonal. The files of earlier releases hold these, so they must never change.
@@ -175,7 +179,8 @@ TEMPLATE_TEST_CASE("a factor of each kind is saved and loaded", "", float, Compl
 
 TEST_CASE("a factor whose tiles are on a GPU is saved and loaded", "[.gpu]") {
   const SharedPath shared;
-  for (SavedKind kind : {saved_kinds[2], saved_kinds[3], saved_kinds[5], saved_kinds[10], saved_kinds[13]}) {
+  for (SavedKind kind :
+       {saved_kinds[2], saved_kinds[3], saved_kinds[5], saved_kinds[10], saved_kinds[13], saved_kinds[16]}) {
     CAPTURE(kind.name);
     kind.options.tile = 520;
     constexpr Index n = 1100;

@@ -1,4 +1,4 @@
-#include "drivers/bench/problems/definite_matrices.hpp"
+#include "drivers/bench/problems/mesh_matrices.hpp"
 
 #include <Eigen/SparseCore>
 #include <boost/polygon/voronoi_builder.hpp>
@@ -29,16 +29,25 @@ CsrMatrix as_csr(ByRows a) {
           {a.valuePtr(), a.valuePtr() + a.nonZeros()}};
 }
 
-ByRows toeplitz(int n, int half_bandwidth, double diagonal, double beside) {
+ByRows toeplitz(int n, int half_bandwidth, double diagonal, double beside, double wind = 0) {
   Triplets entries;
   for (int i = 0; i < n; ++i) {
     for (int j = std::max(0, i - half_bandwidth); j <= std::min(n - 1, i + half_bandwidth); ++j)
-      entries.emplace_back(i, j, i == j ? diagonal : beside);
+      entries.emplace_back(i, j, i == j ? diagonal : beside + (j > i ? wind : -wind));
   }
   return from_triplets(n, entries);
 }
 
 ByRows kronecker(const ByRows& outer, const ByRows& inner) { return Eigen::kroneckerProduct(outer, inner); }
+
+// With a wind along each axis.
+ByRows diffusion(int side, const std::vector<double>& winds) {
+  ByRows sum(1, 1);
+  for (const double wind : winds)
+    sum = kronecker(toeplitz(side, 0, 1, 0), sum) +
+          kronecker(toeplitz(side, 1, 2, -1, wind), toeplitz(static_cast<int>(sum.rows()), 0, 1, 0));
+  return sum;
+}
 
 // It refuses a size whose making would not fit.
 int side_of(Index n, double rows_per_node, double dimensions, double entries_per_row) {
@@ -52,12 +61,7 @@ int side_of(Index n, double rows_per_node, double dimensions, double entries_per
 
 }  // namespace
 
-CsrMatrix grid_2d(Index n) {
-  const int side = side_of(n, 1, 2, 5);
-  const ByRows line = toeplitz(side, 1, 2, -1);
-  const ByRows identity = toeplitz(side, 0, 1, 0);
-  return as_csr(kronecker(line, identity) + kronecker(identity, line));
-}
+CsrMatrix grid_2d(Index n) { return as_csr(diffusion(side_of(n, 1, 2, 5), {0, 0})); }
 
 CsrMatrix spde_2d(Index n) {
   const int points = side_of(n, 1, 1, 22);
@@ -96,15 +100,27 @@ CsrMatrix solid_3d(Index n) {
 
 CsrMatrix band_10(Index n) { return as_csr(toeplitz(side_of(n, 1, 1, 21), 10, 21, -1)); }
 
-CsrMatrix symmetric_in_file(const std::string& path) {
+CsrMatrix kkt_2d(Index n) {
+  const ByRows laplacian = diffusion(side_of(n, 3, 2, 5), {0, 0});
+  const ByRows identity = toeplitz(static_cast<int>(laplacian.rows()), 0, 1, 0);
+  return as_csr(kronecker(from_triplets(3, {{0, 0, 1}, {1, 1, 1e-2}, {1, 2, -1}, {2, 1, -1}}), identity) +
+                kronecker(from_triplets(3, {{0, 2, 1}, {2, 0, 1}}), laplacian));
+}
+
+CsrMatrix wind_2d(Index n) { return as_csr(diffusion(side_of(n, 1, 2, 5), {1.5, 0.5})); }
+
+CsrMatrix wind_3d(Index n) { return as_csr(diffusion(side_of(n, 1, 3, 7), {1.5, 0.5, 0})); }
+
+CsrMatrix list_in_file(const std::string& path) {
   const Matrix<double> a = read_matrix(path).matrix<double>();
   const auto* list = std::get_if<Matrix<double>::Sparse>(&a.form);
   if (list == nullptr) throw InvalidInput(path + ": this is an array, and not a list of entries");
   Triplets entries;
   for_each_entry(list->pattern, [&](Index k, Index i, Index j) {
-    if (a.structure == Structure::hermitian_upper ? i > j : i < j) return;
+    const bool is_triangle = a.structure != Structure::general;
+    if (is_triangle && (a.structure == Structure::hermitian_upper ? i > j : i < j)) return;
     entries.emplace_back(i, j, list->values[k]);
-    if (i != j) entries.emplace_back(j, i, list->values[k]);
+    if (is_triangle && i != j) entries.emplace_back(j, i, list->values[k]);
   });
   return as_csr(from_triplets(a.n, entries));
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Sparse positive definite matrices of about n rows, with both triangles.
+// Sparse matrices of about n rows, with both triangles. The first five are positive definite.
 
 #include <string>
 
@@ -19,7 +19,12 @@ CsrMatrix grid_3d(Index n);
 CsrMatrix solid_3d(Index n);
 /// A full band with ten diagonals on each side.
 CsrMatrix band_10(Index n);
-/// A real, symmetric list of entries.
-CsrMatrix symmetric_in_file(const std::string& path);
+/// The conditions of an optimal control of the Laplacian on a square: symmetric, with a block of zeros.
+CsrMatrix kkt_2d(Index n);
+/// Diffusion and a strong wind on a square, and on a cube.
+CsrMatrix wind_2d(Index n);
+CsrMatrix wind_3d(Index n);
+/// A real list of entries.
+CsrMatrix list_in_file(const std::string& path);
 
 }  // namespace tegula::detail

@@ -1,0 +1,198 @@
+#include "solvers/expert/pivoted_factor.hpp"
+
+#include <fmt/format.h>
+
+#include <numbers>
+
+#include "core/base/threads.hpp"
+#include "core/runtime/context.hpp"
+#include "solvers/checked/factor_checks.hpp"
+
+namespace tegula::detail {
+namespace {
+
+template <class T>
+T weighted(double row_weight, T value, double column_weight = 1) {
+  return static_cast<Real<T>>(row_weight) * value * static_cast<Real<T>>(column_weight);
+}
+
+}  // namespace
+
+template <class T>
+PivotedFactor<T>::PivotedFactor(PivotedFronts<T> fronts, SharedPivots<T> d, Matched matched)
+    : fronts_(std::move(fronts)),
+      d_(std::move(d)),
+      matched_(std::move(matched)),
+      replaced_(*d_, std::bind_front(&PivotedFactor::solve_with_fronts, this),
+                matched_.symmetry == Op::adjoint) {
+  this->weights = matched_.weights;
+}
+
+template <class T>
+void PivotedFactor<T>::solve_with_fronts(std::vector<T>& columns, Op op) const {
+  TileMatrix<T> view =
+      view_of_columns(context(), columns, plan().order(), vector_shape(*context(), plan()).tile);
+  fronts_.solve(orientation_of<T>(op), output(view));
+  view.wait();
+}
+
+template <class T>
+std::optional<Determinant> PivotedFactor<T>::determinant() const {
+  Index gain = 0;
+  for (const std::vector<double>* side : {&matched_.weights.rows, &matched_.weights.columns}) {
+    for (const double weight : *side) gain += std::ilogb(weight);
+  }
+  Determinant all = replaced_.determinant();
+  all.logarithm += static_cast<double>(d_->determinant.logarithm - gain * std::numbers::ln2_v<long double>);
+  all.sign *= is_odd(matched_.rows) ? -d_->determinant.sign : d_->determinant.sign;
+  if ((!is_complex<T> || matched_.symmetry == Op::adjoint) && !all.zero_pivot)
+    all.sign = all.sign.real() < 0 ? -1 : 1;
+  return all;
+}
+
+template <class T>
+std::optional<Inertia> PivotedFactor<T>::inertia(bool is_singular) const {
+  if (matched_.symmetry != Op::adjoint) return std::nullopt;
+  const Inertia more = replaced_.inertia(is_singular);
+  if (is_singular != (more.zero > 0)) return std::nullopt;
+  return Inertia{d_->positive + more.positive, plan().order() - d_->positive + more.negative, more.zero};
+}
+
+// A⁻¹ = C B⁻¹ P R
+template <class T>
+void PivotedFactor<T>::solve(std::vector<T>& columns, Op op) {
+  const Index n = plan().order();
+  const int threads = context()->resources().threads();
+  std::vector<T> y;
+  context()->communicator().together([&] { y.resize(columns.size()); });
+  const auto for_each_row = [&](bool is_matched, const auto& visit) {
+    constexpr Index worth_a_thread = 1 << 18;
+    const std::vector<double>& scales = is_matched ? matched_.weights.rows : matched_.weights.columns;
+    in_stretches(static_cast<int>(std::clamp<Index>(std::ssize(y) / worth_a_thread, 1, threads)), n,
+                 [&](Index first, Index end) {
+                   for (Index top = 0; top < std::ssize(y); top += n) {
+                     for (Index k = first; k < end; ++k) {
+                       const Index i = is_matched ? matched_.rows[k] : k;
+                       visit(scales[i], columns[top + i], y[top + k]);
+                     }
+                   }
+                 });
+  };
+  for_each_row(op == Op::none, [](double weight, const T& of_a, T& of_b) { of_b = weighted(weight, of_a); });
+  replaced_.solve(y, op);
+  for_each_row(op != Op::none, [](double weight, T& of_a, const T& of_b) { of_a = weighted(weight, of_b); });
+}
+
+template <class T>
+ListedPlaces PivotedFactor<T>::places_in_b(const SparsePattern& places) const {
+  ListedPlaces listed;
+  context()->communicator().together([&] {
+    const Order columns = matched_.rows_in_b();
+    for_each_entry(places, [&](Index /*k*/, Index i, Index j) { listed.add(i, columns[j]); });
+  });
+  return listed;
+}
+
+template <class T>
+bool PivotedFactor<T>::covers(const SparsePattern& places) const {
+  const ListedPlaces listed = places_in_b(places);
+  bool has_all = true;
+  for_each_entry(listed.pattern(plan().order()), [&](Index /*k*/, Index i, Index j) {
+    has_all = has_all && (i == j || plan().locate(i, j));
+  });
+  return context()->communicator().all(has_all);
+}
+
+template <class T>
+std::vector<T> PivotedFactor<T>::inverse_at(const SparsePattern& places, bool stays) {
+  const ListedPlaces listed = places_in_b(places);
+  const SparsePattern in_b = listed.pattern(plan().order(), places.dealt);
+  std::vector<T> entries = replaced_.corrections(in_b);
+  const PivotedFronts<T> inverse = stays ? fronts_.copy() : fronts_;
+  inverse.invert();
+  const std::vector<T> found = inverse.entries(in_b);
+  for_each_entry(in_b, [&](Index k, Index i, Index j) {
+    entries[k] =
+        weighted(matched_.weights.columns[i], entries[k] + found[k], matched_.weights.rows[matched_.rows[j]]);
+  });
+  return entries;
+}
+
+template <class T>
+FactorContents PivotedFactor<T>::contents() {
+  FrontsToSave fronts{&plan(), &fronts_.sides()[0].tiles().storage(), {}};
+  if (matched_.sides() == 2) fronts.upper = &fronts_.sides()[1].tiles().storage();
+  fronts.pivots = bytes_of(d_->rows);
+  fronts.matched_rows = matched_.rows;
+  return {.entries = fronts, .scaling = matched_.weights};
+}
+
+template <class T>
+MatchedAnalysis& analyse_matched(SparseMatrix<T>& a, const MatchedRequest& request) {
+  std::unique_ptr<MatchedAnalysis>& kept = a.matched_analysis();
+  const auto key_of = [](const MatchedRequest& of) {
+    return std::tie(of.symmetry, of.pivoting, of.ordering);
+  };
+  if (!kept || key_of(kept->request()) != key_of(request))
+    kept = std::make_unique<MatchedAnalysis>(a.context(), request);
+  try {
+    kept->take_values(a.magnitudes(), std::numeric_limits<Real<T>>::max_exponent - 2);
+  } catch (const NumericalFailure& failure) {
+    throw Unsolvable(failure.what());
+  }
+  return *kept;
+}
+
+template <class F, class T>
+std::unique_ptr<PivotedFactor<F>> factor_matched(const SparseMatrix<T>& a, MatchedAnalysis& analysis,
+                                                 bool is_strict, Index& delayed) {
+  // Each costs a solve, and all together a dense factor. A few cost less than a delay.
+  constexpr Index few_replaced = 32;
+  constexpr Index most_replaced = 2048;
+  constexpr int most_delays = 12;
+  constexpr double rounding = std::numeric_limits<Real<F>>::epsilon();
+  const Matched& matched = analysis.matched();
+  PivotRule rule = matched.rule<F>(analysis.request().pivoting == Pivoting::none ? 0
+                                   : is_strict                                   ? 0.03
+                                                                                 : std::cbrt(rounding));
+  Index before = std::numeric_limits<Index>::max();
+  for (int delays = 0;;) {
+    const SparseAnalysis& places = analysis.analysis(a.share());
+    PivotedFronts<F> fronts(
+        *for_fronts(TileMatrix<F>::sparse(places, a.template weighted_values<F>(matched.weights))), rule);
+    const SharedPivots<F> d = fronts.factor().get();
+    const Index count = std::ssize(d->replaced);
+    const bool gains = count < std::exchange(before, count) / 8 * 7 && delays < most_delays;
+    if (count <= (gains ? few_replaced : most_replaced))
+      return std::make_unique<PivotedFactor<F>>(std::move(fronts), d,
+                                                std::is_same_v<F, T> ? matched : matched.unweighted());
+    if (gains) {
+      analysis.delay(d->replaced);
+      delayed += count;
+      ++delays;
+      continue;
+    }
+    // Pivots that no delay has helped are those of A itself, and may have columns as small as they are.
+    rule.least *= 1e-3;
+    const auto is_zero = [&](Vertex row) {
+      return std::abs(d->rows[row][PivotColumn::beside]) < 100 * rounding;
+    };
+    if (rule.least < rounding || std::ranges::count_if(d->replaced, is_zero) > most_replaced)
+      throw OutOfPivots(fmt::format("{} pivots are too small", count));
+  }
+}
+
+#define TEGULA_INSTANTIATE(T)                                                   \
+  template std::unique_ptr<PivotedFactor<Single<T>>> factor_matched<Single<T>>( \
+      const SparseMatrix<T>&, MatchedAnalysis&, bool, Index&);
+TEGULA_FOR_EACH_DOUBLE(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
+#define TEGULA_INSTANTIATE(T)                                                                            \
+  template class PivotedFactor<T>;                                                                       \
+  template MatchedAnalysis& analyse_matched(SparseMatrix<T>&, const MatchedRequest&);                    \
+  template std::unique_ptr<PivotedFactor<T>> factor_matched<T>(const SparseMatrix<T>&, MatchedAnalysis&, \
+                                                               bool, Index&);
+TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
+#undef TEGULA_INSTANTIATE
+
+}  // namespace tegula::detail

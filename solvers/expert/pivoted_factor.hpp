@@ -1,0 +1,52 @@
+#pragma once
+
+#include "solvers/expert/factor.hpp"
+#include "solvers/fronts/matched_analysis.hpp"
+#include "solvers/fronts/pivoted_fronts.hpp"
+#include "solvers/fronts/replaced_pivots.hpp"
+#include "solvers/given/sparse_matrix.hpp"
+
+namespace tegula::detail {
+
+/// LDL or LU in fronts. Its results are A's, whatever pivots were replaced.
+template <class T>
+class PivotedFactor final : public Factor<T> {
+ public:
+  PivotedFactor(PivotedFronts<T> fronts, SharedPivots<T> d, Matched matched);
+
+  void solve(std::vector<T>& columns, Op op) override;
+  [[nodiscard]] std::optional<Determinant> determinant() const override;
+  [[nodiscard]] std::optional<Inertia> inertia(bool is_singular) const override;
+  [[nodiscard]] FactorContents contents() override;
+
+  [[nodiscard]] const FrontPlan& plan() const { return fronts_.plan(); }
+  [[nodiscard]] const std::shared_ptr<Context>& context() const { return fronts_.context(); }
+  [[nodiscard]] Index replaced_pivots() const { return replaced_.count(); }
+
+  /// The places of B⁻¹ that have these entries of A⁻¹.
+  [[nodiscard]] ListedPlaces places_in_b(const SparsePattern& places) const;
+  /// Whether the selected inverse has all of them.
+  [[nodiscard]] bool covers(const SparsePattern& places) const;
+  /// If it does. Unless the factor is to stay, it is then gone.
+  [[nodiscard]] std::vector<T> inverse_at(const SparsePattern& places, bool stays);
+
+ private:
+  void solve_with_fronts(std::vector<T>& columns, Op op) const;
+
+  PivotedFronts<T> fronts_;
+  SharedPivots<T> d_;
+  Matched matched_;
+  ReplacedPivots<T> replaced_;
+};
+
+/// Brings a's analysis up to date with its values. Throws Unsolvable if it is structurally singular.
+template <class T>
+MatchedAnalysis& analyse_matched(SparseMatrix<T>& a, const MatchedRequest& request);
+
+/// Pivots that are too small are delayed in the analysis and factored again, until few are left. It adds
+/// their number to `delayed`. In a type F other than A's, it is the factor of R A C.
+template <class F, class T>
+std::unique_ptr<PivotedFactor<F>> factor_matched(const SparseMatrix<T>& a, MatchedAnalysis& analysis,
+                                                 bool is_strict, Index& delayed);
+
+}  // namespace tegula::detail

@@ -1,0 +1,78 @@
+#pragma once
+
+// How a sparse A becomes the matrix B that is factored as L D Uᴴ. For LU, row j of B is the row of R A C that
+// is matched to column j. A symmetric A keeps its rows and has R = C, and its matching gives pairs of pivots.
+
+#include "codelets/fronts/pivot_blocks.hpp"
+#include "tegula/equilibration.hpp"
+#include "tiles/graph/matching.hpp"
+#include "tiles/sparse/pivot_order.hpp"
+
+namespace tegula::detail {
+
+/// B = P R A C
+struct Matched {
+  /// What leaves A as it is, if the factor relies on that.
+  Op symmetry = Op::none;
+  /// A's row that each row of B is.
+  Order rows;
+  /// Powers of two.
+  Equilibration weights;
+
+  [[nodiscard]] int sides() const { return symmetry == Op::none ? 2 : 1; }
+  template <class T>
+  [[nodiscard]] PivotRule rule(double least) const {
+    return {symmetry == Op::transpose ? as_transpose : as_adjoint<T>, sides(), least};
+  }
+  /// For a matrix that has been scaled already.
+  [[nodiscard]] Matched unweighted() const {
+    const std::vector<double> ones(rows.size(), 1);
+    return {symmetry, rows, {ones, ones}};
+  }
+  /// The other way round.
+  [[nodiscard]] Order rows_in_b() const;
+};
+
+struct MatchedRequest {
+  Op symmetry = Op::none;
+  /// With none, there is no matching either.
+  Pivoting pivoting = Pivoting::partial;
+  Layout layout;
+  Ordering ordering = Ordering::automatic;
+};
+
+/// It lasts from one set of values to the next. All its calls but the accessors are collective.
+class MatchedAnalysis {
+ public:
+  MatchedAnalysis(std::shared_ptr<Context> context, MatchedRequest request)
+      : context_(std::move(context)), request_(std::move(request)) {}
+
+  [[nodiscard]] const MatchedRequest& request() const { return request_; }
+  [[nodiscard]] const Matched& matched() const { return matched_; }
+  [[nodiscard]] const FactorShape& shape() const { return order_->shape(); }
+
+  /// Finds the weights, as powers of two up to ±`widest`. If the last matching no longer serves, it finds
+  /// another, and a new order. Throws NumericalFailure if there is none.
+  void take_values(const Magnitudes& a, int widest);
+  /// These are B's.
+  void delay(const Order& rows);
+  /// Gives the factor room for these places of B too, unless it would then take more flops than these.
+  bool widen(const SparsePattern& places, double most_flops);
+
+  /// That of B, for the values of A's places on this rank, which are compressed columns and stay as they are.
+  [[nodiscard]] const SparseAnalysis& analysis(const SparsePattern& share);
+
+ private:
+  void find_weights(int widest);
+
+  std::shared_ptr<Context> context_;
+  MatchedRequest request_;
+  Matching matching_;
+  Order partners_;
+  Matched matched_;
+  Order rows_in_b_;
+  std::unique_ptr<PivotOrder> order_;
+  std::optional<SparseAnalysis> analysis_;
+};
+
+}  // namespace tegula::detail

@@ -1,0 +1,29 @@
+#pragma once
+
+// Logarithms are to base 2, and a gain is the logarithm of a weight.
+
+#include "tiles/matrix/partition.hpp"
+
+namespace tegula::detail {
+
+/// A square matrix as compressed columns, with the logarithms of its entries' magnitudes.
+struct Magnitudes {
+  std::vector<Index> starts{0};
+  std::vector<Vertex> rows;
+  std::vector<float> logarithms;
+
+  [[nodiscard]] Vertex order() const { return static_cast<Vertex>(starts.size() - 1); }
+  /// Calls `visit(row, logarithm)`, also for zeros.
+  void for_each_in(Vertex column, const auto& visit) const {
+    for (Index k = starts[column]; k < starts[column + 1]; ++k) visit(rows[k], double{logarithms[k]});
+  }
+};
+
+/// Those that make 1 the largest entry of each row.
+std::vector<double> gains_of_rows(const Magnitudes& a);
+
+/// The rows' part of those that bring all entries nearest to 1, by least squares of their logarithms, as
+/// Curtis and Reid do. The scaled matrix hardly depends on how the given one was scaled.
+std::vector<double> least_squares_gains(const Magnitudes& a);
+
+}  // namespace tegula::detail

@@ -1,0 +1,31 @@
+#pragma once
+
+// A row for each column, such that those entries have the greatest product, as in Duff and Koster's method.
+// Its dual variables scale them to about 1, and all others to no more.
+
+#include "tiles/graph/magnitudes.hpp"
+
+namespace tegula::detail {
+
+struct Matching {
+  /// That of each column.
+  Order rows;
+  std::vector<double> row_gains;
+  std::vector<double> column_gains;
+};
+
+/// The diagonal, with weights that make 1 the largest entry of each row and column. The columns' are found
+/// first, for these of the rows.
+Matching diagonal_matching(const Magnitudes& a, const std::vector<double>& row_gains);
+
+/// It keeps the rows of `usual` if those are nearly as good as any. Throws NumericalFailure if there is no
+/// matching, as the matrix is then singular whatever its values are.
+Matching best_matching(const Magnitudes& a, Matching usual);
+
+/// For a symmetric matrix: each row's partner in a pivot of two, or itself. A cycle of the matching gives
+/// pairs of neighbours.
+Order partners_in(const Magnitudes& a, const Matching& matching);
+
+bool is_odd(const Order& permutation);
+
+}  // namespace tegula::detail

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "tiles/sparse/sparse_plan.hpp"
+
+namespace tegula::detail {
+
+/// The order and the fronts of a factor whose pivots may be delayed. All its calls but the accessors are
+/// collective.
+class PivotOrder {
+ public:
+  /// Rows stay with their partners, if there are any.
+  PivotOrder(const Context& context, Graph graph, const Order& partners, const Layout& layout,
+             Ordering wanted);
+  PivotOrder(const PivotOrder&) = delete;
+  PivotOrder& operator=(const PivotOrder&) = delete;
+
+  [[nodiscard]] const Graph& graph() const { return graph_; }
+  [[nodiscard]] const FactorShape& shape() const { return shape_; }
+
+  /// Each of these rows is to follow the pivots of its front's parent.
+  void delay(const Order& rows);
+
+ private:
+  void plan(const Order& vertices);
+
+  const Context& context_;
+  Graph graph_;
+  Layout layout_;
+  std::unique_ptr<const CompressedGraph> compressed_;
+  FactorShape shape_;
+};
+
+}  // namespace tegula::detail
