@@ -58,8 +58,8 @@ Index entry_bytes(const Attempt& attempt) {
 template <class F>
 std::unique_ptr<Factor<F>> loaded_fronts(const SavedSolver& saved) {
   if (!saved.attempt().in_fronts) return std::make_unique<FrontFactor<F>>(saved.factor<F>({}), Op::none);
-  auto [fronts, d, matched] = saved.pivoted_factor<F>();
-  return std::make_unique<PivotedFactor<F>>(std::move(fronts), std::move(d), std::move(matched));
+  auto [fronts, matched] = saved.pivoted_factor<F>();
+  return std::make_unique<PivotedFactor<F>>(fronts, fronts.found_pivots(), std::move(matched));
 }
 
 template <class T>

@@ -19,11 +19,11 @@ T weighted(double row_weight, T value, double column_weight = 1) {
 }  // namespace
 
 template <class T>
-PivotedFactor<T>::PivotedFactor(PivotedFronts<T> fronts, SharedPivots<T> d, Matched matched)
+PivotedFactor<T>::PivotedFactor(PivotedFronts<T> fronts, FoundPivots<T> d, Matched matched)
     : fronts_(std::move(fronts)),
       d_(std::move(d)),
       matched_(std::move(matched)),
-      replaced_(*d_, std::bind_front(&PivotedFactor::solve_with_fronts, this),
+      replaced_(d_, plan().order(), std::bind_front(&PivotedFactor::solve_with_fronts, this),
                 matched_.symmetry == Op::adjoint) {
   this->weights = matched_.weights;
 }
@@ -43,8 +43,8 @@ std::optional<Determinant> PivotedFactor<T>::determinant() const {
     for (const double weight : *side) gain += std::ilogb(weight);
   }
   Determinant all = replaced_.determinant();
-  all.logarithm += static_cast<double>(d_->determinant.logarithm - gain * std::numbers::ln2_v<long double>);
-  all.sign *= is_odd(matched_.rows) ? -d_->determinant.sign : d_->determinant.sign;
+  all.logarithm += static_cast<double>(d_.determinant.logarithm - gain * std::numbers::ln2_v<long double>);
+  all.sign *= is_odd(matched_.rows) ? -d_.determinant.sign : d_.determinant.sign;
   if ((!is_complex<T> || matched_.symmetry == Op::adjoint) && !all.zero_pivot)
     all.sign = all.sign.real() < 0 ? -1 : 1;
   return all;
@@ -55,7 +55,7 @@ std::optional<Inertia> PivotedFactor<T>::inertia(bool is_singular) const {
   if (matched_.symmetry != Op::adjoint) return std::nullopt;
   const Inertia more = replaced_.inertia(is_singular);
   if (is_singular != (more.zero > 0)) return std::nullopt;
-  return Inertia{d_->positive + more.positive, plan().order() - d_->positive + more.negative, more.zero};
+  return Inertia{d_.positive + more.positive, plan().order() - d_.positive + more.negative, more.zero};
 }
 
 // A⁻¹ = C B⁻¹ P R
@@ -122,9 +122,9 @@ template <class T>
 FactorContents PivotedFactor<T>::contents() {
   FrontsToSave fronts{&plan(), &fronts_.sides()[0].tiles().storage(), {}};
   if (matched_.sides() == 2) fronts.upper = &fronts_.sides()[1].tiles().storage();
-  fronts.pivots = bytes_of(d_->rows);
+  fronts.pivots = bytes_of(fronts_.pivot_rows());
   fronts.matched_rows = matched_.rows;
-  return {.entries = fronts, .scaling = matched_.weights};
+  return {.entries = std::move(fronts), .scaling = matched_.weights};
 }
 
 template <class T>
@@ -160,24 +160,24 @@ std::unique_ptr<PivotedFactor<F>> factor_matched(const SparseMatrix<T>& a, Match
     const SparseAnalysis& places = analysis.analysis(a.share());
     PivotedFronts<F> fronts(
         *for_fronts(TileMatrix<F>::sparse(places, a.template weighted_values<F>(matched.weights))), rule);
-    const SharedPivots<F> d = fronts.factor().get();
-    const Index count = std::ssize(d->replaced);
+    const FoundPivots<F> d = fronts.factor().get();
+    const Index count = std::ssize(d.replaced);
     const bool gains = count < std::exchange(before, count) / 8 * 7 && delays < most_delays;
     if (count <= (gains ? few_replaced : most_replaced))
       return std::make_unique<PivotedFactor<F>>(std::move(fronts), d,
                                                 std::is_same_v<F, T> ? matched : matched.unweighted());
     if (gains) {
-      analysis.delay(d->replaced);
+      Order rows;
+      for (const auto& pivot : d.replaced) rows.push_back(static_cast<Vertex>(pivot.row));
+      analysis.delay(rows);
       delayed += count;
       ++delays;
       continue;
     }
     // Pivots that no delay has helped are those of A itself, and may have columns as small as they are.
     rule.least *= 1e-3;
-    const auto is_zero = [&](Vertex row) {
-      return std::abs(d->rows[row][PivotColumn::beside]) < 100 * rounding;
-    };
-    if (rule.least < rounding || std::ranges::count_if(d->replaced, is_zero) > most_replaced)
+    const auto is_zero = [&](const auto& pivot) { return std::abs(pivot.found) < 100 * rounding; };
+    if (rule.least < rounding || std::ranges::count_if(d.replaced, is_zero) > most_replaced)
       throw OutOfPivots(fmt::format("{} pivots are too small", count));
   }
 }

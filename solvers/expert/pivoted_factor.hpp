@@ -12,13 +12,14 @@ namespace tegula::detail {
 template <class T>
 class PivotedFactor final : public Factor<T> {
  public:
-  PivotedFactor(PivotedFronts<T> fronts, SharedPivots<T> d, Matched matched);
+  PivotedFactor(PivotedFronts<T> fronts, FoundPivots<T> d, Matched matched);
 
   void solve(std::vector<T>& columns, Op op) override;
   [[nodiscard]] std::optional<Determinant> determinant() const override;
   [[nodiscard]] std::optional<Inertia> inertia(bool is_singular) const override;
   [[nodiscard]] FactorContents contents() override;
 
+  [[nodiscard]] const PivotedFronts<T>& fronts() const { return fronts_; }
   [[nodiscard]] const FrontPlan& plan() const { return fronts_.plan(); }
   [[nodiscard]] const std::shared_ptr<Context>& context() const { return fronts_.context(); }
   [[nodiscard]] Index replaced_pivots() const { return replaced_.count(); }
@@ -34,7 +35,7 @@ class PivotedFactor final : public Factor<T> {
   void solve_with_fronts(std::vector<T>& columns, Op op) const;
 
   PivotedFronts<T> fronts_;
-  SharedPivots<T> d_;
+  FoundPivots<T> d_;
   Matched matched_;
   ReplacedPivots<T> replaced_;
 };

@@ -62,7 +62,7 @@ class PivotedSteps {
 
 // It has a tile beside each diagonal tile of panels.
 template <class T>
-Tiles<T> tiles_of_pivots(const Fronts<T>& l, std::vector<TileIndex>& steps, SharedPivots<T> known) {
+Tiles<T> tiles_of_pivots(const Fronts<T>& l, std::vector<TileIndex>& steps, std::vector<PivotRow<T>> known) {
   const std::shared_ptr<const FrontPlan>& plan = l.shared_plan();
   std::vector<Index> starts{0};
   std::vector<TileIndex> diagonal;
@@ -79,34 +79,24 @@ Tiles<T> tiles_of_pivots(const Fronts<T>& l, std::vector<TileIndex>& steps, Shar
     };
   };
   Source source;
-  if (known) {
-    source.function = by_blocks([plan, known](Index top, Index left, const RawBlock& block) {
-      for (Index j = 0; j < block.columns; ++j) {
-        for (Index i = 0; i < block.rows; ++i)
-          block.as<T>()(i, j) = known->rows[plan->pivot_rows().users(top + i)].at(left + j);
-      }
-    });
+  if (!known.empty()) {
+    source.function =
+        by_blocks([plan, rows = std::make_shared<const std::vector<PivotRow<T>>>(std::move(known))](
+                      Index top, Index left, const RawBlock& block) {
+          for (Index j = 0; j < block.columns; ++j) {
+            for (Index i = 0; i < block.rows; ++i)
+              block.as<T>()(i, j) = (*rows)[plan->pivot_rows().users(top + i)].at(left + j);
+          }
+        });
   }
-  return Tiles<T>::from(
+  const bool is_known = source.function != nullptr;
+  Tiles<T> d = Tiles<T>::from(
       l.context(),
       {Partition(std::move(starts)), Partition::uniform(PivotColumn::count, PivotColumn::count),
        Pattern::dense(std::ssize(diagonal), 1), beside(plan->geometry().owner)},
       Structure::general, beside_fronts(*plan, std::move(source), beside(plan->homes())));
-}
-
-template <class T>
-std::vector<PivotRow<T>> gathered(const Tiles<T>& d, const FrontPlan& plan) {
-  std::vector<PivotRow<T>> rows;
-  d.context()->communicator().together([&] { rows.resize(plan.order()); });
-  d.storage().inspect([&](TilePosition tile, const RawBlock& block) {
-    const Block<T> entries = block.as<T>();
-    for (int i = 0; i < entries.rows(); ++i) {
-      PivotRow<T>& row = rows[plan.pivot_rows().users(d.rows().start(tile.row) + i)];
-      for (int j = 0; j < PivotColumn::count; ++j) row.at(j) = entries(i, j);
-    }
-  });
-  d.context()->communicator().merge(rows);
-  return rows;
+  if (is_known) d.storage().fill();
+  return d;
 }
 
 }  // namespace
@@ -118,7 +108,7 @@ PivotedFronts<T>::PivotedFronts(const ForFronts<T>& a, PivotRule rule)
           rule) {}
 
 template <class T>
-PivotedFronts<T>::PivotedFronts(std::vector<Fronts<T>> sides, PivotRule rule, SharedPivots<T> d)
+PivotedFronts<T>::PivotedFronts(std::vector<Fronts<T>> sides, PivotRule rule, std::vector<PivotRow<T>> d)
     : sides_(std::move(sides)), rule_(rule), d_(tiles_of_pivots(sides_[0], steps_, std::move(d))) {}
 
 template <class T>
@@ -130,7 +120,7 @@ std::vector<TileRef<T>> PivotedFronts<T>::updates_of_children(const FrontPart& g
 }
 
 template <class T>
-Future<SharedPivots<T>> PivotedFronts<T>::factor() const {
+Future<FoundPivots<T>> PivotedFronts<T>::factor() const {
   const PivotedSteps<T> steps(*this);
   Elimination<T> elimination(rule_.sides == 2 ? "lu" : "ldl", sides_[0].tiles(), Passes::one);
   Flow& flow = elimination.flow();
@@ -143,14 +133,13 @@ Future<SharedPivots<T>> PivotedFronts<T>::factor() const {
     flow.send_to_host(d);
   };
   eliminate_fronts<T>(sides_, elimination, steps, submit_group, nullptr);
-  const auto found = std::make_shared<SharedPivots<T>>();
-  flow.set_check(d_.storage(), [found, d = d_, plan = sides_[0].shared_plan(),
-                                pivoting = rule_.least > 0 ? Pivoting::partial : Pivoting::none] {
-    *found = std::make_shared<const FoundPivots<T>>(gathered(d, *plan), plan->tree(), pivoting);
+  const auto found = std::make_shared<std::optional<FoundPivots<T>>>();
+  flow.set_check(d_.storage(), [found, d = d_, plan = sides_[0].shared_plan(), pivoting = pivoting()] {
+    found->emplace(d, *plan, pivoting);
   });
   return future_of({context(), {flow.lineage()}}, [context = context(), call = flow.lineage(), found] {
     call->wait(*context);
-    return *found;
+    return found->value();
   });
 }
 

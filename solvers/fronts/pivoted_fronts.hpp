@@ -7,15 +7,12 @@
 
 namespace tegula::detail {
 
-template <class T>
-using SharedPivots = std::shared_ptr<const FoundPivots<T>>;
-
 /// At first a matrix, then its factor, and then perhaps its selected inverse. Its calls only submit.
 template <class T>
 class PivotedFronts {
  public:
-  /// Sides that have been factored come with D.
-  PivotedFronts(std::vector<Fronts<T>> sides, PivotRule rule, SharedPivots<T> d = nullptr);
+  /// Sides that have been factored come with D, in the user's numbering.
+  PivotedFronts(std::vector<Fronts<T>> sides, PivotRule rule, std::vector<PivotRow<T>> d = {});
   PivotedFronts(const ForFronts<T>& a, PivotRule rule);
 
   [[nodiscard]] const std::vector<Fronts<T>>& sides() const { return sides_; }
@@ -32,7 +29,10 @@ class PivotedFronts {
   }
   [[nodiscard]] std::vector<TileRef<T>> updates_of_children(const FrontPart& group) const;
 
-  [[nodiscard]] Future<SharedPivots<T>> factor() const;
+  [[nodiscard]] Future<FoundPivots<T>> factor() const;
+  /// These two wait, and need the factorization to have ended.
+  [[nodiscard]] FoundPivots<T> found_pivots() const { return {d_, plan(), pivoting()}; }
+  [[nodiscard]] std::vector<PivotRow<T>> pivot_rows() const { return pivot_rows_in(d_, plan()); }
   /// b = op(A)⁻¹ b
   void solve(Orientation op, const Tiles<T>& b) const;
   /// Overwrites the sides with those of A⁻¹, as far as their pattern goes.
@@ -44,6 +44,7 @@ class PivotedFronts {
   [[nodiscard]] PivotedFronts copy() const;
 
  private:
+  [[nodiscard]] Pivoting pivoting() const { return rule_.least > 0 ? Pivoting::partial : Pivoting::none; }
   void divide(Orientation op, bool conjugates, const Tiles<T>& x) const;
 
   std::vector<Fronts<T>> sides_;

@@ -8,36 +8,36 @@
 namespace tegula::detail {
 
 template <class T>
-ReplacedPivots<T>::ReplacedPivots(const FoundPivots<T>& d, HostSolve<T> solve, bool is_hermitian)
-    : n_(std::ssize(d.rows)), rows_(d.replaced), solve_(std::move(solve)), swaps_(rows_.size()) {
-  if (rows_.empty()) return;
+ReplacedPivots<T>::ReplacedPivots(const FoundPivots<T>& d, Index n, HostSolve<T> solve, bool is_hermitian)
+    : n_(n), pivots_(d.replaced), solve_(std::move(solve)), swaps_(pivots_.size()) {
+  if (pivots_.empty()) return;
   for_each_batch([&](Index first, Index count) {
     std::vector<T> columns = spread(units(first, count));
     solve_(columns, Op::none);
     std::ranges::transform(picked(columns), std::back_inserter(c_), std::negate{});
   });
-  for (Index k = 0; k < count(); ++k) c_[k + k * count()] += T{1} / d.rows[rows_[k]][PivotColumn::change];
+  for (Index k = 0; k < count(); ++k) c_[k + k * count()] += T{1} / pivots_[k].change;
   if (!std::ranges::all_of(c_, [](T entry) { return std::isfinite(std::abs(entry)); }))
     throw NumericalFailure("the factor overflows");
   if (is_hermitian) eigenvalues_ = eigenvalues_of(c_, count());
-  factor(d);
+  factor();
 }
 
 template <class T>
-void ReplacedPivots<T>::factor(const FoundPivots<T>& d) {
+void ReplacedPivots<T>::factor() {
   Cpu cpu;
   const Block<T> c = block_of(c_.data(), count(), std::ssize(c_));
   Eliminator<Cpu, T>::getrf(cpu, c, swaps_.data());
   // Beside its replacement, a pivot that was below rounding has left no trace.
   for (Index k = 0; k < count(); ++k) {
-    if (c(k, k) == T{}) c(k, k) = d.rows[rows_[k]][PivotColumn::beside];
+    if (c(k, k) == T{}) c(k, k) = pivots_[k].found;
   }
   Pivots pivots;
   Entrywise<Cpu, T>::check_pivots(cpu, c.read_only(), swaps_.data(), &pivots);
   determinant_ = determinant_from(
-      std::span(&pivots, 1), [&](Index /*tile*/, Index k) { return rows_[k]; }, Demand::finite);
-  for (const Vertex row : rows_) {
-    const std::complex<double> change = d.rows[row][PivotColumn::change];
+      std::span(&pivots, 1), [&](Index /*tile*/, Index k) { return pivots_[k].row; }, Demand::finite);
+  for (const auto& pivot : pivots_) {
+    const std::complex<double> change = pivot.change;
     determinant_.logarithm += std::log(std::abs(change));
     determinant_.sign *= change / std::abs(change);
   }
@@ -62,22 +62,23 @@ void ReplacedPivots<T>::for_each_batch(const std::function<void(Index, Index)>& 
 
 template <class T>
 std::vector<T> ReplacedPivots<T>::units(Index first, Index count) const {
-  std::vector<T> columns(count * rows_.size());
-  for (Index j = 0; j < count; ++j) columns[first + j + j * rows_.size()] = 1;
+  std::vector<T> columns(count * pivots_.size());
+  for (Index j = 0; j < count; ++j) columns[first + j + j * pivots_.size()] = 1;
   return columns;
 }
 
 template <class T>
 std::vector<T> ReplacedPivots<T>::spread(const std::vector<T>& columns) const {
   std::vector<T> whole(std::ssize(columns) / count() * n_);
-  for (Index k = 0; k < std::ssize(columns); ++k) whole[rows_[k % count()] + k / count() * n_] = columns[k];
+  for (Index k = 0; k < std::ssize(columns); ++k)
+    whole[pivots_[k % count()].row + k / count() * n_] = columns[k];
   return whole;
 }
 
 template <class T>
 std::vector<T> ReplacedPivots<T>::picked(const std::vector<T>& columns) const {
   std::vector<T> few(std::ssize(columns) / n_ * count());
-  for (Index k = 0; k < std::ssize(few); ++k) few[k] = columns[rows_[k % count()] + k / count() * n_];
+  for (Index k = 0; k < std::ssize(few); ++k) few[k] = columns[pivots_[k % count()].row + k / count() * n_];
   return few;
 }
 
@@ -92,7 +93,7 @@ template <class T>
 void ReplacedPivots<T>::solve(std::vector<T>& columns, Op op) const {
   if (determinant_.zero_pivot) throw Singular(*determinant_.zero_pivot);
   solve_(columns, op);
-  if (rows_.empty()) return;
+  if (pivots_.empty()) return;
   std::vector<T> few = picked(columns);
   divide(few, op);
   std::vector<T> more = spread(few);

@@ -18,9 +18,9 @@ template <class T>
 class ReplacedPivots {
  public:
   /// `solve` is with M, and must outlast this.
-  ReplacedPivots(const FoundPivots<T>& d, HostSolve<T> solve, bool is_hermitian);
+  ReplacedPivots(const FoundPivots<T>& d, Index n, HostSolve<T> solve, bool is_hermitian);
 
-  [[nodiscard]] Index count() const { return std::ssize(rows_); }
+  [[nodiscard]] Index count() const { return std::ssize(pivots_); }
   /// Of Δ C.
   [[nodiscard]] const Determinant& determinant() const { return determinant_; }
   /// That of C less that of Δ. If B is singular, C's least eigenvalues count as zeros.
@@ -38,11 +38,11 @@ class ReplacedPivots {
   [[nodiscard]] std::vector<T> units(Index first, Index count) const;
   [[nodiscard]] std::vector<T> spread(const std::vector<T>& columns) const;
   [[nodiscard]] std::vector<T> picked(const std::vector<T>& columns) const;
-  void factor(const FoundPivots<T>& d);
+  void factor();
   void divide(std::vector<T>& columns, Op op) const;
 
   Index n_;
-  Order rows_;
+  std::vector<typename FoundPivots<T>::Replaced> pivots_;
   HostSolve<T> solve_;
   /// C, and then its LU.
   std::vector<T> c_;

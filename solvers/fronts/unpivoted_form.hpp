@@ -23,7 +23,7 @@ class UnpivotedFronts final : public InFronts<T> {
     auto form = std::make_unique<UnpivotedFronts>(PivotedFronts<T>(a, {mirror, sides}), structure);
     a.outlast(form->fronts().tiles().storage().lineage());
     Future<Determinant> determinant =
-        mapped(form->pivots_, [](const SharedPivots<T>& d) { return d->determinant; });
+        mapped(form->pivots_, [](const FoundPivots<T>& d) { return d.determinant; });
     return {Internals::make<TileMatrix<T>>(std::unique_ptr<Form<T>>(std::move(form))),
             std::move(determinant)};
   }
@@ -33,17 +33,17 @@ class UnpivotedFronts final : public InFronts<T> {
   [[nodiscard]] std::vector<T> entries(const SparsePattern& places) const override {
     const bool is_lu = all_.rule().sides == 2;
     std::vector<T> found = is_lu ? all_.entries(places) : InFronts<T>::entries(places);
-    const SharedPivots<T> d = Future(pivots_).get();
+    const std::vector<PivotRow<T>> d = all_.pivot_rows();
     for_each_entry(places, [&](Index k, Index i, Index j) {
       if (i == j || (is_lu && all_.plan().place_of(i) < all_.plan().place_of(j)))
-        found[k] *= d->rows[i][PivotColumn::beside];
+        found[k] *= d[i][PivotColumn::beside];
     });
     return found;
   }
 
  private:
   PivotedFronts<T> all_;
-  Future<SharedPivots<T>> pivots_;
+  Future<FoundPivots<T>> pivots_;
 };
 
 }  // namespace tegula::detail

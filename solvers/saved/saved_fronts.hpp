@@ -15,7 +15,7 @@ struct FrontsToSave {
   Orientation seen;
   /// The rest is for L D Uᴴ: any second side, the PivotRows, and Matched::rows.
   Storage* upper = nullptr;
-  std::string_view pivots = {};
+  std::string pivots = {};
   std::span<const Vertex> matched_rows = {};
 
   [[nodiscard]] Index order() const { return plan->order(); }

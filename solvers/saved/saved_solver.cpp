@@ -313,14 +313,13 @@ Fronts<T> SavedSolver::side(int number) const {
 }
 
 template <class T>
-std::tuple<PivotedFronts<T>, SharedPivots<T>, Matched> SavedSolver::pivoted_factor() const {
+std::pair<PivotedFronts<T>, Matched> SavedSolver::pivoted_factor() const {
   Matched matched{
       attempt_.symmetry, {}, scaling_.value()};  // NOLINT(bugprone-unchecked-optional-access): it throws
-  SharedPivots<T> d;
+  std::vector<PivotRow<T>> d;
   context_->communicator().together([&] {
     matched.rows = fronts_->matched_rows();
-    d = std::make_shared<const FoundPivots<T>>(fronts_->pivots<T>(), fronts_->plan()->tree(),
-                                               attempt_.pivoting);
+    d = fronts_->pivots<T>();
     if (facts_.precision != Precision::full) matched = matched.unweighted();
     const auto is_power_of_two = [](double weight) { return weight == std::ldexp(1.0, std::ilogb(weight)); };
     const auto& [rows, columns] = matched.weights;
@@ -333,7 +332,7 @@ std::tuple<PivotedFronts<T>, SharedPivots<T>, Matched> SavedSolver::pivoted_fact
   sides.reserve(matched.sides());
   for (int number = 0; number < matched.sides(); ++number) sides.push_back(side<T>(number));
   for (const Fronts<T>& loaded : sides) loaded.tiles().storage().wait();
-  return {PivotedFronts<T>(std::move(sides), matched.rule<T>(1), d), d, matched};
+  return {PivotedFronts<T>(std::move(sides), matched.rule<T>(1), std::move(d)), matched};
 }
 
 template <class T>
@@ -364,9 +363,9 @@ Factorization<T> SavedSolver::factor(Grid grid) const {
   return Internals::make<Cholesky<T>>(tiles, determinant);
 }
 
-#define TEGULA_INSTANTIATE(T)                                                                             \
-  template Matrix<T> SavedSolver::matrix<T>() const;                                                      \
-  template std::tuple<PivotedFronts<T>, SharedPivots<T>, Matched> SavedSolver::pivoted_factor<T>() const; \
+#define TEGULA_INSTANTIATE(T)                                                           \
+  template Matrix<T> SavedSolver::matrix<T>() const;                                    \
+  template std::pair<PivotedFronts<T>, Matched> SavedSolver::pivoted_factor<T>() const; \
   template Factorization<T> SavedSolver::factor<T>(Grid) const;
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE

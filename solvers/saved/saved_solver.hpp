@@ -61,7 +61,7 @@ class SavedSolver {
   [[nodiscard]] Factorization<T> factor(Grid grid) const;
   /// In place of that, if the attempt is `in_fronts`.
   template <class T>
-  [[nodiscard]] std::tuple<PivotedFronts<T>, SharedPivots<T>, Matched> pivoted_factor() const;
+  [[nodiscard]] std::pair<PivotedFronts<T>, Matched> pivoted_factor() const;
 
  private:
   template <class T>

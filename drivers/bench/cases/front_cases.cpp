@@ -2,6 +2,7 @@
 
 #include "drivers/bench/problems/mesh_matrices.hpp"
 #include "solvers/expert/pivoted_factor.hpp"
+#include "solvers/operations/arguments.hpp"
 #include "tegula/tegula.hpp"
 #include "tegula/words.hpp"
 
@@ -69,7 +70,7 @@ Measurement measure_fronts(Trial trial, const CsrMatrix& a, bool with_inverse) {
 }
 
 Measurement measure_pivoted_fronts(const Trial& trial, Method method, const CsrMatrix& a,
-                                   const std::vector<double>& b) {
+                                   const std::vector<double>& b, const DirectArrays* arrays) {
   TegulaTimer timer(trial);
   Cpu cpu;
   SparseMatrix<double> list(Internals::context(timer.runtime()),
@@ -99,6 +100,13 @@ Measurement measure_pivoted_fronts(const Trial& trial, Method method, const CsrM
       {"solve_seconds", median_seconds(
                             trial, [&] { x = b; }, [&] { factor->solve(x, Op::none); })}};
   result.error = a.backward_error(x, b);
+  if (arrays != nullptr) {
+    result.details["passes_seconds"] = median_seconds(trial, arrays->reset, [&] {
+      auto resident = TileMatrix<double>::view(timer.runtime(), arrays->x, a.order(), 1, a.order());
+      factor->fronts().solve({}, output(resident));
+      resident.wait();
+    });
+  }
   // As the peers', it is not refined.
   result.tolerance = 1e-10;
   result.details["inverse_diagonal_seconds"] = median_seconds(

@@ -21,9 +21,10 @@ Measurement measure_fronts(const Trial& trial, const CsrMatrix& a, const std::ve
 std::vector<Measurement> beside_peer(Measurement ours, const std::optional<DirectRun>& peer,
                                      const CsrMatrix& a, const std::vector<double>& b);
 
-/// LDL or LU, with its matching and its weights, from host memory.
+/// LDL or LU, with its matching and its weights, from host memory. Given arrays, it also times the passes
+/// of a solve alone, which then have no weights.
 Measurement measure_pivoted_fronts(const Trial& trial, Method method, const CsrMatrix& a,
-                                   const std::vector<double>& b);
+                                   const std::vector<double>& b, const DirectArrays* arrays = nullptr);
 
 /// On the cores, from host memory.
 Measurement measure_fronts(Trial trial, const CsrMatrix& a, bool with_inverse = true);

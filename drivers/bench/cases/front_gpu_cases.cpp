@@ -9,11 +9,10 @@ std::vector<Measurement> beside_cudss(const Trial& trial, Method method, const C
   const std::vector<double> b = a.random_vector();
   const DeviceVector values(a.values);
   const DeviceVector x(b);
-  Measurement ours =
-      method != Method::cholesky
-          ? measure_pivoted_fronts(on_one_gpu(trial), method, a, b)
-          : measure_fronts(on_one_gpu(trial), a, b,
-                           {values.data(), x.data(), [&] { x.assign(b); }, [&] { return x.downloaded(); }});
+  const DirectArrays arrays{values.data(), x.data(), [&] { x.assign(b); }, [&] { return x.downloaded(); }};
+  Measurement ours = method == Method::cholesky
+                         ? measure_fronts(on_one_gpu(trial), a, b, arrays)
+                         : measure_pivoted_fronts(on_one_gpu(trial), method, a, b, &arrays);
   if (!trial.with_peers) return {ours};
   // Its first analysis in a process also loads its CUDA kernels.
   const CsrMatrix small = grid_2d(10'000);
