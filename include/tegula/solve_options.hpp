@@ -9,8 +9,8 @@
 
 namespace tegula {
 
-/// LDL pivots only in a sparse matrix, and ULV is for a kernel matrix. That and the three iterative methods need a matrix in
-/// double precision.
+/// LDL pivots only in a sparse matrix, and ULV is for a kernel matrix. That and the three iterative methods
+/// need a matrix in double precision.
 enum class Method { automatic, cholesky, ldl, lu, ulv, cg, gmres, bicgstab };
 
 /// That of the factor. A matrix in single precision has only `full`.

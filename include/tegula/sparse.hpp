@@ -82,8 +82,8 @@ class TEGULA_EXPORT SparseAnalysis {
  public:
   /// Waits until it is done, and keeps nothing that `pattern` points to. A Hermitian structure names the
   /// triangle that counts: an entry of the other is ignored, and must have the transposed entry in the list.
-  /// A general matrix is ordered as A + Aᵀ, and, unless it is to be factored without pivoting, has no fronts, and is
-  /// ordered automatically only as a band.
+  /// A general matrix is ordered as A + Aᵀ, and, unless it is to be factored without pivoting, has no fronts,
+  /// and is ordered automatically only as a band.
   ///
   /// Throws InvalidInput, with the place, for a malformed pointer or index, and OutOfResources if the factor
   /// would have too many tiles.

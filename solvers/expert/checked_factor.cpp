@@ -39,7 +39,7 @@ CheckedFactor<T>::CheckedFactor(std::unique_ptr<Factor<T>> factor, const GivenMa
 
 template <class T>
 Equilibration CheckedFactor<T>::weights() const {
-  if (factor_->weights) return *factor_->weights;
+  if (const Equilibration* own = factor_->weights()) return *own;
   const auto is_positive = [](double weight) { return weight > 0 && std::isfinite(weight); };
   if (attempt_.method == Method::cholesky) {
     // A factor in low precision may have yet to find a zero there.

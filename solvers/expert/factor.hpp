@@ -47,9 +47,12 @@ class Factor {
   [[nodiscard]] virtual FactorContents contents() {
     throw InvalidInput("only the factor of a direct method can be saved");
   }
+  /// Null unless they were found for the factor.
+  [[nodiscard]] virtual const Equilibration* weights() const {
+    return found_weights ? &*found_weights : nullptr;
+  }
 
-  /// If they were found for the factor.
-  std::optional<Equilibration> weights;
+  std::optional<Equilibration> found_weights;
 };
 
 /// `measure` is of a.

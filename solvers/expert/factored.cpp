@@ -402,7 +402,7 @@ FactorContents Factored<T>::contents() {
   checked.check();
   Factor<T>& factor = *checked.factor();
   FactorContents contents = factor.contents();
-  contents.weights = factor.weights;
+  if (const Equilibration* weights = factor.weights()) contents.weights = *weights;
   if (const Factor<T>* exact = factor.exact()) contents.determinant = exact->determinant();
   return contents;
 }

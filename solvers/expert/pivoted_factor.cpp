@@ -4,29 +4,19 @@
 
 #include <numbers>
 
-#include "core/base/threads.hpp"
 #include "core/runtime/context.hpp"
 #include "solvers/checked/factor_checks.hpp"
 
 namespace tegula::detail {
-namespace {
-
-template <class T>
-T weighted(double row_weight, T value, double column_weight = 1) {
-  return static_cast<Real<T>>(row_weight) * value * static_cast<Real<T>>(column_weight);
-}
-
-}  // namespace
 
 template <class T>
 PivotedFactor<T>::PivotedFactor(PivotedFronts<T> fronts, FoundPivots<T> d, Matched matched)
     : fronts_(std::move(fronts)),
       d_(std::move(d)),
       matched_(std::move(matched)),
+      is_permuted_(!std::ranges::is_sorted(matched_.rows)),
       replaced_(d_, plan().order(), std::bind_front(&PivotedFactor::solve_with_fronts, this),
-                matched_.symmetry == Op::adjoint) {
-  this->weights = matched_.weights;
-}
+                matched_.symmetry == Op::adjoint) {}
 
 template <class T>
 void PivotedFactor<T>::solve_with_fronts(std::vector<T>& columns, Op op) const {
@@ -62,25 +52,26 @@ std::optional<Inertia> PivotedFactor<T>::inertia(bool is_singular) const {
 template <class T>
 void PivotedFactor<T>::solve(std::vector<T>& columns, Op op) {
   const Index n = plan().order();
-  const int threads = context()->resources().threads();
-  std::vector<T> y;
-  context()->communicator().together([&] { y.resize(columns.size()); });
-  const auto for_each_row = [&](bool is_matched, const auto& visit) {
-    constexpr Index worth_a_thread = 1 << 18;
-    const std::vector<double>& scales = is_matched ? matched_.weights.rows : matched_.weights.columns;
-    in_stretches(static_cast<int>(std::clamp<Index>(std::ssize(y) / worth_a_thread, 1, threads)), n,
-                 [&](Index first, Index end) {
-                   for (Index top = 0; top < std::ssize(y); top += n) {
-                     for (Index k = first; k < end; ++k) {
-                       const Index i = is_matched ? matched_.rows[k] : k;
-                       visit(scales[i], columns[top + i], y[top + k]);
-                     }
-                   }
-                 });
+  const Order& rows = matched_.rows;
+  std::vector<T> before;
+  context()->communicator().together([&] { before.resize(is_permuted_ ? n : 0); });
+  const auto weigh = [&](const std::vector<double>& side) {
+    for (Index top = 0; top < std::ssize(columns); top += n) {
+      for (Index i = 0; i < n; ++i) columns[top + i] *= static_cast<Real<T>>(side[i]);
+    }
   };
-  for_each_row(op == Op::none, [](double weight, const T& of_a, T& of_b) { of_b = weighted(weight, of_a); });
-  replaced_.solve(y, op);
-  for_each_row(op != Op::none, [](double weight, T& of_a, const T& of_b) { of_a = weighted(weight, of_b); });
+  const auto permute = [&] {
+    for (Index top = 0; is_permuted_ && top < std::ssize(columns); top += n) {
+      std::copy_n(&columns[top], n, before.begin());
+      for (Index i = 0; i < n; ++i)
+        op == Op::none ? columns[top + i] = before[rows[i]] : columns[top + rows[i]] = before[i];
+    }
+  };
+  weigh(op == Op::none ? matched_.weights.rows : matched_.weights.columns);
+  if (op == Op::none) permute();
+  replaced_.solve(columns, op);
+  if (op != Op::none) permute();
+  weigh(op == Op::none ? matched_.weights.columns : matched_.weights.rows);
 }
 
 template <class T>
@@ -112,8 +103,8 @@ std::vector<T> PivotedFactor<T>::inverse_at(const SparsePattern& places, bool st
   inverse.invert();
   const std::vector<T> found = inverse.entries(in_b);
   for_each_entry(in_b, [&](Index k, Index i, Index j) {
-    entries[k] =
-        weighted(matched_.weights.columns[i], entries[k] + found[k], matched_.weights.rows[matched_.rows[j]]);
+    entries[k] = static_cast<Real<T>>(matched_.weights.columns[i]) * (entries[k] + found[k]) *
+                 static_cast<Real<T>>(matched_.weights.rows[matched_.rows[j]]);
   });
   return entries;
 }
@@ -140,6 +131,7 @@ MatchedAnalysis& analyse_matched(SparseMatrix<T>& a, const MatchedRequest& reque
   } catch (const NumericalFailure& failure) {
     throw Unsolvable(failure.what());
   }
+  static_cast<void>(kept->analysis(a.share()));
   return *kept;
 }
 
@@ -157,9 +149,10 @@ std::unique_ptr<PivotedFactor<F>> factor_matched(const SparseMatrix<T>& a, Match
                                                                                  : std::cbrt(rounding));
   Index before = std::numeric_limits<Index>::max();
   for (int delays = 0;;) {
-    const SparseAnalysis& places = analysis.analysis(a.share());
+    const std::vector<F> values = a.template weighted_values<F>(matched.weights);
     PivotedFronts<F> fronts(
-        *for_fronts(TileMatrix<F>::sparse(places, a.template weighted_values<F>(matched.weights))), rule);
+        *for_fronts(TileMatrix<F>::sparse(analysis.analysis(a.share()), values.data(), std::ssize(values))),
+        rule);
     const FoundPivots<F> d = fronts.factor().get();
     const Index count = std::ssize(d.replaced);
     const bool gains = count < std::exchange(before, count) / 8 * 7 && delays < most_delays;

@@ -17,6 +17,7 @@ class PivotedFactor final : public Factor<T> {
   void solve(std::vector<T>& columns, Op op) override;
   [[nodiscard]] std::optional<Determinant> determinant() const override;
   [[nodiscard]] std::optional<Inertia> inertia(bool is_singular) const override;
+  [[nodiscard]] const Equilibration* weights() const override { return &matched_.weights; }
   [[nodiscard]] FactorContents contents() override;
 
   [[nodiscard]] const PivotedFronts<T>& fronts() const { return fronts_; }
@@ -37,6 +38,7 @@ class PivotedFactor final : public Factor<T> {
   PivotedFronts<T> fronts_;
   FoundPivots<T> d_;
   Matched matched_;
+  bool is_permuted_;
   ReplacedPivots<T> replaced_;
 };
 

@@ -133,7 +133,7 @@ std::unique_ptr<Factor<T>> single_fronts(const Setting& setting, const GivenMatr
   if (!single && !is_mixed) refuse_lost_pivot(setting.problem);
   auto factor = std::make_unique<SingleFronts<T>>(a, scaling, std::move(single),
                                                   is_mixed ? std::move(in_double) : nullptr);
-  if (setting.attempt.method != Method::cholesky) factor->weights = std::move(scaling);
+  if (setting.attempt.method != Method::cholesky) factor->found_weights = std::move(scaling);
   return factor;
 }
 

@@ -121,7 +121,7 @@ std::unique_ptr<Factor<T>> factor_by(const Attempt& attempt, const SmallMatrix<T
   const Equilibration weights = weights_for_lu<T>(attempt, a.judge(false).row_norms, a.order());
   auto factor = std::make_unique<SmallLu<T>>(
       a, attempt.randomly_scaled ? randomly_scaled(weights, std::numeric_limits<Real<T>>::min()) : weights);
-  factor->weights = weights;
+  factor->found_weights = weights;
   return factor;
 }
 

@@ -112,7 +112,7 @@ std::unique_ptr<Factor<T>> in_full(const Attempt& attempt, const TileMatrix<T>& 
   };
   auto factor =
       std::make_unique<ExactFactor<T>>(std::make_shared<const Factorization<T>>(factored()), attempt, held);
-  factor->weights = std::move(weights);
+  factor->found_weights = std::move(weights);
   return factor;
 }
 
@@ -122,7 +122,7 @@ class MixedFactor final : public Factor<T> {
   MixedFactor(const Tiles<T>& a, Definite definite, Op held, const std::optional<Equilibration>& for_lu,
               const GivenSingleFactor<T>* given = nullptr)
       : a_(a), held_(held), solver_(as_matrix(a), definite, std::nullopt, Judge::caller, for_lu, given) {
-    this->weights = for_lu;
+    this->found_weights = for_lu;
     solver_.wait_for_factor();
   }
 
@@ -240,7 +240,7 @@ std::unique_ptr<Factor<T>> loaded_factor(const SavedSolver& saved, const Problem
   }
   auto factor = std::make_unique<ExactFactor<T>>(
       std::make_shared<const Factorization<T>>(saved.factor<T>(problem.options.grid)), attempt, Op::none);
-  factor->weights = attempt.weights;
+  factor->found_weights = attempt.weights;
   return factor;
 }
 

@@ -153,14 +153,15 @@ TEST_CASE("before it iterates, auto tries the direct methods that fit") {
                          }));
   };
   for (const bool symmetric : {false, true}) {
-    const auto report = run_tegula({"solve", arrow(symmetric), "--ordering", "rcm", "--host-memory", "50M", "--cpus", "2", "-o",
-                                    scratch.path("x.npy"), "--json"})
+    const auto report = run_tegula({"solve", arrow(symmetric), "--ordering", "rcm", "--host-memory", "50M",
+                                    "--cpus", "2", "-o", scratch.path("x.npy"), "--json"})
                             .json();
     CHECK((report["method"] == (symmetric ? "ldl" : "lu") && report["pivoting"] == false &&
            report["digits"] >= 12));
     CHECK(distance_from_ones(scratch.path("x.npy")) < 1e-12);
   }
-  CHECK(run_tegula({"logdet", arrow(false), "--ordering", "rcm", "--host-memory", "50M", "--cpus", "2", "--json"})
+  CHECK(run_tegula(
+            {"logdet", arrow(false), "--ordering", "rcm", "--host-memory", "50M", "--cpus", "2", "--json"})
             .json()["pivoting"] == false);
 }
 

@@ -181,7 +181,8 @@ TEST_CASE("public matrices give their log-determinants, conditions and traces", 
     if (name == "file" || condition == "inf") continue;
     const auto report = run_tegula({"solve", matrix, "--json"}).json();
     CHECK((report["method"] == "cholesky") == (definite == "yes"));
-    if (definite != "yes") CHECK(run_tegula({"solve", matrix, "--ordering", "nested", "--json"}).json()["fronts"] == true);
+    if (definite != "yes")
+      CHECK(run_tegula({"solve", matrix, "--ordering", "nested", "--json"}).json()["fronts"] == true);
     CHECK(report["backward_error"] <= 1e-14);
     CHECK(std::abs(report["logdet"].get<double>() / std::stod(log_determinant) - 1) < 1e-9);
     CHECK(std::abs(std::log10(report["rcond"].get<double>() * std::stod(condition))) < 0.5);

@@ -209,4 +209,16 @@ TEST_CASE("the driver gives an unsymmetric array to the GPU", "[.gpu]") {
   }
 }
 
+TEST_CASE("a symmetric matrix's report has its inertia") {
+  // Its eigenvalues are 2 cos(k π / 41).
+  const std::string path = table_of(40, [](Index i, Index j) { return std::abs(i - j) == 1 ? 1 : 0; });
+  for (const std::vector<std::string>& words :
+       std::vector<std::vector<std::string>>{{"solve"},
+                                             {"solve", "--ordering", "amd"},
+                                             {"logdet", "--ordering", "rcm"},
+                                             {"logdet", "--tile", "8"}})
+    CHECK(report_on(path, words)["inertia"] == nlohmann::json{20, 20, 0});
+  CHECK(!report_on(growing(5), {"logdet"}).contains("inertia"));
+}
+
 }  // namespace tegula::test

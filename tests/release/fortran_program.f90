@@ -83,6 +83,13 @@ contains
     call expect(tegula_solve_checked(factor, 2 * matmul(x, dense), answer, tegula_transpose, report))
     if (maxval(abs(answer - x)) > 1e-14 .or. report%storage /= tegula_sparse_factor) error stop 'sparse'
     call expect(tegula_refactor(factor, values(1:4)), 'the size of the first')
+    block
+      integer(selected_int_kind(18)) :: counts(3)
+      call expect(tegula_inertia(factor, counts), 'has an inertia')
+      call expect(tegula_refactor(factor, [2d0, 0d0, 3d0, 0d0, -4d0]))
+      call expect(tegula_inertia(factor, counts))
+      if (any(counts /= [2, 1, 0])) error stop 'inertia'
+    end block
     call tegula_free(factor)
   end subroutine
 

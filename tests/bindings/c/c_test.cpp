@@ -222,4 +222,20 @@ TEST_CASE("C saves and loads a factor") {
   tegula_free(factor);
 }
 
+TEST_CASE("C gives the inertia") {
+  shared_runtime();
+  const std::array values{0.0, 2.0, 0.0, 2.0, 0.0, 0.0, 0.0, 0.0, 1.0};
+  tegula_matrix a{};
+  a.type = TEGULA_DOUBLE;
+  a.n = 3;
+  a.values = values.data();
+  tegula_factor* factor = nullptr;
+  REQUIRE(tegula_factor_matrix(&a, nullptr, &factor) == TEGULA_SUCCESS);
+  std::array<std::int64_t, 3> counts{};
+  CHECK(tegula_inertia(factor, nullptr) == TEGULA_INVALID_INPUT);
+  CHECK(tegula_inertia(factor, counts.data()) == TEGULA_SUCCESS);
+  CHECK(counts == std::array<std::int64_t, 3>{2, 1, 0});
+  tegula_free(factor);
+}
+
 }  // namespace tegula::test

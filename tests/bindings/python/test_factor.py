@@ -212,3 +212,15 @@ def test_a_stack_of_factors(library):
     f.refactor(-a)
     for each in f, pickle.loads(pickle.dumps(f)):
         assert_close(each.slogdet(), np.linalg.slogdet(-a))
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+def test_a_saddle_point_has_its_inertia_and_its_selected_inverse(dtype):
+    k = grid(5, dtype=dtype) + scipy.sparse.identity(25, dtype)
+    a = scipy.sparse.bmat([[k, k], [k, None]], format="csr")
+    f = tegula.factor(a)
+    assert (f.report.method, f.report.inertia, f.inertia().negative) == ("ldl", (25, 25, 0), 25)
+    check_factor(f, a)
+    assert pickle.loads(pickle.dumps(f)).inertia() == tegula.factor(a.toarray(), tile=8).inertia() == (25, 25, 0)
+    with pytest.raises(ValueError, match="has an inertia"):
+        tegula.factor(general(4, dtype)).inertia()

@@ -89,3 +89,12 @@ def test_a_gradient_is_never_lost_or_wrong(leaf):
         loss.backward()
     with pytest.raises(tegula.NumericalFailure, match="negative"):
         tegula.torch.logdet(-a)
+
+
+@pytest.mark.parametrize("wind", [0, 0.4])
+def test_the_gradient_of_a_sparse_saddle_point(leaf, wind):
+    k = wide(grid(4, wind)).real
+    dense = np.block([[k, k], [k, 0 * k]])
+    a = leaf(dense).detach().to_sparse().requires_grad_()
+    tegula.torch.logdet(a).backward()
+    assert_close(a.grad.to_dense().cpu(), np.linalg.inv(dense).T * (dense != 0))
