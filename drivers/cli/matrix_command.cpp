@@ -147,8 +147,7 @@ void reach_goal(const MatrixFlags& flags, const SolveOptions& options, const Inp
       run.answer = inverse_by(solver, flags.entries, inputs, job);
     } else {
       static_cast<void>(solver.log_determinant());
-      if (solver.report().symmetry == Op::adjoint && solver.report().warnings.empty())
-        find_inertia_if_possible(solver);
+      if (solver.report().symmetry == Op::adjoint) find_inertia_if_possible(solver);
     }
     run.report = solver.report();
     return;

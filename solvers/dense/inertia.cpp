@@ -34,7 +34,7 @@ std::pair<Inertia, double> inertia_of(std::vector<T> a, Index n) {
   }
   double logarithm = 0;
   for (const double pivot : pivots) logarithm += std::log(std::abs(pivot));
-  return {signs_of(pivots, 0), logarithm};
+  return {signs_of(pivots), logarithm};
 }
 
 #define TEGULA_INSTANTIATE(T)                                            \

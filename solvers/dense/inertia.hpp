@@ -14,11 +14,10 @@ std::vector<double> eigenvalues_of(std::vector<T> a, Index n);
 template <class T>
 std::pair<Inertia, double> inertia_of(std::vector<T> a, Index n);
 
-/// Those that are no larger than the noise count as zeros.
-inline Inertia signs_of(const std::vector<double>& eigenvalues, double noise) {
+inline Inertia signs_of(const std::vector<double>& eigenvalues) {
   Inertia signs;
   for (const double value : eigenvalues)
-    ++(value > noise ? signs.positive : value < -noise ? signs.negative : signs.zero);
+    ++(value > 0 ? signs.positive : value < 0 ? signs.negative : signs.zero);
   return signs;
 }
 

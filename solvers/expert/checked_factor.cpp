@@ -152,9 +152,9 @@ void CheckedFactor<T>::doubt(const std::string& finding, bool may_be_the_factors
 
 // With the verdict, no matrix between A and its factor's product is singular, so both have one inertia.
 template <class T>
-void CheckedFactor<T>::take_inertia(bool is_singular) {
-  const bool is_definite = attempt_.method == Method::cholesky && has_exact_factor_ && !is_singular;
-  report_.inertia = is_definite ? Inertia{a_.order()} : factor_->inertia(is_singular);
+void CheckedFactor<T>::take_inertia() {
+  report_.inertia =
+      attempt_.method == Method::cholesky && has_exact_factor_ ? Inertia{a_.order()} : factor_->inertia();
 }
 
 // Rounding can leave a singular matrix with pivots that are not zero.
@@ -164,7 +164,7 @@ double CheckedFactor<T>::check_condition(const ErrorBound* bound) {
   report_.rcond = 1;
   if (n == 0) {
     verdict_.emplace();
-    take_inertia(false);
+    take_inertia();
     return 0;
   }
   const ScaledMatrix<T>& a = scaled();
@@ -181,13 +181,16 @@ double CheckedFactor<T>::check_condition(const ErrorBound* bound) {
   report_.rcond = std::isinf(one_norm) ? std::nullopt : std::optional(1 / std::max(1.0, norms[0]));
 
   const double largest = is_single_ ? largest_condition<Single<T>> : largest_condition<T>;
+  // The correction for replaced pivots has rounding errors of its own, which a consistent system does not
+  // show.
+  const double distance = report_.replaced_pivots > 0 ? 1 : factor_error_;
   const Verdict& verdict =
       verdict_.emplace(judge_condition(a, host_solve(Op::none), a.one_norm() * norms[1],
-                                       {largest, factor_error_, attempt_.method == Method::cholesky}));
+                                       {largest, distance, attempt_.method == Method::cholesky}));
   if (verdict.kind != Verdict::Kind::nonsingular)
     doubt(describe_singularity(verdict.scaled_condition, largest),
           verdict.kind == Verdict::Kind::doubtful || !is_stable());
-  take_inertia(verdict.kind != Verdict::Kind::nonsingular);
+  if (verdict.kind == Verdict::Kind::nonsingular) take_inertia();
   return norms.back();
 }
 

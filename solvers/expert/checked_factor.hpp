@@ -40,7 +40,7 @@ class CheckedFactor {
   [[nodiscard]] Equilibration weights() const;
   /// Once there is an exact factor.
   void take_exact_factor();
-  void take_inertia(bool is_singular);
+  void take_inertia();
   void check_stability(Factor<T>& exact);
   Refined<T> refine(const std::vector<T>& b, std::vector<T>& x, Op op);
   /// Also gives the norm of the bound, whose estimate shares the solves.

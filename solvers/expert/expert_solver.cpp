@@ -259,59 +259,6 @@ void ExpertSolver<T>::find_determinant() {
 }
 
 template <class T>
-std::optional<Inertia> ExpertSolver<T>::inertia_by_ldl(const Matrix<T>& a, bool in_fronts) {
-  const SolveOptions& own = problem_.options;
-  ExpertSolver other(a,
-                     {.method = Method::ldl,
-                      .precision = Precision::full,
-                      .sparse = in_fronts,
-                      .tile = own.tile,
-                      .grid = own.grid,
-                      .allow_singular = own.allow_singular,
-                      .progress = own.progress,
-                      .names_flags = own.names_flags,
-                      .watches_array = false},
-                     0);
-  clock_.during(&StageSeconds::factor, [&] {
-    other.begin(first_attempt(other.problem_), other.a_->ordering());
-    // Only fronts have better pivots to go on to.
-    try {
-      in_fronts ? other.prepare() : other.approach_->prepare();
-    } catch (const NumericalFailure&) {
-      if (in_fronts) throw;
-    }
-  });
-  return other.report_.inertia;
-}
-
-// LU does not show it. A dense matrix's LDL does without pivoting if it can, as a list takes far more memory.
-template <class T>
-Inertia ExpertSolver<T>::find_inertia() {
-  if (problem_.symmetry != Op::adjoint)
-    throw InvalidInput(
-        fmt::format("only a {} matrix has an inertia", is_complex<T> ? "Hermitian" : "symmetric"));
-  if (!report_.inertia && problem_.options.method < Method::ulv) find_determinant();
-  if (report_.inertia) return *report_.inertia;
-  require_unchanged(true);
-  if (!held().ordering() && !problem_.is_sparse) report_.inertia = inertia_by_ldl(a_->description(), false);
-  if (!report_.inertia) {
-    ListedPlaces lower;
-    std::vector<T> values;
-    a_->for_each_entry([&](Index i, Index j, T value) {
-      if (i < j) return;
-      lower.add(i, j);
-      values.push_back(value);
-    });
-    Matrix<T> list = Matrix<T>::sparse(lower.pattern(n_, true), values.data());
-    list.structure = Structure::hermitian_lower;
-    report_.inertia = inertia_by_ldl(list, true);
-  }
-  if (!report_.inertia)
-    throw NumericalFailure("the matrix has eigenvalues so near to zero that their signs cannot be told");
-  return *report_.inertia;
-}
-
-template <class T>
 std::vector<T> ExpertSolver<T>::invert(const SparsePattern* places, typename InverseEntries<T>::Taker take) {
   InverseEntries<T> entries(context_, n_, places, std::move(take));
   reach(Goal::inverse, [&](Approach<T>& approach) {

@@ -47,6 +47,8 @@ class ExpertSolver {
              const std::shared_ptr<const SavedSolver>& saved = nullptr);
   [[nodiscard]] HeldMatrix<T>& held();
   [[nodiscard]] std::optional<Inertia> inertia_by_ldl(const Matrix<T>& a, bool in_fronts);
+  /// Of A plus this multiple of its rows' sums on the diagonal, in fronts.
+  [[nodiscard]] std::optional<Inertia> inertia_of_list(double shift);
   void require_tolerance() const;
   void require_unchanged(bool was_factored_again);
   void together(const std::function<void()>& work) const;

@@ -29,8 +29,8 @@ class Factor {
   virtual Factor* exact() { return this; }
   /// Only such a factor has one, or an approximate one.
   [[nodiscard]] virtual std::optional<Determinant> determinant() const { return std::nullopt; }
-  /// Of a Hermitian matrix, if it shows that. It goes by whether the checks found A singular.
-  [[nodiscard]] virtual std::optional<Inertia> inertia(bool /*is_singular*/) const { return std::nullopt; }
+  /// Of a Hermitian matrix that is not singular, if it shows that.
+  [[nodiscard]] virtual std::optional<Inertia> inertia() const { return std::nullopt; }
   /// Adds what is particular to it and its last solve.
   virtual void describe(Report& /*report*/) const {}
   /// The entries of A⁻¹ or of its conjugate on a Cholesky factor's pattern, if these places are among them.

@@ -137,7 +137,8 @@ void Factored<T>::match(Ordering ordering) {
       &analyse_matched(dynamic_cast<SparseMatrix<T>&>(a_), {setting_.attempt.symmetry,
                                                             setting_.attempt.pivoting,
                                                             {Structure::general, options.tile, options.grid},
-                                                            ordering});
+                                                            ordering,
+                                                            setting_.attempt.is_strict && is_lu()});
   report_.ordering = matched_->shape().ordering;
   report_.in_fronts = true;
   report_size(size_of(*matched_->shape().fronts, is_lu()));
@@ -194,6 +195,8 @@ std::unique_ptr<Factor<T>> Factored<T>::new_factor(const Attempt& attempt) {
       : tiled_ ? factor_by(attempt, setting_.problem, *tiled_, a_.judge(false).row_norms)
                : factor_by(attempt, dynamic_cast<const SmallMatrix<T>&>(a_));
   static_cast<void>(factor->determinant());
+  if (const auto* loaded = dynamic_cast<const PivotedFactor<T>*>(factor.get()))
+    report_.replaced_pivots = loaded->replaced_pivots();
   return factor;
 }
 

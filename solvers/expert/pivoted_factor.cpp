@@ -41,11 +41,11 @@ std::optional<Determinant> PivotedFactor<T>::determinant() const {
 }
 
 template <class T>
-std::optional<Inertia> PivotedFactor<T>::inertia(bool is_singular) const {
+std::optional<Inertia> PivotedFactor<T>::inertia() const {
   if (matched_.symmetry != Op::adjoint) return std::nullopt;
-  const Inertia more = replaced_.inertia(is_singular);
-  if (is_singular != (more.zero > 0)) return std::nullopt;
-  return Inertia{d_.positive + more.positive, plan().order() - d_.positive + more.negative, more.zero};
+  const Inertia more = replaced_.inertia();
+  if (more.zero > 0) return std::nullopt;
+  return Inertia{d_.positive + more.positive, plan().order() - d_.positive + more.negative};
 }
 
 // A⁻¹ = C B⁻¹ P R
@@ -127,7 +127,7 @@ MatchedAnalysis& analyse_matched(SparseMatrix<T>& a, const MatchedRequest& reque
   if (!kept || key_of(kept->request()) != key_of(request))
     kept = std::make_unique<MatchedAnalysis>(a.context(), request);
   try {
-    kept->take_values(a.magnitudes(), std::numeric_limits<Real<T>>::max_exponent - 2);
+    kept->take_values(a.magnitudes(), std::numeric_limits<Real<T>>::max_exponent - 2, request.is_exact);
   } catch (const NumericalFailure& failure) {
     throw Unsolvable(failure.what());
   }

@@ -16,7 +16,7 @@ class PivotedFactor final : public Factor<T> {
 
   void solve(std::vector<T>& columns, Op op) override;
   [[nodiscard]] std::optional<Determinant> determinant() const override;
-  [[nodiscard]] std::optional<Inertia> inertia(bool is_singular) const override;
+  [[nodiscard]] std::optional<Inertia> inertia() const override;
   [[nodiscard]] const Equilibration* weights() const override { return &matched_.weights; }
   [[nodiscard]] FactorContents contents() override;
 

@@ -43,8 +43,8 @@ class SingleFronts final : public Factor<T> {
   }
 
   Factor<T>* exact() override { return exact_.get(); }
-  [[nodiscard]] std::optional<Inertia> inertia(bool is_singular) const override {
-    return exact_ ? exact_->inertia(is_singular) : std::nullopt;
+  [[nodiscard]] std::optional<Inertia> inertia() const override {
+    return exact_ ? exact_->inertia() : std::nullopt;
   }
   [[nodiscard]] FactorContents contents() override {
     if (exact_) return exact_->contents();

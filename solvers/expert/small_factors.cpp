@@ -81,9 +81,9 @@ class SmallLu final : public SmallFactor<T> {
   }
 
   // From a second factor, which must agree on the determinant.
-  [[nodiscard]] std::optional<Inertia> inertia(bool is_singular) const override {
+  [[nodiscard]] std::optional<Inertia> inertia() const override {
     constexpr double largest_difference = 1e-3;
-    if (is_singular || a_.survey().symmetry != Op::adjoint) return std::nullopt;
+    if (a_.survey().symmetry != Op::adjoint) return std::nullopt;
     const auto [signs, logarithm] = inertia_of(a_.entries(), this->n_);
     const bool agrees = std::abs(logarithm - this->determinant_.logarithm) < largest_difference &&
                         (signs.negative % 2 == 1) == (this->determinant_.sign.real() < 0);

@@ -55,8 +55,8 @@ class ExactFactor final : public Factor<T> {
     return Determinant{factor_->log_determinant().get(), factor_->sign().get()};
   }
 
-  [[nodiscard]] std::optional<Inertia> inertia(bool is_singular) const override {
-    if (!has_real_pivots_ || is_singular) return std::nullopt;
+  [[nodiscard]] std::optional<Inertia> inertia() const override {
+    if (!has_real_pivots_) return std::nullopt;
     ListedPlaces diagonal;
     const Index n = factor_->factor().rows();
     for (Index i = 0; i < n; ++i) diagonal.add(i, i);

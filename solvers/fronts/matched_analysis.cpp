@@ -31,7 +31,7 @@ void MatchedAnalysis::find_weights(int widest) {
   }
 }
 
-void MatchedAnalysis::take_values(const Magnitudes& a, int widest) {
+void MatchedAnalysis::take_values(const Magnitudes& a, int widest, bool is_exact) {
   const Communicator& ranks = context_->communicator();
   bool is_new = false;
   ranks.together([&] {
@@ -40,8 +40,9 @@ void MatchedAnalysis::take_values(const Magnitudes& a, int widest) {
       std::iota(diagonal.rows.begin(), diagonal.rows.end(), 0);
       return diagonal;
     };
-    Matching found = request_.pivoting == Pivoting::none ? diagonal_matching(a, gains_of_rows(a))
-                                                         : best_matching(a, order_ ? matching_ : first());
+    Matching found = request_.pivoting == Pivoting::none
+                         ? diagonal_matching(a, gains_of_rows(a))
+                         : best_matching(a, order_ ? matching_ : first(), is_exact);
     is_new = !order_ || found.rows != matching_.rows;
     matching_ = std::move(found);
     find_weights(widest);

@@ -39,6 +39,8 @@ struct MatchedRequest {
   Pivoting pivoting = Pivoting::partial;
   Layout layout;
   Ordering ordering = Ordering::automatic;
+  /// Whether the matching must be the best, and not only serve.
+  bool is_exact = false;
 };
 
 /// It lasts from one set of values to the next. All its calls but the accessors are collective.
@@ -53,7 +55,7 @@ class MatchedAnalysis {
 
   /// Finds the weights, as powers of two up to ±`widest`. If the last matching no longer serves, it finds
   /// another, and a new order. Throws NumericalFailure if there is none.
-  void take_values(const Magnitudes& a, int widest);
+  void take_values(const Magnitudes& a, int widest, bool is_exact);
   /// These are B's.
   void delay(const Order& rows);
   /// Gives the factor room for these places of B too, unless it would then take more flops than these.

@@ -30,7 +30,8 @@ void ReplacedPivots<T>::factor() {
   Eliminator<Cpu, T>::getrf(cpu, c, swaps_.data());
   // Beside its replacement, a pivot that was below rounding has left no trace.
   for (Index k = 0; k < count(); ++k) {
-    if (c(k, k) == T{}) c(k, k) = pivots_[k].found;
+    if (c(k, k) == T{} && std::abs(pivots_[k].found) <= std::numeric_limits<Real<T>>::epsilon())
+      c(k, k) = pivots_[k].found;
   }
   Pivots pivots;
   Entrywise<Cpu, T>::check_pivots(cpu, c.read_only(), swaps_.data(), &pivots);
@@ -45,10 +46,8 @@ void ReplacedPivots<T>::factor() {
 
 // Each change is about 1.
 template <class T>
-Inertia ReplacedPivots<T>::inertia(bool is_singular) const {
-  const double noise =
-      is_singular ? static_cast<double>(n_ + 100) * std::numeric_limits<Real<T>>::epsilon() : 0;
-  Inertia signs = signs_of(eigenvalues_, noise);
+Inertia ReplacedPivots<T>::inertia() const {
+  Inertia signs = signs_of(eigenvalues_);
   signs.positive -= count();
   return signs;
 }

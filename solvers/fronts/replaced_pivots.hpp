@@ -23,8 +23,8 @@ class ReplacedPivots {
   [[nodiscard]] Index count() const { return std::ssize(pivots_); }
   /// Of Δ C.
   [[nodiscard]] const Determinant& determinant() const { return determinant_; }
-  /// That of C less that of Δ. If B is singular, C's least eigenvalues count as zeros.
-  [[nodiscard]] Inertia inertia(bool is_singular) const;
+  /// That of C less that of Δ.
+  [[nodiscard]] Inertia inertia() const;
 
   /// With B. Throws Singular if C has a zero pivot.
   void solve(std::vector<T>& columns, Op op) const;

@@ -198,10 +198,10 @@ Matching diagonal_matching(const Magnitudes& a, const std::vector<double>& row_g
 // The dual variables are far from unique. They stay near the weights that they start from, and so may keep a
 // similarity that hides how well conditioned the matrix is. They may also drift along a chain of entries. So
 // plain weights go first.
-Matching best_matching(const Magnitudes& a, Matching usual) {
+Matching best_matching(const Magnitudes& a, Matching usual, bool is_exact) {
   constexpr double widest_spread = 60;
   constexpr double most_drift = 250;
-  if (rescale(a, usual)) return usual;
+  if (!is_exact && rescale(a, usual)) return usual;
   const std::vector<double> none(a.order());
   std::vector<Matching> plain{diagonal_matching(a, gains_of_rows(a)), diagonal_matching(a, none)};
   const auto with_plain_weights = [&](const Order& rows) -> std::optional<Matching> {
@@ -212,7 +212,8 @@ Matching best_matching(const Magnitudes& a, Matching usual) {
     }
     return std::nullopt;
   };
-  if (std::optional<Matching> same = with_plain_weights(usual.rows)) return std::move(*same);
+  if (std::optional<Matching> same = is_exact ? std::nullopt : with_plain_weights(usual.rows))
+    return std::move(*same);
   if (const double spread = std::min(spread_of(plain[0]), spread_of(plain[1])); spread > widest_spread) {
     Matching even = diagonal_matching(a, least_squares_gains(a));
     if (spread_of(even) < spread + most_drift) plain.back() = std::move(even);
@@ -220,7 +221,7 @@ Matching best_matching(const Magnitudes& a, Matching usual) {
   Matching best = PathSearch(a, plain.back()).run();
   Vertex good = 0;
   while (good < a.order() && scaled_at(a, best, usual.rows[good], good) >= -tolerated) ++good;
-  if (good == a.order()) best.rows = std::move(usual.rows);
+  if (!is_exact && good == a.order()) best.rows = std::move(usual.rows);
   return with_plain_weights(best.rows).value_or(std::move(best));
 }
 

@@ -18,9 +18,10 @@ struct Matching {
 /// first, for these of the rows.
 Matching diagonal_matching(const Magnitudes& a, const std::vector<double>& row_gains);
 
-/// It keeps the rows of `usual` if those are nearly as good as any. Throws NumericalFailure if there is no
-/// matching, as the matrix is then singular whatever its values are.
-Matching best_matching(const Magnitudes& a, Matching usual);
+/// Unless it is to be exact, it keeps the rows of `usual` if each of those entries is nearly as large as any.
+/// Their product may still be far smaller. Throws NumericalFailure if there is no matching, as the matrix is
+/// then singular whatever its values are.
+Matching best_matching(const Magnitudes& a, Matching usual, bool is_exact = false);
 
 /// For a symmetric matrix: each row's partner in a pivot of two, or itself. A cycle of the matching gives
 /// pairs of neighbours.

@@ -34,8 +34,8 @@ def _name_of(descriptor: int) -> str:
 
 @contextlib.contextmanager
 def saved_from(contents: bytes) -> Iterator[Saved]:
-    """The library reads the matrix again for its checks, so this makes a file, which is in memory."""
-    with open(os.memfd_create("tegula-factor"), "wb") as file:
+    """The library reads the matrix again for its checks, so this makes a file, which has no name."""
+    with tempfile.TemporaryFile(prefix="tegula-") as file:
         file.write(contents)
         file.flush()
         yield Saved(_name_of(file.fileno()))

@@ -211,6 +211,57 @@ TEST_CASE("a singular matrix does not pass for a replaced pivot") {
   CHECK(allowed.inertia() == Inertia{60, 3, 1});
 }
 
+TEST_CASE("a graph's generator with no ground is singular, whatever its rates are") {
+  const bool has_ranks = shared_runtime().ranks() > 1;
+  Listed<double> chain(5, 5);
+  for (const auto& [i, j, value] : {std::tuple{0, 0, 1},
+                                    {2, 0, 1},
+                                    {0, 2, 1},
+                                    {1, 1, 64},
+                                    {1, 2, -64},
+                                    {2, 1, -64},
+                                    {2, 2, 65},
+                                    {3, 4, 1},
+                                    {4, 3, 1}})
+    chain.append(i, j, value);
+  CHECK_FAILS(NumericalFailure, Solver<double>(matrix_of(chain)), "singular");
+  for (const unsigned seed : seeds(has_ranks ? 4 : 300)) {
+    CAPTURE(seed);
+    std::mt19937 random(seed);
+    const auto n = static_cast<Index>(8 + random() % 32);
+    Listed<double> a(n, n);
+    const auto connect = [&](Index from, Index to, double rate) {
+      a.append(from, to, rate);
+      a.append(from, from, -rate);
+    };
+    for (Index k = 1; k < n + n / 4; ++k) {
+      const auto other = static_cast<Index>(k < n ? k - 1 : random() % n);
+      const double rate = std::pow(10, random() % 4);
+      connect(k % n, other, rate);
+      connect(other, k % n, seed % 4 == 0 ? rate : std::pow(10, random() % 4));
+    }
+    CHECK_FAILS(NumericalFailure, Solver<double>(matrix_of(a)), "singular");
+  }
+}
+
+TEST_CASE("a diagonal that only seems large enough gives way to the best matching") {
+  shared_runtime();
+  Listed<double> a(500, 500);
+  for (Index i = 0; i < a.n; ++i) {
+    a.append(i, i, 0.5);
+    a.append(i, (i + 1) % a.n, 1);
+  }
+  Solver<double> solver(matrix_of(a));
+  CHECK((solver.report().in_fronts && std::abs(solver.log_determinant()) < 1e-12 && solver.sign() == -1));
+}
+
+TEST_CASE("a path with more zero pivots than fronts can take still has its inertia", "[long]") {
+  if (shared_runtime().ranks() > 1) return;
+  const auto [a, eigenvalues] = shifted_laplacian(60000, 1, 3);
+  Solver<double> solver(matrix_of(a));
+  check_spectrum(solver, eigenvalues);
+}
+
 TEST_CASE("a structurally singular matrix is named") {
   shared_runtime();
   Listed<double> a(6, 6);
