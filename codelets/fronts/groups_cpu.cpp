@@ -31,9 +31,10 @@ class FrontWalk {
   }
 
   TEGULA_FUSED_VECTORS void invert_all() {
-    for (auto front = own_.rbegin(); front != own_.rend(); ++front) {
-      invert(fronts_.panel_of(*front), fronts_.update_of(*front), spare_);
-      fronts_.pass_to_children(*front);
+    for (std::size_t k = own_.size(); k-- > 0;) {
+      const SmallFront& front = own_[k];
+      invert(fronts_.panel_of(front), fronts_.update_of(front), spare_);
+      fronts_.pass_to_children(front);
     }
   }
 

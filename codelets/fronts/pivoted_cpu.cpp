@@ -192,11 +192,12 @@ class PivotedWalk {
   }
 
   void invert_all() {
-    for (auto front = own_.rbegin(); front != own_.rend(); ++front) {
-      go_to(*front);
-      front_.invert({sides_.front().update_of(*front), sides_.back().update_of(*front)},
+    for (std::size_t k = own_.size(); k-- > 0;) {
+      const SmallFront& front = own_[k];
+      go_to(front);
+      front_.invert({sides_.front().update_of(front), sides_.back().update_of(front)},
                     spare_ + std::ssize(sides_) * largest_);
-      for (const GroupFronts<T>& side : sides_) side.pass_to_children(*front);
+      for (const GroupFronts<T>& side : sides_) side.pass_to_children(front);
     }
   }
 

@@ -14,22 +14,23 @@ void invert_fronts(const Fronts<T>& l) {
   const Tiles<T> g = l.passing_panels();
   Flow flow(*l.context(), "inverse");
   flow.prefer_gpus(l.plan().limits().on_gpus);
-  for (auto part = parts.rbegin(); part != parts.rend(); ++part) {
-    for (int j = part->tiles.of_pivots() - 1; j >= 0; --j) {
+  for (std::size_t left = parts.size(); left > 0; --left) {
+    const FrontPart& part = parts[left - 1];
+    for (int j = part.tiles.of_pivots() - 1; j >= 0; --j) {
       flow.next_step();
-      const TileIndex k{part->first_tile + j};
+      const TileIndex k{part.first_tile + j};
       flow.submit(trtri<T>, x(k, k), g(k, k));
       invert_column(flow, x, g, k, !l.context()->common().capped);
     }
     flow.next_step();
-    if (part->is_large) {
-      submit_overlaps(flow, Way::down, l, *part);
+    if (part.is_large) {
+      submit_overlaps(flow, Way::down, l, part);
     } else {
-      flow.submit(InvertGroup<T>{}, l.layout(*part), l.indices(*part), l.panels(*part), l.updates(*part),
-                  l.updates_of_children(*part));
+      flow.submit(InvertGroup<T>{}, l.layout(part), l.indices(part), l.panels(part), l.updates(part),
+                  l.updates_of_children(part));
     }
-    l.for_each_tile(*part, true, [&](const Tile& tile) { flow.release(tile); });
-    l.drop(flow, *part, false);
+    l.for_each_tile(part, true, [&](const Tile& tile) { flow.release(tile); });
+    l.drop(flow, part, false);
   }
 }
 

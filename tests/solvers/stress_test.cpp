@@ -159,7 +159,7 @@ class RandomRun {
     std::vector<Index> rows(values.size());
     for (Index k = 0; k < std::ssize(rows); ++k) rows[k] = (pattern.row_indices[k] + turn) % n_;
     pattern.row_indices = rows;
-    std::ranges::rotate(b, b.end() - turn);
+    std::rotate(b.begin(), b.end() - turn, b.end());
     for (std::vector<T>* list : {&values, &b}) std::ranges::transform(*list, list->begin(), std::negate{});
     Solver<T> solver(
         Matrix<T>::sparse(pattern, values.data()),

@@ -4,9 +4,9 @@
 
 namespace tegula::detail {
 
-PivotOrder::PivotOrder(const Context& context, Graph graph, const Order& partners, const Layout& layout,
+PivotOrder::PivotOrder(const Context& context, Graph graph, const Order& partners, Layout layout,
                        Ordering wanted)
-    : context_(context), graph_(std::move(graph)), layout_(layout) {
+    : context_(context), graph_(std::move(graph)), layout_(std::move(layout)) {
   context.communicator().together([&] {
     compressed_ = std::ranges::is_sorted(partners)
                       ? std::make_unique<const CompressedGraph>(graph_, context.resources().threads())

@@ -9,8 +9,7 @@ namespace tegula::detail {
 class PivotOrder {
  public:
   /// Rows stay with their partners, if there are any.
-  PivotOrder(const Context& context, Graph graph, const Order& partners, const Layout& layout,
-             Ordering wanted);
+  PivotOrder(const Context& context, Graph graph, const Order& partners, Layout layout, Ordering wanted);
   PivotOrder(const PivotOrder&) = delete;
   PivotOrder& operator=(const PivotOrder&) = delete;
 
