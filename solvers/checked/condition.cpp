@@ -90,7 +90,8 @@ Verdict judge_condition(const ScaledMatrix<T>& a, const HostSolve<T>& solve, dou
   // Leaving A as it is counts as a scaling too.
   if (is_too_high()) verdict.scaled_condition = std::min(scaled_condition, given_condition_of(a, solve));
   std::optional<ScaledMatrix<T>> better;
-  for (int round = 0; round < most_rounds && is_too_high() && !factor.has_best_weights; ++round) {
+  for (int round = 0; round < most_rounds && !factor.has_best_weights; ++round) {
+    if (!is_too_high() && verdict.scaled_condition <= factor.condition_to_improve) break;
     const std::optional<Equilibration> weights = rebalanced(better ? *better : a, solve);
     if (!weights) break;
     ScaledMatrix<T> other = a.with(*weights);

@@ -35,6 +35,8 @@ struct FactorQuality {
   /// Whether no other weights would give a much lower condition, as for a definite matrix with a unit
   /// diagonal.
   bool has_best_weights = false;
+  /// Above this, better weights are sought even for a matrix that is clearly nonsingular.
+  double condition_to_improve = HUGE_VAL;
 };
 
 struct Verdict {

@@ -108,13 +108,16 @@ std::optional<Attempt> next_attempt(const Attempt& failed, const Problem& proble
   if (problem.options.method == Method::cholesky || failed.method >= Method::ulv) return std::nullopt;
   if (failed.method == Method::cholesky) return not_definite(problem, reason);
   const auto* scaling = dynamic_cast<const BadlyScaled*>(&cause);
-  if (scaling != nullptr && !failed.weights)
+  if (scaling != nullptr && failed.may_rescale())
     return Attempt{.reason = "since the first equilibration left A ill conditioned",
-                   .weights = scaling->better_weights()};
+                   .weights = scaling->better_weights(),
+                   .rescalings = failed.rescalings + 1};
   if (failed.randomly_scaled || failed.precision == Precision::single) return std::nullopt;
   // Entries grow only under a rare order of pivots.
-  Attempt next{
-      .reason = reason, .randomly_scaled = failed.pivoting == Pivoting::partial, .weights = failed.weights};
+  Attempt next{.reason = reason,
+               .randomly_scaled = failed.pivoting == Pivoting::partial,
+               .weights = failed.weights,
+               .rescalings = failed.rescalings};
   if (dynamic_cast<const OutOfPivots*>(&cause) != nullptr) return Attempt{.reason = reason};
   if (failed.in_fronts) next = after_fronts(failed, reason);
   if (const auto* singular = dynamic_cast<const Singular*>(&cause)) {

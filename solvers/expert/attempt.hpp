@@ -69,7 +69,10 @@ struct Attempt {
   /// For LDL and LU. The pivots are then found as pivot_blocks.hpp says, and must be larger if it is strict.
   bool in_fronts = false;
   bool is_strict = false;
+  /// How many factors before it have led to other weights.
+  int rescalings = 0;
 
+  [[nodiscard]] bool may_rescale() const { return rescalings < 4 && !saves_memory; }
   /// Whether no other choice of pivots is left to try, in a factor of its kind.
   [[nodiscard]] bool is_second_try() const { return randomly_scaled || is_strict; }
 };

@@ -140,7 +140,7 @@ void CheckedFactor<T>::doubt(const std::string& finding, bool may_be_the_factors
       !is_single_ && !(setting_.options().allow_singular && attempt_.pivoting == Pivoting::partial);
   // Fronts give way to a band, which takes far longer, only for more than rounding can make of a singular
   // matrix.
-  if (tries_another && verdict_ && verdict_->better_weights && !attempt_.weights && !attempt_.saves_memory &&
+  if (tries_another && verdict_ && verdict_->better_weights && attempt_.may_rescale() &&
       (!attempt_.in_fronts || verdict_->scaled_condition > std::pow(largest_condition<T>, 1.5)))
     throw BadlyScaled(finding, verdict_->better_weights);
   const bool is_last = attempt_.randomly_scaled || (attempt_.is_strict && is_stable());
@@ -184,9 +184,20 @@ double CheckedFactor<T>::check_condition(const ErrorBound* bound) {
   // The correction for replaced pivots has rounding errors of its own, which a consistent system does not
   // show.
   const double distance = report_.replaced_pivots > 0 ? 1 : factor_error_;
+  // Poor weights lead to poor pivots. Refinement makes up for those in an answer, but not in a determinant.
+  constexpr double gain_worth_a_factor = 1e3;
+  const bool may_have_poor_pivots = attempt_.method == Method::lu && attempt_.pivoting == Pivoting::partial &&
+                                    attempt_.precision == Precision::full && !attempt_.in_fronts &&
+                                    !attempt_.randomly_scaled && attempt_.may_rescale() &&
+                                    are_uneven(a.weights().columns);
+  const double condition = a.one_norm() * norms[1];
   const Verdict& verdict =
-      verdict_.emplace(judge_condition(a, host_solve(Op::none), a.one_norm() * norms[1],
-                                       {largest, distance, attempt_.method == Method::cholesky}));
+      verdict_.emplace(judge_condition(a, host_solve(Op::none), condition,
+                                       {largest, distance, attempt_.method == Method::cholesky,
+                                        may_have_poor_pivots ? std::sqrt(largest) : HUGE_VAL}));
+  if (may_have_poor_pivots && verdict.kind == Verdict::Kind::nonsingular && verdict.better_weights &&
+      gain_worth_a_factor * verdict.scaled_condition < condition)
+    throw BadlyScaled("other weights condition the matrix far better", verdict.better_weights);
   if (verdict.kind != Verdict::Kind::nonsingular)
     doubt(describe_singularity(verdict.scaled_condition, largest),
           verdict.kind == Verdict::Kind::doubtful || !is_stable());

@@ -159,6 +159,8 @@ class ShapeSearch {
   // least about half as wide as a front is tall.
   [[nodiscard]] FactorShape sooner_than_tree(const BandOrder& natural) const {
     constexpr double most_more_flops = 3;
+    // A GPU is through a few large tiles sooner than through a chain of fronts, but they are mostly zeros.
+    constexpr double most_more_entries = 10;
     constexpr double likely_factorizations = 10;
     constexpr double few_seconds = 0.02;
     OrderedTree tree = tree_of_fronts();
@@ -177,7 +179,7 @@ class ShapeSearch {
     }
     const CostEstimate estimate =
         band->tiling.value().estimate;  // NOLINT(bugprone-unchecked-optional-access): it throws
-    if (estimate.entries > room) return planned(std::move(tree));
+    if (estimate.entries > std::min(room, most_more_entries * costs.entries)) return planned(std::move(tree));
     if (estimate.seconds < seconds) return std::move(*band);
     FactorShape fronts = planned(std::move(tree));
     return fronts.fronts->peak_entries(true) * context_.communicator().size() > room ? std::move(*band)

@@ -1,3 +1,4 @@
+import contextlib
 import copy
 import pickle
 from pathlib import Path
@@ -24,7 +25,10 @@ def check_factor(f, a, back=np.asarray):
     assert_close(back(f.inverse_diagonal()), inverse.diagonal())
     for trans, seen in ("N", a), ("T", a.T), ("H", a.conj().T):
         assert_close(f.solve(b, trans), reference(seen, b))
-    assert_close(back(f.inverse_entries([[0], [n - 1]], [1, 0])), inverse[[[0], [n - 1]], [1, 0]])
+    # These may be tiny beside the inverse, which sets the size of the reference's rounding errors too.
+    size = np.abs(inverse).max()
+    corners = back(f.inverse_entries([[0], [n - 1]], [1, 0]))
+    assert_close(size + corners, size + inverse[[[0], [n - 1]], [1, 0]], f.dtype)
     assert_close(back(f.inverse()), inverse)
     assert f.shape == a.shape and f.report.n == n
 
@@ -224,3 +228,19 @@ def test_a_saddle_point_has_its_inertia_and_its_selected_inverse(dtype):
     assert pickle.loads(pickle.dumps(f)).inertia() == tegula.factor(a.toarray(), tile=8).inertia() == (25, 25, 0)
     with pytest.raises(ValueError, match="has an inertia"):
         tegula.factor(general(4, dtype)).inertia()
+
+
+def test_rows_and_columns_scaled_over_1e100_never_spoil_a_determinant():
+    generator = np.random.default_rng(1)
+    answered = 0
+    for _ in range(400):
+        n = generator.integers(8, 50)
+        entries = generator.standard_normal((n, n)) * 10 ** generator.uniform(-4, 4, (n, n))
+        a = entries * (generator.random((n, n)) < 3 / n) + generator.permutation(np.eye(n))
+        rows, columns = 2.0 ** generator.integers(-330, 330, (2, n))
+        with contextlib.suppress(np.linalg.LinAlgError):
+            found = tegula.factor(rows[:, None] * a * columns).slogdet().logabsdet
+            wanted = np.linalg.slogdet(a).logabsdet + np.log(rows).sum() + np.log(columns).sum()
+            assert abs(found - wanted) <= 1e-9 + 1e-14 * np.linalg.cond(a)
+            answered += 1
+    assert answered >= 380
