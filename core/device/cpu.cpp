@@ -46,6 +46,32 @@ RawBlock columns_of(const RawBlock& block, Orientation seen, Index first, Index 
 // Only the vectors of a sparse matrix are.
 bool is_too_tall(const RawBlock& block) { return block.column_bytes() > GpuCopier::buffer_bytes; }
 
+// Whole columns of it would each fill a buffer, nearly all with entries outside the band.
+bool is_long_band(const RawBlock& block, Diagonals only) {
+  constexpr Index tallest_tile = 4096;
+  return block.rows > tallest_tile && block.rows / 2 > only.highest - only.lowest && only.lowest <= 0 &&
+         only.highest >= 0 && block.columns > -only.lowest;
+}
+
+// The columns that have all the diagonals are a plain block in band storage. The corners remain.
+void copy_long_band(Cpu& cpu, const RawBlock& from, const RawBlock& to, Diagonals only) {
+  const Index first = -only.lowest;
+  const Index end = std::min(to.columns, to.rows - only.highest);
+  const Index diagonals = only.highest - only.lowest + 1;
+  const auto in_band_storage = [&](const RawBlock& block) {
+    return RawBlock{block.at(0, first), diagonals,          end - first,
+                    block.ld + 1,       block.element_size, block.location};
+  };
+  cpu.copy(in_band_storage(from), in_band_storage(to));
+  const auto copy_corner = [&](Index top, Index left, Index columns) {
+    if (columns > 0)
+      cpu.copy(from.part(top, left, diagonals - 1, columns), to.part(top, left, diagonals - 1, columns),
+               only.from(top, left));
+  };
+  copy_corner(0, 0, first);
+  copy_corner(end - first, end, std::min(to.columns - end, diagonals - 1));
+}
+
 void for_each_staged_column(const RawBlock& block, const auto& move) {
   std::vector<std::byte> bytes(block.column_bytes());
   for (Index j = 0; j < block.columns; ++j)
@@ -71,6 +97,7 @@ void move_rows_on_host(const RawBlock& array, std::span<const Index> rows, const
 }  // namespace
 
 void Cpu::copy(const RawBlock& from, const RawBlock& to, Diagonals only, Orientation seen) {
+  if (seen.as_stored() && is_long_band(to, only)) return copy_long_band(*this, from, to, only);
   if (!from.on_device() && !to.on_device()) return copy_on_host(from, to, only, seen);
   if (is_too_tall(to) && seen.as_stored() && from.location.gpu != to.location.gpu) {
     const Index tallest = GpuCopier::buffer_bytes / to.element_size;

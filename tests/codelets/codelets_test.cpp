@@ -1,5 +1,7 @@
 // The CPU bodies against cases that can be checked by hand.
 
+#include <numeric>
+
 #include "codelets/dense/dense.hpp"
 #include "codelets/dense/inversion.hpp"
 #include "codelets/operations/entrywise.hpp"
@@ -83,6 +85,28 @@ TEST_CASE("a Hermitian tile unfolds with conjugates and a real diagonal") {
   std::vector<T> b(4, NAN);
   Unfold<T>::run(cpu, two_rows<In<T>>(a), {false, Triangle::lower, true}, two_rows<Out<T>>(b));
   CHECK(b == std::vector<T>{{1, 0}, {2, 3}, {2, -3}, {4, 0}});
+}
+
+TEST_CASE("a copy of a long band sets its entries, and nothing else in band storage") {
+  constexpr Index rows = 5000;
+  constexpr Index source_ld = 12;
+  constexpr Index target_ld = 9;
+  constexpr Index margin = 8;
+  const Index columns = GENERATE(2, 100, 4998, 5000, 5001, 5020);
+  const Diagonals only{GENERATE(0, -3), GENERATE(0, 1, 4)};
+  Values source(2 * margin + rows + columns * source_ld);
+  std::iota(source.begin(), source.end(), 1);
+  Values target(2 * margin + rows + columns * target_ld);
+  Values expected = target;
+  for (Index j = 0; j < columns; ++j) {
+    for (Index i = std::max<Index>(0, j + only.lowest); i < rows && i <= j + only.highest; ++i)
+      expected[margin + i + j * target_ld] = source[margin + i + j * source_ld];
+  }
+  const auto matrix_in = [&](Values& storage, Index ld) {
+    return RawBlock{column_of(storage).at(margin, 0), rows, columns, ld, sizeof(double), {}};
+  };
+  Cpu().copy(matrix_in(source, source_ld), matrix_in(target, target_ld), only);
+  CHECK(target == expected);
 }
 
 }  // namespace tegula::test
