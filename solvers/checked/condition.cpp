@@ -90,15 +90,20 @@ Verdict judge_condition(const ScaledMatrix<T>& a, const HostSolve<T>& solve, dou
   // Leaving A as it is counts as a scaling too.
   if (is_too_high()) verdict.scaled_condition = std::min(scaled_condition, given_condition_of(a, solve));
   std::optional<ScaledMatrix<T>> better;
+  std::optional<ScaledMatrix<T>> last;
   for (int round = 0; round < most_rounds && !factor.has_best_weights; ++round) {
     if (!is_too_high() && verdict.scaled_condition <= factor.condition_to_improve) break;
-    const std::optional<Equilibration> weights = rebalanced(better ? *better : a, solve);
+    const std::optional<Equilibration> weights = rebalanced(last ? *last : a, solve);
     if (!weights) break;
-    ScaledMatrix<T> other = a.with(*weights);
-    const double condition = scaled_condition_of(other, solve);
-    if (!(least_gain * condition < verdict.scaled_condition)) break;
-    verdict = {Verdict::Kind::nonsingular, condition, weights};
-    better = std::move(other);
+    last = a.with(*weights);
+    const double condition = scaled_condition_of(*last, solve);
+    if (least_gain * condition < verdict.scaled_condition) {
+      verdict = {Verdict::Kind::nonsingular, condition, weights};
+      better = last;
+    } else if (round > 0) {
+      // The first step often gains nothing, and yet prepares the second.
+      break;
+    }
   }
   const bool needs_test =
       better ||

@@ -1,4 +1,3 @@
-import contextlib
 import copy
 import pickle
 from pathlib import Path
@@ -232,15 +231,11 @@ def test_a_saddle_point_has_its_inertia_and_its_selected_inverse(dtype):
 
 def test_rows_and_columns_scaled_over_1e100_never_spoil_a_determinant():
     generator = np.random.default_rng(1)
-    answered = 0
     for _ in range(400):
         n = generator.integers(8, 50)
         entries = generator.standard_normal((n, n)) * 10 ** generator.uniform(-4, 4, (n, n))
         a = entries * (generator.random((n, n)) < 3 / n) + generator.permutation(np.eye(n))
         rows, columns = 2.0 ** generator.integers(-330, 330, (2, n))
-        with contextlib.suppress(np.linalg.LinAlgError):
-            found = tegula.factor(rows[:, None] * a * columns).slogdet().logabsdet
-            wanted = np.linalg.slogdet(a).logabsdet + np.log(rows).sum() + np.log(columns).sum()
-            assert abs(found - wanted) <= 1e-9 + 1e-14 * np.linalg.cond(a)
-            answered += 1
-    assert answered >= 380
+        found = tegula.factor(rows[:, None] * a * columns).slogdet().logabsdet
+        wanted = np.linalg.slogdet(a).logabsdet + np.log(rows).sum() + np.log(columns).sum()
+        assert abs(found - wanted) <= 1e-9 + 1e-14 * np.linalg.cond(a)
