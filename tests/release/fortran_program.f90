@@ -86,7 +86,8 @@ contains
     block
       integer(selected_int_kind(18)) :: counts(3)
       call expect(tegula_inertia(factor, counts), 'has an inertia')
-      call expect(tegula_refactor(factor, [2d0, 0d0, 3d0, 0d0, -4d0]))
+      values = [2, 0, 3, 0, -4]
+      call expect(tegula_refactor(factor, values))
       call expect(tegula_inertia(factor, counts))
       if (any(counts /= [2, 1, 0])) error stop 'inertia'
     end block
