@@ -81,7 +81,7 @@ tegula_bundle(tegula_objects solvers/hierarchical ulv.cpp ulv_factor.cpp)
 tegula_bundle(tegula_objects solvers/checked condition.cpp forward_error.cpp host_refinement.cpp norm_estimate.cpp
   refinement.cpp scaled_matrix.cpp)
 tegula_bundle(tegula_objects solvers/given array_matrix.cpp given_matrix.cpp sameness.cpp small_matrix.cpp
-  sparse_matrix.cpp survey.cpp)
+  sparse_matrix.cpp sparse_for_factors.cpp survey.cpp)
 tegula_bundle(tegula_objects solvers/expert approach.cpp attempt.cpp attempts.cpp expert_solver.cpp held_matrix.cpp
   solver.cpp)
 tegula_bundle(tegula_objects solvers/saved saved_solver.cpp saved_fronts.cpp saved_tiles.cpp)
