@@ -27,8 +27,8 @@ struct Overlap {
   static constexpr int as_they_are = -1;
 };
 
-/// From a child to its parent, whose entries it adds to or replaces; or from the parent to the child.
-enum class Way { up, in_place_of_parent, down };
+/// From a child to its parent, whose entries it adds to; or from the parent to the child.
+enum class Way { up, down };
 
 template <class Device, class T>
 struct Overlaps {
@@ -60,30 +60,6 @@ struct MoveOverlaps {
       const Block<T> other{const_cast<T*>(source.data), source.rows(), source.columns(), source.ld, {}};
       Overlaps<Device, T>::move(device, way, overlap, indices.data, way == Way::up ? other.data : target.data,
                                 way == Way::up ? Block<T>(target) : other);
-    }
-  }
-};
-
-/// Copies between the tiles of a vector and the user's array, which is on the GPU that runs it, and stands
-/// for their parent. Its users take turns by the gate.
-template <class T, Access access>
-struct MoveRows {
-  static constexpr const char* name = access == Access::write ? "load" : "store";
-  static double flops(const std::vector<Parameter<T, access>>& /*tiles*/, In<int> /*order*/,
-                      Block<T> /*array*/, In<double> /*gate*/) {
-    return 0;
-  }
-
-  template <class Device>
-  static void run(Device& device, const std::vector<Parameter<T, access>>& tiles, In<int> order,
-                  Block<T> array, In<double> /*gate*/) {
-    int first = 0;
-    for (const auto& tile : tiles) {
-      Overlaps<Device, T>::move(
-          device, access == Access::write ? Way::down : Way::in_place_of_parent,
-          {.ld = tile.ld, .rows = tile.rows(), .columns = tile.columns(), .row_indices = first}, order.data,
-          const_cast<T*>(tile.data), array);
-      first += tile.rows();
     }
   }
 };

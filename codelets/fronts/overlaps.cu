@@ -27,13 +27,13 @@ __global__ void __launch_bounds__(threads) overlap_kernel(Way way, Overlap overl
     columns[k] = overlap.column_indices == Overlap::as_they_are
                      ? j
                      : indices[overlap.column_indices + j] - overlap.left;
-    if (way != Way::in_place_of_parent) values[k] = parent.get(row, columns[k]);
-    if (way != Way::down) values[k] = values[k] + child.get(i, j);
+    values[k] = parent.get(row, columns[k]);
+    if (way == Way::up) values[k] = values[k] + child.get(i, j);
   }
 #pragma unroll
   for (int k = 0; k < columns_at_once; ++k) {
     if (child.has(i, left + k))
-      way != Way::down ? parent.set(row, columns[k], values[k]) : child.set(i, left + k, values[k]);
+      way == Way::up ? parent.set(row, columns[k], values[k]) : child.set(i, left + k, values[k]);
   }
 }
 

@@ -17,7 +17,7 @@ void Overlaps<Device, T>::move(Device& /*device*/, Way way, const Overlap& overl
     const int first = overlap.is_triangle ? j : 0;
     for (int i = first; i < count; ++i) {
       T& entry = of_parent[rows[i] - top];
-      way == Way::down ? of_child[i] = entry : entry = way == Way::up ? entry + of_child[i] : of_child[i];
+      way == Way::up ? entry += of_child[i] : of_child[i] = entry;
     }
   }
 }

@@ -100,4 +100,9 @@ Uploaded<Item> reachable_from(Gpu& gpu, const std::vector<Item>& list) {
   return {gpu.stream(), list};
 }
 
+template <class Entry>
+void copy_entries(Gpu& gpu, const Entry* from, Index count, Entry* to) {
+  check(cudaMemcpyAsync(to, from, count * sizeof(Entry), cudaMemcpyDefault, gpu.stream()));
+}
+
 }  // namespace tegula::detail

@@ -75,6 +75,12 @@ std::span<const Item> reachable_from(Cpu& /*cpu*/, const std::vector<Item>& list
   return list;
 }
 
+/// Either may be in the host's memory.
+template <class Entry>
+void copy_entries(Cpu& /*cpu*/, const Entry* from, Index count, Entry* to) {
+  std::copy_n(from, count, to);
+}
+
 // Several turns may do these to one figure.
 
 template <class Value>

@@ -8,6 +8,18 @@
 #include "solvers/checked/factor_checks.hpp"
 
 namespace tegula::detail {
+namespace {
+
+template <class Entry>
+Arrays<Entry> copies_of(const auto& fronts, const std::vector<const std::vector<Entry>*>& lists) {
+  const auto load = [lists](Cpu& cpu, Index k, Entry* to, Location location) {
+    copy_array(cpu, lists[k]->data(), {}, to, location, std::ssize(*lists[k]));
+  };
+  return {fronts.context(), std::vector<Index>(lists.size(), fronts.plan().order()),
+          [](Index /*k*/) { return 0; }, beside_fronts(fronts.plan(), Arrays<Entry>::loaded_by(load), {})};
+}
+
+}  // namespace
 
 template <class T>
 PivotedFactor<T>::PivotedFactor(PivotedFronts<T> fronts, FoundPivots<T> d, Matched matched)
@@ -19,9 +31,13 @@ PivotedFactor<T>::PivotedFactor(PivotedFronts<T> fronts, FoundPivots<T> d, Match
                 matched_.symmetry == Op::adjoint) {}
 
 template <class T>
+TileMatrix<T> PivotedFactor<T>::view_of(std::vector<T>& columns) const {
+  return view_of_columns(context(), columns, plan().order(), vector_shape(*context(), plan()).tile);
+}
+
+template <class T>
 void PivotedFactor<T>::solve_with_fronts(std::vector<T>& columns, Op op) const {
-  TileMatrix<T> view =
-      view_of_columns(context(), columns, plan().order(), vector_shape(*context(), plan()).tile);
+  TileMatrix<T> view = view_of(columns);
   fronts_.solve(orientation_of<T>(op), output(view));
   view.wait();
 }
@@ -48,9 +64,28 @@ std::optional<Inertia> PivotedFactor<T>::inertia() const {
   return Inertia{d_.positive + more.positive, plan().order() - d_.positive + more.negative};
 }
 
+template <class T>
+bool PivotedFactor<T>::solve_on_gpu(TileMatrix<T>& view, Op op) {
+  const Tiles<T> b = output(view);
+  if (replaced_.count() > 0 || !moves_at_once(fronts_.sides()[0], b)) return false;
+  if (!lists_)
+    lists_.emplace(copies_of<int>(fronts_, {&matched_.rows}),
+                   copies_of<double>(fronts_, {&matched_.weights.rows, &matched_.weights.columns}));
+  RowChange in{{}, {lists_->second[0]}};
+  RowChange out{{}, {lists_->second[matched_.sides() - 1]}};
+  if (is_permuted_) in.rows.push_back(lists_->first[0]);
+  if (op != Op::none) std::swap(in, out);
+  fronts_.solve(orientation_of<T>(op), b, in, out);
+  view.wait();
+  return true;
+}
+
 // A⁻¹ = C B⁻¹ P R
 template <class T>
 void PivotedFactor<T>::solve(std::vector<T>& columns, Op op) {
+  if (plan().limits().solves_on_one_gpu()) {
+    if (TileMatrix<T> view = view_of(columns); solve_on_gpu(view, op)) return;
+  }
   const Index n = plan().order();
   const Order& rows = matched_.rows;
   std::vector<T> before;

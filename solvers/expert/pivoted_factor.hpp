@@ -5,6 +5,7 @@
 #include "solvers/fronts/pivoted_fronts.hpp"
 #include "solvers/fronts/replaced_pivots.hpp"
 #include "solvers/given/sparse_matrix.hpp"
+#include "tiles/matrix/arrays.hpp"
 
 namespace tegula::detail {
 
@@ -15,6 +16,8 @@ class PivotedFactor final : public Factor<T> {
   PivotedFactor(PivotedFronts<T> fronts, FoundPivots<T> d, Matched matched);
 
   void solve(std::vector<T>& columns, Op op) override;
+  /// The same for a view, if the GPU can do all of it. Otherwise it does nothing, and says so.
+  [[nodiscard]] bool solve_on_gpu(TileMatrix<T>& view, Op op);
   [[nodiscard]] std::optional<Determinant> determinant() const override;
   [[nodiscard]] std::optional<Inertia> inertia() const override;
   [[nodiscard]] const Equilibration* weights() const override { return &matched_.weights; }
@@ -34,12 +37,15 @@ class PivotedFactor final : public Factor<T> {
 
  private:
   void solve_with_fronts(std::vector<T>& columns, Op op) const;
+  [[nodiscard]] TileMatrix<T> view_of(std::vector<T>& columns) const;
 
   PivotedFronts<T> fronts_;
   FoundPivots<T> d_;
   Matched matched_;
   bool is_permuted_;
   ReplacedPivots<T> replaced_;
+  /// Copies of the matched rows and of both sides' weights, for the GPU.
+  std::optional<std::pair<Arrays<int>, Arrays<double>>> lists_;
 };
 
 /// Brings a's analysis up to date with its values. Throws Unsolvable if it is structurally singular.

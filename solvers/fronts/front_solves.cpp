@@ -1,3 +1,4 @@
+#include "codelets/fronts/users_rows.hpp"
 #include "core/runtime/context.hpp"
 #include "solvers/fronts/multifrontal.hpp"
 #include "solvers/operations/arguments.hpp"
@@ -102,14 +103,13 @@ Index columns_in_tile(const Context& context, const FrontPlan& plan) {
   return std::clamp<Index>(static_cast<Index>(most_entries / longest), 1, plan.limits().on_gpus ? 256 : 64);
 }
 
-// From b to x if it writes to x, and else back. For an array on the GPU, the cores would take longer to hand
-// over the order than the GPU takes to solve.
+// From b to x if it writes to x, and else back.
 template <class T, Access access>
-void copy_sides(const Fronts<T>& l, const Tiles<T>& b, const Tiles<T>& x) {
+void copy_sides(const Fronts<T>& l, const Tiles<T>& b, const Tiles<T>& x, const RowChange& change) {
   constexpr bool loads = access == Access::write;
   Storage& view = b.storage();
   auto turn = l.context()->take_turn();
-  if (!l.plan().limits().solves_on_one_gpu() || !view.can_lend_array() || !view.is_on_own_gpu()) {
+  if (!moves_at_once(l, b)) {
     turn.unlock();
     return loads ? copy_across_cuts(view, x.storage()) : copy_across_cuts(x.storage(), view);
   }
@@ -119,9 +119,9 @@ void copy_sides(const Fronts<T>& l, const Tiles<T>& b, const Tiles<T>& x) {
   for (const TileIndex j : x.tile_columns()) {
     std::vector<TileRef<T>> tiles;
     for (const TileIndex i : x.tile_rows()) tiles.push_back(x(i, j));
-    flow.submit(MoveRows<T, access>{}, tiles, l.order(),
+    flow.submit(MoveRows<T, access>{}, tiles, l.order(), change.rows, change.weights,
                 array.part(0, x.columns().start(j), array.rows, x.columns().size(j)).template as<T>(),
-                TileRef<double>{gate, {}});
+                array.on_device(), TileRef<double>{gate, {}});
   }
   if (!loads) flow.join_history(view);
 }
@@ -194,16 +194,25 @@ void sweep_fronts(Pass pass, const Fronts<T>& l, SolveVectors<T> vectors) {
   }
 }
 
+// The cores would take longer to reorder a few columns than the GPU takes to solve for them.
+template <class T>
+bool moves_at_once(const Fronts<T>& l, const Tiles<T>& b) {
+  const Storage& view = b.storage();
+  return l.plan().limits().solves_on_one_gpu() && view.can_lend_array() &&
+         (view.is_on_own_gpu() || (view.is_on_host() && b.columns().entries() <= few_columns));
+}
+
 template <class T>
 void with_vectors(const Fronts<T>& l, const Tiles<T>& b,
-                  const std::function<void(const SolveVectors<T>&)>& solve) {
+                  const std::function<void(const SolveVectors<T>&)>& solve, const RowChange& in,
+                  const RowChange& out) {
   shared_cuts({l.plan().pivot_rows(), false, "rows of the matrix"},
               rows_of(b, "rows of the right-hand side"));
   const SolveVectors<T> vectors = vectors_for(
       l, Partition::uniform(b.columns().entries(), columns_in_tile(*l.context(), l.plan())), {}, {});
-  copy_sides<T, Access::write>(l, b, vectors.pivots);
+  copy_sides<T, Access::write>(l, b, vectors.pivots, in);
   solve(vectors);
-  copy_sides<T, Access::read>(l, b, vectors.pivots);
+  copy_sides<T, Access::read>(l, b, vectors.pivots, out);
 }
 
 template <class T>
@@ -217,13 +226,15 @@ void solve_in_fronts(const Fronts<T>& l, std::optional<Orientation> op, const Ti
   });
 }
 
-#define TEGULA_INSTANTIATE(T)                                                                 \
-  template SolveVectors<T> vectors_for(const Fronts<T>&, const Partition&, Source, Source);   \
-  template void submit_pass(Flow&, Pass, const Fronts<T>&, std::span<const FrontPart* const>, \
-                            const SolveVectors<T>&);                                          \
-  template void sweep_fronts(Pass, const Fronts<T>&, SolveVectors<T>);                        \
-  template void with_vectors(const Fronts<T>&, const Tiles<T>&,                               \
-                             const std::function<void(const SolveVectors<T>&)>&);             \
+#define TEGULA_INSTANTIATE(T)                                                                      \
+  template SolveVectors<T> vectors_for(const Fronts<T>&, const Partition&, Source, Source);        \
+  template void submit_pass(Flow&, Pass, const Fronts<T>&, std::span<const FrontPart* const>,      \
+                            const SolveVectors<T>&);                                               \
+  template void sweep_fronts(Pass, const Fronts<T>&, SolveVectors<T>);                             \
+  template void with_vectors(const Fronts<T>&, const Tiles<T>&,                                    \
+                             const std::function<void(const SolveVectors<T>&)>&, const RowChange&, \
+                             const RowChange&);                                                    \
+  template bool moves_at_once(const Fronts<T>&, const Tiles<T>&);                                  \
   template void solve_in_fronts(const Fronts<T>&, std::optional<Orientation>, const Tiles<T>&);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE

@@ -26,10 +26,19 @@ void solve_in_fronts(const Fronts<T>& l, std::optional<Orientation> op, const Ti
 template <class T>
 SolveVectors<T> vectors_for(const Fronts<T>& l, const Partition& columns, Source of_pivots,
                             Source of_updates);
+/// The tiles for RowLists' rows and weights, if there are such.
+struct RowChange {
+  std::vector<TileRef<int>> rows;
+  std::vector<TileRef<double>> weights;
+};
+/// Whether one task takes all of b to such vectors. Only then can its rows be changed on the way.
+template <class T>
+bool moves_at_once(const Fronts<T>& l, const Tiles<T>& b);
 /// Copies b into such vectors for `solve`, and back.
 template <class T>
 void with_vectors(const Fronts<T>& l, const Tiles<T>& b,
-                  const std::function<void(const SolveVectors<T>&)>& solve);
+                  const std::function<void(const SolveVectors<T>&)>& solve, const RowChange& in = {},
+                  const RowChange& out = {});
 /// A pass through all fronts.
 template <class T>
 void sweep_fronts(Pass pass, const Fronts<T>& l, SolveVectors<T> vectors);

@@ -5,7 +5,6 @@
 #include "core/tasks/pending.hpp"
 #include "solvers/dense/inverse_steps.hpp"
 #include "solvers/fronts/front_elimination.hpp"
-#include "solvers/fronts/multifrontal.hpp"
 #include "solvers/operations/substitution.hpp"
 
 namespace tegula::detail {
@@ -162,17 +161,19 @@ void PivotedFronts<T>::divide(Orientation op, bool conjugates, const Tiles<T>& x
 
 // A backward pass solves with a side's adjoint. For its transpose, x is conjugated before and after.
 template <class T>
-void PivotedFronts<T>::solve(Orientation op, const Tiles<T>& b) const {
+void PivotedFronts<T>::solve(Orientation op, const Tiles<T>& b, const RowChange& in,
+                             const RowChange& out) const {
   const int first = op.transposed ? rule_.sides - 1 : 0;
   const bool takes_transpose = is_complex<T> && !rule_.mirror.conjugated;
   const bool is_conjugated = is_complex<T> && op.conjugated != (op.transposed && rule_.mirror.conjugated);
-  with_vectors<T>(sides_[0], b, [&](const SolveVectors<T>& vectors) {
+  const auto passes = [&](const SolveVectors<T>& vectors) {
     if (is_conjugated) conjugate_all(vectors.pivots);
     sweep_fronts(Pass::forward, sides_[first], vectors);
     divide(first == 0 ? Orientation{} : as_adjoint<T>, takes_transpose, vectors.pivots);
     sweep_fronts(Pass::backward, sides_[rule_.other(first)], vectors);
     if (is_conjugated != takes_transpose) conjugate_all(vectors.pivots);
-  });
+  };
+  with_vectors<T>(sides_[0], b, passes, in, out);
 }
 
 template <class T>

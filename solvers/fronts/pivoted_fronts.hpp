@@ -3,7 +3,7 @@
 // L D Uᴴ in fronts, as codelets/fronts/pivot_blocks.hpp describes it.
 
 #include "solvers/fronts/found_pivots.hpp"
-#include "tiles/fronts/front_forms.hpp"
+#include "solvers/fronts/multifrontal.hpp"
 
 namespace tegula::detail {
 
@@ -33,8 +33,8 @@ class PivotedFronts {
   /// These two wait, and need the factorization to have ended.
   [[nodiscard]] FoundPivots<T> found_pivots() const { return {d_, plan(), pivoting()}; }
   [[nodiscard]] std::vector<PivotRow<T>> pivot_rows() const { return pivot_rows_in(d_, plan()); }
-  /// b = op(A)⁻¹ b
-  void solve(Orientation op, const Tiles<T>& b) const;
+  /// b = op(A)⁻¹ b, with its rows changed as for `with_vectors`.
+  void solve(Orientation op, const Tiles<T>& b, const RowChange& in = {}, const RowChange& out = {}) const;
   /// Overwrites the sides with those of A⁻¹, as far as their pattern goes.
   void invert() const;
   /// Waits, and gives the first side's entries at these places, or above the diagonal the last one's mirror

@@ -115,6 +115,7 @@ class Storage final : public TileSet {
   [[nodiscard]] bool is_on_own_gpu() const {
     return array_memory_ && source_.array && source_.array->on_device();
   }
+  [[nodiscard]] bool is_on_host() const { return source_.array && !source_.array->on_device(); }
   /// The flow's tasks may then use the whole array, if they read the tile that comes with it.
   std::pair<RawBlock, Tile> lend_array(Flow& flow);
 

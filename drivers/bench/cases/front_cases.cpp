@@ -100,12 +100,15 @@ Measurement measure_pivoted_fronts(const Trial& trial, Method method, const CsrM
       {"solve_seconds", median_seconds(
                             trial, [&] { x = b; }, [&] { factor->solve(x, Op::none); })}};
   result.error = a.backward_error(x, b);
-  if (arrays != nullptr) {
-    result.details["passes_seconds"] = median_seconds(trial, arrays->reset, [&] {
-      auto resident = TileMatrix<double>::view(timer.runtime(), arrays->x, a.order(), 1, a.order());
-      factor->fronts().solve({}, output(resident));
-      resident.wait();
-    });
+  // The peer has its vectors on the device.
+  const auto solve_resident = [&] {
+    auto resident = TileMatrix<double>::view(timer.runtime(), arrays->x, a.order(), 1, a.order());
+    return factor->solve_on_gpu(resident, Op::none);
+  };
+  if (arrays != nullptr && solve_resident()) {
+    result.details["solve_from_host_seconds"] = result.details["solve_seconds"];
+    result.details["solve_seconds"] = median_seconds(trial, arrays->reset, solve_resident);
+    result.error = std::max(result.error, a.backward_error(arrays->answer(), b));
   }
   // As the peers', it is not refined.
   result.tolerance = 1e-10;
