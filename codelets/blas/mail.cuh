@@ -38,14 +38,16 @@ struct Mail {
   }
 };
 
-/// Those that can wait look less often, or they would hold up the one that cannot.
+/// Those that can wait look less often, or they would hold up the one that cannot. Only the first `sent`
+/// values are set.
 template <class T, int count>
-__device__ void await_all(const volatile Mail<T>* mail, int step, Number<T> (&values)[count], bool can_wait) {
+__device__ void await_all(const volatile Mail<T>* mail, int step, Number<T> (&values)[count], bool can_wait,
+                          int sent = count) {
   constexpr unsigned nanoseconds = 500;
   for (;;) {
     int come = 0;
 #pragma unroll
-    for (int k = 0; k < count; ++k) come += mail[k * step].look(values[k]) ? 1 : 0;
+    for (int k = 0; k < count; ++k) come += k >= sent || mail[k * step].look(values[k]) ? 1 : 0;
     if (come == count) return;
     if (can_wait) __nanosleep(nanoseconds);
   }

@@ -29,6 +29,8 @@ struct DeviceSystem {
   const DeviceBlock<T>* stores;
   /// The first of the rows of all its fronts, among those of all groups.
   Index first_row;
+  /// Backward, each strip of other rows sends each pivot its share of the product. This is the group's first.
+  Index first_share;
   int guests;
   int first_strip;
   int strips;
@@ -52,6 +54,7 @@ class StripSolve {
       : group_(group),
         front_(group.view.fronts[strip.front]),
         mail_(batch.mail + group.first_row * sides),
+        shares_(batch.mail + (group.first_share + front_.panel / warp) * sides),
         column_(batch.first_column),
         top_(strip.row * warp),
         row_(top_ + own_lane()),
@@ -59,6 +62,7 @@ class StripSolve {
         panel_(DeviceBlock<T>::dense(group.panels + front_.panel, front_.height(), front_.pivots)) {}
 
   __device__ void run() {
+    if (!forward && top_ >= front_.pivots) return send_shares();
     const bool is_pivot = row_ < front_.pivots;
     // A small front's time goes into loads that wait for each other, so all that can start together do.
     const Real<T> pivot = is_pivot ? panel_.get(row_, row_).re : 1;
@@ -69,7 +73,8 @@ class StripSolve {
         top_ < front_.pivots ? least(warp, (forward ? front_.pivots : front_.height()) - top_) : 0;
     if (steps > 0) load_diagonal(forward ? steps : warp, scale);
     if (row_ < front_.height()) forward ? add_children(sources) : take_from_parent(sources);
-    subtract_other_strips();
+    if (!forward && is_pivot) subtract_shares();
+    subtract_strips_of_pivots();
 #pragma unroll
     for (Number<T>& sum : sums_) sum = sum.times(scale);
     solve_diagonal(steps);
@@ -79,7 +84,10 @@ class StripSolve {
  private:
   static constexpr bool forward = pass == Pass::forward;
   static constexpr int at_once = 8;
+  static constexpr int shares_at_once = 16;
   using Row = Number<T>[sides];
+  /// A lane has one row of it.
+  using Square = Number<T>[warp];
 
   /// Forward, the row's stretch of the children's rows. Backward, the parent's first row, and this one's
   /// place after that.
@@ -150,25 +158,71 @@ class StripSolve {
     }
   }
 
-  // Each square is on its way before the warp waits for its part of the answer.
-  __device__ void subtract_other_strips() {
-    const int count = forward                ? divided_up(least(top_, front_.pivots), warp)
-                      : top_ < front_.pivots ? (front_.height() - top_ - 1) / warp
-                                             : 0;
-    for (int done = 0; done < count; ++done) {
-      const int other = forward ? done * warp : top_ + (count - done) * warp;
-      const DeviceBlock<T> row = forward ? panel_.from(row_, other) : panel_.from(other + own_lane(), top_);
-      Number<T> square[warp];
+  [[nodiscard]] __device__ int strips_of_pivots() const { return divided_up(front_.pivots, warp); }
+  [[nodiscard]] __device__ Mail<T>* share_of(int strip, int pivot) const {
+    return shares_ + Index{(strip - strips_of_pivots()) * front_.pivots + pivot} * sides;
+  }
+  __device__ void load_square(int top, int left, Square& square) const {
+    const DeviceBlock<T> row = panel_.from(top + own_lane(), left);
 #pragma unroll
-      for (int k = 0; k < warp; ++k) square[k] = row.get_or_zero(0, k);
-      Row known;
-      if (other + own_lane() < (forward ? front_.pivots : front_.height()))
-        await_all(mail_of(front_.first_row() + other + own_lane()), 1, known, done + 2 < count);
-      forward ? subtract_product(square, row.columns(), known) : subtract_adjoint_product(square, known);
+    for (int k = 0; k < warp; ++k) square[k] = row.get_or_zero(0, k);
+  }
+
+  // All of a front's other rows come at once, so the strips of its pivots would take their squares one after
+  // the other while the whole subtree waits.
+  __device__ void send_shares() {
+    const Sources sources = row_ < front_.height() ? sources_of_row() : Sources{};
+    int left = (strips_of_pivots() - 1) * warp;
+    Square square;
+    if (left >= 0) load_square(top_, left, square);
+    if (row_ < front_.height()) {
+      take_from_parent(sources);
+      publish();
+    }
+    for (; left >= 0; left -= warp) {
+      Row share;
+      add_adjoint_product(square, sums_, share);
+      if (left > 0) load_square(top_, left - warp, square);
+#pragma unroll
+      for (int side = 0; side < sides; ++side) {
+        if (left + own_lane() < front_.pivots)
+          share_of(top_ / warp, left + own_lane())[side].post(share[side]);
+      }
     }
   }
 
-  __device__ void subtract_product(const Number<T> (&square)[warp], int columns, const Row& known) {
+  __device__ void subtract_shares() {
+    const int strips = divided_up(front_.height(), warp);
+    for (int first = strips_of_pivots(); first < strips; first += shares_at_once) {
+#pragma unroll
+      for (int side = 0; side < sides; ++side) {
+        Number<T> shares[shares_at_once];
+        await_all(share_of(first, row_) + side, front_.pivots * sides, shares, true, strips - first);
+#pragma unroll
+        for (const Number<T>& share : shares) sums_[side] = sums_[side] - share;
+      }
+    }
+  }
+
+  // Each square is on its way before the warp waits for its part of the answer.
+  __device__ void subtract_strips_of_pivots() {
+    const int count = forward ? least(top_ / warp, strips_of_pivots()) : strips_of_pivots() - top_ / warp - 1;
+    Row product;
+    for (int done = 0; done < count; ++done) {
+      const int other = forward ? done * warp : top_ + (count - done) * warp;
+      Square square;
+      forward ? load_square(top_, other, square) : load_square(other, top_, square);
+      Row known;
+      if (other + own_lane() < (forward ? front_.pivots : front_.height()))
+        await_all(mail_of(front_.first_row() + other + own_lane()), 1, known, done + 2 < count);
+      forward ? subtract_product(square, front_.pivots - other, known)
+              : add_adjoint_product(square, known, product);
+    }
+#pragma unroll
+    for (int side = 0; side < sides; ++side) sums_[side] = sums_[side] - product[side];
+  }
+
+  __device__ void subtract_product(const Square& square, int columns, const Row& known) {
     // Two chains of sums are half as long.
     Row more;
 #pragma unroll
@@ -184,13 +238,13 @@ class StripSolve {
     for (int side = 0; side < sides; ++side) sums_[side] = sums_[side] + more[side];
   }
 
-  __device__ void subtract_adjoint_product(const Number<T> (&square)[warp], const Row& known) {
+  static __device__ void add_adjoint_product(const Square& square, const Row& known, Row& sums) {
 #pragma unroll
     for (int side = 0; side < sides; ++side) {
       Number<T> terms[warp];
 #pragma unroll
       for (int k = 0; k < warp; ++k) terms[k] = square[k].conjugated() * known[side];
-      sums_[side] = sums_[side] - total_for_each_lane(terms, 1);
+      sums[side] = sums[side] + total_for_each_lane(terms, 1);
     }
   }
 
@@ -235,6 +289,7 @@ class StripSolve {
   const DeviceSystem<T>& group_;
   SmallFront front_;
   Mail<T>* mail_;
+  Mail<T>* shares_;
   int column_;
   int top_;
   int row_;
@@ -278,6 +333,9 @@ void GroupSolves<Device, T>::substitute(Device& device, Pass pass,
   for (const auto& [layout, indices, panels, x, updates, children] : groups) {
     *store = DeviceBlock<T>(updates);
     store -= SmallFront::in_own_tile;
+    const Index first_row = std::exchange(rows, rows + layout->rows);
+    // A front has fewer shares than a warp's part of its entries.
+    const Index shares = pass == Pass::forward ? 0 : static_cast<Index>(layout->entries) / warp;
     // Guests have nothing to do in a forward pass.
     const int first = pass == Pass::forward ? layout->levels[0].strip : 0;
     *system = {layout->view(indices),
@@ -285,7 +343,8 @@ void GroupSolves<Device, T>::substitute(Device& device, Pass pass,
                DeviceBlock<T>(x),
                reinterpret_cast<const DeviceBlock<T>*>(on_gpu +
                                                        (reinterpret_cast<std::byte*>(store) - table.data())),
-               std::exchange(rows, rows + layout->rows),
+               first_row,
+               std::exchange(rows, rows + shares),
                layout->guests,
                first,
                layout->levels.back().strip - first};
