@@ -68,9 +68,9 @@ tegula_bundle(tegula_objects solvers/dense cholesky.cpp factorization.cpp inerti
 tegula_bundle(tegula_objects solvers/dense factor_tiles.cpp lu.cpp lu_elimination.cpp lu_substitution.cpp)
 tegula_bundle(tegula_objects solvers/fronts front_inverse.cpp front_solves.cpp multifrontal.cpp overlaps.cpp
   streamed_fronts.cpp)
-tegula_bundle(tegula_objects solvers fronts/pivoted_fronts.cpp fronts/found_pivots.cpp)
+tegula_bundle(tegula_objects solvers fronts/pivoted_fronts.cpp fronts/found_pivots.cpp fronts/pivot_search.cpp)
 tegula_bundle(tegula_objects solvers expert/pivoted_factor.cpp expert/second_ldl.cpp expert/single_fronts.cpp
-  fronts/matched_analysis.cpp fronts/replaced_pivots.cpp)
+  expert/factored_inverse.cpp fronts/matched_analysis.cpp fronts/replaced_pivots.cpp)
 tegula_bundle(tegula_objects solvers/precision krylov_refinement.cpp mixed.cpp single_factor.cpp)
 tegula_bundle(tegula_objects solvers/ell ell_assembly.cpp ell_matrix.cpp ell_products.cpp preconditioners.cpp)
 tegula_bundle(tegula_objects solvers/iterative iterative.cpp krylov.cpp linear_operator.cpp residual_gauge.cpp

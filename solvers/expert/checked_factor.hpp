@@ -21,6 +21,8 @@ class CheckedFactor {
   [[nodiscard]] const ScaledMatrix<T>& scaled(Op op = Op::none);
   /// Whether its answers need no refinement, as far as `check` has found.
   [[nodiscard]] bool is_stable() const;
+  /// Likewise.
+  [[nodiscard]] double scaled_condition() const { return verdict_ ? verdict_->scaled_condition : 1; }
 
   /// Throws unless the factor is stable and the matrix nonsingular.
   void check();

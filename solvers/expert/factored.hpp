@@ -5,6 +5,8 @@
 namespace tegula::detail {
 
 class MatchedAnalysis;
+template <class T>
+class PivotedFactor;
 
 struct FactorSize {
   Index tile = 0;
@@ -52,6 +54,12 @@ class Factored final : public Approach<T> {
   void invert_selected(InverseEntries<T>& entries);
   /// False if solves would be the faster.
   bool invert_pivoted(InverseEntries<T>& entries);
+  [[nodiscard]] std::shared_ptr<PivotedFactor<T>> checked_fronts(const char* work, double flops);
+  /// Sets the entries and their difference from solved ones. Gives the difference that A's condition
+  /// explains.
+  double take_pivoted_inverse(InverseEntries<T>& entries);
+
+  static constexpr Index checked_columns = 3;
 
   using Approach<T>::setting_;
   using Approach<T>::report_;

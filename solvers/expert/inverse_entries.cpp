@@ -40,9 +40,12 @@ std::vector<T> InverseEntries<T>::units(std::span<const Index> columns) const {
 }
 
 template <class T>
-std::vector<Index> InverseEntries<T>::sampled_columns(Index count) const {
+std::vector<Index> InverseEntries<T>::sampled_columns(Index count, const std::vector<double>& risks) const {
   std::vector<Index> sampled(count);
-  for (Index k = 0; k < count; ++k) sampled[k] = wanted_[k * (wanted_columns() - 1) / (count - 1)];
+  for (Index k = 0; k < count; ++k)
+    sampled[k] = *std::ranges::max_element(wanted_.begin() + k * wanted_columns() / count,
+                                           wanted_.begin() + (k + 1) * wanted_columns() / count, {},
+                                           [&](Index j) { return risks[j]; });
   return sampled;
 }
 

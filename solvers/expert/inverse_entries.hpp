@@ -22,8 +22,8 @@ class InverseEntries {
   /// Whether they are some entries in more columns than solves would give about as soon as a selected
   /// inverse.
   [[nodiscard]] bool are_scattered() const { return places_ != nullptr && wanted_columns() > 16; }
-  /// Some of the wanted ones, spread evenly.
-  [[nodiscard]] std::vector<Index> sampled_columns(Index count) const;
+  /// The wanted one of the greatest risk in each of so many stretches.
+  [[nodiscard]] std::vector<Index> sampled_columns(Index count, const std::vector<double>& risks) const;
   /// The largest difference of a value from its entry in these columns, relative to that column's largest.
   [[nodiscard]] double difference_from(const std::vector<Index>& sampled,
                                        const std::vector<T>& columns) const;

@@ -6,6 +6,8 @@
 
 #include "core/runtime/context.hpp"
 #include "solvers/checked/factor_checks.hpp"
+#include "solvers/checked/host_vectors.hpp"
+#include "solvers/fronts/pivot_search.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -129,6 +131,21 @@ bool PivotedFactor<T>::covers(const SparsePattern& places) const {
   return context()->communicator().all(has_all);
 }
 
+// The errors of later fronts reach a column through that of L⁻¹, whose norm a few random vectors show.
+template <class T>
+std::vector<double> PivotedFactor<T>::error_growth() const {
+  const Index n = plan().order();
+  std::vector<double> growth(n);
+  for (const Fronts<T>& side : fronts_.sides()) {
+    std::vector<T> y = random_vectors<T>(std::vector<double>(n, 1), few_columns);
+    TileMatrix<T> view = view_of(y);
+    solve_in_fronts(side, std::nullopt, output(view));
+    view.wait();
+    for (Index k = 0; k < std::ssize(y); ++k) growth[matched_.rows[k % n]] += std::norm(y[k]);
+  }
+  return growth;
+}
+
 template <class T>
 std::vector<T> PivotedFactor<T>::inverse_at(const SparsePattern& places, bool stays) {
   const ListedPlaces listed = places_in_b(places);
@@ -170,6 +187,36 @@ MatchedAnalysis& analyse_matched(SparseMatrix<T>& a, const MatchedRequest& reque
   return *kept;
 }
 
+// One rank searches, as the others might round otherwise.
+template <class T>
+bool follow_trial(const SparseMatrix<T>& a, MatchedAnalysis& analysis, double least) {
+  const Communicator& ranks = a.context()->communicator();
+  const FrontPlan& plan = *analysis.shape().fronts;
+  std::vector<PlacedEntry<T>> own;
+  std::vector<PlacedEntry<T>> all;
+  const std::vector<T> values = a.template weighted_values<T>(analysis.matched().weights);
+  ranks.together([&] {
+    const Order rows = analysis.matched().rows_in_b();
+    for_each_entry(a.share(), [&](Index k, Index i, Index j) {
+      own.push_back({plan.place_of(rows[i]), plan.place_of(j), values[k]});
+    });
+    all.reserve(ranks.rank() == 0 ? static_cast<std::size_t>(a.survey().entries) : 0);
+  });
+  ranks.for_each_of_all(own, [&](int /*rank*/, const PlacedEntry<T>& entry) {
+    if (ranks.rank() == 0) all.push_back(entry);
+  });
+  std::optional<PivotSequence> found;
+  ranks.together([&] {
+    found = ranks.rank() == 0 ? search_pivots(plan, std::move(all), least)
+                              : PivotSequence{Order(a.order()), Order(a.order())};
+  });
+  if (!ranks.all(found.has_value()) || !found) return false;
+  ranks.merge(found->rows);
+  ranks.merge(found->partners);
+  analysis.follow(*found);
+  return true;
+}
+
 template <class F, class T>
 std::unique_ptr<PivotedFactor<F>> factor_matched(const SparseMatrix<T>& a, MatchedAnalysis& analysis,
                                                  bool is_strict, Index& delayed) {
@@ -183,6 +230,7 @@ std::unique_ptr<PivotedFactor<F>> factor_matched(const SparseMatrix<T>& a, Match
                                    : is_strict                                   ? 0.03
                                                                                  : std::cbrt(rounding));
   Index before = std::numeric_limits<Index>::max();
+  bool has_searched = false;
   for (int delays = 0;;) {
     const std::vector<F> values = a.template weighted_values<F>(matched.weights);
     PivotedFronts<F> fronts(
@@ -190,7 +238,23 @@ std::unique_ptr<PivotedFactor<F>> factor_matched(const SparseMatrix<T>& a, Match
         rule);
     const FoundPivots<F> d = fronts.factor().get();
     const Index count = std::ssize(d.replaced);
-    const bool gains = count < std::exchange(before, count) / 8 * 7 && delays < most_delays;
+    if (getenv("LL") && delays == 0 && !has_searched && rule.least != atof(getenv("LL"))) {
+      rule.least = atof(getenv("LL"));
+      continue;
+    }
+    const FrontCosts& costs = fronts.plan().costs();
+    // A solve has the rate of the memory, and a trial elimination that of one core's BLAS.
+    const bool may_search = !has_searched && (count > most_replaced ||
+                                              costs.flops < 32 * static_cast<double>(count) * costs.entries);
+    const Index expected = std::exchange(before, count) / 8 * (may_search ? 3 : 7);
+    const bool gains = !has_searched && count < expected && delays < most_delays;
+    if (!gains && may_search && count > few_replaced) {
+      has_searched = true;
+      if (follow_trial(a, analysis, rule.least)) {
+        delayed += count;
+        continue;
+      }
+    }
     if (count <= (gains ? few_replaced : most_replaced))
       return std::make_unique<PivotedFactor<F>>(std::move(fronts), d,
                                                 std::is_same_v<F, T> ? matched : matched.unweighted());
@@ -216,6 +280,7 @@ std::unique_ptr<PivotedFactor<F>> factor_matched(const SparseMatrix<T>& a, Match
 TEGULA_FOR_EACH_DOUBLE(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
 #define TEGULA_INSTANTIATE(T)                                                                            \
+  template bool follow_trial(const SparseMatrix<T>&, MatchedAnalysis&, double);                          \
   template class PivotedFactor<T>;                                                                       \
   template MatchedAnalysis& analyse_matched(SparseMatrix<T>&, const MatchedRequest&);                    \
   template std::unique_ptr<PivotedFactor<T>> factor_matched<T>(const SparseMatrix<T>&, MatchedAnalysis&, \

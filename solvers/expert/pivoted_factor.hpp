@@ -32,7 +32,9 @@ class PivotedFactor final : public Factor<T> {
   [[nodiscard]] ListedPlaces places_in_b(const SparsePattern& places) const;
   /// Whether the selected inverse has all of them.
   [[nodiscard]] bool covers(const SparsePattern& places) const;
-  /// If it does. Unless the factor is to stay, it is then gone.
+  /// For each column of A⁻¹, about how much the selected inverse magnifies its rounding errors there.
+  [[nodiscard]] std::vector<double> error_growth() const;
+  /// If it has. Unless the factor is to stay, it is then gone.
   [[nodiscard]] std::vector<T> inverse_at(const SparsePattern& places, bool stays);
 
  private:
@@ -51,6 +53,10 @@ class PivotedFactor final : public Factor<T> {
 /// Brings a's analysis up to date with its values. Throws Unsolvable if it is structurally singular.
 template <class T>
 MatchedAnalysis& analyse_matched(SparseMatrix<T>& a, const MatchedRequest& request);
+
+/// Gives the analysis the order of a trial elimination, if that finds one.
+template <class T>
+bool follow_trial(const SparseMatrix<T>& a, MatchedAnalysis& analysis, double least);
 
 /// Pivots that are too small are delayed in the analysis and factored again, until few are left. It adds
 /// their number to `delayed`. In a type F other than A's, it is the factor of R A C.

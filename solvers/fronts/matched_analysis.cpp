@@ -71,6 +71,11 @@ void MatchedAnalysis::delay(const Order& rows) {
   order_->delay(rows);
 }
 
+void MatchedAnalysis::follow(const PivotSequence& sequence) {
+  analysis_.reset();
+  order_->follow(sequence);
+}
+
 bool MatchedAnalysis::widen(const SparsePattern& places, double most_flops) {
   const Communicator& ranks = context_->communicator();
   const Graph& graph = order_->graph();

@@ -58,6 +58,7 @@ class MatchedAnalysis {
   void take_values(const Magnitudes& a, int widest, bool is_exact);
   /// These are B's.
   void delay(const Order& rows);
+  void follow(const PivotSequence& sequence);
   /// Gives the factor room for these places of B too, unless it would then take more flops than these.
   bool widen(const SparsePattern& places, double most_flops);
 

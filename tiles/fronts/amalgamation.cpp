@@ -36,14 +36,14 @@ class Families {
 
 class Amalgamation {
  public:
-  Amalgamation(const CompressedGraph& graph, const EliminationTree& tree)
+  Amalgamation(const CompressedGraph& graph, const EliminationTree& tree, bool keeps_pivots)
       : graph_(graph),
         tree_(tree),
         n_(graph.graph().size()),
         others_(tree.column_counts(graph)),
         pivots_(n_),
         front_of_(n_) {
-    merge_children();
+    merge_children(keeps_pivots);
     find_rows();
   }
 
@@ -101,7 +101,7 @@ class Amalgamation {
   }
 
   // The child's columns get all the parent's rows, so the counts are enough to judge by.
-  void merge_children() {
+  void merge_children(bool keeps_pivots) {
     Families families(n_);
     Order children;
     for (Vertex j = 0; j < n_; ++j) {
@@ -112,6 +112,7 @@ class Amalgamation {
         return std::pair{others_[child], child};
       });
       for (const Vertex child : children) {
+        if (keeps_pivots && weight(child) == 1) continue;
         if (others_[child] < pivots_[j] + others_[j] &&
             lifetime_seconds(pivots_[child] + pivots_[j], others_[j]) >
                 lifetime_seconds(pivots_[child], others_[child]) + lifetime_seconds(pivots_[j], others_[j]))
@@ -193,8 +194,9 @@ class Amalgamation {
 
 }  // namespace
 
-FrontTree fronts_of_graph(const CompressedGraph& graph, const EliminationTree& tree, int threads) {
-  return Amalgamation(graph, tree).result(threads);
+FrontTree fronts_of_graph(const CompressedGraph& graph, const EliminationTree& tree, int threads,
+                          bool keeps_pivots) {
+  return Amalgamation(graph, tree, keeps_pivots).result(threads);
 }
 
 }  // namespace tegula::detail

@@ -44,8 +44,10 @@ struct FrontTree {
   }
 };
 
-/// Neighbouring columns are merged into one front while its zeros cost less than another front would.
-FrontTree fronts_of_graph(const CompressedGraph& graph, const EliminationTree& tree, int threads);
+/// Neighbouring columns are merged into one front while its zeros cost less than another front would. A
+/// front's pairs go first, so if the pivots are to stay as they are, one with a single pivot ends there.
+FrontTree fronts_of_graph(const CompressedGraph& graph, const EliminationTree& tree, int threads,
+                          bool keeps_pivots = false);
 
 /// A band that is taken to be full, and is followed by an arrow of dense rows.
 struct BandShape {

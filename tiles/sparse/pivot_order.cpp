@@ -20,11 +20,25 @@ PivotOrder::PivotOrder(const Context& context, Graph graph, const Order& partner
 void PivotOrder::plan(const Order& vertices) {
   const int threads = context_.resources().threads();
   context_.communicator().together([&] {
-    FrontTree tree =
-        fronts_of_graph(*compressed_, EliminationTree(compressed_->graph(), vertices, threads), threads);
+    FrontTree tree = fronts_of_graph(*compressed_, EliminationTree(compressed_->graph(), vertices, threads),
+                                     threads, follows_sequence_);
     shape_.fronts = std::make_shared<const FrontPlan>(
         context_, CostedTree(context_, std::move(tree), layout_.tile), layout_.grid, Pivoting::partial);
   });
+}
+
+void PivotOrder::follow(const PivotSequence& sequence) {
+  Order vertices;
+  context_.communicator().together([&] {
+    compressed_ = std::make_unique<const CompressedGraph>(graph_, sequence.partners);
+    Order vertex_of(graph_.size());
+    for (Vertex v = 0; v < compressed_->graph().size(); ++v) vertex_of[compressed_->row(v, 0)] = v;
+    for (const Vertex row : sequence.rows) {
+      if (row <= sequence.partners[row]) vertices.push_back(vertex_of[row]);
+    }
+  });
+  follows_sequence_ = true;
+  plan(vertices);
 }
 
 void PivotOrder::delay(const Order& rows) {

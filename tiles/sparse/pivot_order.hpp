@@ -4,6 +4,13 @@
 
 namespace tegula::detail {
 
+/// Rows in an order whose pivots are known to be good. A pair's rows are neighbours, and a single pivot is
+/// its own partner.
+struct PivotSequence {
+  Order rows;
+  Order partners;
+};
+
 /// The order and the fronts of a factor whose pivots may be delayed. All its calls but the accessors are
 /// collective.
 class PivotOrder {
@@ -18,6 +25,7 @@ class PivotOrder {
 
   /// Each of these rows is to follow the pivots of its front's parent.
   void delay(const Order& rows);
+  void follow(const PivotSequence& sequence);
 
  private:
   void plan(const Order& vertices);
@@ -27,6 +35,7 @@ class PivotOrder {
   Layout layout_;
   std::unique_ptr<const CompressedGraph> compressed_;
   FactorShape shape_;
+  bool follows_sequence_ = false;
 };
 
 }  // namespace tegula::detail

@@ -90,6 +90,26 @@ std::pair<Listed<double>, std::vector<double>> shifted_laplacian(Index width, In
   return {a, eigenvalues};
 }
 
+/// Its eigenvectors are products of a sine along each side.
+std::vector<double> inverse_diagonal_on_grid(Index width, std::vector<double> values) {
+  const Index n = std::ssize(values);
+  for (double& value : values) value = 1 / value;
+  for (const auto& [side, step] : {std::pair{width, Index{1}}, std::pair{n / width, width}}) {
+    const auto length = static_cast<double>(side + 1);
+    std::vector<double> squares(side + 1);
+    for (Index k = 0; k <= side; ++k)
+      squares[k] = 2 / length * std::pow(std::sin(std::numbers::pi * static_cast<double>(k) / length), 2);
+    std::vector<double> sums(n);
+    for (Index k = 0; k < n; ++k) {
+      const Index i = k / step % side;
+      for (Index wave = 0; wave < side; ++wave)
+        sums[k] += squares[(i + 1) * (wave + 1) % (side + 1)] * values[k + (wave - i) * step];
+    }
+    values = sums;
+  }
+  return values;
+}
+
 void check_spectrum(Solver<double>& solver, const std::vector<double>& eigenvalues) {
   double logarithm = 0;
   for (const double value : eigenvalues) logarithm += std::log(std::abs(value));
@@ -255,11 +275,23 @@ TEST_CASE("a diagonal that only seems large enough gives way to the best matchin
   CHECK((solver.report().in_fronts && std::abs(solver.log_determinant()) < 1e-12 && solver.sign() == -1));
 }
 
-TEST_CASE("a path with more zero pivots than fronts can take still has its inertia", "[long]") {
-  if (shared_runtime().ranks() > 1) return;
-  const auto [a, eigenvalues] = shifted_laplacian(60000, 1, 3);
+TEST_CASE(
+    "minors that vanish in any order, or nearly so, leave the factor in fronts and the inverse accurate",
+    "[long]") {
+  shared_runtime();
+  const auto [width, height, shift] =
+      GENERATE(table<Index, Index, double>({{6000, 1, 3}, {210, 222, 4}, {210, 222, 3}, {210, 222, 3.7}}));
+  CAPTURE(width, shift);
+  const auto [a, eigenvalues] = shifted_laplacian(width, height, shift);
   Solver<double> solver(matrix_of(a));
   check_spectrum(solver, eigenvalues);
+  const std::vector<double> diagonal = solver.inverse_diagonal();
+  CHECK((solver.report().in_fronts && solver.report().method == Method::ldl));
+  CHECK(solver.report().replaced_pivots <= 256);
+  const std::vector<double> exact = inverse_diagonal_on_grid(width, eigenvalues);
+  double error = 0;
+  for (std::size_t k = 0; k < diagonal.size(); ++k) error = std::max(error, std::abs(diagonal[k] - exact[k]));
+  CHECK(error <= 2e-8);
 }
 
 TEST_CASE("a structurally singular matrix is named") {
