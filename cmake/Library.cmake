@@ -57,6 +57,7 @@ tegula_bundle(tegula_objects tiles/fronts amalgamation.cpp band_fronts.cpp front
   group_layout.cpp grouping.cpp narrow_band.cpp)
 tegula_bundle(tegula_objects codelets/fronts groups_cpu.cpp overlaps_cpu.cpp)
 tegula_bundle(tegula_objects codelets/fronts pivoted_cpu.cpp)
+tegula_bundle(tegula_objects . codelets/integer/residues_cpu.cpp solvers/dense/integer_updates.cpp)
 tegula_bundle(tegula_objects codelets
   blas/blas_cpu.cpp dense/eliminator_cpu.cpp ell/ell_cpu.cpp hierarchical/batched_cpu.cpp hierarchical/kernel_values.cpp
   iterative/sweep_cpu.cpp iterative/vectors_cpu.cpp loops/looped_cpu.cpp operations/entrywise_cpu.cpp
@@ -98,8 +99,11 @@ if(tegula_with_cuda)
     blas/blas_gpu.cpp blas/both_ways.cu blas/panel.cu blas/substitution.cu dense/eliminator.cu ell/ell.cu
     fronts/group_inverse.cu fronts/group_solves.cu fronts/groups.cu fronts/overlaps.cu fronts/pivoted.cu
     hierarchical/batched_entries.cu hierarchical/batched_qr.cu iterative/sweep.cu iterative/vectors.cu loops/looped.cu
-    operations/entrywise.cu precision/conversion.cu)
+    integer/hopper_products.cu integer/residues.cu operations/entrywise.cu precision/conversion.cu)
   set_property(SOURCE codelets/loops/looped.cu APPEND PROPERTY COMPILE_OPTIONS --extended-lambda)
+  # Hopper's own instructions are in no PTX that another card could run.
+  set_property(SOURCE codelets/integer/hopper_products.cu APPEND PROPERTY COMPILE_OPTIONS
+    --generate-code=arch=compute_90a,code=sm_90a)
   # These ask __CUDA_ARCH__ for tensor cores, and for the size of a multiprocessor.
   set_source_files_properties(codelets/blas/panel.cu codelets/ell/ell.cu codelets/fronts/group_inverse.cu
     codelets/fronts/groups.cu codelets/fronts/pivoted.cu PROPERTIES COMPILE_OPTIONS "${tegula_cards_apart}")

@@ -63,7 +63,7 @@ endif()
 if(tegula_with_cuda)
   tegula_bundle(tegula_bench drivers/bench
     cases/dense_gpu_cases.cpp cases/lu_gpu_cases.cpp cases/mixed_gpu_cases.cpp cases/structured_gpu_cases.cpp
-    cases/front_gpu_cases.cpp
+    cases/front_gpu_cases.cpp cases/complex_gpu_case.cpp
     peers/block_loop.cpp peers/cg_scalars.cu peers/cusolver_peer.cpp peers/cusparse_peer.cpp
     problems/spacetime_problem.cpp problems/stored_matrix.cpp problems/stored_matrix.cu problems/test_matrix.cu)
   target_link_libraries(tegula_bench PRIVATE spacetime_model CUDA::cublas CUDA::cusolver CUDA::cusparse)

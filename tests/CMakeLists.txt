@@ -63,6 +63,7 @@ tegula_bundle(library_test_objects solvers expert/refusals_test.cpp expert/solve
 tegula_bundle(library_test_objects .
   solvers/fronts/multifrontal_test.cpp solvers/fronts/narrow_band_test.cpp tiles/front_tree_test.cpp)
 tegula_bundle(library_test_objects . solvers/fronts/pivoted_test.cpp tiles/matching_test.cpp)
+tegula_bundle(library_test_objects solvers dense/integer_test.cpp)
 tegula_bundle(library_test_objects solvers
   ell/ell_matrix_test.cpp
   iterative/iterative_test.cpp iterative/krylov_test.cpp iterative/sweep_test.cpp
@@ -76,6 +77,7 @@ if(tegula_with_cuda)
     solvers/expert/solver_gpu_test.cpp solvers/fronts/fronts_gpu_test.cpp solvers/iterative/iterative_gpu_test.cpp
     embedding/stream_gpu_test.cpp)
   target_sources(library_test_objects PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/core/gpus_test.cpp)
+  tegula_bundle(library_test_objects solvers dense/integer_gpu_test.cpp)
 endif()
 target_link_libraries(library_test_objects PUBLIC test_references tegula_internal)
 add_executable(library_tests)

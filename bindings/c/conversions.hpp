@@ -67,6 +67,9 @@ inline SolveOptions options_from_c(const tegula_options* given) {
   if (chosen(given->precision))
     options.precision =
         static_cast<Precision>(1 + place_among(given->precision, TEGULA_FULL, TEGULA_MIXED, "precision"));
+  if (chosen(given->arithmetic))
+    options.arithmetic = static_cast<Arithmetic>(
+        1 + place_among(given->arithmetic, TEGULA_NATIVE, TEGULA_INTEGER, "arithmetic"));
   if (chosen(given->storage))
     options.sparse = place_among(given->storage, TEGULA_DENSE_FACTOR, TEGULA_SPARSE_FACTOR, "storage") == 1;
   if (chosen(given->ordering))
@@ -105,6 +108,7 @@ inline void report_to_c(const Report& report, tegula_report* out) {
       report.stage_seconds.total(),
       {},
       {},
+      TEGULA_NATIVE - 1 + static_cast<int>(report.arithmetic),
       {}};
   fmt::format_to_n(out->reason, sizeof out->reason - 1, "{}, {}", report.method_name, report.reason);
   if (!report.warnings.empty()) report.warnings[0].copy(out->warning, sizeof out->warning - 1);

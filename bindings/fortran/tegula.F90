@@ -18,6 +18,7 @@ module tegula_detail
   integer, parameter :: tegula_no_preconditioner = 71, tegula_jacobi = 72, tegula_block_jacobi = 73, tegula_chebyshev = 74
   integer, parameter :: tegula_as_it_is = 81, tegula_transpose = 82, tegula_adjoint = 83
   integer, parameter :: tegula_dense_factor = 91, tegula_sparse_factor = 92
+  integer, parameter :: tegula_native = 101, tegula_integer = 102
   integer, parameter :: tegula_automatic = -1, tegula_local = -2
   integer, parameter :: by_columns = 34, as_band = 36
 
@@ -42,7 +43,9 @@ module tegula_detail
       preconditioner = 0, restart = 0, guess = 0
     integer(c_int64_t) :: max_iterations = 0
     real(c_double) :: tolerance = 0
-    integer(c_int64_t) :: tile = 0, reserved(8) = 0
+    integer(c_int64_t) :: tile = 0
+    integer(c_int) :: arithmetic = 0
+    integer(c_int64_t) :: reserved(7) = 0
   end type
 
   type, bind(c) :: tegula_report
@@ -52,7 +55,8 @@ module tegula_detail
     complex(c_double_complex) :: sign
     real(c_double) :: seconds, total_seconds
     character(kind=c_char) :: reason(512), warning(512)
-    integer(c_int64_t) :: reserved(8)
+    integer(c_int) :: arithmetic
+    integer(c_int64_t) :: reserved(7)
   end type
 
   type :: tegula_runtime

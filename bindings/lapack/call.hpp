@@ -25,6 +25,8 @@ struct LapackCall {
   void* b = nullptr;
   int ldb = 0;
   int tile = 0;
+  /// As in the enum Arithmetic.
+  int arithmetic = 0;
 };
 
 /// In place of an `info`: no array was changed, and the system's LAPACK is to answer.

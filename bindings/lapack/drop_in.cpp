@@ -80,6 +80,7 @@ class Setting {
 
 constinit Setting least_n("TEGULA_LAPACK_MIN_N", INT_MAX);
 constinit Setting tile("TEGULA_TILE", 32768);
+constinit Setting integers("TEGULA_INTEGER_ARITHMETIC", 1);
 constinit Setting verbose("TEGULA_VERBOSE", 1);
 
 [[noreturn]] void abort_for_lack_of(const char* symbol) {
@@ -154,6 +155,7 @@ int serve(LapackCall call) {
     }
   }
   call.tile = std::max(0, tile.get());
+  call.arithmetic = integers.get() - Setting::unset;
   return server.load()(&call);
 }
 

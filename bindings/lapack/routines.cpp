@@ -90,7 +90,7 @@ class Routines {
   int factor_definite(Index n, Index columns) {
     Index bad = 0;
     try {
-      solve_and_store(cholesky(leading(n)), columns);
+      solve_and_store(cholesky(leading(n), static_cast<Arithmetic>(call_.arithmetic)), columns);
       return 0;
     } catch (const NotPositiveDefinite& error) {
       bad = error.row();

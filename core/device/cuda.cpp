@@ -130,12 +130,13 @@ std::vector<GpuDescription> visible_gpus() {
     const auto uuid = std::bit_cast<std::array<unsigned char, sizeof properties.uuid>>(properties.uuid);
     int kilohertz = 0;
     check_unless_forked(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, gpu));
+    const double cycles = 1e3 * kilohertz * properties.multiProcessorCount;
     gpus.push_back({properties.name, fmt::format("{:02x}", fmt::join(uuid, "")),
                     static_cast<double>(properties.totalGlobalMem),
                     fmt::format("{:04x}:{:02x}:{:02x}.0", properties.pciDomainID, properties.pciBusID,
                                 properties.pciDeviceID),
-                    1e3 * kilohertz * properties.multiProcessorCount *
-                        fp64_flops_per_cycle(properties.major, properties.minor)});
+                    cycles * fp64_flops_per_cycle(properties.major, properties.minor),
+                    cycles * int8_ops_per_cycle(properties.major, properties.minor)});
   }
   return gpus;
 }

@@ -22,6 +22,8 @@ struct GpuDescription {
   std::string pci_address = {};
   /// In FP64.
   double peak_flops = 0;
+  /// In INT8.
+  double peak_integer_ops = 0;
   /// The first hardware thread of the processor that it is attached to, by hwloc's logical index.
   unsigned nearest_core = 0;
 };

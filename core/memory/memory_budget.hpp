@@ -55,6 +55,13 @@ class MemoryBudget {
   [[nodiscard]] double reserved_for_window() const { return reserved_for_window_; }
 
   [[nodiscard]] bool has_room(double bytes) const { return bytes <= bytes_ - reserved_; }
+  /// What each rank has left where its tasks run, if it has so many GPUs, and those get so many bytes that
+  /// were not reserved. Any matrix may be on them.
+  [[nodiscard]] double room_to_work(Index gpus, double unreserved) const {
+    return (gpus > 0 ? std::min<double>(bytes_, static_cast<double>(gpus) * on_a_gpu_ - unreserved)
+                     : bytes_.load()) -
+           reserved_;
+  }
   /// Refuses early, on all ranks and with no message between them, what `reserve` would refuse.
   void require_room(double bytes);
   /// Sets memory aside until the result is destroyed, or throws OutOfResources. Collective.
@@ -75,7 +82,7 @@ class MemoryBudget {
   std::array<std::atomic<double>, STARPU_MAXNODES> limits_{};
   /// The least on any rank: for all matrices, and on one GPU.
   std::atomic<double> bytes_ = 0;
-  double on_a_gpu_ = 0;
+  std::atomic<double> on_a_gpu_ = 0;
   std::atomic<double> reserved_ = 0;
   std::atomic<double> reserved_for_window_ = 0;
 

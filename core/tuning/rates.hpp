@@ -32,6 +32,13 @@ constexpr int fp64_flops_per_cycle(int major, int minor) {
   return major == 9 ? 256 : major >= 8 ? 128 : 64;
 }
 
+/// The same in INT8 on tensor cores, which came with Turing. Blackwell Ultra has few.
+constexpr int int8_ops_per_cycle(int major, int minor) {
+  if (major == 7 && minor < 5) return 0;
+  if (major == 10) return minor == 0 ? 16384 : 512;
+  return major == 9 ? 8192 : major == 8 && minor == 0 ? 4096 : 2048;
+}
+
 /// Those that eliminate a front's pivots, with so many other rows.
 constexpr double front_flops(double pivots, double others) {
   return pivots * (pivots * pivots / 3 + pivots * others + others * others);

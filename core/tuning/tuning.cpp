@@ -99,6 +99,29 @@ Index Tuning::columns_in_substitution(Index tile, double entries, Index entry_by
 // Only where GPUs do all updates.
 bool Tuning::half_precision_pays(Index tile) const { return is_for_gpus(tile); }
 
+bool Tuning::integers_pay(const IntegerCosts& costs) const {
+  // What an H100 sustains within its power.
+  constexpr double part_of_fp64_peak = 0.8;
+  constexpr double part_of_int8_peak = 0.58;
+  // A pass over an entry's residues is bound by the memory, and takes as long as so many products.
+  constexpr double products_in_pass = 460;
+  constexpr double per_task = 10e-6;
+  constexpr double per_step = 0.3e-3;
+  if (!is_for_gpus(costs.tile) || common_.gpu_integer_ops == 0) return false;
+  const double native = (costs.is_complex ? 8 : 2) * costs.products / (part_of_fp64_peak * common_.gpu_flops);
+  const double integer = 2 * costs.planes * (costs.products + products_in_pass * costs.passed_entries) /
+                         (part_of_int8_peak * common_.gpu_integer_ops);
+  return (native - integer - per_task * costs.tasks) / static_cast<double>(common_.ranks * common_.gpus) >
+         per_step * costs.steps;
+}
+
+// Within a panel only the owners of one column have work, so several GPUs need the updates of earlier panels.
+Index Tuning::longest_integer_panel(Index tile) const {
+  constexpr Index columns = 8192;
+  return common_.ranks > 1 || common_.gpus > 1 ? std::clamp<Index>(columns / tile, 2, 8)
+                                               : std::numeric_limits<Index>::max();
+}
+
 // The steps and the checks pass over A some thirty times, and each is a chain of short tasks.
 bool Tuning::mixed_precision_pays(Index n, Index sides) const {
   constexpr Index most_sides = 4;

@@ -14,6 +14,8 @@ struct Common {
   Index gpus = 0;
   /// The peak in FP64 of the slowest GPU.
   double gpu_flops = 0;
+  /// The least peak in INT8.
+  double gpu_integer_ops = 0;
   /// The memory for tiles in each GPU, at the start.
   Index gpu_bytes = 0;
   /// That in which the tasks on large tiles run: the GPUs' if there are any, and else the host's.
@@ -33,6 +35,20 @@ struct Crew {
   Rates rates;
   double workers = 0;
   double ranks = 1;
+};
+
+/// The updates of a Cholesky factor, as integer products.
+struct IntegerCosts {
+  bool is_complex = false;
+  /// The products of bytes for one of entries.
+  int planes = 0;
+  Index tile = 0;
+  /// Of entries.
+  double products = 0;
+  /// Each time that they become residues, or come from them.
+  double passed_entries = 0;
+  double tasks = 0;
+  double steps = 0;
 };
 
 inline constexpr Index smallest_band_tile = 32;
@@ -64,6 +80,9 @@ class Tuning {
   /// The columns of tiles that one task takes in a triangular solve with one right-hand side.
   [[nodiscard]] Index columns_in_substitution(Index tile, double entries, Index entry_bytes) const;
   [[nodiscard]] bool half_precision_pays(Index tile) const;
+  [[nodiscard]] bool integers_pay(const IntegerCosts& costs) const;
+  /// In columns of tiles.
+  [[nodiscard]] Index longest_integer_panel(Index tile) const;
   /// Whether a dense system's checked answers come sooner from a factor in low precision.
   [[nodiscard]] bool mixed_precision_pays(Index n, Index sides) const;
   /// Whether a matrix of so many bytes can stay where the tasks run, beside a factor as large.

@@ -19,6 +19,7 @@ std::vector<Case> all_cases() {
   std::vector<Case> cases;
   if constexpr (with_cuda) {
     cases = dense_gpu_cases();
+    cases.push_back(complex_gpu_case());
     std::ranges::move(lu_gpu_cases(), std::back_inserter(cases));
     std::ranges::move(mixed_gpu_cases(), std::back_inserter(cases));
     std::ranges::move(structured_gpu_cases(), std::back_inserter(cases));
@@ -163,9 +164,9 @@ void run_bench(const BenchFlags& flags, const cli::CommonFlags& common) {
       std::vector<Measurement> measured;
       try {
         const cli::ProgressLine progress(speaks && !common.quiet, fmt::format("{}, n = {}", one.name, n));
-        measured =
-            one.run({n, flags.repeats, TEGULA_WITH_PEERS && !flags.without_peers, common.runtime, common.tile,
-                     flags.ordering, common.trace.value_or(""), flags.condition, flags.matrix, &ranks});
+        measured = one.run({n, flags.repeats, TEGULA_WITH_PEERS && !flags.without_peers, common.runtime,
+                            common.tile, flags.ordering, common.trace.value_or(""), flags.condition,
+                            flags.matrix, &ranks, flags.arithmetic});
       } catch (const OutOfResources& shortage) {
         // A case's own sizes are for an 80 GB card; a smaller machine still gets the ones that fit.
         if (!flags.sizes.empty()) throw;

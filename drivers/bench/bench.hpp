@@ -9,6 +9,7 @@ struct BenchFlags {
   std::vector<Index> sizes;
   int repeats = 3;
   Ordering ordering = Ordering::automatic;
+  Arithmetic arithmetic = Arithmetic::automatic;
   double condition = 1e4;
   std::string matrix;
   bool without_peers = false;

@@ -11,6 +11,7 @@
 #include "drivers/bench/problems/test_matrix.hpp"
 #include "tegula/tegula.hpp"
 #include "tegula/text.hpp"
+#include "tegula/words.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -91,16 +92,21 @@ Measurement TegulaTimer::measure(const std::function<void()>& reset, const std::
 Measurement measure_dense(const Trial& trial, double* array, double* x, const std::function<void()>& reset) {
   reset();
   TegulaTimer timer(trial);
-  return timer.measure(reset, [&, &runtime = timer.runtime()] {
+  Arithmetic taken{};
+  Measurement result = timer.measure(reset, [&, &runtime = timer.runtime()] {
     const Layout layout{.structure = Structure::hermitian_lower, .tile = trial.tile};
-    const auto factor = cholesky(TileMatrix<double>::view(runtime, array, trial.n, trial.n, trial.n, layout));
+    const auto factor = cholesky(TileMatrix<double>::view(runtime, array, trial.n, trial.n, trial.n, layout),
+                                 trial.arithmetic);
     if (x != nullptr) {
       auto b = TileMatrix<double>::view(runtime, x, trial.n, 1, trial.n, {.tile = trial.tile});
       factor.solve(b);
       b.wait();
     }
     factor.factor().wait();
+    taken = factor.arithmetic().get();
   });
+  result.details["arithmetic"] = words::name_in(words::arithmetic_names, taken);
+  return result;
 }
 
 Measurement measure_lu(const Trial& trial, double* array, std::vector<Index>& pivots,

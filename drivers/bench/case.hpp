@@ -29,6 +29,7 @@ struct Trial {
   /// If not empty, the file for the cases that take one.
   std::string matrix;
   const Communicator* ranks = nullptr;
+  Arithmetic arithmetic = Arithmetic::automatic;
 };
 
 /// One contestant's result.
@@ -70,6 +71,7 @@ std::vector<Case> rank_cases();
 std::vector<Case> kernel_cases();
 /// Only in a build with CUDA.
 std::vector<Case> dense_gpu_cases();
+Case complex_gpu_case();
 std::vector<Case> lu_gpu_cases();
 std::vector<Case> mixed_gpu_cases();
 std::vector<Case> structured_gpu_cases();

@@ -17,6 +17,7 @@ void add_flags(CLI::App& bench, BenchFlags& flags, CommonFlags& common) {
   bench.add_flag("--no-peers", flags.without_peers, "Time Tegula alone");
   add_named_value(bench, "--ordering", ordering_names, flags.ordering,
                   "For the cases of bands and of sparse Cholesky");
+  add_arithmetic(bench, flags.arithmetic);
   bench.add_option("--condition", flags.condition, "For mixed-spectrum")
       ->check(CLI::Range(1.0, 1e14))
       ->type_name("X");

@@ -35,6 +35,11 @@ CLI::Option* add_choice(CLI::App& command, const std::string& name, const std::v
       ->type_name("NAME");
 }
 
+void add_arithmetic(CLI::App& command, Arithmetic& arithmetic) {
+  add_named_value(command, "--arithmetic", arithmetic_names, arithmetic,
+                  "Of Cholesky's products; integer is as accurate, and faster for a large A on a GPU");
+}
+
 void add_json_flag(CLI::App& command, CommonFlags& flags) {
   command.add_flag("--json", flags.json, "Print one JSON object in place of the report");
 }

@@ -32,6 +32,7 @@ CLI::Option* add_named_value(CLI::App& command, const std::string& flag, const a
   });
 }
 
+void add_arithmetic(CLI::App& command, Arithmetic& arithmetic);
 void add_json_flag(CLI::App& command, CommonFlags& flags);
 void add_quiet_flag(CLI::App& command, CommonFlags& flags);
 void add_local_flag(CLI::App& command);

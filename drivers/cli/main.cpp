@@ -97,6 +97,7 @@ void add_direct_flags(CLI::App& command, Goal goal, MatrixFlags& flags, CommonFl
   add_named_value(command, "--precision", precision_names, flags.options.precision,
                   goal == Goal::solve || saves ? "mixed is as accurate as double, in half the memory"
                                                : "This command needs double");
+  add_arithmetic(command, flags.options.arithmetic);
   add_named_value(command, "--ordering", ordering_names, flags.options.ordering,
                   "Treat A as sparse, and eliminate its rows in this order");
   add_singular_flag(command, flags);
@@ -157,6 +158,7 @@ void add_kernel(CLI::App& program, MatrixFlags& flags, CommonFlags& common) {
   add_named_value(command, "--method", kernel_method_names, flags.options.method,
                   "auto takes a dense factor for few points, and else ulv");
   add_named_value(command, "--precision", precision_names, flags.options.precision, "For a dense factor");
+  add_arithmetic(command, flags.options.arithmetic);
   add_grid(command, flags.options.grid);
   add_solving_flags(command, common);
   group({add_count(command, "--leaf", kernel.ulv.leaf, 1, "The most points in a leaf; by default 256"),

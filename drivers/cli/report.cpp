@@ -40,6 +40,10 @@ std::vector<std::string> notes_on(const MatrixFlags& flags, const Inputs& inputs
     notes.emplace_back("the method is iterative, so --ordering and --no-pivoting have no effect");
   if (report.convergence && flags.options.grid.rows > 0)
     notes.emplace_back("the method is iterative, so --grid has no effect");
+  if (flags.options.arithmetic == Arithmetic::integer && report.arithmetic != Arithmetic::integer)
+    notes.emplace_back(
+        "the arithmetic was native: integers serve a Cholesky factor in several tiles of doubles, and need "
+        "room");
   if (flags.kernel.tunes_ulv && !report.compression)
     notes.emplace_back("the factor is dense, so the flags of ULV had no effect");
   return notes;
@@ -101,6 +105,7 @@ void print_choice(const MatrixFlags& flags, const Inputs& inputs, const Report& 
   line("factor", fmt::format("{}, in {}: {}, {}", report.ordering ? "sparse" : "dense",
                              report.in_fronts ? "fronts" : fmt::format("tiles of {}", report.tile),
                              format_bytes(report.bytes), format_quantity(report.factor_flops, "Flop")));
+  if (report.arithmetic == Arithmetic::integer) line("products", "exact, in integers");
   if (report.delayed_pivots + report.replaced_pivots > 0)
     line("pivots", fmt::format("{} delayed; {} replaced, for which all results are corrected",
                                report.delayed_pivots, report.replaced_pivots));
@@ -331,7 +336,8 @@ Json report_json(const MatrixFlags& flags, const Inputs& inputs, const CommandRu
                  {"history", convergence->history}});
     return json;
   }
-  json.update({{"pivoting", report.pivoting == Pivoting::partial},
+  json.update({{"arithmetic", name_in(arithmetic_names, report.arithmetic)},
+               {"pivoting", report.pivoting == Pivoting::partial},
                {"ordering", name_in(ordering_names, report.ordering.value_or(Ordering::natural))},
                {"factor_bytes", static_cast<Index>(report.bytes)}});
   if (report.log_determinant) {

@@ -22,15 +22,16 @@ class TEGULA_EXPORT Cholesky : public Factorization<T> {
 /// read-only, in new ones. Of a general matrix only the lower triangle is read. Throws InvalidInput if a is
 /// triangular or not square, and then leaves it as it was.
 template <Scalar T>
-TEGULA_EXPORT Cholesky<T> cholesky(TileMatrix<T>&& a);
+TEGULA_EXPORT Cholesky<T> cholesky(TileMatrix<T>&& a, Arithmetic arithmetic = Arithmetic::automatic);
 /// The same, always in new tiles.
 template <Scalar T>
-TEGULA_EXPORT Cholesky<T> cholesky(const TileMatrix<T>& a);
+TEGULA_EXPORT Cholesky<T> cholesky(const TileMatrix<T>& a, Arithmetic arithmetic = Arithmetic::automatic);
 
 /// Submits log det A, for a matrix that `cholesky` would take, and keeps no factor. If a is read-only, each
 /// column of tiles is freed once it is eliminated. The result throws NotPositiveDefinite, or NumericalFailure
 /// if A is singular to working precision.
 template <Scalar T>
-TEGULA_EXPORT Future<double> log_determinant(const TileMatrix<T>& a);
+TEGULA_EXPORT Future<double> log_determinant(const TileMatrix<T>& a,
+                                             Arithmetic arithmetic = Arithmetic::automatic);
 
 }  // namespace tegula

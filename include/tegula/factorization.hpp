@@ -21,6 +21,8 @@ struct Determinant {
   std::complex<double> sign = 1;
   /// The first column whose pivot is zero, in the user's numbering.
   std::optional<Index> zero_pivot = std::nullopt;
+  /// That of the factor that gave it.
+  Arithmetic arithmetic = Arithmetic::native;
 };
 
 }  // namespace detail
@@ -37,6 +39,8 @@ class TEGULA_EXPORT Factorization {
   [[nodiscard]] Future<double> log_determinant() const;
   /// det A / |det A| likewise, or 0.
   [[nodiscard]] Future<T> sign() const;
+  /// That which its products took, likewise.
+  [[nodiscard]] Future<Arithmetic> arithmetic() const;
   /// The factors, in one matrix. If A was reordered, they are triangular only in that order.
   [[nodiscard]] const TileMatrix<T>& factor() const { return factor_; }
 

@@ -52,6 +52,11 @@ enum class Ordering {
 /// Whether LU exchanges rows, so that each pivot is the largest entry left in its column.
 enum class Pivoting { partial, none };
 
+/// That of the products in a Cholesky factorization. Exact integer products are as accurate as the
+/// hardware's own, and faster for a large matrix on a GPU. They serve tiles of real or complex doubles, if
+/// the memory has room; anything else is native, whatever is asked for.
+enum class Arithmetic { automatic, native, integer };
+
 /// How a matrix is stored. What is left at 0 is chosen from its size and the hardware, such that any two
 /// dense matrices whose sizes agree can be used together.
 struct Layout {

@@ -47,6 +47,7 @@ struct Report {
   /// Those that gave the result. None is `automatic`.
   Method method = Method::lu;
   Precision precision = Precision::full;
+  Arithmetic arithmetic = Arithmetic::native;
   Pivoting pivoting = Pivoting::partial;
   /// The method in words, and why it was taken, as a clause.
   std::string method_name;

@@ -40,6 +40,7 @@ struct SolveOptions {
   /// If Cholesky is named, no other method takes over from it.
   Method method = Method::automatic;
   Precision precision = Precision::automatic;
+  Arithmetic arithmetic = Arithmetic::automatic;
   /// With none, LU is tried without exchanges first.
   Pivoting pivoting = Pivoting::partial;
   /// Whether the factor is sparse. By default it is if a list has at most half of all entries, or if three

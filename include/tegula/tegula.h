@@ -53,6 +53,7 @@ enum {
 enum { TEGULA_NO_PRECONDITIONER = 71, TEGULA_JACOBI = 72, TEGULA_BLOCK_JACOBI = 73, TEGULA_CHEBYSHEV = 74 };
 enum { TEGULA_AS_IT_IS = 81, TEGULA_TRANSPOSE = 82, TEGULA_ADJOINT = 83 };
 enum { TEGULA_DENSE_FACTOR = 91, TEGULA_SPARSE_FACTOR = 92 };
+enum { TEGULA_NATIVE = 101, TEGULA_INTEGER = 102 };
 enum { TEGULA_AUTOMATIC = -1, TEGULA_LOCAL = -2 };
 
 typedef struct tegula_runtime tegula_runtime;
@@ -97,8 +98,10 @@ typedef struct tegula_options {
   int64_t max_iterations;
   double tolerance;
   int64_t tile;
+  /* TEGULA_NATIVE or TEGULA_INTEGER */
+  int arithmetic;
   /* For later options. */
-  int64_t reserved[8];
+  int64_t reserved[7];
 } tegula_options;
 
 /* As Report in C++. A figure that the method does not give is NaN, and `digits` is then -1. */
@@ -120,7 +123,8 @@ typedef struct tegula_report {
   /* The method and why it was taken, and the first warning or nothing. Long ones are cut short. */
   char reason[512];
   char warning[512];
-  int64_t reserved[8];
+  int arithmetic;
+  int64_t reserved[7];
 } tegula_report;
 
 /* The cause of this thread's last failure, until its next. */

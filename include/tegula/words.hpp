@@ -56,6 +56,8 @@ inline constexpr Names<Preconditioner, 4> preconditioner_names{
      {"chebyshev", Preconditioner::chebyshev}}};
 inline constexpr Names<Precision, 3> precision_names{
     {{"double", Precision::full}, {"single", Precision::single}, {"mixed", Precision::mixed}}};
+inline constexpr Names<Arithmetic, 3> arithmetic_names{
+    {{"auto", Arithmetic::automatic}, {"native", Arithmetic::native}, {"integer", Arithmetic::integer}}};
 inline constexpr Names<Fallback, 4> fallback_names{{{"none", Fallback::none},
                                                     {"bad pivot", Fallback::bad_pivot},
                                                     {"slow progress", Fallback::slow_progress},

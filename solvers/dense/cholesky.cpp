@@ -15,8 +15,8 @@ using namespace detail;
 namespace {
 
 template <class T>
-Cholesky<T> factored(const Tiles<T>& a) {
-  return Internals::make<Cholesky<T>>(a, factor_lower(a.lower()));
+Cholesky<T> factored(Arithmetic arithmetic, const Tiles<T>& a) {
+  return Internals::make<Cholesky<T>>(a, factor_lower(a.lower(), nullptr, arithmetic));
 }
 
 template <class T>
@@ -31,23 +31,23 @@ Cholesky<T> factored_in_fronts(const ForFronts<T>& a) {
 }  // namespace
 
 template <Scalar T>
-Cholesky<T> cholesky(TileMatrix<T>&& a) {
+Cholesky<T> cholesky(TileMatrix<T>&& a, Arithmetic arithmetic) {
   if (const ForFronts<T>* source = for_fronts(a)) {
     Cholesky<T> factor = factored_in_fronts(*source);
     const TileMatrix<T> consumed = std::move(a);
     return factor;
   }
-  return factor_in_place(std::move(a), triangle_of(a), factored<T>);
+  return factor_in_place(std::move(a), triangle_of(a), std::bind_front(factored<T>, arithmetic));
 }
 
 template <Scalar T>
-Cholesky<T> cholesky(const TileMatrix<T>& a) {
+Cholesky<T> cholesky(const TileMatrix<T>& a, Arithmetic arithmetic) {
   if (const ForFronts<T>* source = for_fronts(a)) {
     Cholesky<T> factor = factored_in_fronts(*source);
     source->outlast(fronts_of(factor.factor())->tiles().storage().lineage());
     return factor;
   }
-  return factor_a_copy(triangle_of(a), factored<T>);
+  return factor_a_copy(triangle_of(a), std::bind_front(factored<T>, arithmetic));
 }
 
 template <Scalar T>
@@ -71,10 +71,10 @@ void Cholesky<T>::solve_adjoint_factor(TileMatrix<T>& b) const {
                    this->factor(), b);
 }
 
-#define TEGULA_INSTANTIATE(T)                     \
-  template class Cholesky<T>;                     \
-  template Cholesky<T> cholesky(TileMatrix<T>&&); \
-  template Cholesky<T> cholesky(const TileMatrix<T>&);
+#define TEGULA_INSTANTIATE(T)                                 \
+  template class Cholesky<T>;                                 \
+  template Cholesky<T> cholesky(TileMatrix<T>&&, Arithmetic); \
+  template Cholesky<T> cholesky(const TileMatrix<T>&, Arithmetic);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
 

@@ -38,6 +38,11 @@ Future<double> Factorization<T>::log_determinant() const {
 }
 
 template <Scalar T>
+Future<Arithmetic> Factorization<T>::arithmetic() const {
+  return mapped(determinant_, [](const Determinant& determinant) { return determinant.arithmetic; });
+}
+
+template <Scalar T>
 Future<T> Factorization<T>::sign() const {
   require_square(factor_.rows(), factor_.columns());
   return mapped(determinant_, [](const Determinant& determinant) {

@@ -17,7 +17,7 @@ namespace {
 /// Cholesky's steps, each with its part of the probes' forward solve.
 template <class T>
 struct ProbedSteps {
-  CholeskySteps<T> cholesky;
+  ChosenSteps<T> cholesky;
   InverseProbes<T>& probes;
 
   void factor_diagonal(Flow& flow, TileIndex k, const TileRef<double>& pivots) const {
@@ -31,13 +31,16 @@ struct ProbedSteps {
     cholesky.update(flow, k, j, rows);
     probes.update(flow, cholesky.a, j, k);
   }
-  void finish(Flow& flow, TileIndex k) const { probes.release(flow, k); }
+  void finish(Flow& flow, TileIndex k) const {
+    cholesky.finish(flow, k);
+    probes.release(flow, k);
+  }
 };
 
 }  // namespace
 
 template <class T>
-Future<Streamed> detail::stream_cholesky(const TileMatrix<T>& a) {
+Future<Streamed> detail::stream_cholesky(const TileMatrix<T>& a, Arithmetic arithmetic) {
   if (const ForFronts<T>* source = for_fronts(a)) return stream_fronts(*source);
   const Tiles<T> given = triangle_of(a);
   // By super-panels, finished columns stay until the rest of the front has had them.
@@ -45,21 +48,22 @@ Future<Streamed> detail::stream_cholesky(const TileMatrix<T>& a) {
   const Tiles<T> l =
       writable_copy(given, front > working_bytes_of_all(*given.context()) ? 2 * front : front).lower();
   InverseProbes<T> probes(l);
-  const ProbedSteps<T> steps{{l}, probes};
+  const ProbedSteps<T> steps{{l, arithmetic}, probes};
   const ColumnFiller draw = [&](Flow& flow, TileIndex j) { probes.draw(flow, l, j); };
   // Destroying the tiles here might wait for them.
   Future<Streamed> result =
-      mapped(Elimination<T>("cholesky", l, Passes::as_needed, draw).complete(steps, Demand::positive),
+      mapped(steps.cholesky.marked(
+                 Elimination<T>("cholesky", l, Passes::as_needed, draw).complete(steps, Demand::positive)),
              [l, probes](const Determinant& of_l) {
-               return Streamed{of_l.logarithm, probes.inverse_norm()};
+               return Streamed{of_l.logarithm, probes.inverse_norm(), of_l.arithmetic};
              });
   given.storage().outlast(l.storage().lineage());
   return result;
 }
 
 template <Scalar T>
-Future<double> log_determinant(const TileMatrix<T>& a) {
-  return mapped(stream_cholesky(a), [](const Streamed& streamed) {
+Future<double> log_determinant(const TileMatrix<T>& a, Arithmetic arithmetic) {
+  return mapped(stream_cholesky(a, arithmetic), [](const Streamed& streamed) {
     // With a unit diagonal, an eigenvalue near 0 needs a row whose magnitudes add up to 2.
     const double condition = 2 * streamed.inverse_norm;
     if (!(condition <= largest_condition<T>))
@@ -68,9 +72,9 @@ Future<double> log_determinant(const TileMatrix<T>& a) {
   });
 }
 
-#define TEGULA_INSTANTIATE(T)                                              \
-  template Future<Streamed> detail::stream_cholesky(const TileMatrix<T>&); \
-  template Future<double> log_determinant(const TileMatrix<T>&);
+#define TEGULA_INSTANTIATE(T)                                                          \
+  template Future<Streamed> detail::stream_cholesky(const TileMatrix<T>&, Arithmetic); \
+  template Future<double> log_determinant(const TileMatrix<T>&, Arithmetic);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
 

@@ -32,6 +32,8 @@ struct Problem {
   bool is_kernel = false;
   /// Whether a kernel's points are too many for a dense factor to be the faster.
   bool has_many_points = false;
+  /// Whether mixed precision is our choice, and not the user's.
+  bool has_chosen_precision = false;
   /// The real parts.
   std::vector<double> diagonal = {};
 

@@ -78,6 +78,7 @@ void CheckedFactor<T>::take_exact_factor() {
   if (const std::optional<Determinant> determinant = exact->determinant()) {
     report_.log_determinant = determinant->logarithm;
     report_.sign = determinant->sign;
+    report_.arithmetic = determinant->arithmetic;
   }
   if (attempt_.precision == Precision::mixed) report_.bytes *= 2;
   // What a factor in low precision has shown of A is in doubt again.

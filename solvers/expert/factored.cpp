@@ -239,12 +239,14 @@ void Factored<T>::stream(const TileMatrix<T>& a) {
   setting_.announce(a_.context(), "factoring", report_.factor_flops);
   Streamed streamed;
   try {
-    streamed = setting_.timed(&StageSeconds::factor, [&] { return stream_cholesky(a).get(); });
+    streamed = setting_.timed(&StageSeconds::factor,
+                              [&] { return stream_cholesky(a, setting_.options().arithmetic).get(); });
   } catch (const NotPositiveDefinite&) {
     if (is_semidefinite()) setting_.report_singular(describe_singularity(HUGE_VAL, largest_condition<T>));
     throw;
   }
   report_.log_determinant = streamed.log_determinant;
+  report_.arithmetic = streamed.arithmetic;
   report_.inertia = Inertia{a_.order()};
   // The scaled matrix has no entry above 1.
   if (streamed.inverse_norm * static_cast<double>(a_.order()) <= largest_condition<T>) return;
@@ -265,7 +267,8 @@ bool Factored<T>::is_semidefinite() {
   if (list == nullptr || !report_.ordering || options.method != Method::automatic || options.allow_singular)
     return false;
   try {
-    stream_cholesky(list->with_diagonal_times(1 + 16 * double{std::numeric_limits<Real<T>>::epsilon()}))
+    stream_cholesky(list->with_diagonal_times(1 + 16 * double{std::numeric_limits<Real<T>>::epsilon()}),
+                    options.arithmetic)
         .get();
     return true;
   } catch (const NotPositiveDefinite&) {

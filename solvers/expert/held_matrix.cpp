@@ -326,8 +326,10 @@ Problem HeldMatrix<T>::problem(Index sides) {
   problem.is_wide_band = problem.may_have_fronts && ordering_ == Ordering::automatic && list_->is_wide_band();
   problem.diagonal = real_diagonal();
   if (may_choose && array_ && !ordering_ && array_->stays() && options_.method != Method::ldl &&
-      options_.pivoting == Pivoting::partial && context_->tuning().mixed_precision_pays(a_.n, sides))
+      options_.pivoting == Pivoting::partial && context_->tuning().mixed_precision_pays(a_.n, sides)) {
     precision = Precision::mixed;
+    problem.has_chosen_precision = true;
+  }
   return problem;
 }
 

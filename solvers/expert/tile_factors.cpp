@@ -52,7 +52,8 @@ class ExactFactor final : public Factor<T> {
   }
 
   [[nodiscard]] std::optional<Determinant> determinant() const override {
-    return Determinant{factor_->log_determinant().get(), factor_->sign().get()};
+    return Determinant{factor_->log_determinant().get(), factor_->sign().get(), std::nullopt,
+                       factor_->arithmetic().get()};
   }
 
   [[nodiscard]] std::optional<Inertia> inertia() const override {
@@ -97,12 +98,12 @@ class ExactFactor final : public Factor<T> {
 };
 
 template <class T>
-std::unique_ptr<Factor<T>> in_full(const Attempt& attempt, const TileMatrix<T>& a, Op held,
-                                   const RowMeasure& measure) {
+std::unique_ptr<Factor<T>> in_full(const Attempt& attempt, Arithmetic arithmetic, const TileMatrix<T>& a,
+                                   Op held, const RowMeasure& measure) {
   if (for_fronts(a) != nullptr) return std::make_unique<FrontFactor<T>>(cholesky(a), held);
   std::optional<Equilibration> weights;
   const auto factored = [&]() -> Factorization<T> {
-    if (attempt.method == Method::cholesky) return cholesky(a);
+    if (attempt.method == Method::cholesky) return cholesky(a, arithmetic);
     if (attempt.method == Method::ldl) return ldl(a, attempt.symmetry);
     weights = weights_for_lu<T>(attempt, measure, a.rows());
     return lu(
@@ -119,10 +120,11 @@ std::unique_ptr<Factor<T>> in_full(const Attempt& attempt, const TileMatrix<T>& 
 template <class T>
 class MixedFactor final : public Factor<T> {
  public:
-  MixedFactor(const Tiles<T>& a, Definite definite, Op held, const std::optional<Equilibration>& for_lu,
-              const GivenSingleFactor<T>* given = nullptr)
+  MixedFactor(const Problem& problem, const Tiles<T>& a, Definite definite, Op held,
+              const std::optional<Equilibration>& for_lu, const GivenSingleFactor<T>* given = nullptr)
       : a_(a), held_(held), solver_(as_matrix(a), definite, std::nullopt, Judge::caller, for_lu, given) {
     this->found_weights = for_lu;
+    solver_.set_fallback(problem.options.arithmetic, problem.has_chosen_precision);
     solver_.wait_for_factor();
   }
 
@@ -216,10 +218,10 @@ std::unique_ptr<Factor<T>> factor_by(const Attempt& attempt, const Problem& prob
       return std::make_unique<FactorInSingle<T>>(a.matrix, definite, held, problem);
     if (attempt.precision == Precision::mixed)
       return std::make_unique<MixedFactor<T>>(
-          input(a.matrix), definite, held,
+          problem, input(a.matrix), definite, held,
           is_definite ? std::nullopt : std::optional(weights_for_lu<T>(attempt, measure, a.matrix.rows())));
   }
-  return in_full(attempt, a.matrix, held, measure);
+  return in_full(attempt, problem.options.arithmetic, a.matrix, held, measure);
 }
 
 template <class T>
@@ -235,7 +237,8 @@ std::unique_ptr<Factor<T>> loaded_factor(const SavedSolver& saved, const Problem
           *scaling};
       if (attempt.precision == Precision::single)
         return std::make_unique<FactorInSingle<T>>(a->matrix, definite, Op::none, problem, &given);
-      return std::make_unique<MixedFactor<T>>(input(a->matrix), definite, Op::none, attempt.weights, &given);
+      return std::make_unique<MixedFactor<T>>(problem, input(a->matrix), definite, Op::none, attempt.weights,
+                                              &given);
     }
   }
   auto factor = std::make_unique<ExactFactor<T>>(

@@ -4,6 +4,7 @@
 #include "solvers/checked/factor_checks.hpp"
 #include "solvers/checked/host_refinement.hpp"
 #include "solvers/checked/host_vectors.hpp"
+#include "solvers/dense/integer_updates.hpp"
 #include "solvers/iterative/vectors.hpp"
 #include "solvers/operations/arguments.hpp"
 #include "solvers/precision/mixed_solver.hpp"
@@ -88,12 +89,18 @@ ScaledMatrix<T> MixedSolver<T>::scaled_matrix(Op op) {
 }
 
 template <class T>
+void MixedSolver<T>::set_fallback(Arithmetic arithmetic, bool only_time_counts) {
+  arithmetic_ = arithmetic;
+  // A shifted factor and its many steps would take about as long.
+  if (only_time_counts && definite_ == Definite::yes && would_take_integers(a_, arithmetic))
+    retries_left_ = 0;
+}
+
+template <class T>
 void MixedSolver<T>::retry(Index bad_row) {
-  // A try costs half of the fallback on cores, and a sixth of it with half-precision updates.
-  const int most_retries = updates_ == Updates::half ? 2 : 1;
   constexpr double growth = 8;
-  if (retries_ == most_retries) return give_up(Fallback::bad_pivot);
-  shift_ = retries_++ == 0 ? first_shift(updates_, a_.rows(), bad_row) : growth * shift_;
+  if (retries_left_-- == 0) return give_up(Fallback::bad_pivot);
+  shift_ = shift_ == 0 ? first_shift(updates_, a_.rows(), bad_row) : growth * shift_;
   single_.emplace(a_, definite_, scaling_, updates_, shift_);
 }
 
@@ -171,7 +178,7 @@ void MixedSolver<T>::solve_roughly(TileMatrix<T>& b, Op op) {
 
 template <class T>
 const Factorization<T>& MixedSolver<T>::exact() {
-  if (!exact_ && definite_ == Definite::yes) exact_ = cholesky(matrix_);
+  if (!exact_ && definite_ == Definite::yes) exact_ = cholesky(matrix_, arithmetic_);
   if (!exact_) exact_ = lu(matrix_, weights_in(scaling_));
   return *exact_;
 }

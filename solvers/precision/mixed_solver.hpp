@@ -22,6 +22,8 @@ class MixedSolver {
               Judge judge = Judge::solver, const std::optional<Equilibration>& weights = std::nullopt,
               const GivenSingleFactor<T>* given = nullptr);
 
+  /// For the factor in double. If only time counts, that comes sooner where its arithmetic is the faster one.
+  void set_fallback(Arithmetic arithmetic, bool only_time_counts);
   Refinement solve(TileMatrix<T>& b, Op op = Op::none);
   /// To a few digits. The first call must have a random column, which shows whether A is singular.
   void solve_roughly(TileMatrix<T>& b, Op op);
@@ -63,7 +65,9 @@ class MixedSolver {
   bool is_in_doubt_ = true;
   bool is_close_ = false;
   std::optional<Factorization<T>> exact_;
-  int retries_ = 0;
+  Arithmetic arithmetic_ = Arithmetic::automatic;
+  /// A try costs half of the fallback on cores, and a sixth of it with half-precision updates.
+  int retries_left_ = updates_ == Updates::half ? 2 : 1;
   double shift_ = 0;
   Fallback cause_ = Fallback::none;
 };

@@ -130,11 +130,13 @@ class RandomRun {
             : TileMatrix<T>::sparse(SparseAnalysis(runtime, pattern, layout, ordering_), values);
     x = b;
     auto sides = TileMatrix<T>::view(runtime, x.data(), n_, 1, n_, {.tile = tile_});
-    if (way == Way::cholesky) cholesky(a).solve(sides);
+    const Arithmetic arithmetic = seed_ % 3 == 0 ? Arithmetic::native : Arithmetic::integer;
+    if (way == Way::cholesky) cholesky(a, arithmetic).solve(sides);
     if (way == Way::determinant) {
       const Cholesky<T> factor = cholesky(a);
       factor.solve(sides);
-      CHECK(std::abs(log_determinant(a).get() - factor.log_determinant().get()) <= n_ * error_bound<T>);
+      CHECK(std::abs(log_determinant(a, arithmetic).get() - factor.log_determinant().get()) <=
+            n_ * error_bound<T>);
     }
     if (way == Way::selected) {
       Cholesky<T> factor = cholesky(a);

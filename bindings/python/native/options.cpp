@@ -29,6 +29,8 @@ void set_option(SolveOptions& options, const std::string& name, nb::handle given
     options.method = word_among(all_method_names());
   } else if (name == "precision") {
     options.precision = word_among(precision_names);
+  } else if (name == "arithmetic") {
+    options.arithmetic = word_among(arithmetic_names);
   } else if (name == "pivoting") {
     options.pivoting = static_cast<bool>(nb::bool_(given)) ? Pivoting::partial : Pivoting::none;
   } else if (name == "sparse") {
@@ -72,6 +74,7 @@ nb::dict fields_of_report(const Report& report) {
   fields["method_name"] = report.method_name;
   fields["reason"] = text_of(report.reason);
   fields["precision"] = name_in(precision_names, report.precision);
+  fields["arithmetic"] = name_in(arithmetic_names, report.arithmetic);
   fields["ordering"] =
       report.ordering ? std::optional(name_in(ordering_names, *report.ordering)) : std::nullopt;
   fields["digits"] = report.digits;

@@ -11,6 +11,7 @@ from tegula._arrays import DType, promoted
 class Options(TypedDict, total=False):
     method: Literal["auto", "cholesky", "ldl", "lu", "cg", "gmres", "bicgstab", "ulv"] | None
     precision: Literal["double", "mixed", "single"] | None
+    arithmetic: Literal["auto", "native", "integer"] | None
     pivoting: bool
     sparse: bool | None
     ordering: Literal["auto", "natural", "rcm", "both-ends", "dissection", "amd", "nested"] | None

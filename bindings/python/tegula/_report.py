@@ -33,6 +33,8 @@ class Report:
     reason: str
     #: That of the factor: "double", "single" or "mixed".
     precision: str
+    #: That of its products: "native" or "integer".
+    arithmetic: str
     #: None for a dense factor or an iterative method.
     ordering: str | None
     #: Those of x that are right, counted from its largest entry, in the worst column. An iteration that is
@@ -58,6 +60,8 @@ class Report:
 
     def __str__(self) -> str:
         lines = {"method": f"{self.method_name} in {self.precision} precision, {self.reason}"}
+        if self.arithmetic == "integer":
+            lines["products"] = "exact, in integers"
         if self.iterations is not None:
             lines["steps"] = f"{self.iterations}, to a residual of {self.residual:.1e}"
         if self.digits is not None:

@@ -45,6 +45,7 @@ def solve(
 
     - `method`: "cholesky", "ldl", "lu", "cg", "gmres" or "bicgstab", or "ulv" for a kernel.
     - `precision` of the factor: "double"; "mixed", for an answer that is as good; or "single".
+    - `arithmetic` of a Cholesky factor in double: "native", or "integer" for exact products on INT8 tensor cores.
     - `pivoting=False`, `sparse`, `ordering` and `tile`, for the factor.
     - `allow_singular=True` gives an `AccuracyWarning` in place of a failure.
     - `tolerance`, `max_iterations`, `restart`, `preconditioner` and the guess `x0`, for an iterative method.

@@ -264,7 +264,7 @@ std::vector<Case> dense_gpu_cases() {
        "factor a device array on the GPU alone",
        sizes,
        true,
-       {{8192, 1.0}, {16384, 1.05}, {32768, 1.05}, {65536, 1.02}},
+       {{8192, 1.0}, {16384, 1.05}, {32768, 1.4}, {65536, 1.7}},
        factor_on_gpu},
       {"dense-hybrid", "the same with cores and GPU", sizes, true, {{judged, 0.97}}, factor_on_cores_and_gpu},
       {"dense-traced",

@@ -129,13 +129,15 @@ Measurement by_checked_solve(const Trial& trial, StoredMatrix& stored, Precision
   Measurement result =
       timer.measure([&] { stored.reset(); },
                     [&] {
-                      reports.push_back(solve(Matrix<double>::dense(stored.peer().array(), trial.n),
-                                              {stored.peer().vector()}, {stored.peer().vector()},
-                                              {.precision = precision, .tile = trial.tile}));
+                      reports.push_back(solve(
+                          Matrix<double>::dense(stored.peer().array(), trial.n), {stored.peer().vector()},
+                          {stored.peer().vector()},
+                          {.precision = precision, .arithmetic = trial.arithmetic, .tile = trial.tile}));
                     });
   result.error = stored.backward_error();
   const Report& last = reports.back();
   result.details.update({{"precision", cli::name_in(cli::precision_names, last.precision)},
+                         {"arithmetic", cli::name_in(cli::arithmetic_names, last.arithmetic)},
                          {"digits", last.digits.value_or(0)},
                          {"analysis_seconds", last.stage_seconds.analysis},
                          {"factor_seconds", last.stage_seconds.factor},
@@ -144,8 +146,7 @@ Measurement by_checked_solve(const Trial& trial, StoredMatrix& stored, Precision
   return result;
 }
 
-std::vector<Measurement> solve_by_default(const Trial& trial) {
-  StoredMatrix stored = StoredMatrix::covariance(trial.n);
+std::vector<Measurement> solve_by_default(const Trial& trial, StoredMatrix stored) {
   std::vector<Report> reports;
   std::vector results{by_checked_solve(trial, stored, Precision::automatic, reports)};
   if (trial.with_peers) results.push_back(by_cusolver(trial, stored));
@@ -184,7 +185,15 @@ std::vector<Case> mixed_gpu_cases() {
            {32768, 65536},
            true,
            {{65536, 3.5}},
-           solve_by_default},
+           [](const Trial& trial) { return solve_by_default(trial, StoredMatrix::covariance(trial.n)); }},
+          {"solve-hard",
+           "the same with evenly spread eigenvalues and a condition of 1e10",
+           {65536},
+           true,
+           {{65536, 1.25}},
+           [](const Trial& trial) {
+             return solve_by_default(trial, StoredMatrix::with_condition(trial.n, 1e10));
+           }},
           {"checks-gpu",
            "the checks alone of that in full precision",
            {16384, 32768},

@@ -21,19 +21,19 @@ void* Vendor::host_scratch(std::size_t bytes) {
   return host_scratch_.data();
 }
 
-void Vendor::potrf(double* lower, Index n, Index ld) {
+void Vendor::potrf(void* lower, Index n, Index ld, cudaDataType type) {
   std::size_t device_bytes = 0;
   std::size_t host_bytes = 0;
-  check(cusolverDnXpotrf_bufferSize(solver_.get(), parameters_.get(), CUBLAS_FILL_MODE_LOWER, n, CUDA_R_64F,
-                                    lower, ld, CUDA_R_64F, &device_bytes, &host_bytes));
-  check(cusolverDnXpotrf(solver_.get(), parameters_.get(), CUBLAS_FILL_MODE_LOWER, n, CUDA_R_64F, lower, ld,
-                         CUDA_R_64F, gpu_.scratch(device_bytes), device_bytes, host_scratch(host_bytes),
-                         host_bytes, info()));
+  check(cusolverDnXpotrf_bufferSize(solver_.get(), parameters_.get(), CUBLAS_FILL_MODE_LOWER, n, type, lower,
+                                    ld, type, &device_bytes, &host_bytes));
+  check(cusolverDnXpotrf(solver_.get(), parameters_.get(), CUBLAS_FILL_MODE_LOWER, n, type, lower, ld, type,
+                         gpu_.scratch(device_bytes), device_bytes, host_scratch(host_bytes), host_bytes,
+                         info()));
 }
 
-void Vendor::potrs(const double* lower, Index n, double* x) const {
-  check(cusolverDnXpotrs(solver_.get(), parameters_.get(), CUBLAS_FILL_MODE_LOWER, n, 1, CUDA_R_64F, lower, n,
-                         CUDA_R_64F, x, n, info()));
+void Vendor::potrs(const void* lower, Index n, void* x, cudaDataType type) const {
+  check(cusolverDnXpotrs(solver_.get(), parameters_.get(), CUBLAS_FILL_MODE_LOWER, n, 1, type, lower, n, type,
+                         x, n, info()));
 }
 
 void Vendor::potri(double* lower, int n) {

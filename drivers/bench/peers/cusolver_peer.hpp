@@ -17,8 +17,8 @@ class Vendor {
   [[nodiscard]] cublasHandle_t blas() const { return gpu_.blas(); }
   void wait() const { check(cudaStreamSynchronize(stream())); }
 
-  void potrf(double* lower, Index n, Index ld);
-  void potrs(const double* lower, Index n, double* x) const;
+  void potrf(void* lower, Index n, Index ld, cudaDataType type = CUDA_R_64F);
+  void potrs(const void* lower, Index n, void* x, cudaDataType type = CUDA_R_64F) const;
   void potri(double* lower, int n);
   /// `pivots` is on the GPU.
   void getrf(double* a, Index n, Index* pivots);

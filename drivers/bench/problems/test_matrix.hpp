@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "core/base/scalar.hpp"
+#include "core/device/device_block.hpp"
 
 namespace tegula::detail {
 
@@ -48,6 +48,11 @@ class TestMatrix {
   /// less than the leading dimension.
   void fill(double* array, Index ld) const;
   void fill_on_gpu(double* array, Index ld) const;
+  /// The same for D A Dᴴ, where D has the entries `phase(i)`.
+  void fill_turned_on_gpu(std::complex<double>* array) const;
+  [[nodiscard]] static TEGULA_ANYWHERE Number<std::complex<double>> phase(Index i) {
+    return {std::cos(static_cast<double>(i)), std::sin(static_cast<double>(i))};
+  }
   [[nodiscard]] std::vector<double> right_hand_side() const;
 
   // By plain loops and OpenBLAS, with none of the code under test.
