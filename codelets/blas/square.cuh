@@ -8,6 +8,7 @@
 // The block adds each term as soon as other blocks have made it known. l_jj is applied by substitution and
 // never inverted, so the error does not grow with its condition.
 
+#include "codelets/blas/running_pivot.hpp"
 #include "codelets/blas/strip.cuh"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): std::array is not for devices
@@ -71,6 +72,8 @@ struct SquareMemory {
   SharedBlock<T, fragment_columns, ld> unsolved;
   SharedBlock<T, fragment_columns, ld> solved;
   SharedBlock<T, 1, panel_side<T>> inverse_pivots;
+  /// In place of the sums on the diagonal of a factor, which are rounded at every term.
+  RunningPivot pivots[panel_side<T>];
 };
 
 /// One thread's part of the sums for square (i, j).
@@ -133,10 +136,18 @@ class SquareSum {
     }
   }
 
+  template <int count>
+  __device__ void subtract_squares(int i, auto entry) {
+    Real<T> squares[2] = {};
+#pragma unroll
+    for (int k = 0; k < count; ++k) squares[k % 2] += (entry(k) * entry(k).conjugated()).re;
+    shared_.pivots[i].subtract(squares[0] + squares[1]);
+  }
+
   // The next columns are on their way while these are multiplied. Those of l take turns in two places.
   template <bool is_ragged>
   __device__ void subtract_columns(const DeviceBlock<T>& all_of_x, const DeviceBlock<T>& all_of_l, int first,
-                                   int end) {
+                                   int end, bool has_pivots = false) {
     DeviceBlock<T> x = own_part(all_of_x, i_, first);
     DeviceBlock<T> l = own_part(all_of_l, j_, first);
     Fetched next_of_x;
@@ -159,6 +170,8 @@ class SquareSum {
         if (!is_ragged || left + f * fragment_columns < end)
           sums_.subtract(of_x + f * entries_per_lane, shared_.l, 0, place + f * fragment_columns);
       }
+      if (const auto i = static_cast<int>(threadIdx.x); has_pivots && i < panel_side<T>)
+        subtract_squares<fetch_width>(i, [&](int k) { return shared_.l.get(i, place + k); });
     }
   }
 
@@ -183,8 +196,11 @@ class Square : SquareSum<T> {
   }
 
   __device__ void solve() {
+    if (const int k = j_ * panel_side<T> + static_cast<int>(threadIdx.x);
+        has_pivots() && threadIdx.x < panel_side<T>)
+      shared_.pivots[threadIdx.x] = {equation_.x.get_or_zero(k, k).re, 0};
     subtract_earlier_columns();
-    equation_.work == Work::factor&& i_ == j_ ? factor() : substitute();
+    has_pivots() ? factor() : substitute();
     if (equation_.work != Work::invert || i_ <= j_) equation_.progress.announce(i_, j_ + 1);
   }
 
@@ -226,6 +242,7 @@ class Square : SquareSum<T> {
   using SquareSum<T>::i_;
   using SquareSum<T>::j_;
 
+  [[nodiscard]] __device__ bool has_pivots() const { return equation_.work == Work::factor && i_ == j_; }
   [[nodiscard]] __device__ int width() const { return equation_.x.columns() - j_ * panel_side<T>; }
 
   __device__ void subtract_earlier_columns() {
@@ -233,7 +250,7 @@ class Square : SquareSum<T> {
       const int known =
           least(j_, equation_.progress.wait_beyond(done, i_, equation_.work == Work::factor ? j_ : i_));
       this->template subtract_columns<false>(equation_.x, equation_.l, done * panel_side<T>,
-                                             known * panel_side<T>);
+                                             known * panel_side<T>, has_pivots());
       done = known;
     }
   }
@@ -246,8 +263,12 @@ class Square : SquareSum<T> {
       __syncthreads();
       // Each warp's spare lanes repeat the rows on the diagonal, so that no warp waits for another's pivots.
       const int lane = own_lane();
+      const int i = lane < fragment_rows ? top() + lane : left + lane % fragment_columns;
+      const auto pivot = static_cast<Real<T>>(shared_.pivots[left + i % fragment_columns].value());
       Row row;
-      read(row, lane < fragment_rows ? top() + lane : left + lane % fragment_columns);
+      read(row, i);
+#pragma unroll
+      for (int k = 0; k < fragment_columns; ++k) row[k].re = i == left + k ? pivot : row[k].re;
 #pragma unroll
       for (int k = 0; k < fragment_columns; ++k) {
         const Number<T> unscaled = row[k];
@@ -256,11 +277,14 @@ class Square : SquareSum<T> {
 #pragma unroll
         for (int m = k + 1; m < fragment_columns; ++m)
           row[m] = row[m] - row[k].times(scale) * of_lane(fragment_rows + m, unscaled).conjugated();
-        if (top() + lane == left + k) row[k].im = 0;
+        // A step of Newton's takes the root to its last bit.
+        if (i == left + k) row[k] = {row[k].re + std::fma(-row[k].re, row[k].re, unscaled.re) * scale / 2};
       }
       if (lane < fragment_rows) {
 #pragma unroll
-        for (int k = 0; k < fragment_columns; ++k) shared_.l.set(top() + lane, left + k, row[k]);
+        for (int k = 0; k < fragment_columns; ++k) shared_.l.set(i, left + k, row[k]);
+        if (i >= left + fragment_columns)
+          this->template subtract_squares<fragment_columns>(i, [&](int k) { return row[k]; });
       }
       __syncthreads();
       eliminate(shared_.l, left, left);

@@ -73,7 +73,6 @@ class StripSolve {
         top_ < front_.pivots ? least(warp, (forward ? front_.pivots : front_.height()) - top_) : 0;
     if (steps > 0) load_diagonal(forward ? steps : warp, scale);
     if (row_ < front_.height()) forward ? add_children(sources) : take_from_parent(sources);
-    if (!forward && is_pivot) subtract_shares();
     subtract_strips_of_pivots();
 #pragma unroll
     for (Number<T>& sum : sums_) sum = sum.times(scale);
@@ -193,7 +192,7 @@ class StripSolve {
 
   __device__ void subtract_shares() {
     const int strips = divided_up(front_.height(), warp);
-    for (int first = strips_of_pivots(); first < strips; first += shares_at_once) {
+    for (int first = strips_of_pivots(); first < strips && row_ < front_.pivots; first += shares_at_once) {
 #pragma unroll
       for (int side = 0; side < sides; ++side) {
         Number<T> shares[shares_at_once];
@@ -208,8 +207,11 @@ class StripSolve {
   __device__ void subtract_strips_of_pivots() {
     const int count = forward ? least(top_ / warp, strips_of_pivots()) : strips_of_pivots() - top_ / warp - 1;
     Row product;
+    if (!forward && count == 0) subtract_shares();
     for (int done = 0; done < count; ++done) {
       const int other = forward ? done * warp : top_ + (count - done) * warp;
+      // They have come by now, and no later strip waits for this one yet.
+      if (!forward && done == greatest(count - 2, 0)) subtract_shares();
       Square square;
       forward ? load_square(top_, other, square) : load_square(other, top_, square);
       Row known;

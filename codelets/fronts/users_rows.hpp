@@ -27,14 +27,14 @@ struct MoveRows {
   static constexpr const char* name = access == Access::write ? "load" : "store";
   static double flops(const std::vector<Parameter<T, access>>& /*tiles*/, In<int> /*order*/,
                       const std::vector<In<int>>& /*rows*/, const std::vector<In<double>>& /*weights*/,
-                      Block<T> /*array*/, bool /*is_on_device*/, In<double> /*gate*/) {
+                      Block<T> /*array*/, bool /*is_on_device*/, Out<double> /*gate*/) {
     return 0;
   }
 
   template <class Device>
   static void run(Device& device, const std::vector<Parameter<T, access>>& tiles, In<int> order,
                   const std::vector<In<int>>& rows, const std::vector<In<double>>& weights, Block<T> array,
-                  bool is_on_device, In<double> /*gate*/) {
+                  bool is_on_device, Out<double> /*gate*/) {
     std::vector<Block<T>> blocks;
     blocks.reserve(tiles.size());
     for (const auto& tile : tiles)

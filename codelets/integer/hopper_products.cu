@@ -1,5 +1,5 @@
 // A pair of thread blocks takes 256 × 256 entries of one plane, through all terms, and stores only their
-// remainders. One warp of each fetches, and eight multiply.
+// remainders. One warp of each fetches, and eight multiply. Blocks end soon, so a panel's need not wait long.
 
 #include <cuda.h>
 
@@ -55,16 +55,24 @@ class Pipeline {
   __device__ Pipeline(const Job& job, Buffers& buffers)
       : job_(job), buffers_(buffers), own_(static_cast<int>(blockIdx.x % 2)) {}
 
-  __device__ void run_all() {
+  __device__ void run_all() const {
     if (threadIdx.x < 2 * stages)
       barriers()[threadIdx.x].start(threadIdx.x < stages ? 1 : 2 * multiplying_warps);
     __syncwarp();
     hopper::meet_in_cluster();
+    const int pair = static_cast<int>(blockIdx.x / 2);
+    const int rows = job_.products.rows / side;
+    int i = pair % job_.blocks;
+    int j = 0;
+    for (; i >= rows; ++j) i -= job_.is_diagonal ? rows - j - 1 : rows;
+    const bool is_mirrored = job_.is_diagonal && job_.triangle == Triangle::upper;
+    const int top = (is_mirrored ? j : i) * side;
+    const int left = (is_mirrored ? i : j) * side + own_ * half;
     // The compiler must know that a warp takes one branch.
     if (__shfl_sync(~0U, own_warp(), 0) < multiplying_warps) {
-      for_each_block([&](int plane, int top, int left) { multiply(plane, top, left); });
+      multiply(pair / job_.blocks, top, left);
     } else if (own_lane() == 0) {
-      for_each_block([&](int plane, int top, int left) { fetch(plane, top, left); });
+      fetch(pair / job_.blocks, top, left);
     }
     __syncwarp();
     // The other block may still arrive at our barriers.
@@ -80,58 +88,41 @@ class Pipeline {
     return barriers()[stages + step % stages];
   }
 
-  __device__ void for_each_block(auto visit) const {
-    const int rows = job_.products.rows / side;
-    for (int k = static_cast<int>(blockIdx.x / 2); k < job_.blocks * job_.products.planes;
-         k += gridDim.x / 2) {
-      int i = k % job_.blocks;
-      int j = 0;
-      for (; i >= rows; ++j) i -= job_.is_diagonal ? rows - j - 1 : rows;
-      const bool is_mirrored = job_.is_diagonal && job_.triangle == Triangle::upper;
-      visit(k / job_.blocks, (is_mirrored ? j : i) * side, (is_mirrored ? i : j) * side + own_ * half);
-    }
-  }
-
-  __device__ void fetch(int plane, int top, int left) {
+  __device__ void fetch(int plane, int top, int left) const {
+    unsigned step = 0;
     const int partner = job_.products.partners[plane];
     for (int k = 0; k < job_.terms; ++k) {
-      for (int first = 0; first < job_.runs[k] * run; first += run, ++step_) {
-        Stage& stage = buffers_.stage[step_ % stages];
-        is_free(step_).wait(step_ / stages % 2 ^ 1);
-        is_full(step_).expect(sizeof(Stage));
+      for (int first = 0; first < job_.runs[k] * run; first += run, ++step) {
+        Stage& stage = buffers_.stage[step % stages];
+        is_free(step).wait(step / stages % 2 ^ 1);
+        is_full(step).expect(sizeof(Stage));
         hopper::fetch_for_both(job_.down[k], first, top + own_ * half, plane, stage.down[own_ * half],
-                               is_full(step_));
-        hopper::fetch(job_.across[k], first, left, partner, stage.across, is_full(step_));
+                               is_full(step));
+        hopper::fetch(job_.across[k], first, left, partner, stage.across, is_full(step));
       }
     }
   }
 
-  __device__ void free_stage(unsigned step) const {
-    if (own_lane() < 2) is_free(step).arrive_in(own_lane());
-  }
-
   // The tensor cores' rows are our columns, so that a thread's sums are neighbours in memory.
-  __device__ void multiply(int plane, int top, int left) {
-    const unsigned first = step_;
-    unsigned end = first;
+  __device__ void multiply(int plane, int top, int left) const {
+    unsigned end = 0;
     for (int k = 0; k < job_.terms; ++k) end += job_.runs[k];
     const int group = __shfl_sync(~0U, own_warp() / 4, 0);
     hopper::Sums sums;
 #pragma unroll 1
-    for (; step_ < end; ++step_) {
-      const Stage& stage = buffers_.stage[step_ % stages];
+    for (unsigned step = 0; step < end; ++step) {
+      const Stage& stage = buffers_.stage[step % stages];
       const std::uint64_t across = hopper::descriptor_of(stage.across[group * half / 2]);
       const std::uint64_t down = hopper::descriptor_of(stage.down);
-      is_full(step_).wait(step_ / stages % 2);
+      is_full(step).wait(step / stages % 2);
       sums.begin();
 #pragma unroll
       for (int k = 0; k < run; k += hopper::Sums::bytes_at_once)
         sums.add_product(across + k / 16, down + k / 16);
       sums.wait_for_earlier();
-      if (step_ > first) free_stage(step_ - 1);
+      if (step > 0 && own_lane() < 2) is_free(step - 1).arrive_in(own_lane());
     }
     sums.wait_for_all();
-    free_stage(step_ - 1);
     store(sums, plane, top, left + own_warp() * columns_of_warp);
   }
 
@@ -162,7 +153,6 @@ class Pipeline {
   const Job& job_;
   Buffers& buffers_;
   int own_;
-  unsigned step_ = 0;
 };
 
 #endif
@@ -186,8 +176,7 @@ CUtensorMap map_of(const ResidueTile& tile) {
   const cuuint32_t steps[] = {1, 1, 1};
   CUtensorMap map{};
   if (encode(&map, CU_TENSOR_MAP_DATA_TYPE_UINT8, 3, tile.bytes, lengths, strides, box, steps,
-             CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
-             getenv("X_P128") ? CU_TENSOR_MAP_L2_PROMOTION_L2_128B : CU_TENSOR_MAP_L2_PROMOTION_L2_256B,
+             CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_256B,
              CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE) != CUDA_SUCCESS)
     check(cudaErrorInvalidValue);
   return map;
@@ -215,17 +204,13 @@ bool multiply_on_hopper(Gpu& gpu, const ResidueSum& sum, const ByteProducts& pro
     job.across[k] = map_of(sum.across[k]);
     job.runs[k] = sum.down[k].runs();
   }
-  int pairs = job.blocks * products.planes;
-  if (getenv("X_EACH")) {
-    const int each = atoi(getenv("X_EACH"));
-    pairs = each > 0 ? divided_up(pairs, each) : std::min(pairs, -each);
-  }
   constexpr int bytes = sizeof(Buffers) + alignment;
   check(cudaFuncSetAttribute(products_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
   cudaLaunchAttribute in_pairs{};
   in_pairs.id = cudaLaunchAttributeClusterDimension;
   in_pairs.val.clusterDim = {2, 1, 1};
-  const cudaLaunchConfig_t configuration{2U * pairs, threads, bytes, gpu.stream(), &in_pairs, 1};
+  const cudaLaunchConfig_t configuration{
+      2U * job.blocks * products.planes, threads, bytes, gpu.stream(), &in_pairs, 1};
   check(cudaLaunchKernelEx(&configuration, products_kernel, job));
   return true;
 }

@@ -149,8 +149,7 @@ void IntegerBlas<Device, T>::subtract(Device& device, const ResidueSum& sum, Blo
   ByteProducts products = ByteProducts::shaped_for<T>(sum);
   const std::shared_ptr<void> room = device.room(products.place(planes<T>, 0, 0));
   products.bytes = static_cast<std::uint8_t*>(room.get());
-  if (getenv("X_CUBLAS") || !multiply_on_hopper(device, sum, products))
-    multiply_by_cublas(device, sum, products);
+  if (!multiply_on_hopper(device, sum, products)) multiply_by_cublas(device, sum, products);
   launch(join_kernel<T>, dim3(c.columns(), blocks_for(c.rows(), threads * quad)), threads, device.stream(),
          sum, products, DeviceBlock<T>(c));
   if (sum.is_diagonal)

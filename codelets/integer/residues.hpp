@@ -3,6 +3,7 @@
 // A finished tile of a Cholesky factor as residues, and the updates that multiply those.
 
 #include "codelets/blas/blas.hpp"
+#include "codelets/blas/running_pivot.hpp"
 #include "codelets/integer/moduli.hpp"
 
 namespace tegula::detail {
@@ -56,16 +57,11 @@ struct ResidueSum {
   /// A sum of residues wraps only if one of its two rows has outgrown its diagonal. In floating point that
   /// makes the row's pivot negative, so the factorization fails there, and no earlier row has seen the sum.
   [[nodiscard]] TEGULA_ANYWHERE double less_squares(int i, double diagonal) const {
-    double lost = 0;
+    RunningPivot pivot{diagonal, 0};
     for (int k = 0; k < terms; ++k) {
-      for (int run = 0; run < down[k].runs(); ++run) {
-        const double squares = down[k].squares(run)[i];
-        const double less = diagonal - squares;
-        lost += diagonal - less - squares;
-        diagonal = less;
-      }
+      for (int run = 0; run < down[k].runs(); ++run) pivot.subtract(down[k].squares(run)[i]);
     }
-    return diagonal + lost;
+    return pivot.value();
   }
 };
 

@@ -16,22 +16,24 @@ __global__ void copy_kernel(DeviceBlock<T> from, DeviceBlock<T> to, Diagonals on
 }
 
 template <class T>
-__global__ void spots_kernel(DeviceBlock<T> list, const Spot* spots, DeviceBlock<T> tile, bool into_tile) {
+__global__ void spots_kernel(DeviceBlock<T> list, const Spot* spots, DeviceBlock<T> tile, bool into_tile,
+                             const std::uint32_t* picks) {
   const Index k = blockIdx.x * blockDim.x + threadIdx.x;
   if (k >= list.rows()) return;
   const Spot spot = spots[k];
   if (into_tile) {
-    tile.set(spot.row, spot.column, list.get(k, 0));
+    tile.set(spot.row, spot.column,
+             list.read(list.at(0, 0) + parts_in<T> * (picks == nullptr ? k : Index{picks[k]})));
   } else {
     list.set(k, 0, tile.get(spot.row, spot.column));
   }
 }
 
 void queue_spots(cudaStream_t stream, const RawBlock& list, const Spot* spots, const RawBlock& tile,
-                 bool into_tile) {
+                 bool into_tile, const std::uint32_t* picks = nullptr) {
   with_type_of_size(tile.element_size, [&]<class T>(T /*type*/) {
     launch(spots_kernel<T>, blocks_for(static_cast<int>(list.rows), threads), threads, stream,
-           DeviceBlock<T>(list.as<T>()), spots, DeviceBlock<T>(tile.as<T>()), into_tile);
+           DeviceBlock<T>(list.as<T>()), spots, DeviceBlock<T>(tile.as<T>()), into_tile, picks);
   });
 }
 
@@ -56,8 +58,9 @@ void queue_copy(cudaStream_t stream, const RawBlock& from, const RawBlock& to, D
   });
 }
 
-void queue_scatter(cudaStream_t stream, const RawBlock& list, const Spot* spots, const RawBlock& tile) {
-  queue_spots(stream, list, spots, tile, true);
+void queue_scatter(cudaStream_t stream, const RawBlock& list, const Spot* spots, const RawBlock& tile,
+                   const std::uint32_t* picks) {
+  queue_spots(stream, list, spots, tile, true, picks);
 }
 
 void queue_gather(cudaStream_t stream, const RawBlock& tile, const Spot* spots, const RawBlock& list) {

@@ -15,8 +15,9 @@ bool has_kernels_for_current_gpu();
 
 void queue_copy(cudaStream_t stream, const RawBlock& from, const RawBlock& to, Diagonals only,
                 Orientation seen);
-/// `list` is a column with an entry for each spot.
-void queue_scatter(cudaStream_t stream, const RawBlock& list, const Spot* spots, const RawBlock& tile);
+/// `list` is a column with an entry for each spot. With `picks`, those are so far from its start.
+void queue_scatter(cudaStream_t stream, const RawBlock& list, const Spot* spots, const RawBlock& tile,
+                   const std::uint32_t* picks = nullptr);
 void queue_gather(cudaStream_t stream, const RawBlock& tile, const Spot* spots, const RawBlock& list);
 
 }  // namespace tegula::detail

@@ -24,6 +24,11 @@ class Cpu {
   /// `list` is a column in host memory or on the tile's GPU, with an entry for each spot.
   void scatter(const RawBlock& list, const Spot* spots, const RawBlock& tile);
   void gather(const RawBlock& tile, const Spot* spots, const RawBlock& list);
+  /// As `pick` and then `scatter`, for a column on the tile's GPU.
+  void scatter_picked(const RawBlock& array, std::span<const Index> rows, const Spot* spots,
+                      const RawBlock& tile) {
+    copier(tile.location.gpu).scatter_picked(array, rows, spots, tile);
+  }
   /// Row k of the list is set from, or is copied to, row `rows[k]` of the array. Each may be in any memory;
   /// an array on a GPU has at most 2³² rows.
   void pick(const RawBlock& array, std::span<const Index> rows, const RawBlock& list);

@@ -136,7 +136,8 @@ std::vector<GpuDescription> visible_gpus() {
                     fmt::format("{:04x}:{:02x}:{:02x}.0", properties.pciDomainID, properties.pciBusID,
                                 properties.pciDeviceID),
                     cycles * fp64_flops_per_cycle(properties.major, properties.minor),
-                    cycles * int8_ops_per_cycle(properties.major, properties.minor)});
+                    cycles * int8_ops_per_cycle(properties.major, properties.minor) *
+                        part_of_int8_peak(properties.major)});
   }
   return gpus;
 }

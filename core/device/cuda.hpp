@@ -3,6 +3,7 @@
 // What the rest of the core needs of CUDA, without its headers. cuda.cpp or no_cuda.cpp defines it.
 
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -22,8 +23,8 @@ struct GpuDescription {
   std::string pci_address = {};
   /// In FP64.
   double peak_flops = 0;
-  /// In INT8.
-  double peak_integer_ops = 0;
+  /// What its integer products reach.
+  double integer_ops = 0;
   /// The first hardware thread of the processor that it is attached to, by hwloc's logical index.
   unsigned nearest_core = 0;
 };
@@ -83,6 +84,9 @@ class GpuCopier {
   virtual void upload(const RawBlock& to, Diagonals only, const ColumnVisitor& fill) = 0;
   virtual void download(const RawBlock& from, Diagonals only, const ColumnVisitor& read) = 0;
   virtual void scatter(const RawBlock& list, const Spot* spots, const RawBlock& tile) = 0;
+  /// The same for these entries of a column on the GPU, which has at most 2³².
+  virtual void scatter_picked(const RawBlock& array, std::span<const Index> picks, const Spot* spots,
+                              const RawBlock& tile) = 0;
   virtual void gather(const RawBlock& tile, const Spot* spots, const RawBlock& list) = 0;
 };
 

@@ -77,6 +77,19 @@ class BufferedCopier final : public GpuCopier {
     });
   }
 
+  void scatter_picked(const RawBlock& array, std::span<const Index> picks, const Spot* spots,
+                      const RawBlock& tile) override {
+    for_each_batch(array.part(0, 0, std::ssize(picks), 1), spots,
+                   [&](const RawBlock& batch, const RawBlock& /*held*/, const Spot* held_spots) {
+                     auto* held_picks = static_cast<std::uint32_t*>(lanes_[0].buffer.get());
+                     std::copy_n(picks.begin(), batch.rows, held_picks);
+                     picks = picks.subspan(batch.rows);
+                     queue_scatter(lanes_[0].stream.get(), array.part(0, 0, batch.rows, 1), held_spots, tile,
+                                   held_picks);
+                     lanes_[0].finish();
+                   });
+  }
+
   void gather(const RawBlock& tile, const Spot* spots, const RawBlock& list) override {
     for_each_batch(list, spots, [&](const RawBlock& batch, const RawBlock& held, const Spot* held_spots) {
       queue_gather(lanes_[0].stream.get(), tile, held_spots, held);

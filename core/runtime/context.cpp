@@ -32,15 +32,15 @@ Common Context::find_common() const {
   const double one_gpu = budget_->smallest_gpu();
   const double host = budget_->limit_of(STARPU_MAIN_RAM);
   const bool capped = budget_->is_capped();
-  const auto least_peak = [&](double GpuDescription::*peak) {
-    const auto of = [&](int gpu) { return machine().gpus[gpu].*peak; };
+  const auto slowest = [&](double GpuDescription::*rate) {
+    const auto of = [&](int gpu) { return machine().gpus[gpu].*rate; };
     return on_all_ranks(gpus.empty() ? 0 : of(std::ranges::min(resources().gpus, {}, of)));
   };
   Common common{.ranks = communicator_.size(),
                 .cpus = communicator_.minimum(resources().cpus),
                 .gpus = communicator_.minimum(std::ssize(gpus)),
-                .gpu_flops = least_peak(&GpuDescription::peak_flops),
-                .gpu_integer_ops = least_peak(&GpuDescription::peak_integer_ops),
+                .gpu_flops = slowest(&GpuDescription::peak_flops),
+                .gpu_integer_ops = slowest(&GpuDescription::integer_ops),
                 .gpu_bytes = communicator_.minimum(static_cast<Index>(one_gpu)),
                 .working_bytes = on_all_ranks(gpus.empty() ? host : gpu_count * one_gpu),
                 .host_bytes = on_all_ranks(host),

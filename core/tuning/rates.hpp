@@ -39,6 +39,10 @@ constexpr int int8_ops_per_cycle(int major, int minor) {
   return major == 9 ? 8192 : major == 8 && minor == 0 ? 4096 : 2048;
 }
 
+/// What integer products reach of that, as measured on an H100: by our own CUDA kernel, which only Hopper can
+/// run, or else by cuBLAS.
+constexpr double part_of_int8_peak(int major) { return major == 9 ? 0.62 : 0.29; }
+
 /// Those that eliminate a front's pivots, with so many other rows.
 constexpr double front_flops(double pivots, double others) {
   return pivots * (pivots * pivots / 3 + pivots * others + others * others);

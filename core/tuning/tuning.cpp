@@ -102,15 +102,15 @@ bool Tuning::half_precision_pays(Index tile) const { return is_for_gpus(tile); }
 bool Tuning::integers_pay(const IntegerCosts& costs) const {
   // What an H100 sustains within its power.
   constexpr double part_of_fp64_peak = 0.8;
-  constexpr double part_of_int8_peak = 0.58;
   // A pass over an entry's residues is bound by the memory, and takes as long as so many products.
   constexpr double products_in_pass = 460;
   constexpr double per_task = 10e-6;
-  constexpr double per_step = 0.3e-3;
+  // The critical path gets longer.
+  constexpr double per_step = 0.1e-3;
   if (!is_for_gpus(costs.tile) || common_.gpu_integer_ops == 0) return false;
   const double native = (costs.is_complex ? 8 : 2) * costs.products / (part_of_fp64_peak * common_.gpu_flops);
-  const double integer = 2 * costs.planes * (costs.products + products_in_pass * costs.passed_entries) /
-                         (part_of_int8_peak * common_.gpu_integer_ops);
+  const double integer =
+      2 * costs.planes * (costs.products + products_in_pass * costs.passed_entries) / common_.gpu_integer_ops;
   return (native - integer - per_task * costs.tasks) / static_cast<double>(common_.ranks * common_.gpus) >
          per_step * costs.steps;
 }

@@ -14,7 +14,7 @@ struct Common {
   Index gpus = 0;
   /// The peak in FP64 of the slowest GPU.
   double gpu_flops = 0;
-  /// The least peak in INT8.
+  /// The least rate of integer products.
   double gpu_integer_ops = 0;
   /// The memory for tiles in each GPU, at the start.
   Index gpu_bytes = 0;

@@ -66,16 +66,23 @@ std::optional<IntegerPlan> plan_integers(const Tiles<T>& a, Arithmetic wanted, d
                    .slot_bytes = ResidueTile{nullptr, tile, tile, planes<T>}.size()};
   // A task has two lists of residues, and its tile.
   const double in_task = context.common().task_bytes / static_cast<double>(plan.slot_bytes);
-  plan.terms = static_cast<Index>(std::min<double>(
-      {ResidueSum::most_terms, std::floor(double{ResidueSum::most_columns} / tile), (in_task - 2) / 2}));
+  // The rows of a longer product would leave the cache before all its blocks have had them.
+  constexpr double most_columns = 32768;
+  static_assert(most_columns <= ResidueSum::most_columns);
+  plan.terms =
+      static_cast<Index>(std::min<double>({ResidueSum::most_terms, most_columns / tile, (in_task - 2) / 2}));
   const auto pays = [&] {
     return wanted == Arithmetic::integer || context.tuning().integers_pay(costs_of(a, plan));
   };
   if (plan.terms < 1 || !pays()) return std::nullopt;
+  // Each stream has a sum's residues, and on some cards one plane of them in 32 bits.
+  const Index workspaces = context.common().any_has_gpus ? most_chosen_streams * 4 / 3 : 0;
   for (; plan.width > 0; plan.width -= divided_up(plan.width, 16)) {
     plan.slots = slots_for(a, plan.width);
     if (plan.slots == 0) return std::nullopt;
-    if (static_cast<double>(plan.slots) * (static_cast<double>(plan.slot_bytes) + bytes_per_tile) <= room)
+    if (static_cast<double>(plan.slots + workspaces) *
+            (static_cast<double>(plan.slot_bytes) + bytes_per_tile) <=
+        room)
       return pays() ? std::optional(plan) : std::nullopt;
   }
   return std::nullopt;

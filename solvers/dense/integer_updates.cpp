@@ -148,7 +148,7 @@ class IntegerUpdates final : public DeferredUpdates {
 // Of one site. The residues take no more than the factor does, but for an allowance that serves small ones.
 template <class T>
 double room_for_residues(const Tiles<T>& a) {
-  constexpr double allowance = 1e9;
+  constexpr double allowance = 2e9;
   const Context& context = *a.context();
   const auto sites = static_cast<double>(sites_in_rank(context));
   const double own = a.storage().entries() * sizeof(T) / context.communicator().size();
@@ -158,7 +158,7 @@ double room_for_residues(const Tiles<T>& a) {
   // The elimination's small tiles must not be refused for our sake.
   const double spare =
       2 * a.largest_column() * sizeof(T) + 4 * bytes_per_tile * static_cast<double>(a.columns().count());
-  return std::min(room - spare, own + allowance * sites) / sites;
+  return std::min(room - spare, own + allowance) / sites;
 }
 
 }  // namespace

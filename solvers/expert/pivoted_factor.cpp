@@ -194,7 +194,7 @@ bool follow_trial(const SparseMatrix<T>& a, MatchedAnalysis& analysis, double le
   const FrontPlan& plan = *analysis.shape().fronts;
   std::vector<PlacedEntry<T>> own;
   std::vector<PlacedEntry<T>> all;
-  const std::vector<T> values = a.template weighted_values<T>(analysis.matched().weights);
+  const auto values = a.template weighted_values<T>(analysis.matched().weights);
   ranks.together([&] {
     const Order rows = analysis.matched().rows_in_b();
     for_each_entry(a.share(), [&](Index k, Index i, Index j) {
@@ -232,11 +232,13 @@ std::unique_ptr<PivotedFactor<F>> factor_matched(const SparseMatrix<T>& a, Match
   Index before = std::numeric_limits<Index>::max();
   bool has_searched = false;
   for (int delays = 0;;) {
-    const std::vector<F> values = a.template weighted_values<F>(matched.weights);
-    PivotedFronts<F> fronts(
-        *for_fronts(TileMatrix<F>::sparse(analysis.analysis(a.share()), values.data(), std::ssize(values))),
-        rule);
-    const FoundPivots<F> d = fronts.factor().get();
+    const auto values = a.template weighted_values<F>(matched.weights);
+    PivotedFronts<F> fronts(*for_fronts(TileMatrix<F>::sparse(analysis.analysis(a.share()), values.get(),
+                                                              a.share().row_indices.size())),
+                            rule);
+    Future<FoundPivots<F>> factored = fronts.factor();
+    Matched kept = std::is_same_v<F, T> ? matched : matched.unweighted();
+    const FoundPivots<F> d = factored.get();
     const Index count = std::ssize(d.replaced);
     if (getenv("LL") && delays == 0 && !has_searched && rule.least != atof(getenv("LL"))) {
       rule.least = atof(getenv("LL"));
@@ -256,8 +258,7 @@ std::unique_ptr<PivotedFactor<F>> factor_matched(const SparseMatrix<T>& a, Match
       }
     }
     if (count <= (gains ? few_replaced : most_replaced))
-      return std::make_unique<PivotedFactor<F>>(std::move(fronts), d,
-                                                std::is_same_v<F, T> ? matched : matched.unweighted());
+      return std::make_unique<PivotedFactor<F>>(std::move(fronts), d, std::move(kept));
     if (gains) {
       Order rows;
       for (const auto& pivot : d.replaced) rows.push_back(static_cast<Vertex>(pivot.row));

@@ -115,7 +115,7 @@ void copy_sides(const Fronts<T>& l, const Tiles<T>& b, const Tiles<T>& x, const 
   }
   Flow flow(*l.context(), "reorder");
   flow.prefer_gpus(true);
-  const auto [array, gate] = view.lend_array(flow);
+  const auto [array, gate] = view.lend_array(flow, Access::write);
   for (const TileIndex j : x.tile_columns()) {
     std::vector<TileRef<T>> tiles;
     for (const TileIndex i : x.tile_rows()) tiles.push_back(x(i, j));

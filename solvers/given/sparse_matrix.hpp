@@ -34,9 +34,11 @@ class SparseMatrix final : public TiledMatrix<T> {
     return {SparseFormat::compressed_columns, this->n_, this->n_, rows_, starts_, 0, true};
   }
   template <class F>
-  [[nodiscard]] std::vector<F> weighted_values(const Equilibration& weights) const {
-    std::vector<F> weighted;
-    ranks().together([&] { weighted.resize(values_.size()); });
+  [[nodiscard]] auto weighted_values(const Equilibration& weights) const {
+    // NOLINTBEGIN(modernize-avoid-c-arrays): a vector would have one thread touch all its pages first
+    std::unique_ptr<F[]> weighted;
+    ranks().together([&] { weighted = std::make_unique_for_overwrite<F[]>(values_.size()); });
+    // NOLINTEND(modernize-avoid-c-arrays)
     for_each_in_parallel(threads(), this->n_, [&](Index j) {
       for (Index k = starts_[j]; k < starts_[j + 1]; ++k)
         weighted[k] = static_cast<F>(weighted_entry(weights, rows_[k], j, values_[k]));

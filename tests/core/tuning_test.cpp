@@ -30,6 +30,23 @@ TEST_CASE("large tiles are estimated at the rate of the card at hand, and small 
   CHECK(fast.crew_for(256).workers == 16);
 }
 
+TEST_CASE("integer products pay from smaller sizes on a card with weak FP64, and never on one without INT8") {
+  const auto pays = [](int major, int minor, double n, bool is_complex = false) {
+    constexpr double cycles = 132 * 1.98e9;
+    const Tuning tuning(Common{.gpus = 1,
+                               .gpu_flops = cycles * detail::fp64_flops_per_cycle(major, minor),
+                               .gpu_integer_ops = cycles * detail::int8_ops_per_cycle(major, minor) *
+                                                  detail::part_of_int8_peak(major)});
+    const Index tile = tuning.dense_tile(static_cast<Index>(n), false);
+    const double steps = n / static_cast<double>(tile);
+    return tuning.integers_pay({is_complex, is_complex ? 30 : 14, tile,
+                                n * n * (n - 1.5 * static_cast<double>(tile)) / 6, n * n, steps * steps,
+                                steps});
+  };
+  CHECK((pays(9, 0, 16384) && !pays(9, 0, 8192) && pays(9, 0, 8192, true)));
+  CHECK((pays(8, 9, 4096) && !pays(7, 0, 65536)));
+}
+
 TEST_CASE("the tile sizes are those of the manual") {
   const Tuning gpu(Common{.cpus = 16, .gpus = 1});
   CHECK(gpu.dense_tile(10240, false) == 2048);

@@ -10,7 +10,7 @@
 
 namespace tegula::test {
 
-enum class Trying { plain, graded, nearly_diagonal, nearly_singular, correlated, count };
+enum class Trying { plain, graded, dominant, nearly_diagonal, nearly_singular, correlated, count };
 
 /// Both triangles.
 template <class T>
@@ -28,6 +28,7 @@ std::vector<T> trying_matrix(Trying kind, Index n, unsigned seed) {
   const auto correlation = [&](Index i, Index j) {
     const double z = 2 * std::abs(points[i] - points[j]);
     if (kind == Trying::nearly_singular) return (1 + z + z * z / 3) * std::exp(-z) * (1 - 1e-11);
+    if (kind == Trying::dominant) return uniform() * 0.6 / std::sqrt(n);
     if (kind == Trying::correlated) return 1 - 1e-7;
     if (kind == Trying::nearly_diagonal) return uniform() * std::pow(10, 8 * uniform() - 12);
     return std::exp(-z) * 0.99;
@@ -92,8 +93,8 @@ void check_integer_factor(Trying kind, Index n, const Layout& layout, const auto
   const Cholesky<T> factor = factor_of_array(a, n, layout, Arithmetic::integer);
   CHECK(factor.arithmetic().get() == Arithmetic::integer);
   const std::vector<T> l = reference(a);
-  CHECK(scaled_error_of_factor(a, lower_factor(factor), n, step) <=
-        std::max(2 * scaled_error_of_factor(a, l, n, step), 4 * epsilon<T>));
+  CHECK(scaled_error_of_factor(a, lower_factor(factor), n, step) / epsilon<T> <=
+        std::max(2 * scaled_error_of_factor(a, l, n, step) / epsilon<T>, 4.0));
   long double logarithm = 0;
   double sizes = 0;
   for (Index i = 0; i < n; ++i) {

@@ -306,7 +306,7 @@ bool Storage::can_lend_array() const {
          context_->communicator().size() == 1;
 }
 
-std::pair<RawBlock, Tile> Storage::lend_array(Flow& flow) {
+std::pair<RawBlock, Tile> Storage::lend_array(Flow& flow, Access to_gate) {
   if (!loan_) {
     const Partition one = Partition::uniform(1, 1);
     loan_ = std::make_unique<Storage>(context_, Geometry{one, one, Pattern::dense(1, 1), all_on(0)},
@@ -316,7 +316,8 @@ std::pair<RawBlock, Tile> Storage::lend_array(Flow& flow) {
   // Its history is this matrix's, and that of no borrower.
   Flow::disown_history(*loan_);
   flow.lineage()->add_parent(lineage());
-  flow.submit(awaiting(source_, 0, STARPU_MAIN_RAM), {gate, Access::write});
+  if (to_gate == Access::read || source_.wait_for_stream)
+    flow.submit(awaiting(source_, 0, STARPU_MAIN_RAM), {gate, Access::write});
   std::erase_if(source_readers_, [](const std::weak_ptr<Progress>& reader) { return reader.expired(); });
   source_readers_.push_back(flow.lineage()->progress());
   return {source_.array.value(), gate};  // NOLINT(bugprone-unchecked-optional-access): it throws

@@ -116,8 +116,9 @@ class Storage final : public TileSet {
     return array_memory_ && source_.array && source_.array->on_device();
   }
   [[nodiscard]] bool is_on_host() const { return source_.array && !source_.array->on_device(); }
-  /// The flow's tasks may then use the whole array, if they read the tile that comes with it.
-  std::pair<RawBlock, Tile> lend_array(Flow& flow);
+  /// The flow's tasks may then use the whole array, if they read the tile that comes with it. If each of
+  /// them writes that tile instead, they go one by one, and no task need come before them.
+  std::pair<RawBlock, Tile> lend_array(Flow& flow, Access to_gate = Access::read);
 
   /// Submits the tasks that fill all tiles, or those that are chosen, from the source function.
   void fill(const std::function<bool(TilePosition)>& is_chosen = nullptr);

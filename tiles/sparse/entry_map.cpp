@@ -109,7 +109,6 @@ void EntryMap::scatter(Cpu& cpu, Index serial, const T* values, Location locatio
     Index count = std::min(batch, std::ssize(rest));
     while (count < std::ssize(rest) && rest[count].key() == rest[count - 1].key()) ++count;
     entries.resize(count);
-    listed.resize(count);
     spots.resize(count);
     bool is_as_listed = true;
     for (Index k = 0; k < count; ++k) {
@@ -118,6 +117,11 @@ void EntryMap::scatter(Cpu& cpu, Index serial, const T* values, Location locatio
       if ((is_complex<T> && rest[k].conjugated) || (k > 0 && rest[k].key() == rest[k - 1].key()))
         is_as_listed = false;
     }
+    if (is_as_listed && tile.on_device() && location.gpu == tile.location.gpu) {
+      cpu.scatter_picked(column_in(values, count_, location), entries, spots.data(), tile);
+      continue;
+    }
+    listed.resize(count);
     cpu.pick(column_in(values, count_, location), entries, column_of(listed));
     Index places = is_as_listed ? count : 0;
     for (Index k = places; k < count; ++k) {

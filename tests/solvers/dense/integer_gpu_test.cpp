@@ -126,10 +126,10 @@ TEMPLATE_TEST_CASE("integer products on a GPU leave a factor as accurate as cuSO
                    ComplexDouble) {
   shared_runtime();
   for (int kind = 0; kind < static_cast<int>(Trying::count); ++kind)
-    check_integer_factor<TestType>(
-        static_cast<Trying>(kind), 1500 + 11 * kind,
-        {kind % 2 == 0 ? Structure::hermitian_lower : Structure::hermitian_upper, 300 + 40 * kind},
-        by_cusolver<TestType>, 23);
+    check_integer_factor<TestType>(static_cast<Trying>(kind), 1100 + 11 * kind,
+                                   {kind % 2 == 0 ? Structure::hermitian_lower : Structure::hermitian_upper,
+                                    kind % 3 == 2 ? 1024 : 260 + 40 * kind},
+                                   by_cusolver<TestType>, 41);
   check_integer_failures<TestType>(900, {Structure::hermitian_lower, 260}, 801, 70);
 }
 

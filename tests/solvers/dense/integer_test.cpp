@@ -143,7 +143,7 @@ TEST_CASE("residues fit beside the factor, and with less room take shorter panel
   const detail::Tiles<double> tiles = detail::input(large);
   const double factor_bytes = 8 * tiles.storage().entries();
   Index before = tiles.columns().count() + 1;
-  for (const double part : {1.05, 0.4, 0.25}) {
+  for (const double part : {1.1, 0.45, 0.27}) {
     const detail::IntegerPlan plan =
         plan_integers(tiles, Arithmetic::integer, part * factor_bytes).value_or(detail::IntegerPlan{});
     CHECK(static_cast<double>(plan.slots * plan.slot_bytes) <= part * factor_bytes);
