@@ -111,6 +111,7 @@ tegula_command(gpu-lapack "lapack;gpu"
 foreach(type s d c z)
   tegula_command(lapack-suite-${type} lapack ${here}/bindings/lapack/suite.sh $<TARGET_FILE:tegula_lapack> ${type})
 endforeach()
+set_property(TEST lapack-suite-d APPEND PROPERTY ENVIRONMENT TEGULA_INTEGER_ARITHMETIC=1)
 tegula_command(lapack-numpy lapack ${here}/bindings/lapack/numpy.sh $<TARGET_FILE:tegula_lapack>)
 tegula_command(exports release ${here}/release/exports.sh $<TARGET_FILE:tegula> $<TARGET_FILE:tegula_driver>)
 tegula_command(package-installed package ${here}/package/installed.sh ${PROJECT_BINARY_DIR} ${StarPU_PREFIX})

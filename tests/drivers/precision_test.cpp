@@ -52,6 +52,26 @@ TEST_CASE("mixed is as accurate as double, and single is not, at any magnitude a
   CHECK(distance_from_ones(x) < 1e-4);
 }
 
+TEST_CASE("the report names the arithmetic that was taken, also after a fallback") {
+  const Scratch scratch;
+  const std::string a = scratch.write("a", autoregression(1));
+  for (const char* command : {"solve", "logdet"}) {
+    const auto report =
+        run_tegula({command, a, "--tile", "8", "--arithmetic", "Integer", "--json"}, 2).json();
+    CHECK(report["arithmetic"] == "integer");
+    CHECK(std::abs(report["logdet"].get<double>() - 29 * std::log(0.51)) < 1e-13);
+  }
+  CHECK(run_tegula({"solve", a, "--tile", "8", "--json"}).json()["arithmetic"] == "native");
+  CHECK_CONTAINS(run_tegula({"solve", a, "--tile", "8", "--arithmetic", "integer"}).out,
+                 "exact, in integers");
+  CHECK_CONTAINS(run_tegula({"solve", a, "--method", "lu", "--arithmetic", "integer"}).out,
+                 "the arithmetic was native");
+  const auto fallen = run_tegula({"solve", scratch.write("b", ill_conditioned(60)), "--tile", "16",
+                                  "--precision", "mixed", "--arithmetic", "integer", "--json"})
+                          .json();
+  CHECK((fallen["arithmetic"] == "integer" && !fallen["fallback"].is_null()));
+}
+
 TEST_CASE("the report says what each precision did") {
   const Scratch scratch;
   const auto run_in = [&](const char* precision, const std::string& matrix, const char* command = "solve") {

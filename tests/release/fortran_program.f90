@@ -70,6 +70,11 @@ contains
     call expect(tegula_solve_system(tegula_dense(dense), matmul(dense, x), answer, report=report))
     if (maxval(abs(answer - x)) > 1e-14 .or. report%method /= tegula_lu .or. report%digits < 13) error stop 'dense'
     if (index(tegula_text(report%reason), 'LU') /= 1) error stop 'reason'
+    dense = matmul(dense, transpose(dense))
+    call expect(tegula_solve_system(tegula_dense(dense), matmul(dense, x), answer, &
+      tegula_options(tile=1, arithmetic=tegula_integer), report))
+    if (maxval(abs(answer - x)) > 1e-11 .or. report%arithmetic /= tegula_integer) error stop 'integer'
+    dense = a
     band = reshape([2, 1, 3, 1, -4, 0], [2, 3])
     call expect(tegula_solve_system(tegula_band(band, 1, 0), spread(matmul(dense, x), 2, 2), answers))
     if (maxval(abs(answers(:, 2) - x)) > 1e-14) error stop 'band'

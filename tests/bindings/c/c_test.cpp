@@ -198,6 +198,24 @@ TEST_CASE("C has the checked solver, with its options and its report") {
   tegula_free(factor);
 }
 
+TEST_CASE("C chooses the arithmetic, and is told which was taken") {
+  const std::shared_ptr<tegula_runtime> runtime = runtime_for_c();
+  const std::vector<double> array{4, 2, 2, 10};
+  tegula_matrix a{};
+  std::tie(a.type, a.structure, a.format, a.n, a.values, a.ld) =
+      std::tuple{TEGULA_DOUBLE, TEGULA_GENERAL, TEGULA_BY_COLUMNS, 2, array.data(), 2};
+  tegula_options options{};
+  options.tile = 1;
+  options.arithmetic = GENERATE(0, int{TEGULA_NATIVE}, int{TEGULA_INTEGER});
+  tegula_report report{};
+  std::vector<double> x{8, 22};
+  REQUIRE(tegula_solve_system(&a, 1, x.data(), 2, x.data(), 2, &options, &report) == TEGULA_SUCCESS);
+  CHECK(distance(x, std::vector<double>{1, 2}) <= 1e-15);
+  CHECK(report.arithmetic == std::max<int>(options.arithmetic, TEGULA_NATIVE));
+  options.arithmetic = TEGULA_MIXED;
+  CHECK(tegula_solve_system(&a, 1, x.data(), 2, x.data(), 2, &options, &report) == TEGULA_INVALID_INPUT);
+}
+
 TEST_CASE("C saves and loads a factor") {
   stop_shared_runtime();
   const Scratch scratch;

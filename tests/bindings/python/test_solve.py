@@ -302,6 +302,18 @@ def test_too_little_memory():
         tegula.factor(tegula.Kernel(points, "exponential", length=1), method="lu")
 
 
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("phase", [1, np.exp(0.3j)])
+def test_integer_arithmetic_gives_numpys_answer(order, phase):
+    steps = np.subtract.outer(np.arange(70), np.arange(70))
+    a = np.array(0.9 ** abs(steps) * phase ** steps.astype(float), order=order)
+    factor = tegula.factor(a, arithmetic="integer", tile=16)
+    assert np.allclose(factor.solve(a[0]), np.linalg.solve(a, a[0]), rtol=0, atol=1e-12)
+    assert factor.slogdet()[1] == pytest.approx(69 * np.log(0.19), rel=1e-13)
+    assert factor.report.arithmetic == "integer"
+    assert tegula.factor(a, tile=16).report.arithmetic == "native"
+
+
 def test_the_report_reads_well():
     report = tegula.solve(np.diag([1.0, 100.0]), [1, 1], report=True)[1]
     assert str(report).splitlines()[:3] == [
