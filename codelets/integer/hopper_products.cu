@@ -186,8 +186,9 @@ CUtensorMap map_of(const ResidueTile& tile) {
 
 bool multiply_on_hopper(Gpu& gpu, const ResidueSum& sum, const ByteProducts& products) {
   // For other cards the CUDA kernel is empty.
+  const auto* kernel = reinterpret_cast<const void*>(products_kernel);
   cudaFuncAttributes compiled{};
-  check(cudaFuncGetAttributes(&compiled, products_kernel));
+  check(cudaFuncGetAttributes(&compiled, kernel));
   if (compiled.numRegs < half) return false;
 
   const int rows = products.rows / side;
@@ -205,7 +206,7 @@ bool multiply_on_hopper(Gpu& gpu, const ResidueSum& sum, const ByteProducts& pro
     job.runs[k] = sum.down[k].runs();
   }
   constexpr int bytes = sizeof(Buffers) + alignment;
-  check(cudaFuncSetAttribute(products_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
   cudaLaunchAttribute in_pairs{};
   in_pairs.id = cudaLaunchAttributeClusterDimension;
   in_pairs.val.clusterDim = {2, 1, 1};

@@ -40,9 +40,12 @@ consteval int least_with(auto holds) {
 
 /// A number under 2⁵⁶ in magnitude, plus 2⁵⁶, in parts of 20 bits.
 struct Limbs {
-  TEGULA_ANYWHERE explicit Limbs(double value) {
+  /// It is rounded as if `dither` had been added.
+  TEGULA_ANYWHERE Limbs(double value, double dither) {
+    const double nearest = std::rint(value);
     // Only a row that has outgrown its diagonal has others, and the factorization fails there.
-    const auto whole = static_cast<std::int64_t>(std::fabs(value) < 0x1p56 ? std::rint(value) : 0);
+    const auto whole = static_cast<std::int64_t>(
+        std::fabs(value) < 0x1p56 ? nearest + std::rint(value - nearest + dither) : 0);
     const auto bits = static_cast<std::uint64_t>(whole + (std::int64_t{1} << 56U));
     low = bits & 0xFFFFFU;
     middle = bits >> 20U & 0xFFFFFU;
@@ -125,11 +128,13 @@ TEGULA_ANYWHERE void for_each_modulus(auto visit) {
   }
 }
 
-/// Calls `put(plane, residue)` for the nearest integer.
+/// Calls `put(plane, residue)` for one of the two nearest integers. The choice goes by the column times the
+/// golden ratio, so that the errors of a constant row cancel, where they would add up.
 template <class T>
-TEGULA_ANYWHERE void split_into_residues(Number<T> value, auto put) {
-  const Limbs re(value.re);
-  const Limbs im(value.im);
+TEGULA_ANYWHERE void split_into_residues(Number<T> value, unsigned column, auto put) {
+  const double dither = static_cast<std::int32_t>(column * 0x9E3779B9U) * 0x1p-32;
+  const Limbs re(value.re, dither);
+  const Limbs im(value.im, dither);
   for_each_modulus<T>([&](auto modulus) { modulus.split(re, im, put); });
 }
 

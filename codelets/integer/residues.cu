@@ -47,9 +47,10 @@ __global__ void __launch_bounds__(threads)
     for (int k = 0; k < quad; ++k) {
       const Number<T> entry = entries.get(i, own_lane() * quad + k);
       squares += (entry * entry.conjugated()).re;
-      split_into_residues(entry.times(scale), [&](int plane, std::int8_t residue) {
-        words[plane] |= std::uint32_t{static_cast<std::uint8_t>(residue)} << 8 * k;
-      });
+      split_into_residues(entry.times(scale), of_run * run + own_lane() * quad + k,
+                          [&](int plane, std::int8_t residue) {
+                            words[plane] |= std::uint32_t{static_cast<std::uint8_t>(residue)} << 8 * k;
+                          });
     }
 #pragma unroll
     for (int plane = 0; plane < planes<T>; ++plane)

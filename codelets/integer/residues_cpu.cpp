@@ -27,7 +27,7 @@ void IntegerBlas<Device, T>::split(Device& /*device*/, Block<const T> l, const d
       for (int k = run * ResidueTile::run; k < std::min(l.columns(), (run + 1) * ResidueTile::run); ++k) {
         const T entry = l.orientation(l(i, k));
         squares += std::norm(std::complex<long double>(entry));
-        split_into_residues(Number<T>::from(entry).times(1 / units[i]),
+        split_into_residues(Number<T>::from(entry).times(1 / units[i]), k,
                             [&](int plane, std::int8_t residue) { residues.row(plane, i)[k] = residue; });
       }
       residues.squares(run)[i] = static_cast<double>(squares);

@@ -191,7 +191,9 @@ MatchedAnalysis& analyse_matched(SparseMatrix<T>& a, const MatchedRequest& reque
 template <class T>
 bool follow_trial(const SparseMatrix<T>& a, MatchedAnalysis& analysis, double least) {
   const Communicator& ranks = a.context()->communicator();
-  const FrontPlan& plan = *analysis.shape().fronts;
+  const FrontPlan& plan = analysis.first_plan();
+  // A front and its children, each with both triangles.
+  if (!a.context()->budget().has_room(3 * std::pow(plan.costs().tallest, 2) * sizeof(T))) return false;
   std::vector<PlacedEntry<T>> own;
   std::vector<PlacedEntry<T>> all;
   const auto values = a.template weighted_values<T>(analysis.matched().weights);
@@ -240,33 +242,23 @@ std::unique_ptr<PivotedFactor<F>> factor_matched(const SparseMatrix<T>& a, Match
     Matched kept = std::is_same_v<F, T> ? matched : matched.unweighted();
     const FoundPivots<F> d = factored.get();
     const Index count = std::ssize(d.replaced);
-    if (getenv("LL") && delays == 0 && !has_searched && rule.least != atof(getenv("LL"))) {
-      rule.least = atof(getenv("LL"));
-      continue;
-    }
     const FrontCosts& costs = fronts.plan().costs();
     // A solve has the rate of the memory, and a trial elimination that of one core's BLAS.
-    const bool may_search = !has_searched && (count > most_replaced ||
-                                              costs.flops < 32 * static_cast<double>(count) * costs.entries);
+    const bool may_search =
+        (count > most_replaced || costs.flops < 32 * static_cast<double>(count) * costs.entries);
     const Index expected = std::exchange(before, count) / 8 * (may_search ? 3 : 7);
-    const bool gains = !has_searched && count < expected && delays < most_delays;
-    if (!gains && may_search && count > few_replaced) {
-      has_searched = true;
-      if (follow_trial(a, analysis, rule.least)) {
+    if (count > few_replaced && !has_searched) {
+      Order rows;
+      for (const auto& pivot : d.replaced) rows.push_back(static_cast<Vertex>(pivot.row));
+      const bool is_delayed = count < expected && delays++ < most_delays && analysis.delay(rows);
+      has_searched = !is_delayed && may_search;
+      if (is_delayed || (has_searched && follow_trial(a, analysis, rule.least))) {
         delayed += count;
         continue;
       }
     }
-    if (count <= (gains ? few_replaced : most_replaced))
+    if (count <= most_replaced)
       return std::make_unique<PivotedFactor<F>>(std::move(fronts), d, std::move(kept));
-    if (gains) {
-      Order rows;
-      for (const auto& pivot : d.replaced) rows.push_back(static_cast<Vertex>(pivot.row));
-      analysis.delay(rows);
-      delayed += count;
-      ++delays;
-      continue;
-    }
     // Pivots that no delay has helped are those of A itself, and may have columns as small as they are.
     rule.least *= 1e-3;
     const auto is_zero = [&](const auto& pivot) { return std::abs(pivot.found) < 100 * rounding; };

@@ -66,9 +66,10 @@ void MatchedAnalysis::take_values(const Magnitudes& a, int widest, bool is_exact
       partners_, request_.layout, request_.ordering);
 }
 
-void MatchedAnalysis::delay(const Order& rows) {
+bool MatchedAnalysis::delay(const Order& rows) {
+  if (!order_->delay(rows)) return false;
   analysis_.reset();
-  order_->delay(rows);
+  return true;
 }
 
 void MatchedAnalysis::follow(const PivotSequence& sequence) {

@@ -53,11 +53,13 @@ class MatchedAnalysis {
   [[nodiscard]] const Matched& matched() const { return matched_; }
   [[nodiscard]] const FactorShape& shape() const { return order_->shape(); }
 
+  [[nodiscard]] const FrontPlan& first_plan() const { return order_->first_plan(); }
+
   /// Finds the weights, as powers of two up to ±`widest`. If the last matching no longer serves, it finds
   /// another, and a new order. Throws NumericalFailure if there is none.
   void take_values(const Magnitudes& a, int widest, bool is_exact);
-  /// These are B's.
-  void delay(const Order& rows);
+  /// As PivotOrder's. The rows are B's.
+  bool delay(const Order& rows);
   void follow(const PivotSequence& sequence);
   /// Gives the factor room for these places of B too, unless it would then take more flops than these.
   bool widen(const SparsePattern& places, double most_flops);

@@ -13,8 +13,11 @@ namespace {
 template <class T>
 class TrialFront {
  public:
-  TrialFront(Order places, int summed)
-      : places_(std::move(places)), summed_(summed), entries_(places_.size() * places_.size()) {}
+  TrialFront(Order places, int summed, double largest_multiplier)
+      : places_(std::move(places)),
+        summed_(summed),
+        largest_multiplier_(largest_multiplier),
+        entries_(places_.size() * places_.size()) {}
 
   [[nodiscard]] const Order& places() const { return places_; }
   [[nodiscard]] int height() const { return static_cast<int>(places_.size()); }
@@ -25,6 +28,7 @@ class TrialFront {
   /// none lies in two runs of a front, but for the last one.
   void eliminate(Cpu& cpu, double least, const auto& take) {
     for (bool goes_on = true; goes_on;) {
+      if (callers_stop_token().stop_requested()) throw Stopped();
       left_.resize(Index{height()} * (std::min(summed_, panel) + 2));
       right_.resize(left_.size());
       std::deque<int> waiting(summed_);
@@ -44,12 +48,14 @@ class TrialFront {
       goes_on = found_ == panel;
       keep_only(cpu, waiting);
     }
+    left_ = std::vector<T>();
+    right_ = std::vector<T>();
+    entries_.shrink_to_fit();
   }
 
  private:
   /// So many pivots are applied in one product.
   static constexpr int panel = 64;
-  static constexpr double largest_multiplier = 10;
 
   Block<T> whole(std::vector<T>& entries) const {
     return block_of(entries.data(), height(), std::ssize(entries));
@@ -86,7 +92,7 @@ class TrialFront {
     const std::span<T> column(&whole(left_)(0, found_), height());
     const std::span<T> row(&whole(right_)(0, found_), height());
     const T pivot = column[i];
-    const auto is_bounded = [&](T entry) { return std::abs(entry) <= largest_multiplier * std::abs(pivot); };
+    const auto is_bounded = [&](T entry) { return std::abs(entry) <= largest_multiplier_ * std::abs(pivot); };
     if (std::abs(pivot) < least || !std::ranges::all_of(column, is_bounded) ||
         !std::ranges::all_of(row, is_bounded))
       return false;
@@ -105,7 +111,7 @@ class TrialFront {
     const T determinant = a * d - b * c;
     if (!(std::abs(determinant) > least * std::max({std::abs(a), std::abs(b), std::abs(c), std::abs(d)})))
       return false;
-    const double bound = largest_multiplier * std::abs(determinant);
+    const double bound = largest_multiplier_ * std::abs(determinant);
     for (int k = 0; k < height(); ++k) {
       for (const T product : {columns(k, 0) * d - columns(k, 1) * c, columns(k, 1) * a - columns(k, 0) * b,
                               rows(k, 0) * d - rows(k, 1) * b, rows(k, 1) * a - rows(k, 0) * c}) {
@@ -140,6 +146,7 @@ class TrialFront {
 
   Order places_;
   int summed_;
+  double largest_multiplier_;
   std::vector<T> entries_;
   /// The pivots that `entries_` still lacks.
   int found_ = 0;
@@ -147,14 +154,15 @@ class TrialFront {
   std::vector<T> right_;
 };
 
-}  // namespace
+template <class T>
+Vertex first_of(const PlacedEntry<T>& entry) {
+  return std::min(entry.row, entry.column);
+}
 
 template <class T>
-std::optional<PivotSequence> search_pivots(const FrontPlan& plan, std::vector<PlacedEntry<T>> entries,
-                                           double least) {
+std::optional<PivotSequence> try_fronts(const FrontPlan& plan, const std::vector<PlacedEntry<T>>& entries,
+                                        double least, double largest_multiplier) {
   const FrontTree& tree = plan.tree();
-  const auto first_of = [](const PlacedEntry<T>& entry) { return std::min(entry.row, entry.column); };
-  std::ranges::sort(entries, {}, first_of);
   PivotSequence found{{}, Order(plan.order())};
   const auto take = [&](Vertex place, Vertex partner) {
     found.rows.push_back(tree.order[place]);
@@ -168,7 +176,6 @@ std::optional<PivotSequence> search_pivots(const FrontPlan& plan, std::vector<Pl
   std::vector<int> row_of(plan.order());
   auto entry = entries.begin();
   for (Vertex f = 0; f < tree.count(); ++f) {
-    if (callers_stop_token().stop_requested()) throw Stopped();
     auto children = updates.end();
     while (children != updates.begin() && children[-1].first == f) --children;
     Order places(tree.pivots(f));
@@ -180,7 +187,7 @@ std::optional<PivotSequence> search_pivots(const FrontPlan& plan, std::vector<Pl
     if ((flops_left -= summed * std::pow(places.size(), 2)) < 0) return std::nullopt;
     for (int i = 0; i < std::ssize(places); ++i) row_of[places[i]] = i;
 
-    TrialFront<T> front(std::move(places), summed);
+    TrialFront<T> front(std::move(places), summed, largest_multiplier);
     for (; entry != entries.end() && first_of(*entry) < tree.starts[f + 1]; ++entry)
       front(row_of[entry->row], row_of[entry->column]) += entry->value;
     for (auto child = children; child != updates.end(); ++child) {
@@ -199,6 +206,20 @@ std::optional<PivotSequence> search_pivots(const FrontPlan& plan, std::vector<Pl
     // What is left has no good pivot, and is for the factorization to replace.
     for (int i = 0; i < front.height(); i += 2)
       take(front.places()[i], front.places()[std::min(i + 1, front.height() - 1)]);
+  }
+  return found;
+}
+
+}  // namespace
+
+// Beside a dense row, a strict threshold may delay a pivot of every front.
+template <class T>
+std::optional<PivotSequence> search_pivots(const FrontPlan& plan, std::vector<PlacedEntry<T>> entries,
+                                           double least) {
+  std::ranges::sort(entries, {}, first_of<T>);
+  std::optional<PivotSequence> found;
+  for (const double largest_multiplier : {10.0, 1e3, 1e5}) {
+    if (!found) found = try_fronts(plan, entries, least, largest_multiplier);
   }
   return found;
 }

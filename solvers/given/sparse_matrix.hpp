@@ -35,14 +35,15 @@ class SparseMatrix final : public TiledMatrix<T> {
   }
   template <class F>
   [[nodiscard]] auto weighted_values(const Equilibration& weights) const {
-    // NOLINTBEGIN(modernize-avoid-c-arrays): a vector would have one thread touch all its pages first
+    // A vector would have one thread touch all its pages first.
+    // NOLINTBEGIN(modernize-avoid-c-arrays)
     std::unique_ptr<F[]> weighted;
     ranks().together([&] { weighted = std::make_unique_for_overwrite<F[]>(values_.size()); });
-    // NOLINTEND(modernize-avoid-c-arrays)
     for_each_in_parallel(threads(), this->n_, [&](Index j) {
       for (Index k = starts_[j]; k < starts_[j + 1]; ++k)
         weighted[k] = static_cast<F>(weighted_entry(weights, rows_[k], j, values_[k]));
     });
+    // NOLINTEND(modernize-avoid-c-arrays)
     return weighted;
   }
   /// Of all ranks' shares.

@@ -15,16 +15,23 @@ PivotOrder::PivotOrder(const Context& context, Graph graph, const Order& partner
   const FillReducingOrder found = agreed_order(context, *compressed_, wanted);
   shape_.ordering = found.ordering;
   plan(found.order);
+  first_plan_ = shape_.fronts;
 }
 
-void PivotOrder::plan(const Order& vertices) {
+bool PivotOrder::plan(const Order& vertices, double most_flops) {
   const int threads = context_.resources().threads();
+  bool is_taken = false;
   context_.communicator().together([&] {
     FrontTree tree = fronts_of_graph(*compressed_, EliminationTree(compressed_->graph(), vertices, threads),
                                      threads, follows_sequence_);
-    shape_.fronts = std::make_shared<const FrontPlan>(
-        context_, CostedTree(context_, std::move(tree), layout_.tile), layout_.grid, Pivoting::partial);
+    CostedTree costed(context_, std::move(tree), layout_.tile);
+    is_taken = costed.costs.flops <= most_flops;
+    if (most_flops == HUGE_VAL) flops_without_delays_ = costed.costs.flops;
+    if (is_taken)
+      shape_.fronts =
+          std::make_shared<const FrontPlan>(context_, std::move(costed), layout_.grid, Pivoting::partial);
   });
+  return is_taken;
 }
 
 void PivotOrder::follow(const PivotSequence& sequence) {
@@ -41,7 +48,7 @@ void PivotOrder::follow(const PivotSequence& sequence) {
   plan(vertices);
 }
 
-void PivotOrder::delay(const Order& rows) {
+bool PivotOrder::delay(const Order& rows) {
   const FrontPlan& last = *shape_.fronts;
   std::vector<bool> is_delayed(graph_.size());
   for (const Vertex row : rows) is_delayed[row] = true;
@@ -61,7 +68,7 @@ void PivotOrder::delay(const Order& rows) {
   Order vertices(places.size());
   std::iota(vertices.begin(), vertices.end(), 0);
   std::ranges::sort(vertices, {}, [&](Vertex v) { return places[v]; });
-  plan(vertices);
+  return plan(vertices, 2 * flops_without_delays_);
 }
 
 }  // namespace tegula::detail

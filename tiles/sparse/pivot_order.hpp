@@ -23,18 +23,24 @@ class PivotOrder {
   [[nodiscard]] const Graph& graph() const { return graph_; }
   [[nodiscard]] const FactorShape& shape() const { return shape_; }
 
-  /// Each of these rows is to follow the pivots of its front's parent.
-  void delay(const Order& rows);
+  /// That before any pivot was moved.
+  [[nodiscard]] const FrontPlan& first_plan() const { return *first_plan_; }
+
+  /// Each of these rows is to follow the pivots of its front's parent. It does nothing, and says so, if
+  /// delays would then have doubled the work, as where many fronts have one parent.
+  bool delay(const Order& rows);
   void follow(const PivotSequence& sequence);
 
  private:
-  void plan(const Order& vertices);
+  bool plan(const Order& vertices, double most_flops = HUGE_VAL);
 
   const Context& context_;
   Graph graph_;
   Layout layout_;
   std::unique_ptr<const CompressedGraph> compressed_;
   FactorShape shape_;
+  std::shared_ptr<const FrontPlan> first_plan_;
+  double flops_without_delays_ = 0;
   bool follows_sequence_ = false;
 };
 

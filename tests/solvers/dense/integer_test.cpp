@@ -72,6 +72,14 @@ TEMPLATE_TEST_CASE("a product through residues is that of the integers, up to th
   }
 }
 
+TEST_CASE("the roundings of a long constant row do not add up") {
+  constexpr int count = 32768;
+  const double entry = 0x1p46 + 0.4375;
+  const long double exact = static_cast<long double>(entry) * entry * count;
+  const std::vector<double> row(count, entry);
+  CHECK(std::abs(less_product(0.0, row, row) + exact) / exact <= 1.5 * epsilon<double>);
+}
+
 TEMPLATE_TEST_CASE("integer products leave a factor as accurate as LAPACK's", "", double, ComplexDouble) {
   for (int kind = 0; kind < static_cast<int>(Trying::count); ++kind) {
     for (const auto& [n, tile] : {std::pair{131, 8}, {150, 37}, {141, 130}})

@@ -294,6 +294,50 @@ TEST_CASE(
   CHECK(error <= 2e-8);
 }
 
+TEST_CASE("many blocks with zero pivots do not make the front of their hub dense", "[long]") {
+  shared_runtime();
+  constexpr Index blocks = 1500;
+  const auto [width, height, shift] = GENERATE(table<Index, Index, double>({{30, 1, 3}, {4, 6, 4}}));
+  const auto [block, eigenvalues] = shifted_laplacian(width, height, shift);
+  const Index hub = blocks * width * height;
+  Listed<double> a(hub + 1, hub + 1);
+  for (Index first = 0; first < hub; first += width * height) {
+    for (std::size_t k = 0; k < block.rows.size(); ++k)
+      a.append(first + block.rows[k], first + block.columns[k], block.values[k]);
+  }
+  for (Index i = 0; i < hub; ++i) {
+    a.append(i, hub, 1);
+    a.append(hub, i, 1);
+  }
+  a.append(hub, hub, 0.37);
+  // The last pivot is the corner less each block's sum of its inverse.
+  Solver<double> alone(matrix_of(block), {.sparse = false});
+  std::vector<double> x;
+  alone.solve(std::vector<double>(width * height, 1), x);
+  const double expected =
+      blocks * alone.log_determinant() + std::log(std::abs(0.37 - blocks * std::reduce(x.begin(), x.end())));
+  Solver<double> solver(matrix_of(a));
+  CHECK(std::abs(solver.log_determinant() - expected) <= 1e-7);
+  CHECK((solver.report().in_fronts && solver.report().replaced_pivots <= 32 &&
+         solver.report().entries <= 30.0 * hub));
+}
+
+TEST_CASE("moved pivots do not pile up from one set of values to the next", "[long]") {
+  if (shared_runtime().ranks() > 1) return;
+  Listed<double> a = shifted_laplacian(30, 36, 4).first;
+  Solver<double> solver(matrix_of(a));
+  const double first = solver.report().entries;
+  for (int run = 1; run <= 60; ++run) {
+    for (std::size_t k = 0; k < a.values.size(); ++k) {
+      // A sign for each row leaves the eigenvalues as they are.
+      const Index flips = (a.rows[k] * run / 7 + a.columns[k] * run / 7) % 2;
+      a.values[k] = a.rows[k] == a.columns[k] ? run % 5 - 2.0 : 1 - 2.0 * static_cast<double>(flips);
+    }
+    solver.refactor(a.values.data());
+    CHECK(solver.report().entries <= 2 * first);
+  }
+}
+
 TEST_CASE("a structurally singular matrix is named") {
   shared_runtime();
   Listed<double> a(6, 6);
