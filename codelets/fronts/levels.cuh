@@ -26,6 +26,7 @@ struct DeviceGroup {
   T* const* stores;
   /// Placed as a level's panels are: [l₁₁⁻¹; l₂₁ l₁₁⁻¹] for an inverse, and else as in PivotedPanel.
   T* quotients;
+  Index first_panel;
 
   [[nodiscard]] __device__ DeviceBlock<T> panel(const SmallFront& front) const {
     return DeviceBlock<T>::dense(panels + front.panel, front.height(), front.pivots);
@@ -34,7 +35,7 @@ struct DeviceGroup {
     return DeviceBlock<T>::dense(stores[front.store] + front.update, front.others, front.others);
   }
   [[nodiscard]] __device__ DeviceBlock<T> quotient(const SmallFront& front) const {
-    return DeviceBlock<T>::dense(quotients + front.panel, front.height(), front.pivots);
+    return DeviceBlock<T>::dense(quotients + (front.panel - first_panel), front.height(), front.pivots);
   }
 };
 
@@ -177,7 +178,8 @@ class LevelWalk {
     check(cudaMemcpyAsync(table, stores.data(), table_bytes, cudaMemcpyHostToDevice, stream_));
     check(cudaMemsetAsync(tickets_, 0, counter_bytes, stream_));
     for (const GroupTiles<T>& side : sides) {
-      groups_.push_back({layout_.view(side.indices), side.panels, table - SmallFront::in_own_tile, nullptr});
+      groups_.push_back({layout_.view(side.indices), side.panels, table - SmallFront::in_own_tile,
+                         spares_[groups_.size()], 0});
       table += stores.size() / rule.sides;
     }
   }
@@ -194,8 +196,7 @@ class LevelWalk {
   /// Its quotients start where the spare entries do.
   void go_to(int level) {
     level_ = level;
-    for (int side = 0; side < rule_.sides; ++side)
-      groups_[side].quotients = spares_[side] - layout_.levels[level].panel;
+    for (DeviceGroup<T>& group : groups_) group.first_panel = layout_.levels[level].panel;
   }
 
   [[nodiscard]] const DeviceGroup<T>& group(int side) const { return groups_[side]; }

@@ -33,6 +33,10 @@ void require_current_arrays(const void* kernel, void** parameters) {
   static auto* const describe =
       reinterpret_cast<cudaError_t (*)(const void*, std::size_t, std::size_t*, std::size_t*)>(
           dlsym(RTLD_NEXT, "cudaFuncGetParamInfo"));
+  static auto* const name_of =
+      reinterpret_cast<cudaError_t (*)(const char**, const void*)>(dlsym(RTLD_NEXT, "cudaFuncGetName"));
+  const char* name = "a kernel";
+  if (name_of != nullptr) name_of(&name, kernel);
   std::size_t offset = 0;
   std::size_t bytes = 0;
   for (std::size_t k = 0; describe != nullptr && describe(kernel, k, &offset, &bytes) == cudaSuccess; ++k) {
@@ -42,7 +46,7 @@ void require_current_arrays(const void* kernel, void** parameters) {
       // An int's padding may hold the upper half of an old address.
       constexpr std::uint32_t largest_int = 1U << 24U;
       if (static_cast<std::uint32_t>(std::bit_cast<std::uintptr_t>(address)) > largest_int)
-        require_current("a kernel's parameter", address);
+        require_current(name, address);
     }
   }
   cudaGetLastError();
