@@ -12,7 +12,7 @@ namespace tegula::detail {
 
 /// Modulo each of the complex ones, −1 has a square root s. The residues of re ± s im then multiply apart.
 template <class T>
-inline constexpr auto moduli = [] {
+static constexpr auto moduli = [] {
   if constexpr (is_complex<T>) {
     return std::array{241, 233, 229, 221, 205, 197, 193, 181, 173, 157, 149, 137, 113, 109, 101};
   } else {
