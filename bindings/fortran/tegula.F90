@@ -327,6 +327,7 @@ module tegula
   public :: tegula_solve_system, tegula_factor_matrix, tegula_solve_checked, tegula_refactor
   public :: tegula_cholesky, tegula_ldl, tegula_lu, tegula_cg, tegula_gmres, tegula_bicgstab
   public :: tegula_full, tegula_single, tegula_mixed, tegula_dense_factor, tegula_sparse_factor
+  public :: tegula_native, tegula_integer
   public :: tegula_natural, tegula_rcm, tegula_both_ends, tegula_dissection, tegula_amd, tegula_nested
   public :: tegula_no_preconditioner, tegula_jacobi, tegula_block_jacobi, tegula_chebyshev
   public :: tegula_as_it_is, tegula_transpose, tegula_adjoint
