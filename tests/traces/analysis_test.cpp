@@ -51,6 +51,14 @@ TEST_CASE("each of k tasks on a GPU is charged 1/k") {
   CHECK(is_milliseconds(analysis.bounds.critical_path, 8.5));
 }
 
+TEST_CASE("idle streams do not blame the critical path while the GPU is full") {
+  const Place chains = GENERATE(1, 5);
+  Sketch sketch(0, 8);
+  for (Place k = 0; k < chains; ++k) sketch.add("gemm", k, 0, 10);
+  for (Place k = 0; k < chains; ++k) sketch.add("gemm", k, 10, 20, {k});
+  CHECK(sketch.study().analysis.causes.verdict == (chains == 1 ? Cause::critical_path : Cause::kernel_rate));
+}
+
 TEST_CASE("the bounds move tasks to the kind of worker that has run their like faster") {
   Sketch sketch(1, 1);
   sketch.add("gemm", 1, 0, 1);

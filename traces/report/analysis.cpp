@@ -104,6 +104,11 @@ Analysis analyse(const Trace& trace) {
     if (*bound < analysis.makespan * (1 + 1e-9)) *bound = std::min(*bound, analysis.makespan);
   }
   analysis.causes = find_causes(trace, run.start, run.end);
+  // A few large tasks fill a GPU, and its other streams then idle at no cost.
+  if (analysis.causes.kind == WorkerKind::cuda && analysis.causes.verdict == Cause::critical_path &&
+      analysis.bounds.area >= 0.95 * analysis.makespan &&
+      analysis.bounds.critical_path <= analysis.makespan / 4)
+    analysis.causes.verdict = Cause::kernel_rate;
   analysis.workers = worker_times(trace, run);
   analysis.outliers = find_outliers(trace, charged, classes);
   analysis.chain = ending_chain(trace, run.start);
