@@ -62,7 +62,7 @@ tegula_bundle(library_test_objects solvers
 tegula_bundle(library_test_objects solvers expert/refusals_test.cpp expert/solver_test.cpp saved/saved_test.cpp)
 tegula_bundle(library_test_objects .
   solvers/fronts/multifrontal_test.cpp solvers/fronts/narrow_band_test.cpp tiles/front_tree_test.cpp)
-tegula_bundle(library_test_objects . solvers/fronts/pivoted_test.cpp tiles/matching_test.cpp)
+tegula_bundle(library_test_objects . solvers/fronts/pivoted_test.cpp solvers/fronts/zero_pivots_test.cpp tiles/matching_test.cpp)
 tegula_bundle(library_test_objects solvers dense/integer_test.cpp)
 tegula_bundle(library_test_objects solvers
   ell/ell_matrix_test.cpp

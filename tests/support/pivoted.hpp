@@ -2,6 +2,9 @@
 
 // Sparse matrices that need pivots of two rows, and a check of all that their factors in fronts give.
 
+#include <numbers>
+#include <numeric>
+
 #include "tests/support/catch.hpp"
 #include "tests/support/general.hpp"
 #include "tests/support/grid.hpp"
@@ -19,6 +22,34 @@ Listed<T> applied(Op op, Listed<T> a) {
   if (op != Op::none) std::swap(a.rows, a.columns);
   for (T& value : a.values) value = op == Op::adjoint ? rounded<T>(std::conj(Exact(value))) : value;
   return a;
+}
+
+/// The 5-point Laplacian less this, with its eigenvalues.
+inline std::pair<Listed<double>, std::vector<double>> shifted_laplacian(Index width, Index height,
+                                                                        double shift) {
+  const GridLaplacian<double> grid({width, height, 1});
+  Listed<double> a(grid.n, grid.n);
+  for (std::size_t k = 0; k < grid.rows.size(); ++k) {
+    const bool is_diagonal = grid.rows[k] == grid.columns[k];
+    a.append(grid.rows[k], grid.columns[k], is_diagonal ? 4 - shift : -1);
+    if (!is_diagonal) a.append(grid.columns[k], grid.rows[k], -1);
+  }
+  std::vector<double> eigenvalues;
+  const auto wave = [](Index k, Index side) {
+    return 2 * std::cos(std::numbers::pi * static_cast<double>(k + 1) / static_cast<double>(side + 1));
+  };
+  for (Index k = 0; k < grid.n; ++k)
+    eigenvalues.push_back(4 - shift - wave(k % width, width) - wave(k / width, height));
+  return {a, eigenvalues};
+}
+
+inline void check_spectrum(Solver<double>& solver, const std::vector<double>& eigenvalues) {
+  double logarithm = 0;
+  for (const double value : eigenvalues) logarithm += std::log(std::abs(value));
+  const Index negative = std::ranges::count_if(eigenvalues, [](double value) { return value < 0; });
+  CHECK(std::abs(solver.log_determinant() - logarithm) <= 1e-7);
+  CHECK(solver.sign() == (negative % 2 == 0 ? 1 : -1));
+  CHECK(solver.inertia() == Inertia{std::ssize(eigenvalues) - negative, negative});
 }
 
 /// K is a grid's Laplacian, which is positive definite. This is [K/16, K; K, 0], with rows that are turned by

@@ -1,0 +1,115 @@
+// Shifted Laplacians, whose minors vanish in many orders, so that pivots are delayed and replaced.
+
+#include "tests/support/pivoted.hpp"
+#include "tests/support/solving.hpp"
+
+namespace tegula::test {
+namespace {
+
+/// Its eigenvectors are products of a sine along each side.
+std::vector<double> inverse_diagonal_on_grid(Index width, std::vector<double> values) {
+  const Index n = std::ssize(values);
+  for (double& value : values) value = 1 / value;
+  for (const auto& [side, step] : {std::pair{width, Index{1}}, std::pair{n / width, width}}) {
+    const auto length = static_cast<double>(side + 1);
+    std::vector<double> squares(side + 1);
+    for (Index k = 0; k <= side; ++k)
+      squares[k] = 2 / length * std::pow(std::sin(std::numbers::pi * static_cast<double>(k) / length), 2);
+    std::vector<double> sums(n);
+    for (Index k = 0; k < n; ++k) {
+      const Index i = k / step % side;
+      for (Index wave = 0; wave < side; ++wave)
+        sums[k] += squares[(i + 1) * (wave + 1) % (side + 1)] * values[k + (wave - i) * step];
+    }
+    values = sums;
+  }
+  return values;
+}
+
+}  // namespace
+
+TEST_CASE("a shifted Laplacian has its known inertia, though its parts are singular") {
+  shared_runtime();
+  Index delayed = 0;
+  Index replaced = 0;
+  for (const double shift : {0.3, 1.0, 2.0, 3.0, 3.7, 4.0, 9.0}) {
+    CAPTURE(shift);
+    const auto [a, eigenvalues] = shifted_laplacian(36, 40, shift);
+    Solver<double> solver(matrix_of(a));
+    CHECK(solver.report().method == Method::ldl);
+    delayed += solver.report().delayed_pivots;
+    replaced += solver.report().replaced_pivots;
+    check_spectrum(solver, eigenvalues);
+    const std::vector<double> diagonal = solver.inverse_diagonal();
+    double trace = 0;
+    for (const double value : eigenvalues) trace += 1 / value;
+    CHECK(std::abs(std::reduce(diagonal.begin(), diagonal.end()) - trace) <= 1e-5);
+    CHECK(solver.report().diagonal_difference <= 1e-7);
+  }
+  CHECK((delayed > 0 && replaced > 0));
+}
+
+TEST_CASE(
+    "minors that vanish in any order, or nearly so, leave the factor in fronts and the inverse accurate",
+    "[long]") {
+  shared_runtime();
+  const auto [width, height, shift] =
+      GENERATE(table<Index, Index, double>({{6000, 1, 3}, {210, 222, 4}, {210, 222, 3}, {210, 222, 3.7}}));
+  CAPTURE(width, shift);
+  const auto [a, eigenvalues] = shifted_laplacian(width, height, shift);
+  Solver<double> solver(matrix_of(a));
+  check_spectrum(solver, eigenvalues);
+  const std::vector<double> diagonal = solver.inverse_diagonal();
+  CHECK((solver.report().in_fronts && solver.report().method == Method::ldl));
+  CHECK(solver.report().replaced_pivots <= 256);
+  const std::vector<double> exact = inverse_diagonal_on_grid(width, eigenvalues);
+  double error = 0;
+  for (std::size_t k = 0; k < diagonal.size(); ++k) error = std::max(error, std::abs(diagonal[k] - exact[k]));
+  CHECK(error <= 2e-8);
+}
+
+TEST_CASE("many blocks with zero pivots do not make the front of their hub dense", "[long]") {
+  shared_runtime();
+  constexpr Index blocks = 1500;
+  const auto [width, height, shift] = GENERATE(table<Index, Index, double>({{30, 1, 3}, {4, 6, 4}}));
+  const auto [block, eigenvalues] = shifted_laplacian(width, height, shift);
+  const Index hub = blocks * width * height;
+  Listed<double> a(hub + 1, hub + 1);
+  for (Index first = 0; first < hub; first += width * height) {
+    for (std::size_t k = 0; k < block.rows.size(); ++k)
+      a.append(first + block.rows[k], first + block.columns[k], block.values[k]);
+  }
+  for (Index i = 0; i < hub; ++i) {
+    a.append(i, hub, 1);
+    a.append(hub, i, 1);
+  }
+  a.append(hub, hub, 0.37);
+  // The last pivot is the corner less each block's sum of its inverse.
+  Solver<double> alone(matrix_of(block), {.sparse = false});
+  std::vector<double> x;
+  alone.solve(std::vector<double>(width * height, 1), x);
+  const double expected =
+      blocks * alone.log_determinant() + std::log(std::abs(0.37 - blocks * std::reduce(x.begin(), x.end())));
+  Solver<double> solver(matrix_of(a));
+  CHECK(std::abs(solver.log_determinant() - expected) <= 1e-7);
+  CHECK((solver.report().in_fronts && solver.report().replaced_pivots <= 32 &&
+         solver.report().entries <= 30.0 * hub));
+}
+
+TEST_CASE("moved pivots do not pile up from one set of values to the next", "[long]") {
+  if (shared_runtime().ranks() > 1) return;
+  Listed<double> a = shifted_laplacian(30, 36, 4).first;
+  Solver<double> solver(matrix_of(a));
+  const double first = solver.report().entries;
+  for (int run = 1; run <= 60; ++run) {
+    for (std::size_t k = 0; k < a.values.size(); ++k) {
+      // A sign for each row leaves the eigenvalues as they are.
+      const Index flips = (a.rows[k] * run / 7 + a.columns[k] * run / 7) % 2;
+      a.values[k] = a.rows[k] == a.columns[k] ? run % 5 - 2.0 : 1 - 2.0 * static_cast<double>(flips);
+    }
+    solver.refactor(a.values.data());
+    CHECK(solver.report().entries <= 2 * first);
+  }
+}
+
+}  // namespace tegula::test
