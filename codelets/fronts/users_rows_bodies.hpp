@@ -2,6 +2,7 @@
 
 #include "codelets/fronts/users_rows.hpp"
 #include "codelets/loops/loops.hpp"
+#include "core/base/anywhere.hpp"
 #include "core/device/device_block.hpp"
 
 namespace tegula::detail {
@@ -30,9 +31,7 @@ void UsersRows<Device, T>::move(Device& device, bool loads, const std::vector<Bl
   const auto count = static_cast<int>(listed.size());
   const DeviceBlock<T> users(near);
   for_each_index(device, n, [=] TEGULA_ANYWHERE(int place) {
-    int k = 0;
-    for (int end = count; end - k > 1;) (all[(k + end) / 2].top <= place ? k : end) = (k + end) / 2;
-    const TileOfRows<T> tile = all[k];
+    const TileOfRows<T> tile = all[first_reaching(1, count, [&](int k) { return all[k].top <= place; }) - 1];
     const int row = lists.rows == nullptr ? lists.order[place] : lists.rows[lists.order[place]];
     const auto weight = static_cast<Real<T>>(lists.weights == nullptr ? 1 : lists.weights[row]);
     for (int j = 0; j < users.columns(); ++j) {
