@@ -56,9 +56,10 @@ IntegerCosts costs_of(const Tiles<T>& a, const IntegerPlan& plan) {
   return costs;
 }
 
-/// The longest panels for which each GPU has so many bytes, or nothing if the arithmetic is to be native.
+/// The longest panels for which each GPU has `find_room()` bytes, or nothing if the arithmetic is to be
+/// native.
 template <class T>
-std::optional<IntegerPlan> plan_integers(const Tiles<T>& a, Arithmetic wanted, double room) {
+std::optional<IntegerPlan> plan_integers(const Tiles<T>& a, Arithmetic wanted, const auto& find_room) {
   const Context& context = *a.context();
   const auto tile = static_cast<int>(a.rows().largest_size());
   if (wanted == Arithmetic::native || a.columns().count() < 2) return std::nullopt;
@@ -75,6 +76,8 @@ std::optional<IntegerPlan> plan_integers(const Tiles<T>& a, Arithmetic wanted, d
     return wanted == Arithmetic::integer || context.tuning().integers_pay(costs_of(a, plan));
   };
   if (plan.terms < 1 || !pays()) return std::nullopt;
+  const Index widest = plan.width;
+  const double room = find_room();
   // Each stream has a sum's residues, and on some cards one plane of them in 32 bits.
   const Index workspaces = context.common().any_has_gpus ? most_chosen_streams * 4 / 3 : 0;
   for (; plan.width > 0; plan.width -= divided_up(plan.width, 16)) {
@@ -83,7 +86,7 @@ std::optional<IntegerPlan> plan_integers(const Tiles<T>& a, Arithmetic wanted, d
     if (static_cast<double>(plan.slots + workspaces) *
             (static_cast<double>(plan.slot_bytes) + bytes_per_tile) <=
         room)
-      return pays() ? std::optional(plan) : std::nullopt;
+      return plan.width == widest || pays() ? std::optional(plan) : std::nullopt;
   }
   return std::nullopt;
 }

@@ -165,7 +165,7 @@ double room_for_residues(const Tiles<T>& a) {
 
 template <DoubleScalar T>
 std::unique_ptr<DeferredUpdates> integer_updates(const Tiles<T>& a, Arithmetic wanted) {
-  const std::optional<IntegerPlan> plan = plan_integers(a, wanted, room_for_residues(a));
+  const std::optional<IntegerPlan> plan = plan_integers(a, wanted, [&] { return room_for_residues(a); });
   if (!plan || largest_front(a) > working_bytes_of_all(*a.context())) return nullptr;
   try {
     return std::make_unique<IntegerUpdates<T>>(a, *plan);
@@ -177,7 +177,7 @@ std::unique_ptr<DeferredUpdates> integer_updates(const Tiles<T>& a, Arithmetic w
 
 template <DoubleScalar T>
 bool would_take_integers(const Tiles<T>& a, Arithmetic wanted) {
-  return plan_integers(a, wanted, HUGE_VAL).has_value();
+  return plan_integers(a, wanted, [] { return HUGE_VAL; }).has_value();
 }
 
 #define TEGULA_INSTANTIATE(T)                                                             \

@@ -152,13 +152,14 @@ TEST_CASE("residues fit beside the factor, and with less room take shorter panel
   const double factor_bytes = 8 * tiles.storage().entries();
   Index before = tiles.columns().count() + 1;
   for (const double part : {1.1, 0.45, 0.27}) {
-    const detail::IntegerPlan plan =
-        plan_integers(tiles, Arithmetic::integer, part * factor_bytes).value_or(detail::IntegerPlan{});
+    const detail::IntegerPlan plan = plan_integers(tiles, Arithmetic::integer, [&] {
+                                       return part * factor_bytes;
+                                     }).value_or(detail::IntegerPlan{});
     CHECK(static_cast<double>(plan.slots * plan.slot_bytes) <= part * factor_bytes);
     CHECK((plan.width > 0 && (plan.width < std::exchange(before, plan.width) || shared_runtime().gpus() > 1 ||
                               shared_runtime().ranks() > 1)));
   }
-  CHECK(!plan_integers(tiles, Arithmetic::integer, 0.1 * factor_bytes));
+  CHECK(!plan_integers(tiles, Arithmetic::integer, [&] { return 0.1 * factor_bytes; }));
 }
 
 TEST_CASE("under any cap that a native factor fits in, one is found with integers asked for", "[long]") {
