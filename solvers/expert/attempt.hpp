@@ -33,7 +33,7 @@ struct Problem {
   /// Whether a kernel's points are too many for a dense factor to be the faster.
   bool has_many_points = false;
   /// Whether mixed precision is our choice, and not the user's.
-  bool has_chosen_precision = false;
+  bool is_mixed_for_speed = false;
   /// The real parts.
   std::vector<double> diagonal = {};
 

@@ -328,7 +328,7 @@ Problem HeldMatrix<T>::problem(Index sides) {
   if (may_choose && array_ && !ordering_ && array_->stays() && options_.method != Method::ldl &&
       options_.pivoting == Pivoting::partial && context_->tuning().mixed_precision_pays(a_.n, sides)) {
     precision = Precision::mixed;
-    problem.has_chosen_precision = true;
+    problem.is_mixed_for_speed = true;
   }
   return problem;
 }

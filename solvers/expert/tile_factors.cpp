@@ -124,7 +124,7 @@ class MixedFactor final : public Factor<T> {
               const std::optional<Equilibration>& for_lu, const GivenSingleFactor<T>* given = nullptr)
       : a_(a), held_(held), solver_(as_matrix(a), definite, std::nullopt, Judge::caller, for_lu, given) {
     this->found_weights = for_lu;
-    solver_.set_fallback(problem.options.arithmetic, problem.has_chosen_precision);
+    solver_.set_fallback(problem.options.arithmetic, problem.is_mixed_for_speed);
     solver_.wait_for_factor();
   }
 
