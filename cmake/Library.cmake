@@ -33,7 +33,7 @@ tegula_bundle(tegula_objects core
   runtime/starpu_instance.cpp
   tasks/activity.cpp tasks/callbacks.cpp tasks/flow.cpp tasks/lineage.cpp tasks/pending.cpp tasks/stopping.cpp
   tasks/task_log.cpp tasks/workers.cpp
-  tuning/front_tuning.cpp tuning/tuning.cpp)
+  tuning/front_tuning.cpp tuning/tall_tuning.cpp tuning/tuning.cpp)
 if(TEGULA_MPI)
   tegula_bundle(tegula_objects core/mpi communicator.cpp responder.cpp tile_messages.cpp)
 else()
@@ -45,7 +45,7 @@ tegula_bundle(tegula_objects tiles
   matrix/arrays.cpp matrix/copy_out.cpp matrix/distribution.cpp matrix/figures.cpp matrix/geometry.cpp
   matrix/pattern.cpp matrix/recut.cpp matrix/storage.cpp matrix/tile_matrix.cpp
   sources/foreign.cpp sources/pieces.cpp sources/users_arrays.cpp
-  hierarchical/cluster_tree.cpp hierarchical/sampler.cpp)
+  hierarchical/cluster_tree.cpp hierarchical/sampler.cpp lstsq/tall_layout.cpp)
 tegula_bundle(tegula_objects tiles
   graph/band_order.cpp graph/compressed_graph.cpp graph/dissection.cpp graph/elimination_tree.cpp graph/graph.cpp
   graph/magnitudes.cpp graph/matching.cpp graph/nested_dissection.cpp graph/scotch.cpp
@@ -88,7 +88,12 @@ tegula_bundle(tegula_objects solvers/expert approach.cpp attempt.cpp attempts.cp
 tegula_bundle(tegula_objects solvers/saved saved_solver.cpp saved_fronts.cpp saved_tiles.cpp)
 tegula_bundle(tegula_objects solvers/expert checked_factor.cpp factored.cpp inverse_entries.cpp small_factors.cpp)
 tegula_bundle(tegula_objects solvers/expert compressed.cpp iterated.cpp iterated_matrix.cpp tile_factors.cpp)
-tegula_bundle(tegula_objects bindings c/c_interface.cpp lapack/routines.cpp lapack/server.cpp)
+tegula_bundle(tegula_objects codelets/lstsq products_cpu.cpp reflectors_cpu.cpp)
+tegula_bundle(tegula_objects solvers/lstsq householder.cpp passes.cpp tall_matrix.cpp)
+tegula_bundle(tegula_objects solvers/lstsq dense_system.cpp null_space.cpp qr.cpp spectrum.cpp)
+tegula_bundle(tegula_objects solvers/lstsq answer.cpp fit.cpp listed_matrix.cpp lstsq.cpp refinement.cpp
+  sparse_system.cpp)
+tegula_bundle(tegula_objects bindings c/c_interface.cpp c/c_lstsq.cpp lapack/routines.cpp lapack/server.cpp)
 target_link_libraries(tegula_objects PRIVATE tegula_internal tegula_io Eigen3::Eigen)
 target_include_directories(tegula_objects SYSTEM PRIVATE ${BOOST_GRAPH_INCLUDE_DIR} ${SCOTCH_INCLUDE_DIR})
 
@@ -99,7 +104,8 @@ if(tegula_with_cuda)
     blas/blas_gpu.cpp blas/both_ways.cu blas/panel.cu blas/substitution.cu dense/eliminator.cu ell/ell.cu
     fronts/group_inverse.cu fronts/group_solves.cu fronts/groups.cu fronts/overlaps.cu fronts/pivoted.cu
     hierarchical/batched_entries.cu hierarchical/batched_qr.cu iterative/sweep.cu iterative/vectors.cu loops/looped.cu
-    integer/hopper_products.cu integer/residues.cu operations/entrywise.cu precision/conversion.cu)
+    integer/hopper_products.cu integer/residues.cu lstsq/products.cu lstsq/reflectors.cu
+    operations/entrywise.cu precision/conversion.cu)
   set_property(SOURCE codelets/loops/looped.cu APPEND PROPERTY COMPILE_OPTIONS --extended-lambda)
   # Hopper's own instructions are in no PTX that another card could run.
   set_property(SOURCE codelets/integer/hopper_products.cu APPEND PROPERTY COMPILE_OPTIONS

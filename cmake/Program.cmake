@@ -9,8 +9,8 @@ target_link_libraries(tegula_program PUBLIC tegula_settings CLI11::CLI11 nlohman
 target_compile_options(tegula_program PRIVATE $<$<CONFIG:Release>:-O1>)
 
 add_executable(tegula_driver)
-tegula_bundle(tegula_driver drivers/cli help.cpp info.cpp inputs.cpp kernel_flags.cpp main.cpp
-  matrix_command.cpp report.cpp trace.cpp)
+tegula_bundle(tegula_driver drivers/cli fit_report.cpp help.cpp info.cpp inputs.cpp kernel_flags.cpp main.cpp
+  matrix_command.cpp report.cpp report_lines.cpp trace.cpp)
 target_compile_options(tegula_driver PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(tegula_driver PRIVATE tegula_program tegula)
 set_target_properties(tegula_driver PROPERTIES OUTPUT_NAME tegula)
@@ -36,7 +36,7 @@ endif()
 
 add_executable(tegula_bench)
 tegula_bundle(tegula_bench drivers/bench bench.cpp case.cpp main.cpp
-  cases/checked_cases.cpp cases/command_cases.cpp peers/python_peer.cpp)
+  cases/checked_cases.cpp cases/command_cases.cpp cases/lstsq_cases.cpp peers/python_peer.cpp)
 tegula_bundle(tegula_bench drivers/bench
   cases/cpu_cases.cpp cases/kernel_cases.cpp cases/rank_cases.cpp cases/sparse_cases.cpp
   cases/front_cases.cpp peers/cholmod_peer.cpp peers/cudss_peer.cpp peers/mumps_peer.cpp
@@ -63,7 +63,7 @@ endif()
 if(tegula_with_cuda)
   tegula_bundle(tegula_bench drivers/bench
     cases/dense_gpu_cases.cpp cases/lu_gpu_cases.cpp cases/mixed_gpu_cases.cpp cases/structured_gpu_cases.cpp
-    cases/front_gpu_cases.cpp cases/complex_gpu_case.cpp
+    cases/front_gpu_cases.cpp cases/complex_gpu_case.cpp cases/lstsq_gpu_cases.cpp
     peers/block_loop.cpp peers/cg_scalars.cu peers/cusolver_peer.cpp peers/cusparse_peer.cpp
     problems/spacetime_problem.cpp problems/stored_matrix.cpp problems/stored_matrix.cu problems/test_matrix.cu)
   target_link_libraries(tegula_bench PRIVATE spacetime_model CUDA::cublas CUDA::cusolver CUDA::cusparse)

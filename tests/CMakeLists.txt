@@ -21,8 +21,10 @@ target_link_libraries(test_plain_main PUBLIC test_support)
 
 add_library(test_references STATIC)
 tegula_bundle(test_references support drawn.cpp general.cpp hardware.cpp kernels.cpp reference.cpp structured.cpp)
+tegula_bundle(test_references support fits.cpp)
+target_include_directories(test_references SYSTEM PRIVATE ${BOOST_GRAPH_INCLUDE_DIR})
 target_compile_options(test_references PRIVATE -O2)
-target_link_libraries(test_references PUBLIC test_support)
+target_link_libraries(test_references PUBLIC test_support PRIVATE tegula_internal)
 
 # Libraries that tests preload or open, in place of other people's machines.
 set(stand_ins other_cblas serial_openblas starpu_with_opencl wide_lapack)
@@ -64,6 +66,7 @@ tegula_bundle(library_test_objects .
   solvers/fronts/multifrontal_test.cpp solvers/fronts/narrow_band_test.cpp tiles/front_tree_test.cpp)
 tegula_bundle(library_test_objects . solvers/fronts/pivoted_test.cpp solvers/fronts/zero_pivots_test.cpp tiles/matching_test.cpp)
 tegula_bundle(library_test_objects solvers dense/integer_test.cpp)
+tegula_bundle(library_test_objects solvers/lstsq accuracy_test.cpp lstsq_test.cpp qr_test.cpp)
 tegula_bundle(library_test_objects solvers
   ell/ell_matrix_test.cpp
   iterative/iterative_test.cpp iterative/krylov_test.cpp iterative/sweep_test.cpp
@@ -78,6 +81,7 @@ if(tegula_with_cuda)
     embedding/stream_gpu_test.cpp)
   target_sources(library_test_objects PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/core/gpus_test.cpp)
   tegula_bundle(library_test_objects solvers dense/integer_gpu_test.cpp)
+  tegula_bundle(library_test_objects solvers lstsq/lstsq_gpu_test.cpp)
 endif()
 target_link_libraries(library_test_objects PUBLIC test_references tegula_internal)
 add_executable(library_tests)
@@ -97,7 +101,8 @@ add_executable(driver_tests)
 tegula_bundle(driver_tests .
   drivers/answers_test.cpp drivers/claims_test.cpp drivers/commands_test.cpp drivers/files_test.cpp
   drivers/inverse_test.cpp
-  drivers/iteration_test.cpp drivers/kernel_command_test.cpp drivers/large_test.cpp drivers/machines_test.cpp
+  drivers/iteration_test.cpp drivers/kernel_command_test.cpp drivers/large_test.cpp drivers/lstsq_command_test.cpp
+  drivers/machines_test.cpp
   drivers/method_test.cpp drivers/precision_test.cpp drivers/ranks_test.cpp drivers/solve_test.cpp
   drivers/trace_test.cpp release/release_test.cpp)
 target_link_libraries(driver_tests PRIVATE test_references tegula_engine)

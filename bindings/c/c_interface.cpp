@@ -1,57 +1,15 @@
-#include <fmt/format.h>
-
-#include <array>
-#include <mutex>
-#include <variant>
-
-#include "bindings/c/conversions.hpp"
+#include "bindings/c/calls.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming)
 struct tegula_runtime {
   tegula::Runtime runtime;
 };
 
-struct tegula_factor {
-  template <class T>
-  using Of = tegula::Solver<T>;
-  mutable std::variant<Of<float>, Of<double>, Of<std::complex<float>>, Of<std::complex<double>>> of_any_type;
-  /// Threads may share a factor, but not a Solver.
-  mutable std::mutex one_at_a_time = {};
-};
+struct tegula_factor : tegula::detail::SharedFactor<tegula::Solver> {};
 // NOLINTEND(readability-identifier-naming)
 
 namespace tegula::detail {
 namespace {
-
-// Noting a failure must not allocate.
-thread_local std::array<char, 1024> last_message{};
-
-int status_of(const auto& work) noexcept {
-  const auto failed = [](int status, const char* cause) {
-    std::snprintf(last_message.data(), last_message.size(), "%s", cause);
-    return status;
-  };
-  try {
-    work();
-    return TEGULA_SUCCESS;
-  } catch (const NumericalFailure& error) {
-    return failed(TEGULA_NUMERICAL_FAILURE, error.what());
-  } catch (const InvalidInput& error) {
-    return failed(TEGULA_INVALID_INPUT, error.what());
-  } catch (const OutOfResources& error) {
-    return failed(TEGULA_OUT_OF_RESOURCES, error.what());
-  } catch (const std::bad_alloc&) {
-    return failed(TEGULA_OUT_OF_RESOURCES, "out of memory");
-  } catch (const std::exception& error) {
-    return failed(TEGULA_TASK_FAILED, error.what());
-  }
-}
-
-void with_type(int type, const auto& use) {
-  const int place = place_among(type, TEGULA_FLOAT, TEGULA_COMPLEX_DOUBLE, "type");
-  if (place < 2) return place == 0 ? use(float{}) : use(double{});
-  place == 2 ? use(std::complex<float>{}) : use(std::complex<double>{});
-}
 
 /// 0 would stand for no gap.
 Index stated(Index ld) { return ld == 0 ? -1 : ld; }
@@ -66,15 +24,8 @@ int factor_alone(tegula_runtime* runtime, const tegula_matrix& a, tegula_factor*
     with_type(a.type, [&]<class T>(T /*type*/) {
       Solver<T> solver(matrix_from_c<T>(a), options);
       solver.release_matrix();
-      *factor = new tegula_factor{std::move(solver)};
+      *factor = new tegula_factor{{std::move(solver)}};
     });
-  });
-}
-
-int with_factor(const tegula_factor* factor, const auto& work) {
-  return status_of([&] {
-    const std::lock_guard lock(not_null(factor, "factor")->one_at_a_time);
-    std::visit(work, factor->of_any_type);
   });
 }
 
@@ -122,7 +73,7 @@ int tegula_factor_matrix(const tegula_matrix* a, const tegula_options* options, 
   return status_of([&] {
     *not_null(factor, "place for the factor") = nullptr;
     with_type(not_null(a, "matrix")->type, [&]<class T>(T /*type*/) {
-      *factor = new tegula_factor{Solver<T>(matrix_from_c<T>(*a), options_from_c(options))};
+      *factor = new tegula_factor{{Solver<T>(matrix_from_c<T>(*a), options_from_c(options))}};
     });
   });
 }
@@ -130,10 +81,9 @@ int tegula_factor_matrix(const tegula_matrix* a, const tegula_options* options, 
 int tegula_solve_checked(const tegula_factor* factor, int op, int64_t columns, const void* b, int64_t ldb,
                          void* x, int64_t ldx, tegula_report* report) {
   return with_factor(factor, [&]<class T>(Solver<T>& solver) {
-    report_to_c(
-        solver.solve({static_cast<const T*>(b), columns, ldb}, {static_cast<T*>(x), columns, ldx},
-                     static_cast<Op>(place_among(op, TEGULA_AS_IT_IS, TEGULA_ADJOINT, "transposition"))),
-        report);
+    report_to_c(solver.solve({static_cast<const T*>(b), columns, ldb}, {static_cast<T*>(x), columns, ldx},
+                             op_from_c(op)),
+                report);
   });
 }
 
@@ -153,7 +103,7 @@ int tegula_load(const char* path, int type, const tegula_options* options, int64
     with_type(type, [&]<class T>(T /*type*/) {
       Solver<T> solver = Solver<T>::load(not_null(path, "path"), options_from_c(options));
       if (n != nullptr) *n = solver.report().n;
-      *factor = new tegula_factor{std::move(solver)};
+      *factor = new tegula_factor{{std::move(solver)}};
     });
   });
 }

@@ -26,35 +26,44 @@ inline int place_among(int constant, int first, int last, const char* kind) {
   return constant - first;
 }
 
-inline SparsePattern pattern_from_c(const tegula_matrix& a) {
+inline Op op_from_c(int op) {
+  return static_cast<Op>(place_among(op, TEGULA_AS_IT_IS, TEGULA_ADJOINT, "transposition"));
+}
+
+inline SparsePattern pattern_from_c(const tegula_matrix& a, Index columns) {
   const auto format = static_cast<SparseFormat>(a.format - TEGULA_COORDINATE);
-  if (std::min(a.n, a.entries) < 0 || a.n >= std::numeric_limits<int32_t>::max())
-    throw InvalidInput(fmt::format("a sparse matrix cannot have {} rows and {} entries", a.n, a.entries));
-  const auto indices = [&](const void* list, SparseFormat if_pointers) {
-    const Index count = format == if_pointers ? a.n + 1 : a.entries;
+  if (std::min({a.n, columns, a.entries}) < 0 ||
+      std::max(a.n, columns) >= std::numeric_limits<int32_t>::max())
+    throw InvalidInput(fmt::format("a sparse matrix cannot have {} rows, {} columns and {} entries", a.n,
+                                   columns, a.entries));
+  const auto indices = [&](const void* list, SparseFormat if_pointers, Index lines) {
+    const Index count = format == if_pointers ? lines + 1 : a.entries;
     return a.wide_indices != 0 ? Indices(static_cast<const int64_t*>(list), count)
                                : Indices(static_cast<const int32_t*>(list), count);
   };
   return {format,
           a.n,
-          a.n,
-          indices(a.row_indices, SparseFormat::compressed_rows),
-          indices(a.column_indices, SparseFormat::compressed_columns),
+          columns,
+          indices(a.row_indices, SparseFormat::compressed_rows, a.n),
+          indices(a.column_indices, SparseFormat::compressed_columns, columns),
           a.base};
 }
 
 template <class T>
-Matrix<T> matrix_from_c(const tegula_matrix& a) {
+Matrix<T> matrix_from_c(const tegula_matrix& a, std::optional<Index> columns = std::nullopt) {
   const auto structure = static_cast<Structure>(
       a.structure == 0 ? 0 : place_among(a.structure, TEGULA_GENERAL, TEGULA_HERMITIAN_UPPER, "structure"));
   const auto* values = static_cast<const T*>(a.values);
-  if (a.format == 0 || a.format == TEGULA_BY_COLUMNS || a.format == TEGULA_BY_ROWS)
-    return Matrix<T>::dense(values, a.n,
-                            a.format == TEGULA_BY_ROWS ? MemoryOrder::by_rows : MemoryOrder::by_columns, a.ld,
-                            structure);
+  if (a.format == 0 || a.format == TEGULA_BY_COLUMNS || a.format == TEGULA_BY_ROWS) {
+    Matrix<T> dense = Matrix<T>::rectangular(
+        values, a.n, columns.value_or(a.n),
+        a.format == TEGULA_BY_ROWS ? MemoryOrder::by_rows : MemoryOrder::by_columns, a.ld);
+    dense.structure = structure;
+    return dense;
+  }
   if (a.format == TEGULA_BAND) return Matrix<T>::band(values, a.n, a.below, a.above, a.ld, structure);
   place_among(a.format, TEGULA_COORDINATE, TEGULA_COMPRESSED_COLUMNS, "format");
-  return Matrix<T>::sparse(pattern_from_c(a), values, structure);
+  return Matrix<T>::sparse(pattern_from_c(a, columns.value_or(a.n)), values, structure);
 }
 
 inline SolveOptions options_from_c(const tegula_options* given) {
@@ -89,6 +98,12 @@ inline SolveOptions options_from_c(const tegula_options* given) {
   return options;
 }
 
+/// The arrays are zero, and so end the texts.
+void texts_to_c(const auto& report, auto* out) {
+  fmt::format_to_n(out->reason, sizeof out->reason - 1, "{}, {}", report.method_name, report.reason);
+  if (!report.warnings.empty()) report.warnings[0].copy(out->warning, sizeof out->warning - 1);
+}
+
 inline void report_to_c(const Report& report, tegula_report* out) {
   if (out == nullptr) return;
   const std::complex<double> sign = report.log_determinant ? report.sign : std::complex<double>(NAN, NAN);
@@ -110,8 +125,7 @@ inline void report_to_c(const Report& report, tegula_report* out) {
       {},
       TEGULA_NATIVE - 1 + static_cast<int>(report.arithmetic),
       {}};
-  fmt::format_to_n(out->reason, sizeof out->reason - 1, "{}, {}", report.method_name, report.reason);
-  if (!report.warnings.empty()) report.warnings[0].copy(out->warning, sizeof out->warning - 1);
+  texts_to_c(report, out);
 }
 
 }  // namespace tegula::detail

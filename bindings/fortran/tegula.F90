@@ -19,6 +19,7 @@ module tegula_detail
   integer, parameter :: tegula_as_it_is = 81, tegula_transpose = 82, tegula_adjoint = 83
   integer, parameter :: tegula_dense_factor = 91, tegula_sparse_factor = 92
   integer, parameter :: tegula_native = 101, tegula_integer = 102
+  integer, parameter :: tegula_normal_equations = 111, tegula_cholesky_qr = 112, tegula_householder = 113, tegula_augmented = 114
   integer, parameter :: tegula_automatic = -1, tegula_local = -2
   integer, parameter :: by_columns = 34, as_band = 36
 
@@ -34,7 +35,7 @@ module tegula_detail
   ! What is wrong with its arrays' sizes is reported by the call that takes it.
   type :: tegula_matrix
     type(c_matrix) :: arrays
-    integer(c_int64_t) :: values = 0
+    integer(c_int64_t) :: values = 0, columns = 0
     character(64) :: fault = ''
   end type
 
@@ -57,6 +58,27 @@ module tegula_detail
     character(kind=c_char) :: reason(512), warning(512)
     integer(c_int) :: arithmetic
     integer(c_int64_t) :: reserved(7)
+  end type
+
+  type, bind(c) :: tegula_lstsq_options
+    integer(c_int) :: method = 0
+    real(c_double) :: threshold = 0
+    integer(c_int64_t) :: tile = 0
+    integer(c_int64_t) :: reserved(7) = 0
+  end type
+
+  type, bind(c) :: tegula_lstsq_report
+    integer(c_int) :: method, digits, refinement_steps, is_scaled
+    integer(c_int64_t) :: rank
+    real(c_double) :: threshold, condition, residual_norm, backward_error, total_seconds
+    character(kind=c_char) :: reason(512), warning(512)
+    integer(c_int64_t) :: reserved(7)
+  end type
+
+  type :: tegula_qr
+    type(c_ptr) :: handle = c_null_ptr
+    integer(c_int) :: scalar = 0
+    integer(c_int64_t) :: rows = 0, columns = 0
   end type
 
   type :: tegula_runtime
@@ -124,6 +146,47 @@ module tegula_detail
       import
       type(c_ptr), value :: factor, values
     end function
+    integer(c_int) function c_lstsq(a, unknowns, columns, b, ldb, x, ldx, options, report, errors) bind(c, name='tegula_lstsq')
+      import
+      type(c_matrix), intent(in) :: a
+      integer(c_int64_t), value :: unknowns, columns, ldb, ldx
+      type(c_ptr), value :: b, x, errors
+      type(tegula_lstsq_options), intent(in), optional :: options
+      type(tegula_lstsq_report), intent(out), optional :: report
+    end function
+    integer(c_int) function c_qr_factor(a, unknowns, options, factor) bind(c, name='tegula_qr_factor')
+      import
+      type(c_matrix), intent(in) :: a
+      integer(c_int64_t), value :: unknowns
+      type(tegula_lstsq_options), intent(in), optional :: options
+      type(c_ptr), intent(out) :: factor
+    end function
+    integer(c_int) function c_qr_r(factor, r, ld) bind(c, name='tegula_qr_r')
+      import
+      type(c_ptr), value :: factor, r
+      integer(c_int64_t), value :: ld
+    end function
+    integer(c_int) function c_qr_thin_q(factor, q, ld) bind(c, name='tegula_qr_thin_q')
+      import
+      type(c_ptr), value :: factor, q
+      integer(c_int64_t), value :: ld
+    end function
+    integer(c_int) function c_qr_multiply(factor, op, columns, c, ld) bind(c, name='tegula_qr_multiply')
+      import
+      type(c_ptr), value :: factor, c
+      integer(c_int), value :: op
+      integer(c_int64_t), value :: columns, ld
+    end function
+    integer(c_int) function c_qr_solve(factor, columns, b, ldb, x, ldx, report) bind(c, name='tegula_qr_solve')
+      import
+      type(c_ptr), value :: factor, b, x
+      integer(c_int64_t), value :: columns, ldb, ldx
+      type(tegula_lstsq_report), intent(out), optional :: report
+    end function
+    subroutine c_qr_free(factor) bind(c, name='tegula_qr_free')
+      import
+      type(c_ptr), value :: factor
+    end subroutine
     integer(c_int) function c_dense(runtime, scalar, structure, n, a, ld, factor) bind(c, name='tegula_factor_dense')
       import
       type(c_ptr), value :: runtime
@@ -219,9 +282,24 @@ contains
     type(tegula_factor), intent(out) :: factor
     type(tegula_options), intent(in), optional :: options
     factor = tegula_factor(c_null_ptr, a%arrays%scalar, a%arrays%n, a%values)
-    status = required(a%fault == '', trim(a%fault))
+    status = square(a)
     if (status == 0) status = c_factor_matrix(a%arrays, options, factor%handle)
   end function
+
+  integer function tegula_qr_factor(a, factor, options) result(status)
+    type(tegula_matrix), intent(in) :: a
+    type(tegula_qr), intent(out) :: factor
+    type(tegula_lstsq_options), intent(in), optional :: options
+    factor = tegula_qr(c_null_ptr, a%arrays%scalar, a%arrays%n, a%columns)
+    status = required(a%fault == '', trim(a%fault))
+    if (status == 0) status = c_qr_factor(a%arrays, a%columns, options, factor%handle)
+  end function
+
+  subroutine tegula_qr_free(factor)
+    type(tegula_qr), intent(inout) :: factor
+    call c_qr_free(factor%handle)
+    factor = tegula_qr()
+  end subroutine
 
   ! A report's reason or warning.
   function tegula_text(letters) result(text)
@@ -238,13 +316,30 @@ contains
     if (present(number)) chosen = number
   end function
 
-  type(tegula_matrix) function listed(arrays, rows, columns) result(a)
+  type(tegula_matrix) function listed(arrays, rows, columns, unknowns) result(a)
     type(c_matrix), intent(in) :: arrays
     integer(c_int64_t), intent(in) :: rows, columns
-    a = tegula_matrix(arrays, arrays%entries)
+    integer, intent(in), optional :: unknowns
+    a = tegula_matrix(arrays, arrays%entries, chosen(unknowns, int(arrays%n)))
     if (rows /= merge(arrays%n + 1, arrays%entries, arrays%format == tegula_compressed_rows) .or. &
-      columns /= merge(arrays%n + 1, arrays%entries, arrays%format == tegula_compressed_columns)) &
+      columns /= merge(a%columns + 1, arrays%entries, arrays%format == tegula_compressed_columns)) &
       a%fault = 'a list needs an index for each value, or n + 1 pointers'
+  end function
+
+  integer function square(a) result(status)
+    type(tegula_matrix), intent(in) :: a
+    status = required(a%fault == '', trim(a%fault))
+    if (status == 0) status = required(a%arrays%n == a%columns, 'the matrix is not square; tegula_lstsq takes any shape')
+  end function
+
+  ! An array of one or two dimensions has this shape, and must have that type and so many rows and columns.
+  integer function shaped(name, sizes, own_scalar, scalar, rows, columns) result(status)
+    character(*), intent(in) :: name
+    integer, intent(in) :: sizes(:), own_scalar, scalar
+    integer(c_int64_t), intent(in) :: rows, columns
+    status = required(any(size(sizes) == [1, 2]), name // ' must have one dimension, or two')
+    if (status == 0) status = required(scalar == own_scalar .and. sizes(1) == rows .and. columns_of(sizes) == columns, &
+      name // ' must have the type of the matrix, and the shape that suits it')
   end function
 
   ! b and x have these shapes, in one or two dimensions.
@@ -325,6 +420,9 @@ module tegula
   public :: tegula_solve, tegula_log_determinant, tegula_inertia, tegula_inverse_diagonal
   public :: tegula_matrix, tegula_options, tegula_report, tegula_text, tegula_dense, tegula_band, tegula_sparse
   public :: tegula_solve_system, tegula_factor_matrix, tegula_solve_checked, tegula_refactor
+  public :: tegula_lstsq, tegula_lstsq_options, tegula_lstsq_report, tegula_qr, tegula_qr_factor, tegula_qr_free
+  public :: tegula_qr_r, tegula_qr_thin_q, tegula_qr_multiply, tegula_qr_solve
+  public :: tegula_normal_equations, tegula_cholesky_qr, tegula_householder, tegula_augmented
   public :: tegula_cholesky, tegula_ldl, tegula_lu, tegula_cg, tegula_gmres, tegula_bicgstab
   public :: tegula_full, tegula_single, tegula_mixed, tegula_dense_factor, tegula_sparse_factor
   public :: tegula_native, tegula_integer
@@ -344,7 +442,23 @@ end module
   public :: tegula_factor_dense, tegula_factor_band, tegula_factor_sparse
   public :: tegula_solve, tegula_log_determinant, tegula_inverse_diagonal
   public :: tegula_dense, tegula_band, tegula_sparse, tegula_solve_system, tegula_solve_checked, tegula_refactor
+  public :: tegula_lstsq, tegula_qr_r, tegula_qr_thin_q, tegula_qr_multiply, tegula_qr_solve
 
+  interface tegula_lstsq
+    module procedure lstsq
+  end interface
+  interface tegula_qr_r
+    module procedure qr_r
+  end interface
+  interface tegula_qr_thin_q
+    module procedure qr_thin_q
+  end interface
+  interface tegula_qr_multiply
+    module procedure qr_multiply
+  end interface
+  interface tegula_qr_solve
+    module procedure qr_solve
+  end interface
   interface tegula_dense
     module procedure dense
   end interface
@@ -388,9 +502,8 @@ contains
   type(tegula_matrix) function dense(array, structure) result(a)
     TEGULA_SCALAR, intent(in), pointer, contiguous :: array(:, :)
     integer, intent(in), optional :: structure
-    a = tegula_matrix(c_matrix(TEGULA_TYPE, chosen(structure, 0), by_columns, size(array, 2), c_loc(array)), &
-      size(array, kind=c_int64_t))
-    if (size(array, 1) /= size(array, 2)) a%fault = 'the matrix is not square'
+    a = tegula_matrix(c_matrix(TEGULA_TYPE, chosen(structure, 0), by_columns, size(array, 1), c_loc(array)), &
+      size(array, kind=c_int64_t), size(array, 2))
   end function
 
   type(tegula_matrix) function band(array, below, above, structure) result(a)
@@ -398,25 +511,27 @@ contains
     integer, intent(in) :: below, above
     integer, intent(in), optional :: structure
     a = tegula_matrix(c_matrix(TEGULA_TYPE, chosen(structure, 0), as_band, size(array, 2), c_loc(array), size(array, 1), &
-      below, above), size(array, kind=c_int64_t))
+      below, above), size(array, kind=c_int64_t), size(array, 2))
   end function
 
-  type(tegula_matrix) function sparse(format, n, row_indices, column_indices, values, structure) result(a)
+  type(tegula_matrix) function sparse(format, n, row_indices, column_indices, values, structure, columns) result(a)
     integer, intent(in) :: format, n
     integer(c_int32_t), intent(in), pointer, contiguous :: row_indices(:), column_indices(:)
     TEGULA_SCALAR, intent(in), pointer, contiguous :: values(:)
-    integer, intent(in), optional :: structure
+    integer, intent(in), optional :: structure, columns
     a = listed(c_matrix(TEGULA_TYPE, chosen(structure, 0), format, n, c_loc(values), 0, 0, 0, size(values, kind=c_int64_t), &
-      c_loc(row_indices), c_loc(column_indices)), size(row_indices, kind=c_int64_t), size(column_indices, kind=c_int64_t))
+      c_loc(row_indices), c_loc(column_indices)), size(row_indices, kind=c_int64_t), size(column_indices, kind=c_int64_t), &
+      columns)
   end function
 
-  type(tegula_matrix) function wide_sparse(format, n, row_indices, column_indices, values, structure) result(a)
+  type(tegula_matrix) function wide_sparse(format, n, row_indices, column_indices, values, structure, columns) result(a)
     integer, intent(in) :: format, n
     integer(c_int64_t), intent(in), pointer, contiguous :: row_indices(:), column_indices(:)
     TEGULA_SCALAR, intent(in), pointer, contiguous :: values(:)
-    integer, intent(in), optional :: structure
+    integer, intent(in), optional :: structure, columns
     a = listed(c_matrix(TEGULA_TYPE, chosen(structure, 0), format, n, c_loc(values), 0, 0, 0, size(values, kind=c_int64_t), &
-      c_loc(row_indices), c_loc(column_indices), 1, 1), size(row_indices, kind=c_int64_t), size(column_indices, kind=c_int64_t))
+      c_loc(row_indices), c_loc(column_indices), 1, 1), size(row_indices, kind=c_int64_t), &
+      size(column_indices, kind=c_int64_t), columns)
   end function
 
   integer function solve_system(a, b, x, options, report) result(status)
@@ -425,10 +540,64 @@ contains
     TEGULA_SCALAR, intent(inout), contiguous, target :: x(..)
     type(tegula_options), intent(in), optional :: options
     type(tegula_report), intent(out), optional :: report
-    status = required(a%fault == '', trim(a%fault))
+    status = square(a)
     if (status == 0) status = fitting(a%arrays%scalar, a%arrays%n, TEGULA_TYPE, shape(b), shape(x))
     if (status == 0) status = c_solve_system(a%arrays, columns_of(shape(b)), c_loc(b), a%arrays%n, c_loc(x), a%arrays%n, &
       options, report)
+  end function
+
+  integer function lstsq(a, b, x, options, report, standard_errors) result(status)
+    type(tegula_matrix), intent(in) :: a
+    TEGULA_SCALAR, intent(in), contiguous, target :: b(..)
+    TEGULA_SCALAR, intent(inout), contiguous, target :: x(..)
+    type(tegula_lstsq_options), intent(in), optional :: options
+    type(tegula_lstsq_report), intent(out), optional :: report
+    real(c_double), intent(inout), contiguous, target, optional :: standard_errors(..)
+    type(c_ptr) :: errors
+    errors = c_null_ptr
+    status = required(a%fault == '', trim(a%fault))
+    if (status == 0) status = shaped('b', shape(b), TEGULA_TYPE, a%arrays%scalar, a%arrays%n, columns_of(shape(b)))
+    if (status == 0) status = shaped('x', shape(x), TEGULA_TYPE, a%arrays%scalar, a%columns, columns_of(shape(b)))
+    if (status == 0 .and. present(standard_errors)) then
+      status = required(size(standard_errors) == size(x), 'there must be a standard error for each entry of x')
+      errors = c_loc(standard_errors)
+    end if
+    if (status == 0) status = c_lstsq(a%arrays, a%columns, columns_of(shape(b)), c_loc(b), a%arrays%n, c_loc(x), a%columns, &
+      options, report, errors)
+  end function
+
+  integer function qr_r(factor, r) result(status)
+    type(tegula_qr), intent(in) :: factor
+    TEGULA_SCALAR, intent(inout), contiguous, target :: r(:, :)
+    status = shaped('r', shape(r), TEGULA_TYPE, factor%scalar, min(factor%rows, factor%columns), factor%columns)
+    if (status == 0) status = c_qr_r(factor%handle, c_loc(r), 0_c_int64_t)
+  end function
+
+  integer function qr_thin_q(factor, q) result(status)
+    type(tegula_qr), intent(in) :: factor
+    TEGULA_SCALAR, intent(inout), contiguous, target :: q(:, :)
+    status = shaped('q', shape(q), TEGULA_TYPE, factor%scalar, factor%rows, min(factor%rows, factor%columns))
+    if (status == 0) status = c_qr_thin_q(factor%handle, c_loc(q), 0_c_int64_t)
+  end function
+
+  integer function qr_multiply(factor, c, op) result(status)
+    type(tegula_qr), intent(in) :: factor
+    TEGULA_SCALAR, intent(inout), contiguous, target :: c(..)
+    integer, intent(in), optional :: op
+    status = shaped('c', shape(c), TEGULA_TYPE, factor%scalar, factor%rows, columns_of(shape(c)))
+    if (status == 0) &
+      status = c_qr_multiply(factor%handle, chosen(op, tegula_as_it_is), columns_of(shape(c)), c_loc(c), factor%rows)
+  end function
+
+  integer function qr_solve(factor, b, x, report) result(status)
+    type(tegula_qr), intent(in) :: factor
+    TEGULA_SCALAR, intent(in), contiguous, target :: b(..)
+    TEGULA_SCALAR, intent(inout), contiguous, target :: x(..)
+    type(tegula_lstsq_report), intent(out), optional :: report
+    status = shaped('b', shape(b), TEGULA_TYPE, factor%scalar, factor%rows, columns_of(shape(b)))
+    if (status == 0) status = shaped('x', shape(x), TEGULA_TYPE, factor%scalar, factor%columns, columns_of(shape(b)))
+    if (status == 0) status = c_qr_solve(factor%handle, columns_of(shape(b)), c_loc(b), factor%rows, c_loc(x), &
+      factor%columns, report)
   end function
 
   integer function solve_checked(factor, b, x, op, report) result(status)

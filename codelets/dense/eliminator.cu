@@ -295,11 +295,8 @@ __global__ void eliminate_kernel(DeviceBlock<T> a, bool symmetric, bool conjugat
 
 template <class Device, class T>
 void Eliminator<Device, T>::getrf(Device& device, Block<T> a, double* swaps) {
-  int gpu = 0;
-  int processors = 0;
-  check(cudaGetDevice(&gpu));
-  check(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, gpu));
-  factor_columns(device, a, 0, a.columns(), a.rows() <= processors * threads ? slice_width<T> : 1, swaps);
+  factor_columns(device, a, 0, a.columns(), a.rows() <= multiprocessors() * threads ? slice_width<T> : 1,
+                 swaps);
 }
 
 template <class Device, class T>

@@ -67,6 +67,15 @@ struct SharedBlock {
 
 inline unsigned blocks_for(int items, int per_block) { return divided_up(items, per_block); }
 
+/// Of the current GPU.
+inline int multiprocessors() {
+  int gpu = 0;
+  int count = 0;
+  check(cudaGetDevice(&gpu));
+  check(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, gpu));
+  return count;
+}
+
 template <class... Parameters>
 void launch(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, cudaStream_t stream,
             std::type_identity_t<Parameters>... arguments) {

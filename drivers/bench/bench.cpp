@@ -24,12 +24,14 @@ std::vector<Case> all_cases() {
     std::ranges::move(mixed_gpu_cases(), std::back_inserter(cases));
     std::ranges::move(structured_gpu_cases(), std::back_inserter(cases));
     std::ranges::move(front_gpu_cases(), std::back_inserter(cases));
+    std::ranges::move(lstsq_gpu_cases(), std::back_inserter(cases));
   }
   std::ranges::move(cpu_cases(), std::back_inserter(cases));
   std::ranges::move(checked_cases(), std::back_inserter(cases));
   std::ranges::move(command_cases(), std::back_inserter(cases));
   std::ranges::move(sparse_cases(), std::back_inserter(cases));
   std::ranges::move(front_cases(), std::back_inserter(cases));
+  std::ranges::move(lstsq_cases(), std::back_inserter(cases));
   std::ranges::move(kernel_cases(), std::back_inserter(cases));
   std::ranges::move(rank_cases(), std::back_inserter(cases));
   return cases;

@@ -69,6 +69,7 @@ std::vector<Case> sparse_cases();
 std::vector<Case> front_cases();
 std::vector<Case> rank_cases();
 std::vector<Case> kernel_cases();
+std::vector<Case> lstsq_cases();
 /// Only in a build with CUDA.
 std::vector<Case> dense_gpu_cases();
 Case complex_gpu_case();
@@ -76,6 +77,7 @@ std::vector<Case> lu_gpu_cases();
 std::vector<Case> mixed_gpu_cases();
 std::vector<Case> structured_gpu_cases();
 std::vector<Case> front_gpu_cases();
+std::vector<Case> lstsq_gpu_cases();
 
 /// In flops a second, of cuBLAS's product of random matrices over some tenths of a second.
 struct GemmRates {

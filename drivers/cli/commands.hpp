@@ -53,6 +53,10 @@ struct MatrixFlags {
   bool tunes_iteration = false;
 
   KernelFlags kernel;
+
+  bool is_fit = false;
+  LstsqOptions fit;
+  std::optional<std::string> errors_output;
 };
 
 struct TraceFlags {

@@ -33,14 +33,19 @@ Inputs read_inputs(const MatrixFlags& flags, const CommonFlags& common, const Jo
   };
   if (!inputs.is_kernel) inputs.saved = saved_factor_at(flags.matrix, job);
   if (const std::optional<SavedFactor>& saved = inputs.saved) {
+    if (flags.is_fit)
+      throw InvalidInput(flags.matrix +
+                         ": this is a saved factor, which solve takes; lstsq needs the matrix");
     check_flags_for_saved(flags, common, *saved);
     inputs.order = saved->n;
     inputs.has_complex_matrix = saved->is_complex;
     inputs.description = "with its saved factor";
   } else {
-    const MatrixFile& a = inputs.a.emplace(noted(
-        flags.matrix, (inputs.is_kernel ? read_points : read_matrix)(flags.matrix, job, flags.matrix_form)));
-    inputs.order = a.rows();
+    const MatrixFile& a = inputs.a.emplace(
+        noted(flags.matrix, (inputs.is_kernel ? read_points
+                             : flags.is_fit   ? read_rectangular
+                                              : read_matrix)(flags.matrix, job, flags.matrix_form)));
+    inputs.order = flags.is_fit && !a.is_sparse() ? equivalent_order(a.rows(), a.columns()) : a.rows();
     inputs.dimensions = inputs.is_kernel ? a.columns() : 0;
     inputs.has_complex_matrix = inputs.is_kernel ? flags.kernel.name == Kernel::helmholtz : a.is_complex();
     inputs.description = inputs.is_kernel ? describe_kernel(flags.kernel, a.columns()) : a.format();

@@ -9,6 +9,7 @@ struct Inputs {
   /// A, or a kernel's points; or else a factor that has yet to be loaded.
   std::optional<MatrixFile> a;
   std::optional<SavedFactor> saved;
+  /// For a fit, that of a square system which suits the same hardware.
   Index order = 0;
   /// Of A's length.
   std::optional<MatrixFile> b;

@@ -173,6 +173,35 @@ void add_kernel(CLI::App& program, MatrixFlags& flags, CommonFlags& common) {
   command.callback([&] { run_on_matrix(flags, common); });
 }
 
+void add_lstsq(CLI::App& program, MatrixFlags& flags, CommonFlags& common) {
+  CLI::App& command =
+      *program.add_subcommand("lstsq", "Find the x of least norm that minimizes |b - A x|, for any shape");
+  add_examples(
+      command,
+      {"lstsq A.npy --rhs b.npy -o x.npy",
+       "lstsq data.csv --columns one,age,dose --rhs data.csv --rhs-columns effect --standard-errors"});
+  command.add_option("MATRIX", flags.matrix, "A: .mtx, .npy, .npz, .mat, .csv and more, as for solve")
+      ->required()
+      ->type_name("FILE");
+  command.add_option("--rhs", flags.rhs, "b, a column for each right-hand side")
+      ->type_name("FILE")
+      ->required();
+  add_output(command, flags, "Write x to a .mtx, .npy, .csv or .txt file, or to standard output for -");
+  command.add_flag("--standard-errors", flags.fit.standard_errors, "Report those of x");
+  command.add_option("--errors-output", flags.errors_output, "Also write them, as -o writes x")
+      ->type_name("FILE");
+  add_number(command, "--threshold", flags.fit.threshold,
+             "Singular values up to this multiple of the largest count as zero; by default 1.4e-14");
+  add_forms(command, flags, "MATRIX");
+  add_named_value(command, "--method", lstsq_method_names, flags.fit.method, "The first to try");
+  add_solving_flags(command, common);
+  command.callback([&] {
+    flags.is_fit = true;
+    flags.fit.standard_errors = flags.fit.standard_errors || flags.errors_output;
+    run_on_matrix(flags, common);
+  });
+}
+
 void add_matrix_commands(CLI::App& program, MatrixFlags& flags, CommonFlags& common) {
   CLI::App& solve =
       add_matrix_command(program, "solve", "Solve A x = b and check the answer", flags,
@@ -235,6 +264,7 @@ void add_commands(CLI::App& program, MatrixFlags& matrix, TraceFlags& trace, Com
   program.require_subcommand(0, 1);
   program.footer("Exit status: 0 solved, 1 numerical failure, 2 bad usage or input, 3 out of resources.");
   add_matrix_commands(program, matrix, common);
+  add_lstsq(program, matrix, common);
   add_kernel(program, matrix, common);
   add_trace(program, trace, common);
   program.add_subcommand("bench", "Time Tegula beside its peers, and check both answers")->callback([] {

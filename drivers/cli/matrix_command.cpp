@@ -70,8 +70,9 @@ void check_flags(const MatrixFlags& flags, const CommonFlags& common, const Job&
                        ": a factor needs a plain file, and cannot be compressed or go to standard output");
   if (flags.output && !flags.saves_factor)
     check_output_format(*flags.output, inverts && flags.entries == Entries::pattern);
+  if (flags.errors_output) check_output_format(*flags.errors_output);
   if (job.rank() > 0) return;
-  check_outputs({flags.output, common.trace}, {flags.matrix, flags.rhs});
+  check_outputs({flags.output, flags.errors_output, common.trace}, {flags.matrix, flags.rhs});
   // The answer may replace the guess.
   check_outputs({common.trace}, {flags.guess});
 }
@@ -133,11 +134,36 @@ void find_inertia_if_possible(Solver<T>& solver) {
 }
 
 template <class T>
+void fit(const Matrix<T>& a, const MatrixFile& sides, const LstsqOptions& options, const Job& job,
+         CommandRun& run) {
+  std::vector<T> b;
+  std::vector<T> x;
+  job.together([&] {
+    b = sides.entries<T>();
+    x.resize(a.columns * sides.columns());
+  });
+  const LstsqReport& report =
+      run.fit.emplace(lstsq(a, {b.data(), sides.columns()}, {x.data(), sides.columns()}, options));
+  run.report.stage_seconds = report.stage_seconds;
+  run.report.seconds = report.stage_seconds.factor + report.stage_seconds.checks;
+  run.report.warnings = report.warnings;
+  run.answer = MatrixFile::dense(x, a.columns, sides.columns());
+  if (options.standard_errors)
+    run.standard_errors = MatrixFile::dense(report.standard_errors, a.columns, sides.columns());
+}
+
+template <class T>
 void reach_goal(const MatrixFlags& flags, const SolveOptions& options, const Inputs& inputs, const Job& job,
                 Runtime& runtime, CommandRun& run) {
   const Goal goal = flags.options.goal;
   std::optional<Matrix<T>> a;
   if (inputs.a) a = matrix_of<T>(flags, *inputs.a, runtime);
+  if (flags.is_fit && a && inputs.b) {
+    LstsqOptions chosen = flags.fit;
+    chosen.tile = options.tile;
+    chosen.progress = options.progress;
+    return fit(*a, *inputs.b, chosen, job, run);
+  }
   const auto prepared = [&] { return a ? Solver<T>(*a, options) : Solver<T>::load(flags.matrix, options); };
   if (goal != Goal::solve) {
     Solver<T> solver = prepared();
@@ -208,9 +234,9 @@ CommandRun run_on_hardware(const MatrixFlags& flags, const CommonFlags& common, 
 void print_outcome(const MatrixFlags& flags, const CommonFlags& common, const Inputs& inputs,
                    const CommandRun& run) {
   if (common.json) {
-    print_json(report_json(flags, inputs, run));
+    print_json(run.fit ? fit_json(inputs, run, *run.fit) : report_json(flags, inputs, run));
   } else if (!common.quiet) {
-    print_report(flags, inputs, run);
+    run.fit ? print_fit(flags, inputs, run, *run.fit) : print_report(flags, inputs, run);
   }
   std::fflush(stdout);
   for (const std::string& warning : run.report.warnings)
@@ -240,12 +266,13 @@ void run_on_matrix(const MatrixFlags& flags, const CommonFlags& common) {
     throw NumericalFailure(flags.matrix + ": " + failure.what());
   }
   if (flags.output && run.answer) run.answer->write(*flags.output, job);
+  if (flags.errors_output && run.standard_errors) run.standard_errors->write(*flags.errors_output, job);
   StageSeconds& stages = run.report.stage_seconds;
   // All that the solver has not counted came after it: the trace, the runtime's end and the output.
   stages.writing += std::max(0.0, whole.next() - stages.total());
   stages.start += start;
   stages.reading += reading;
-  make_way_for({flags.output, common.trace});
+  make_way_for({flags.output, flags.errors_output, common.trace});
   MatrixFlags as_run = flags;
   if (inputs.saved && flags.options.goal == Goal::solve) as_run.options.precision = inputs.saved->precision;
   if (speaks) print_outcome(as_run, common, inputs, run);

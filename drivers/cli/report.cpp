@@ -2,28 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <numeric>
+#include "drivers/cli/report_lines.hpp"
 
 namespace tegula::cli {
 namespace {
 
-void line(std::string_view label, const std::string& text) {
-  fmt::print("{:<9} {}\n", label, printable(text));
-}
-
 Index answer_columns(const CommandRun& run) { return run.answer ? run.answer->columns() : 0; }
-
-std::string first_entries(const MatrixFile& x) {
-  constexpr Index shown = 4;
-  std::vector<std::string> entries;
-  for (Index i = 0; i < std::min(x.rows(), shown); ++i) {
-    const std::complex<double> value = x(i, 0);
-    entries.push_back(x.is_complex() ? fmt::format("{:.6g}{:+.6g}j", value.real(), value.imag())
-                                     : fmt::format("{:.6g}", value.real()));
-  }
-  return fmt::format("({}{}){}", fmt::join(entries, ", "), x.rows() > shown ? ", ..." : "",
-                     x.columns() > 1 ? " in the first column" : "");
-}
 
 std::vector<std::string> notes_on(const MatrixFlags& flags, const Inputs& inputs, const Report& report) {
   std::vector<std::string> notes = inputs.notes;
@@ -126,22 +110,7 @@ std::string describe_form(const UlvSummary::Form& form, const char* rebuilt) {
       form.builds > 1 ? fmt::format("; {} {}", rebuilt, format_count(form.builds - 1, "time")) : "");
 }
 
-using Stages = std::vector<std::pair<const char*, double>>;
-
-Stages stages_of(const StageSeconds& seconds) {
-  const auto& [start, reading, analysis, factor, solve, checks, writing] = seconds;
-  return {{"start", start}, {"reading", reading}, {"analysis", analysis}, {"factor", factor},
-          {"solve", solve}, {"checks", checks},   {"writing", writing}};
-}
-
-std::string describe_stages(const Stages& stages) {
-  std::vector<std::string> texts;
-  for (const auto& [name, seconds] : stages)
-    texts.push_back(fmt::format("{} {}", name, format_seconds(seconds)));
-  return fmt::to_string(fmt::join(texts, ", "));
-}
-
-Stages stages_of(const UlvSummary& summary) {
+Stages ulv_stages(const UlvSummary& summary) {
   const auto& [tree, bases, factor, compression, steps, check] = summary.seconds;
   return {{"tree", tree},   {"bases", bases}, {"factor", factor}, {"compression", compression},
           {"steps", steps}, {"check", check}};
@@ -152,7 +121,7 @@ void print_compression(const UlvSummary& summary) {
        fmt::format("leaves of at most {} points, admissibility {:g}; {}", summary.options.leaf,
                    summary.options.admissibility, describe_form(summary.factor, "the rank was raised")));
   line("product", describe_form(summary.product, "the compression was tightened"));
-  line("stages", describe_stages(stages_of(summary)));
+  line("stages", describe_stages(ulv_stages(summary)));
 }
 
 Json compression_json(const UlvSummary& summary) {
@@ -166,42 +135,8 @@ Json compression_json(const UlvSummary& summary) {
             {"admissibility", admissibility},
             {"factor", form_json(summary.factor)},
             {"product", form_json(summary.product)}};
-  for (const auto& [name, seconds] : stages_of(summary)) json["stage_seconds"][name] = seconds;
+  for (const auto& [name, seconds] : ulv_stages(summary)) json["stage_seconds"][name] = seconds;
   return json;
-}
-
-void print_hardware(const CommandRun& run) {
-  line("hardware", describe_hardware(run.hardware) +
-                       (run.left_gpus_out ? "; too small for a GPU to pay (--gpus 1 uses it)" : ""));
-  if (run.hardware.ranks > 1 && run.hardware.node.usable_cores == 1 &&
-      run.hardware.node.cores > run.hardware.ranks) {
-    line("note",
-         fmt::format("the launcher bound each rank to one of {} cores; mpirun --bind-to none frees the rest",
-                     run.hardware.node.cores));
-  }
-  if (const Hardware& hardware = run.hardware; hardware.is_capped) {
-    const bool caps_gpu = !hardware.gpus.empty() && hardware.gpu_cap;
-    line("memory",
-         fmt::format(
-             "{} of the host's{} for tiles{}", format_bytes(hardware.host_bytes),
-             caps_gpu ? fmt::format(" and {} of a GPU's", format_bytes(hardware.gpu_cap.value_or(0))) : "",
-             hardware.scratch
-                 ? fmt::format(", and {} in {}", format_bytes(hardware.scratch_bytes), *hardware.scratch)
-                 : ""));
-  }
-  if (run.hardware.ranks > 1) {
-    const auto bytes = [](Index count) { return format_bytes(static_cast<double>(count)); };
-    const auto [least, most] = std::ranges::minmax(run.usage.sent_bytes);
-    line("sent", fmt::format("{} in all; from {} to {} by a rank",
-                             bytes(std::reduce(run.usage.sent_bytes.begin(), run.usage.sent_bytes.end())),
-                             bytes(least), bytes(most)));
-  }
-  const Report& report = run.report;
-  line("time", fmt::format("{} at {}; {} tasks on cores, {} on GPUs", format_seconds(report.seconds),
-                           format_quantity(report.flops / report.seconds, "Flop/s"), run.usage.cpu_tasks,
-                           run.usage.gpu_tasks));
-  line("total", fmt::format("{}: {}", format_seconds(report.stage_seconds.total()),
-                            describe_stages(stages_of(report.stage_seconds))));
 }
 
 std::string describe_digits(int digits) {
@@ -304,15 +239,9 @@ Json report_json(const MatrixFlags& flags, const Inputs& inputs, const CommandRu
             {"sparse", report.ordering || (report.convergence && !inputs.is_kernel)},
             {"tile", report.tile},
             {"analysis_seconds", report.analysis_seconds},
-            {"seconds", report.seconds},
-            {"total_seconds", report.stage_seconds.total()},
             {"flops", report.flops},
-            {"tasks", {{"cpu", run.usage.cpu_tasks}, {"cuda", run.usage.gpu_tasks}}},
-            {"hardware", hardware_json(run.hardware)},
-            {"sent_bytes", run.usage.sent_bytes},
-            {"notes", notes_on(flags, inputs, report)},
-            {"warnings", report.warnings}};
-  for (const auto& [name, seconds] : stages_of(report.stage_seconds)) json["stage_seconds"][name] = seconds;
+            {"notes", notes_on(flags, inputs, report)}};
+  json.update(run_json(run));
   if (inputs.is_kernel) {
     json.update({{"kernel", name_in(kernel_names, flags.kernel.name.value_or(Kernel{}))},
                  {"dimensions", inputs.dimensions},

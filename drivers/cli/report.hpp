@@ -11,6 +11,9 @@ struct CommandRun {
   Report report;
   /// x, or the entries of the inverse that were asked for.
   std::optional<MatrixFile> answer;
+  /// Of a fit, for which the report has only the times and the warnings.
+  std::optional<LstsqReport> fit;
+  std::optional<MatrixFile> standard_errors;
   Hardware hardware;
   Usage usage;
   bool left_gpus_out = false;
@@ -20,5 +23,7 @@ struct CommandRun {
 
 void print_report(const MatrixFlags& flags, const Inputs& inputs, const CommandRun& run);
 Json report_json(const MatrixFlags& flags, const Inputs& inputs, const CommandRun& run);
+void print_fit(const MatrixFlags& flags, const Inputs& inputs, const CommandRun& run, const LstsqReport& fit);
+Json fit_json(const Inputs& inputs, const CommandRun& run, const LstsqReport& fit);
 
 }  // namespace tegula::cli

@@ -67,7 +67,7 @@ class TEGULA_EXPORT MatrixFile {
   /// Any one rank may ask for an entry.
   [[nodiscard]] std::complex<double> operator()(Index row, Index column) const;
 
-  /// A square one, for a solver. These two throw InvalidInput if it is complex and T is not.
+  /// For a solver. These two throw InvalidInput if it is complex and T is not.
   template <DoubleScalar T>
   [[nodiscard]] Matrix<T> matrix() const;
   /// All entries, one column after the other.
@@ -94,6 +94,9 @@ class TEGULA_EXPORT MatrixFile {
 /// finite is refused here or, if the array stays in its file, by the solver.
 TEGULA_EXPORT MatrixFile read_matrix(const std::string& path, const Job& job = Job(),
                                      const FileForm& form = {});
+/// The same for a matrix of any shape, for least squares.
+TEGULA_EXPORT MatrixFile read_rectangular(const std::string& path, const Job& job = Job(),
+                                          const FileForm& form = {});
 /// Columns of so many rows. A single row counts as one. `what` names them in messages.
 TEGULA_EXPORT MatrixFile read_vectors(const std::string& path, Index rows, const Job& job = Job(),
                                       const FileForm& form = {}, const std::string& what = "right-hand side");

@@ -35,6 +35,9 @@ enum class Goal {
   log_determinant
 };
 
+/// Called on the caller's thread as long work begins. Any thread may then ask for the fraction that is done.
+using ProgressCallback = std::function<void(const std::string& work, std::function<double()> fraction_done)>;
+
 /// Each overrides a choice that the solver would make.
 struct SolveOptions {
   /// If Cholesky is named, no other method takes over from it.
@@ -67,9 +70,7 @@ struct SolveOptions {
   /// If set, a kernel matrix gets ULV however few its points are.
   std::optional<UlvOptions> ulv = std::nullopt;
 
-  /// Called on the caller's thread as long work begins. Any thread may then ask for the fraction that is
-  /// done.
-  std::function<void(const std::string& work, std::function<double()> fraction_done)> progress = nullptr;
+  ProgressCallback progress = nullptr;
   /// If true, messages name the flags of the `tegula` command in place of these options.
   bool names_flags = false;
   /// If false, you vouch that a dense or band array stays as it is, and a Solver saves the passes over it

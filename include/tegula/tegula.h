@@ -54,12 +54,21 @@ enum { TEGULA_NO_PRECONDITIONER = 71, TEGULA_JACOBI = 72, TEGULA_BLOCK_JACOBI = 
 enum { TEGULA_AS_IT_IS = 81, TEGULA_TRANSPOSE = 82, TEGULA_ADJOINT = 83 };
 enum { TEGULA_DENSE_FACTOR = 91, TEGULA_SPARSE_FACTOR = 92 };
 enum { TEGULA_NATIVE = 101, TEGULA_INTEGER = 102 };
+/* Those of LstsqMethod. */
+enum {
+  TEGULA_NORMAL_EQUATIONS = 111,
+  TEGULA_CHOLESKY_QR = 112,
+  TEGULA_HOUSEHOLDER = 113,
+  TEGULA_AUGMENTED = 114
+};
 enum { TEGULA_AUTOMATIC = -1, TEGULA_LOCAL = -2 };
 
 typedef struct tegula_runtime tegula_runtime;
 typedef struct tegula_factor tegula_factor;
+typedef struct tegula_qr tegula_qr;
 
-/* A square matrix in your arrays. Set the fields of its format, and leave the others 0. */
+/* A matrix in your arrays, with n rows. It is square but for least squares. Set the fields of its format, and
+ * leave the others 0. */
 typedef struct tegula_matrix {
   int type;
   /* 0 stands for TEGULA_GENERAL, and for TEGULA_BY_COLUMNS. */
@@ -67,14 +76,13 @@ typedef struct tegula_matrix {
   int format;
   int64_t n;
   const void* values;
-  /* Dense: the distance between two columns or rows, or 0 for n. Band: that in LAPACK's storage, where entry
-   * (i, j) is at above + i - j + j * ld. */
+  /* Dense: the distance between two columns or rows, or 0 for no gap. Band: that in LAPACK's storage, where
+   * entry (i, j) is at above + i - j + j * ld. */
   int64_t ld;
   int64_t below;
   int64_t above;
-  /* Sparse: the compressed direction has n + 1 pointers. They and the indices count from `base`, which is 0
-   * or
-   * 1. They have 32 bits, or with `wide_indices` 64. */
+  /* Sparse: the compressed direction has a pointer for each row or column, and one more. They and the indices
+   * count from `base`, 0 or 1. They have 32 bits, or with `wide_indices` 64. */
   int64_t entries;
   const void* row_indices;
   const void* column_indices;
@@ -127,6 +135,31 @@ typedef struct tegula_report {
   int64_t reserved[7];
 } tegula_report;
 
+/* As LstsqOptions in C++. A field that is 0 leaves the choice to the solver, and so does a null pointer. */
+typedef struct tegula_lstsq_options {
+  int method;
+  double threshold;
+  int64_t tile;
+  int64_t reserved[7];
+} tegula_lstsq_options;
+
+/* As LstsqReport in C++. The residual's norm is the largest among the columns. */
+typedef struct tegula_lstsq_report {
+  int method;
+  int digits;
+  int refinement_steps;
+  int is_scaled;
+  int64_t rank;
+  double threshold;
+  double condition;
+  double residual_norm;
+  double backward_error;
+  double total_seconds;
+  char reason[512];
+  char warning[512];
+  int64_t reserved[7];
+} tegula_lstsq_report;
+
 /* The cause of this thread's last failure, until its next. */
 TEGULA_EXPORT const char* tegula_message(void);
 
@@ -155,6 +188,24 @@ TEGULA_EXPORT int tegula_save(const tegula_factor* factor, const char* path);
  * options only allow_singular counts. */
 TEGULA_EXPORT int tegula_load(const char* path, int type, const tegula_options* options, int64_t* n,
                               tegula_factor** factor);
+
+/* Least squares, for a general matrix, dense or sparse, with a->n rows and `unknowns` columns. x gets that
+ * many rows, and has the least norm. Unless it is null, `standard_errors` gets one for each entry of x, in
+ * host memory and with no gaps. */
+TEGULA_EXPORT int tegula_lstsq(const tegula_matrix* a, int64_t unknowns, int64_t columns, const void* b,
+                               int64_t ldb, void* x, int64_t ldx, const tegula_lstsq_options* options,
+                               tegula_lstsq_report* report, double* standard_errors);
+/* A = Q R, as Qr in C++. Its solves read A again, which must stay as it is. */
+TEGULA_EXPORT int tegula_qr_factor(const tegula_matrix* a, int64_t unknowns,
+                                   const tegula_lstsq_options* options, tegula_qr** factor);
+/* With k the smaller of A's sizes, R is k x unknowns and the thin Q is a->n x k. */
+TEGULA_EXPORT int tegula_qr_r(const tegula_qr* factor, void* r, int64_t ld);
+TEGULA_EXPORT int tegula_qr_thin_q(const tegula_qr* factor, void* q, int64_t ld);
+/* Overwrites c, which has a->n rows, with op(Q) c. */
+TEGULA_EXPORT int tegula_qr_multiply(const tegula_qr* factor, int op, int64_t columns, void* c, int64_t ld);
+TEGULA_EXPORT int tegula_qr_solve(const tegula_qr* factor, int64_t columns, const void* b, int64_t ldb,
+                                  void* x, int64_t ldx, tegula_lstsq_report* report);
+TEGULA_EXPORT void tegula_qr_free(tegula_qr* factor);
 
 /* These factor a column-major n x n matrix: a general one by LU with pivoting, and a triangle by Cholesky.
  * They check that the factor is stable and A nonsingular, and then keep none of your arrays, so that answers

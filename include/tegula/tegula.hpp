@@ -29,6 +29,7 @@
 #include "tegula/layout.hpp"
 #include "tegula/ldl.hpp"
 #include "tegula/linear_operator.hpp"
+#include "tegula/lstsq.hpp"
 #include "tegula/lu.hpp"
 #include "tegula/mixed.hpp"
 #include "tegula/norms.hpp"

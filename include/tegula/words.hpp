@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "tegula/files.hpp"
-#include "tegula/report.hpp"
+#include "tegula/lstsq.hpp"
 
 namespace tegula::words {
 
@@ -42,6 +42,11 @@ inline constexpr Names<Method, 7> method_names{{{"auto", Method::automatic},
                                                 {"bicgstab", Method::bicgstab}}};
 inline constexpr Names<Method, 4> kernel_method_names{
     {{"auto", Method::automatic}, {"ulv", Method::ulv}, {"cholesky", Method::cholesky}, {"lu", Method::lu}}};
+inline constexpr Names<LstsqMethod, 5> lstsq_method_names{{{"auto", LstsqMethod::automatic},
+                                                           {"normal", LstsqMethod::normal_equations},
+                                                           {"cholesky-qr", LstsqMethod::cholesky_qr},
+                                                           {"householder", LstsqMethod::householder},
+                                                           {"augmented", LstsqMethod::augmented}}};
 inline constexpr Names<Kernel, 7> kernel_names{{{"laplace", Kernel::laplace},
                                                 {"yukawa", Kernel::yukawa},
                                                 {"helmholtz", Kernel::helmholtz},

@@ -59,9 +59,10 @@ Matrix<T> as_array(const std::shared_ptr<const FileMatrix>& file) {
   const auto fill = [&contents = *file](const BlockArray<T>& block) {
     contents.copy_stored({block.row, block.column, block.rows, block.columns}, block.data, block.ld);
   };
-  Matrix<T> a = (at_hand != nullptr || file->rows == 0) && file->complex == is_complex<T>
-                    ? Matrix<T>::dense(reinterpret_cast<const T*>(at_hand), file->rows, order)
-                    : Matrix<T>::generated(file->rows, fill, order);
+  Matrix<T> a =
+      (at_hand != nullptr || file->rows == 0) && file->complex == is_complex<T>
+          ? Matrix<T>::rectangular(reinterpret_cast<const T*>(at_hand), file->rows, file->columns, order)
+          : Matrix<T>::generated(file->rows, file->columns, fill, order);
   a.owner = file;
   return a;
 }
@@ -137,7 +138,6 @@ std::complex<double> MatrixFile::operator()(Index row, Index column) const {
 template <DoubleScalar T>
 Matrix<T> MatrixFile::matrix() const {
   require_fitting_type<T>(*contents_, path_);
-  if (rows() != columns()) throw InvalidInput(path_ + ": the matrix is not square");
   Matrix<T> a = is_sparse() ? as_list<T>(contents_) : as_array<T>(contents_);
   a.name = path_;
   return a;

@@ -34,6 +34,13 @@ std::string hint_at_shape(const FileMatrix& matrix, Index extra_rows, const Read
   return extra_rows == 1 ? "; if its first row holds labels, give " + options.setting("header", "yes") : "";
 }
 
+std::string hint_at_triplets(const FileMatrix* a, ReadOptions options) {
+  if (a == nullptr || a->format != "delimited text" || a->columns != 3 || a->rows <= 3) return "";
+  if (!options.form.flag_prefix.empty()) options.form.flag_prefix = "--";
+  return "; if each line of the matrix is a row, a column and a value, give it " +
+         options.setting("format", "triplets");
+}
+
 ReadOptions whole_on_each_rank(const Job& job, Role role, const FileForm& form) {
   const Resources& resources = Internals::storage(job)->plan().resources;
   return {.available_bytes = resources.host_bytes,
@@ -41,6 +48,16 @@ ReadOptions whole_on_each_rank(const Job& job, Role role, const FileForm& form) 
           .form = form,
           .sums = job.ranks() > 1,
           .threads = resources.threads()};
+}
+
+ReadOptions shared_by_ranks(const Job& job, Role role, const FileForm& form) {
+  const Resources& resources = Internals::storage(job)->plan().resources;
+  ReadOptions options = whole_on_each_rank(job, role, form);
+  options.largest_loaded = job.ranks() > 1 ? 0 : resources.host_bytes / 4;
+  options.scratch = resources.scratch;
+  options.scratch_bytes = resources.scratch_bytes;
+  options.own = {job.rank(), job.ranks()};
+  return options;
 }
 
 // Programs that keep one triangle of a symmetric matrix often forget to say so.
@@ -60,8 +77,8 @@ void note_empty_triangle(FileMatrix& a, const Communicator& ranks) {
 
 // No rank reads all of an array that stays in its file, so its diagonal has to speak for it.
 std::size_t checksum_of_diagonal(const FileMatrix& a) {
-  std::vector<Complex> diagonal(a.rows);
-  for (Index i = 0; i < a.rows; ++i) diagonal[i] = a(i, i);
+  std::vector<Complex> diagonal(std::min(a.rows, a.columns));
+  for (Index i = 0; i < std::ssize(diagonal); ++i) diagonal[i] = a(i, i);
   return std::hash<std::string_view>{}(bytes_of(diagonal));
 }
 
@@ -94,17 +111,18 @@ MatrixFile vectors_in(const std::string& path, Index n, const FileMatrix* beside
   return read_on_all(path, job, options, [&](FileMatrix& b) {
     if (n > 1 && b.rows == 1 && b.columns == n) b.stand_up();
     if (b.rows != n) {
-      throw InvalidInput(fmt::format("{}: the {} has {} of {}, but the matrix has {}{}", path, what,
-                                     format_count(b.rows, "row"), format_count(b.columns, "value"),
-                                     format_count(n, "row"),
-                                     hint_at_shape(b, std::max<Index>(0, b.rows - n), options)));
+      throw InvalidInput(fmt::format(
+          "{}: the {} has {} of {}, but the matrix has {}{}{}", path, what, format_count(b.rows, "row"),
+          format_count(b.columns, "value"), format_count(n, "row"),
+          hint_at_shape(b, std::max<Index>(0, b.rows - n), options), hint_at_triplets(beside, options)));
     }
     if (beside != nullptr && beside->columns == 1 && beside->may_start_with_header && b.may_start_with_header)
-      throw InvalidInput(fmt::format(
-          "{}: both this and the points start with a line of 0, which could be a value or a header as pandas "
-          "writes it; give {}, or {} and {}",
-          path, options.setting("header", "no"), options.setting("header", "yes"),
-          form.flag_prefix.empty() ? "the same for the points" : "--header yes"));
+      throw InvalidInput(
+          fmt::format("{}: both this and the other file start with a line of 0, which could be a value or a "
+                      "header as pandas "
+                      "writes it; give {}, or {} and {}",
+                      path, options.setting("header", "no"), options.setting("header", "yes"),
+                      form.flag_prefix.empty() ? "the same for that file" : "--header yes"));
     if (b.columns == 0) throw InvalidInput(fmt::format("{}: the {} has no columns", path, what));
     // A list can name more zeros than fit.
     const double bytes = static_cast<double>(n) * static_cast<double>(b.columns * b.parts()) * sizeof(double);
@@ -118,17 +136,18 @@ MatrixFile vectors_in(const std::string& path, Index n, const FileMatrix* beside
 }  // namespace
 
 MatrixFile read_matrix(const std::string& path, const Job& job, const FileForm& form) {
-  const Resources& resources = Internals::storage(job)->plan().resources;
-  ReadOptions options = whole_on_each_rank(job, Role::square, form);
-  options.largest_loaded = job.ranks() > 1 ? 0 : resources.host_bytes / 4;
-  options.scratch = resources.scratch;
-  options.scratch_bytes = resources.scratch_bytes;
-  options.own = {job.rank(), job.ranks()};
+  const ReadOptions options = shared_by_ranks(job, Role::square, form);
   return read_on_all(path, job, options, [&](const FileMatrix& a) {
     if (a.rows == a.columns) return;
-    throw InvalidInput(fmt::format("{}: the matrix is {} x {}, which is not square{}", path, a.rows,
-                                   a.columns, hint_at_shape(a, a.rows - a.columns, options)));
+    throw InvalidInput(fmt::format("{}: the matrix is {} x {}, which is not square{}; for a fit, use {}",
+                                   path, a.rows, a.columns, hint_at_shape(a, a.rows - a.columns, options),
+                                   form.flag_prefix.empty() ? "read_rectangular and lstsq" : "tegula lstsq"));
   });
+}
+
+MatrixFile read_rectangular(const std::string& path, const Job& job, const FileForm& form) {
+  return read_on_all(path, job, shared_by_ranks(job, Role::rectangular, form),
+                     [](const FileMatrix& /*a*/) {});
 }
 
 MatrixFile read_vectors(const std::string& path, Index rows, const Job& job, const FileForm& form,

@@ -39,6 +39,11 @@ class TableReader {
       matrix_.notes.push_back(fmt::format("line {}, {}, is taken as a title or header", head_.above->line,
                                           excerpt(head_.above->text)));
     if (head_.names) matrix_.notes.emplace_back("the first column is taken as row names");
+    // A trend looks the same, and is too common to be refused.
+    if (options_.role == Role::rectangular && options_.form.columns.empty() && outline_.starts_with_count())
+      matrix_.notes.push_back(fmt::format(
+          "column {} counts up, and is taken as data; if it only numbers the rows, give {}",
+          head_.columns[0] + 1, options_.setting("columns", fmt::format("{}-", head_.columns[0] + 2))));
     list_.finish();
     return std::move(matrix_);
   }

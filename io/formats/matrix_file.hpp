@@ -9,7 +9,7 @@
 namespace tegula::detail {
 
 /// What a file is read as, which settles some doubts and raises others.
-enum class Role { any, square, vectors, points };
+enum class Role { any, square, rectangular, vectors, points };
 
 struct ReadOptions {
   /// A matrix that would take more is OutOfResources.
@@ -22,9 +22,9 @@ struct ReadOptions {
   std::string array = {};
   /// Set if the user's other file had them: `1,5` on a line of its own is then one number and not two.
   bool decimal_comma = false;
-  /// A large square array stays in its file, if that can be read in any order, and is mapped unless it would
-  /// take more than this. Any other that would goes to the scratch folder, if there is one, and a rank keeps
-  /// only its share.
+  /// A matrix's large array stays in its file, if that can be read in any order, and is mapped unless it
+  /// would take more than this. Any other that would goes to the scratch folder, if there is one, and a rank
+  /// keeps only its share.
   double largest_loaded = 1e15;
   std::optional<std::string> scratch = std::nullopt;
   double scratch_bytes = 1e15;

@@ -157,8 +157,8 @@ FileMatrix read_npy_values(InputFile& file, const NpyHeader& header, const ReadO
   // Then the workers read it, each the tiles that it needs.
   constexpr double many_numbers = 1 << 18;
   const bool fits = numbers * sizeof(double) <= options.largest_loaded;
-  if (const auto rest = file.rest_on_disk();
-      rest && (!fits || (options.role == Role::square && numbers > many_numbers))) {
+  const bool is_for_tiles = options.role == Role::square || options.role == Role::rectangular;
+  if (const auto rest = file.rest_on_disk(); rest && (!fits || (is_for_tiles && numbers > many_numbers))) {
     const double extra = static_cast<double>(rest->second) - numbers * static_cast<double>(type.bytes);
     if (extra != 0) file.fail(extra < 0 ? "the file is truncated" : too_long);
     const auto array = std::make_shared<const StoredArray>(file.path(), rest->first, type);

@@ -127,6 +127,7 @@ void TableOutline::check(const InputFile& file, const TableHead& head, const Fil
                              "write them as 1+2i, or give {} to keep them apart",
                              options.setting("columns", "1-")));
   if (form.format == FileFormat::automatic && form.columns.empty()) check_triplets(file, table, options);
+  if (options.role == Role::points || options.role == Role::rectangular) check_first_row(file, head, options);
   if (options.role == Role::points) check_points(file, head, options);
   // A smaller one would leave too little of a matrix.
   constexpr Index least_order = 3;
@@ -179,17 +180,27 @@ bool TableOutline::starts_with_labels(const TableHead& head, const ReadOptions& 
          std::ranges::all_of(cells, [&](const Cell& cell) { return parse_index(cell.text) == label++; });
 }
 
+bool TableOutline::starts_with_count() const { return rows_ > 2 && first_row_.size() > 1 && counts_up(0); }
+
+bool TableOutline::counts_up(std::size_t j) const {
+  return counts_up_[j] && is_integer(first_row_[j]) && second_row_[j] == first_row_[j] + 1.0;
+}
+
+void TableOutline::check_first_row(const InputFile& file, const TableHead& head,
+                                   const ReadOptions& options) const {
+  // Points on a line often start at 0.
+  if (rows_ > 1 && head.cells > 1 && starts_with_labels(head, options))
+    file.fail_at(head.rows[0].line,
+                 fmt::format("{} could be {}, or a header as pandas writes it; give {} or {}",
+                             excerpt(head.rows[0].text), options.role == Role::points ? "a point" : "a row",
+                             options.setting("header", "no"), options.setting("header", "yes")));
+}
+
 void TableOutline::check_points(const InputFile& file, const TableHead& head,
                                 const ReadOptions& options) const {
   if (!has_fraction_ || rows_ < 2) return;
-  // Points on a line often start at 0.
-  if (head.cells > 1 && starts_with_labels(head, options))
-    file.fail_at(head.rows[0].line,
-                 fmt::format("{} could be a point, or a header as pandas writes it; give {} or {}",
-                             excerpt(head.rows[0].text), options.setting("header", "no"),
-                             options.setting("header", "yes")));
   for (std::size_t j = 0; j < counts_up_.size() && options.form.columns.empty(); ++j) {
-    if (!counts_up_[j] || !is_integer(first_row_[j]) || second_row_[j] != first_row_[j] + 1.0) continue;
+    if (!counts_up(j)) continue;
     std::vector<Index> all;
     for (const Index column : head.columns) all.push_back(column + 1);
     std::vector<Index> others = all;

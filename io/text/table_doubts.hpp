@@ -34,9 +34,13 @@ class TableOutline {
              const ReadOptions& options) const;
   /// Whether the first row is 0, 1, … as pandas names columns, above numbers that are not all whole.
   [[nodiscard]] bool starts_with_labels(const TableHead& head, const ReadOptions& options) const;
+  /// Whether the first of several columns counts up.
+  [[nodiscard]] bool starts_with_count() const;
 
  private:
+  [[nodiscard]] bool counts_up(std::size_t j) const;
   void check_triplets(const InputFile& file, const FileMatrix& table, const ReadOptions& options) const;
+  void check_first_row(const InputFile& file, const TableHead& head, const ReadOptions& options) const;
   void check_points(const InputFile& file, const TableHead& head, const ReadOptions& options) const;
 
   Index rows_ = 0;

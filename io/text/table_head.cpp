@@ -179,9 +179,10 @@ class HeadReader {
                                   j + 1, options_.setting("columns", "A,B")));
       head.columns.push_back(j);
     }
-    // Nothing else would show that points had lost a coordinate.
-    if (options_.role == Role::points && head.above && std::ssize(cells_[first - 1]) > width() &&
-        form_.separator != ' ' && std::ranges::count(lines_[first], form_.separator) >= width())
+    // Nothing else would show that points, or a fit, had lost a column.
+    if ((options_.role == Role::points || options_.role == Role::rectangular) && head.above &&
+        std::ssize(cells_[first - 1]) > width() && form_.separator != ' ' &&
+        std::ranges::count(lines_[first], form_.separator) >= width())
       file_.fail_at(
           numbers_[first],
           fmt::format("column {} has a name but no numbers; give {} to leave it out", width() + 1,

@@ -8,15 +8,19 @@
 
 namespace tegula::detail {
 
+void announce_work(const ProgressCallback& progress, const std::shared_ptr<Context>& context,
+                   const char* work, double flops) {
+  if (!progress || !context) return;
+  progress(work, [context = std::weak_ptr(context), before = context->workers().executed().flops.load(),
+                  share = flops / context->communicator().size()] {
+    const std::shared_ptr<Context> running = context.lock();
+    return running ? (running->workers().executed().flops - before) / share : 1;
+  });
+}
+
 void Setting::announce(const std::shared_ptr<Context>& context, const char* work, double flops) const {
   report.flops += flops;
-  if (!options().progress || !context) return;
-  options().progress(work,
-                     [context = std::weak_ptr(context), before = context->workers().executed().flops.load(),
-                      share = flops / context->communicator().size()] {
-                       const std::shared_ptr<Context> running = context.lock();
-                       return running ? (running->workers().executed().flops - before) / share : 1;
-                     });
+  announce_work(options().progress, context, work, flops);
 }
 
 IterativeOptions Setting::announce_steps(const char* work) const {

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <chrono>
-
 #include "solvers/expert/attempt.hpp"
+#include "solvers/expert/stages.hpp"
 #include "solvers/given/given_matrix.hpp"
 #include "tegula/solver.hpp"
 
@@ -10,45 +9,6 @@ namespace tegula::detail {
 
 template <class T>
 class InverseEntries;
-
-/// Charges all time within `during` to one stage: the innermost.
-class StageClock {
- public:
-  using Stage = double StageSeconds::*;
-
-  explicit StageClock(StageSeconds& seconds) : seconds_(seconds) {}
-
-  decltype(auto) during(Stage stage, const auto& work) {
-    const Visit visit(*this, stage);
-    return work();
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-
-  class Visit {
-   public:
-    Visit(StageClock& clock, Stage stage) : clock_(clock), outer_(clock.switch_to(stage)) {}
-    Visit(const Visit&) = delete;
-    Visit& operator=(const Visit&) = delete;
-    ~Visit() { clock_.switch_to(outer_); }
-
-   private:
-    StageClock& clock_;
-    Stage outer_;
-  };
-
-  Stage switch_to(Stage next) {
-    const Clock::time_point now = Clock::now();
-    if (stage_ != nullptr) seconds_.*stage_ += std::chrono::duration<double>(now - since_).count();
-    since_ = now;
-    return std::exchange(stage_, next);
-  }
-
-  StageSeconds& seconds_;
-  Stage stage_ = nullptr;
-  Clock::time_point since_;
-};
 
 /// What one attempt works with. All that it refers to outlives it.
 struct Setting {
@@ -68,7 +28,7 @@ struct Setting {
     return clock.during(stage, work);
   }
 
-  /// Tells the user of work of so many flops on these workers.
+  /// As announce_work, and the report counts the flops.
   void announce(const std::shared_ptr<Context>& context, const char* work, double flops) const;
   /// The same for an iteration, which is to have these options.
   [[nodiscard]] IterativeOptions announce_steps(const char* work) const;

@@ -10,13 +10,17 @@
 #include "solvers/expert/factored.hpp"
 #include "solvers/expert/iterated.hpp"
 #include "solvers/given/sameness.hpp"
-#include "tiles/sources/users_arrays.hpp"
+#include "solvers/given/users_vectors.hpp"
 
 namespace tegula::detail {
 namespace {
 
 template <class T>
 const SolveOptions& checked_for(const Matrix<T>& a, const SolveOptions& options) {
+  if (a.columns != a.n)
+    throw InvalidInput(about(
+        a.name, fmt::format("a {} x {} matrix is not square; lstsq solves it in the sense of least squares",
+                            a.n, a.columns)));
   const std::shared_ptr<Context> context = users_context();
   tegula::check_options(options, context ? context->communicator().size() : 1);
   if (!DoubleScalar<T> && (options.method >= Method::ulv || options.precision > Precision::full))
@@ -25,22 +29,6 @@ const SolveOptions& checked_for(const Matrix<T>& a, const SolveOptions& options)
       !std::holds_alternative<typename Matrix<T>::Points>(a.form))
     throw InvalidInput("ULV needs a kernel matrix");
   return options;
-}
-
-/// The user's array, and how columns that follow each other are seen in it.
-template <class T>
-std::pair<RawBlock, Orientation> array_of(Vectors<T> vectors, Index n) {
-  if (vectors.count < 0) throw InvalidInput(fmt::format("there cannot be {} vectors", vectors.count));
-  const Orientation seen{.transposed =
-                             vectors.order == MemoryOrder::by_rows && (vectors.count > 1 || vectors.ld > 1)};
-  const auto [rows, columns] = seen(n, vectors.count);
-  const bool has_no_gap = vectors.ld == 0 || (vectors.order == MemoryOrder::by_rows && !seen.transposed);
-  return {users_array(vectors.data, rows, columns, has_no_gap ? rows : vectors.ld, sizeof(T)), seen};
-}
-
-template <class T>
-RawBlock array_of(const std::vector<T>& columns, Index n, Index count) {
-  return {column_of(const_cast<std::vector<T>&>(columns)).data, n, count, n, sizeof(T), {}};
 }
 
 }  // namespace
@@ -185,25 +173,14 @@ std::vector<T> ExpertSolver<T>::read(Vectors<const T> vectors, const char* what)
     require_same_sum(context_->communicator(), vectors.count, "numbers of vectors");
     context_->budget().require_room(static_cast<double>(n_) * static_cast<double>(vectors.count) * sizeof(T));
   }
-  together([&] {
-    const auto [array, seen] = array_of(vectors, n_);
-    columns.resize(n_ * vectors.count);
-    if (!columns.empty()) cpu_.copy(array, array_of(columns, n_, vectors.count), {}, seen);
-    const Index bad = std::ranges::find_if_not(columns, is_finite_number<T>) - columns.begin();
-    if (bad < std::ssize(columns)) refuse_entry(fmt::format("the {}", what), {bad % n_, bad / n_});
-  });
+  together([&] { columns = read_columns(cpu_, vectors, n_, what); });
   if (context_) require_same_values<T>(context_->communicator(), columns, "vectors");
   return columns;
 }
 
 template <class T>
 void ExpertSolver<T>::write(const std::vector<T>& answers, Vectors<T> x) {
-  clock_.during(&StageSeconds::writing, [&] {
-    together([&] {
-      const auto [array, seen] = array_of(x, n_);
-      if (!answers.empty()) cpu_.copy(array_of(answers, n_, x.count), array, {}, seen);
-    });
-  });
+  clock_.during(&StageSeconds::writing, [&] { together([&] { write_columns(cpu_, answers, n_, x); }); });
 }
 
 template <class T>

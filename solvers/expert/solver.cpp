@@ -7,6 +7,7 @@
 #include "core/base/stopwatch.hpp"
 #include "core/tuning/thresholds.hpp"
 #include "solvers/expert/expert_solver.hpp"
+#include "solvers/given/users_vectors.hpp"
 #include "solvers/iterative/iteration_checks.hpp"
 #include "tiles/matrix/distribution.hpp"
 
@@ -15,14 +16,6 @@ namespace tegula {
 using namespace detail;
 
 namespace {
-
-template <class T>
-Vectors<const T> columns_in(const std::vector<T>& entries, Index n, const char* what) {
-  if (n <= 0 ? !entries.empty() : std::ssize(entries) % n != 0 || entries.empty())
-    throw InvalidInput(
-        fmt::format("{} has {} entries, which are not columns of {}", what, entries.size(), n));
-  return {entries.data(), n <= 0 ? 1 : std::ssize(entries) / n};
-}
 
 template <class T>
 Vectors<const T> guess_in(const std::vector<T>& x, Index size, Index count, const SolveOptions& options) {

@@ -8,7 +8,9 @@ void check_bench(const nlohmann::json& result) {
   CHECK(result["seconds"] > 0);
   const auto name = result["case"].get<std::string>();
   const bool of_kernel = name.find("kernel") != std::string::npos;
-  const double allowed = name.starts_with("spacetime") || name.starts_with("cg") || of_kernel ? 1e-8 : 1e-14;
+  const double allowed = name.starts_with("lstsq") ? (name.ends_with("hard") ? 1e-2 : 1e-10)
+                         : name.starts_with("spacetime") || name.starts_with("cg") || of_kernel ? 1e-8
+                                                                                                : 1e-14;
   // Two residuals of an iteration can agree to the last bit.
   CHECK((result["error"] > 0 || name.starts_with("cg") || name == "gmres-cpu"));
   CHECK(result["error"] <= allowed);
@@ -46,11 +48,11 @@ TEST_CASE("info tells the hardware and the build") {
 }
 
 TEST_CASE("bench runs both sides and checks them") {
-  const auto results =
-      run_tegula({"bench", "dense-cpu", "band-cpu", "band-narrow", "cg-cpu", "kernel-cpu", "grid2d-cpu",
-                  "spde2d-cpu", "solid3d-cpu", "--size", "200,1301", "--repeats", "1", "--json"})
-          .json()["results"];
-  REQUIRE(results.size() == 16);
+  const auto results = run_tegula({"bench", "dense-cpu", "band-cpu", "band-narrow", "cg-cpu", "kernel-cpu",
+                                   "lstsq-cpu", "lstsq-cpu-hard", "grid2d-cpu", "spde2d-cpu", "solid3d-cpu",
+                                   "--size", "200,1301", "--repeats", "1", "--json"})
+                           .json()["results"];
+  REQUIRE(results.size() == 20);
   CHECK(results[1]["n"] == 1301);
   for (const auto& result : results) check_bench(result);
   CHECK_CONTAINS(run_tegula({"bench", "--size", "100", "dense-cpu"}).out,

@@ -58,6 +58,7 @@ program module_test
   if (tegula_factor_dense(runtime, tegula_hermitian_lower, a, factor) /= tegula_numerical_failure) error stop 'indefinite'
   call tegula_stop(runtime)
   call check_solver()
+  call check_fit()
 
 contains
 
@@ -97,6 +98,33 @@ contains
       if (any(counts /= [2, 1, 0])) error stop 'inertia'
     end block
     call tegula_free(factor)
+  end subroutine
+
+  ! The line through (0, 1), (1, 2), (2, 2) and (3, 4) is 0.9 + 0.9 t.
+  subroutine check_fit()
+    double precision, target :: design(4, 2), values(7) = [1, 1, 1, 1, 1, 2, 3]
+    integer, target :: rows(7) = [1, 2, 3, 4, 2, 3, 4], starts(3) = [1, 5, 8]
+    double precision :: y(4) = [1, 2, 2, 4], line(2), errors(2), q(4, 2), r(2, 2)
+    type(tegula_lstsq_report) :: report
+    type(tegula_qr) :: qr
+    design = reshape([1, 1, 1, 1, 0, 1, 2, 3], [4, 2])
+    call expect(tegula_lstsq(tegula_dense(design), y, line, report=report, standard_errors=errors))
+    if (maxval(abs(line - 0.9d0)) > 1e-15 .or. report%rank /= 2 .or. report%digits < 14) error stop 'lstsq'
+    if (abs(report%residual_norm**2 - 0.7d0) > 1e-14 .or. abs(errors(2)**2 - 0.07d0) > 1e-12) error stop 'errors'
+    call expect(tegula_lstsq(tegula_sparse(tegula_compressed_columns, 4, rows, starts, values, columns=2), y, line, &
+      tegula_lstsq_options(method=tegula_augmented), report))
+    if (maxval(abs(line - 0.9d0)) > 1e-15 .or. report%method /= tegula_augmented) error stop 'sparse lstsq'
+    call expect(tegula_lstsq(tegula_dense(design), y, y), 'x must have')
+    call expect(tegula_solve_system(tegula_dense(design), y, y), 'tegula_lstsq')
+
+    call expect(tegula_qr_factor(tegula_dense(design), qr))
+    call expect(tegula_qr_r(qr, r))
+    call expect(tegula_qr_thin_q(qr, q))
+    call expect(tegula_qr_solve(qr, 2 * y, line))
+    if (maxval(abs(matmul(q, r) - design)) > 1e-14 .or. maxval(abs(line - 1.8d0)) > 1e-15) error stop 'qr'
+    call expect(tegula_qr_multiply(qr, y, tegula_adjoint))
+    if (abs(sum(y(3:)**2) - 0.7d0) > 1e-14) error stop 'product with q'
+    call tegula_qr_free(qr)
   end subroutine
 
   subroutine expect(status, cause)

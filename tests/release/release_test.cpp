@@ -69,6 +69,7 @@ TEST_CASE("the JSON keys are those that were pinned") {
       {"solve", beam, "--method", "gmres"},
       {"inverse", beam, "--entries", "diagonal"},
       {"logdet", beam},
+      {"lstsq", points, "--rhs", points, "--header", "no", "--standard-errors"},
       {"kernel", points, "--kernel", "exponential", "--length", "1"},
       {"kernel", points, "--kernel", "exponential", "--length", "1", "--method", "ulv"},
       {"trace", trace},

@@ -28,7 +28,7 @@ struct Watchdog {
 };
 
 enum class Form { dense, band, arrowhead, scattered, mesh, count };
-enum class Way { cholesky, ldl, lu, inverse, selected, determinant, pivoted, mixed, cg, count };
+enum class Way { cholesky, ldl, lu, inverse, selected, determinant, pivoted, fit, mixed, cg, count };
 
 class RandomRun {
  public:
@@ -122,6 +122,7 @@ class RandomRun {
       }
     }
     if (way == Way::pivoted) return solve_with_pivots(pattern, values, b, x);
+    if (way == Way::fit) return solve_as_fit(b, x);
     const Layout layout{below(2) == 0 ? Structure::hermitian_lower : Structure::hermitian_upper, tile_};
     TileMatrix<T> a =
         form_ == Form::dense
@@ -152,6 +153,23 @@ class RandomRun {
       if (way == Way::mixed) mixed_cholesky(std::move(a)).solve(sides);
     }
     sides.wait();
+  }
+
+  // Copies of the rows leave the answer as it is.
+  template <class T>
+  void solve_as_fit(const std::vector<T>& b, std::vector<T>& x) {
+    const Index m = n_ + below(n_ < 100 ? 5000 : 2 * n_);
+    const auto fill = [this](const BlockArray<T>& block) {
+      for (Index j = 0; j < block.columns; ++j) {
+        for (Index i = 0; i < block.rows; ++i)
+          block.data[i + j * block.ld] = entry<T>((block.row + i) % n_, block.column + j);
+      }
+    };
+    std::vector<T> sides(m);
+    for (Index i = 0; i < m; ++i) sides[i] = b[i % n_];
+    CHECK(lstsq(Matrix<T>::generated(m, n_, fill), sides, x,
+                {.method = static_cast<LstsqMethod>(below(4)), .tile = tile_})
+              .rank == n_);
   }
 
   // Rows that are exchanged or negated leave the answer as it is.

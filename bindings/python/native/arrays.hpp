@@ -13,6 +13,12 @@ using Array = nb::ndarray<nb::ro>;
 template <template <class> class Of>
 using InAnyType = std::variant<Of<float>, Of<double>, Of<std::complex<float>>, Of<std::complex<double>>>;
 
+/// A matrix that keeps its arrays alive.
+struct AnyMatrix {
+  InAnyType<Matrix> matrix;
+  std::vector<Array> arrays = {};
+};
+
 /// Calls `work` with a number of the array's type.
 auto in_type_of(const Array& array, const auto& work) {
   if (array.dtype() == nb::dtype<float>()) return work(float{});

@@ -12,7 +12,7 @@ void make_form(FileForm* self, std::string_view format, std::optional<bool> head
                       decimal ? chosen("decimal", *decimal, words::decimal_names) : DecimalMark::automatic};
 }
 
-/// The shape and the reader's notes; and all entries by columns, or a square list's values, rows and columns.
+/// The shape and the reader's notes; and all entries by columns, or a list's values, rows and columns.
 template <class T>
 nb::tuple contents_of(const MatrixFile& file, bool keeps_list) {
   std::vector<T> values;
@@ -56,6 +56,9 @@ void define_files(nb::module_& module) {
       .def("__init__", make_form, nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none());
   module.def("read_matrix", [](const Path& path, const FileForm& form) {
     return read_by([&] { return read_matrix(path, Job(), form); }, true);
+  });
+  module.def("read_rectangular", [](const Path& path, const FileForm& form) {
+    return read_by([&] { return read_rectangular(path, Job(), form); }, true);
   });
   module.def("read_vectors", [](const Path& path, Index rows, const FileForm& form) {
     return read_by([&] { return read_vectors(path, rows, Job(), form); });

@@ -23,8 +23,11 @@ using Path = std::filesystem::path;
 void define_calls(nb::module_& module);
 void define_options(nb::module_& module);
 void define_solver(nb::module_& module);
+void define_lstsq(nb::module_& module);
 void define_files(nb::module_& module);
 void define_runtime(nb::module_& module);
+
+nb::dict fields_of(const StageSeconds& seconds);
 
 /// Messages quote files, which may hold any bytes.
 inline nb::str text_of(std::string_view bytes) {

@@ -54,18 +54,6 @@ void set_option(SolveOptions& options, const std::string& name, nb::handle given
   }
 }
 
-nb::dict fields_of(const StageSeconds& seconds) {
-  nb::dict fields;
-  fields["start"] = seconds.start;
-  fields["reading"] = seconds.reading;
-  fields["analysis"] = seconds.analysis;
-  fields["factor"] = seconds.factor;
-  fields["solve"] = seconds.solve;
-  fields["checks"] = seconds.checks;
-  fields["writing"] = seconds.writing;
-  return fields;
-}
-
 nb::dict fields_of_report(const Report& report) {
   nb::dict fields;
   fields["n"] = report.n;
@@ -98,6 +86,18 @@ nb::dict fields_of_report(const Report& report) {
 }
 
 }  // namespace
+
+nb::dict fields_of(const StageSeconds& seconds) {
+  nb::dict fields;
+  fields["start"] = seconds.start;
+  fields["reading"] = seconds.reading;
+  fields["analysis"] = seconds.analysis;
+  fields["factor"] = seconds.factor;
+  fields["solve"] = seconds.solve;
+  fields["checks"] = seconds.checks;
+  fields["writing"] = seconds.writing;
+  return fields;
+}
 
 void define_options(nb::module_& module) {
   nb::class_<SolveOptions>(module, "Options")

@@ -6,12 +6,6 @@
 namespace tegula::python {
 namespace {
 
-/// A matrix that keeps its arrays alive.
-struct AnyMatrix {
-  InAnyType<Matrix> matrix;
-  std::vector<Array> arrays = {};
-};
-
 Structure structure_for(std::optional<bool> is_lower) {
   if (!is_lower) return Structure::general;
   return *is_lower ? Structure::hermitian_lower : Structure::hermitian_upper;
@@ -19,10 +13,11 @@ Structure structure_for(std::optional<bool> is_lower) {
 
 AnyMatrix dense_matrix(const Array& array, std::optional<bool> is_lower) {
   return in_type_of(array, [&]<class T>(T /*type*/) {
-    const auto n = static_cast<Index>(array.shape(1));
-    const Vectors<const T> lines = vectors_in<const T>(array, n);
-    return AnyMatrix{Matrix<T>::dense(lines.data, n, lines.order, lines.ld, structure_for(is_lower)),
-                     {array}};
+    const auto rows = static_cast<Index>(array.shape(0));
+    const Vectors<const T> lines = vectors_in<const T>(array, rows);
+    Matrix<T> a = Matrix<T>::rectangular(lines.data, rows, lines.count, lines.order, lines.ld);
+    a.structure = structure_for(is_lower);
+    return AnyMatrix{a, {array}};
   });
 }
 
@@ -37,16 +32,18 @@ AnyMatrix band_matrix(const nb::ndarray<nb::ro, nb::ndim<2>, nb::c_contig>& colu
   });
 }
 
-SparsePattern pattern_of(std::string_view format, Index n, const Array& rows, const Array& columns) {
+SparsePattern pattern_of(std::string_view format, std::pair<Index, Index> shape, const Array& rows,
+                         const Array& columns) {
   constexpr words::Names<SparseFormat, 3> formats{{{"coo", SparseFormat::coordinate},
                                                    {"csr", SparseFormat::compressed_rows},
                                                    {"csc", SparseFormat::compressed_columns}}};
-  return {chosen("format", format, formats), n, n, indices_in(rows), indices_in(columns)};
+  return {chosen("format", format, formats), shape.first, shape.second, indices_in(rows),
+          indices_in(columns)};
 }
 
-AnyMatrix sparse_matrix(std::string_view format, Index n, const Array& rows, const Array& columns,
-                        const Array& values, std::optional<bool> is_lower) {
-  const SparsePattern pattern = pattern_of(format, n, rows, columns);
+AnyMatrix sparse_matrix(std::string_view format, std::pair<Index, Index> shape, const Array& rows,
+                        const Array& columns, const Array& values, std::optional<bool> is_lower) {
+  const SparsePattern pattern = pattern_of(format, shape, rows, columns);
   const Index listed = (format == "csr" ? pattern.column_indices : pattern.row_indices).size();
   return in_type_of(values, [&]<class T>(T /*type*/) {
     return AnyMatrix{
@@ -159,7 +156,7 @@ class AnySolver {
   nb::object inverse_entries(const Array& rows, const Array& columns) {
     nb::object found;
     with([&]<class T>(Solver<T>& solver, Index n) {
-      const SparsePattern places = pattern_of("coo", n, rows, columns);
+      const SparsePattern places = pattern_of("coo", {n, n}, rows, columns);
       std::vector<T> entries;
       call([&] { entries = solver.inverse_entries(places); });
       found = array_from(std::move(entries));

@@ -11,7 +11,8 @@ array([1., 2.])
 from tegula import _blas  # noqa: F401
 from tegula._errors import AccuracyWarning, NotConverged, NotPositiveDefinite, NumericalFailure, Singular
 from tegula._factor import Factor, SignAndLogarithm
-from tegula._files import read_matrix, read_points, read_vectors
+from tegula._files import read_matrix, read_points, read_rectangular, read_vectors
+from tegula._lstsq import LstsqReport, Qr, lstsq, qr
 from tegula._matrices import Band, Kernel
 from tegula._report import Inertia, Report
 from tegula._runtime import Hardware, hardware, start, stop, versions
@@ -29,9 +30,11 @@ __all__ = [
     "Hardware",
     "Inertia",
     "Kernel",
+    "LstsqReport",
     "NotConverged",
     "NotPositiveDefinite",
     "NumericalFailure",
+    "Qr",
     "Report",
     "SignAndLogarithm",
     "Singular",
@@ -39,8 +42,11 @@ __all__ = [
     "factor",
     "hardware",
     "load",
+    "lstsq",
+    "qr",
     "read_matrix",
     "read_points",
+    "read_rectangular",
     "read_vectors",
     "solve",
     "start",

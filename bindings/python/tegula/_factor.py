@@ -5,14 +5,13 @@ from __future__ import annotations
 import contextlib
 import math
 import os
-import threading
-from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple, Unpack
 
 import numpy as np
 
 from tegula import _native, _runtime
 from tegula._arrays import Array, DType, Listing, on_host
+from tegula._kept import Kept
 from tegula._matrices import Matrix, Sparse, assumption_of, matrix_of
 from tegula._options import Options, is_iterative, with_assumption, working_type
 from tegula._report import Inertia, Report, pass_on_warnings, report_of
@@ -29,7 +28,7 @@ class SignAndLogarithm(NamedTuple):
     logabsdet: Any
 
 
-class Factor:
+class Factor(Kept[_native.Solver]):
     """A matrix with its checked factor, as `factor` gives it. Threads may share it, and take turns.
 
     Results are of b's kind or, where there is no b, of the matrix's. It pickles with its matrix, and then gives
@@ -59,9 +58,7 @@ class Factor:
     def _choose(self, assumption: str, lower: bool, options: Options) -> None:
         self._assumption, self._lower = assumption, lower
         self._options = with_assumption(options, assumption)
-        self._lock = threading.RLock()
-        self._is_in_call = False
-        self._solver: _native.Solver | None = None
+        self._begin()
 
     def _take(self, matrix: Matrix) -> None:
         with self._exclusively():
@@ -76,8 +73,6 @@ class Factor:
         pass_on_warnings(report, stacklevel=4)
 
     def _new_solver(self) -> _native.Solver:
-        if self._is_out_of_reach:
-            raise ValueError("a forked process cannot reach this matrix on its parent's GPU; use spawn")
         options = _native.Options(self._options, is_iterative(self._options))
         with contextlib.ExitStack() as on_failure:
             if isinstance(self._matrix, Saved):
@@ -97,42 +92,9 @@ class Factor:
             on_failure.pop_all()
         return solver
 
-    def _drop_solver(self) -> None:
-        solver, self._solver = self._solver, None
-        if solver is not None:
-            solver.close()
-
-    @contextlib.contextmanager
-    def _exclusively(self) -> Iterator[None]:
-        with _runtime.Call(), self._lock:
-            if self._is_in_call:
-                raise RuntimeError("a signal handler cannot use a factor during a call of that factor")
-            try:
-                self._is_in_call = True
-                yield
-            finally:
-                self._is_in_call = False
-
-    @contextlib.contextmanager
-    def _turn(self) -> Iterator[_native.Solver]:
-        with self._exclusively():
-            if self._solver is None:
-                self._solver = self._new_solver()
-            yield self._solver
-
-    def _leave_runtime(self, was_forked: bool) -> None:
-        """The next call factors again."""
-        if was_forked:
-            self._lock = threading.RLock()
-            self._is_out_of_reach = self._matrix.kind.is_on_device
-            # A signal handler has forked, and the call under it has left the solver half changed.
-            if self._is_in_call:
-                self._solver, self._is_in_call = None, False
-        self._drop_solver()
-
     @property
     def shape(self) -> tuple[int, int]:
-        return self._matrix.n, self._matrix.n
+        return self._matrix.shape
 
     @property
     def dtype(self) -> DType:

@@ -33,7 +33,7 @@ def _array_of(contents: "_native.Contents") -> Any:
         warnings.warn(note, stacklevel=3)
     if places is None:
         return values.reshape(shape, order="F")
-    return scipy_array(shape[0], Listing("coo", places[0], places[1], values)).tocsr()
+    return scipy_array(shape, Listing("coo", places[0], places[1], values)).tocsr()
 
 
 def read_matrix(path: str | os.PathLike[str], **form: Unpack[Form]) -> Any:
@@ -50,6 +50,11 @@ def read_matrix(path: str | os.PathLike[str], **form: Unpack[Form]) -> Any:
            [1.5, 3. ]])
     """
     return _array_of(_native.read_matrix(os.fspath(path), _native_form(form)))
+
+
+def read_rectangular(path: str | os.PathLike[str], **form: Unpack[Form]) -> Any:
+    """Read a matrix of any shape, for `lstsq`, as `read_matrix` does."""
+    return _array_of(_native.read_rectangular(os.fspath(path), _native_form(form)))
 
 
 def read_vectors(path: str | os.PathLike[str], rows: int, **form: Unpack[Form]) -> Array:

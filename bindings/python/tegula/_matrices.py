@@ -1,4 +1,4 @@
-"""Square matrices in the forms that users hold, on their way to the library."""
+"""Matrices in the forms that users hold, on their way to the library."""
 
 from __future__ import annotations
 
@@ -56,10 +56,15 @@ class Kernel:
 class Matrix:
     """One of these, with the triangle that is read: the lower, the upper, or both for None."""
 
+    #: Its rows.
     n: int
     dtype: DType
     kind: Kind = NUMPY
     is_lower: bool | None = None
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.n, self.n
 
     def native(self, dtype: DType) -> _native.Matrix:
         raise NotImplementedError
@@ -77,34 +82,38 @@ class Matrix:
 
     def sparse_like(self, listed: Listing) -> Any:
         """A sparse matrix from coordinates in host memory."""
-        return scipy_array(self.n, listed).tocsr()
+        return scipy_array(self.shape, listed).tocsr()
 
 
-def scipy_array(n: int, listed: Listing) -> Any:
+def scipy_array(shape: tuple[int, int], listed: Listing) -> Any:
     import scipy.sparse
 
     form, rows, columns, values = listed
     arrays = {"coo": (values, (rows, columns)), "csr": (values, columns, rows), "csc": (values, rows, columns)}
-    return getattr(scipy.sparse, f"{form}_array")(arrays[form], shape=(n, n))
+    return getattr(scipy.sparse, f"{form}_array")(arrays[form], shape=shape)
 
 
 def require_square(shape: tuple[int, ...]) -> None:
     if len(shape) != 2 or shape[0] != shape[1]:
-        raise ValueError(f"a must be a square matrix, but has the shape {tuple(shape)}")
+        remedy = "; tegula.lstsq solves it in the sense of least squares" if len(shape) == 2 else ""
+        raise ValueError(f"a must be a square matrix, but has the shape {tuple(shape)}{remedy}")
 
 
 class Dense(Matrix):
     def __init__(self, array: Array, kind: Kind, is_lower: bool | None = None) -> None:
-        require_square(array.shape)
         self.array, self.kind, self.is_lower = array, kind, is_lower
         self.n = array.shape[0]
         self.dtype = kind.dtype(array)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.n, self.array.shape[1]
 
     def native(self, dtype: DType) -> _native.Matrix:
         return _native.Matrix.dense(self.kind.lend(self.array, dtype), self.is_lower)
 
     def kept(self, is_listed: bool) -> Matrix:
-        is_copied = is_listed or self.n <= LARGEST_SMALL
+        is_copied = is_listed or max(self.shape) <= LARGEST_SMALL
         return Dense(self.kind.copy(self.array), self.kind, self.is_lower) if is_copied else self
 
     def portable(self) -> object:
@@ -114,6 +123,7 @@ class Dense(Matrix):
 @dataclasses.dataclass(eq=False)
 class Sparse(Matrix):
     n: int
+    columns: int
     listed: Listing
     container: Callable[[int, Listing], Any]
     kind: Kind = NUMPY
@@ -121,6 +131,10 @@ class Sparse(Matrix):
 
     def __post_init__(self) -> None:
         self.dtype = self.kind.dtype(self.listed.values)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.n, self.columns
 
     def lend_values(self, dtype: DType) -> object:
         return self.kind.lend(self.listed.values, dtype, contiguous=True)
@@ -130,7 +144,7 @@ class Sparse(Matrix):
             self.kind.lend(indices, np.promote_types(self.kind.dtype(indices), np.int32), contiguous=True)
             for indices in (self.listed.rows, self.listed.columns)
         )
-        return _native.Matrix.sparse(self.listed.format, self.n, rows, columns, self.lend_values(dtype), self.is_lower)
+        return _native.Matrix.sparse(self.listed.format, self.shape, rows, columns, self.lend_values(dtype), self.is_lower)
 
     def _with_arrays(self, change: Callable[[Array], Array]) -> Listing:
         return Listing(self.listed.format, *map(change, self.listed[1:]))
@@ -139,7 +153,7 @@ class Sparse(Matrix):
         return dataclasses.replace(self, listed=self._with_arrays(self.kind.copy))
 
     def portable(self) -> object:
-        return scipy_array(self.n, self._with_arrays(self.kind.to_host))
+        return scipy_array(self.shape, self._with_arrays(self.kind.to_host))
 
     def sparse_like(self, listed: Listing) -> Any:
         return self.container(self.n, Listing("coo", *map(self.kind.from_host, listed[1:])))
@@ -229,6 +243,16 @@ def assumption_of(assume_a: str | None) -> str:
     return _LONG_NAMES.get(assume_a, assume_a)
 
 
+def array_of(a: Any, is_lower: bool | None, check_shape: Callable[[tuple[int, ...]], None]) -> Dense | Sparse:
+    kind = kind_of(a)
+    if type(a) is not np.ndarray and kind.is_sparse(a):
+        check_shape(a.shape)
+        return Sparse(a.shape[0], a.shape[1], kind.listing(a), kind.container_of(a), kind, is_lower)
+    array = kind.dense(a)
+    check_shape(array.shape)
+    return Dense(array, kind, is_lower)
+
+
 def matrix_of(a: Any, assumption: str, lower: bool) -> Matrix:
     is_lower = None if assumption == "general" or assumption in _PARTS else bool(lower)
     kind = kind_of(a)
@@ -237,11 +261,8 @@ def matrix_of(a: Any, assumption: str, lower: bool) -> Matrix:
         matrix = OfKernel(a)
     elif isinstance(a, Band):
         matrix = Banded(a, is_hermitian=is_lower is not None)
-    elif type(a) is not np.ndarray and kind.is_sparse(a):
-        require_square(a.shape)
-        matrix = Sparse(a.shape[0], kind.listing(a), kind.container_of(a), kind, is_lower)
     else:
-        matrix = Dense(kind.dense(a), kind, is_lower)
+        matrix = array_of(a, is_lower, require_square)
     if assumption not in _PARTS and (assumption != "symmetric" or matrix.dtype.kind != "c"):
         return matrix
     if not isinstance(matrix, Dense):

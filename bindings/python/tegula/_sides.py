@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from tegula import _native
 from tegula._arrays import Array, DType, Kind, in_precision_of, kind_of, on_host, promoted
+
+Result = TypeVar("Result")
 
 
 class Sides:
@@ -39,15 +40,16 @@ class Sides:
             raise ValueError("b is out of the range of the factor's single precision; scale it, or factor in double")
 
     def answer(
-        self, solve: Callable[[object, object], _native.Report], dtype: DType, guess: Array | None = None
-    ) -> tuple[Array, _native.Report]:
-        """By a solver of this type. A real one takes the two parts of a complex column as two columns."""
+        self, solve: Callable[[object, object], Result], dtype: DType, guess: Array | None = None, rows: int | None = None
+    ) -> tuple[Array, Result]:
+        """By a solver of this type, with b's rows or so many. A real one takes a complex column as two columns."""
         kind, b = self.kind, self.array
         common = promoted(dtype, self.dtype)
         of_work = in_precision_of(common, dtype)
         columns = _as_columns(b, kind.xp)
+        rows = columns.shape[0] if rows is None else rows
         if guess is None:
-            x, to_write = kind.empty(columns.shape, of_work)
+            x, to_write = kind.empty((rows, *columns.shape[1:]), of_work)
         elif guess.dtype.kind == "c" and of_work.kind != "c":
             raise ValueError("x0 is complex, but a and b are real")
         else:
@@ -55,7 +57,7 @@ class Sides:
         report = solve(kind.lend(columns, of_work, contiguous=of_work != dtype), to_write)
         x = kind.result(x) if guess is None else kind.from_host(x)
         if b.ndim > 2:
-            x = kind.xp.moveaxis(x.reshape((b.shape[-2], *b.shape[:-2], b.shape[-1])), 0, -2)
+            x = kind.xp.moveaxis(x.reshape((rows, *b.shape[:-2], b.shape[-1])), 0, -2)
         return (x if common == of_work else kind.cast(x, common)), report
 
 

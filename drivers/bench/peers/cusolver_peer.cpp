@@ -58,6 +58,25 @@ void Vendor::getrs(const double* a, Index n, const Index* pivots, double* x) con
                          CUDA_R_64F, x, n, info()));
 }
 
+void Vendor::geqrf(double* a, Index m, Index n, double* taus) {
+  std::size_t device_bytes = 0;
+  std::size_t host_bytes = 0;
+  check(cusolverDnXgeqrf_bufferSize(solver_.get(), parameters_.get(), m, n, CUDA_R_64F, a, m, CUDA_R_64F,
+                                    taus, CUDA_R_64F, &device_bytes, &host_bytes));
+  check(cusolverDnXgeqrf(solver_.get(), parameters_.get(), m, n, CUDA_R_64F, a, m, CUDA_R_64F, taus,
+                         CUDA_R_64F, gpu_.scratch(device_bytes), device_bytes, host_scratch(host_bytes),
+                         host_bytes, info()));
+}
+
+void Vendor::solve_by_qr(const double* a, int m, int n, const double* taus, double* b) {
+  int entries = 0;
+  check(cusolverDnDormqr_bufferSize(solver_.get(), CUBLAS_SIDE_LEFT, CUBLAS_OP_T, m, 1, n, a, m, taus, b, m,
+                                    &entries));
+  check(cusolverDnDormqr(solver_.get(), CUBLAS_SIDE_LEFT, CUBLAS_OP_T, m, 1, n, a, m, taus, b, m,
+                         static_cast<double*>(gpu_.scratch(entries * sizeof(double))), entries, info()));
+  check(cublasDtrsv(blas(), CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, n, a, m, b, 1));
+}
+
 int Vendor::dhgesv(double* a, int n, double* b, double* x) {
   auto* pivots = static_cast<int*>(gpu_.signals(n * sizeof(int)));
   std::size_t bytes = 0;

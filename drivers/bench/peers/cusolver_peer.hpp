@@ -23,6 +23,9 @@ class Vendor {
   /// `pivots` is on the GPU.
   void getrf(double* a, Index n, Index* pivots);
   void getrs(const double* a, Index n, const Index* pivots, double* x) const;
+  void geqrf(double* a, Index m, Index n, double* taus);
+  /// By ormqr and a triangular solve. x takes b's first rows.
+  void solve_by_qr(const double* a, int m, int n, const double* taus, double* b);
   /// LU in FP16, refined. It may overwrite a. Gives its steps, or a negative number if it fell back.
   int dhgesv(double* a, int n, double* b, double* x);
 

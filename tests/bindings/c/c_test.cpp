@@ -256,4 +256,38 @@ TEST_CASE("C gives the inertia") {
   tegula_free(factor);
 }
 
+TEST_CASE("C has least squares and QR") {
+  const auto runtime = runtime_for_c();
+  // The line through (0, 1), (1, 2), (2, 2) and (3, 4) is 0.9 + 0.9 t.
+  const std::array<double, 8> rows{1, 0, 1, 1, 1, 2, 1, 3};
+  std::array<double, 4> y{1, 2, 2, 4};
+  tegula_matrix a{};
+  a.type = TEGULA_DOUBLE;
+  a.format = TEGULA_BY_ROWS;
+  a.n = 4;
+  a.values = rows.data();
+  std::array<double, 2> x{};
+  std::array<double, 2> errors{};
+  tegula_lstsq_report report{};
+  REQUIRE(tegula_lstsq(&a, 2, 1, y.data(), 4, x.data(), 2, nullptr, &report, errors.data()) ==
+          TEGULA_SUCCESS);
+  CHECK(std::abs(x[0] - 0.9) + std::abs(x[1] - 0.9) + std::abs(errors[1] - std::sqrt(0.07)) < 1e-13);
+  CHECK((report.rank == 2 && report.method == TEGULA_NORMAL_EQUATIONS));
+  CHECK(std::abs(report.residual_norm - std::sqrt(0.7)) < 1e-15);
+  CHECK(tegula_lstsq(&a, 2, 1, y.data(), 3, nullptr, 2, nullptr, nullptr, nullptr) == TEGULA_INVALID_INPUT);
+
+  tegula_qr* factor = nullptr;
+  REQUIRE(tegula_qr_factor(&a, 2, nullptr, &factor) == TEGULA_SUCCESS);
+  std::array<double, 4> r{};
+  std::array<double, 8> q{};
+  CHECK(tegula_qr_r(factor, r.data(), 2) + tegula_qr_thin_q(factor, q.data(), 4) == TEGULA_SUCCESS);
+  CHECK(std::abs(q[3] * r[2] + q[7] * r[3] - 3) < 1e-14);
+  x = {};
+  CHECK(tegula_qr_solve(factor, 1, y.data(), 4, x.data(), 2, &report) == TEGULA_SUCCESS);
+  CHECK((std::abs(x[1] - 0.9) < 1e-15 && report.method == TEGULA_HOUSEHOLDER));
+  CHECK(tegula_qr_multiply(factor, TEGULA_ADJOINT, 1, y.data(), 4) == TEGULA_SUCCESS);
+  CHECK(std::abs(y[2] * y[2] + y[3] * y[3] - 0.7) < 1e-14);
+  tegula_qr_free(factor);
+}
+
 }  // namespace tegula::test
