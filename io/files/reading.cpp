@@ -141,7 +141,7 @@ MatrixFile read_matrix(const std::string& path, const Job& job, const FileForm& 
     if (a.rows == a.columns) return;
     throw InvalidInput(fmt::format("{}: the matrix is {} x {}, which is not square{}; for a fit, use {}",
                                    path, a.rows, a.columns, hint_at_shape(a, a.rows - a.columns, options),
-                                   form.flag_prefix.empty() ? "read_rectangular and lstsq" : "tegula lstsq"));
+                                   options.call_for_fits()));
   });
 }
 

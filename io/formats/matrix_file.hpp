@@ -36,6 +36,9 @@ struct ReadOptions {
 
   /// How the user sets a field of the form, for a message.
   [[nodiscard]] std::string setting(std::string_view field, std::string_view value) const;
+  [[nodiscard]] std::string call_for_fits() const {
+    return form.flag_prefix.empty() ? "read_rectangular and lstsq" : "tegula lstsq";
+  }
   /// For a part of a file that is to stay in this rank's memory, as it is.
   [[nodiscard]] ReadOptions for_part(FileForm of_part = {}) const {
     return {.available_bytes = available_bytes, .form = std::move(of_part), .threads = threads};

@@ -154,11 +154,12 @@ void TableOutline::check_triplets(const InputFile& file, const FileMatrix& table
   // One row more could also be a header, which the message about the shape names too.
   if (options.role == Role::square || (options.role == Role::vectors && rows_ != options.rows && rows_ > 1)) {
     file.fail(fmt::format(
-        "as a table it is {} x 3, which is not {}; if each line is a row, a column and a value, give {}{}",
+        "as a table it is {} x 3, which is not {}; if each line is a row, a column and a value, give {}{}{}",
         rows_, options.role == Role::square ? "square" : "of the matrix's length", as_triplets,
         rows_ == (options.role == Role::square ? 3 : options.rows) + 1
             ? ", and if the first is a header, " + options.setting("header", "yes")
-            : ""));
+            : "",
+        options.role == Role::square ? "; for a fit, use " + options.call_for_fits() : ""));
   }
   if (options.role != Role::vectors || rows_ != options.rows) return;
   std::set<std::pair<double, double>> places;

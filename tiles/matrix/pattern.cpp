@@ -14,7 +14,7 @@ Pattern::Pattern(Index rows, std::vector<std::vector<TileIndex>> columns)
 Pattern Pattern::dense(Index rows, Index columns, std::optional<Triangle> only) {
   std::vector<std::vector<TileIndex>> lists(columns);
   for (Index j = 0; j < columns; ++j) {
-    const Index end = only == Triangle::upper ? j + 1 : rows;
+    const Index end = only == Triangle::upper ? std::min(j + 1, rows) : rows;
     for (Index i = only == Triangle::lower ? j : 0; i < end; ++i) lists[j].push_back(TileIndex{i});
   }
   return {rows, std::move(lists)};

@@ -156,8 +156,8 @@ TEST_CASE("a rank-deficient sparse matrix that is too large for a dense method f
 
 TEST_CASE("an empty or zero matrix gives zeros, and so does a b of zeros") {
   shared_runtime();
-  using Shape = std::pair<Index, Index>;
-  const auto [m, n] = GENERATE(Shape{0, 0}, Shape{3, 0}, Shape{0, 3}, Shape{9, 2}, Shape{2, 9}, Shape{1, 1});
+  using Size = std::pair<Index, Index>;
+  const auto [m, n] = GENERATE(Size{0, 0}, Size{3, 0}, Size{0, 3}, Size{9, 2}, Size{2, 9}, Size{1, 1});
   const auto form = GENERATE(GivenFit<double>::by_columns, GivenFit<double>::sparse);
   const std::vector<double> b(m, 2);
   std::vector<double> x{7};
