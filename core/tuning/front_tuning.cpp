@@ -33,6 +33,8 @@ FrontLimits limits_on_cores(const Common& common, const FrontCosts& costs) {
   constexpr double least_flops = 1e8;
   const double cores = all_cores(common);
   const double shares = cores == 1 || costs.core_seconds < 4 * least_seconds ? 1 : 4 * cores;
+  // With many cores the longest path bounds the time, so more of the fronts on it become tile matrices.
+  const double finer = shares == 1 ? 1 : std::clamp(cores / 4, 1.0, 4.0);
   // One thread must submit the tasks of all cores, in a third of the time that they take.
   const double least_tile = std::cbrt(1.5 * submission_per_task * core_rates.flops_per_second * 2 *
                                       static_cast<double>(common.cpus));
@@ -40,9 +42,9 @@ FrontLimits limits_on_cores(const Common& common, const FrontCosts& costs) {
       std::max(Tuning(common).dense_tile(2 * costs.tallest, false), static_cast<Index>(least_tile) / 32 * 32);
   return {.seconds = std::max(costs.core_seconds / cores, costs.path_on_cores),
           .rows = 2048,
-          .flops = std::max(least_flops, costs.flops / shares),
+          .flops = std::max(least_flops, costs.flops / shares / finer),
           .tile = tile,
-          .group_seconds = std::max(least_seconds, costs.core_seconds / shares),
+          .group_seconds = std::max(least_seconds, costs.core_seconds / shares / std::sqrt(finer)),
           // A factor that is not kept has a few groups in memory at a time.
           .group_entries = std::min(0x1p21, common.host_bytes / 256),
           .group_updates = 0x1p24,
