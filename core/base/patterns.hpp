@@ -27,6 +27,18 @@ struct ListedPlaces {
   }
 };
 
+/// As `for_each_entry`, for those in one row or column of a compressed pattern. Returns where they end.
+Index for_each_in_line(const SparsePattern& pattern, Index line, Index first, Index end, const auto& visit) {
+  const bool by_rows = pattern.format == SparseFormat::compressed_rows;
+  const Indices pointers = by_rows ? pattern.row_indices : pattern.column_indices;
+  const Indices across = by_rows ? pattern.column_indices : pattern.row_indices;
+  const Index base = pattern.base;
+  end = std::min(end, pointers[line + 1] - base);
+  for (Index k = std::max(first, pointers[line] - base); k < end; ++k)
+    by_rows ? visit(k, line, across[k] - base) : visit(k, across[k] - base, line);
+  return end;
+}
+
 /// Calls `visit(k, row, column)` for the entries of a checked pattern from `first` to before `end`, all
 /// counted from 0.
 void for_each_entry(const SparsePattern& pattern, Index first, Index end, const auto& visit) {
@@ -38,10 +50,8 @@ void for_each_entry(const SparsePattern& pattern, Index first, Index end, const 
   const bool by_rows = format == SparseFormat::compressed_rows;
   const Indices& pointers = by_rows ? row_indices : column_indices;
   const auto is_earlier = [&](Index line) { return pointers[line + 1] - pattern.base <= first; };
-  for (Index line = first_reaching<Index>(0, pointers.size() - 1, is_earlier), k = first; k < end; ++line) {
-    for (const Index stop = std::min(end, pointers[line + 1] - base); k < stop; ++k)
-      by_rows ? visit(k, line, column_indices[k] - base) : visit(k, row_indices[k] - base, line);
-  }
+  for (Index line = first_reaching<Index>(0, pointers.size() - 1, is_earlier); first < end; ++line)
+    first = for_each_in_line(pattern, line, first, end, visit);
 }
 
 void for_each_entry(const SparsePattern& pattern, const auto& visit) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/tuning/rates.hpp"
 #include "solvers/expert/factored.hpp"
 #include "solvers/expert/inverse_entries.hpp"
 #include "solvers/expert/pivoted_factor.hpp"
@@ -11,6 +12,8 @@ namespace {
 
 // Past this, the matrix is too near to a singular one for its inverse to have two right digits.
 constexpr double largest_diagonal_difference = 1e-2;
+// What a refined solve takes beside its flops, which are few if the factor is very sparse.
+constexpr double solve_seconds_per_row = 6e-8;
 
 template <class T>
 [[noreturn]] void refuse_overflow() {
@@ -102,9 +105,13 @@ bool Factored<T>::invert_pivoted(InverseEntries<T>& entries) {
     if (saved_) factor_.reset();
     leave_saved_fronts();
     const ListedPlaces in_b = checked_fronts("factoring", 0)->places_in_b(places);
-    // The factor and its inverse take three times the flops of the first.
-    const double most_flops = flops_to_solve(entries.wanted_columns()) / (1.5 * multiply_add_flops<T>);
-    if (!reorder([&] { return matched_->widen(in_b.pattern(a_.order(), places.dealt), most_flops); }))
+    const Index columns = entries.wanted_columns();
+    const double by_solves = flops_to_solve(columns) / core_rates.flops_per_second +
+                             solve_seconds_per_row * static_cast<double>(columns * a_.order());
+    // The factor and its inverse take three times as long as the first.
+    const double most_seconds = by_solves / (1.5 * multiply_add_flops<T> * matched_->matched().sides());
+    if (!reorder(
+            [&] { return matched_->widen(in_b.pattern(a_.order(), places.dealt), most_seconds, sizeof(T)); }))
       return false;
   }
   // Nothing refines these entries, so the growth of the factor may cost them many digits.

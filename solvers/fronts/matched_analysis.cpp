@@ -77,7 +77,7 @@ void MatchedAnalysis::follow(const PivotSequence& sequence) {
   order_->follow(sequence);
 }
 
-bool MatchedAnalysis::widen(const SparsePattern& places, double most_flops) {
+bool MatchedAnalysis::widen(const SparsePattern& places, double most_seconds, double bytes_per_entry) {
   const Communicator& ranks = context_->communicator();
   const Graph& graph = order_->graph();
   std::vector<std::array<Vertex, 2>> own;
@@ -93,11 +93,19 @@ bool MatchedAnalysis::widen(const SparsePattern& places, double most_flops) {
     }
     ranks.for_each_of_all(own, [&](int /*rank*/, std::array<Vertex, 2> edge) { visit(edge[0], edge[1]); });
   };
-  auto wider = std::make_unique<PivotOrder>(
-      *context_,
-      Graph::from_edges(graph.size(), for_each_edge, [&](const auto& step) { ranks.together(step); }),
-      partners_, request_.layout, request_.ordering);
-  if (matched_.sides() * wider->shape().fronts->costs().flops > most_flops) return false;
+  std::unique_ptr<PivotOrder> wider;
+  try {
+    wider = std::make_unique<PivotOrder>(
+        *context_,
+        Graph::from_edges(graph.size(), for_each_edge, [&](const auto& step) { ranks.together(step); }),
+        partners_, request_.layout, request_.ordering);
+  } catch (const OutOfResources&) {
+    return false;
+  }
+  const FrontPlan& plan = *wider->shape().fronts;
+  // The inverse needs scratch, and delays may add to the factor.
+  const double bytes = 2 * matched_.sides() * plan.peak_entries(true) * bytes_per_entry;
+  if (!ranks.all(plan.limits().seconds <= most_seconds && context_->budget().has_room(bytes))) return false;
   analysis_.reset();
   order_ = std::move(wider);
   return true;

@@ -61,8 +61,9 @@ class MatchedAnalysis {
   /// As PivotOrder's. The rows are B's.
   bool delay(const Order& rows);
   void follow(const PivotSequence& sequence);
-  /// Gives the factor room for these places of B too, unless it would then take more flops than these.
-  bool widen(const SparsePattern& places, double most_flops);
+  /// Gives the factor room for these places of B too, unless a side of it would then take longer than this,
+  /// or all would not fit.
+  bool widen(const SparsePattern& places, double most_seconds, double bytes_per_entry);
 
   /// That of B, for the values of A's places on this rank, which are compressed columns and stay as they are.
   [[nodiscard]] const SparseAnalysis& analysis(const SparsePattern& share);

@@ -7,6 +7,7 @@
 #include "tests/support/grid.hpp"
 #include "tiles/fronts/front_tree.hpp"
 #include "tiles/graph/orderings.hpp"
+#include "tiles/graph/separators.hpp"
 
 namespace tegula::test {
 namespace {
@@ -94,6 +95,50 @@ TEST_CASE("nested dissection gives one order on any number of threads, and its f
   const detail::FrontTree tree = fronts_of_graph(compressed, detail::EliminationTree(graph, order, 2), 2);
   CHECK(check_holds_fill(graph, tree) < 1.2);
   CHECK(tree.count() < graph.size() / 2);
+}
+
+TEST_CASE("each search separates a weighted graph of several components, and a least cut finds a neck") {
+  // Two strips, whose middles are light, and then some lone vertices.
+  constexpr Index width = 20;
+  constexpr Index length = 251;
+  const Index strips = GENERATE(1, 2);
+  const detail::Graph whole = detail::Graph::from_edges(strips * width * length + 5, [&](const auto& visit) {
+    for (Index v = 0; v < strips * width * length; ++v) {
+      if (v % width > 0) visit(v, v - 1);
+      if (v / width % length > 0) visit(v, v - width);
+    }
+  });
+  detail::Subgraph graph;
+  std::vector<std::uint8_t> beside_neck;
+  for (Vertex v = 0; v < whole.size(); ++v) {
+    std::ranges::copy(whole.neighbours(v), std::back_inserter(graph.neighbours));
+    graph.starts.push_back(static_cast<Vertex>(graph.neighbours.size()));
+    graph.weights.push_back(v / width == length / 2 ? 1 : 3);
+    beside_neck.push_back(v / width == length / 2 + 2 ? 2 : v / width < length / 2 + 2 ? 0 : 1);
+  }
+  detail::Order roots(graph.size());
+  std::iota(roots.begin(), roots.end(), 0);
+  const detail::Cut least = least_cut_near(graph, {graph, beside_neck});
+  if (strips == 1) CHECK(least.rows(detail::Cut::separator) == width);
+  for (const detail::Cut& cut :
+       {least, cut_by_levels(graph, detail::Levels(graph, roots).order), cut_by_coarsening(graph)}) {
+    Index crossing = 0;
+    for (Vertex v = 0; v < graph.size(); ++v) {
+      for (const Vertex other : graph.around(v)) crossing += cut.sides()[v] + cut.sides()[other] == 1 ? 1 : 0;
+    }
+    CHECK(crossing == 0);
+    CAPTURE(strips, cut.rows(0), cut.rows(1));
+    // Scotch may cut a strip twice.
+    CHECK(cut.rows(detail::Cut::separator) <= 2 * 3 * width);
+    CHECK(std::isfinite(cut.cost()));
+  }
+}
+
+TEST_CASE("threads find the same rows for the fronts as one does") {
+  const detail::Graph graph = graph_of_grid({300, 300, 1});
+  const detail::CompressedGraph compressed(graph, 1);
+  const detail::EliminationTree tree(graph, fill_reducing_order(compressed, Ordering::nested, 2).order, 2);
+  CHECK(fronts_of_graph(compressed, tree, 1).rows == fronts_of_graph(compressed, tree, 5).rows);
 }
 
 TEST_CASE("minimum degree orders a path that is longer than a stack is deep", "[long]") {

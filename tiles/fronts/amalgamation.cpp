@@ -1,6 +1,7 @@
 // From the columns of a factor to its fronts. Until the end a front goes by the place of its last column in
 // the elimination tree, and its rows are such places too.
 
+#include "core/base/anywhere.hpp"
 #include "core/base/threads.hpp"
 #include "core/tuning/rates.hpp"
 #include "tiles/fronts/front_tree.hpp"
@@ -17,15 +18,32 @@ double lifetime_seconds(double pivots, double others) {
   return front_seconds(pivots, others) + solves_per_entry * pivots * (pivots + others);
 }
 
+// No two are equal. For a few hundred, counting the smaller ones is faster than a sort's mispredicted
+// branches.
+TEGULA_WIDE_VECTORS void sort_distinct(std::span<Vertex> numbers) {
+  constexpr std::size_t few = 512;
+  if (numbers.size() > few) return std::sort(numbers.begin(), numbers.end());
+  std::array<Vertex, few> given;  // NOLINT(cppcoreguidelines-pro-type-member-init): it is filled next
+  std::ranges::copy(numbers, given.begin());
+  for (const Vertex number : std::span(given).first(numbers.size())) {
+    Vertex smaller = 0;
+    for (const Vertex other : std::span(given).first(numbers.size())) smaller += other < number ? 1 : 0;
+    numbers[smaller] = number;
+  }
+}
+
 /// The children of each node, for a forest that is built from the leaves up.
 class Families {
  public:
   explicit Families(Vertex nodes) : first_(nodes + 1, none), next_(nodes) {}
 
   void add(Vertex parent, Vertex child) { next_[child] = std::exchange(first_[parent], child); }
+  void for_each(Vertex parent, const auto& visit) const {
+    for (Vertex child = first_[parent]; child != none; child = next_[child]) visit(child);
+  }
   void list(Vertex parent, Order& children) const {
     children.clear();
-    for (Vertex child = first_[parent]; child != none; child = next_[child]) children.push_back(child);
+    for_each(parent, [&](Vertex child) { children.push_back(child); });
   }
 
  private:
@@ -36,15 +54,18 @@ class Families {
 
 class Amalgamation {
  public:
-  Amalgamation(const CompressedGraph& graph, const EliminationTree& tree, bool keeps_pivots)
+  Amalgamation(const CompressedGraph& graph, const EliminationTree& tree, bool keeps_pivots, int threads)
       : graph_(graph),
         tree_(tree),
         n_(graph.graph().size()),
         others_(tree.column_counts(graph)),
         pivots_(n_),
-        front_of_(n_) {
+        front_of_(n_),
+        columns_(n_),
+        children_(n_),
+        stretches_(n_) {
     merge_children(keeps_pivots);
-    find_rows();
+    find_rows(threads);
   }
 
   [[nodiscard]] FrontTree result(int threads) {
@@ -73,28 +94,34 @@ class Amalgamation {
     }
     tree.order.resize(tree.starts.back());
     std::vector<Vertex> places(n_);
+    // Of the vertex that starts at each place.
+    std::vector<Vertex> weights(tree.order.size());
     // A front's pairs go first, so that none lies in two runs of pivots.
     for (const bool pairs : {true, false}) {
       for (Vertex j = 0; j < n_; ++j) {
         if (pairs != (graph_.has_pairs() && weight(j) == 2)) continue;
         Vertex& next = numbers[front_of_[j]];
         places[j] = next;
+        weights[next] = weight(j);
         for (Vertex k = 0; k < weight(j); ++k) tree.order[next++] = graph_.row(tree_.order()[j], k);
       }
     }
     tree.rows.resize(tree.pointers.back());
     for_each_in_parallel(threads, tree.count(), [&](Index f) {
       const std::span<Vertex> own = rows_of(postorder[f]);
-      std::ranges::sort(own, {}, [&](Vertex j) { return places[j]; });
+      for (Vertex& row : own) row = places[row];
+      sort_distinct(own);
       Index next = tree.pointers[f];
-      for (const Vertex j : own) {
-        for (Vertex k = 0; k < weight(j); ++k) tree.rows[next++] = places[j] + k;
+      for (const Vertex place : own) {
+        for (Vertex k = 0; k < weights[place]; ++k) tree.rows[next++] = place + k;
       }
     });
     return tree;
   }
 
  private:
+  static constexpr Index unknown = -1;
+
   [[nodiscard]] Vertex weight(Vertex j) const { return graph_.weight(tree_.order()[j]); }
   std::span<Vertex> rows_of(Vertex front) {
     return {rows_.begin() + stretches_[front].first, rows_.begin() + stretches_[front].second};
@@ -125,32 +152,56 @@ class Amalgamation {
     for (Vertex j = n_ - 1; j >= 0; --j) front_of_[j] = front_of_[front_of_[j]];
   }
 
-  // A front has its columns' entries, and what its children leave.
-  void find_rows() {
-    Families columns(n_);
-    Families families(n_);
-    Order members;
-    std::vector<Vertex> last_met_by(n_, -1);
-    stretches_.resize(n_);
+  // A thread takes the subtrees that lie within a stretch of the fronts. Few fronts are above those.
+  void find_rows(int threads) {
+    Order fronts;
+    Index room = 0;
     for (Vertex j = 0; j < n_; ++j) {
-      columns.add(front_of_[j], j);
+      columns_.add(front_of_[j], j);
       if (front_of_[j] != j) continue;
-      const auto meet = [&](Vertex row) {
-        if (row > j && std::exchange(last_met_by[row], j) != j) rows_.push_back(row);
-      };
-      stretches_[j].first = std::ssize(rows_);
-      columns.list(j, members);
-      for (const Vertex column : members) {
-        std::ranges::for_each(tree_.entries_below(column), meet);
-      }
-      families.list(j, members);
-      for (const Vertex child : members) {
-        for (Index k = stretches_[child].first; k < stretches_[child].second; ++k) meet(rows_[k]);
-      }
-      stretches_[j].second = std::ssize(rows_);
-      if (std::ssize(members) > many_siblings) merge_siblings(members);
-      if (const Vertex above = tree_.parents()[j]; above != n_) families.add(front_of_[above], j);
+      fronts.push_back(j);
+      stretches_[j] = {room, unknown};
+      room += others_[j] + 1;
+      if (const Vertex above = tree_.parents()[j]; above != n_) children_.add(front_of_[above], j);
     }
+    rows_.resize(room);
+    const auto find_within = [&](Index first, Index end) {
+      std::vector<Mark> marks(n_);
+      for (const Vertex front : std::span(fronts).subspan(first, end - first)) {
+        if (has_rows(front)) continue;
+        bool is_ready = true;
+        children_.for_each(
+            front, [&](Vertex child) { is_ready = is_ready && child >= fronts[first] && has_rows(child); });
+        if (is_ready) gather_rows(front, marks);
+      }
+    };
+    if (threads > 1) in_stretches(threads, std::ssize(fronts), find_within);
+    find_within(0, std::ssize(fronts));
+    Order siblings;
+    for (const Vertex front : fronts) {
+      children_.list(front, siblings);
+      if (std::ssize(siblings) > many_siblings) merge_siblings(siblings);
+    }
+  }
+
+  [[nodiscard]] bool has_rows(Vertex front) const { return stretches_[front].second != unknown; }
+
+  // A front has its columns' entries, and what its children leave. Marks stay only on rows that no later
+  // front has.
+  void gather_rows(Vertex front, std::vector<Mark>& marks) {
+    Index end = stretches_[front].first;
+    // No branch could guess which rows are new, so each is written, and only those are kept.
+    const auto meet = [&](std::span<const Vertex> rows) {
+      for (const Vertex row : rows) {
+        rows_[end] = row;
+        end += static_cast<int>(std::exchange(marks[row], Mark::set) == Mark::clear) &
+               static_cast<int>(row > front);
+      }
+    };
+    columns_.for_each(front, [&](Vertex column) { meet(tree_.entries_below(column)); });
+    children_.for_each(front, [&](Vertex child) { meet(rows_of(child)); });
+    stretches_[front].second = end;
+    for (const Vertex row : rows_of(front)) marks[row] = Mark::clear;
   }
 
   void merge_siblings(Order& siblings) {
@@ -187,6 +238,9 @@ class Amalgamation {
   std::vector<Vertex> others_;
   std::vector<Vertex> pivots_;
   std::vector<Vertex> front_of_;
+  /// Of each front.
+  Families columns_;
+  Families children_;
   /// Where each front's are in `rows_`.
   std::vector<std::pair<Index, Index>> stretches_;
   std::vector<Vertex> rows_;
@@ -196,7 +250,7 @@ class Amalgamation {
 
 FrontTree fronts_of_graph(const CompressedGraph& graph, const EliminationTree& tree, int threads,
                           bool keeps_pivots) {
-  return Amalgamation(graph, tree, keeps_pivots).result(threads);
+  return Amalgamation(graph, tree, keeps_pivots, threads).result(threads);
 }
 
 }  // namespace tegula::detail

@@ -382,10 +382,11 @@ void FrontPlan::for_each_panel_in(TilePosition tile, const RawBlock& entries,
 
 // An upper factor is the adjoint of the lower one that the fronts hold.
 Locator locator_of(std::shared_ptr<const FrontPlan> plan, Structure structure) {
+  if (is_hermitian(structure)) return std::bind_front(&FrontPlan::locate, std::move(plan));
   return [plan = std::move(plan), structure](Index row, Index column) {
     const std::optional<Located> found = plan->locate(row, column);
-    const bool is_zero = found && row != column && !is_hermitian(structure) &&
-                         found->is_transposed == (structure == Structure::lower_triangular);
+    const bool is_zero =
+        found && row != column && found->is_transposed == (structure == Structure::lower_triangular);
     return is_zero ? std::nullopt : found;
   };
 }

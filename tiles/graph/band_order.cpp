@@ -67,11 +67,12 @@ Order reverse_cuthill_mckee(const Graph& graph, const std::vector<bool>& left_ou
 std::vector<bool> dense_rows(const Graph& graph) {
   std::vector<Vertex> degrees(graph.size());
   for (Vertex v = 0; v < graph.size(); ++v) degrees[v] = static_cast<Vertex>(graph.neighbours(v).size());
-  if (degrees.empty()) return {};
+  std::vector<bool> dense(graph.size());
+  const double many = 2 * std::sqrt(graph.size());
+  if (degrees.empty() || std::ranges::max(degrees) <= many) return dense;
   const auto middle = degrees.begin() + graph.size() / 2;
   std::ranges::nth_element(degrees, middle);
-  const double most = std::max(3.0 * *middle + 16, 2 * std::sqrt(graph.size()));
-  std::vector<bool> dense(graph.size());
+  const double most = std::max(3.0 * *middle + 16, many);
   for (Vertex v = 0; v < graph.size(); ++v) dense[v] = static_cast<double>(graph.neighbours(v).size()) > most;
   return dense;
 }

@@ -37,6 +37,7 @@ EliminationTree::EliminationTree(const Graph& graph, const Order& order, int thr
   }
   std::vector<Index> middles(n);
   for_each_in_parallel(threads, n, [&](Index column) {
+    prefetch(graph.neighbours(order[std::min<Index>(column + vertices_ahead, n - 1)]));
     Index earlier = starts[column];
     Index later = starts[column + 1] - 1;
     for (const Vertex neighbour : graph.neighbours(order[column])) {

@@ -8,6 +8,16 @@
 
 namespace tegula::detail {
 
+/// As small as a character, whose stores would have the compiler load all else again.
+enum class Mark : bool { clear, set };
+
+/// A pass in another order than the graph's own waits for memory, unless it asks so many vertices ahead.
+inline constexpr Vertex vertices_ahead = 8;
+inline void prefetch(std::span<const Vertex> neighbours) {
+  __builtin_prefetch(neighbours.data());
+  __builtin_prefetch(neighbours.data() + neighbours.size());
+}
+
 /// Which rows of a Hermitian matrix, or which rows of tiles, have an entry in common. No vertex is its own
 /// neighbour.
 class Graph {

@@ -10,7 +10,7 @@
 #include "tegula/error.hpp"
 #include "tiles/graph/elimination_tree.hpp"
 #include "tiles/graph/orderings.hpp"
-#include "tiles/graph/scotch.hpp"
+#include "tiles/graph/separators.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -21,6 +21,8 @@ constexpr Index most_vertices_in_leaf = 32768;
 // A part's factor takes some 10 s³ flops, for a separator of s rows. A better separator saves a fifth of
 // those, which must outweigh the multilevel search.
 constexpr double cubed_separator_per_edge = 200;
+// A part that is nearly a tree has wide levels but a tiny separator, and minimum degree suits it.
+constexpr double cubed_separator_of_tree = 4;
 // For each edge, a core does so many while minimum degree orders it.
 constexpr double flops_worth_second_search = 5000;
 
@@ -79,19 +81,31 @@ class Dissector {
   std::optional<std::array<OrderPart, 2>> cut(OrderPart part) {
     if (part.size() < fewest_vertices_to_cut) return std::nullopt;
     const Subgraph graph = subgraph(part, false);
-    std::array<Order, 3> best = separate(graph, SeparatorSearch::levels);
-    const bool pays = std::pow(weight_of(graph, best[2]), 3) > cubed_separator_per_edge * graph.starts.back();
+    Order sequence(part.size());
+    std::iota(sequence.begin(), sequence.end(), 0);
+    Order searched = Levels(graph, sequence).order;
+    Cut best = cut_by_levels(graph, searched);
+    const auto exceeds = [&](double per_edge) {
+      return std::pow(best.rows(Cut::separator), 3) > per_edge * graph.starts.back();
+    };
+    const bool pays = exceeds(cubed_separator_per_edge);
     if (!pays && part.size() <= most_vertices_in_leaf) return std::nullopt;
-    if (pays || std::isinf(cost_of(graph, best))) {
-      std::array<Order, 3> other = separate(graph, SeparatorSearch::multilevel);
-      if (cost_of(graph, other) < cost_of(graph, best)) best = std::move(other);
+    if (pays || std::isinf(best.cost())) {
+      if (Cut other = cut_by_coarsening(graph); other.cost() < best.cost()) {
+        best = std::move(other);
+        // A grid's own order breaks the ties of minimum degree well. Other meshes gain from the search's.
+        sequence = std::move(searched);
+      }
     }
-    if (std::isinf(cost_of(graph, best))) return std::nullopt;
-    if (part.size() == whole_.size()) first_separator_ = weight_of(graph, best[2]);
-    const Index middle = part.first + std::ssize(best[0]);
-    const Index end = middle + std::ssize(best[1]);
-    for (const int k : {1, 2}) best[0].insert(best[0].end(), best.at(k).begin(), best.at(k).end());
-    reorder(part, best[0]);
+    if (std::isinf(best.cost())) return std::nullopt;
+    if (!exceeds(cubed_separator_of_tree) && part.size() <= most_vertices_in_leaf) return std::nullopt;
+    if (part.size() == whole_.size()) first_separator_ = best.rows(Cut::separator);
+    const Index middle = part.first + std::ranges::count(best.sides(), 0);
+    const Index end = middle + std::ranges::count(best.sides(), 1);
+    std::array<Index, 3> next{0, middle - part.first, end - part.first};
+    Order within(part.size());
+    for (const Vertex v : sequence) within[next.at(best.sides()[v])++] = v;
+    reorder(part, within);
     for (Index place = part.first; place < part.end; ++place)
       places_[order_[place]] = static_cast<Vertex>(place);
     return std::array{OrderPart{part.first, middle}, OrderPart{middle, end}};
@@ -103,21 +117,6 @@ class Dissector {
   }
 
  private:
-  static double weight_of(const Subgraph& graph, const Order& vertices) {
-    double rows = 0;
-    for (const Vertex v : vertices) rows += graph.weights[v];
-    return rows;
-  }
-
-  // A cut that takes off next to nothing would be followed by as many others.
-  static double cost_of(const Subgraph& graph, const std::array<Order, 3>& parts) {
-    constexpr double least_balance = 0.1;
-    const double one = weight_of(graph, parts[0]);
-    const double other = weight_of(graph, parts[1]);
-    const double balance = 4 * one * other / ((one + other) * (one + other));
-    return balance > least_balance ? (1 + weight_of(graph, parts[2])) / balance : HUGE_VAL;
-  }
-
   void reorder(OrderPart part, const Order& within) {
     const Order before(order_.begin() + part.first, order_.begin() + part.end);
     for (Index k = 0; k < part.size(); ++k) order_[part.first + k] = before[within[k]];
@@ -132,9 +131,12 @@ class Dissector {
     if (2 * edges > std::numeric_limits<Vertex>::max())
       throw OutOfResources("the matrix has too many entries to be ordered, unless as a band");
     graph.neighbours.reserve(edges);
+    graph.starts.reserve(part.size() + 1);
+    graph.weights.reserve(part.size());
     std::unordered_map<Vertex, Vertex> numbers_in_halo;
     std::vector<std::pair<Vertex, Order>> halo;
     for (Index place = part.first; place < part.end; ++place) {
+      prefetch(graph_.neighbours(order_[std::min(place + vertices_ahead, part.end - 1)]));
       for (const Vertex neighbour : graph_.neighbours(order_[place])) {
         const Index other = places_[neighbour];
         if (other >= part.first && other < part.end) {
@@ -172,19 +174,25 @@ class Dissector {
   std::optional<double> first_separator_;
 };
 
+// The leaves take longest, so they wait until last, and hold up no level of cuts.
 void order_parts(Dissector& dissector, bool may_cut, int threads) {
+  std::vector<OrderPart> leaves;
   for (std::vector<OrderPart> parts{dissector.whole()}; !parts.empty();) {
     std::ranges::sort(parts, std::greater{}, &OrderPart::size);
     std::vector<std::optional<std::array<OrderPart, 2>>> halves(parts.size());
-    in_parallel(threads, std::ssize(parts), [&](Index k) {
-      if (may_cut) halves[k] = dissector.cut(parts[k]);
-      if (!halves[k]) dissector.order_leaf(parts[k]);
-    });
-    parts.clear();
-    for (const auto& two : halves) {
-      if (two) parts.insert(parts.end(), two->begin(), two->end());
+    if (may_cut)
+      in_parallel(threads, std::ssize(parts), [&](Index k) { halves[k] = dissector.cut(parts[k]); });
+    std::vector<OrderPart> next;
+    for (std::size_t k = 0; k < parts.size(); ++k) {
+      if (const auto& two = halves[k])
+        next.insert(next.end(), two->begin(), two->end());
+      else
+        leaves.push_back(parts[k]);
     }
+    parts = std::move(next);
   }
+  std::ranges::sort(leaves, std::greater{}, &OrderPart::size);
+  in_parallel(threads, std::ssize(leaves), [&](Index k) { dissector.order_leaf(leaves[k]); });
 }
 
 double flops_of(const CompressedGraph& graph, const Order& order, int threads) {

@@ -55,7 +55,7 @@ Blocks order_by(const std::string& strategy_text, const Subgraph& graph, Vertex 
   SCOTCH_contextRandomSeed(context.get(), 1);
   require_success(SCOTCH_contextThreadSpawn(context.get(), 1, nullptr));
 
-  const auto n = static_cast<Vertex>(graph.weights.size());
+  const Vertex n = graph.size();
   const bool is_weighted = std::ranges::any_of(graph.weights, [](Vertex weight) { return weight != 1; });
   ScotchObject<SCOTCH_Graph, SCOTCH_graphInit, SCOTCH_graphExit> plain;
   ScotchObject<SCOTCH_Graph, SCOTCH_graphInit, SCOTCH_graphExit> bound;
@@ -92,17 +92,15 @@ void run_with_stack(std::size_t bytes, std::packaged_task<Order()>& task) {
 
 }  // namespace
 
-std::array<Order, 3> separate(const Subgraph& graph, SeparatorSearch search) {
-  const std::string method = search == SeparatorSearch::levels
-                                 ? "g{pass=2}f{bal=0.2}"
-                                 : "m{rat=0.7,vert=100,low=h{pass=4},asc=f{bal=0.2}}";
+std::vector<std::uint8_t> multilevel_sides(const Subgraph& graph) {
   // One level of nested dissection, whose blocks are the parts and the separator.
-  const Blocks blocks = order_by("n{sep=/(levl<1)?" + method + ";,ole=s,ose=s}", graph,
-                                 static_cast<Vertex>(graph.weights.size()));
-  std::array<Order, 3> parts;
-  for (std::size_t k = 0; k + 1 < blocks.starts.size(); ++k)
-    parts.at(k).assign(blocks.order.begin() + blocks.starts[k], blocks.order.begin() + blocks.starts[k + 1]);
-  return parts;
+  const Blocks blocks = order_by(
+      "n{sep=/(levl<1)?m{rat=0.7,vert=100,low=h{pass=4},asc=f{bal=0.2}};,ole=s,ose=s}", graph, graph.size());
+  std::vector<std::uint8_t> sides(graph.size());
+  for (std::size_t side = 1; side + 1 < blocks.starts.size(); ++side) {
+    for (Vertex k = blocks.starts[side]; k < blocks.starts[side + 1]; ++k) sides[blocks.order[k]] = side;
+  }
+  return sides;
 }
 
 Order minimum_fill_order(const Subgraph& graph, Vertex inner_vertices) {

@@ -3,7 +3,8 @@
 // The two things that we ask of Scotch. Each call runs on its own thread alone, with its own random numbers,
 // so that many can run at once and each gives the same on every run.
 
-#include <array>
+#include <cstdint>
+#include <span>
 #include <vector>
 
 #include "tiles/matrix/partition.hpp"
@@ -16,17 +17,15 @@ struct Subgraph {
   std::vector<Vertex> neighbours;
   /// The rows that each stands for.
   std::vector<Vertex> weights;
+
+  [[nodiscard]] Vertex size() const { return static_cast<Vertex>(weights.size()); }
+  [[nodiscard]] std::span<const Vertex> around(Vertex v) const {
+    return {neighbours.begin() + starts[v], neighbours.begin() + starts[v + 1]};
+  }
 };
 
-enum class SeparatorSearch {
-  /// A level of a breadth-first search, refined. It is quick, and the best on regular grids.
-  levels,
-  /// By coarsening, which takes five times as long and suits any graph.
-  multilevel
-};
-
-/// Two parts with no edge between them, and then the separator. A part is empty if none was found.
-std::array<Order, 3> separate(const Subgraph& graph, SeparatorSearch search);
+/// Each vertex's part, 0 or 1, or 2 for the separator between them. A part is empty if none was found.
+std::vector<std::uint8_t> multilevel_sides(const Subgraph& graph);
 
 /// Orders the vertices before the halo by the variant of minimum degree that estimates the fill.
 Order minimum_fill_order(const Subgraph& graph, Vertex inner_vertices);

@@ -3,6 +3,7 @@
 #include <deque>
 #include <unordered_map>
 
+#include "core/base/internals.hpp"
 #include "core/base/threads.hpp"
 
 namespace tegula::detail {
@@ -14,32 +15,54 @@ int threads_for(Index entries, int threads) {
   return static_cast<int>(std::clamp<Index>(entries / fewest_entries, 1, threads));
 }
 
+constexpr Index lines_ahead = 8;
+
+void prefetch_line(const SparsePattern& pattern, Index line) {
+  const bool by_rows = pattern.format == SparseFormat::compressed_rows;
+  const auto [narrow, wide] = Internals::arrays(by_rows ? pattern.column_indices : pattern.row_indices);
+  for (const Index next : {line, line + 1}) {
+    const Index k = (by_rows ? pattern.row_indices : pattern.column_indices)[next] - pattern.base;
+    narrow != nullptr ? __builtin_prefetch(narrow + k) : __builtin_prefetch(wide + k);
+  }
+}
+
+// One of so many equal shares of the list, or of its rows or columns in this order if it has any.
+void for_each_in_share(const SparsePattern& pattern, std::span<const Vertex> lines, Index entries,
+                       Index share, Index shares, const auto& visit) {
+  if (lines.empty() || pattern.format == SparseFormat::coordinate)
+    return for_each_entry(pattern, entries * share / shares, entries * (share + 1) / shares, visit);
+  const Index end = std::ssize(lines) * (share + 1) / shares;
+  for (Index k = std::ssize(lines) * share / shares; k < end; ++k) {
+    prefetch_line(pattern, lines[std::min(k + lines_ahead, end - 1)]);
+    for_each_in_line(pattern, lines[k], 0, entries, visit);
+  }
+}
+
 }  // namespace
 
 // Each stretch of the list is sorted by tile on a thread of its own.
 EntryMap::EntryMap(const SparsePattern& pattern, const Pattern& tiles, const Locator& locate,
-                   Structure structure, int threads, bool skips_other_triangle)
+                   Structure structure, int threads, bool skips_other_triangle, std::span<const Vertex> lines)
     : count_(check_outline(pattern)), links_(tiles.count()) {
   const Index stretches =
       std::clamp<Index>(count_ / std::max<Index>(tiles.count(), 1), 1, threads_for(count_, threads));
   // A deque is never copied as it grows.
   std::vector<std::unordered_map<Index, std::deque<Link>>> sorted(stretches);
-  std::vector<std::optional<std::pair<Index, Index>>> outside(stretches);
+  std::vector<std::array<Index, 3>> outside(stretches, {count_});
   in_parallel(threads, stretches, [&](Index s) {
     TilePosition last;
     std::deque<Link>* links = nullptr;
-    for_each_entry(pattern, count_ * s / stretches, count_ * (s + 1) / stretches,
-                   [&](Index k, Index i, Index j) {
-                     const bool is_ignored = is_outside(structure, i, j);
-                     if (is_ignored && skips_other_triangle) return;
-                     if (const std::optional<Located> found = locate(i, j)) {
-                       if (std::exchange(last, found->tile) != found->tile || links == nullptr)
-                         links = &sorted[s][tiles.serial(last)];
-                       links->push_back({found->spot, k, is_ignored, found->is_transposed});
-                     } else if (!outside[s]) {
-                       outside[s] = {i, j};
-                     }
-                   });
+    for_each_in_share(pattern, lines, count_, s, stretches, [&](Index k, Index i, Index j) {
+      const bool is_ignored = is_outside(structure, i, j);
+      if (is_ignored && skips_other_triangle) return;
+      if (const std::optional<Located> found = locate(i, j)) {
+        if (std::exchange(last, found->tile) != found->tile || links == nullptr)
+          links = &sorted[s][tiles.serial(last)];
+        links->push_back({k, is_ignored, found->is_transposed, found->spot});
+      } else {
+        outside[s] = std::min(outside[s], {k, i, j});
+      }
+    });
   });
   in_parallel(static_cast<int>(stretches), tiles.count(), [&](Index serial) {
     std::vector<std::deque<Link>*> parts;
@@ -54,7 +77,7 @@ EntryMap::EntryMap(const SparsePattern& pattern, const Pattern& tiles, const Loc
       part->clear();
     }
   });
-  for (const auto& first : outside) outside_ = outside_ ? outside_ : first;
+  if (const auto [k, i, j] = std::ranges::min(outside); k < count_) outside_ = {i, j};
 }
 
 std::optional<Index> EntryMap::keep_stored_triangle(int threads) {
@@ -72,18 +95,18 @@ std::optional<Index> EntryMap::keep_stored_triangle(int threads) {
     std::vector<bool> is_listed(rows * columns);
     const auto listed = [&](const Link& link) { return is_listed[link.spot.row + link.spot.column * rows]; };
     bool has_repeats = false;
-    std::vector<Link> stored;
-    stored.reserve(std::ranges::count_if(links, [](const Link& link) { return !link.ignored; }));
     for (const Link& link : links) {
       if (link.ignored) continue;
       has_repeats = has_repeats || listed(link);
       listed(link) = true;
-      stored.push_back(link);
     }
-    const auto lone = std::ranges::find_if(links, [&](const Link& link) { return !listed(link); });
-    if (lone != links.end()) unpaired[serial] = Index{lone->entry};
-    if (has_repeats) std::ranges::stable_sort(stored, {}, &Link::key);
-    links = std::move(stored);
+    for (const Link& link : links) {
+      if (link.ignored && !listed(link))
+        unpaired[serial] = std::min(unpaired[serial].value_or(count_), Index{link.entry});
+    }
+    std::erase_if(links, [](const Link& link) { return link.ignored; });
+    links.shrink_to_fit();
+    if (has_repeats) std::ranges::stable_sort(links, {}, &Link::key);
   });
   std::erase(unpaired, std::nullopt);
   return unpaired.empty() ? std::nullopt : std::ranges::min(unpaired);

@@ -10,9 +10,11 @@ namespace tegula::detail {
 /// Where the entries of a checked pattern are in a matrix's tiles.
 class EntryMap {
  public:
-  /// With `skips_other_triangle`, the entries outside the stored one are not even located.
+  /// With `skips_other_triangle`, the entries outside the stored one are not even located. `lines` may give
+  /// an order of the rows or columns in which neighbours are located with the same data, which then stay in
+  /// the cache.
   EntryMap(const SparsePattern& pattern, const Pattern& tiles, const Locator& locate, Structure structure,
-           int threads, bool skips_other_triangle = false);
+           int threads, bool skips_other_triangle = false, std::span<const Vertex> lines = {});
 
   [[nodiscard]] Index count() const { return count_; }
   /// The first entry that is in no tile, as (row, column).
@@ -33,12 +35,12 @@ class EntryMap {
  private:
 #pragma pack(push, 4)
   struct Link {
-    Spot spot;
     Index entry : 62;
     /// The user named the other triangle.
     bool ignored : 1;
     /// The tile holds the transposed entry.
     bool conjugated : 1;
+    Spot spot;
 
     [[nodiscard]] unsigned key() const { return unsigned{spot.column} << 16U | spot.row; }
   };

@@ -49,7 +49,7 @@ bool is_symmetric(const SparsePattern& pattern, int threads) {
   in_stretches(threads, check_outline(pattern), [&](Index first, Index end) {
     std::uint64_t sum = 0;
     for_each_entry(pattern, first, end, [&](Index /*k*/, Index i, Index j) {
-      sum += hashed(i << 32U | j) - hashed(j << 32U | i);
+      sum += static_cast<std::uint64_t>(i - j) * hashed(std::min(i, j) << 32U | std::max(i, j));
     });
     total += sum;
   });
@@ -90,8 +90,10 @@ std::shared_ptr<const SparsePlan> planned(const Context& context, const SparsePa
         return found && found->is_transposed == (side == 1) ? found : std::nullopt;
       };
     };
+    // It refers to the plan, which stays where it is.
+    const auto lines = shape.fronts ? std::span(shape.fronts->tree().order) : std::span<const Vertex>();
     EntryMap map(pattern, geometry.pattern, has_two_sides ? of_side(0) : locate, structure, threads,
-                 is_hermitian(structure) && is_symmetric(pattern, threads));
+                 is_hermitian(structure) && is_symmetric(pattern, threads), lines);
     if (const std::optional<Index> lone = map.keep_stored_triangle(threads);
         lone || (map.outside() && !has_two_sides))
       refuse_unpaired(pattern, !own, [&](Index k, Index i, Index j) {
@@ -100,7 +102,7 @@ std::shared_ptr<const SparsePlan> planned(const Context& context, const SparsePa
     plan.reset(new SparsePlan{request, std::move(shape), std::move(map),
                               own ? std::optional(std::move(own->routing())) : std::nullopt});
     if (has_two_sides && request.only_sides != 1)
-      plan->upper.emplace(pattern, geometry.pattern, of_side(1), structure, threads)
+      plan->upper.emplace(pattern, geometry.pattern, of_side(1), structure, threads, false, lines)
           .keep_stored_triangle(threads);
     if (!plan->shape.fronts || request.only_sides) return;
     plan->rows.resize(plan->map.count());

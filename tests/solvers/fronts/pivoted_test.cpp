@@ -207,6 +207,28 @@ TEST_CASE("a diagonal that only seems large enough gives way to the best matchin
   CHECK((solver.report().in_fronts && std::abs(solver.log_determinant()) < 1e-12 && solver.sign() == -1));
 }
 
+TEST_CASE(
+    "the inverse's diagonal of a shuffled bidiagonal matrix is selected, though its factor then fills") {
+  shared_runtime();
+  constexpr Index n = 2000;
+  std::vector<Index> rows(n);
+  std::iota(rows.begin(), rows.end(), 0);
+  std::ranges::shuffle(rows, std::mt19937(1));
+  Listed<double> a(n, n);
+  for (Index i = 0; i < n; ++i) {
+    a.append(rows[i], i, 1);
+    if (i > 0) a.append(rows[i], i - 1, -0.999);
+  }
+  Solver<double> solver(matrix_of(a));
+  const std::vector<double> diagonal = solver.inverse_diagonal();
+  // Solved entries are compared with no others.
+  CHECK(solver.report().diagonal_difference.has_value());
+  double error = 0;
+  for (Index i = 0; i < n; ++i)
+    error = std::max(error, std::abs(diagonal[rows[i]] - (rows[i] >= i ? std::pow(0.999, rows[i] - i) : 0)));
+  CHECK(error <= 1e-11);
+}
+
 TEST_CASE("a structurally singular matrix is named") {
   shared_runtime();
   Listed<double> a(6, 6);
