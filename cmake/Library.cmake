@@ -33,7 +33,7 @@ tegula_bundle(tegula_objects core
   runtime/starpu_instance.cpp
   tasks/activity.cpp tasks/callbacks.cpp tasks/flow.cpp tasks/lineage.cpp tasks/pending.cpp tasks/stopping.cpp
   tasks/task_log.cpp tasks/workers.cpp
-  tuning/front_tuning.cpp tuning/tall_tuning.cpp tuning/tuning.cpp)
+  tuning/front_tuning.cpp tuning/kernel_tuning.cpp tuning/tall_tuning.cpp tuning/tuning.cpp)
 if(TEGULA_MPI)
   tegula_bundle(tegula_objects core/mpi communicator.cpp responder.cpp tile_messages.cpp)
 else()
@@ -59,9 +59,13 @@ tegula_bundle(tegula_objects codelets/fronts groups_cpu.cpp overlaps_cpu.cpp)
 tegula_bundle(tegula_objects codelets/fronts pivoted_cpu.cpp)
 tegula_bundle(tegula_objects . codelets/integer/residues_cpu.cpp solvers/dense/integer_updates.cpp)
 tegula_bundle(tegula_objects codelets
-  blas/blas_cpu.cpp dense/eliminator_cpu.cpp ell/ell_cpu.cpp hierarchical/batched_cpu.cpp hierarchical/kernel_values.cpp
+  blas/blas_cpu.cpp dense/eliminator_cpu.cpp ell/ell_cpu.cpp hierarchical/batched_cpu.cpp
   iterative/sweep_cpu.cpp iterative/vectors_cpu.cpp loops/looped_cpu.cpp operations/entrywise_cpu.cpp
   precision/conversion_cpu.cpp precision/half_blas_cpu.cpp)
+# Roots and comparisons then go in vectors. No result changes.
+target_sources(tegula_objects PRIVATE ${PROJECT_SOURCE_DIR}/codelets/hierarchical/kernel_values.cpp)
+set_source_files_properties(codelets/hierarchical/kernel_values.cpp PROPERTIES
+  COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
 tegula_bundle(tegula_objects solvers/operations arithmetic.cpp equilibration.cpp matrix_product.cpp norms.cpp
   substitution.cpp triangular.cpp weight_tiles.cpp)
 tegula_bundle(tegula_objects solvers/dense cholesky.cpp factorization.cpp inertia.cpp inverse.cpp ldl.cpp pivots.cpp
@@ -76,9 +80,11 @@ tegula_bundle(tegula_objects solvers/precision krylov_refinement.cpp mixed.cpp s
 tegula_bundle(tegula_objects solvers/ell ell_assembly.cpp ell_matrix.cpp ell_products.cpp preconditioners.cpp)
 tegula_bundle(tegula_objects solvers/iterative iterative.cpp krylov.cpp linear_operator.cpp residual_gauge.cpp
   row_weights.cpp sweep.cpp vectors.cpp)
-tegula_bundle(tegula_objects solvers/hierarchical clustered.cpp exact_rows.cpp h2_matrix.cpp h2_product.cpp
-  kernel_matrix.cpp nested_bases.cpp tree_building.cpp)
-tegula_bundle(tegula_objects solvers/hierarchical ulv.cpp ulv_factor.cpp)
+tegula_bundle(tegula_objects solvers/hierarchical clustered.cpp exact_rows.cpp h2_product.cpp nested_bases.cpp
+  tree_building.cpp ulv_factor.cpp)
+tegula_bundle(tegula_objects solvers/hierarchical checked_product.cpp cross_product.cpp h2_matrix.cpp kernel_costs.cpp
+  kernel_matrix.cpp placement.cpp ulv.cpp ulv_solver.cpp ulv_traces.cpp)
+tegula_bundle(tegula_objects solvers/gaussian dense_posterior.cpp gaussian_process.cpp ulv_posterior.cpp)
 tegula_bundle(tegula_objects solvers/checked condition.cpp forward_error.cpp host_refinement.cpp norm_estimate.cpp
   refinement.cpp scaled_matrix.cpp)
 tegula_bundle(tegula_objects solvers/given array_matrix.cpp given_matrix.cpp sameness.cpp small_matrix.cpp
@@ -103,7 +109,8 @@ if(tegula_with_cuda)
   tegula_bundle(tegula_device codelets
     blas/blas_gpu.cpp blas/both_ways.cu blas/panel.cu blas/substitution.cu dense/eliminator.cu ell/ell.cu
     fronts/group_inverse.cu fronts/group_solves.cu fronts/groups.cu fronts/overlaps.cu fronts/pivoted.cu
-    hierarchical/batched_entries.cu hierarchical/batched_qr.cu iterative/sweep.cu iterative/vectors.cu loops/looped.cu
+    hierarchical/batched_entries.cu hierarchical/batched_ldl.cu hierarchical/batched_qr.cu
+    iterative/sweep.cu iterative/vectors.cu loops/looped.cu
     integer/hopper_products.cu integer/residues.cu lstsq/products.cu lstsq/reflectors.cu
     operations/entrywise.cu precision/conversion.cu)
   set_property(SOURCE codelets/loops/looped.cu APPEND PROPERTY COMPILE_OPTIONS --extended-lambda)

@@ -9,8 +9,8 @@ target_link_libraries(tegula_program PUBLIC tegula_settings CLI11::CLI11 nlohman
 target_compile_options(tegula_program PRIVATE $<$<CONFIG:Release>:-O1>)
 
 add_executable(tegula_driver)
-tegula_bundle(tegula_driver drivers/cli fit_report.cpp help.cpp info.cpp inputs.cpp kernel_flags.cpp main.cpp
-  matrix_command.cpp report.cpp report_lines.cpp trace.cpp)
+tegula_bundle(tegula_driver drivers/cli fit_report.cpp help.cpp info.cpp inputs.cpp kernel_command.cpp
+  kernel_flags.cpp main.cpp matrix_command.cpp report.cpp report_lines.cpp trace.cpp)
 target_compile_options(tegula_driver PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(tegula_driver PRIVATE tegula_program tegula)
 set_target_properties(tegula_driver PROPERTIES OUTPUT_NAME tegula)

@@ -70,8 +70,8 @@ tegula_bundle(library_test_objects solvers/lstsq accuracy_test.cpp lstsq_test.cp
 tegula_bundle(library_test_objects solvers
   ell/ell_matrix_test.cpp
   iterative/iterative_test.cpp iterative/krylov_test.cpp iterative/sweep_test.cpp
-  hierarchical/kernel_test.cpp
   stress_test.cpp)
+tegula_bundle(library_test_objects solvers/hierarchical gaussian_test.cpp kernel_test.cpp)
 if(tegula_with_cuda)
   tegula_bundle(library_test_objects .
     codelets/batched_gpu_test.cpp codelets/codelets_gpu_test.cpp codelets/eliminator_gpu_test.cpp

@@ -18,8 +18,8 @@ else()
 endif()
 
 nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS
-  native/calls.cpp native/files.cpp native/lstsq.cpp native/module.cpp native/options.cpp native/runtime.cpp
-  native/solver.cpp)
+  native/calls.cpp native/files.cpp native/kernels.cpp native/lstsq.cpp native/module.cpp native/options.cpp
+  native/runtime.cpp native/solver.cpp)
 target_include_directories(_native PRIVATE ${root})
 target_link_libraries(_native PRIVATE Tegula::tegula)
 target_compile_options(_native PRIVATE -Wall -Wextra -Wshadow $<$<BOOL:${TEGULA_WARNINGS_AS_ERRORS}>:-Werror>)

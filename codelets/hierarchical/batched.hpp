@@ -1,13 +1,14 @@
 #pragma once
 
-// Operations on many small blocks at once. A core takes them in turn, and a GPU in one launch, or in two for
-// each step of a QR. Sizes and offsets within arrays are even, since cuBLAS takes the blocks of a batch to be
-// aligned to 16 bytes.
+// Operations on many small blocks at once. A core takes them in turn, and a GPU in one launch, or in a few
+// for each step of a factorization. Sizes and offsets within arrays are even, since cuBLAS takes the blocks
+// of a batch to be aligned to 16 bytes.
 
 #include <vector>
 
 #include "codelets/hierarchical/kernel_values.hpp"
 #include "codelets/loops/loops.hpp"
+#include "core/device/device_block.hpp"
 
 namespace tegula::detail {
 
@@ -100,6 +101,27 @@ struct BatchedQr {
   static void solve(Device& device, const Stack<T>& a, double* logarithms);
 };
 
+/// Random signs for a run's blocks, which do not depend on how a level is cut into runs.
+struct Signs {
+  std::uint64_t seed = 0;
+  int first_block = 0;
+
+  /// In a block whose first half of columns is |d|^½ z, and whose second is d |d|^-½ z.
+  template <class T>
+  [[nodiscard]] TEGULA_ANYWHERE Number<T> entry(Number<T> d, int block, int row, int column, int half) const {
+    const std::uint64_t bits = hashed(hashed(hashed(seed) + first_block + block) + row);
+    const double root = ((bits >> (63 - column % half) & 1U) == 0 ? 1 : -1) * sqrt(d.magnitude());
+    return column < half ? Number<T>{root} : d.times(1 / root);
+  }
+};
+
+template <class Device, class T>
+struct BatchedLdl {
+  /// Factors a = l d lᵀ without pivots, overwrites a with l, and fills `noise` by the signs, with up to 64
+  /// columns in each half.
+  static void factor_and_draw(Device& device, const Stack<T>& a, Signs signs, const Stack<T>& noise);
+};
+
 template <class Device, class T>
 struct BatchedEntries {
   static void copy(Device& device, const std::vector<BlockCopy<T>>& copies);
@@ -113,6 +135,7 @@ struct BatchedEntries {
 #define TEGULA_FOR_EACH_BATCHED(prefix, Device, T) \
   prefix struct BatchedBlas<Device, T>;            \
   prefix struct BatchedQr<Device, T>;              \
+  prefix struct BatchedLdl<Device, T>;             \
   prefix struct BatchedEntries<Device, T>;
 #define TEGULA_DECLARE(T) \
   TEGULA_FOR_EACH_BATCHED(extern template, Cpu, T) TEGULA_FOR_EACH_BATCHED(extern template, Gpu, T)

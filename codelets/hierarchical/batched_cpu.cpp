@@ -4,6 +4,7 @@
 
 #include "codelets/blas/blas.hpp"
 #include "codelets/blas/lapack.hpp"
+#include "codelets/dense/unpivoted.hpp"
 #include "codelets/hierarchical/batched.hpp"
 #include "core/machine/openblas.hpp"
 #include "tegula/error.hpp"
@@ -139,6 +140,21 @@ void BatchedQr<Device, T>::solve(Device& device, const Stack<T>& a, double* loga
     for (int i = 0; i < a.rows; ++i) logarithms[k] += std::log(std::abs(a[k](i, i)));
   }
   BatchedBlas<Cpu, T>::trsm(device, a, a, a.rows);
+}
+
+template <class Device, class T>
+void BatchedLdl<Device, T>::factor_and_draw(Device& device, const Stack<T>& a, Signs signs,
+                                            const Stack<T>& noise) {
+  for (int k = 0; k < a.count && a.rows > 0; ++k) {
+    const Block<T> l = a[k];
+    LdlFactor<T>::factor(device, as_transpose, l);
+    for (int j = 0; j < a.rows; ++j) {
+      for (int c = 0; c < noise.columns; ++c)
+        DeviceBlock<T>(noise[k]).set(j, c, signs.entry(Number<T>::from(l(j, j)), k, j, c, noise.columns / 2));
+      std::fill_n(&l(0, j), j, T{});
+      l(j, j) = 1;
+    }
+  }
 }
 
 template <class Device, class T>

@@ -8,7 +8,8 @@ namespace {
 
 constexpr int threads = 128;
 // The columns of x that a thread takes through one evaluation of the kernel.
-constexpr int columns_at_once = 4;
+constexpr int some_columns = 4;
+constexpr int many_columns = 16;
 
 template <class T>
 __device__ Number<T> entry_of(const Formula& formula, const Site& row, const Site& column) {
@@ -140,9 +141,9 @@ void BatchedEntries<Device, T>::evaluate(Device& device, const KernelFunction<T>
                                          const std::vector<KernelBlock<T>>& blocks) {
   std::vector<Evaluating<T>> items;
   for (const KernelBlock<T>& block : blocks) {
-    kernel.function ? evaluate_on_host(device, kernel, block)
-                    : items.push_back({kernel.formula, block.rows.data, block.columns.data,
-                                       DeviceBlock<T>(block.values)});
+    kernel.needs_host() ? evaluate_on_host(device, kernel, block)
+                        : items.push_back({kernel.formula, block.rows.data, block.columns.data,
+                                           DeviceBlock<T>(block.values)});
   }
   set_all(device.stream(), items);
 }
@@ -154,7 +155,7 @@ void BatchedEntries<Device, T>::interact(Device& device, const KernelFunction<T>
   std::vector<Emitter<T>> sources;
   int rows = 0;
   for (const T* last = nullptr; const Interaction<T>& whole : interactions) {
-    if (kernel.function) {
+    if (kernel.needs_host()) {
       constexpr int side = 1024;
       for_each_piece(whole, side, [&](const Interaction<T>& piece) {
         const Block<T> values = scratch_block<T>(device, piece.rows.rows(), piece.columns.rows());
@@ -173,9 +174,12 @@ void BatchedEntries<Device, T>::interact(Device& device, const KernelFunction<T>
   if (rows == 0) return;
   const int columns = targets[0].y.columns();
   cudaStream_t stream = device.stream();
-  launch(columns == 1 ? add_interactions<T, 1> : add_interactions<T, columns_at_once>,
+  const bool are_many = columns > 2 * some_columns;
+  launch(columns == 1 ? add_interactions<T, 1>
+         : are_many   ? add_interactions<T, many_columns>
+                      : add_interactions<T, some_columns>,
          {static_cast<unsigned>(targets.size()), blocks_for(rows, threads),
-          blocks_for(columns, columns_at_once)},
+          blocks_for(columns, are_many ? many_columns : some_columns)},
          threads, stream, kernel.formula, Uploaded<Target<T>>(stream, targets).data(),
          Uploaded<Emitter<T>>(stream, sources).data());
 }

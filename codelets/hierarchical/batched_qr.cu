@@ -1,6 +1,6 @@
-// Householder's QR of many blocks at once, with or without pivoting. A step is two launches: one finds each
-// block's reflection, and the other applies it with a warp for each column. So a few large blocks fill the
-// GPU as well as many small ones.
+// Householder's QR of many blocks at once. With pivoting a step is two launches: one finds each block's
+// reflection, and the other applies it with a warp for each column. So a few large blocks fill the GPU as
+// well as many small ones. Without pivoting a thread block takes a panel, and cuBLAS the rest.
 
 #include "codelets/hierarchical/batched.hpp"
 #include "core/device/device_math.cuh"
@@ -11,6 +11,7 @@ namespace {
 
 constexpr int threads = 256;
 constexpr int warps = threads / warp;
+constexpr int panel = 32;
 // The reciprocal of a smaller square could overflow.
 constexpr double least_square = 1e-290;
 
@@ -32,7 +33,7 @@ __device__ Entry* own_part(Entry* all, int each) {
 
 __device__ int own_column() { return static_cast<int>(blockIdx.y) * warps + own_warp(); }
 
-/// What pivoting keeps for each block. Columns stay in their places. Without pivoting all are null.
+/// What pivoting keeps for each block. Columns stay in their places.
 struct Search {
   /// The columns that were eliminated, and then the others.
   int* order = nullptr;
@@ -84,60 +85,97 @@ __device__ int take_longest(const Search& search, int columns, int step) {
   });
 }
 
-// The reflection is I − v vᴴ.
-template <class T>
-__global__ void find_reflection(Stack<T> a, Stack<T> vectors, Search search, int step) {
-  const int j = search.order == nullptr ? step : take_longest(search, a.columns, step);
-  if (j < 0) return;
-  const DeviceBlock<T> column = column_in(a, j);
-  const DeviceBlock<T> v = column_in(vectors, 0);
+// It has fewer barriers than a join over the block.
+template <int team>
+__device__ double sum_over_block(double term) {
+  __shared__ double of_warps[team / warp];  // NOLINT(modernize-avoid-c-arrays): std::array is not for devices
+  const Number<double> sum = sum_over_warp(Number<double>{term});
+  if (own_lane() == 0) of_warps[own_warp()] = sum.re;
+  __syncthreads();
+  return sum_over_warp(Number<double>{own_lane() < team / warp ? of_warps[own_lane()] : 0}).re;
+}
+
+// By a whole thread block: the v whose reflection I − v vᴴ clears a column below this step's row.
+template <int team, class T>
+__device__ void clear_column(DeviceBlock<T> column, DeviceBlock<T> v, int step) {
   const Number<T> first = column.get(step, 0);
   double square = 0;
-  for (int i = step + static_cast<int>(threadIdx.x); i < a.rows; i += threads)
+  for (int i = step + static_cast<int>(threadIdx.x); i < column.rows(); i += team)
     square += square_of(column.get(i, 0));
-  square = join_over_block<threads>(square, [](double one, double other) { return one + other; });
+  square = sum_over_block<team>(square);
   const double length = sqrt(square);
   const double size = first.magnitude();
   const Number<T> shift =
       size == 0 ? Number<T>{length} : Number<T>{first.re / size, first.im / size}.times(length);
   const double scale = square < least_square ? 0 : rsqrt(length * (length + size));
-  for (int i = step + static_cast<int>(threadIdx.x); i < a.rows; i += threads) {
+  for (int i = step + static_cast<int>(threadIdx.x); i < column.rows(); i += team) {
     v.set(i, 0, (i == step ? first + shift : column.get(i, 0)).times(scale));
     column.set(i, 0, i == step ? shift.times(-1) : Number<T>{});
   }
 }
 
+// By a warp, for a v that begins at this step's row. Gives each lane's part of the squared length that is
+// left below that row.
 template <class T>
-__global__ void reflect_columns(Stack<T> a, Stack<T> vectors, Search search, int step) {
-  const bool pivots = search.order != nullptr;
-  const int place = step + 1 + own_column();
-  if (place >= a.columns || (pivots && search.ranks[blockIdx.x] <= step)) return;
-  const int j = pivots ? own_part(search.order, a.columns)[place] : place;
-  const DeviceBlock<T> column = column_in(a, j);
-  const DeviceBlock<T> v = column_in(vectors, 0);
+__device__ double reflect(DeviceBlock<T> column, DeviceBlock<T> v, int step) {
   Number<T> product;
 #pragma unroll 8
-  for (int i = step + own_lane(); i < a.rows; i += warp)
+  for (int i = step + own_lane(); i < column.rows(); i += warp)
     product = product + v.get(i, 0).conjugated() * column.get(i, 0);
   product = sum_over_warp(product);
   // Several loads go before their stores, which the compiler cannot tell apart from them.
   constexpr int at_once = 4;
-  Number<double> square;
-  for (int top = step + own_lane(); top < a.rows; top += at_once * warp) {
+  double square = 0;
+  for (int top = step + own_lane(); top < column.rows(); top += at_once * warp) {
     Number<T> entries[at_once];  // NOLINT(modernize-avoid-c-arrays): std::array is not for devices
 #pragma unroll
     for (int k = 0; k < at_once; ++k) {
-      if (const int i = top + k * warp; i < a.rows) entries[k] = column.get(i, 0) - v.get(i, 0) * product;
+      if (const int i = top + k * warp; i < column.rows())
+        entries[k] = column.get(i, 0) - v.get(i, 0) * product;
     }
 #pragma unroll
     for (int k = 0; k < at_once; ++k) {
-      if (const int i = top + k * warp; i < a.rows) column.set(i, 0, entries[k]);
-      if (top + k * warp > step) square.re += square_of(entries[k]);
+      if (const int i = top + k * warp; i < column.rows()) column.set(i, 0, entries[k]);
+      if (top + k * warp > step) square += square_of(entries[k]);
     }
   }
-  if (!pivots) return;
-  square = sum_over_warp(square);
+  return square;
+}
+
+template <class T>
+__global__ void find_reflection(Stack<T> a, Stack<T> vectors, Search search, int step) {
+  const int j = take_longest(search, a.columns, step);
+  if (j >= 0) clear_column<threads>(column_in(a, j), column_in(vectors, 0), step);
+}
+
+template <class T>
+__global__ void reflect_columns(Stack<T> a, Stack<T> vectors, Search search, int step) {
+  const int place = step + 1 + own_column();
+  if (place >= a.columns || search.ranks[blockIdx.x] <= step) return;
+  const int j = own_part(search.order, a.columns)[place];
+  const Number<double> square =
+      sum_over_warp(Number<double>{reflect(column_in(a, j), column_in(vectors, 0), step)});
   if (own_lane() == 0) own_part(search.squares, a.columns)[j] = square.re;
+}
+
+// A warp has a column of the panel until that is cleared. It then reflects a copy of that column's v, so that
+// the product of all the reflections is I − y vᴴ.
+template <class T>
+__global__ void __launch_bounds__(panel* warp)
+    reflect_panel(Stack<T> a, int first, int width, Stack<T> vectors, Stack<T> y) {
+  const int own = own_warp();
+  for (int k = 0; k < width; ++k) {
+    const DeviceBlock<T> v = column_in(vectors, k);
+    __syncthreads();
+    clear_column<panel * warp>(column_in(a, first + k), v, first + k);
+    if (static_cast<int>(threadIdx.x) < k) v.set(first + static_cast<int>(threadIdx.x), 0, {});
+    __syncthreads();
+    if (own == k) {
+      for (int i = first + own_lane(); i < a.rows; i += warp) column_in(y, k).set(i, 0, v.get(i, 0));
+    } else if (own < width) {
+      reflect(own < k ? column_in(y, own) : column_in(a, first + own), v, first + k);
+    }
+  }
 }
 
 // That of the chosen columns, with an identity past the block's rank.
@@ -193,7 +231,25 @@ void eliminate(Gpu& gpu, const Stack<T>& a, int steps, const Search& search) {
 
 template <class Device, class T>
 void BatchedQr<Device, T>::triangularize(Device& device, const Stack<T>& a, int columns) {
-  eliminate(device, a, columns, {});
+  const TemporaryStack<T> v(device, a.rows, panel, a.count);
+  const TemporaryStack<T> y(device, a.rows, panel, a.count);
+  const TemporaryStack<T> products(device, panel, a.columns, a.count);
+  for (int first = 0; first < columns; first += panel) {
+    const int width = std::min(panel, columns - first);
+    launch(reflect_panel<T>, a.count, panel * warp, device.stream(), a, first, width, v, y);
+    const int height = a.rows - first;
+    const int rest = a.columns - first - width;
+    std::vector<BlockProduct<T>> projections;
+    std::vector<BlockProduct<T>> updates;
+    for (int k = 0; k < a.count && rest > 0; ++k) {
+      const Block<T> right = a[k].part(first, first + width, height, rest);
+      const Block<T> along = products[k].part(0, 0, width, rest);
+      projections.push_back({v[k].part(first, 0, height, width).seen(as_adjoint<T>), right, along});
+      updates.push_back({y[k].part(first, 0, height, width), along, right});
+    }
+    BatchedBlas<Gpu, T>::gemm(device, 1, projections, 0);
+    BatchedBlas<Gpu, T>::gemm(device, -1, updates, 1);
+  }
 }
 
 template <class Device, class T>

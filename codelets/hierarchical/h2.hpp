@@ -34,9 +34,7 @@ struct Skeletonize {
   static double flops(const KernelFunction<T>& /*kernel*/, Cutoff /*cutoff*/, const CellsOut<T>& z,
                       const CellsOut<int>& /*chosen*/, const CellsIn<Site>& samples,
                       const CellsIn<Site>& /*below*/) {
-    // The rank is not known beforehand, and is seldom over half of the active points.
-    const int steps = std::min(z.columns(), z.rows() / 2);
-    return samples.entries() * z.rows() * (flops_of_an_entry + 2 * multiply_add_flops<T> * steps);
+    return samples.entries() * z.rows() * (flops_of_an_entry + multiply_add_flops<T> * z.rows());
   }
 
   template <class Device>
@@ -52,7 +50,15 @@ struct Skeletonize {
       ++k;
     }
     BatchedEntries<Device, T>::evaluate(device, kernel, blocks);
-    BatchedQr<Device, T>::interpolate(device, a, cutoff, stack_of(z), chosen.tiles[0].data);
+    // Each step with pivots goes over all entries. The triangle has the same skeleton, and fewer of them.
+    if (3 * a.columns > 2 * a.rows)
+      return BatchedQr<Device, T>::interpolate(device, a, cutoff, stack_of(z), chosen.tiles[0].data);
+    BatchedQr<Device, T>::triangularize(device, a, a.columns);
+    const TemporaryStack<T> triangles(device, a.columns, a.columns, a.count);
+    std::vector<BlockCopy<T>> copies(a.count);
+    for (int k = 0; k < a.count; ++k) copies[k] = {a[k], triangles[k]};
+    BatchedEntries<Device, T>::copy(device, copies);
+    BatchedQr<Device, T>::interpolate(device, triangles, cutoff, stack_of(z), chosen.tiles[0].data);
   }
 };
 

@@ -19,7 +19,16 @@ struct KernelValue {
   double im = 0;
 };
 
-/// A formula in the form that is quickest to evaluate.
+/// The axes from `first` to before `end`.
+struct Axes {
+  int first = 0;
+  int end = 0;
+
+  [[nodiscard]] TEGULA_ANYWHERE bool has(int axis) const { return axis >= first && axis < end; }
+};
+
+/// A formula in the form that is quickest to evaluate. If it has several lengths, the points are divided by
+/// them.
 struct Formula {
   explicit Formula(const KernelFormula& given)
       : kernel(given.kernel),
@@ -27,29 +36,71 @@ struct Formula {
                                          : std::sqrt(kernel == Kernel::matern32   ? 3
                                                      : kernel == Kernel::matern52 ? 5
                                                                                   : 1) /
-                                               given.length),
-        diagonal(given.diagonal + (is_singular(kernel) ? 0 : 1)) {}
+                                               (given.lengths.empty()       ? given.length
+                                                : given.lengths.size() == 1 ? given.lengths[0]
+                                                                            : 1)),
+        variance(given.variance) {}
 
-  /// `waves` may be false for all but Helmholtz's.
-  template <bool waves>
-  [[nodiscard]] TEGULA_ANYWHERE KernelValue between(const Site& one, const Site& other) const {
-    if (one.row == other.row) return {one.row < 0 ? 1 : diagonal};
-    if (one.row < 0 || other.row < 0) return {};
-    const double r = sqrt((one.x - other.x) * (one.x - other.x) + (one.y - other.y) * (one.y - other.y) +
-                          (one.z - other.z) * (one.z - other.z));
-    if (kernel == Kernel::laplace) return {1 / r};
-    if (waves && kernel == Kernel::helmholtz) return {cos(rate * r) / r, sin(rate * r) / r};
+  [[nodiscard]] TEGULA_ANYWHERE bool is_derivative() const { return varied.end > 0; }
+
+  /// A pad's is of the kernel's size, as rounding mixes it with the points'.
+  [[nodiscard]] TEGULA_ANYWHERE double on_diagonal(const Site& site) const {
+    if (site.row < 0) return variance;
+    return is_derivative() ? 0 : takes_magnitudes ? fabs(site.diagonal) : site.diagonal;
+  }
+
+  /// For a real kernel, which is passed so that a loop can fix it. `varied_square` is the part of the squared
+  /// distance that lies along the varied axes.
+  template <bool derivative, class Exponential>
+  [[nodiscard]] TEGULA_ANYWHERE double at(Kernel which, double square, double varied_square,
+                                          Exponential exponential) const {
+    const double r = sqrt(square);
+    if (which == Kernel::laplace) return variance / r;
     // Past this the exponential is 0, and the polynomial could overflow.
     const double z = least(rate * r, 1000.0);
-    const double decay = exp(kernel == Kernel::gaussian ? -z * z / 2 : -z);
-    if (kernel == Kernel::yukawa) return {decay / r};
-    if (kernel == Kernel::matern32) return {(1 + z) * decay};
-    return {kernel == Kernel::matern52 ? (1 + z + z * z * (1.0 / 3)) * decay : decay};
+    const double decay = variance * exponential(which == Kernel::gaussian ? -z * z / 2 : -z);
+    if constexpr (derivative) {
+      const double share = varied_square / greatest(square, 1e-300);
+      if (which == Kernel::exponential) return share * z * decay;
+      return share * z * z * (which == Kernel::matern52 ? (1 + z) * (1.0 / 3) * decay : decay);
+    }
+    if (which == Kernel::yukawa) return decay / r;
+    if (which == Kernel::matern32) return (1 + z) * decay;
+    return which == Kernel::matern52 ? (1 + z + z * z * (1.0 / 3)) * decay : decay;
+  }
+
+  /// For up to three axes. `waves` may be false for all but Helmholtz's.
+  template <bool waves>
+  [[nodiscard]] TEGULA_ANYWHERE KernelValue between(const Site& one, const Site& other) const {
+    if (one.row == other.row) return {on_diagonal(one)};
+    if (one.row < 0 || other.row < 0) return {};
+    const Point squares{(one.x - other.x) * (one.x - other.x), (one.y - other.y) * (one.y - other.y),
+                        (one.z - other.z) * (one.z - other.z)};
+    const double square = squares.x + squares.y + squares.z;
+    if (waves && kernel == Kernel::helmholtz) {
+      const double r = sqrt(square);
+      return {variance / r * cos(rate * r), variance / r * sin(rate * r)};
+    }
+    const auto exponential = [](double power) { return exp(power); };
+    if (!is_derivative()) return {at<false>(kernel, square, 0, exponential)};
+    return {at<true>(
+        kernel, square,
+        (varied.has(0) ? squares.x : 0) + (varied.has(1) ? squares.y : 0) + (varied.has(2) ? squares.z : 0),
+        exponential)};
   }
 
   Kernel kernel;
   double rate;
-  double diagonal;
+  double variance;
+  /// If there are any, it is a covariance's derivative by the logarithm of their length.
+  Axes varied;
+  bool takes_magnitudes = false;
+};
+
+/// The coordinates that a site has no room for, row by row.
+struct FurtherAxes {
+  int count = 0;
+  std::vector<double> coordinates;
 };
 
 /// A column of sites.
@@ -59,7 +110,7 @@ inline Sites sites_at(const Site* first, Index count) {
   return {first, static_cast<int>(count), 1, static_cast<int>(count), {}};
 }
 
-/// A formula, or the user's function. A pad's entry is 1 with itself, and otherwise 0.
+/// A formula, or the user's function. A pad has no entries but its diagonal one.
 template <class T>
 struct KernelFunction {
   using Function = std::function<void(std::span<const Index>, std::span<const Index>, T*, Index)>;
@@ -67,7 +118,15 @@ struct KernelFunction {
   Formula formula;
   /// If set, it takes the formula's place. Tasks share it, as it may own much.
   std::shared_ptr<const Function> function = nullptr;
+  std::shared_ptr<const FurtherAxes> further = nullptr;
 
+  /// Whether only cores can compute its entries.
+  [[nodiscard]] bool needs_host() const { return function || further; }
+  [[nodiscard]] KernelFunction derivative_along(Axes axes) const {
+    KernelFunction other = *this;
+    other.formula.varied = axes;
+    return other;
+  }
   /// That of the entries' magnitudes.
   [[nodiscard]] KernelFunction magnitudes() const;
   /// All three are in host memory.

@@ -218,6 +218,36 @@ struct SubstituteUp {
   }
 };
 
+/// Random columns such that t dualᵀ is d⁻¹ on average. The two differ only in the signs of d⁻¹'s pivots.
+template <class T>
+struct DrawProbes {
+  static constexpr const char* name = "probes";
+  static double flops(std::uint64_t /*seed*/, const CellsOut<T>& t, const CellsOut<T>& /*dual*/,
+                      const CellsIn<T>& /*e*/) {
+    return multiply_add_flops<T> * t.rows() * t.rows() * (t.rows() / 6.0 + 2 * t.columns()) *
+           t.layout.runs.length();
+  }
+
+  template <class Device>
+  static void run(Device& device, std::uint64_t seed, const CellsOut<T>& t, const CellsOut<T>& dual,
+                  const CellsIn<T>& e) {
+    const Split past_g{e.columns() - e.rows()};
+    const Split halves{t.columns()};
+    const TemporaryStack<T> l(device, t.rows(), t.rows(), t.layout.runs.length());
+    const TemporaryStack<T> noise(device, t.rows(), 2 * t.columns(), l.count);
+    std::vector<BlockCopy<T>> inverses;
+    std::vector<BlockProduct<T>> products;
+    for (Index c = -1; const int cell : t.cells()) {
+      inverses.push_back({past_g.right(e(cell)), l[++c]});
+      products.insert(products.end(),
+                      {{l[c], halves.left(noise[c]), t(cell)}, {l[c], halves.right(noise[c]), dual(cell)}});
+    }
+    BatchedEntries<Device, T>::copy(device, inverses);
+    BatchedLdl<Device, T>::factor_and_draw(device, l, {seed, t.cells()[0]}, noise);
+    BatchedBlas<Device, T>::gemm(device, 1, products, 0);
+  }
+};
+
 /// b_i −= Σ h_ijˢʳ t_j, over the other near cells.
 template <class T>
 struct SubstituteAcross {

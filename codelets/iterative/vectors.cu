@@ -27,7 +27,7 @@ __device__ double weight_in(const DeviceBlock<T>& weights, int row) {
 }
 
 template <class T>
-struct Reduction {
+struct Reducer {
   bool of_magnitudes;
   Join join;
 
@@ -38,7 +38,7 @@ struct Reduction {
 
 // A block has one column of one tile.
 template <class T>
-__global__ void reduce_tiles_kernel(Reduction<T> reduce, const __grid_constant__ DeviceRun<T> x,
+__global__ void reduce_tiles_kernel(Reducer<T> reduce, const __grid_constant__ DeviceRun<T> x,
                                     const __grid_constant__ DeviceRun<T> y, DeviceBlock<T> parts) {
   const auto j = static_cast<int>(blockIdx.x);
   const auto k = static_cast<int>(blockIdx.y);
@@ -53,7 +53,7 @@ __global__ void reduce_tiles_kernel(Reduction<T> reduce, const __grid_constant__
 }
 
 template <class T>
-__global__ void reduce_parts_kernel(Reduction<T> reduce, DeviceBlock<T> parts, bool adds,
+__global__ void reduce_parts_kernel(Reducer<T> reduce, DeviceBlock<T> parts, bool adds,
                                     DeviceBlock<T> result) {
   const auto j = static_cast<int>(blockIdx.x);
   const Number<T> total =
@@ -77,9 +77,9 @@ __global__ void combine_kernel(DeviceRatio<T> alpha, const __grid_constant__ Dev
 }  // namespace
 
 template <class Device, class T>
-void Vectors<Device, T>::reduce(Device& device, std::optional<Join> join, const Run<T>& x, const Run<T>& y,
-                                bool adds, Block<T> result) {
-  const Reduction<T> reduction{join.has_value(), join.value_or(Join::sum)};
+void Reduction<Device, T>::reduce(Device& device, std::optional<Join> join, const Run<T>& x, const Run<T>& y,
+                                  bool adds, Block<T> result) {
+  const Reducer<T> reduction{join.has_value(), join.value_or(Join::sum)};
   const DeviceBlock<T> parts(scratch_block<T>(device, static_cast<int>(x.size()), result.columns()));
   launch(reduce_tiles_kernel<T>, dim3(parts.columns(), parts.rows()), threads, device.stream(), reduction,
          DeviceRun<T>(x), DeviceRun<T>(y), parts);

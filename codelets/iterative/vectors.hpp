@@ -33,7 +33,7 @@ T value_of(Ratio ratio, const Run<T>& scalars, int column) {
 }
 
 template <class Device, class T>
-struct Vectors {
+struct Reduction {
   /// Without a way to join magnitudes, it sums conj(x) y. With one, y is weights.
   static void reduce(Device& device, std::optional<Join> join, const Run<T>& x, const Run<T>& y, bool adds,
                      Block<T> result);
@@ -46,7 +46,7 @@ struct Combination {
 };
 
 #define TEGULA_FOR_EACH_COMBINATION(prefix, Device, T) \
-  prefix struct Vectors<Device, T>;                    \
+  prefix struct Reduction<Device, T>;                  \
   prefix struct Combination<Device, T, T, T>;          \
   prefix struct Combination<Device, T, T, Single<T>>;  \
   prefix struct Combination<Device, T, Single<T>, T>;
@@ -74,7 +74,7 @@ struct Reduce {
   template <class Device>
   static void run(Device& device, std::optional<Join> join, const Run<T>& x, const Run<T>& y,
                   Parameter<T, access> result) {
-    Vectors<Device, T>::reduce(device, join, x, y, access == Access::read_write, result);
+    Reduction<Device, T>::reduce(device, join, x, y, access == Access::read_write, result);
   }
 };
 

@@ -11,8 +11,8 @@ double weight_of(const Run<T>& weights, std::size_t tile, int row) {
 }  // namespace
 
 template <class Device, class T>
-void Vectors<Device, T>::reduce(Device& /*device*/, std::optional<Join> join, const Run<T>& x,
-                                const Run<T>& y, bool adds, Block<T> result) {
+void Reduction<Device, T>::reduce(Device& /*device*/, std::optional<Join> join, const Run<T>& x,
+                                  const Run<T>& y, bool adds, Block<T> result) {
   static_assert(std::is_same_v<Device, Cpu>);
   for (int j = 0; j < result.columns(); ++j) {
     T total = adds ? result(0, j) : T{};

@@ -18,7 +18,7 @@
 #define TEGULA_WIDE_VECTORS __attribute__((target_clones("avx2", "default"), flatten))
 /// One that is bound by its arithmetic gets a version with fused products, whose bits differ as the BLAS's
 /// do.
-#define TEGULA_FUSED_VECTORS __attribute__((target_clones("fma", "default"), flatten))
+#define TEGULA_FUSED_VECTORS __attribute__((target_clones("arch=x86-64-v3", "default"), flatten))
 #else
 #define TEGULA_WIDE_VECTORS
 #define TEGULA_FUSED_VECTORS

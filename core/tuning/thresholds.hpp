@@ -34,9 +34,6 @@ inline constexpr int least_rows_for_drop_in = 8192;
 /// Narrower bands are faster without tiles.
 inline constexpr int least_half_bandwidth_for_drop_in = 1024;
 
-/// Up to so many points a dense factor of a kernel matrix is about as fast as a compressed one.
-constexpr Index most_points_for_dense_factor(bool has_gpus) { return has_gpus ? 32768 : 8192; }
-
 /// Enough streams for updates to fill a GPU while the panels' CUDA kernels, which are bound by latency, run.
 /// A band needs the most. Each takes 70 MB of the GPU.
 inline constexpr int fewest_chosen_streams = 5;

@@ -173,7 +173,7 @@ Index Tuning::tasks_at_once() const { return has_gpus() ? most_chosen_streams : 
 
 // The user's own function runs on cores.
 bool Tuning::has_cheap_rows(Index points, bool has_formula) const {
-  return points <= (has_gpus() && has_formula ? 1 << 18 : 1 << 15);
+  return points <= (has_gpus() && has_formula ? 1 << 18 : 1 << 14);
 }
 
 // A GPU computes them as fast as it would read them, and a core a tenth as fast.

@@ -27,9 +27,24 @@ inline constexpr Names<Entries, 3> entries_names{
 struct KernelFlags {
   /// None for the other commands.
   std::optional<Kernel> name;
-  std::optional<double> length;
+  std::vector<double> lengths;
   std::optional<double> wavenumber;
+  double variance = 1;
+  /// A number for all points, or a file with one for each.
   double diagonal = 0;
+  std::optional<std::string> diagonals;
+  FileForm diagonals_form{.flag_prefix = "--diagonal-"};
+  bool lon_lat = false;
+  std::optional<double> radius;
+
+  /// With new points the output is the prediction, and x goes to `weights_output`.
+  std::optional<std::string> new_points;
+  FileForm new_points_form{.flag_prefix = "--predict-"};
+  std::optional<std::string> weights_output;
+  bool means_only = false;
+  bool wants_gradient = false;
+  bool skips_logdet = false;
+
   UlvOptions ulv;
   bool tunes_ulv = false;
 };

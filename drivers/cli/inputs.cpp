@@ -50,6 +50,10 @@ Inputs read_inputs(const MatrixFlags& flags, const CommonFlags& common, const Jo
     inputs.has_complex_matrix = inputs.is_kernel ? flags.kernel.name == Kernel::helmholtz : a.is_complex();
     inputs.description = inputs.is_kernel ? describe_kernel(flags.kernel, a.columns()) : a.format();
   }
+  if (inputs.dimensions > 3 && inputs.order <= 3)
+    throw InvalidInput(
+        fmt::format("{}: there are {} columns, but only {}; if each column is a point, transpose the table",
+                    flags.matrix, inputs.dimensions, format_count(inputs.order, "row")));
   const auto vectors = [&](const std::string& path, const FileForm& form, const char* what) {
     return noted(path, inputs.a ? read_vectors(path, *inputs.a, job, form, what)
                                 : read_vectors(path, inputs.order, job, form, what));
@@ -61,6 +65,28 @@ Inputs read_inputs(const MatrixFlags& flags, const CommonFlags& common, const Jo
     throw InvalidInput(fmt::format("{}: the guess has {}, but the right-hand side has {}",
                                    flags.guess.value_or(""), format_count(inputs.guess->columns(), "column"),
                                    sides));
+  if (inputs.dimensions > 3)
+    inputs.notes.push_back(fmt::format(
+        "all {} columns are taken as coordinates, and so the factor is dense; --columns picks some",
+        inputs.dimensions));
+  const KernelFlags& kernel = flags.kernel;
+  if (kernel.diagonals) {
+    const MatrixFile& values =
+        inputs.diagonals.emplace(vectors(*kernel.diagonals, kernel.diagonals_form, "diagonal"));
+    if (values.columns() != 1 || values.is_complex())
+      throw InvalidInput(*kernel.diagonals +
+                         ": the diagonal is one column of real numbers; --diagonal-columns picks one");
+  }
+  if (kernel.new_points) {
+    FileForm form = kernel.new_points_form;
+    if (form.columns.empty()) form.columns = flags.matrix_form.columns;
+    const MatrixFile& points =
+        inputs.new_points.emplace(noted(*kernel.new_points, read_points(*kernel.new_points, job, form)));
+    if (points.columns() != inputs.dimensions)
+      throw InvalidInput(fmt::format(
+          "{}: the new points have {}, but those of {} have {}; --predict-columns picks some",
+          *kernel.new_points, format_count(points.columns(), "coordinate"), flags.matrix, inputs.dimensions));
+  }
   return inputs;
 }
 

@@ -15,6 +15,9 @@ struct Inputs {
   std::optional<MatrixFile> b;
   /// Of b's size.
   std::optional<MatrixFile> guess;
+  /// A value for each of a kernel's points, and points with their dimensions.
+  std::optional<MatrixFile> diagonals;
+  std::optional<MatrixFile> new_points;
   /// Those of a kernel's points.
   Index dimensions = 0;
   bool is_kernel = false;

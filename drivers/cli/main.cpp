@@ -10,13 +10,15 @@
 namespace tegula::cli {
 namespace {
 
+double number_in(const std::string& text) {
+  const std::optional<double> value = parse_real(text);
+  if (!value) throw CLI::ValidationError(excerpt(text) + " is not a number");
+  return *value;
+}
+
 CLI::Option* add_number(CLI::App& command, const std::string& name, auto& number, const std::string& help) {
   return command.add_option(name)->description(help)->type_name("X")->each(
-      [&number](const std::string& text) {
-        const std::optional<double> value = parse_real(text);
-        if (!value) throw CLI::ValidationError(excerpt(text) + " is not a number");
-        number = *value;
-      });
+      [&number](const std::string& text) { number = number_in(text); });
 }
 
 void add_grid(CLI::App& command, Grid& grid) {
@@ -110,11 +112,6 @@ void add_direct_flags(CLI::App& command, Goal goal, MatrixFlags& flags, CommonFl
   });
 }
 
-CLI::Option* add_tolerance(CLI::App& command, MatrixFlags& flags) {
-  return add_number(command, "--tol", flags.options.tolerance,
-                    "The residual to reach, relative to b; by default 1e-8");
-}
-
 CLI::Option* add_most_steps(CLI::App& command, MatrixFlags& flags) {
   return add_count(command, "--max-iterations", flags.options.max_iterations, 0, "By default 10000");
 }
@@ -128,7 +125,9 @@ void add_iteration_flags(CLI::App& command, MatrixFlags& flags) {
   group(
       {add_named_value(command, "--preconditioner", preconditioner_names, flags.options.preconditioner,
                        "By default jacobi"),
-       add_tolerance(command, flags), add_most_steps(command, flags),
+       add_number(command, "--tol", flags.options.tolerance,
+                  "The residual to reach, relative to b; by default 1e-8"),
+       add_most_steps(command, flags),
        add_count(command, "--restart", flags.options.restart, 1,
                  "GMRES's steps between restarts; by default 30"),
        command.add_option("--guess", flags.guess, "The x to start from; by default zero")->type_name("FILE")},
@@ -137,26 +136,58 @@ void add_iteration_flags(CLI::App& command, MatrixFlags& flags) {
 
 void add_kernel(CLI::App& program, MatrixFlags& flags, CommonFlags& common) {
   CLI::App& command = *program.add_subcommand("kernel", "Solve A x = b for a kernel between points");
-  add_examples(
-      command,
-      {"kernel points.csv --kernel matern32 --length 0.5 --diagonal 0.01 --rhs y.csv -o weights.csv"});
+  add_examples(command,
+               {"kernel points.csv --kernel matern32 --length 0.5 --diagonal 0.01 --rhs y.csv -o weights.csv",
+                "kernel data.csv --columns lon,lat --lon-lat --kernel exponential --length 300 --diagonal "
+                "0.1 --rhs data.csv --rhs-columns temp --predict new.csv -o kriged.csv"});
   KernelFlags& kernel = flags.kernel;
-  command
-      .add_option("POINTS", flags.matrix,
-                  "A row for each, with 1 to 3 coordinates: text, .npy, .obj or .vert")
+  command.add_option("POINTS", flags.matrix, "A row of coordinates for each: text, .npy, .obj or .vert")
       ->required()
       ->type_name("FILE");
   add_named_value(command, "--kernel", kernel_names, kernel.name, "A's entry, by the distance of two points")
       ->required();
-  add_number(command, "--length", kernel.length, "For all but laplace and helmholtz");
+  command.add_option("--length")
+      ->description("For all but laplace and helmholtz. A covariance may have one for each coordinate")
+      ->type_name("L,...")
+      ->each([&kernel](const std::string& text) {
+        kernel.lengths.clear();
+        for (const std::string& one : CLI::detail::split(text, ','))
+          kernel.lengths.push_back(number_in(std::string(trimmed(one))));
+      });
   add_number(command, "--wavenumber", kernel.wavenumber, "For helmholtz");
-  add_number(command, "--diagonal", kernel.diagonal, "Added to A's diagonal: a self-interaction or a nugget");
+  add_number(command, "--variance", kernel.variance, "The kernel's factor; by default 1");
+  command.add_option("--diagonal")
+      ->description(
+          "Added to A's diagonal: a self-interaction or a nugget, or a file with one for each point")
+      ->type_name("X|FILE")
+      ->each([&kernel](const std::string& text) {
+        const std::optional<double> number = parse_real(text);
+        kernel.diagonal = number.value_or(0);
+        kernel.diagonals = number ? std::nullopt : std::optional(text);
+      });
+  command.add_flag("--lon-lat", kernel.lon_lat,
+                   "The first two coordinates are degrees east and north, and distances are chords");
+  add_number(command, "--radius", kernel.radius, "That of the sphere; by default the Earth's 6371 km");
   add_sides(command, flags);
+  command
+      .add_option("--predict", kernel.new_points,
+                  "New points, for which -o takes a mean and its standard error")
+      ->type_name("POINTS");
+  command.add_flag("--means-only", kernel.means_only,
+                   "Leave out the standard errors, which take a solve each");
+  command.add_option("--weights", kernel.weights_output, "Write x, beside the prediction")->type_name("FILE");
+  command.add_flag("--gradient", kernel.wants_gradient, "Give that of the log-likelihood of b");
   add_forms(command, flags, "POINTS");
-  add_tolerance(command, flags);
+  add_form(command, kernel.diagonals_form, "The same for --diagonal");
+  add_form(command, kernel.new_points_form, "The same for --predict, by default as for POINTS");
+  add_number(command, "--tol", flags.options.tolerance,
+             "The residual to reach, relative to b; by default ULV seeks six digits of x");
+  add_number(command, "--logdet-tol", flags.options.log_determinant_tolerance,
+             "The error that ULV's log-determinant may have; by default 0.1, or 1e-6 of it");
+  command.add_flag("--no-logdet", kernel.skips_logdet, "Save the time that ULV takes for it");
   add_singular_flag(command, flags);
   add_named_value(command, "--method", kernel_method_names, flags.options.method,
-                  "auto takes a dense factor for few points, and else ulv");
+                  "auto takes the faster of a dense factor and ulv");
   add_named_value(command, "--precision", precision_names, flags.options.precision, "For a dense factor");
   add_arithmetic(command, flags.options.arithmetic);
   add_grid(command, flags.options.grid);

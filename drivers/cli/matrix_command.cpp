@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include "drivers/cli/hardware_report.hpp"
+#include "drivers/cli/kernel_command.hpp"
 #include "drivers/cli/kernel_flags.hpp"
 #include "drivers/cli/outputs.hpp"
 #include "drivers/cli/progress.hpp"
@@ -52,6 +53,10 @@ SolveOptions options_of(const MatrixFlags& flags, const CommonFlags& common) {
   return options;
 }
 
+Paths outputs_of(const MatrixFlags& flags, const CommonFlags& common) {
+  return {flags.output, flags.errors_output, flags.kernel.weights_output, common.trace};
+}
+
 void check_flags(const MatrixFlags& flags, const CommonFlags& common, const Job& job) {
   const SolveOptions options = options_of(flags, common);
   const bool inverts = options.goal == Goal::inverse;
@@ -61,9 +66,11 @@ void check_flags(const MatrixFlags& flags, const CommonFlags& common, const Job&
     throw InvalidInput("an iterative method has no factor to save");
   check_options(options, job.ranks());
   if (flags.kernel.name) check_kernel_flags(flags);
-  if (std::ranges::count(
-          Paths{file_in(flags.matrix), file_in(flags.rhs.value_or("")), file_in(flags.guess.value_or(""))},
-          "-") > 1)
+  const Paths inputs{flags.matrix, flags.rhs, flags.kernel.diagonals, flags.kernel.new_points};
+  const auto is_piped = [](const std::optional<std::string>& path) {
+    return file_in(path.value_or("")) == "-";
+  };
+  if (std::ranges::count_if(inputs, is_piped) + (is_piped(flags.guess) ? 1 : 0) > 1)
     throw InvalidInput("only one input can come from standard input");
   if (flags.output && flags.saves_factor && (*flags.output == "-" || flags.output->ends_with(".gz")))
     throw InvalidInput(*flags.output +
@@ -72,23 +79,9 @@ void check_flags(const MatrixFlags& flags, const CommonFlags& common, const Job&
     check_output_format(*flags.output, inverts && flags.entries == Entries::pattern);
   if (flags.errors_output) check_output_format(*flags.errors_output);
   if (job.rank() > 0) return;
-  check_outputs({flags.output, flags.errors_output, common.trace}, {flags.matrix, flags.rhs});
+  check_outputs(outputs_of(flags, common), inputs);
   // The answer may replace the guess.
   check_outputs({common.trace}, {flags.guess});
-}
-
-template <class T>
-Matrix<T> matrix_of(const MatrixFlags& flags, const MatrixFile& a, Runtime& runtime) {
-  if (!flags.kernel.name) return a.matrix<T>();
-  const Index dimensions = a.columns();
-  std::vector<double> coordinates(a.rows() * dimensions);
-  for (Index k = 0; k < std::ssize(coordinates); ++k)
-    coordinates[k] = a(k / dimensions, k % dimensions).real();
-  try {
-    return Matrix<T>::kernel({runtime, coordinates, static_cast<int>(dimensions), formula_of(flags.kernel)});
-  } catch (const InvalidInput& fault) {
-    throw InvalidInput(fmt::format("{}: {}", flags.matrix, fault.what()));
-  }
 }
 
 template <class T>
@@ -155,9 +148,10 @@ void fit(const Matrix<T>& a, const MatrixFile& sides, const LstsqOptions& option
 template <class T>
 void reach_goal(const MatrixFlags& flags, const SolveOptions& options, const Inputs& inputs, const Job& job,
                 Runtime& runtime, CommandRun& run) {
+  if (inputs.is_kernel) return solve_with_kernel<T>(flags, options, inputs, job, runtime, run);
   const Goal goal = flags.options.goal;
   std::optional<Matrix<T>> a;
-  if (inputs.a) a = matrix_of<T>(flags, *inputs.a, runtime);
+  if (inputs.a) a = inputs.a->matrix<T>();
   if (flags.is_fit && a && inputs.b) {
     LstsqOptions chosen = flags.fit;
     chosen.tile = options.tile;
@@ -265,14 +259,17 @@ void run_on_matrix(const MatrixFlags& flags, const CommonFlags& common) {
   } catch (const NumericalFailure& failure) {
     throw NumericalFailure(flags.matrix + ": " + failure.what());
   }
-  if (flags.output && run.answer) run.answer->write(*flags.output, job);
-  if (flags.errors_output && run.standard_errors) run.standard_errors->write(*flags.errors_output, job);
+  for (const auto& [path, result] : {std::pair{flags.output, run.prediction ? run.prediction : run.answer},
+                                     {flags.kernel.weights_output, run.answer},
+                                     {flags.errors_output, run.standard_errors}}) {
+    if (path && result) result->write(*path, job);
+  }
   StageSeconds& stages = run.report.stage_seconds;
   // All that the solver has not counted came after it: the trace, the runtime's end and the output.
   stages.writing += std::max(0.0, whole.next() - stages.total());
   stages.start += start;
   stages.reading += reading;
-  make_way_for({flags.output, flags.errors_output, common.trace});
+  make_way_for(outputs_of(flags, common));
   MatrixFlags as_run = flags;
   if (inputs.saved && flags.options.goal == Goal::solve) as_run.options.precision = inputs.saved->precision;
   if (speaks) print_outcome(as_run, common, inputs, run);

@@ -3,6 +3,7 @@
 #include <csignal>
 #include <cstdio>
 
+#include "drivers/cli/blas_kernels.hpp"
 #include "drivers/cli/launcher.hpp"
 
 namespace tegula::cli {
@@ -31,6 +32,7 @@ void parse_and_run(CLI::App& program, int argc, char** argv, bool speaks) {
 Status run_program(int argc, char** argv, const Describe& describe) {
   // A write past ulimit -f is to fail as one to a full disk does.
   std::signal(SIGXFSZ, SIG_IGN);
+  fit_blas_to_processor();
   bool speaks = true;
   const auto fail = [&](Status status, const std::string& cause) {
     if (speaks) std::fprintf(stderr, "tegula: %s\n", printable(cause).c_str());

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "drivers/cli/kernel_command.hpp"
 #include "drivers/cli/report_lines.hpp"
 
 namespace tegula::cli {
@@ -111,9 +112,9 @@ std::string describe_form(const UlvSummary::Form& form, const char* rebuilt) {
 }
 
 Stages ulv_stages(const UlvSummary& summary) {
-  const auto& [tree, bases, factor, compression, steps, check] = summary.seconds;
+  const auto& [tree, bases, factor, compression, steps, check, logdet] = summary.seconds;
   return {{"tree", tree},   {"bases", bases}, {"factor", factor}, {"compression", compression},
-          {"steps", steps}, {"check", check}};
+          {"steps", steps}, {"check", check}, {"logdet", logdet}};
 }
 
 void print_compression(const UlvSummary& summary) {
@@ -147,9 +148,10 @@ std::string describe_error(const Inputs& inputs, const Report& report) {
   if (inputs.is_kernel) {
     const bool sampled = report.compression && report.checked_rows < report.n;
     return fmt::format(
-        "{:.1e} in the residual, relative to b, and {:.1e} backward, by the exact kernel in {}",
-        report.residual, report.backward_error,
-        sampled ? fmt::format("{} sampled rows", report.checked_rows) : "all rows");
+        "{:.1e} in the residual, relative to b, and {:.1e} backward, by {}", report.residual,
+        report.backward_error,
+        sampled ? fmt::format("a closer product in all rows, and the exact kernel in {}", report.checked_rows)
+                : "the exact kernel in all rows");
   }
   if (report.convergence)
     return fmt::format(
@@ -205,12 +207,13 @@ void print_report(const MatrixFlags& flags, const Inputs& inputs, const CommandR
   if (report.rcond) {
     line("rcond", fmt::format("about {:.1e}{}", *report.rcond,
                               report.digits ? "; " + describe_digits(*report.digits) : ""));
-  } else if (report.digits && !report.convergence) {
+  } else if (report.digits && (!report.convergence || report.compression)) {
     line("digits", describe_digits(*report.digits));
   }
   if (report.compression && report.log_determinant)
-    line("logdet", fmt::format("approximately {:.7g} for log |det A|, by the compressed factor",
-                               *report.log_determinant));
+    line("logdet", fmt::format("{:.12g} ± {:.2g} for log |det A|", *report.log_determinant,
+                               report.log_determinant_error));
+  if (!report.log_determinant_failure.empty()) line("logdet", "not given: " + report.log_determinant_failure);
   if (!report.convergence) line("logdet", describe_determinant(report));
   if (report.inertia && report.method != Method::cholesky)
     line("inertia", fmt::format("{} positive, {} negative and {} zero eigenvalues", report.inertia->positive,
@@ -220,13 +223,17 @@ void print_report(const MatrixFlags& flags, const Inputs& inputs, const CommandR
          fmt::format("{}, which solve, inverse and logdet take in A's place", flags.output.value_or("")));
   if (!run.answer) return;
   const MatrixFile& answer = *run.answer;
+  const std::optional<std::string>& output = run.prediction ? flags.kernel.weights_output : flags.output;
   line(flags.options.goal == Goal::solve    ? "x"
        : flags.entries == Entries::diagonal ? "diagonal"
                                             : "inverse",
        fmt::format(
            "{}; {}",
            answer.is_sparse() ? fmt::format("at the {} places of A", answer.listed()) : first_entries(answer),
-           flags.output ? "written to " + *flags.output : "-o FILE saves it"));
+           output           ? "written to " + *output
+           : run.prediction ? "--weights FILE saves it"
+                            : "-o FILE saves it"));
+  print_process(flags, run);
 }
 
 Json report_json(const MatrixFlags& flags, const Inputs& inputs, const CommandRun& run) {
@@ -248,6 +255,9 @@ Json report_json(const MatrixFlags& flags, const Inputs& inputs, const CommandRu
                  {"residual", report.residual},
                  {"checked_rows", report.compression ? report.checked_rows : report.n},
                  {"logdet_is_approximate", report.compression.has_value()}});
+    json.update(process_json(run));
+    if (report.log_determinant) json["logdet_error"] = report.log_determinant_error;
+    if (!report.log_determinant_failure.empty()) json["logdet_failure"] = report.log_determinant_failure;
   }
   if (report.log_determinant) json["logdet"] = *report.log_determinant;
   if (report.digits) json["digits"] = *report.digits;

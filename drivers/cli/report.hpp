@@ -14,6 +14,10 @@ struct CommandRun {
   /// Of a fit, for which the report has only the times and the warnings.
   std::optional<LstsqReport> fit;
   std::optional<MatrixFile> standard_errors;
+  /// For a kernel: a column of means for each of b's, and perhaps then one of standard errors.
+  std::optional<MatrixFile> prediction;
+  std::optional<Estimate> log_likelihood;
+  std::optional<LikelihoodGradient> gradient;
   Hardware hardware;
   Usage usage;
   bool left_gpus_out = false;

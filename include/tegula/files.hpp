@@ -104,7 +104,7 @@ TEGULA_EXPORT MatrixFile read_vectors(const std::string& path, Index rows, const
 TEGULA_EXPORT MatrixFile read_vectors(const std::string& path, const MatrixFile& beside,
                                       const Job& job = Job(), const FileForm& form = {},
                                       const std::string& what = "right-hand side");
-/// A row for each point, with 1 to 3 coordinates. They may also be the vertices of an .obj or .vert file.
+/// A row of coordinates for each point. They may also be the vertices of an .obj or .vert file.
 TEGULA_EXPORT MatrixFile read_points(const std::string& path, const Job& job = Job(),
                                      const FileForm& form = {});
 /// A matrix of any shape, which each rank holds whole.

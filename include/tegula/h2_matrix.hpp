@@ -17,7 +17,7 @@ template <DoubleScalar T>
 class TEGULA_EXPORT H2Matrix {
  public:
   /// Waits until it is built. `tolerance` bounds the relative error of its product with a random vector,
-  /// which it checks against the kernel itself. Throws NumericalFailure if it cannot get there.
+  /// which it checks in all rows. Throws NumericalFailure if it cannot get there.
   H2Matrix(const KernelMatrix<T>& a, double tolerance);
 
   [[nodiscard]] Index rows() const;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "tegula/export.h"
 
 namespace tegula {
@@ -17,6 +19,7 @@ enum class Kernel {
   matern52
 };
 
+constexpr bool is_covariance(Kernel kernel) { return kernel >= Kernel::exponential; }
 constexpr bool has_length(Kernel kernel) { return kernel != Kernel::laplace && kernel != Kernel::helmholtz; }
 
 struct KernelFormula {
@@ -26,6 +29,16 @@ struct KernelFormula {
   double wavenumber = 0;
   /// Added to the diagonal: a self-interaction, or a nugget.
   double diagonal = 0;
+  /// The kernel's factor. It does not multiply what is added to the diagonal.
+  double variance = 1;
+  /// For a covariance, one for each coordinate, in place of `length`. Longitude and latitude share one.
+  std::vector<double> lengths = {};
+  /// One for each point, which is added to the diagonal too.
+  std::vector<double> diagonals = {};
+  /// Whether the first two coordinates are a longitude and a latitude, in degrees. Their distances are then
+  /// chords of a sphere, by default the Earth in kilometres.
+  bool lon_lat = false;
+  double radius = 6371;
 };
 
 /// Throws InvalidInput for a parameter that the kernel has, and that is out of range.

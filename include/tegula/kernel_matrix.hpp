@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "tegula/kernel_formula.hpp"
 #include "tegula/tile_matrix.hpp"
@@ -24,8 +25,9 @@ class TEGULA_EXPORT KernelMatrix {
   using Function =
       std::function<void(std::span<const Index> rows, std::span<const Index> columns, T* block, Index ld)>;
 
-  /// Copies the points. `coordinates` has those of one point after those of another, in host memory, in 1 to
-  /// 3 dimensions. Throws InvalidInput if one is not finite, if two points coincide where the kernel is
+  /// Copies the points. `coordinates` has those of one point after those of another, in host memory. A
+  /// covariance takes any number of dimensions, but only up to 3 can be compressed; other kernels take 1
+  /// to 3. Throws InvalidInput if a coordinate is not finite, if two points coincide where the kernel is
   /// infinite, or if the formula lacks its length or wavenumber.
   KernelMatrix(Runtime& runtime, std::span<const double> coordinates, int dimensions,
                const KernelFormula& formula);
@@ -37,6 +39,12 @@ class TEGULA_EXPORT KernelMatrix {
   /// For the dense solvers: a read-only matrix whose tiles are generated where they are used. Throws
   /// InvalidInput for a Hermitian layout of Helmholtz's kernel.
   [[nodiscard]] TileMatrix<T> dense(const Layout& layout = {}) const;
+  /// Waits, and gives every rank K x, where K has a row for each of these other points and a column for each
+  /// of the matrix's. Nothing is added to its diagonal. The columns of x and of the result follow each other.
+  /// If both sets are large, K is compressed: a column then errs by at most `tolerance` times the length that
+  /// it has over both sets, or by what rounding does. Throws InvalidInput for your own kernel.
+  [[nodiscard]] std::vector<T> product_at(std::span<const double> coordinates, const std::vector<T>& x,
+                                          double tolerance = 1e-8) const;
 
  private:
   friend struct detail::Internals;

@@ -67,9 +67,13 @@ struct Report {
   Index delayed_pivots = 0;
   Index replaced_pivots = 0;
 
-  /// log |det A| and det A / |det A|. They need a stable factor in full precision. ULV's is approximate.
+  /// log |det A| and det A / |det A|. They need a stable factor in full precision, or ULV, which gives no
+  /// sign.
   std::optional<double> log_determinant;
   std::complex<double> sign = 1;
+  /// What ULV's is within of the true one, or else why ULV could give none.
+  double log_determinant_error = 0;
+  std::string log_determinant_failure;
   /// Of a Hermitian matrix, if its factor shows that. Only with `allow_singular` can it have zeros.
   std::optional<Inertia> inertia;
   /// An estimate of 1 / (‖A‖₁ ‖A⁻¹‖₁), if there is a factor that was kept.
@@ -95,7 +99,7 @@ struct Report {
   bool check_fell_back = false;
   /// From an iterative method or ULV, with the residual of the final check.
   std::optional<Convergence> convergence;
-  /// From ULV, with the rows that it was checked in.
+  /// From ULV, with the rows that the kernel itself has checked.
   std::optional<UlvSummary> compression;
   Index checked_rows = 0;
 

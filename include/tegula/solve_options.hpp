@@ -59,7 +59,8 @@ struct SolveOptions {
   bool allow_singular = false;
 
   /// An iterative method stops at this residual, relative to b. By default that is 1e-8 for one that you
-  /// name, and one that stands in for a factor goes on until its answer is as good.
+  /// name. One that stands in for a factor goes on until its answer is as good, and ULV until x has about six
+  /// digits.
   std::optional<double> tolerance = std::nullopt;
   Index max_iterations = 10000;
   /// GMRES's steps between restarts.
@@ -69,6 +70,10 @@ struct SolveOptions {
   bool guess = false;
   /// If set, a kernel matrix gets ULV however few its points are.
   std::optional<UlvOptions> ulv = std::nullopt;
+  /// Whether a solve by ULV also finds the log-determinant, which takes about as long again; and the error
+  /// that this may have, by default 0.1 or 1e-6 of the value, whichever is larger.
+  bool with_log_determinant = false;
+  std::optional<double> log_determinant_tolerance = std::nullopt;
 
   ProgressCallback progress = nullptr;
   /// If true, messages name the flags of the `tegula` command in place of these options.

@@ -90,7 +90,8 @@ class TEGULA_EXPORT Solver {
   Report solve(const std::vector<T>& b, std::vector<T>& x, Op op = Op::none);
   Report solve_for_ones(std::vector<T>& x);
 
-  /// log |det A|, and det A / |det A|. If the method has not given them, these factor in full precision.
+  /// log |det A|, and det A / |det A|. If the method has not given them, these factor in full precision. ULV
+  /// gives the first within the report's `log_determinant_error`.
   [[nodiscard]] double log_determinant();
   [[nodiscard]] T sign();
   /// If the factor does not show it, this makes another for the time of the call. Throws InvalidInput unless

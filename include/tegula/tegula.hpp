@@ -21,6 +21,7 @@
 #include "tegula/factorization.hpp"
 #include "tegula/files.hpp"
 #include "tegula/future.hpp"
+#include "tegula/gaussian_process.hpp"
 #include "tegula/h2_matrix.hpp"
 #include "tegula/inverse.hpp"
 #include "tegula/iterative.hpp"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "tegula/iterative.hpp"
@@ -42,6 +43,7 @@ struct UlvSummary {
     double compression = 0;
     double steps = 0;
     double check = 0;
+    double log_determinant = 0;
   };
 
   /// Those in force.
@@ -52,11 +54,19 @@ struct UlvSummary {
   Seconds seconds;
 };
 
-/// The residual and the backward error are against the kernel itself, and estimates unless all rows were
-/// checked.
+/// The residual and the backward error are from all rows: by the kernel itself in `checked_rows` of them, and
+/// by a closer compression than the solve's in any others.
 struct KernelConvergence : Convergence {
   double backward_error = 0;
   Index checked_rows = 0;
+  /// Those of x that are right, counted from its largest entry. A solve that is held to a residual has none.
+  std::optional<int> digits = std::nullopt;
+};
+
+/// A value, and what it is within of the true one.
+struct Estimate {
+  double value = 0;
+  double error = 0;
 };
 
 /// An approximate ULV factorization of a kernel matrix, which preconditions GMRES.
@@ -67,11 +77,16 @@ class TEGULA_EXPORT Ulv {
   Ulv& operator=(Ulv&& other) noexcept;
   ~Ulv();
 
-  /// Waits, and overwrites b with A⁻¹ b. Where it misses the tolerance it compresses more closely or raises
-  /// the rank, for later solves too. Throws NotConverged when neither helps, and InvalidInput if b is not
-  /// finite. b is then as it was.
-  KernelConvergence solve(TileMatrix<T>& b, const IterativeOptions& options = {});
-  /// That of the factor, which tends to log |det A| as the rank rises.
+  /// Waits, and overwrites b with A⁻¹ b, to about six digits if rounding allows them. It compresses more
+  /// closely or raises the rank as that needs, for later solves too. Throws NumericalFailure if it has no
+  /// digit, and InvalidInput if b is not finite. b is then as it was.
+  KernelConvergence solve(TileMatrix<T>& b);
+  /// The same, but only until the residual meets the tolerance. Throws NotConverged if it cannot.
+  KernelConvergence solve(TileMatrix<T>& b, const IterativeOptions& options);
+  /// log |det A| within the tolerance: by default 0.1 or 1e-6 of the value, whichever is larger. It waits,
+  /// and may raise the rank. Throws NumericalFailure if no rank that fits is enough.
+  [[nodiscard]] Estimate log_determinant(std::optional<double> tolerance = std::nullopt);
+  /// That of the factor, which is unchecked, and tends to log |det A| as the rank rises.
   [[nodiscard]] double approximate_log_determinant() const;
   /// An estimate of 1 / (‖A‖₁ ‖A⁻¹‖₁) from the factor. It waits for two solves with that.
   [[nodiscard]] double approximate_reciprocal_condition();

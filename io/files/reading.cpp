@@ -169,14 +169,8 @@ MatrixFile read_points(const std::string& path, const Job& job, const FileForm& 
   return read_on_all(path, job, options, [&](const FileMatrix& points) {
     if (points.complex) throw InvalidInput(path + ": coordinates cannot be complex");
     if (points.rows == 0 || points.columns == 0) throw InvalidInput(path + ": the file has no points");
-    if (points.columns > 3)
-      throw InvalidInput(fmt::format(
-          "{}: a point has 1 to 3 coordinates, but the rows have {}; {}", path, points.columns,
-          points.rows <= 3
-              ? "if each column is a point, transpose the table"
-              : "give " + options.setting("columns", "A,B") + " with the names or numbers of those to take"));
-    // Its coordinates, its site and a diagonal entry.
-    constexpr double bytes_per_point = 128;
+    // Its site, a diagonal entry, and its coordinates as they are read, given and scaled.
+    const double bytes_per_point = 56 + 24 * static_cast<double>(points.columns);
     if (bytes_per_point * static_cast<double>(points.rows) > options.available_bytes)
       throw OutOfResources(fmt::format("{}: {} points do not fit in memory", path, points.rows));
   });

@@ -56,6 +56,10 @@ std::optional<Index> first_on_diagonal(const Problem& problem, const auto& test)
 
 }  // namespace
 
+bool Problem::has_dense_after(const Attempt& by_ulv) const {
+  return options.method == Method::automatic && !by_ulv.saves_memory && std::isfinite(dense_seconds);
+}
+
 std::string name_of(const Attempt& attempt) {
   if (attempt.method == Method::cholesky) return "Cholesky";
   if (attempt.method == Method::ulv) return "GMRES with an H²-ULV factor";
@@ -88,7 +92,7 @@ Attempt first_attempt(const Problem& problem) {
     return {.method = Method::ulv,
             .reason = options.ulv
                           ? problem.spelled("since its flags were given", "since it was given options")
-                          : "since the points are many"};
+                          : "since that is predicted to be faster than a dense factor"};
   if (problem.symmetry != Op::adjoint)
     return not_definite(problem, fmt::format("since A is not {}", symmetric));
   // Cholesky does not scale the matrix, so its pivots would lose their digits.
@@ -105,6 +109,14 @@ Attempt first_attempt(const Problem& problem) {
 std::optional<Attempt> next_attempt(const Attempt& failed, const Problem& problem,
                                     const NumericalFailure& cause) {
   const std::string reason = fmt::format("since {} failed: {}", name_of(failed), cause.what());
+  if (failed.method == Method::ulv && problem.has_dense_after(failed)) {
+    Problem dense = problem;
+    dense.has_many_points = false;
+    dense.options.ulv.reset();
+    Attempt next = first_attempt(dense);
+    next.reason = fmt::format("since ULV fell short: {}", cause.what());
+    return next;
+  }
   if (problem.options.method == Method::cholesky || failed.method >= Method::ulv) return std::nullopt;
   if (failed.method == Method::cholesky) return not_definite(problem, reason);
   const auto* scaling = dynamic_cast<const BadlyScaled*>(&cause);

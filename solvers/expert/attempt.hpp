@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <deque>
 #include <optional>
 #include <string>
@@ -15,6 +16,8 @@ constexpr bool is_iterative(Method method) { return method >= Method::cg; }
 constexpr Krylov krylov_of(Method method) {
   return method == Method::cg ? Krylov::cg : method == Method::gmres ? Krylov::gmres : Krylov::bicgstab;
 }
+
+struct Attempt;
 
 /// What the choice of a method goes by.
 struct Problem {
@@ -32,11 +35,15 @@ struct Problem {
   bool is_kernel = false;
   /// Whether a kernel's points are too many for a dense factor to be the faster.
   bool has_many_points = false;
+  /// What that factor would take, or infinity if it does not fit.
+  double dense_seconds = HUGE_VAL;
   /// Whether mixed precision is our choice, and not the user's.
   bool is_mixed_for_speed = false;
   /// The real parts.
   std::vector<double> diagonal = {};
 
+  /// Whether a dense factor takes over if this attempt by ULV falls short.
+  [[nodiscard]] bool has_dense_after(const Attempt& by_ulv) const;
   /// For a message.
   [[nodiscard]] const char* spelled(const char* flag, const char* option) const {
     return options.names_flags ? flag : option;

@@ -65,6 +65,10 @@ void try_attempts(Attempt attempt, const Problem& problem, const std::function<v
       if (std::deque<Attempt> others = attempts_in_less_memory(attempt, problem, shortage); !others.empty())
         return try_in_less_memory(std::move(others),
                                   fmt::format("for {} {}", name_of(attempt), shortage.what()), problem, work);
+      if (attempt.method == Method::ulv && problem.has_dense_after(attempt)) {
+        attempt = next_attempt(attempt, problem, NumericalFailure(shortage.what())).value_or(attempt);
+        continue;
+      }
       if (attempt.method == Method::cholesky || attempt.method == Method::ldl) throw;
       throw OutOfResources(
           fmt::format("{}; that is for {}, {}", shortage.what(), name_of(attempt), attempt.reason));

@@ -11,6 +11,7 @@
 #include "solvers/expert/iterated.hpp"
 #include "solvers/given/sameness.hpp"
 #include "solvers/given/users_vectors.hpp"
+#include "solvers/hierarchical/kernel_source.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -85,7 +86,8 @@ void ExpertSolver<T>::begin(const Attempt& attempt, std::optional<Ordering> orde
     approach_ = std::make_unique<Factored<T>>(std::move(setting), a_->given(), ordering, saved);
   } else if constexpr (DoubleScalar<T>) {
     approach_ = attempt.method == Method::ulv
-                    ? compressed(std::move(setting), std::get<KernelMatrix<T>>(a_->description().form))
+                    ? std::make_unique<Compressed<T>>(std::move(setting),
+                                                      std::get<KernelMatrix<T>>(a_->description().form))
                     : iterated(std::move(setting), a_->list());
   }
 }
@@ -160,7 +162,9 @@ void ExpertSolver<T>::require_unchanged(bool was_factored_again) {
 
 template <class T>
 void ExpertSolver<T>::prepare() {
-  reach(first_goal_, [](Approach<T>& approach) { approach.prepare(); });
+  problem_.is_kernel&& first_goal_ == Goal::log_determinant
+      ? find_determinant(false)
+      : reach(first_goal_, [](Approach<T>& approach) { approach.prepare(); });
   lasting_warnings_ = report_.warnings.size();
   // That goal keeps no factor to go with the matrix.
   if (first_goal_ != Goal::log_determinant && problem_.options.watches_array) a_->take_fingerprint();
@@ -212,15 +216,13 @@ std::vector<T> ExpertSolver<T>::solve(std::optional<Vectors<const T>> b, Vectors
   return conjugated_if_needed(std::move(x));
 }
 
-// A kernel's answer means the same whichever method the number of its points has led to.
+// A kernel's tolerance means the same whichever method its points have led to.
 template <class T>
 void ExpertSolver<T>::require_tolerance() const {
   const SolveOptions& options = problem_.options;
   const double tolerance = problem_.iteration().tolerance;
   const bool is_single = options.precision == Precision::single;
-  if (!a_ || !(options.tolerance || (options.method == Method::automatic && !is_single)) ||
-      report_.residual <= tolerance)
-    return;
+  if (!a_ || !options.tolerance || report_.residual <= tolerance) return;
   throw NumericalFailure(
       fmt::format("{} reached a residual of {:.1e} where {:g} is wanted; rounding allows no less, so try {}",
                   report_.method_name, report_.residual, tolerance,
@@ -229,7 +231,24 @@ void ExpertSolver<T>::require_tolerance() const {
 }
 
 template <class T>
-void ExpertSolver<T>::find_determinant() {
+bool ExpertSolver<T>::would_compress() const {
+  if (approach_) return approach_->attempt().method == Method::ulv;
+  Problem to_solve = problem_;
+  to_solve.options.goal = Goal::solve;
+  return problem_.is_kernel && first_attempt(to_solve).method == Method::ulv;
+}
+
+template <class T>
+void ExpertSolver<T>::find_determinant(bool with_sign) {
+  // ULV has no sign but a covariance's.
+  if (would_compress() &&
+      (!with_sign || Internals::storage(std::get<typename Matrix<T>::Points>(held().description().form))
+                         ->is_semidefinite())) {
+    problem_.options.with_log_determinant = true;
+    reach(Goal::solve, [](Approach<T>& approach) { approach.prepare(); });
+    if (report_.log_determinant) return;
+    if (report_.compression) throw NumericalFailure(report_.log_determinant_failure);
+  }
   if (approach_ && report_.log_determinant && !report_.compression) return;
   if (a_ && !is_unchecked_) approach_.reset();
   reach(Goal::log_determinant, [](Approach<T>& approach) { approach.prepare(); });

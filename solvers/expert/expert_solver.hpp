@@ -23,12 +23,18 @@ class ExpertSolver {
     return a_ ? a_->fingerprint() : std::nullopt;
   }
 
+  /// Whether a solve is by ULV.
+  [[nodiscard]] bool would_compress() const;
+  [[nodiscard]] const Problem& problem() const { return problem_; }
+
+  /// By the attempt that has served so far, if it suits the goal.
+  void reach(Goal goal, const std::function<void(Approach<T>&)>& work);
   void prepare();
   /// Columns that follow each other. Without b it solves for A times ones.
   std::vector<T> solve(std::optional<Vectors<const T>> b, Vectors<const T> guess, Op op);
   void write(const std::vector<T>& answers, Vectors<T> x);
   /// Afterwards the report has it.
-  void find_determinant();
+  void find_determinant(bool with_sign);
   Inertia find_inertia();
   std::vector<T> invert(const SparsePattern* places, typename InverseEntries<T>::Taker take);
   std::vector<T> sample(Vectors<const T> noise, Covariance covariance);
@@ -41,8 +47,6 @@ class ExpertSolver {
 
  private:
   [[nodiscard]] std::vector<T> read(Vectors<const T> vectors, const char* what);
-  /// By the attempt that has served so far, if it suits the goal.
-  void reach(Goal goal, const std::function<void(Approach<T>&)>& work);
   void begin(const Attempt& attempt, std::optional<Ordering> ordering,
              const std::shared_ptr<const SavedSolver>& saved = nullptr);
   [[nodiscard]] HeldMatrix<T>& held();

@@ -43,6 +43,8 @@ class Factor {
   virtual void solve_adjoint_factor(std::vector<T>& /*columns*/) {
     throw InvalidInput("only a Cholesky factor gives samples");
   }
+  /// Null unless it is a Cholesky factor in tiles.
+  [[nodiscard]] virtual const TileMatrix<T>* triangle() const { return nullptr; }
   /// For saving. It refers to this.
   [[nodiscard]] virtual FactorContents contents() {
     throw InvalidInput("only the factor of a direct method can be saved");

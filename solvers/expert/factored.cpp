@@ -313,6 +313,13 @@ std::unique_ptr<Approach<T>> Factored<T>::without_matrix() {
 }
 
 template <class T>
+const Factor<T>& Factored<T>::checked_factor(const char* work, double flops) {
+  CheckedFactor<T>& checked = factored(work, flops);
+  checked.check();
+  return *checked.factor();
+}
+
+template <class T>
 FactorContents Factored<T>::contents() {
   CheckedFactor<T>& checked = factored("factoring", 0);
   checked.check();

@@ -30,6 +30,8 @@ class Factored final : public Approach<T> {
   std::vector<T> sample(const std::vector<T>& noise, Covariance covariance) override;
   /// What is left of it without A. Throws unless the factor is stable and in full precision.
   [[nodiscard]] std::unique_ptr<Approach<T>> without_matrix();
+  /// Once it has passed its checks, for work of so many flops.
+  [[nodiscard]] const Factor<T>& checked_factor(const char* work, double flops);
   /// Of the factor, once it has passed its checks. It refers to this.
   [[nodiscard]] FactorContents contents();
 

@@ -6,7 +6,7 @@
 #include "core/runtime/running.hpp"
 #include "solvers/given/fingerprint.hpp"
 #include "solvers/given/sameness.hpp"
-#include "solvers/hierarchical/kernel_source.hpp"
+#include "solvers/hierarchical/kernel_costs.hpp"
 #include "tegula/solver.hpp"
 #include "tegula/text.hpp"
 
@@ -117,11 +117,6 @@ bool HeldMatrix<T>::has_changed(bool was_factored_again) {
   if (!fingerprint_ || !array_ || (array_->is_copied() && !was_factored_again)) return false;
   return !fingerprint_->matches(
       clock_.during(&StageSeconds::checks, [&] { return fingerprint_of(array_->read_anew()); }));
-}
-
-template <class T>
-bool HeldMatrix<T>::has_many_points() const {
-  return points_of(a_) != nullptr && a_.n > most_points_for_dense_factor(context_->common().gpus > 0);
 }
 
 template <class T>
@@ -308,14 +303,17 @@ Problem HeldMatrix<T>::problem(Index sides) {
   Problem problem{.options = options_,
                   .is_complex = is_complex<T>,
                   .is_double = DoubleScalar<T>,
-                  .is_kernel = points_of(a_) != nullptr,
-                  .has_many_points = has_many_points()};
+                  .is_kernel = points_of(a_) != nullptr};
   Precision& precision = problem.options.precision;
   const bool may_choose = precision == Precision::automatic && DoubleScalar<T> && sides > 0;
   if (precision == Precision::automatic) precision = Precision::full;
-  if (const auto* points = points_of(a_); points != nullptr && first_attempt(problem).method == Method::ulv) {
-    problem.symmetry = symmetry_of(*points);
-    return problem;
+  if (const auto* points = points_of(a_)) {
+    const auto& source = *Internals::storage(*points);
+    source.require_distinct_rows();
+    problem.symmetry = source.symmetry();
+    problem.has_many_points = is_worth_compressing(source, options_.with_log_determinant);
+    problem.dense_seconds = dense_factor_seconds(source);
+    if (first_attempt(problem).method == Method::ulv) return problem;
   }
   const GivenMatrix<T>& a = given();
   const auto n = static_cast<double>(a_.n);

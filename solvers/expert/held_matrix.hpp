@@ -43,7 +43,6 @@ class HeldMatrix {
 
  private:
   [[nodiscard]] bool is_small() const;
-  [[nodiscard]] bool has_many_points() const;
   void start_runtime();
   void read();
   void read_array();

@@ -64,6 +64,7 @@ double InverseEntries<T>::difference_from(const std::vector<Index>& sampled,
 
 template <class T>
 void InverseEntries<T>::take(const SelectedInverse<T>& inverse, Orientation seen, Index columns_at_once) {
+  if (visit_) return visit_(input(Internals::tiles(inverse)).seen(seen));
   if (places_ != nullptr) {
     values_ = inverse.entries(*places_);
     for (T& value : values_) value = seen(value);

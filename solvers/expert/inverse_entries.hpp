@@ -16,6 +16,11 @@ class InverseEntries {
   /// Those at these places, or without places all, which go to `take`. It refers to the places. Without a
   /// context it works alone.
   InverseEntries(std::shared_ptr<Context> context, Index n, const SparsePattern* places, Taker take);
+  /// All of them, in the tiles of a dense Cholesky factor, which `visit` reads.
+  InverseEntries(std::shared_ptr<Context> context, Index n, std::function<void(const Tiles<T>&)> visit)
+      : InverseEntries(std::move(context), n, nullptr, nullptr) {
+    visit_ = std::move(visit);
+  }
 
   [[nodiscard]] const SparsePattern* places() const { return places_; }
   [[nodiscard]] Index wanted_columns() const { return std::ssize(wanted_); }
@@ -45,6 +50,7 @@ class InverseEntries {
   Index n_;
   const SparsePattern* places_;
   Taker take_;
+  std::function<void(const Tiles<T>&)> visit_;
   /// The columns in which any rank has a place.
   std::vector<Index> wanted_;
   /// Each place's column, row and number, in that order.

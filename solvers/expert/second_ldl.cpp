@@ -60,7 +60,9 @@ Inertia ExpertSolver<T>::find_inertia() {
   if (problem_.symmetry != Op::adjoint)
     throw InvalidInput(
         fmt::format("only a {} matrix has an inertia", is_complex<T> ? "Hermitian" : "symmetric"));
-  if (!report_.inertia && problem_.options.method < Method::ulv) find_determinant();
+  if (!report_.inertia && problem_.options.method < Method::ulv)
+    would_compress() ? reach(Goal::log_determinant, [](Approach<T>& approach) { approach.prepare(); })
+                     : find_determinant(true);
   if (report_.inertia) return *report_.inertia;
   require_unchanged(true);
   const bool may_be_singular = problem_.options.allow_singular && !report_.warnings.empty();

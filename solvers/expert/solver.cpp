@@ -56,6 +56,7 @@ void check_options(const SolveOptions& options, int ranks) {
   const Problem problem{options};
   detail::check_options(problem.iteration());
   if (options.ulv) check_ulv_options(*options.ulv);
+  check_log_determinant_tolerance(options.log_determinant_tolerance);
   const bool is_low = options.precision > Precision::full;
   if (options.goal != Goal::solve && is_low) {
     throw InvalidInput(fmt::format("{} only solves: its factor is too inexact for {}",
@@ -152,13 +153,13 @@ std::pair<std::vector<Index>, std::vector<Index>> Solver<T>::places() {
 
 template <Scalar T>
 double Solver<T>::log_determinant() {
-  solver().find_determinant();
+  solver().find_determinant(false);
   return report().log_determinant.value_or(NAN);
 }
 
 template <Scalar T>
 T Solver<T>::sign() {
-  solver().find_determinant();
+  solver().find_determinant(true);
   if constexpr (is_complex<T>) {
     return static_cast<T>(report().sign);
   } else {

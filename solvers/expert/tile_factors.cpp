@@ -66,6 +66,9 @@ class ExactFactor final : public Factor<T> {
     return Inertia{positive, n - positive};
   }
 
+  [[nodiscard]] const TileMatrix<T>* triangle() const override {
+    return is_cholesky_ ? &factor_->factor() : nullptr;
+  }
   [[nodiscard]] FactorContents contents() override { return contents_of(*factor_, held_); }
 
   [[nodiscard]] bool has_selected_inverse(const SparsePattern* places) const override {

@@ -190,7 +190,7 @@ void ArrayMatrix<T>::take_survey() {
   const auto n = static_cast<double>(a_.n);
   this->survey_.entries = n * n;
   if (const auto* points = std::get_if<typename Matrix<T>::Points>(&a_.form)) {
-    this->survey_.symmetry = symmetry_of(*points);
+    this->survey_.symmetry = Internals::storage(*points)->symmetry();
     return;
   }
   require_finite();

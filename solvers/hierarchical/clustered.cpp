@@ -6,6 +6,7 @@
 
 #include "codelets/hierarchical/h2.hpp"
 #include "core/runtime/context.hpp"
+#include "solvers/operations/arguments.hpp"
 #include "tegula/error.hpp"
 #include "tiles/matrix/recut.hpp"
 
@@ -28,8 +29,8 @@ template <class T>
 Clustered<T>::Clustered(const KernelSource<T>& source, int leaf)
     : context_(source.context),
       kernel_(source.kernel),
-      most_runs_(context_->tuning().runs_of_cells(std::ssize(source.sites), sizeof(T))),
-      built_(build_tree(context_, source.sites, leaf, most_runs_)),
+      most_runs_(context_->tuning().runs_of_cells(source.order(), sizeof(T))),
+      built_(build_tree(context_, source.sites(), leaf, most_runs_)),
       rows_(rows_in(*tree(), leaves())) {}
 
 template <class T>
@@ -60,6 +61,19 @@ Tiles<T> Clustered<T>::in_order(const Tiles<T>& x, const char* name) const {
     throw InvalidInput(
         fmt::format("the {} has {} rows, but there are {} points", name, x.rows().entries(), order()));
   return copied_into(x, vectors(x.columns().entries()));
+}
+
+template <class T>
+Tiles<T> Clustered<T>::in_order(const std::vector<T>& columns) const {
+  auto runtime = Internals::make<Runtime>(context_);
+  const auto given =
+      TileMatrix<T>::view(runtime, columns.data(), order(), std::ssize(columns) / order(), order());
+  return in_order(input(given), "vector");
+}
+
+template <class T>
+bool Clustered<T>::has_cheap_rows() const {
+  return kernel_.further || context_->tuning().has_cheap_rows(order(), !kernel_.needs_host());
 }
 
 template <class T>

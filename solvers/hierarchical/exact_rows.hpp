@@ -6,30 +6,9 @@
 
 namespace tegula::detail {
 
-/// The rows that a check takes: all, if that is cheap. Otherwise they are a thousand, one from
-/// each stretch of the tree, and the outliers.
-template <class T>
-class CheckedRows {
- public:
-  /// Another seed gives other ones.
-  CheckedRows(const Clustered<T>& a, unsigned seed);
-
-  [[nodiscard]] const std::vector<Site>& sites() const { return sites_; }
-  [[nodiscard]] Index count() const { return std::ssize(sites_); }
-  /// What columns in the user's order have in these rows.
-  [[nodiscard]] std::vector<T> of(const std::vector<T>& whole) const;
-  /// Columns of these rows, scaled to about the lengths that they would have with all.
-  [[nodiscard]] std::vector<T> weighted(std::vector<T> columns) const;
-  /// The rows' places in the tree, from the one with the largest share of a column's length down.
-  [[nodiscard]] std::vector<Index> by_size(const std::vector<T>& columns) const;
-
- private:
-  Index order_;
-  std::vector<Index> places_;
-  std::vector<Site> sites_;
-  /// The first ones, which stand for all.
-  Index sampled_;
-};
+/// Up to a thousand places in the tree, one from each stretch of it. Another seed gives other ones.
+std::vector<Index> sampled_places(Index points, unsigned seed);
+std::vector<Site> sites_of(const ClusterTree& tree, const std::vector<Index>& places);
 
 /// Those rows of K x, column by column, on every rank. x is cut as the matrix's vectors. It waits.
 template <class T>

@@ -3,10 +3,7 @@
 #include <random>
 
 #include "codelets/operations/entrywise.hpp"
-#include "solvers/checked/backward_error.hpp"
-#include "solvers/checked/host_vectors.hpp"
-#include "solvers/hierarchical/exact_rows.hpp"
-#include "solvers/hierarchical/h2_product.hpp"
+#include "solvers/hierarchical/checked_product.hpp"
 #include "solvers/iterative/iteration_checks.hpp"
 #include "solvers/operations/arguments.hpp"
 #include "tegula/iterative.hpp"
@@ -36,29 +33,8 @@ H2Matrix<T>::H2Matrix(const KernelMatrix<T>& a, double tolerance) {
   check_options({.tolerance = tolerance});
   const auto clustered = std::make_shared<const Clustered<T>>(*Internals::storage(a), UlvOptions{}.leaf);
   const Tiles<T> x = random_vector(*clustered);
-  const CheckedRows<T> rows(*clustered, 0);
-  const std::vector<T> exact = exact_rows(*clustered, rows.sites(), x);
-  const auto length_of = [&](const std::vector<T>& some) {
-    return column_norms(Join::hypotenuse, rows.weighted(some), rows.count())[0];
-  };
-  const double allowed = tolerance * length_of(exact);
-  // The mean square of x's entries is a third.
-  Fidelity fidelity = Fidelity::for_error(allowed / std::sqrt(static_cast<double>(a.rows()) / 3), a.rows(),
-                                          clustered->outliers());
-  for (int tries = 1;; ++tries) {
-    product_.reset();
-    product_ = std::make_shared<const H2Product<T>>(clustered, fidelity);
-    const Tiles<T> y = x.alike();
-    product_->bound_to(x)(x, y);
-    std::vector<T> errors = rows.of(whole_of(y));
-    std::ranges::transform(errors, exact, errors.begin(), std::minus{});
-    const double error = length_of(errors);
-    if (error <= allowed) return;
-    if (tries == Fidelity::most_tries || !std::isfinite(error))
-      throw NumericalFailure(fmt::format("the compressed product errs by {:.1e} where {:g} is wanted",
-                                         error / length_of(exact), tolerance));
-    fidelity = fidelity.tightened(error / allowed, rows.by_size(errors));
-  }
+  product_ =
+      CheckedProduct<T>::within(clustered, x, {tolerance * sampled_lengths(*clustered, x)[0]}).compressed();
 }
 
 template <DoubleScalar T>

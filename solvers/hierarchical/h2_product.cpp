@@ -8,6 +8,8 @@ namespace {
 
 // With less, ranks grow tenfold; with more, the near blocks are most of the work.
 constexpr double admissibility_of_products = 3;
+// A reference serves for few products, so it trades their time for lower ranks.
+constexpr double admissibility_of_references = 5;
 // Below this part of a cell's longest column, a QR follows its own rounding errors.
 constexpr double rounding_of_products = 1e-15;
 constexpr int fewest_samples = 1024;
@@ -31,10 +33,14 @@ Fidelity Fidelity::tightened(double excess, std::span<const Index> worst) const 
   return closer;
 }
 
+Fidelity Fidelity::of_reference() const { return {cutoff / 16, 2 * sampling, landmarks, true}; }
+
 template <class T>
 H2Product<T>::H2Product(std::shared_ptr<const Clustered<T>> a, Fidelity fidelity)
     : a_(std::move(a)), fidelity_(std::move(fidelity)) {
-  const Partners partners(*a_->tree(), admissibility_of_products);
+  require_compressible(a_->kernel());
+  const Partners partners(*a_->tree(),
+                          fidelity_.is_reference ? admissibility_of_references : admissibility_of_products);
   const auto top =
       std::ranges::find_if(partners.far, [](const auto& lists) { return !lists->cells.empty(); });
   tiers_ =
@@ -52,7 +58,10 @@ H2Product<T>::H2Product(std::shared_ptr<const Clustered<T>> a, Fidelity fidelity
     entries += static_cast<double>(pairs.blocks_before(pairs.runs.cells) * pairs.block_size());
   const Context& context = *a_->context();
   const double ample_room = 4 * entries * sizeof(T) / a_->leaves().ranks;
-  if (a_->kernel().function || (context.tuning().keeps_entries() && context.budget().has_room(ample_room)))
+  const bool is_on_cores = context.tuning().keeps_entries();
+  const bool has_function = a_->kernel().function != nullptr;
+  if (fidelity_.is_reference ? has_function && !is_on_cores
+                             : has_function || (is_on_cores && context.budget().has_room(ample_room)))
     keep_pairs();
 }
 

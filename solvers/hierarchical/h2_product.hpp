@@ -13,6 +13,8 @@ struct Fidelity {
   int sampling = 1;
   /// Places in the tree that all far cells sample besides.
   std::vector<Index> landmarks = {};
+  /// Whether it only checks another. It then has other far cells, and so other samples.
+  bool is_reference = false;
 
   static constexpr int most_tries = 4;
 
@@ -21,6 +23,8 @@ struct Fidelity {
   /// For the next try, after one that erred by this many times what is allowed, and most of all at these
   /// places.
   [[nodiscard]] Fidelity tightened(double excess, std::span<const Index> worst) const;
+  /// That of a product which checks one of this.
+  [[nodiscard]] Fidelity of_reference() const;
 };
 
 /// A kernel matrix in H² form: exact between near leaves, and between the skeletons of far cells.

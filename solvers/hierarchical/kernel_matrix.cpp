@@ -1,7 +1,8 @@
 #include <fmt/format.h>
 
 #include "core/runtime/context.hpp"
-#include "solvers/hierarchical/kernel_source.hpp"
+#include "solvers/hierarchical/cross_product.hpp"
+#include "solvers/iterative/iteration_checks.hpp"
 #include "tegula/error.hpp"
 #include "tiles/sources/sourced.hpp"
 
@@ -10,11 +11,6 @@ namespace tegula {
 using namespace detail;
 
 namespace {
-
-// Squared distances are far from overflow, and so are the entries' squares.
-constexpr double largest_coordinate = 1e100;
-// Cells and places within a run have 32 bits.
-constexpr Index most_points = Index{1} << 30U;
 
 // Only one of two transposed blocks is ever sampled, so a function that is not symmetric would be compressed
 // wrongly, and the solve would fail without a cause.
@@ -37,75 +33,105 @@ void require_symmetric(const KernelFunction<T>& kernel, const std::vector<Site>&
   }
 }
 
+// Each rank builds the tree for itself.
+void require_same_points(const Communicator& ranks, const PlacedPoints& points) {
+  const std::hash<std::string_view> hash;
+  if (ranks.size() > 1 && !ranks.all_have(static_cast<Index>(hash(bytes_of(points.sites)) ^
+                                                             hash(bytes_of(points.further.coordinates)))))
+    throw InvalidInput("the ranks have different points");
+}
+
+template <class T>
+void take_points(KernelSource<T>& source, PlacedPoints points) {
+  source.points = std::make_shared<const PlacedPoints>(std::move(points));
+  if (source.points->further.count > 0) source.kernel.further = {source.points, &source.points->further};
+}
+
+template <class T>
+KernelSource<T> source_of(const std::shared_ptr<Context>& context, std::span<const double> coordinates,
+                          int dimensions, const KernelFormula& formula) {
+  check_formula(formula);
+  KernelSource<T> source{context, {Formula(formula)}, {formula, coordinates, dimensions}, nullptr};
+  PlacedPoints points;
+  source.placement.add(coordinates, "point", points);
+  if (!formula.diagonals.empty() && formula.diagonals.size() != points.sites.size())
+    throw InvalidInput(fmt::format("the diagonal has {} values, but there are {} points",
+                                   formula.diagonals.size(), points.sites.size()));
+  for (Site& site : points.sites)
+    site.diagonal = formula.diagonal + (formula.diagonals.empty() ? 0 : formula.diagonals[site.row]) +
+                    (is_singular(formula.kernel) ? 0 : formula.variance);
+  take_points(source, std::move(points));
+  return source;
+}
+
 template <class T>
 auto source_from(Runtime& runtime, const auto& make) {
   const std::shared_ptr<Context>& context = Internals::context(runtime);
   std::shared_ptr<const KernelSource<T>> source;
   context->communicator().together([&] { source = std::make_shared<const KernelSource<T>>(make(context)); });
-  // Each rank builds the tree for itself.
-  if (const Communicator& ranks = context->communicator();
-      ranks.size() > 1 &&
-      !ranks.all_have(static_cast<Index>(std::hash<std::string_view>{}(bytes_of(source->sites)))))
-    throw InvalidInput("the ranks have different points");
+  require_same_points(context->communicator(), *source->points);
   return source;
 }
 
 }  // namespace
 
-void check_formula(const KernelFormula& formula) {
-  const auto require_positive = [](double value, const char* name) {
-    if (!(value >= 1 / largest_coordinate && value <= largest_coordinate))
-      throw InvalidInput(fmt::format("the kernel's {} must be positive, from {} to {}, not {}", name,
-                                     1 / largest_coordinate, largest_coordinate, value));
+template <class T>
+bool KernelSource<T>::is_semidefinite() const {
+  return is_covariance(kernel.formula.kernel) && std::ranges::all_of(sites(), [&](const Site& site) {
+           return site.diagonal >= kernel.formula.variance;
+         });
+}
+
+template <class T>
+void KernelSource<T>::require_distinct_rows() const {
+  if (!is_covariance(kernel.formula.kernel)) return;
+  const auto has_no_nugget = [variance = kernel.formula.variance](const Site& site) {
+    return std::abs(site.diagonal - variance) <= 1e-15 * variance;
   };
-  if (has_length(formula.kernel)) require_positive(formula.length, "length");
-  if (formula.kernel == Kernel::helmholtz) require_positive(formula.wavenumber, "wavenumber");
-  if (!(std::abs(formula.diagonal) <= largest_coordinate))
-    throw InvalidInput(fmt::format("the diagonal must be finite and at most {} in magnitude, not {}",
-                                   largest_coordinate, formula.diagonal));
+  context->communicator().together([&] {
+    if (const auto rows = points->first_coincidence(has_no_nugget))
+      throw NumericalFailure(fmt::format(
+          "the matrix is singular: {}, and nothing that rounding keeps is added to the diagonal", *rows));
+  });
 }
 
-std::optional<std::string> detail::first_coincidence(std::vector<Site> sites) {
-  std::ranges::sort(sites, {}, [](const Site& site) { return std::tuple{site.x, site.y, site.z, site.row}; });
-  std::optional<std::pair<Index, Index>> first;
-  for (std::size_t k = 1; k < sites.size(); ++k) {
-    if (const std::pair rows{sites[k - 1].row, sites[k].row}; sites[k - 1].place() == sites[k].place())
-      first = std::min(first.value_or(rows), rows);
-  }
-  if (!first) return std::nullopt;
-  return fmt::format("the points in rows {} and {} coincide", first->first + 1, first->second + 1);
+template <class T>
+KernelSource<T> KernelSource<T>::extended_by(std::span<const double> coordinates) const {
+  if (kernel.function) throw InvalidInput("your own kernel has no entries for new points");
+  KernelSource both = *this;
+  context->communicator().together([&] {
+    PlacedPoints all = *points;
+    placement.add(coordinates, "new point", all);
+    take_points(both, std::move(all));
+  });
+  require_same_points(context->communicator(), *both.points);
+  return both;
 }
 
-std::vector<Site> detail::checked_sites(std::span<const double> coordinates, int dimensions, bool distinct) {
-  if (dimensions < 1 || dimensions > 3)
-    throw InvalidInput(fmt::format("points must have 1 to 3 coordinates, not {}", dimensions));
-  const Index count = std::ssize(coordinates) / dimensions;
-  if (count < 1 || count > most_points || count * dimensions != std::ssize(coordinates))
-    throw InvalidInput(fmt::format("{} coordinates are not those of 1 to {} points with {} each",
-                                   coordinates.size(), most_points, dimensions));
-  std::vector<Site> sites(count);
-  for (Index row = 0; row < count; ++row) {
-    std::array<double, 3> place{};
-    std::ranges::copy(coordinates.subspan(row * dimensions, dimensions), place.begin());
-    if (!std::ranges::all_of(place, [](double value) { return std::abs(value) <= largest_coordinate; }))
-      throw InvalidInput(fmt::format("the point in row {} has a coordinate that is not finite, or is past {}",
-                                     row + 1, largest_coordinate));
-    sites[row] = {place[0], place[1], place[2], row};
-  }
-  if (const auto rows = distinct ? first_coincidence(sites) : std::nullopt)
-    throw InvalidInput(*rows + ", and the kernel is infinite there");
-  return sites;
+template <class T>
+Source KernelSource<T>::tiles(Index first_column) const {
+  const auto fill = [own = kernel, at = points, first_column](Cpu& cpu, TilePosition /*tile*/, Index row,
+                                                              Index column, const RawBlock& block) {
+    own.fill(cpu, sites_at(&at->sites[row], block.rows),
+             sites_at(&at->sites[first_column + column], block.columns), block);
+  };
+  return {.function = fill,
+          .name = "kernel",
+          .borrows = kernel.function != nullptr,
+          .may_block = kernel.function != nullptr,
+          .read_only = true};
 }
 
 template <DoubleScalar T>
 KernelMatrix<T>::KernelMatrix(Runtime& runtime, std::span<const double> coordinates, int dimensions,
                               const KernelFormula& formula)
     : source_(source_from<T>(runtime, [&](const std::shared_ptr<Context>& context) {
-        check_formula(formula);
         if (formula.kernel == Kernel::helmholtz && !is_complex<T>)
           throw InvalidInput("Helmholtz's kernel needs a complex matrix");
-        return KernelSource<T>{
-            context, {Formula(formula)}, checked_sites(coordinates, dimensions, is_singular(formula.kernel))};
+        KernelSource<T> source = source_of<T>(context, coordinates, dimensions, formula);
+        if (const auto rows = is_singular(formula.kernel) ? source.points->first_coincidence() : std::nullopt)
+          throw InvalidInput(*rows + ", and the kernel is infinite there");
+        return source;
       })) {}
 
 template <DoubleScalar T>
@@ -113,11 +139,9 @@ KernelMatrix<T>::KernelMatrix(Runtime& runtime, std::span<const double> coordina
                               Function function)
     : source_(source_from<T>(runtime, [&](const std::shared_ptr<Context>& context) {
         if (!function) throw InvalidInput("the kernel's function is empty");
-        KernelSource<T> source{
-            context,
-            {Formula({.length = 1}), std::make_shared<const Function>(std::move(function))},
-            checked_sites(coordinates, dimensions, false)};
-        require_symmetric(source.kernel, source.sites);
+        KernelSource<T> source = source_of<T>(context, coordinates, dimensions, {.length = 1});
+        source.kernel.function = std::make_shared<const Function>(std::move(function));
+        require_symmetric(source.kernel, source.sites());
         return source;
       })) {}
 
@@ -129,7 +153,7 @@ const std::shared_ptr<const KernelSource<T>>& KernelMatrix<T>::storage() const {
 
 template <DoubleScalar T>
 Index KernelMatrix<T>::rows() const {
-  return std::ssize(storage()->sites);
+  return storage()->order();
 }
 
 template <DoubleScalar T>
@@ -138,17 +162,19 @@ TileMatrix<T> KernelMatrix<T>::dense(const Layout& layout) const {
   if (is_hermitian(layout.structure) && !source.kernel.function &&
       source.kernel.formula.kernel == Kernel::helmholtz)
     throw InvalidInput("the matrix of Helmholtz's kernel is symmetric, but not Hermitian");
-  // A copy of the points, as the tasks that hold it must not keep the runtime alive.
-  return matrix_from<T>(
-      source.context, rows(), rows(), layout,
-      {.function = tiles_of_kernel(source.kernel, std::make_shared<const std::vector<Site>>(source.sites)),
-       .name = "kernel",
-       .borrows = source.kernel.function != nullptr,
-       .may_block = source.kernel.function != nullptr,
-       .read_only = true});
+  return matrix_from<T>(source.context, rows(), rows(), layout, source.tiles());
 }
 
-#define TEGULA_INSTANTIATE(T) template class KernelMatrix<T>;
+template <DoubleScalar T>
+std::vector<T> KernelMatrix<T>::product_at(std::span<const double> coordinates, const std::vector<T>& x,
+                                           double tolerance) const {
+  check_options({.tolerance = tolerance});
+  return cross_product(*storage(), storage()->extended_by(coordinates), x, tolerance);
+}
+
+#define TEGULA_INSTANTIATE(T)              \
+  template struct detail::KernelSource<T>; \
+  template class KernelMatrix<T>;
 TEGULA_FOR_EACH_DOUBLE(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
 

@@ -99,7 +99,7 @@ std::vector<Tier<T>> nested_bases(const Clustered<T>& a, const Partners& partner
     const int count =
         even(std::max<Index>(m, std::min<Index>(compression.samples(m), std::ssize(*active) - m)) +
              std::ssize(compression.landmarks));
-    a.require_workspace(level, static_cast<double>(count + room) * m);
+    a.require_workspace(level, static_cast<double>(count + m + room) * m);
 
     std::shared_ptr<const Sampler> sampler;
     context->communicator().together([&] {

@@ -16,6 +16,8 @@ UlvFactor<T>::UlvFactor(std::shared_ptr<const Clustered<T>> a, const Partners& p
     remainder = eliminate(partners.near[tiers[t].level], tiers[t - 1], tiers[t], remainder);
     tiers[t].z = {};
   }
+  const Index pads = Index{levels_[0].runs.cells} * levels_[0].m - a_->order();
+  log_determinant_ -= static_cast<double>(pads) * std::log(a_->kernel().formula.variance);
 }
 
 template <class T>
@@ -66,12 +68,7 @@ Index UlvFactor<T>::bytes() const {
 }
 
 template <class T>
-Operator<T> UlvFactor<T>::bound_to(const Tiles<T>& like) const {
-  struct Vectors {
-    CellArrays<T> b;
-    CellArrays<T> t;
-    CellArrays<T> x;
-  };
+auto UlvFactor<T>::vectors_for(const Tiles<T>& like) const -> std::vector<Vectors> {
   const auto with_rows = [&](const Level& level, int rows) {
     return CellArrays<T>(a_->context(), {level.runs, rows, like.columns().largest_size()});
   };
@@ -81,37 +78,70 @@ Operator<T> UlvFactor<T>::bound_to(const Tiles<T>& like) const {
     on.push_back({with_rows(level, level.k), with_rows(level, level.m - level.k), with_rows(level, level.m)});
   // Nothing is above the root.
   on.emplace_back();
+  return on;
+}
 
-  return [this, on](const Tiles<T>& b, const Tiles<T>& x) {
+template <class T>
+void UlvFactor<T>::substitute_up(Flow& flow, const std::vector<Vectors>& on) const {
+  for (std::size_t l = 0; l < levels_.size(); ++l) {
+    const Level& level = levels_[l];
+    flow.next_step();
+    for_each_run(level.runs, [&](const std::vector<int>& cells) {
+      flow.submit(SubstituteUp<T>{}, on[l].b.of(cells), on[l].t.of(cells), level.q.of(cells),
+                  level.e.of(cells), l == 0 ? on[0].x.of(cells) : on[l - 1].b.of(parts_of(cells, 2)));
+    });
+    if (!level.h.exists()) continue;
+    for_each_run(level.runs, [&](const std::vector<int>& cells) {
+      flow.submit(SubstituteAcross<T>{}, on[l].b.of(cells), level.h.of(cells),
+                  on[l].t.of(listed_for(cells, *level.h.layout().pairs)));
+    });
+  }
+}
+
+template <class T>
+void UlvFactor<T>::substitute_down(Flow& flow, const std::vector<Vectors>& on) const {
+  for (Index l = std::ssize(levels_) - 1; l >= 0; --l) {
+    const Level& level = levels_[l];
+    flow.next_step();
+    for_each_run(level.runs, [&](const std::vector<int>& cells) {
+      const std::vector<int> around = level.h.exists() ? listed_for(cells, *level.h.layout().pairs) : cells;
+      flow.submit(SubstituteDown<T>{}, on[l].x.of(cells), level.q.of(cells), level.e.of(cells),
+                  level.h.of(cells), on[l].t.of(cells), on[l + 1].x.of(wholes_of(around, 2)));
+    });
+  }
+}
+
+template <class T>
+Operator<T> UlvFactor<T>::bound_to(const Tiles<T>& like) const {
+  return [this, on = vectors_for(like)](const Tiles<T>& b, const Tiles<T>& x) {
     Flow flow(*a_->context(), "ulv solve");
     for (const TileIndex j : b.tile_columns()) {
       a_->pad(flow, b, j, on[0].x);
-      for (std::size_t l = 0; l < levels_.size(); ++l) {
-        const Level& level = levels_[l];
-        flow.next_step();
-        for_each_run(level.runs, [&](const std::vector<int>& cells) {
-          flow.submit(SubstituteUp<T>{}, on[l].b.of(cells), on[l].t.of(cells), level.q.of(cells),
-                      level.e.of(cells), l == 0 ? on[0].x.of(cells) : on[l - 1].b.of(parts_of(cells, 2)));
-        });
-        if (!level.h.exists()) continue;
-        for_each_run(level.runs, [&](const std::vector<int>& cells) {
-          flow.submit(SubstituteAcross<T>{}, on[l].b.of(cells), level.h.of(cells),
-                      on[l].t.of(listed_for(cells, *level.h.layout().pairs)));
-        });
-      }
-      for (Index l = std::ssize(levels_) - 1; l >= 0; --l) {
-        const Level& level = levels_[l];
-        flow.next_step();
-        for_each_run(level.runs, [&](const std::vector<int>& cells) {
-          const std::vector<int> around =
-              level.h.exists() ? listed_for(cells, *level.h.layout().pairs) : cells;
-          flow.submit(SubstituteDown<T>{}, on[l].x.of(cells), level.q.of(cells), level.e.of(cells),
-                      level.h.of(cells), on[l].t.of(cells), on[l + 1].x.of(wholes_of(around, 2)));
-        });
-      }
+      substitute_up(flow, on);
+      substitute_down(flow, on);
       a_->unpad(flow, on[0].x, x, j);
     }
   };
+}
+
+// The factor's inverse is W blockdiag(d⁻¹) Wᵀ, where W is the substitution down.
+template <class T>
+Probes<T> UlvFactor<T>::probes(std::uint64_t seed) const {
+  Probes<T> drawn{a_->vectors(Probes<T>::count), a_->vectors(Probes<T>::count)};
+  const std::vector<Vectors> of_u = vectors_for(drawn.u);
+  const std::vector<Vectors> of_dual = vectors_for(drawn.u);
+  Flow flow(*a_->context(), "ulv probes");
+  for (std::size_t l = 0; l < levels_.size(); ++l) {
+    for_each_run(levels_[l].runs, [&](const std::vector<int>& cells) {
+      flow.submit(DrawProbes<T>{}, seed * levels_.size() + l, of_u[l].t.of(cells), of_dual[l].t.of(cells),
+                  levels_[l].e.of(cells));
+    });
+  }
+  substitute_down(flow, of_u);
+  a_->unpad(flow, of_u[0].x, drawn.u, {});
+  substitute_down(flow, of_dual);
+  a_->unpad(flow, of_dual[0].x, drawn.dual, {});
+  return drawn;
 }
 
 #define TEGULA_INSTANTIATE(T) template class UlvFactor<T>;

@@ -18,5 +18,6 @@ std::string describe_residual(const Convergence& reached, double tolerance);
 /// These throw InvalidInput for an option that is out of range.
 void check_options(const IterativeOptions& options);
 void check_ulv_options(const UlvOptions& options);
+void check_log_determinant_tolerance(std::optional<double> tolerance);
 
 }  // namespace tegula::detail

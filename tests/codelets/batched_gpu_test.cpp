@@ -54,7 +54,7 @@ bool have_the_same_rows(const TwinArray<Site>& sites) {
 TEST_CASE("the GPU splits cells, finds outliers and draws samples as a core does", "[.bodies]") {
   constexpr Index points = 1001;
   constexpr int depth = 5;
-  std::vector<Site> given = checked_sites(random_cloud(points, 2, 1).coordinates, 2, true);
+  std::vector<Site> given = sites_of(random_cloud(points, 2, 1));
   for (Site& site : given)
     site = {std::round(50 * site.x) - 25, 30 * site.y, site.row == 7 ? 0.1 : 0, site.row};
   std::deque<TwinArray<Site>> levels;
@@ -105,7 +105,7 @@ TEMPLATE_TEST_CASE("batched QR on the GPU", "[.bodies]", double, ComplexDouble) 
   TwinStack<T> a(samples, count);
   TwinStack<T> z(Dense(20, 16 * count), count);
   TwinArray<int> chosen(16 * count);
-  TwinStack<T> system(random<T>(18, 40 * count, 3), count);
+  TwinStack<T> system(random<T>(70, 92 * count, 3), count);
   TwinStack<double> logarithms(Dense(1, count), count);
   on_both([&]<class Device>(Device& device) {
     BatchedQr<Device, T>::interpolate(device, a.on(device), {0, 1e-10}, z.on(device),
@@ -115,18 +115,34 @@ TEMPLATE_TEST_CASE("batched QR on the GPU", "[.bodies]", double, ComplexDouble) 
   CHECK((chosen.host[13] >= 0 && chosen.host[14] == -1));
   CHECK(chosen.agrees());
   CHECK(z.difference() < 1e-10);
-  CHECK(system.difference(18) < 1e-10);
+  CHECK(system.difference(70) < 1e-9);
   CHECK(logarithms.difference() < 1e-12);
+}
+
+TEMPLATE_TEST_CASE("batched LDL on the GPU", "[.bodies]", double, ComplexDouble) {
+  using T = TestType;
+  const int count = GENERATE(1, 9);
+  constexpr int n = 70;
+  Dense blocks = random<T>(n, n * count, 1);
+  for (Index j = 0; j < blocks.columns(); ++j) blocks(j % n, j) += j % 3 == 0 ? -n : n;
+  TwinStack<T> a(blocks, count);
+  TwinStack<T> noise(Dense(n, 32 * count), count);
+  on_both([&]<class Device>(Device& device) {
+    BatchedLdl<Device, T>::factor_and_draw(device, a.on(device), {7, 4}, noise.on(device));
+  });
+  CHECK(a.difference() < 1e-13);
+  CHECK(noise.difference() < 1e-13);
 }
 
 TEMPLATE_TEST_CASE("batched products, copies and kernels on the GPU", "[.bodies]", double, ComplexDouble) {
   using T = TestType;
-  const int width = GENERATE(1, 6);
-  std::vector<Site> sites = checked_sites(random_cloud(4 * 130, 3, 1).coordinates, 3, true);
+  const int width = GENERATE(1, 6, 18);
+  std::vector<Site> sites = sites_of(random_cloud(4 * 130, 3, 1));
   sites[129].row = -2;
   const DeviceArray<Site> on_gpu(sites);
-  const KernelFunction<T> kernel{
-      Formula({complex_type<T> ? Kernel::helmholtz : Kernel::matern52, 0.4, 3, 2})};
+  const auto kernel =
+      KernelFunction<T>{Formula({complex_type<T> ? Kernel::helmholtz : Kernel::matern52, 0.4, 3, 2, 1.5})}
+          .derivative_along(width == 6 && !complex_type<T> ? Axes{1, 3} : Axes{});
   TwinStack<T> blocks(Dense(130, 130 * 4), 4);
   TwinStack<T> x(random<T>(130, width * 4, 2), 4);
   TwinStack<T> y(random<T>(130, width * 4, 3), 4);

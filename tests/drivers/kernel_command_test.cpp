@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <numbers>
+
 #include "io/text/text.hpp"
 #include "tests/support/command.hpp"
 #include "tests/support/reading.hpp"
@@ -37,7 +39,8 @@ nlohmann::json check_against_dense(const std::string& points, const std::string&
   CHECK(dense["backward_error"] <= 1e-14);
   CHECK(report["residual"] <= 1e-8);
   CHECK(std::abs(report["logdet"].get<double>() - dense["logdet"].get<double>()) <=
-        0.01 * report["n"].get<double>());
+        report["logdet_error"].get<double>() + 1e-8);
+  CHECK((report["logdet_error"] <= 0.1 && dense["logdet_error"] == 0 && report["digits"] >= 6));
   const std::vector<double> exact = detail::read_matrix_file(scratch.path("dense.npy")).values;
   const std::vector<double> found = detail::read_matrix_file(scratch.path("ulv.npy")).values;
   REQUIRE(found.size() == exact.size());
@@ -47,7 +50,7 @@ nlohmann::json check_against_dense(const std::string& points, const std::string&
     difference += std::abs(found[k] - exact[k]);
     size += std::abs(exact[k]);
   }
-  CHECK(difference <= 1e-7 / dense["rcond"].get<double>() * size);
+  CHECK(difference <= 1e-6 * size);
   return report;
 }
 
@@ -75,10 +78,10 @@ TEST_CASE("kernel's ULV agrees with its dense solve, on any number of ranks") {
       GENERATE(table<std::string, int>({{"--kernel matern32 --length 0.2 --diagonal 0.01", 1},
                                         {"--kernel helmholtz --wavenumber 3 --diagonal 50", 3}}));
   const Scratch scratch;
-  const auto report =
-      check_against_dense(scratch.write("p.csv", spiral_file(700)), flags, "--leaf 50 --rank 30", ranks);
+  const auto report = check_against_dense(scratch.write("p.csv", spiral_file(700)), flags,
+                                          "--method ulv --leaf 50 --rank 30", ranks);
   CHECK(report["factor"]["ranks"].size() == 4);
-  CHECK(report["factor"]["ranks"][0] == 30);
+  CHECK(report["factor"]["ranks"][0] >= 30);
   CHECK(report["product"]["bytes"] > 0);
   CHECK(report["stage_seconds"]["factor"] > 0);
   CHECK(report["iterations"] > 1);
@@ -87,14 +90,39 @@ TEST_CASE("kernel's ULV agrees with its dense solve, on any number of ranks") {
 TEST_CASE("kernel compresses many points unasked, and says how it checked") {
   const Scratch scratch;
   std::string line;
-  for (Index k = 0; k < 33000; ++k) line += fmt::format("{}\n", k);
+  for (Index k = 0; k < 17000; ++k) line += fmt::format("{}\n", k);
   const Outcome outcome = run_kernel(
       scratch.write("p.txt", line),
       fmt::format("--kernel exponential --length 50 --diagonal 1 --gpus 0 -o {}", scratch.path("x.txt")));
-  for (const char* part :
-       {"since the points are many", "exact kernel in 1000 sampled rows", "logdet    approximately"})
+  for (const char* part : {"predicted to be faster", "a closer product in all rows", "for log |det A|"})
     CHECK_CONTAINS(outcome.out, part);
-  CHECK(distance_from_ones(scratch.path("x.txt")) < 1e-4);
+  CHECK(distance_from_ones(scratch.path("x.txt")) < 1e-6);
+}
+
+TEST_CASE("kernel gives the likelihood, its gradient and predictions for two observations") {
+  const Scratch scratch;
+  const auto [method, ranks] = GENERATE(table<std::string, int>({{"auto", 1}, {"ulv", 2}}));
+  // On this sphere the poles are 2 apart, so A = [4 1; 1 3].
+  const std::string data =
+      scratch.write("data.csv", "name;lat;lon;y;noise\r\nN;90;10;6;2\r\nS;-90;20;7;1\r\n");
+  const std::string flags = fmt::format(
+      "--columns lon,lat --lon-lat --radius 1 --kernel exponential --length {0} --variance 2 --diagonal {1} "
+      "--diagonal-columns noise --rhs {1} --rhs-columns y --method {2} --predict {3} -o {4} --weights {5}",
+      2 / std::numbers::ln2, data, method, scratch.write("new.csv", "lat,lon\n90,0\n-90,0\n"),
+      scratch.path("new.npy"), scratch.path("x.npy"));
+  const auto report = run_kernel(data, flags + " --gradient --json", ranks).json();
+  const auto is_near = [](const std::vector<double>& found, const std::vector<double>& right) {
+    return std::ranges::equal(found, right,
+                              [](double one, double other) { return std::abs(one - other) < 1e-7; });
+  };
+  CHECK(is_near(detail::read_matrix_file(scratch.path("x.npy")).values, {1, 2}));
+  CHECK(is_near(detail::read_matrix_file(scratch.path("new.npy")).values,
+                {4, 5, std::sqrt(10.0 / 11), std::sqrt(7.0 / 11)}));
+  CHECK(is_near({report["log_likelihood"]}, {-10 - std::log(11) / 2 - std::log(2 * std::numbers::pi)}));
+  CHECK(std::abs(report["gradient"]["diagonal"].get<double>() - (5 - 7.0 / 11) / 2) <=
+        report["gradient_error"]["diagonal"].get<double>() + 1e-7);
+  CHECK_CONTAINS(run_kernel(data, flags + " --means-only", ranks).out, "predicted values at 2 new points");
+  CHECK(is_near(detail::read_matrix_file(scratch.path("new.npy")).values, {4, 5}));
 }
 
 TEST_CASE("kernel names what is wrong with its points, flags and matrix") {
@@ -104,14 +132,20 @@ TEST_CASE("kernel names what is wrong with its points, flags and matrix") {
            {"0 1\n2 3\n0 1\n", "laplace --diagonal 9", 2, "p.txt: the points in rows 1 and 3 coincide"},
            {"0 1\n2 nan\n", "laplace", 2, "p.txt:2: 'nan' is not a finite"},
            {"0 1\n2 3\n4\n", "laplace", 2, "p.txt:3: this row has 1 cell"},
-           {"0 1 2 3\n", "laplace", 2, "1 to 3 coordinates"},
+           {"0 1 2 3\n", "gaussian --length 1", 2, "transpose the table"},
+           {"0 1 2 3\n0 1 2 4\n0 1 2 5\n0 1 2 6\n", "laplace", 2, "1 to 3 coordinates"},
+           {"0\n1\n", "gaussian --length 1,2", 2, "has 2 lengths"},
+           {"0\n1\n", "gaussian --length 1 --diagonal 0,5", 2, "is not a number, and there is no such file"},
+           {"0\n1\n", "gaussian --length 1 --gradient", 2, "--gradient needs --rhs"},
+           {"0\n1\n", "gaussian --length 1 --logdet-tol 0", 2, "tolerance must be positive"},
+           {"45 120\n1 1\n", "gaussian --length 1 --lon-lat", 2, "latitude within"},
            {"0\n1\n", "gaussian", 2, "needs --length"},
            {"0\n1\n", "yukawa --length -1", 2, "--length must be positive"},
            {"0\n1\n", "helmholtz --wavenumber 1 --method cholesky", 2, "not Hermitian"},
            {"0\n1\n", "laplace --method cholesky", 1, "not positive definite"},
-           {"0\n0\n", "gaussian --length 1", 1, "singular"},
+           {"0\n0\n", "gaussian --length 1", 1, "rows 1 and 2 coincide"},
            {spiral_file(300), "gaussian --length 1 --method ulv", 1, "singular to working precision"},
-           {spiral_file(300), "gaussian --length 1 --method ulv --allow-singular", 1,
+           {spiral_file(300), "gaussian --length 1 --method ulv --allow-singular --tol 1e-17", 1,
             "reached a residual of"},
            {spiral_file(99), "laplace --tol 1e-20", 1, "reached a residual of"},
            {spiral_file(99), "laplace --tol 1e-20 --leaf 16", 1, "reached a residual of"}}) {

@@ -72,6 +72,8 @@ TEST_CASE("the JSON keys are those that were pinned") {
       {"lstsq", points, "--rhs", points, "--header", "no", "--standard-errors"},
       {"kernel", points, "--kernel", "exponential", "--length", "1"},
       {"kernel", points, "--kernel", "exponential", "--length", "1", "--method", "ulv"},
+      {"kernel", points, "--kernel", "exponential", "--length", "1", "--rhs", points, "--gradient",
+       "--predict", points},
       {"trace", trace},
       {"trace", trace, "--against", trace},
       {"bench", "dense-cpu", "cg-cpu", "kernel-cpu", "--size", "20", "--repeats", "1"},

@@ -20,13 +20,13 @@ BuiltTree tree_over(const std::vector<Site>& sites, int leaf) {
 
 std::shared_ptr<const ClusterTree> random_tree(Index count, int dimensions, int leaf) {
   const Cloud cloud = random_cloud(count, dimensions, static_cast<unsigned>(count));
-  return tree_over(checked_sites(cloud.coordinates, dimensions, false), leaf).tree;
+  return tree_over(sites_of(cloud), leaf).tree;
 }
 
 }  // namespace
 
 TEST_CASE("each cell has the least box, and is halved across its longest side, however far off a point is") {
-  std::vector<Site> sites = checked_sites(random_cloud(777, 3, 5).coordinates, 3, false);
+  std::vector<Site> sites = sites_of(random_cloud(777, 3, 5));
   for (Site& site : sites) site.y = std::round(8 * site.y - 4);
   sites[3].x = -1e90;
   const auto tree = tree_over(sites, 10).tree;

@@ -19,12 +19,13 @@ struct Point {
   bool operator==(const Point&) const = default;
 };
 
-/// A point, and its row of the matrix. A negative row pads a block to its size.
+/// A point, its row of the matrix, and that row's diagonal entry. A negative row pads a block to its size.
 struct Site {
   double x = 0;
   double y = 0;
   double z = 0;
   Index row = -1;
+  double diagonal = 0;
 
   [[nodiscard]] TEGULA_ANYWHERE Point place() const { return {x, y, z}; }
 };

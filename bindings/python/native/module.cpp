@@ -47,6 +47,7 @@ NB_MODULE(_native, module) {
   define_options(module);
   define_runtime(module);
   define_solver(module);
+  define_kernels(module);
   define_lstsq(module);
   define_files(module);
 }

@@ -23,6 +23,7 @@ using Path = std::filesystem::path;
 void define_calls(nb::module_& module);
 void define_options(nb::module_& module);
 void define_solver(nb::module_& module);
+void define_kernels(nb::module_& module);
 void define_lstsq(nb::module_& module);
 void define_files(nb::module_& module);
 void define_runtime(nb::module_& module);

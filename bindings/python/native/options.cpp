@@ -43,6 +43,10 @@ void set_option(SolveOptions& options, const std::string& name, nb::handle given
     options.allow_singular = static_cast<bool>(nb::bool_(given));
   } else if (name == "tolerance") {
     take(options.tolerance, name, given);
+  } else if (name == "logdet") {
+    options.with_log_determinant = static_cast<bool>(nb::bool_(given));
+  } else if (name == "logdet_tolerance") {
+    take(options.log_determinant_tolerance, name, given);
   } else if (name == "max_iterations") {
     take(options.max_iterations, name, given);
   } else if (name == "restart") {
@@ -74,7 +78,10 @@ nb::dict fields_of_report(const Report& report) {
                          : report.mixed     ? std::optional(report.mixed->iterations)
                                             : std::nullopt;
   fields["history"] = report.convergence ? report.convergence->history : std::vector<double>();
-  fields["logdet"] = report.compression ? std::nullopt : report.log_determinant;
+  fields["logdet"] = report.log_determinant;
+  fields["logdet_error"] =
+      report.log_determinant ? std::optional(report.log_determinant_error) : std::nullopt;
+  fields["logdet_failure"] = report.log_determinant_failure;
   fields["inertia"] = report.inertia
                           ? nb::object(nb::make_tuple(report.inertia->positive, report.inertia->negative,
                                                       report.inertia->zero))

@@ -52,19 +52,6 @@ AnyMatrix sparse_matrix(std::string_view format, std::pair<Index, Index> shape, 
   });
 }
 
-AnyMatrix kernel_matrix(Runtime& runtime,
-                        const nb::ndarray<const double, nb::ndim<2>, nb::c_contig, nb::device::cpu>& points,
-                        std::string_view name, double length, double wavenumber, double diagonal) {
-  const KernelFormula formula{chosen("the kernel", name, words::kernel_names), length, wavenumber, diagonal};
-  AnyMatrix a;
-  const auto make = [&]<class T>(T /*type*/) {
-    a.matrix = Matrix<T>::kernel(
-        KernelMatrix<T>(runtime, {points.data(), points.size()}, static_cast<int>(points.shape(1)), formula));
-  };
-  call([&] { formula.kernel == Kernel::helmholtz ? make(std::complex<double>{}) : make(double{}); });
-  return a;
-}
-
 /// It takes less time than a person needs to press a key, and a thread to watch it would slow it down.
 Length length_of(double flops) { return flops < 1e8 ? Length::brief : Length::any; }
 
@@ -227,7 +214,6 @@ void define_solver(nb::module_& module) {
       .def_static("dense", dense_matrix, array, is_lower)
       .def_static("band", band_matrix, array, any, any, is_lower)
       .def_static("sparse", sparse_matrix, any, any, array, array, array, is_lower)
-      .def_static("kernel", kernel_matrix)
       .def("close", [](AnyMatrix& self) { self = {}; })
       .def("needs_runtime", [](const AnyMatrix& self, const SolveOptions& options) {
         return std::visit([&](const auto& a) { return needs_runtime(a, options); }, self.matrix);

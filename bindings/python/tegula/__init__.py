@@ -12,6 +12,7 @@ from tegula import _blas  # noqa: F401
 from tegula._errors import AccuracyWarning, NotConverged, NotPositiveDefinite, NumericalFailure, Singular
 from tegula._factor import Factor, SignAndLogarithm
 from tegula._files import read_matrix, read_points, read_rectangular, read_vectors
+from tegula._gaussian import Estimate, GaussianProcess, Gradient
 from tegula._lstsq import LstsqReport, Qr, lstsq, qr
 from tegula._matrices import Band, Kernel
 from tegula._report import Inertia, Report
@@ -25,8 +26,11 @@ __version__ = versions()["tegula"]
 __all__ = [
     "AccuracyWarning",
     "Band",
+    "Estimate",
     "Factor",
     "FactorStack",
+    "GaussianProcess",
+    "Gradient",
     "Hardware",
     "Inertia",
     "Kernel",

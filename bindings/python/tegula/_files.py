@@ -64,5 +64,5 @@ def read_vectors(path: str | os.PathLike[str], rows: int, **form: Unpack[Form]) 
 
 
 def read_points(path: str | os.PathLike[str], **form: Unpack[Form]) -> Array:
-    """Read a row of 1 to 3 coordinates for each point, from a table or an .obj or .vert file."""
+    """Read a row of coordinates for each point, from a table or an .obj or .vert file."""
     return _array_of(_native.read_points(os.fspath(path), _native_form(form)))

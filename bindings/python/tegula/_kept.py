@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from tegula import _native, _runtime
 from tegula._matrices import Matrix
 
-Native = TypeVar("Native", _native.Solver, _native.Qr)
+Native = TypeVar("Native", _native.Solver, _native.Qr, _native.Process)
 
 
 class Kept(Generic[Native]):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import operator
 from collections.abc import Callable
@@ -36,9 +37,12 @@ class Band:
 class Kernel:
     """The matrix of a function of the distances of points, which is not formed if they are many.
 
-    `points` has a row of 1 to 3 coordinates for each. `name` is "exponential", "gaussian", "matern32",
-    "matern52" or "yukawa", which need a `length`; "helmholtz", which needs a `wavenumber`; or "laplace".
-    `diagonal` is added to the diagonal, as a nugget or a self-interaction.
+    `points` has a row of coordinates for each. `name` is that of a covariance ("exponential", "gaussian",
+    "matern32" or "matern52") or "yukawa", which need a `length`; "helmholtz", which needs a `wavenumber`; or
+    "laplace". A covariance may have a length for each coordinate, and more than three coordinates if it gets a
+    dense factor. `variance` multiplies the kernel. `diagonal`, a number or one for each point, is then added to
+    the diagonal, as a nugget or a self-interaction. With `lon_lat` the first two coordinates are degrees east and
+    north, which share a length, and their distances are chords of a sphere with this `radius`.
 
     >>> covariance = tegula.Kernel([0.0, 1.0], "exponential", length=1 / np.log(2))
     >>> tegula.solve(covariance, [2.0, 2.5]).round(9)
@@ -48,9 +52,29 @@ class Kernel:
     points: Any
     name: str
     _: dataclasses.KW_ONLY
-    length: float = 0.0
+    length: Any = 0.0
     wavenumber: float = 0.0
-    diagonal: float = 0.0
+    diagonal: Any = 0.0
+    variance: float = 1.0
+    lon_lat: bool = False
+    radius: float = 6371.0
+
+    def product_at(self, points: Any, x: Any, *, tolerance: float = 1e-8) -> Array:
+        """K x, where K has a row for each of these other points and a column for each of the kernel's.
+
+        If both sets are large, K is compressed until the product has this relative error.
+
+        >>> tegula.Kernel([0.0, 2.0], "laplace").product_at([1.0, 4.0], [1.0, 2.0])
+        array([3.  , 1.25])
+        """
+        matrix, columns = OfKernel(self), on_host(x)
+        if columns.dtype.kind == "c" and matrix.dtype.kind != "c":
+            real, imaginary = (self.product_at(points, part, tolerance=tolerance) for part in (columns.real, columns.imag))
+            return kind_of(x).from_host(real + 1j * imaginary)
+        at, lines = matrix.new_points(points), matrix.lines_of(columns, "x")
+        with _runtime.Call(), contextlib.closing(matrix.native(matrix.dtype)) as native:
+            product = _native.product_at(native, at, lines, tolerance)
+        return kind_of(x).from_host(product.reshape((*lines.shape[:-1], len(at))).T)
 
 
 class Matrix:
@@ -204,21 +228,45 @@ class Banded(Matrix):
         return Band(self.kind.to_host(self.diagonals), self.below, self.above)
 
 
+def _real_copy(numbers: Any, what: str) -> Array:
+    array = on_host(numbers)
+    if promoted(array.dtype).kind == "c":
+        raise ValueError(f"{what} must be real")
+    return np.array(array, np.float64, order="C")
+
+
 class OfKernel(Matrix):
     def __init__(self, kernel: Kernel) -> None:
-        points = on_host(kernel.points)
-        if points.ndim not in (1, 2) or points.size == 0 or promoted(points.dtype).kind == "c":
-            raise ValueError("there must be points, which are real, with a row for each")
-        if any(np.ndim(number) > 0 for number in (kernel.length, kernel.wavenumber, kernel.diagonal)):
-            raise ValueError("a kernel's length, wavenumber and diagonal are single numbers")
-        rows = np.array(points if points.ndim == 2 else points[:, None], np.float64, order="C")
-        self.kernel = dataclasses.replace(kernel, points=rows)
-        self.n = len(rows)
+        points = _real_copy(kernel.points, "the points")
+        if points.ndim not in (1, 2) or points.size == 0:
+            raise ValueError("there must be points, with a row for each")
+        length, diagonal = _real_copy(kernel.length, "the length"), _real_copy(kernel.diagonal, "the diagonal")
+        if length.ndim > 1 or diagonal.shape not in ((), (len(points),)):
+            raise ValueError("the length is a number or one for each coordinate, and the diagonal one for each point")
+        if any(np.ndim(number) > 0 for number in (kernel.wavenumber, kernel.variance, kernel.radius)):
+            raise ValueError("a kernel's wavenumber, variance and radius are single numbers")
+        self.n = len(points)
+        self.kernel = dataclasses.replace(kernel, points=points.reshape(self.n, -1), length=length, diagonal=diagonal)
         self.dtype = np.dtype(np.complex128 if kernel.name == "helmholtz" else np.float64)
+
+    def new_points(self, points: Any) -> Array:
+        """With a row for each."""
+        rows, dimensions = _real_copy(points, "the new points"), self.kernel.points.shape[1]
+        if rows.shape[1:] != (dimensions,) and (rows.ndim, dimensions) != (1, 1):
+            raise ValueError(f"the new points need a row of {dimensions} for each, but have the shape {rows.shape}")
+        return rows
+
+    def lines_of(self, columns: Array, what: str) -> Array:
+        """A copy with a row for each column."""
+        if columns.ndim not in (1, 2) or len(columns) != self.n:
+            raise ValueError(f"{what} must have {self.n} rows, one for each point, but has the shape {columns.shape}")
+        return np.array(columns.T, self.dtype, order="C")
 
     def native(self, dtype: DType) -> _native.Matrix:
         of = self.kernel
-        return _native.Matrix.kernel(_runtime.running(), of.points, of.name, of.length, of.wavenumber, of.diagonal)
+        lengths = of.length.ravel().tolist()
+        formula = _native.Formula.of(of.name, lengths, of.wavenumber, of.diagonal, of.variance, bool(of.lon_lat), of.radius)
+        return _native.kernel_matrix(_runtime.running(), of.points, of.points.shape[1], formula)
 
     def portable(self) -> object:
         return self.kernel

@@ -18,6 +18,8 @@ class Options(TypedDict, total=False):
     tile: int | None
     allow_singular: bool
     tolerance: float | None
+    logdet: bool
+    logdet_tolerance: float | None
     max_iterations: int
     restart: int
     preconditioner: Literal["none", "jacobi", "block-jacobi", "chebyshev"]

@@ -51,7 +51,10 @@ class Report:
     history: list[float] = dataclasses.field(repr=False)
     #: log |det A|, if the method has given it.
     logdet: float | None
-    #: Likewise.
+    #: What ULV's is within of the true one, or 0 for any other; and why ULV gave none, if it was asked to.
+    logdet_error: float | None
+    logdet_failure: str
+    #: If the method has given it.
     inertia: Inertia | None
     factor_bytes: int
     warnings: list[str]

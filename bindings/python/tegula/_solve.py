@@ -49,6 +49,7 @@ def solve(
     - `pivoting=False`, `sparse`, `ordering` and `tile`, for the factor.
     - `allow_singular=True` gives an `AccuracyWarning` in place of a failure.
     - `tolerance`, `max_iterations`, `restart`, `preconditioner` and the guess `x0`, for an iterative method.
+    - `logdet=True` has ULV put the log-determinant in the report, within `logdet_tolerance`.
 
     It raises `NumericalFailure`, a `LinAlgError`, if no digit of x could be trusted; `ValueError` for bad input;
     and `MemoryError`.

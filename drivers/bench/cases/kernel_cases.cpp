@@ -90,10 +90,11 @@ Measurement measure_kernel(const Trial& trial, const Cloud& cloud, const auto& s
 }
 
 template <class T>
-Measurement by_ulv(const Trial& trial, const Cloud& cloud) {
-  return measure_kernel<T>(trial, cloud, [](const KernelMatrix<T>& a, TileMatrix<T>& b, Json& details) {
+Measurement by_ulv(const Trial& trial, const Cloud& cloud, bool with_log_determinant = false) {
+  return measure_kernel<T>(trial, cloud, [&](const KernelMatrix<T>& a, TileMatrix<T>& b, Json& details) {
     Ulv<T> factor = ulv(a);
     const KernelConvergence outcome = factor.solve(b, {.tolerance = kernel_tolerance});
+    const Estimate logarithm = with_log_determinant ? factor.log_determinant() : Estimate{};
     const auto [options, of_factor, of_product, seconds] = factor.summary();
     details = {{"iterations", outcome.iterations},
                {"factor_ranks", of_factor.ranks},
@@ -106,6 +107,10 @@ Measurement by_ulv(const Trial& trial, const Cloud& cloud) {
                {"compression_seconds", seconds.compression},
                {"steps_seconds", seconds.steps},
                {"check_seconds", seconds.check}};
+    if (with_log_determinant)
+      details.update({{"logdet", logarithm.value},
+                      {"logdet_error", logarithm.error},
+                      {"logdet_seconds", seconds.log_determinant}});
   });
 }
 
@@ -120,6 +125,27 @@ std::vector<Measurement> covariance_beside_dense(const Trial& trial) {
       }));
   results.back().name = "Tegula, dense";
   return results;
+}
+
+// The weights are those of noisy data, which cancel. The error is relative, in a thousand of the new points.
+Measurement means_at_as_many(const Trial& trial) {
+  Cloud cloud = covariance_in_square(2 * trial.n);
+  const std::vector<double> others(cloud.coordinates.begin() + 2 * trial.n, cloud.coordinates.end());
+  cloud.coordinates.resize(2 * trial.n);
+  TegulaTimer timer(trial);
+  const KernelMatrix<double> a(timer.runtime(), cloud.coordinates, cloud.dimensions, cloud.formula);
+  std::mt19937_64 random(2);
+  std::vector<double> y(trial.n);
+  for (Index k = 0; k < trial.n; ++k)
+    y[k] = std::sin(9 * cloud.coordinates[2 * k]) + std::normal_distribution(0.0, 0.03)(random);
+  GaussianProcess process(a, y, {.tolerance = kernel_tolerance});
+  std::vector<double> means;
+  Measurement result = timer.measure([] {}, [&] { means = process.means(others); });
+  means.resize(std::min<Index>(trial.n, 1000));
+  const std::vector<double> exact = process.means(std::span(others).first(2 * means.size()));
+  std::ranges::transform(exact, means, means.begin(), std::minus{});
+  result.error = worst_residual(means, std::ssize(means), exact, std::ssize(means));
+  return result;
 }
 
 Trial on_cores(Trial trial) {
@@ -141,6 +167,20 @@ std::vector<Case> kernel_cases() {
        true,
        {{65536, 2}},
        [](const Trial& trial) { return covariance_beside_dense(on_one_gpu(trial)); }},
+      {"kernel-logdet",
+       "the same with the log-determinant",
+       {1048576},
+       true,
+       {},
+       [](const Trial& trial) {
+         return std::vector{by_ulv<double>(on_one_gpu(trial), covariance_in_square(trial.n), true)};
+       }},
+      {"kernel-means",
+       "its means at as many new points",
+       {1048576},
+       true,
+       {},
+       [](const Trial& trial) { return std::vector{means_at_as_many(on_one_gpu(trial))}; }},
       {"kernel-laplace",
        "ULV: Laplace's kernel on a sphere",
        {1048576},

@@ -27,7 +27,7 @@ def test_docstrings(tmp_path):
     assert runner.failures == 0 and runner.tries > 30
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/gaussian-processes.md"])
 def test_pages(page, tmp_path, monkeypatch):
     pytest.importorskip("torch")
     monkeypatch.chdir(tmp_path)
@@ -50,3 +50,9 @@ def test_the_field_is_fitted():
     pytest.importorskip("torch")
     example = runpy.run_path(ROOT / "examples/python/gaussian_field.py")
     assert np.allclose(example["fit"](side=40), example["TRUTH"], rtol=0.25)
+
+
+def test_kriging_finds_its_parameters_and_covers_new_data():
+    example = runpy.run_path(ROOT / "examples/python/kriging.py")
+    parameters, covered = example["validate"](1200)
+    assert np.allclose(parameters, example["TRUTH"], rtol=0.35) and 0.91 < covered < 0.99

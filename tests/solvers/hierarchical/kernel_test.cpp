@@ -3,7 +3,9 @@
 
 #include "core/base/internals.hpp"
 #include "core/runtime/context.hpp"
+#include "solvers/hierarchical/exact_rows.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/drawn.hpp"
 #include "tests/support/general.hpp"
 #include "tests/support/hardware.hpp"
 #include "tests/support/kernels.hpp"
@@ -11,7 +13,7 @@
 namespace tegula::test {
 namespace {
 
-constexpr KernelFormula exponential{.kernel = Kernel::exponential, .length = 0.3, .diagonal = 1e-3};
+const KernelFormula exponential{.kernel = Kernel::exponential, .length = 0.3, .diagonal = 1e-3};
 constexpr UlvOptions small_cells{.leaf = 24, .rank = 12};
 
 template <class T>
@@ -43,6 +45,9 @@ void check_kernel(const Cloud& cloud, const KernelFormula& formula, const UlvOpt
   check_solves(factor, cloud, formula);
   const double exact = lu(a.dense()).log_determinant().get();
   CHECK(std::abs(factor.approximate_log_determinant() - exact) <= 0.02 * static_cast<double>(cloud.count()));
+  const auto [value, error] = factor.log_determinant();
+  CHECK(std::abs(value - exact) <= error + 1e-9);
+  CHECK(error <= 0.1);
 }
 
 }  // namespace
@@ -73,6 +78,113 @@ TEMPLATE_TEST_CASE("where the bases lose nothing, ULV is exact", "", double, Com
   CHECK(std::abs(factor.approximate_log_determinant() -
                  Eliminated(kernel_matrix(cloud, exponential)).log_determinant()) < 1e-8);
   CHECK(check_solves(factor, cloud, exponential).iterations == 1);
+}
+
+TEST_CASE("a covariance takes a variance, a length for each axis, a diagonal for each point, and a sphere",
+          "[kernels]") {
+  const auto kernel = GENERATE(Kernel::exponential, Kernel::gaussian, Kernel::matern32, Kernel::matern52);
+  const auto [dimensions, lon_lat] =
+      GENERATE(table<int, bool>({{2, false}, {2, true}, {3, true}, {6, false}}));
+  CAPTURE(kernel, dimensions, lon_lat);
+  Cloud cloud = random_cloud(300, dimensions, 1);
+  KernelFormula formula{
+      .kernel = kernel, .diagonal = 1e-11, .variance = 3e-9, .lon_lat = lon_lat, .radius = 0.7};
+  for (int axis = lon_lat ? 1 : 0; axis < dimensions; ++axis) formula.lengths.push_back(0.03 + 0.3 * axis);
+  for (Index k = 0; k < cloud.count(); ++k) {
+    formula.diagonals.push_back(1e-10 * static_cast<double>(k % 7));
+    double* point = &cloud.coordinates[k * dimensions];
+    // Coordinates on a map are far from their origin.
+    point[0] = lon_lat ? 540 * point[0] - 180 : 5e6 + point[0];
+    if (lon_lat) point[1] = 180 * point[1] - 90;
+  }
+  const KernelMatrix<double> a = kernel_at<double>(cloud, formula);
+  const Dense expected = kernel_matrix(cloud, formula);
+  CHECK(distance(dense_of(a.dense({.tile = 270})), expected) <= 1e-14 * formula.variance);
+  if (dimensions > 2) return;
+  Ulv<double> factor = ulv(a, {.leaf = 40, .rank = 38});
+  check_solves(factor, cloud, formula);
+  const auto [value, error] = factor.log_determinant(1e-3);
+  CHECK((std::abs(value - cholesky(a.dense()).log_determinant().get()) <= error + 1e-9 && error <= 1e-3));
+}
+
+TEST_CASE("the cores' exponential is right to its last bit or two, down to where it underflows") {
+  Cloud cloud{{0}, 1};
+  for (int k = 0; k < 255; ++k) cloud.coordinates.push_back(std::pow(1.1, k - 182.0));
+  const Dense a = dense_of(kernel_at<double>(cloud, {Kernel::exponential, 1}).dense());
+  for (Index i = 0; i < cloud.count(); ++i) {
+    const long double right = std::exp(-static_cast<long double>(cloud.coordinates[i]));
+    CHECK(std::abs(a(i, 0) - right) <= 4e-16 * right + 1e-307);
+  }
+}
+
+TEST_CASE("by default, ULV's digits and log-determinant are those of a dense factor", "[kernels][long]") {
+  for (const unsigned seed : seeds(36)) {
+    std::mt19937 random(seed);
+    const KernelFormula formula{static_cast<Kernel>(3 + seed % 4), random() % 2 == 0 ? 0.03 : 0.5, 0,
+                                std::pow(100, -static_cast<double>(seed % 5))};
+    const auto spread = static_cast<Spread>(seed / 3 % 3);
+    const Cloud cloud = cloud_of(spread, 500, 1 + static_cast<int>(seed % 3), seed);
+    CAPTURE(seed, formula.kernel, formula.length, formula.diagonal, spread, cloud.dimensions);
+    const KernelMatrix<double> a = kernel_at<double>(cloud, formula);
+    const Dense right = random() % 2 == 0 ? random_matrix(500, 1, false, seed)
+                                          : dense_of(std::vector<double>(500, 1), 500, 1, 500);
+    const std::vector<double> b = array_of<double>(kernel_matrix(cloud, formula) * right, 500);
+    std::vector<double> x;
+    const Report dense = solve(tegula::Matrix<double>::kernel(a), b, x, {.method = Method::cholesky});
+    const double of_dense = distance(dense_of(x, 500, 1, 500), right) / norm_of(right, Norm::max);
+    const Report report =
+        solve(tegula::Matrix<double>::kernel(a), b, x,
+              {.method = Method::ulv, .ulv = UlvOptions{.leaf = 32}, .with_log_determinant = true});
+    const double error = distance(dense_of(x, 500, 1, 500), right) / norm_of(right, Norm::max);
+    CAPTURE(error, of_dense, report.log_determinant_failure);
+    CHECK(error <= std::max(1e-6, 10 * of_dense));
+    CHECK(error <= std::max(std::pow(10, -report.digits.value_or(16)), 3 * of_dense));
+    CHECK(report.log_determinant_error <= 0.1);
+    CHECK(std::abs(report.log_determinant.value_or(NAN) - dense.log_determinant.value_or(NAN)) <=
+          report.log_determinant_error + 1e-14 / dense.rcond.value_or(1) + 1e-9);
+  }
+}
+
+TEST_CASE("the log-determinant is the same each time, and is found only for those who ask") {
+  const auto a = tegula::Matrix<double>::kernel(kernel_at<double>(random_cloud(400, 2, 1), exponential));
+  const SolveOptions options{.method = Method::ulv, .ulv = small_cells};
+  Solver<double> solver(a, options);
+  std::vector<double> x;
+  const Report plain = solver.solve_for_ones(x);
+  CHECK((!plain.log_determinant && plain.compression.value_or(UlvSummary{}).seconds.log_determinant == 0));
+  const double first = Solver<double>(a, options).log_determinant();
+  CHECK(std::abs(Solver<double>(a, options).log_determinant() - first) < 1e-9);
+  CHECK(std::abs(solver.log_determinant() - Solver<double>(a).log_determinant()) <=
+        solver.report().log_determinant_error);
+  CHECK(solver.sign() == 1);
+}
+
+TEST_CASE("where ULV falls short a dense factor takes over, unless ULV was named") {
+  const Cloud cloud = random_cloud(300, 2, 1);
+  const auto smooth =
+      tegula::Matrix<double>::kernel(kernel_at<double>(cloud, {Kernel::gaussian, 0.5, 0, 1e-11}));
+  std::vector<double> x;
+  const Report few_digits = solve_for_ones(smooth, x, {.ulv = small_cells});
+  CHECK(few_digits.method == Method::cholesky);
+  CHECK_CONTAINS(few_digits.reason, "ULV fell short");
+
+  SolveOptions options{.ulv = small_cells, .with_log_determinant = true, .log_determinant_tolerance = 1e-14};
+  const auto a = tegula::Matrix<double>::kernel(kernel_at<double>(cloud, exponential));
+  CHECK(solve_for_ones(a, x, options).method == Method::cholesky);
+  options.method = Method::ulv;
+  const Report report = solve_for_ones(a, x, options);
+  CHECK((!report.log_determinant && report.digits >= 6));
+  CHECK_CONTAINS(report.log_determinant_failure, "to within 1e-14");
+  CHECK_FAILS(NumericalFailure, static_cast<void>(Solver<double>(a, options).log_determinant()),
+              "to within 1e-14");
+}
+
+TEST_CASE("each method names points that coincide and have no nugget") {
+  const auto method = GENERATE(Method::automatic, Method::cholesky, Method::lu, Method::ulv, Method::cg);
+  const auto a = kernel_at<double>(
+      {{1, 2, 1, 5, 5}, 1}, {.kernel = Kernel::gaussian, .length = 1, .diagonals = {1, 0, 0, 0, 1e-18}});
+  CHECK_FAILS(NumericalFailure, Solver<double>(tegula::Matrix<double>::kernel(a), {.method = method}),
+              "rows 4 and 5 coincide");
 }
 
 TEST_CASE("ULV takes awkward points", "[kernels]") {
@@ -157,7 +269,7 @@ TEST_CASE("the user's kernel is solved with, also where its samples mislead the 
   Ulv<double> factor = ulv(a, {.leaf = 100, .rank = 16});
   std::vector<double> x(n, 1);
   auto b = TileMatrix<double>::view(shared_runtime(), x.data(), n, 1, n);
-  factor.solve(b);
+  factor.solve(b, {});
   CHECK(factor.summary().product.builds > 1);
   CHECK(!saw_pad);
   for (const Index i : {Index{0}, Index{7}, n / 2, n - 7}) {
@@ -169,15 +281,22 @@ TEST_CASE("the user's kernel is solved with, also where its samples mislead the 
 
 TEST_CASE("a few points off the others' line are neither lost in the samples nor left out of the check",
           "[kernels][long]") {
-  Cloud cloud = random_cloud(33000, 2, 12);
+  Cloud cloud = random_cloud(17000, 2, 12);
   for (Index k = 3; k < cloud.count(); ++k) cloud.coordinates[2 * k + 1] = 0;
   const KernelFormula formula{Kernel::matern32, 0.3, 0, 0.1};
   const Dense b = random_matrix(cloud.count(), 1, false, 1);
   auto x = tiled<double>(shared_runtime(), b, {});
   Ulv<double> factor = ulv(kernel_at<double>(cloud, formula), {.leaf = 64, .rank = 12, .growth = 1});
-  const KernelConvergence outcome = factor.solve(x);
-  CHECK(outcome.checked_rows >= 1003);
+  const KernelConvergence outcome = factor.solve(x, {});
+  CHECK((outcome.checked_rows >= 1003 && outcome.checked_rows < 3000));
   CHECK(factor.summary().product.builds == 1);
+  // The residual that it reports is that of all rows.
+  const std::vector<double> product =
+      detail::exact_product(kernel_at<double>(cloud, formula), array_of<double>(dense_of(x), cloud.count()));
+  const double residual =
+      norm_of(combined(1, b, -1, dense_of(product, cloud.count(), 1, cloud.count())), Norm::frobenius) /
+      norm_of(b, Norm::frobenius);
+  CHECK((residual <= 1.01 * outcome.residual && outcome.residual <= 2 * residual));
   const Dense answer = dense_of(x);
   for (Index i = 0; i < 3; ++i) {
     Exact r = b(i, 0);
@@ -211,7 +330,10 @@ TEST_CASE("a solve that cannot reach its tolerance says how far it got, and leav
   const Dense b = random_matrix(100, 1, false, 1);
   auto x = tiled<double>(shared_runtime(), b, {});
   Ulv<double> smooth = ulv(kernel_at<double>(cloud, {Kernel::gaussian, 0.5, 0, 1e-11}), small_cells);
-  CHECK_FAILS(NotConverged, smooth.solve(x), "too near to a singular one");
+  CHECK_FAILS(NotConverged, smooth.solve(x, {}), "too near to a singular one");
+  CHECK_FAILS(NumericalFailure,
+              ulv(kernel_at<double>(cloud, {Kernel::gaussian, 0.5, 0, 2e-15}), small_cells).solve(x),
+              "singular");
   Ulv<double> coarse = ulv(kernel_at<double>(cloud, {.diagonal = 1}), {.leaf = 16, .rank = 2});
   CHECK_FAILS(NotConverged, coarse.solve(x, {.max_iterations = 2}), "after 2 steps");
   CHECK(distance(dense_of(x), b) == 0);
@@ -227,7 +349,20 @@ TEST_CASE("wrong points, kernels and options are refused") {
   CHECK_FAILS(InvalidInput, kernel_at<double>(cloud, {Kernel::gaussian}), "length must be positive");
   CHECK_FAILS(InvalidInput, kernel_at<double>(cloud, {Kernel::helmholtz, 0, 1}), "needs a complex matrix");
   CHECK_FAILS(InvalidInput, kernel_at<double>({cloud.coordinates, 3}, exponential), "with 3 each");
-  CHECK_FAILS(InvalidInput, kernel_at<double>({cloud.coordinates, 5}, exponential), "1 to 3 coordinates");
+  CHECK_FAILS(InvalidInput, kernel_at<double>({cloud.coordinates, 5}, {}), "1 to 3 coordinates");
+  CHECK_FAILS(InvalidInput, ulv(kernel_at<double>({cloud.coordinates, 5}, exponential)),
+              "up to 3 coordinates");
+  CHECK_FAILS(InvalidInput, kernel_at<double>(cloud, {.kernel = Kernel::gaussian, .lengths = {1, 2, 3}}),
+              "needs one or 2");
+  CHECK_FAILS(InvalidInput, kernel_at<double>(cloud, {.kernel = Kernel::yukawa, .lengths = {1, 2}}),
+              "only a covariance");
+  CHECK_FAILS(InvalidInput, kernel_at<double>(cloud, {.variance = 0}), "variance must be positive");
+  CHECK_FAILS(InvalidInput, kernel_at<double>(cloud, {.diagonals = {1, 2}}), "has 2 values, but there are 5");
+  CHECK_FAILS(InvalidInput, kernel_at<double>({{45, 120}, 2}, {.lon_lat = true}), "latitude within ±90");
+  CHECK_FAILS(InvalidInput, kernel_at<double>({{-180, 7, 3, 90, 180, 7}, 2}, {.lon_lat = true}),
+              "rows 1 and 3 coincide");
+  CHECK_FAILS(InvalidInput, kernel_at<double>({{1, 90, 3, 90}, 2}, {.lon_lat = true}),
+              "rows 1 and 2 coincide");
   CHECK_FAILS(InvalidInput, kernel_at<double>({{}, 1}, exponential), "0 coordinates");
   CHECK_FAILS(InvalidInput, kernel_at<double>({{1, std::nan("")}, 1}, exponential), "row 2");
   const auto by_row = [](auto rows, auto columns, double* block, Index ld) {
@@ -278,8 +413,8 @@ TEST_CASE("ranks send each other a small part of a factor") {
   const Ulv<double> factor =
       ulv(kernel_at<double>(random_cloud(2000, 2, 9), exponential), {.leaf = 32, .rank = 12, .growth = 1});
   CHECK((ranks.total(sent - before) > 0) == (ranks.size() > 1));
-  // The tree's first two levels hand the points, of 32 bytes each, down to the ranks.
-  CHECK(ranks.total(sent - before) < Index{2} * 2000 * 32 + factor.summary().factor.bytes / 50);
+  // The tree's first two levels hand the points, of 40 bytes each, down to the ranks.
+  CHECK(ranks.total(sent - before) < Index{2} * 2000 * 40 + factor.summary().factor.bytes / 50);
 }
 
 TEST_CASE("many points on the GPU", "[.gpu]") {
@@ -287,7 +422,7 @@ TEST_CASE("many points on the GPU", "[.gpu]") {
   const auto check = [&]<class T>(T /*type*/, const KernelFormula& formula, double admissibility) {
     const Dense b = random_matrix(cloud.count(), 2, complex_type<T>, 5);
     auto x = tiled<T>(shared_runtime(), b, {});
-    CHECK(ulv(kernel_at<T>(cloud, formula), {.admissibility = admissibility}).solve(x).iterations <= 12);
+    CHECK(ulv(kernel_at<T>(cloud, formula), {.admissibility = admissibility}).solve(x, {}).iterations <= 12);
     CHECK(kernel_residual(cloud, formula, dense_of(x), b, 200) <= 2e-8);
   };
   check(0.0, exponential, 0);

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "solvers/hierarchical/kernel_source.hpp"
+
+namespace tegula::detail {
+
+/// What stands behind `KernelMatrix::product_at`. `both` is a, extended by the new points.
+template <class T>
+std::vector<T> cross_product(const KernelSource<T>& a, const KernelSource<T>& both, const std::vector<T>& x,
+                             double tolerance);
+
+}  // namespace tegula::detail
