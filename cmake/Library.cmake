@@ -96,7 +96,7 @@ tegula_bundle(tegula_objects solvers/expert checked_factor.cpp factored.cpp inve
 tegula_bundle(tegula_objects solvers/expert compressed.cpp iterated.cpp iterated_matrix.cpp tile_factors.cpp)
 tegula_bundle(tegula_objects codelets/lstsq products_cpu.cpp reflectors_cpu.cpp)
 tegula_bundle(tegula_objects solvers/lstsq householder.cpp passes.cpp tall_matrix.cpp)
-tegula_bundle(tegula_objects solvers/lstsq dense_system.cpp null_space.cpp qr.cpp spectrum.cpp)
+tegula_bundle(tegula_objects solvers/lstsq dense_system.cpp null_space.cpp qr.cpp spectrum.cpp square_root.cpp)
 tegula_bundle(tegula_objects solvers/lstsq answer.cpp fit.cpp listed_matrix.cpp lstsq.cpp refinement.cpp
   sparse_system.cpp)
 tegula_bundle(tegula_objects bindings c/c_interface.cpp c/c_lstsq.cpp lapack/routines.cpp lapack/server.cpp)

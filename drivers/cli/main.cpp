@@ -194,7 +194,7 @@ void add_kernel(CLI::App& program, MatrixFlags& flags, CommonFlags& common) {
   add_solving_flags(command, common);
   group({add_count(command, "--leaf", kernel.ulv.leaf, 1, "The most points in a leaf; by default 256"),
          add_count(command, "--rank", kernel.ulv.rank, 1,
-                   "What a leaf keeps of them at first; by default 100 of 256"),
+                   "What a leaf keeps of them at first; by default 120 of 256"),
          add_number(command, "--growth", kernel.ulv.growth,
                     "The rank's factor from level to level; by default 1.3"),
          add_number(command, "--admissibility", kernel.ulv.admissibility,

@@ -20,6 +20,9 @@ namespace {
 // The new points times the old ones, for standard errors by ULV. An H100 takes most of an hour for them.
 constexpr double most_pairs_by_ulv = 1e11;
 
+// As many digits as the weights have.
+constexpr double tolerance_of_means = 1e-6;
+
 SolveOptions suited_to_process(const KernelSource<double>& a, SolveOptions options) {
   if (!a.is_semidefinite())
     throw InvalidInput(
@@ -110,7 +113,7 @@ class GaussianProcess::State {
 
   std::vector<double> means(std::span<const double> coordinates) {
     const Stopwatch watch;
-    std::vector<double> found = a_.product_at(coordinates, weights_);
+    std::vector<double> found = a_.product_at(coordinates, weights_, tolerance_of_means);
     report_.stage_seconds.solve += watch.seconds();
     return found;
   }

@@ -25,6 +25,16 @@ Orientation orientation_of_array(const Matrix<T>& a) {
   return {.transposed = std::visit(is_by_rows, a.form)};
 }
 
+// A formula's matrix is symmetric to the last bit, so one triangle serves.
+template <class T>
+Matrix<T> with_known_structure(Matrix<T> a) {
+  if (const auto* points = std::get_if<typename Matrix<T>::Points>(&a.form)) {
+    const auto& source = *Internals::storage(*points);
+    if (!source.kernel.function && source.symmetry() == Op::adjoint) a.structure = Structure::hermitian_lower;
+  }
+  return a;
+}
+
 template <class T>
 Structure structure_of_array(const Matrix<T>& a) {
   const std::optional<Triangle> triangle = stored_triangle(a.structure);
@@ -95,7 +105,7 @@ template <class T>
 ArrayMatrix<T>::ArrayMatrix(const std::shared_ptr<Context>& context, const Matrix<T>& a,
                             const TileRequest& likely, const SparseMatrix<T>* list)
     : TiledMatrix<T>(context, a.n),
-      a_(a),
+      a_(with_known_structure(a)),
       list_(list),
       stored_(orientation_of_array(a)),
       likely_(likely),
@@ -162,9 +172,10 @@ Tiles<T> ArrayMatrix<T>::read_whole() const {
   Tiles<T> tiles = view_whole();
   double entries = 0;
   for (const TileIndex k : tiles.tile_columns()) entries += tiles.entries_in(k);
-  // A kernel's entries are computed as fast as they are read.
+  const auto* points = std::get_if<typename Matrix<T>::Points>(&a_.form);
   if (stays_on_all_ranks(tiles) || !narrow_band_.empty() ||
-      std::holds_alternative<typename Matrix<T>::Points>(a_.form) ||
+      (points != nullptr && !context.tuning().keeps_entries() &&
+       !Internals::storage(*points)->kernel.needs_host()) ||
       !context.tuning().has_room_beside_factor(entries * sizeof(T)) ||
       !context.budget().has_room(2 * entries * sizeof(T) / ranks))
     return tiles;

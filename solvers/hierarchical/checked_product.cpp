@@ -39,14 +39,16 @@ CheckedProduct<T>::CheckedProduct(std::shared_ptr<const Clustered<T>> a, Fidelit
     : a_(std::move(a)), fidelity_(std::move(fidelity)) {}
 
 template <class T>
-CheckedProduct<T> CheckedProduct<T>::within(std::shared_ptr<const Clustered<T>> a, const Tiles<T>& x,
-                                            const std::vector<double>& allowed) {
+std::pair<CheckedProduct<T>, std::vector<T>> CheckedProduct<T>::within(std::shared_ptr<const Clustered<T>> a,
+                                                                       const Tiles<T>& x,
+                                                                       const std::vector<double>& allowed) {
   const double gain = 1 / worst_ratio(vector_norms(Join::hypotenuse, x), allowed);
   CheckedProduct product(a, Fidelity::for_error(gain, a->order(), a->outliers()));
   for (int tries = 1;; ++tries) {
-    const Residual<T> error = product.residual(x, whole_of(product.times(x)));
+    std::vector<T> y = whole_of(product.times(x));
+    const Residual<T> error = product.residual(x, y);
     const double excess = worst_ratio(error.lengths, allowed);
-    if (excess <= 1) return product;
+    if (excess <= 1) return {std::move(product), std::move(y)};
     if (tries == Fidelity::most_tries || !std::isfinite(excess))
       throw NumericalFailure(
           fmt::format("the compressed product errs by {:.2g} times what the tolerance allows", excess));
@@ -84,15 +86,15 @@ template <class T>
 std::vector<Index> CheckedProduct<T>::worst_places(const std::vector<T>& columns) const {
   const Index n = a_->order();
   const std::vector<double> lengths = column_norms(Join::maximum, columns, n);
-  std::vector<std::pair<double, Index>> shares(n);
-  for (Index place = 0; place < n; ++place) {
-    shares[place].second = place;
-    for (Index j = 0, row = a_->tree()->sites()[place].row; j < std::ssize(lengths); ++j)
-      shares[place].first = std::max(shares[place].first, std::abs(columns[row + j * n]) / lengths[j]);
+  std::vector<double> shares(n);
+  for (Index j = 0; j < std::ssize(lengths); ++j) {
+    for (Index i = 0; i < n; ++i) shares[i] = std::max(shares[i], std::abs(columns[i + j * n]) / lengths[j]);
   }
+  std::vector<std::pair<double, Index>> by_place(n);
+  for (Index place = 0; place < n; ++place) by_place[place] = {shares[a_->tree()->sites()[place].row], place};
   std::vector<Index> places(std::min(n, most_worst_places));
-  std::ranges::partial_sort(shares, shares.begin() + std::ssize(places), std::greater{});
-  for (std::size_t k = 0; k < places.size(); ++k) places[k] = shares[k].second;
+  std::ranges::partial_sort(by_place, by_place.begin() + std::ssize(places), std::greater{});
+  for (std::size_t k = 0; k < places.size(); ++k) places[k] = by_place[k].second;
   return places;
 }
 

@@ -23,10 +23,11 @@ template <class T>
 class CheckedProduct {
  public:
   CheckedProduct(std::shared_ptr<const Clustered<T>> a, Fidelity fidelity);
-  /// One whose product with each column of x errs by at most its entry of `allowed`. Throws NumericalFailure
-  /// if closer compression does not get there.
-  static CheckedProduct within(std::shared_ptr<const Clustered<T>> a, const Tiles<T>& x,
-                               const std::vector<double>& allowed);
+  /// One whose product with each column of x errs by at most its entry of `allowed`, and that product. Throws
+  /// NumericalFailure if closer compression does not get there.
+  static std::pair<CheckedProduct, std::vector<T>> within(std::shared_ptr<const Clustered<T>> a,
+                                                          const Tiles<T>& x,
+                                                          const std::vector<double>& allowed);
 
   [[nodiscard]] const Fidelity& fidelity() const { return fidelity_; }
   [[nodiscard]] const std::shared_ptr<const H2Product<T>>& compressed();

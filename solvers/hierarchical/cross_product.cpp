@@ -26,7 +26,7 @@ std::vector<T> compressed_cross_product(Index n, const KernelSource<T>& both, co
   const std::vector<double> of_x = column_norms(Join::hypotenuse, x, n);
   const double rounding = 4 * std::numeric_limits<double>::epsilon() * sampled_norm(*a);
   for (Index j = 0; j < columns; ++j) allowed[j] = std::max(tolerance * allowed[j], rounding * of_x[j]);
-  whole = whole_of(CheckedProduct<T>::within(a, padded, allowed).times(padded));
+  whole = CheckedProduct<T>::within(a, padded, allowed).second;
 
   std::vector<T> y((all - n) * columns);
   for (Index j = 0; j < columns; ++j) std::copy_n(&whole[j * all + n], all - n, &y[j * (all - n)]);

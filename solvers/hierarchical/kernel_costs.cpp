@@ -48,8 +48,7 @@ UlvOptions first_options(const KernelSource<T>& a, UlvOptions options, bool with
   if (options.rank != 0) return options;
   const int depth = depth_for(a.order(), options.leaf);
   const double leaf = std::ldexp(a.order(), -depth);
-  // Probes vary with the root of the points, but the default bound is fixed until those are very many.
-  const double of_full_leaf = with_log_determinant && a.order() < 300000 ? 120 : 100;
+  const double of_full_leaf = with_log_determinant ? 120 : 100;
   options.rank =
       static_cast<int>(std::ceil(of_full_leaf * std::pow(UlvOptions{}.growth, std::log2(leaf / 256))));
   if (a.kernel.formula.kernel != Kernel::helmholtz || depth < 2) return options;

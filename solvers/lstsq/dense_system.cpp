@@ -80,7 +80,7 @@ void DenseSystem<T>::drop_sides() {
 template <class T>
 void DenseSystem<T>::estimate(bool with_largest) {
   const std::vector both{&quality_.spectrum.scaled, &quality_.spectrum.judged};
-  if (with_largest) estimate_largest<T>(std::bind_front(multiply_twice<T>, r()), both);
+  if (with_largest) estimate_largest<T>(std::bind_front(&SquareRoot<T>::multiply_twice, &r()), both);
   estimate_smallest<T>(std::bind_front(&DenseSystem::solve_normal_equations, this), both);
 }
 
@@ -101,7 +101,8 @@ std::optional<std::vector<T>> DenseSystem<T>::factor_by_cholesky(int fewest_pass
     if (!next) break;
     if (!l) spectrum = weights_for<T>(gram.norms, exponents(), options_);
     l = l ? product_of_triangles(*l, *next) : next;
-    r_ = l->adjoint();
+    r_.emplace(l->adjoint());
+    const SquareRoot<T> of_next = pass == 1 ? r() : SquareRoot<T>(next->adjoint());
     estimate(pass == 1);
     // The shift hides singular values that are smaller.
     if (!spectrum.has_full_rank(relative_threshold<T>(options_)) ||
@@ -110,7 +111,7 @@ std::optional<std::vector<T>> DenseSystem<T>::factor_by_cholesky(int fewest_pass
 
     SingularValues of_pass =
         pass == 1 ? spectrum.scaled : weights_for<T>(gram.norms, exponents(), options_).scaled;
-    if (pass > 1) estimate_smallest<T>(std::bind_front(solve_twice<T>, next->adjoint()), {&of_pass});
+    if (pass > 1) estimate_smallest<T>(std::bind_front(&SquareRoot<T>::solve_twice, &of_next), {&of_pass});
     quality_.contraction = 2 * shift / std::pow(of_pass.smallest, 2);
     if (pass < fewest_passes || quality_.contraction > slowest_contraction<T>(options_)) continue;
     quality_.contraction += 4 * epsilon<T> * spectrum.scaled.condition();
@@ -118,8 +119,8 @@ std::optional<std::vector<T>> DenseSystem<T>::factor_by_cholesky(int fewest_pass
     quality_.rank = b_->layout().columns().entries();
     if (pass > fewest_passes) quality_.reason = "as A is too ill-conditioned for the normal equations";
     if (gram.projected.empty()) return gram.projected;
-    solve_once(*next, gram.projected);
-    solve_once(r(), gram.projected);
+    of_next.solve(gram.projected, as_adjoint<T>);
+    r().solve(gram.projected);
     return gram.projected;
   }
   return std::nullopt;
@@ -133,12 +134,12 @@ void DenseSystem<T>::adopt(const Tiles<T>& r, const std::vector<double>& norms) 
   quality_.rank = std::ssize(norms);
   if (quality_.reason.empty()) quality_.reason = reason_;
   spectrum = weights_for<T>(norms, exponents(), options_);
-  r_ = r;
+  r_.emplace(r);
   estimate(true);
   if (!spectrum.has_full_rank(threshold)) {
     if (const auto truncated = truncate(r, spectrum.judged, threshold, options_.tile)) {
       const Projector<T>& projector = projector_.emplace(truncated->without_null_space);
-      r_ = truncated->lifted;
+      r_.emplace(truncated->lifted);
       quality_.rank -= projector.count();
       estimate(false);
     }
@@ -188,7 +189,7 @@ std::optional<std::vector<T>> DenseSystem<T>::factor() {
   adopt(qr.r(), norms);
   if (!c_ || projector_) return std::vector<T>();
   std::vector<T> y = whole_of(qr.projected_sides());
-  solve_once(r(), y);
+  r().solve(y);
   return y;
 }
 
@@ -216,10 +217,10 @@ void DenseSystem<T>::write_residual(const std::vector<int>& exponents, Vectors<T
 
 template <class T>
 void DenseSystem<T>::solve_normal_equations(std::vector<T>& vectors) {
-  if (!projector_) return solve_twice(r(), vectors);
+  if (!projector_) return r().solve_twice(vectors);
   weigh_rows<T>(vectors, quality_.spectrum.judged.weights);
   (*projector_)(vectors);
-  solve_twice(r(), vectors);
+  r().solve_twice(vectors);
   (*projector_)(vectors);
   weigh_rows<T>(vectors, quality_.spectrum.judged.weights);
 }

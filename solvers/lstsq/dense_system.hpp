@@ -37,7 +37,7 @@ class DenseSystem final : public TallSystem<T> {
 
  private:
   [[nodiscard]] const TallMatrix<T>* sides() const { return c_ ? &*c_ : nullptr; }
-  [[nodiscard]] const Tiles<T>& r() const {
+  [[nodiscard]] const SquareRoot<T>& r() const {
     return r_.value();
   }  // NOLINT(bugprone-unchecked-optional-access): it throws
   std::optional<std::vector<T>> factor_by_cholesky(int fewest_passes);
@@ -49,7 +49,7 @@ class DenseSystem final : public TallSystem<T> {
   std::string reason_;
   std::optional<TallMatrix<T>> c_;
   std::optional<Tiles<T>> residual_;
-  std::optional<Tiles<T>> r_;
+  std::optional<SquareRoot<T>> r_;
   /// Set if B is rank-deficient. The triangle is then that of its judged weights.
   std::optional<Projector<T>> projector_;
   std::optional<Projector<T>> in_users_units_;

@@ -3,19 +3,9 @@
 #include "codelets/blas/lapack.hpp"
 #include "solvers/checked/host_vectors.hpp"
 #include "solvers/lstsq/householder.hpp"
-#include "solvers/operations/matrix_product.hpp"
-#include "solvers/operations/substitution.hpp"
-#include "tiles/sources/sourced.hpp"
 
 namespace tegula::detail {
 namespace {
-
-template <class T>
-void on_view(const Tiles<T>& r, std::vector<T>& columns, const std::function<void(const Tiles<T>&)>& submit) {
-  TileMatrix<T> view = view_of_columns(r.context(), columns, r.rows().entries(), r.rows().largest_size());
-  submit(output(view));
-  view.wait();
-}
 
 // Ranks whose BLAS round differently would come to different decisions.
 template <class T>
@@ -84,16 +74,16 @@ std::vector<T> null_vectors(const std::shared_ptr<Context>& context, const std::
   constexpr int steps = 3;
   constexpr double far = 1e3;
   const double cut = threshold * largest;
-  std::optional<Tiles<T>> regularized;
+  std::optional<SquareRoot<T>> regularized;
   for (Index count = 16;; count *= 4) {
     const bool is_whole = 4 * count >= n || far * threshold >= 1 || largest == 0;
     std::vector<T> basis = random_vectors<T>(std::vector<double>(n, 1), is_whole ? 0 : count);
     for (int step = 0; step < steps && !is_whole; ++step) {
       const auto ridge = static_cast<Real<T>>(std::max(cut, 16 * epsilon<T> * largest));
       if (!regularized)
-        regularized = triangle_of_stack<T>(
-            context, a, n, n, [ridge](Index i, Index j) { return T{i == j ? ridge : 0}; }, tile);
-      solve_twice(*regularized, basis);
+        regularized.emplace(triangle_of_stack<T>(
+            context, a, n, n, [ridge](Index i, Index j) { return T{i == j ? ridge : 0}; }, tile));
+      regularized->solve_twice(basis);
       on_first_rank(*context, basis, [&] { const ThinSvd<T> orthonormal(basis, n); });
     }
     std::vector<T> found;
@@ -124,25 +114,6 @@ std::vector<T> null_vectors(const std::shared_ptr<Context>& context, const std::
 }
 
 }  // namespace
-
-template <class T>
-void solve_twice(const Tiles<T>& r, std::vector<T>& columns) {
-  on_view<T>(r, columns, [&](const Tiles<T>& x) { substitute_twice(r.adjoint(), x); });
-}
-
-template <class T>
-void solve_once(const Tiles<T>& r, std::vector<T>& columns) {
-  on_view<T>(r, columns, [&](const Tiles<T>& x) { substitute(r, x); });
-}
-
-template <class T>
-void multiply_twice(const Tiles<T>& r, std::vector<T>& columns) {
-  on_view<T>(r, columns, [&](const Tiles<T>& x) {
-    const Tiles<T> between = x.alike();
-    submit_multiply<T>(1, r, x, 0, between);
-    submit_multiply<T>(1, r.adjoint(), between, 0, x);
-  });
-}
 
 template <class T>
 Projector<T> Projector<T>::weighted(const std::vector<double>& weights, double noise) const {
@@ -191,11 +162,8 @@ std::optional<Truncated<T>> truncate(const Tiles<T>& r, const SingularValues& es
   return Truncated<T>{projector, triangle_of_stack<T>(r.context(), a, n, projector.count(), entry, tile)};
 }
 
-#define TEGULA_INSTANTIATE(T)                                     \
-  template void solve_twice(const Tiles<T>&, std::vector<T>&);    \
-  template void solve_once(const Tiles<T>&, std::vector<T>&);     \
-  template void multiply_twice(const Tiles<T>&, std::vector<T>&); \
-  template class Projector<T>;                                    \
+#define TEGULA_INSTANTIATE(T)  \
+  template class Projector<T>; \
   template std::optional<Truncated<T>> truncate(const Tiles<T>&, const SingularValues&, double, Index);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE

@@ -3,17 +3,9 @@
 // The singular vectors that a threshold cuts off a triangle, and a factor that serves without them.
 
 #include "solvers/lstsq/spectrum.hpp"
-#include "tiles/matrix/tiles.hpp"
+#include "solvers/lstsq/square_root.hpp"
 
 namespace tegula::detail {
-
-/// Overwrites the columns by (Rᴴ R)⁻¹ times them, by R⁻¹ times them, or by Rᴴ R times them.
-template <class T>
-void solve_twice(const Tiles<T>& r, std::vector<T>& columns);
-template <class T>
-void solve_once(const Tiles<T>& r, std::vector<T>& columns);
-template <class T>
-void multiply_twice(const Tiles<T>& r, std::vector<T>& columns);
 
 /// It takes out of vectors what lies in the span of some columns of n rows.
 template <class T>

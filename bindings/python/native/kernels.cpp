@@ -60,8 +60,6 @@ nb::object product_at(const AnyMatrix& a, const OnHost<double>& points, const On
 class AnyProcess {
  public:
   AnyProcess(const AnyMatrix& a, const OnHost<double>& y, const SolveOptions& options) {
-    if (!std::holds_alternative<Matrix<double>>(a.matrix))
-      throw InvalidInput("a Gaussian process needs a covariance");
     call([&] { process_.emplace(kernel_in<double>(a), vector_of(y), options); });
   }
 

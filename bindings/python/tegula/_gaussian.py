@@ -55,6 +55,8 @@ class GaussianProcess(Kept[_native.Process]):
             raise ValueError("y must be real")
         self._begin()
         self._matrix, self._kind, self._options = OfKernel(covariance), kind_of(y), options
+        if self._matrix.dtype.kind == "c":
+            raise ValueError("a Gaussian process needs a covariance as its kernel")
         self._lines = self._matrix.lines_of(observed, "y")
         _runtime.add_user(self)
         with self._turn() as process:

@@ -73,14 +73,12 @@ Measurement measure_kernel(const Trial& trial, const Cloud& cloud, const auto& s
   const std::vector<T> b = exact_product(matrix(), x);
   Json details = Json::object();
   bool is_warm = false;
-  Measurement result =
-      timer.measure([&] { x = b; },
-                    [&] {
-                      std::optional<GpuWatch> watch;
-                      if (on_gpu && !std::exchange(is_warm, true)) watch.emplace(least_free);
-                      auto sides = TileMatrix<T>::view(timer.runtime(), x.data(), trial.n, 1, trial.n);
-                      solve(matrix(), sides, details);
-                    });
+  Measurement result = timer.measure([&] { x = b; },
+                                     [&] {
+                                       std::optional<GpuWatch> watch;
+                                       if (on_gpu && !std::exchange(is_warm, true)) watch.emplace(least_free);
+                                       solve(timer.runtime(), matrix(), x, details);
+                                     });
   std::vector<T> r = exact_product(matrix(), x);
   std::ranges::transform(b, r, r.begin(), std::minus{});
   result.error = worst_residual(r, trial.n, b, trial.n);
@@ -91,27 +89,28 @@ Measurement measure_kernel(const Trial& trial, const Cloud& cloud, const auto& s
 
 template <class T>
 Measurement by_ulv(const Trial& trial, const Cloud& cloud, bool with_log_determinant = false) {
-  return measure_kernel<T>(trial, cloud, [&](const KernelMatrix<T>& a, TileMatrix<T>& b, Json& details) {
-    Ulv<T> factor = ulv(a);
-    const KernelConvergence outcome = factor.solve(b, {.tolerance = kernel_tolerance});
-    const Estimate logarithm = with_log_determinant ? factor.log_determinant() : Estimate{};
-    const auto [options, of_factor, of_product, seconds] = factor.summary();
-    details = {{"iterations", outcome.iterations},
-               {"factor_ranks", of_factor.ranks},
-               {"product_ranks", of_product.ranks},
-               {"builds", of_factor.builds + of_product.builds},
-               {"bytes", of_factor.bytes + of_product.bytes},
-               {"tree_seconds", seconds.tree},
-               {"bases_seconds", seconds.bases},
-               {"factor_seconds", seconds.factor},
-               {"compression_seconds", seconds.compression},
-               {"steps_seconds", seconds.steps},
-               {"check_seconds", seconds.check}};
-    if (with_log_determinant)
-      details.update({{"logdet", logarithm.value},
-                      {"logdet_error", logarithm.error},
-                      {"logdet_seconds", seconds.log_determinant}});
-  });
+  const SolveOptions options{
+      .method = Method::ulv, .tolerance = kernel_tolerance, .with_log_determinant = with_log_determinant};
+  return measure_kernel<T>(
+      trial, cloud, [&](Runtime& /*runtime*/, const KernelMatrix<T>& a, std::vector<T>& b, Json& details) {
+        const Report report = solve(Matrix<T>::kernel(a), b, b, options);
+        const auto [in_force, of_factor, of_product, seconds] = report.compression.value_or(UlvSummary{});
+        details = {{"iterations", report.convergence.value_or(Convergence{}).iterations},
+                   {"factor_ranks", of_factor.ranks},
+                   {"product_ranks", of_product.ranks},
+                   {"builds", of_factor.builds + of_product.builds},
+                   {"bytes", of_factor.bytes + of_product.bytes},
+                   {"tree_seconds", seconds.tree},
+                   {"bases_seconds", seconds.bases},
+                   {"factor_seconds", seconds.factor},
+                   {"compression_seconds", seconds.compression},
+                   {"steps_seconds", seconds.steps},
+                   {"check_seconds", seconds.check}};
+        if (with_log_determinant)
+          details.update({{"logdet", report.log_determinant.value_or(NAN)},
+                          {"logdet_error", report.log_determinant_error},
+                          {"logdet_seconds", seconds.log_determinant}});
+      });
 }
 
 std::vector<Measurement> covariance_beside_dense(const Trial& trial) {
@@ -119,7 +118,9 @@ std::vector<Measurement> covariance_beside_dense(const Trial& trial) {
   std::vector results{by_ulv<double>(trial, cloud)};
   if (!trial.with_peers || trial.n > most_points_of_dense_peer) return results;
   results.push_back(measure_kernel<double>(
-      trial, cloud, [&](const KernelMatrix<double>& a, TileMatrix<double>& b, Json& /*details*/) {
+      trial, cloud,
+      [&](Runtime& runtime, const KernelMatrix<double>& a, std::vector<double>& x, Json& /*details*/) {
+        auto b = TileMatrix<double>::view(runtime, x.data(), trial.n, 1, trial.n);
         cholesky(a.dense({Structure::hermitian_lower, trial.tile})).solve(b);
         b.wait();
       }));
@@ -144,6 +145,7 @@ Measurement means_at_as_many(const Trial& trial) {
   means.resize(std::min<Index>(trial.n, 1000));
   const std::vector<double> exact = process.means(std::span(others).first(2 * means.size()));
   std::ranges::transform(exact, means, means.begin(), std::minus{});
+  result.tolerance = 1e-6;
   result.error = worst_residual(means, std::ssize(means), exact, std::ssize(means));
   return result;
 }

@@ -288,7 +288,8 @@ TEST_CASE("a few points off the others' line are neither lost in the samples nor
   auto x = tiled<double>(shared_runtime(), b, {});
   Ulv<double> factor = ulv(kernel_at<double>(cloud, formula), {.leaf = 64, .rank = 12, .growth = 1});
   const KernelConvergence outcome = factor.solve(x, {});
-  CHECK((outcome.checked_rows >= 1003 && outcome.checked_rows < 3000));
+  CHECK(outcome.checked_rows >= 1003);
+  CHECK((outcome.checked_rows < 3000 || detail::Internals::context(shared_runtime())->common().gpus > 0));
   CHECK(factor.summary().product.builds == 1);
   // The residual that it reports is that of all rows.
   const std::vector<double> product =
@@ -415,6 +416,25 @@ TEST_CASE("ranks send each other a small part of a factor") {
   CHECK((ranks.total(sent - before) > 0) == (ranks.size() > 1));
   // The tree's first two levels hand the points, of 40 bytes each, down to the ranks.
   CHECK(ranks.total(sent - before) < Index{2} * 2000 * 40 + factor.summary().factor.bytes / 50);
+}
+
+TEST_CASE("past the exact check, a GPU finds x, the log-determinant and products at new points", "[.gpu]") {
+  // On a line, this covariance is a Markov chain's.
+  constexpr Index n = 270000;
+  Cloud cloud = random_cloud(n, 1, 1);
+  for (Index k = 0; k < n; ++k) cloud.coordinates[k] += 2.0 * static_cast<double>(k);
+  const KernelFormula formula{Kernel::exponential, 40};
+  double logarithm = 0;
+  for (Index k = 1; k < n; ++k)
+    logarithm += std::log(-std::expm1((cloud.coordinates[k - 1] - cloud.coordinates[k]) / 20));
+  const KernelMatrix<double> a = kernel_at<double>(cloud, formula);
+  std::vector<double> x;
+  const Report report = solve_for_ones(tegula::Matrix<double>::kernel(a), x, {.with_log_determinant = true});
+  CHECK((report.checked_rows < n && report.digits >= 6));
+  CHECK(std::abs(report.log_determinant.value_or(0) - logarithm) <= report.log_determinant_error + 1e-6);
+  const std::vector<double> sums = a.product_at(cloud.coordinates, x);
+  const std::span<const double> last = std::span(cloud.coordinates).last(1);
+  CHECK(std::abs(sums.back() / a.product_at(last, x).at(0) - 1) < 1e-7);
 }
 
 TEST_CASE("many points on the GPU", "[.gpu]") {
