@@ -40,7 +40,7 @@ void with_type(int type, const auto& use) {
 }
 
 /// A factor of any type. Threads may share it, and take turns.
-template <template <Scalar> class Of>
+template <template <class> class Of>
 struct SharedFactor {
   mutable std::variant<Of<float>, Of<double>, Of<std::complex<float>>, Of<std::complex<double>>> of_any_type;
   mutable std::mutex one_at_a_time = {};

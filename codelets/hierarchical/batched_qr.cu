@@ -11,7 +11,6 @@ namespace {
 
 constexpr int threads = 256;
 constexpr int warps = threads / warp;
-constexpr int panel = 32;
 // The reciprocal of a smaller square could overflow.
 constexpr double least_square = 1e-290;
 
@@ -160,7 +159,7 @@ __global__ void reflect_columns(Stack<T> a, Stack<T> vectors, Search search, int
 
 // A warp has a column of the panel until that is cleared. It then reflects a copy of that column's v, so that
 // the product of all the reflections is I − y vᴴ.
-template <class T>
+template <class T, int panel>
 __global__ void __launch_bounds__(panel* warp)
     reflect_panel(Stack<T> a, int first, int width, Stack<T> vectors, Stack<T> y) {
   const int own = own_warp();
@@ -231,12 +230,17 @@ void eliminate(Gpu& gpu, const Stack<T>& a, int steps, const Search& search) {
 
 template <class Device, class T>
 void BatchedQr<Device, T>::triangularize(Device& device, const Stack<T>& a, int columns) {
+  // Each step goes over its panel, and each panel over the rest of the block.
+  constexpr int narrow = 16;
+  constexpr int wide = 32;
+  const int panel = a.columns <= wide * narrow ? narrow : wide;
   const TemporaryStack<T> v(device, a.rows, panel, a.count);
   const TemporaryStack<T> y(device, a.rows, panel, a.count);
   const TemporaryStack<T> products(device, panel, a.columns, a.count);
   for (int first = 0; first < columns; first += panel) {
     const int width = std::min(panel, columns - first);
-    launch(reflect_panel<T>, a.count, panel * warp, device.stream(), a, first, width, v, y);
+    launch(panel == wide ? reflect_panel<T, wide> : reflect_panel<T, narrow>, a.count, panel * warp,
+           device.stream(), a, first, width, v, y);
     const int height = a.rows - first;
     const int rest = a.columns - first - width;
     std::vector<BlockProduct<T>> projections;

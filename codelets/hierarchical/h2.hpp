@@ -3,6 +3,7 @@
 // The codelets of nested bases, and of products with a kernel matrix. Each takes a run of cells. A cell's
 // active points are its `parts`: the skeletons of its two children or, at a leaf, its own points.
 
+#include "codelets/blas/blas.hpp"
 #include "codelets/hierarchical/batched.hpp"
 #include "tiles/hierarchical/cell_arrays.hpp"
 
@@ -221,9 +222,25 @@ struct InteractExactly {
   static void run(Device& device, const KernelFunction<T>& kernel, const CellsOut<T>& y,
                   const CellsIn<Site>& rows, In<Site> columns, In<T> x) {
     const Block<T> sums = y(y.runs[0]);
-    BatchedEntries<Device, T>::copy(device, {{{}, sums}});
-    BatchedEntries<Device, T>::interact(device, kernel,
-                                        {{rows(0), sites_at(columns.data, x.rows()), x, sums}});
+    // A GPU has a thread for each row, so a few rows fill it only if their sums are in parts.
+    constexpr int rows_to_fill = 1 << 14;
+    const int parts = std::is_same_v<Device, Gpu>
+                          ? std::clamp(std::min(rows_to_fill / y.rows(), x.rows() / 256), 1, 16)
+                          : 1;
+    const TemporaryStack<T> later(device, y.rows(), x.columns(), parts - 1);
+    std::vector<BlockCopy<T>> zeros;
+    std::vector<Interaction<T>> interactions;
+    for (int part = 0; part < parts; ++part) {
+      const auto first = static_cast<int>(Index{x.rows()} * part / parts);
+      const auto count = static_cast<int>(Index{x.rows()} * (part + 1) / parts) - first;
+      zeros.push_back({{}, part == 0 ? sums : later[part - 1]});
+      interactions.push_back({rows(0), sites_at(columns.data + first, count),
+                              x.part(first, 0, count, x.columns()), zeros.back().to});
+    }
+    BatchedEntries<Device, T>::copy(device, zeros);
+    BatchedEntries<Device, T>::interact(device, kernel, interactions);
+    for (int part = 1; part < parts; ++part)
+      Entrywise<Device, T>::add(device, 1, later[part - 1].read_only(), {}, 1, sums);
   }
 };
 

@@ -50,7 +50,7 @@ void for_each_entry(const SparsePattern& pattern, Index first, Index end, const 
   const bool by_rows = format == SparseFormat::compressed_rows;
   const Indices& pointers = by_rows ? row_indices : column_indices;
   const auto is_earlier = [&](Index line) { return pointers[line + 1] - pattern.base <= first; };
-  for (Index line = first_reaching<Index>(0, pointers.size() - 1, is_earlier); first < end; ++line)
+  for (auto line = first_reaching<Index>(0, pointers.size() - 1, is_earlier); first < end; ++line)
     first = for_each_in_line(pattern, line, first, end, visit);
 }
 

@@ -161,8 +161,9 @@ Estimate UlvSolver<T>::log_determinant(std::optional<double> tolerance) {
       "ULV cannot find the log-determinant to within {:.2g}, since {}; try a larger tolerance for it, a "
       "larger diagonal or a dense method",
       bound / 0.98,
-      found ? "the matrix is so near to a singular one that the compression's rounding changes it more"
-            : "no rank that fits brings the factor close enough to the matrix"));
+      found
+          ? "the matrix is so near to a singular one that the compression's rounding changes it more"
+          : "no rank that fits brings the factor close enough to the matrix, or rounding keeps them apart"));
 }
 
 template <class T>

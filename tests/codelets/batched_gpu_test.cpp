@@ -105,7 +105,8 @@ TEMPLATE_TEST_CASE("batched QR on the GPU", "[.bodies]", double, ComplexDouble) 
   TwinStack<T> a(samples, count);
   TwinStack<T> z(Dense(20, 16 * count), count);
   TwinArray<int> chosen(16 * count);
-  TwinStack<T> system(random<T>(70, 92 * count, 3), count);
+  const int width = count == 1 ? 92 : 520;
+  TwinStack<T> system(random<T>(70, width * count, 3), count);
   TwinStack<double> logarithms(Dense(1, count), count);
   on_both([&]<class Device>(Device& device) {
     BatchedQr<Device, T>::interpolate(device, a.on(device), {0, 1e-10}, z.on(device),

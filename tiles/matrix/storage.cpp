@@ -12,7 +12,12 @@ namespace tegula::detail {
 namespace {
 
 // How far the loading of a matrix that drops its tiles may run ahead of their use.
-double bytes_read_ahead(const Context& context) { return std::min(256e6, context.common().host_bytes / 16); }
+// A GPU's tall tiles are so large that their tasks would otherwise run one by one.
+double bytes_read_ahead(const Context& context, Index tile_bytes) {
+  const Common& common = context.common();
+  const Index on_gpu = common.capped ? 0 : std::min(4 * tile_bytes, common.gpu_bytes / 64);
+  return std::min(std::max(256e6, static_cast<double>(on_gpu)), common.host_bytes / 16);
+}
 
 // Four or eight of these are a NaN.
 constexpr std::byte not_a_number{0xFF};
@@ -104,9 +109,12 @@ Storage::Storage(std::shared_ptr<Context> context, Geometry geometry, Index elem
   context_->require_room_for_task(in_a_task);
   const auto [copies, for_window] = room_for_copies(footprint, context_->communicator().size());
   double stored = source_.read_only ? 0 : copies + (source_.array || shared_ ? 0 : footprint.largest_share);
-  if (source_.window) stored = std::min(stored, *source_.window + bytes_read_ahead(*context_));
+  if (source_.window)
+    stored = std::min(stored, *source_.window + bytes_read_ahead(*context_, largest_tile_ * element_size_));
   if (source_.peak)
-    stored = std::min(stored, copies + *source_.peak + (source_.is_paced ? bytes_read_ahead(*context_) : 0));
+    stored = std::min(
+        stored, copies + *source_.peak +
+                    (source_.is_paced ? bytes_read_ahead(*context_, largest_tile_ * element_size_) : 0));
   TileMemory& memory = context_->starpu().memory();
   if (memory.failure()) {
     const KeepAwake awake(context_->activity());
@@ -248,8 +256,8 @@ std::optional<Tile> Storage::gate_for(TilePosition tile) {
   // Cores have no bus to keep busy, so two tiles for each are enough.
   const bool cores_are_fed = source_.read_only && context_->workers().gpu_memories().empty() &&
                              std::ssize(dropped_) > 2 * context_->resources().cpus;
-  if (!cores_are_fed &&
-      static_cast<double>(std::ssize(dropped_) * largest_tile_ * element_size_) < bytes_read_ahead(*context_))
+  if (!cores_are_fed && static_cast<double>(std::ssize(dropped_) * largest_tile_ * element_size_) <
+                            bytes_read_ahead(*context_, largest_tile_ * element_size_))
     return std::nullopt;
   const TilePosition oldest = dropped_.front();
   dropped_.pop_front();

@@ -69,7 +69,9 @@ class Kernel:
         """
         matrix, columns = OfKernel(self), on_host(x)
         if columns.dtype.kind == "c" and matrix.dtype.kind != "c":
-            real, imaginary = (self.product_at(points, part, tolerance=tolerance) for part in (columns.real, columns.imag))
+            real, imaginary = (
+                self.product_at(points, part, tolerance=tolerance) for part in (columns.real, columns.imag)
+            )
             return kind_of(x).from_host(real + 1j * imaginary)
         at, lines = matrix.new_points(points), matrix.lines_of(columns, "x")
         with _runtime.Call(), contextlib.closing(matrix.native(matrix.dtype)) as native:
@@ -168,7 +170,9 @@ class Sparse(Matrix):
             self.kind.lend(indices, np.promote_types(self.kind.dtype(indices), np.int32), contiguous=True)
             for indices in (self.listed.rows, self.listed.columns)
         )
-        return _native.Matrix.sparse(self.listed.format, self.shape, rows, columns, self.lend_values(dtype), self.is_lower)
+        return _native.Matrix.sparse(
+            self.listed.format, self.shape, rows, columns, self.lend_values(dtype), self.is_lower
+        )
 
     def _with_arrays(self, change: Callable[[Array], Array]) -> Listing:
         return Listing(self.listed.format, *map(change, self.listed[1:]))
@@ -265,7 +269,9 @@ class OfKernel(Matrix):
     def native(self, dtype: DType) -> _native.Matrix:
         of = self.kernel
         lengths = of.length.ravel().tolist()
-        formula = _native.Formula.of(of.name, lengths, of.wavenumber, of.diagonal, of.variance, bool(of.lon_lat), of.radius)
+        formula = _native.Formula.of(
+            of.name, lengths, of.wavenumber, of.diagonal, of.variance, bool(of.lon_lat), of.radius
+        )
         return _native.kernel_matrix(_runtime.running(), of.points, of.points.shape[1], formula)
 
     def portable(self) -> object:

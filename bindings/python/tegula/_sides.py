@@ -40,7 +40,11 @@ class Sides:
             raise ValueError("b is out of the range of the factor's single precision; scale it, or factor in double")
 
     def answer(
-        self, solve: Callable[[object, object], Result], dtype: DType, guess: Array | None = None, rows: int | None = None
+        self,
+        solve: Callable[[object, object], Result],
+        dtype: DType,
+        guess: Array | None = None,
+        rows: int | None = None,
     ) -> tuple[Array, Result]:
         """By a solver of this type, with b's rows or so many. A real one takes a complex column as two columns."""
         kind, b = self.kind, self.array

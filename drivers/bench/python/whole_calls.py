@@ -1,4 +1,4 @@
-"""Times warm calls of tegula.solve, with all its defaults and checks, beside what a user would otherwise type.
+"""Times warm calls of Tegula, with all its defaults and checks, beside what a user would otherwise type.
 
 It prints a line of JSON for each case. Arguments name the cases to run; by default all run for which there is
 the hardware.
@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import scipy.linalg
+import scipy.spatial.distance
 
 import tegula
 
@@ -116,11 +117,76 @@ def on_cores(n: int, repeats: int) -> Any:
     return compare(a, b, {"tegula": (a, b)}, {"scipy": lambda: scipy.linalg.solve(a, b)}, 0, repeats)
 
 
-ON_CORES: Peers = {"cores": lambda: on_cores(8192, 1), "small": lambda: on_cores(10, 5000)}
+def likelihood_by_lapack(points: Any, y: Any, length: float, variance: float, nugget: float) -> Any:
+    """With as few passes and copies as SciPy allows, and only a triangle of the inverse."""
+    n = len(y)
+    z = scipy.spatial.distance.cdist(points, points)
+    z *= np.sqrt(3) / length
+    decay = np.exp(-z)
+    a = z + 1
+    a *= decay
+    a *= variance
+    a.flat[:: n + 1] += nugget
+    factor = scipy.linalg.lapack.dpotrf(a.T, lower=True, overwrite_a=True)[0]
+    w = scipy.linalg.lapack.dpotrs(factor, y, lower=True)[0]
+    value = -(y @ w + 2 * np.log(factor.diagonal()).sum() + n * np.log(2 * np.pi)) / 2
+    inverse = scipy.linalg.lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
+    z *= z
+    z *= decay
+    by_length = variance / length * (w @ z @ w - 2 * np.vdot(inverse.T, z)) / 2
+    by_nugget = (w @ w - inverse.trace()) / 2
+    return np.array([value, by_length, ((y @ w - n) / 2 - nugget * by_nugget) / variance, by_nugget])
+
+
+def likelihood_by_autograd(points: Any, y: Any, *given: float) -> Any:
+    import torch
+
+    points, y, parameters = (torch.tensor(np.array(array), device="cuda") for array in (points, y, given))
+    length, variance, nugget = parameters.requires_grad_()
+    z = torch.cdist(points, points) * (3**0.5 / length)
+    a = variance * (1 + z) * torch.exp(-z)
+    a.diagonal().add_(nugget)
+    factor = torch.linalg.cholesky(a)
+    half = torch.linalg.solve_triangular(factor, y[:, None], upper=False)
+    value = -(half.square().sum() + 2 * factor.diagonal().log().sum() + len(y) * np.log(2 * np.pi)) / 2
+    return np.array([value.item(), *torch.autograd.grad(value, parameters)[0].tolist()])
+
+
+def likelihood_by_tegula(points: Any, y: Any, length: float, variance: float, nugget: float) -> Any:
+    kernel = tegula.Kernel(points, "matern32", length=length, variance=variance, diagonal=nugget)
+    process = tegula.GaussianProcess(kernel, y)
+    return np.array([process.log_likelihood().value, *process.gradient().value])
+
+
+def likelihood(n: int, peer: Callable[..., Any], gpus: int | None) -> Any:
+    """The log-likelihood and its gradient, from the points on."""
+    rng = np.random.default_rng(0)
+    points = rng.random((n, 2))
+    problem = points, np.sin(6 * points[:, 0]) + 0.1 * rng.standard_normal(n), 0.1, 1.0, 0.01
+    free_caches()
+    hardware = tegula.start(gpus=gpus)
+    ours, found = timed(lambda: likelihood_by_tegula(*problem), 3, 1)
+    free_caches()
+    theirs, expected = timed(lambda: peer(*problem), 3, 1)
+    return {
+        "speed_up": theirs / ours,
+        "seconds": {"tegula": ours, "peer": theirs},
+        "difference": float(np.abs(found / expected - 1).max()),
+        "cpus": hardware.cpus,
+        "gpus": hardware.gpus,
+    }
+
+
+ON_CORES: Peers = {
+    "cores": lambda: on_cores(8192, 1),
+    "small": lambda: on_cores(10, 5000),
+    "likelihood-cores": lambda: likelihood(5000, likelihood_by_lapack, 0),
+}
 ON_GPU: Peers = {
     "device-cholesky": lambda: on_device(65536, by_cholesky=True),
     "device-solve": lambda: on_device(32768, by_cholesky=False),
     "host": from_host,
+    "likelihood-gpu": lambda: likelihood(32768, likelihood_by_autograd, None),
 }
 
 if __name__ == "__main__":

@@ -61,10 +61,14 @@ def test_rank_and_doubts():
     assert tegula.lstsq(np.diag([1, 1e-3]), [1, 1], threshold=0.01).round(12).tolist() == [1, 0]
     with pytest.warns(tegula.AccuracyWarning, match="last bits"):
         tegula.lstsq([[1, 1], [1e-10, 0], [0, 1e-10], [0, 0]], [2, 1e-10, 1e-10, 1])
-    for bad_a, b, cause in (a, np.ones(8), "50 rows"), (np.ones(3), np.ones(3), "a matrix"), ([[np.nan]], [1], "finite"):
+    for bad_a, b, cause in (
+        (a, np.ones(8), "50 rows"),
+        (np.ones(3), np.ones(3), "a matrix"),
+        ([[np.nan]], [1], "finite"),
+    ):
         with pytest.raises(ValueError, match=cause):
             tegula.lstsq(bad_a, b)
-    with pytest.raises(ValueError, match="tegula.lstsq"):
+    with pytest.raises(ValueError, match=r"tegula\.lstsq"):
         tegula.solve(a, np.ones(50))
 
 
