@@ -117,8 +117,11 @@ class Strip {
     return site.row < 0 ? 0 : further_->coordinates[site.row * further_->count + axis - 3];
   }
 
-  template <Kernel which, bool derivative>
+  template <Kernel which, bool derivative = false>
   void evaluate() {
+    if constexpr (is_covariance(which) && !derivative) {
+      if (formula_.is_derivative()) return evaluate<which, true>();
+    }
     const Formula own = formula_;
     for (int i = 0, count = rows_.rows(); i < count; ++i)
       values_[i] = own.at<derivative>(which, squares_[i], varied_[i], DecayInVectors{});
@@ -126,10 +129,7 @@ class Strip {
 
   template <Kernel... kernels>
   void evaluate_as() {
-    ((formula_.kernel != kernels ? void()
-      : formula_.is_derivative() ? evaluate<kernels, is_covariance(kernels)>()
-                                 : evaluate<kernels, false>()),
-     ...);
+    ((formula_.kernel == kernels ? evaluate<kernels>() : void()), ...);
   }
 
   Formula formula_;

@@ -25,9 +25,8 @@ constexpr int most_terms_of_all = 96;
 // The real parts of xᵀ y, where `dot` conjugates x.
 template <class T>
 std::vector<double> bilinear_forms(const Tiles<T>& x, const Tiles<T>& y) {
-  Tiles<T> left = x;
+  const Tiles<T> left = is_complex<T> ? x.alike() : x;
   if constexpr (is_complex<T>) {
-    left = x.alike();
     Flow flow(*x.context(), "vectors");
     for (const TileIndex i : x.tile_rows())
       flow.submit(unfold<T>, x.seen({.conjugated = true})(i, {}), Unfolding{}, left(i, {}));

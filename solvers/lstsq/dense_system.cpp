@@ -29,7 +29,7 @@ std::optional<Tiles<T>> factor_with_shift(const Gram<T>& gram, double& shift) {
 
 template <class T>
 Tiles<T> product_of_triangles(const Tiles<T>& a, const Tiles<T>& b) {
-  const Tiles<T> c = a.alike();
+  Tiles<T> c = a.alike();
   submit_multiply<T>(1, a, b, 0, c);
   return c;
 }

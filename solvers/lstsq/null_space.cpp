@@ -61,7 +61,7 @@ Tiles<T> triangle_of_stack(const std::shared_ptr<Context>& context, const std::v
     }
   };
   const TallMatrix<T> stack(context, sourced_matrix(Matrix<T>::generated(n + more, n, fill)), tile);
-  const Tiles<T> r = Householder<T>(stack, false).r();
+  Tiles<T> r = Householder<T>(stack, false).r();
   r.storage().wait();
   return r;
 }

@@ -96,8 +96,9 @@ class SparseSystem final : public TallSystem<T> {
   [[nodiscard]] std::unique_ptr<TallSystem<T>> successor() const override {
     const char* finding = "the sparse matrix is rank-deficient, or nearly so";
     try {
-      const auto rows = static_cast<double>(b_.rows / context_->communicator().size() + 6 * b_.columns);
-      context_->budget().require_room(rows * static_cast<double>(b_.columns) * sizeof(T));
+      const Index rows = b_.rows / context_->communicator().size() + 6 * b_.columns;
+      context_->budget().require_room(static_cast<double>(rows) * static_cast<double>(b_.columns) *
+                                      sizeof(T));
     } catch (const OutOfResources& refusal) {
       throw OutOfResources(fmt::format("{}, which needs a dense method; {}", finding, refusal.what()));
     }

@@ -63,6 +63,7 @@ Spectrum weights_for(const std::vector<double>& norms, const std::vector<int>& e
 template <class T>
 void estimate_largest(const HostOperator<T>& multiply, const std::vector<SingularValues*>& all) {
   std::vector<std::vector<double>> weights;
+  weights.reserve(all.size());
   for (const SingularValues* values : all) weights.push_back(values->weights);
   for (std::size_t k = 0; const double found : largest_eigenvalues(multiply, weights))
     all[k++]->largest = std::sqrt(found);

@@ -60,8 +60,8 @@ SourcedMatrix sourced_vectors(const Communicator& ranks, Vectors<const T> vector
 }
 
 template <class T>
-TallMatrix<T>::TallMatrix(const TallLayout& layout, Partition columns, SourcedMatrix stored)
-    : layout_(layout),
+TallMatrix<T>::TallMatrix(TallLayout layout, Partition columns, SourcedMatrix stored)
+    : layout_(std::move(layout)),
       columns_(std::move(columns)),
       stored_(std::move(stored)),
       exponents_(stored_.columns),
@@ -90,7 +90,7 @@ template <class T>
 Tiles<T> TallMatrix<T>::read(Source source) const {
   const Context& context = *layout_.context();
   const Communicator& ranks = context.communicator();
-  const Tiles<T> view = layout_.in_blocks<T>(columns_, std::move(source), stored_.seen);
+  Tiles<T> view = layout_.in_blocks<T>(columns_, std::move(source), stored_.seen);
   const Storage& storage = view.storage();
   const bool exceeds_gpus = ranks.any(context.common().gpus > 0 && storage.exceeds_gpus());
   if (!exceeds_gpus && ranks.all(!storage.reloads())) return view;
@@ -155,6 +155,7 @@ std::vector<double> norms_of_columns(Join join, const Tiles<T>& a) {
   const Communicator& ranks = a.context()->communicator();
   // Each rank joins its own tiles.
   std::vector<Figures> own;
+  own.reserve(ranks.size());
   for (int rank = 0; rank < ranks.size(); ++rank)
     own.emplace_back(a.context(), a.columns(), [rank](TileIndex /*j*/) { return rank; });
   {

@@ -38,7 +38,7 @@ SourcedMatrix sourced_vectors(const Communicator& ranks, Vectors<const T> vector
 template <class T>
 class TallMatrix {
  public:
-  TallMatrix(const TallLayout& layout, Partition columns, SourcedMatrix stored);
+  TallMatrix(TallLayout layout, Partition columns, SourcedMatrix stored);
   TallMatrix(const std::shared_ptr<Context>& context, const SourcedMatrix& stored, Index tile);
 
   [[nodiscard]] const TallLayout& layout() const { return layout_; }

@@ -50,7 +50,7 @@ TEGULA_SCALAR_TEST("Q is unitary, Q R is A, and the factor solves again and agai
     CHECK(relative_error(dense_of(x, n, b.columns(), n), m < n ? exact_fit(a, b) : right) <=
           2 * report.condition * epsilon<T>);
   }
-  CHECK_FAILS(InvalidInput, factor.r({r_entries.data(), n + 1}), "R has");
+  CHECK_FAILS(InvalidInput, factor.r({r_entries.data(), factor.columns() + 1}), "R has");
 }
 
 TEMPLATE_TEST_CASE("Q stays unitary for a matrix of ones, at any scale", "", float, double) {
