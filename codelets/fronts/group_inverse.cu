@@ -19,7 +19,7 @@ __global__ void __launch_bounds__(strip_threads) opening_kernel(DeviceSides<T> s
       return;
     }
     const DeviceBlock<T> known = group.update(front);
-    const DeviceBlock<T> image = sides.other.update(front).conjugated(sides.rule.mirror.conjugated);
+    const DeviceBlock<T> image = sides.other.update(front).conjugated(sides.rule.symmetry.conjugated);
     const int j = column - front.pivots;
     for (int i = own_lane(); i < j; i += warp) known.set(i, j, image.get(j, i));
   });
@@ -61,7 +61,7 @@ __global__ void __launch_bounds__(panel_threads<T>, panel_blocks<T>)
   const SmallFront& front = square.front;
   const DeviceBlock<T> x = sides.own.panel(front);
   if (!has_square(x.first_rows(front.pivots), square)) return;
-  const DeviceBlock<T> other = sides.other.quotient(front).conjugated(!sides.rule.mirror.conjugated);
+  const DeviceBlock<T> other = sides.other.quotient(front).conjugated(!sides.rule.symmetry.conjugated);
   SquareSum<T> sum(shared, square.i, square.j);
   sum.start({});
   sum.subtract_product(other.first_rows(front.pivots).adjoint(),

@@ -136,7 +136,7 @@ __global__ void __launch_bounds__(panel_threads<T>, panel_blocks<T>)
   }
 }
 
-/// update −= l₂₁ mirror(w₂₁), where w is the other side's quotient, or for Cholesky the panel itself.
+/// update −= l₂₁ symmetry(w₂₁), where w is the other side's quotient, or for Cholesky the panel itself.
 template <class T, bool has_quotients>
 __global__ void __launch_bounds__(panel_threads<T>, panel_blocks<T>)
     update_kernel(DeviceSides<T> sides, const FrontPiece* squares) {
@@ -149,7 +149,7 @@ __global__ void __launch_bounds__(panel_threads<T>, panel_blocks<T>)
   sum.start(update);
   sum.subtract_product(
       l, has_quotients
-             ? sides.other.quotient(front).from(front.pivots, 0).conjugated(!sides.rule.mirror.conjugated)
+             ? sides.other.quotient(front).from(front.pivots, 0).conjugated(!sides.rule.symmetry.conjugated)
              : l);
   sum.store(update);
 }
@@ -259,11 +259,11 @@ template <class T>
 void invert_levels(Gpu& gpu, const PivotRule& rule, const std::vector<GroupTiles<T>>& sides,
                    Block<const T> d);
 
-/// As Mirroring::share, for the entry (i, j) of the lower triangle.
+/// As Symmetrizing::share, for the entry (i, j) of the lower triangle.
 template <class T>
 __device__ void share_entry(const PivotRule& rule, const DeviceBlock<T>& first, const DeviceBlock<T>& last,
                             int i, int j) {
-  const Number<T> image = first.get(j, i).conjugated(rule.mirror.conjugated);
+  const Number<T> image = first.get(j, i).conjugated(rule.symmetry.conjugated);
   last.set(i, j, rule.sides == 2 ? image : (first.get(i, j) + image).times(0.5));
 }
 

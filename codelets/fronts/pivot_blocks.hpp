@@ -11,14 +11,14 @@ namespace tegula::detail {
 
 struct PivotRule {
   /// What makes one side's lower triangle the other's upper one: the adjoint, or for L D Lᵀ the transpose.
-  Orientation mirror;
+  Orientation symmetry;
   int sides = 1;
   /// A smaller pivot is replaced, in a matrix whose entries are scaled to about 1. With 0, all pivots are
   /// single, and stay as they are.
   double least = 0;
 
   [[nodiscard]] TEGULA_ANYWHERE int other(int side) const { return sides - 1 - side; }
-  [[nodiscard]] TEGULA_ANYWHERE bool is_hermitian() const { return sides == 1 && mirror.conjugated; }
+  [[nodiscard]] TEGULA_ANYWHERE bool is_hermitian() const { return sides == 1 && symmetry.conjugated; }
 };
 
 /// The columns of a block that describes D, with a row for each of D's.
@@ -117,7 +117,7 @@ class SquareElimination {
     return rule_.is_hermitian() ? Number<T>{a_.get(k, k).re} : a_.get(k, k);
   }
   [[nodiscard]] TEGULA_ANYWHERE Number<T> above(int i, int j) const {
-    return rule_.sides == 2 ? a_.get(i, j) : a_.get(j, i).conjugated(rule_.mirror.conjugated);
+    return rule_.sides == 2 ? a_.get(i, j) : a_.get(j, i).conjugated(rule_.symmetry.conjugated);
   }
   [[nodiscard]] TEGULA_ANYWHERE Number<T> determinant(int k) const {
     const Number<T> value = diagonal(k) * diagonal(k + 1) - a_.get(k + 1, k) * above(k, k + 1);

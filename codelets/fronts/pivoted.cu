@@ -56,7 +56,7 @@ class PivotedSquare {
 
   /// Products take the adjoint of their second factor.
   [[nodiscard]] __device__ DeviceBlock<T> to_mirror(const DeviceBlock<T>& block) const {
-    return block.conjugated(!panel_.rule.mirror.conjugated);
+    return block.conjugated(!panel_.rule.symmetry.conjugated);
   }
 
   __device__ void subtract_earlier_columns() {
@@ -161,11 +161,11 @@ __global__ void __launch_bounds__(entry_threads)
 
 template <class T>
 __global__ void __launch_bounds__(entry_threads)
-    mirror_kernel(Mirroring how, PivotRule rule, DeviceBlock<T> first, DeviceBlock<T> last) {
+    symmetrize_kernel(Symmetrizing how, PivotRule rule, DeviceBlock<T> first, DeviceBlock<T> last) {
   for_each_stored(first.rows(), first.rows(), [&](int i, int j) {
-    if (how == Mirroring::share && i >= j) share_entry(rule, first, last, i, j);
-    if (how != Mirroring::unfold || i <= j) return;
-    first.set(j, i, last.get(i, j).conjugated(rule.mirror.conjugated));
+    if (how == Symmetrizing::share && i >= j) share_entry(rule, first, last, i, j);
+    if (how != Symmetrizing::unfold || i <= j) return;
+    first.set(j, i, last.get(i, j).conjugated(rule.symmetry.conjugated));
     if (rule.sides == 2) last.set(j, i, first.get(i, j).conjugated());
   });
 }
@@ -198,9 +198,9 @@ void Pivoted<Device, T>::divide(Device& device, Block<const T> d, Orientation op
 }
 
 template <class Device, class T>
-void Pivoted<Device, T>::mirror(Device& device, Mirroring how, const PivotRule& rule,
-                                const std::vector<Block<T>>& sides) {
-  launch(mirror_kernel<T>, grid_for(sides[0]), entry_threads, device.stream(), how, rule,
+void Pivoted<Device, T>::symmetrize(Device& device, Symmetrizing how, const PivotRule& rule,
+                                    const std::vector<Block<T>>& sides) {
+  launch(symmetrize_kernel<T>, grid_for(sides[0]), entry_threads, device.stream(), how, rule,
          DeviceBlock<T>(sides.front()), DeviceBlock<T>(sides.back()));
 }
 

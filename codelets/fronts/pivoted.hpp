@@ -13,7 +13,7 @@ namespace tegula::detail {
 
 /// Between the sides of a square. Each gets its upper triangle from the other's lower one; or the first has
 /// the whole square, and each gets its lower triangle from that, as a mean if there is only one.
-enum class Mirroring { unfold, share };
+enum class Symmetrizing { unfold, share };
 
 template <class Device, class T>
 struct Pivoted {
@@ -21,8 +21,8 @@ struct Pivoted {
                             Block<T> d);
   /// to = op(D)⁻¹ from, for blocks that are both seen transposed or both not, and may be one.
   static void divide(Device& device, Block<const T> d, Orientation op, Block<const T> from, Block<T> to);
-  static void mirror(Device& device, Mirroring how, const PivotRule& rule,
-                     const std::vector<Block<T>>& sides);
+  static void symmetrize(Device& device, Symmetrizing how, const PivotRule& rule,
+                         const std::vector<Block<T>>& sides);
 
   /// As in Groups.
   static void factor_group(Device& device, const PivotRule& rule, const std::vector<GroupTiles<T>>& sides,
@@ -129,13 +129,13 @@ struct ProductOverPivots {
 template <class T>
 struct MirrorSides {
   static constexpr const char* name = "copy";
-  static double flops(Mirroring /*how*/, PivotRule /*rule*/, const std::vector<InOut<T>>& /*sides*/) {
+  static double flops(Symmetrizing /*how*/, PivotRule /*rule*/, const std::vector<InOut<T>>& /*sides*/) {
     return 0;
   }
 
   template <class Device>
-  static void run(Device& device, Mirroring how, PivotRule rule, const std::vector<InOut<T>>& sides) {
-    Pivoted<Device, T>::mirror(device, how, rule, {sides.begin(), sides.end()});
+  static void run(Device& device, Symmetrizing how, PivotRule rule, const std::vector<InOut<T>>& sides) {
+    Pivoted<Device, T>::symmetrize(device, how, rule, {sides.begin(), sides.end()});
   }
 };
 

@@ -76,14 +76,14 @@ class PivotedFront {
   void set_update_of(int side, Block<T> update) const {
     const Block<const T> l = below(l_.at(side));
     const Block<const T> w = below(w_.at(rule_.other(side)));
-    if (update.size() * pivots_ <= most_products_by_loops<T>) return set_update(l, w, rule_.mirror, update);
-    subtract_lower_product<Cpu, T>(cpu_, l, w.seen(rule_.mirror), 0, update);
+    if (update.size() * pivots_ <= most_products_by_loops<T>) return set_update(l, w, rule_.symmetry, update);
+    subtract_lower_product<Cpu, T>(cpu_, l, w.seen(rule_.symmetry), 0, update);
   }
 
   /// As solvers/fronts/pivoted_inverse.cpp does with tiles. `square` has room for that of the pivots.
   void invert(const BothSides<T>& known, T* square) const {
     const int others = height_ - pivots_;
-    mirror(Mirroring::unfold, rule_, known);
+    symmetrize(Symmetrizing::unfold, rule_, known);
     for (int side = 0; side < rule_.sides; ++side) {
       const Block<T> x = l_.at(side).part(pivots_, 0, others, pivots_);
       const Block<T> g = w_.at(side).part(pivots_, 0, others, pivots_);
@@ -94,20 +94,20 @@ class PivotedFront {
     }
     const Block<T> divided = block_at(square, pivots_, pivots_);
     Pivoted<Cpu, T>::divide(cpu_, d_.read_only(), {}, top(w_[0]).read_only(), divided);
-    Routines::gemm(cpu_, 1, top(w_[1]).read_only().seen(rule_.mirror), divided.read_only(), 0, top(l_[0]));
-    if (others > 0) Routines::gemm(cpu_, -1, below(w_[1]).seen(rule_.mirror), below(l_[0]), 1, top(l_[0]));
-    mirror(Mirroring::share, rule_, {top(l_[0]), top(l_[1])});
+    Routines::gemm(cpu_, 1, top(w_[1]).read_only().seen(rule_.symmetry), divided.read_only(), 0, top(l_[0]));
+    if (others > 0) Routines::gemm(cpu_, -1, below(w_[1]).seen(rule_.symmetry), below(l_[0]), 1, top(l_[0]));
+    symmetrize(Symmetrizing::share, rule_, {top(l_[0]), top(l_[1])});
   }
 
-  static void mirror(Mirroring how, const PivotRule& rule, const BothSides<T>& sides) {
+  static void symmetrize(Symmetrizing how, const PivotRule& rule, const BothSides<T>& sides) {
     const auto& [first, last] = sides;
     for (Index j = 0; j < first.columns(); ++j) {
       for (Index i = j; i < first.rows(); ++i) {
-        if (how == Mirroring::unfold && i > j) {
-          first(j, i) = rule.mirror(last(i, j));
-          last(j, i) = rule.mirror(first(i, j));
-        } else if (how == Mirroring::share) {
-          const T image = rule.mirror(first(j, i));
+        if (how == Symmetrizing::unfold && i > j) {
+          first(j, i) = rule.symmetry(last(i, j));
+          last(j, i) = rule.symmetry(first(i, j));
+        } else if (how == Symmetrizing::share) {
+          const T image = rule.symmetry(first(j, i));
           last(i, j) = rule.sides == 2 ? image : (first(i, j) + image) / Real<T>{2};
         }
       }
@@ -130,8 +130,8 @@ class PivotedFront {
     for (int side = 0; side < rule_.sides; ++side) {
       subtract_lower_product<Cpu, T>(
           cpu_, l_.at(side).part(middle, first, height_ - middle, half).read_only(),
-          w_.at(rule_.other(side)).part(middle, first, end - middle, half).read_only().seen(rule_.mirror), 1,
-          l_.at(side).part(middle, middle, height_ - middle, end - middle));
+          w_.at(rule_.other(side)).part(middle, first, end - middle, half).read_only().seen(rule_.symmetry),
+          1, l_.at(side).part(middle, middle, height_ - middle, end - middle));
     }
     factor(middle, end);
   }
@@ -148,7 +148,7 @@ class PivotedFront {
       for (Index j = 0; j < count; ++j) {
         std::copy_n(l.data + j * l.ld, rows, w.data + j * w.ld);
         subtract_columns(w.data + j * w.ld, rows, w.data, w.ld, static_cast<int>(j),
-                         [&](Index k) { return rule_.mirror(u.data[j + k * u.ld]); });
+                         [&](Index k) { return rule_.symmetry(u.data[j + k * u.ld]); });
       }
       divide_columns(d_.part(first, 0, count, PivotColumn::count).read_only(), division_of_side(side),
                      w.read_only(), l);
@@ -242,9 +242,9 @@ void Pivoted<Device, T>::divide(Device& /*device*/, Block<const T> d, Orientatio
 }
 
 template <class Device, class T>
-void Pivoted<Device, T>::mirror(Device& /*device*/, Mirroring how, const PivotRule& rule,
-                                const std::vector<Block<T>>& sides) {
-  PivotedFront<T>::mirror(how, rule, {sides.front(), sides.back()});
+void Pivoted<Device, T>::symmetrize(Device& /*device*/, Symmetrizing how, const PivotRule& rule,
+                                    const std::vector<Block<T>>& sides) {
+  PivotedFront<T>::symmetrize(how, rule, {sides.front(), sides.back()});
 }
 
 template <class Device, class T>

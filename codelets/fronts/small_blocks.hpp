@@ -163,9 +163,9 @@ void set_update_piece(Block<const T> l, Block<const T> w, int top, int left, Blo
   }
 }
 
-/// c = −l mirror(w), in the lower triangle. It may write to the other one too.
+/// c = −l symmetry(w), in the lower triangle. It may write to the other one too.
 template <class T>
-void set_update(Block<const T> l, Block<const T> w, Orientation mirror, Block<T> c) {
+void set_update(Block<const T> l, Block<const T> w, Orientation symmetry, Block<T> c) {
   const int n = c.stored_rows;
   if constexpr (!is_complex<T>) {
     // The last pieces overlap the others, and set some entries again.
@@ -185,7 +185,7 @@ void set_update(Block<const T> l, Block<const T> w, Orientation mirror, Block<T>
     T* column = c.data + j + Index{j} * c.ld;
     std::fill_n(column, n - j, T{});
     subtract_columns(column, n - j, l.data + j, l.ld, l.stored_columns,
-                     [&](int k) { return mirror(w.data[j + Index{k} * w.ld]); });
+                     [&](int k) { return symmetry(w.data[j + Index{k} * w.ld]); });
   }
 }
 

@@ -10,7 +10,7 @@
 namespace tegula::detail {
 namespace {
 
-/// Each side is treated as LDL's one is, but with the other side for its mirror image.
+/// Each side is treated as LDL's one is, but with the other side for its transposed entries.
 template <class T>
 class PivotedSteps {
  public:
@@ -27,7 +27,7 @@ class PivotedSteps {
   void solve_panel(Flow& flow, TileIndex k) const {
     for (const TileIndex i : l(0).below(k)) {
       for (int side = 0; side < rule_.sides; ++side)
-        flow.submit(SolvePivotedTile<T>{}, l(rule_.other(side))(k, k).seen(rule_.mirror), a_.pivots(k),
+        flow.submit(SolvePivotedTile<T>{}, l(rule_.other(side))(k, k).seen(rule_.symmetry), a_.pivots(k),
                     division_of_side(side), l(side)(i, k), w_[side](i, k));
     }
   }
@@ -36,9 +36,9 @@ class PivotedSteps {
     for (int side = 0; side < rule_.sides; ++side) {
       const Tiles<T>& a = l(side);
       const TileRef<T> w = w_[rule_.other(side)](j, k);
-      flow.submit(Gemmt<T>{}, a(j, k), w.seen(rule_.mirror), a(j, j));
+      flow.submit(Gemmt<T>{}, a(j, k), w.seen(rule_.symmetry), a(j, j));
       for (const TileIndex i : rows)
-        flow.submit(gemm<T>, T{-1}, a(i, k), w.seen(rule_.mirror), T{1}, a(i, j));
+        flow.submit(gemm<T>, T{-1}, a(i, k), w.seen(rule_.symmetry), T{1}, a(i, j));
       flow.release(w);
     }
   }
@@ -164,8 +164,8 @@ template <class T>
 void PivotedFronts<T>::solve(Orientation op, const Tiles<T>& b, const RowChange& in,
                              const RowChange& out) const {
   const int first = op.transposed ? rule_.sides - 1 : 0;
-  const bool takes_transpose = is_complex<T> && !rule_.mirror.conjugated;
-  const bool is_conjugated = is_complex<T> && op.conjugated != (op.transposed && rule_.mirror.conjugated);
+  const bool takes_transpose = is_complex<T> && !rule_.symmetry.conjugated;
+  const bool is_conjugated = is_complex<T> && op.conjugated != (op.transposed && rule_.symmetry.conjugated);
   const auto passes = [&](const SolveVectors<T>& vectors) {
     if (is_conjugated) conjugate_all(vectors.pivots);
     sweep_fronts(Pass::forward, sides_[first], vectors);
@@ -185,7 +185,7 @@ std::vector<T> PivotedFronts<T>::entries(const SparsePattern& places) const {
   const std::vector<T> upper = rule_.sides == 2 ? of(sides_[1]) : std::vector<T>();
   for_each_entry(places, [&](Index k, Index i, Index j) {
     if (plan().place_of(i) < plan().place_of(j))
-      found[k] = rule_.sides == 2 ? upper[k] : rule_.mirror(conjugate(found[k]));
+      found[k] = rule_.sides == 2 ? upper[k] : rule_.symmetry(conjugate(found[k]));
   });
   return found;
 }
@@ -205,7 +205,7 @@ void PivotedFronts<T>::invert() const {
   for (const Fronts<T>& side : sides_) g.push_back(side.passing_panels());
   Flow flow(*context(), "inverse");
   flow.prefer_gpus(plan().limits().on_gpus);
-  const auto mirror = [&](Mirroring how, TileIndex k) {
+  const auto symmetrize = [&](Symmetrizing how, TileIndex k) {
     flow.submit(MirrorSides<T>{}, how, rule_,
                 of_sides([&](const Fronts<T>& side) { return side.tiles()(k, k); }));
   };
@@ -218,18 +218,18 @@ void PivotedFronts<T>::invert() const {
       for (const TileIndex i : rows) flow.submit(trmm<T>, x(i, k), g[side](k, k), g[side](i, k));
       for (const TileIndex j : rows) {
         for (const TileIndex i : rows) {
-          const TileRef<T> known = i >= j ? x(i, j) : other(j, i).seen(rule_.mirror);
+          const TileRef<T> known = i >= j ? x(i, j) : other(j, i).seen(rule_.symmetry);
           flow.submit(gemm<T>, T{-1}, known, g[side](j, k), j == rows.front() ? T{0} : T{1}, x(i, k));
           if (context()->common().capped) flow.set_aside(known);
         }
       }
     }
     const Tiles<T>& x = sides_[0].tiles();
-    flow.submit(ProductOverPivots<T>{}, g.back()(k, k).seen(rule_.mirror), pivots(k), g[0](k, k), x(k, k));
+    flow.submit(ProductOverPivots<T>{}, g.back()(k, k).seen(rule_.symmetry), pivots(k), g[0](k, k), x(k, k));
     for (const TileIndex i : rows)
-      flow.submit(gemm<T>, T{-1}, g.back()(i, k).seen(rule_.mirror), x(i, k), T{1}, x(k, k));
-    mirror(Mirroring::share, k);
-    mirror(Mirroring::unfold, k);
+      flow.submit(gemm<T>, T{-1}, g.back()(i, k).seen(rule_.symmetry), x(i, k), T{1}, x(k, k));
+    symmetrize(Symmetrizing::share, k);
+    symmetrize(Symmetrizing::unfold, k);
     for (const Tiles<T>& quotients : g) {
       for (const TileIndex i : x.column(k)) flow.release(quotients(i, k));
     }
@@ -238,7 +238,7 @@ void PivotedFronts<T>::invert() const {
     for (int k = part->tiles.count() - 1; k >= 0; --k) {
       flow.next_step();
       const TileIndex column{part->first_tile + k};
-      k < part->tiles.of_pivots() ? invert_column(column) : mirror(Mirroring::unfold, column);
+      k < part->tiles.of_pivots() ? invert_column(column) : symmetrize(Symmetrizing::unfold, column);
     }
     flow.next_step();
     if (!part->is_large)

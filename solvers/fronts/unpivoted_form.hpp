@@ -15,12 +15,12 @@ class UnpivotedFronts final : public InFronts<T> {
       : InFronts<T>(fronts.sides()[0], structure), all_(fronts), pivots_(fronts.factor()) {}
 
   /// Submits the factorization, and gives its factor and determinant.
-  static std::pair<TileMatrix<T>, Future<Determinant>> of(const ForFronts<T>& a, Orientation mirror,
+  static std::pair<TileMatrix<T>, Future<Determinant>> of(const ForFronts<T>& a, Orientation symmetry,
                                                           int sides) {
     const Structure structure = sides == 2
                                     ? Structure::general
                                     : triangular(stored_triangle(a.structure()).value_or(Triangle::lower));
-    auto form = std::make_unique<UnpivotedFronts>(PivotedFronts<T>(a, {mirror, sides}), structure);
+    auto form = std::make_unique<UnpivotedFronts>(PivotedFronts<T>(a, {symmetry, sides}), structure);
     a.outlast(form->fronts().tiles().storage().lineage());
     Future<Determinant> determinant =
         mapped(form->pivots_, [](const FoundPivots<T>& d) { return d.determinant; });

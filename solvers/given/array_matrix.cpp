@@ -153,7 +153,7 @@ Tiles<T> ArrayMatrix<T>::view_whole() const {
   }
   if (!likely_.ordering) {
     check_grid(layout, ranks);
-    // A tile and its mirror image are then compared without a message.
+    // A tile and the one across the diagonal are then compared without a message.
     layout.owner = [owner = distribution_of(layout, ranks), is_mirrored = likely_.symmetry == Op::adjoint](
                        Index row, Index column) {
       if (is_mirrored && row < column) std::swap(row, column);

@@ -43,7 +43,7 @@ Graph graph_of(const Communicator& ranks, const SparsePattern& pattern, Structur
   return Graph::from_edges(pattern.rows, for_each_edge, together);
 }
 
-// By a sum of hashes. A false match would only leave a stray entry ignored, and not refused.
+// By a sum of hashes. A false match would only leave an unpaired entry ignored, and not refused.
 bool is_symmetric(const SparsePattern& pattern, int threads) {
   std::atomic<std::uint64_t> total = 0;
   in_stretches(threads, check_outline(pattern), [&](Index first, Index end) {
