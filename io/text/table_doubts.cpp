@@ -25,6 +25,17 @@ bool could_be_parts(const Sighting& row) {
   return words.size() % 2 == 0;
 }
 
+// 1 500,5, as many countries write 1500.5.
+bool could_be_thousands(const Sighting& row) {
+  const std::string_view text = trimmed(row.text);
+  std::string_view whole = text.substr(0, text.find(','));
+  if (whole.starts_with('-')) whole.remove_prefix(1);
+  for (std::size_t k = 0; k < whole.size(); ++k) {
+    if ((whole.size() - k) % 4 == 0 ? whole[k] != ' ' : whole[k] < '0' || whole[k] > '9') return false;
+  }
+  return whole.size() > 4 && whole[0] != '0' && text.rfind(' ') < text.find(',');
+}
+
 }  // namespace
 
 void DecimalMarks::note_line(std::string_view text, Index line) {
@@ -126,6 +137,12 @@ void TableOutline::check(const InputFile& file, const TableHead& head, const Fil
                  fmt::format("real and imaginary columns alternate, so each two could be one complex number; "
                              "write them as 1+2i, or give {} to keep them apart",
                              options.setting("columns", "1-")));
+  if (options.role != Role::square && form.columns.empty() && table.decimal_comma && !head.has_header &&
+      std::ranges::all_of(head.rows, could_be_thousands))
+    file.fail_at(head.rows[0].line,
+                 fmt::format("{} could be one number with spaces between its thousands; remove those, or "
+                             "give {} for several columns",
+                             excerpt(head.rows[0].text), options.setting("columns", "1-")));
   if (form.format == FileFormat::automatic && form.columns.empty()) check_triplets(file, table, options);
   if (options.role == Role::points || options.role == Role::rectangular) check_first_row(file, head, options);
   if (options.role == Role::points) check_points(file, head, options);

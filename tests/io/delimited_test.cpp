@@ -131,6 +131,11 @@ TEST_CASE("plain numbers need no flag, unless they could be something else") {
   const char* parts = "1 +2i\n3 -4i\n5 +6i\n7 +0i\n";
   CHECK_FAILS(InvalidInput, rows(Role::vectors, parts), "could be one complex number");
   CHECK(rows(Role::vectors, parts, {.columns = {"1-"}})[0] == Rows{{1, {0, 2}}}[0]);
+  const char* grouped = "1 500,5\n-12 250,25\n3 125\n4 000,75\n";
+  CHECK_FAILS(InvalidInput, rows(Role::vectors, grouped), "spaces between its thousands");
+  CHECK(rows(Role::vectors, grouped, {.columns = {"1-"}})[1] == Rows{{-12, 250.25}}[0]);
+  for (const char* text : {"1 500\n2 250\n3 125\n4 750\n", "1 500,5\n2 25,5\n3 125\n4 750\n"})
+    CHECK(rows(Role::vectors, text)[0].size() == 2);
   CHECK_FAILS(InvalidInput, rows(Role::vectors, "Common scale factor is 1000\n1\n2\n3\n4\n"),
               "common factor");
   CHECK_FAILS(InvalidInput, rows(Role::square, "row,col,value\n1,1,4\n1,2,1\n2,2,5\n3,3,7\n"),
