@@ -118,6 +118,7 @@ target_link_libraries(manual_tests PRIVATE test_plain_main Tegula::tegula)
 
 add_executable(lapack_tests bindings/lapack/drop_in_test.cpp)
 target_link_libraries(lapack_tests PRIVATE test_plain_main -Wl,--no-as-needed tegula_lapack ${CMAKE_DL_LIBS})
+target_compile_definitions(lapack_tests PRIVATE TEGULA_LIBRARY="$<TARGET_SONAME_FILE_NAME:tegula>")
 
 if(TEGULA_SANITIZED_TESTS)
   # The checks of each pointer would double the time to compile, and ASan finds most of what they would.

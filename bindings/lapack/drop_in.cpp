@@ -146,6 +146,8 @@ void report_wrong_argument(const LapackCall& call, int place, const void* caller
 int serve(LapackCall call) {
   static std::atomic<decltype(&tegula_detail_serve_lapack)> server = nullptr;
   if (server == nullptr) {
+    // A program that links StarPU or Tegula may start its own runtime later, and ours would be in the way.
+    if (dlsym(RTLD_DEFAULT, "starpu_init") != nullptr) return declined;
     void* library = dlopen(TEGULA_LIBRARY, RTLD_LAZY);
     if (void* found = library != nullptr ? dlsym(library, "tegula_detail_serve_lapack") : nullptr) {
       server = reinterpret_cast<decltype(&tegula_detail_serve_lapack)>(found);

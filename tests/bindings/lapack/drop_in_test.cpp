@@ -11,6 +11,7 @@
 #include <random>
 #include <thread>
 
+#include "tegula/tegula.h"
 #include "tests/support/catch.hpp"
 #include "tests/support/command.hpp"
 
@@ -172,10 +173,19 @@ TEST_CASE("scenario: small", "[.]") {
 TEST_CASE("scenario: large", "[.]") {
   for (const int n : {19, 20, 200}) CHECK(solves_ones(n));
   const auto is_started = reinterpret_cast<int (*)(int*)>(
-      dlsym(dlopen("libtegula.so.1", RTLD_LAZY | RTLD_NOLOAD), "MPI_Initialized"));
+      dlsym(dlopen(TEGULA_LIBRARY, RTLD_LAZY | RTLD_NOLOAD), "MPI_Initialized"));
   int started = 1;
   is_started(&started);
   CHECK(started == 0);
+}
+
+TEST_CASE("scenario: a runtime of its own", "[.]") {
+  void* library = dlopen(TEGULA_LIBRARY, RTLD_LAZY | RTLD_GLOBAL);
+  CHECK(solves_ones(200));
+  tegula_runtime* runtime = nullptr;
+  CHECK(reinterpret_cast<decltype(&tegula_start)>(dlsym(library, "tegula_start"))(
+            1, 0, TEGULA_LOCAL, &runtime) == TEGULA_SUCCESS);
+  reinterpret_cast<decltype(&tegula_stop)>(dlsym(library, "tegula_stop"))(runtime);
 }
 
 TEST_CASE("scenario: fork", "[.]") {
@@ -248,6 +258,7 @@ TEST_CASE("it starts only for large calls, counts only those, and survives fork 
         "tegula: TEGULA_LAPACK_MIN_N is ignored, since it is no whole number from 0 to 2147483647\n");
   check(run_scenario("scenario: large"), "tegula: dposv 2\n");
   check(run_scenario("scenario: large", {"OMPI_COMM_WORLD_SIZE=2"}), "");
+  check(run_scenario("scenario: a runtime of its own"), "");
   check(run_scenario("scenario: fork"), "tegula: dposv 1\ntegula: dposv 2\n");
   check(run_scenario("scenario: plug-in with wide integers"), "tegula: dposv 1\n");
   for (int run = 0; run < 5; ++run) check(run_scenario("scenario: getenv", {"TEGULA_VERBOSE=0"}), "");
