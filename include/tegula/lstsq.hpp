@@ -11,8 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "tegula/matrix.hpp"
-#include "tegula/report.hpp"
+#include "tegula/solver.hpp"
 
 namespace tegula {
 
@@ -106,6 +105,8 @@ class TEGULA_EXPORT Qr {
   void multiply(Op op, Vectors<const T> c, Vectors<T> out) const;
   /// As `lstsq`. For a wide matrix the first call factors its adjoint too.
   LstsqReport solve(Vectors<const T> b, Vectors<T> x);
+  /// Gives what shows whether another Qr has the same matrix.
+  [[nodiscard]] Fingerprint fingerprint() const;
 
  private:
   [[nodiscard]] detail::KeptQr<T>& kept() const;

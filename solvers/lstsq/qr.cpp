@@ -18,18 +18,16 @@ class KeptQr {
       : fit_(a, {LstsqMethod::householder, options.threshold, options.standard_errors, options.tile,
                  options.progress}) {
     if (fit_.is_empty()) return;
-    SourcedMatrix stored;
-    if (std::holds_alternative<typename Matrix<T>::Sparse>(a.form)) {
-      stored = as_dense(std::make_shared<const ListedMatrix<T>>(*fit_.context(), a, false));
-    } else {
-      ranks().together([&] { stored = sourced_matrix(a); });
-    }
+    const SourcedMatrix stored = source();
     is_conjugated_ = is_complex<T> && stored.is_by_rows;
     a_ = std::make_shared<TallMatrix<T>>(fit_.context(), stored, options.tile);
     auto [factor, norms] = reflected<T>(*a_, true, nullptr, options);
     factor_ = std::make_unique<Householder<T>>(std::move(factor));
     norms_ = std::move(norms);
+    fingerprint_ = fingerprint_of(a_);
   }
+
+  [[nodiscard]] const Fingerprint& fingerprint() const { return fingerprint_; }
 
   [[nodiscard]] Index rows() const { return fit_.matrix().n; }
   [[nodiscard]] Index columns() const { return fit_.matrix().columns; }
@@ -72,6 +70,8 @@ class KeptQr {
   }
 
   LstsqReport solve(Vectors<const T> b, Vectors<T> x) {
+    if (!fit_.is_empty() && !fingerprint_.matches(fingerprint_of(as_solves_read_it())))
+      throw InvalidInput("the matrix was changed after it was factored; factor it again, or factor a copy");
     if (!fit_.has_system() && !fit_.is_empty() && !fit_.is_wide()) {
       auto system = std::make_unique<DenseSystem<T>>(a_, is_conjugated_, fit_.options(), "as it was kept");
       system->adopt(factor_->r(), norms_);
@@ -82,6 +82,41 @@ class KeptQr {
 
  private:
   [[nodiscard]] const Communicator& ranks() const { return fit_.context()->communicator(); }
+
+  [[nodiscard]] SourcedMatrix source() const {
+    const Matrix<T>& a = fit_.matrix();
+    if (std::holds_alternative<typename Matrix<T>::Sparse>(a.form))
+      return as_dense(std::make_shared<const ListedMatrix<T>>(*fit_.context(), a, false));
+    SourcedMatrix stored;
+    ranks().together([&] { stored = sourced_matrix(a); });
+    return stored;
+  }
+
+  // A wide matrix's solves have their own view of the user's arrays, of which a_ may be an earlier copy.
+  [[nodiscard]] std::shared_ptr<TallMatrix<T>> as_solves_read_it() const {
+    if (!fit_.is_wide()) return a_;
+    auto a = std::make_shared<TallMatrix<T>>(fit_.context(), source(), fit_.options().tile);
+    a->has_been_rescaled(norms_of_columns(Join::hypotenuse, a->tiles()));
+    return a;
+  }
+
+  // Aᴴ c for a random c, as the defect of y = 0. That is exact but for its last rounding.
+  [[nodiscard]] Fingerprint fingerprint_of(std::shared_ptr<TallMatrix<T>> a) const {
+    const std::vector<T> c = random_vectors<T>(std::vector<double>(rows(), 1), 1);
+    DenseSystem<T> system(std::move(a), false, {}, "");
+    system.take_sides({c.data()});
+    std::vector<T> y(2 * columns());
+    const std::vector<T> product = system.defect(y, {}).vectors;
+    Fingerprint found;
+    for (Index j = 0; j < columns(); ++j) {
+      found.product.emplace_back(product[j]);
+      found.slack.push_back(8 * epsilon<T> * (norms_[j] + std::abs(product[j])));
+      // A change of a column's size by a power of two shows only here.
+      found.product.emplace_back(system.exponents()[j]);
+      found.slack.push_back(0);
+    }
+    return found;
+  }
 
   static void require_count(Index given, Index needed, const char* what) {
     if (given != needed)
@@ -119,6 +154,7 @@ class KeptQr {
   std::unique_ptr<Householder<T>> factor_;
   bool is_conjugated_ = false;
   std::vector<double> norms_;
+  Fingerprint fingerprint_;
 };
 
 }  // namespace detail
@@ -168,6 +204,11 @@ void Qr<T>::multiply(Op op, Vectors<const T> c, Vectors<T> out) const {
 template <Scalar T>
 LstsqReport Qr<T>::solve(Vectors<const T> b, Vectors<T> x) {
   return kept().solve(b, x);
+}
+
+template <Scalar T>
+Fingerprint Qr<T>::fingerprint() const {
+  return kept().fingerprint();
 }
 
 #define TEGULA_INSTANTIATE(T) template class Qr<T>;

@@ -87,6 +87,12 @@ class AnyQr {
     return fields_of_fit(std::move(report));
   }
 
+  Fingerprint fingerprint() {
+    Fingerprint found;
+    with([&]<class T>(Qr<T>& factor) { found = factor.fingerprint(); });
+    return found;
+  }
+
  private:
   void with(const auto& work) {
     if (!qr_) throw InvalidInput("the factor is closed");
@@ -109,6 +115,7 @@ void define_lstsq(nb::module_& module) {
   nb::class_<AnyQr>(module, "Qr")
       .def(nb::init<const AnyMatrix&, const LstsqOptions&>())
       .def("close", &AnyQr::close)
+      .def("fingerprint", &AnyQr::fingerprint)
       .def("r", &AnyQr::r, array)
       .def("thin_q", &AnyQr::thin_q, array)
       .def("multiply", &AnyQr::multiply, any, array, array)

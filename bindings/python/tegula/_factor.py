@@ -65,7 +65,7 @@ class Factor(Kept[_native.Solver]):
             self._drop_solver()
             self._matrix = matrix.kept(is_listed=is_iterative(self._options))
             self._dtype = matrix.dtype if isinstance(matrix, Saved) else working_type(matrix.dtype, self._options)
-            self._fingerprint: _native.Fingerprint | None = None
+            self._fingerprint = None
             self._is_out_of_reach = False
             _runtime.add_user(self)
             self._solver = self._new_solver()
@@ -85,10 +85,7 @@ class Factor(Kept[_native.Solver]):
                 with contextlib.closing(self._matrix.native(self._dtype)) as native:
                     _runtime.start_for(native, options)
                     solver = on_failure.enter_context(contextlib.closing(_native.Solver(native, options)))
-            now = solver.fingerprint()
-            if self._fingerprint is not None and now is not None and not self._fingerprint.matches(now):
-                raise ValueError("the matrix was changed after it was factored; refactor it, or factor a copy")
-            self._fingerprint = self._fingerprint or now
+            self._require_same_matrix(solver.fingerprint())
             on_failure.pop_all()
         return solver
 

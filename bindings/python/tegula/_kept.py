@@ -13,6 +13,7 @@ Native = TypeVar("Native", _native.Solver, _native.Qr, _native.Process)
 
 class Kept(Generic[Native]):
     _matrix: Matrix
+    _fingerprint: _native.Fingerprint | None = None
 
     def _begin(self) -> None:
         self._lock = threading.RLock()
@@ -22,6 +23,11 @@ class Kept(Generic[Native]):
 
     def _new_solver(self) -> Native:
         raise NotImplementedError
+
+    def _require_same_matrix(self, now: _native.Fingerprint | None) -> None:
+        if self._fingerprint is not None and now is not None and not self._fingerprint.matches(now):
+            raise ValueError("the matrix was changed after it was factored; factor it again, or factor a copy")
+        self._fingerprint = self._fingerprint or now
 
     def _drop_solver(self) -> None:
         solver, self._solver = self._solver, None

@@ -135,9 +135,12 @@ class Qr(Kept[_native.Qr]):
             pass
 
     def _new_solver(self) -> _native.Qr:
-        with contextlib.closing(self._matrix.native(self.dtype)) as native:
+        with contextlib.closing(self._matrix.native(self.dtype)) as native, contextlib.ExitStack() as on_failure:
             _runtime.running()
-            return _native.Qr(native, self._options)
+            factor = on_failure.enter_context(contextlib.closing(_native.Qr(native, self._options)))
+            self._require_same_matrix(factor.fingerprint())
+            on_failure.pop_all()
+        return factor
 
     def _written(self, write: Callable[[_native.Qr, object], None], shape: tuple[int, int]) -> Array:
         out, to_write = self._matrix.kind.empty(shape, self.dtype)

@@ -87,6 +87,23 @@ def test_qr_in_every_library(library, dtype, shape):
     assert_close(library.back(f.solve(library.array(b))), least_norm(a, b))
 
 
+@pytest.mark.parametrize("shape", [(600, 20), (20, 600)])
+@pytest.mark.parametrize("restarts", [False, True])
+def test_qr_never_solves_with_a_changed_array(shape, restarts):
+    a, b = random(shape, np.float64), random(shape[:1], np.float64, 1)
+    f, right = tegula.qr(a), least_norm(a, b)
+    a[3] *= -1
+    if restarts:
+        tegula.stop()
+    try:
+        # A GPU has a copy.
+        assert_close(f.solve(b), right)
+    except ValueError as error:
+        assert "was changed" in str(error)
+    a[3] *= -1
+    assert_close(f.solve(b), right)
+
+
 def test_reading_any_shape(tmp_path):
     (tmp_path / "a.mtx").write_text("%%MatrixMarket matrix coordinate real general\n3 2 2\n1 1 4\n3 2 5\n")
     assert tegula.read_rectangular(tmp_path / "a.mtx").toarray().tolist() == [[4, 0], [0, 0], [0, 5]]

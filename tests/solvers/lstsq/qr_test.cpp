@@ -76,4 +76,25 @@ TEMPLATE_TEST_CASE("Q stays unitary for a matrix of ones, at any scale", "", flo
   CHECK(std::abs(n * x[n / 2] - 1) <= 3 * error_bound<T>);
 }
 
+TEGULA_SCALAR_TEST("a kept factor never solves with a changed array") {
+  using T = TestType;
+  shared_runtime();
+  const auto [m, n] = GENERATE(std::pair<Index, Index>{90, 12}, std::pair<Index, Index>{12, 90});
+  const Dense a = random_matrix(m, n, complex_type<T>, 1);
+  const Dense b = random_matrix(m, 1, complex_type<T>, 2);
+  std::vector<T> entries = array_of<T>(a, m);
+  const std::vector<T> sides = array_of<T>(b, m);
+  std::vector<T> x(n);
+  Qr<T> factor = qr(tegula::Matrix<T>::rectangular(entries.data(), m, n), {.tile = 8});
+  // That leaves R as it is.
+  for (Index j = 0; j < n; ++j) entries[5 + j * m] *= -1;
+  try {
+    // A GPU has a copy.
+    factor.solve({sides.data()}, {x.data()});
+    CHECK(relative_error(dense_of(x, n, 1, n), exact_fit(a, b)) <= 10 * error_bound<T>);
+  } catch (const InvalidInput& refusal) {
+    CHECK_THAT(refusal.what(), Catch::Matchers::EndsWith("or factor a copy"));
+  }
+}
+
 }  // namespace tegula::test
