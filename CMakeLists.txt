@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(Tegula VERSION 1.0.0 DESCRIPTION "A task-based linear solver" LANGUAGES C CXX)
+project(Tegula VERSION 2.0.0 DESCRIPTION "A task-based linear solver" LANGUAGES C CXX)
 
 set(TEGULA_CUDA AUTO CACHE STRING "Run tasks on GPUs: ON, OFF, or AUTO for where a toolkit is found and StarPU has CUDA")
 option(TEGULA_MPI "Run on several ranks" ON)

@@ -8,7 +8,7 @@ if(PROJECT_IS_TOP_LEVEL)
   if(CMAKE_Fortran_COMPILER)
     enable_language(Fortran)
   endif()
-  find_package(Tegula 1 REQUIRED)
+  find_package(Tegula 2 REQUIRED)
 endif()
 
 function(example name source)
