@@ -1,5 +1,8 @@
 #pragma once
 
+/// \file
+/// Sparse matrices for products and iterative methods.
+
 #include <memory>
 #include <type_traits>
 
@@ -12,43 +15,57 @@ template <class T>
 class EllStorage;
 }  // namespace detail
 
-/// A sparse matrix for products and iterative methods: blocks of rows in sliced ELL, with a fixed pattern.
-/// It keeps none of your arrays, which may be in host or device memory. On several ranks, each passes them
-/// whole, unless the pattern is distributed.
+/// A sparse matrix with a fixed pattern, for products and for iterate(). It may have any shape, up to 2³¹ − 1
+/// rows and columns, and is stored as blocks of rows in sliced ELL format.
+///
+/// It keeps none of your arrays, which may be in host or device memory. On several ranks each rank passes
+/// them whole, unless the pattern is distributed.
 template <Scalar T>
 class TEGULA_EXPORT EllMatrix {
  public:
-  /// Waits until it is built. There is a value for each entry of the pattern, and those of one place are
-  /// added up. `tile` is the rows in a block, unless a rank would then have over 1024 blocks; 0 chooses.
-  /// Throws InvalidInput, with the place, for a malformed pointer or index.
+  /// Builds the matrix from a value for each entry of the pattern, and waits. Values at the same place are
+  /// added up. Throws InvalidInput, with the place, for a malformed pointer or index.
+  ///
+  /// `tile` is the number of rows in a block, up to 2²⁴. It is raised if a rank would have over 1024 blocks.
+  /// With 0, each GPU gets one block and each core two.
   EllMatrix(Runtime& runtime, const SparsePattern& pattern, const T* values, Index tile = 0);
-  /// The same from plain ELL.
+  /// Builds the matrix from plain ELL arrays, and waits. `tile` is the number of rows in a block, as in the
+  /// other constructor.
   EllMatrix(Runtime& runtime, const PitchedEll<const T>& arrays, Index tile = 0);
 
   EllMatrix(EllMatrix&& other) noexcept = default;
   EllMatrix& operator=(EllMatrix&& other) noexcept = default;
 
+  /// The number of rows.
   [[nodiscard]] Index rows() const;
+  /// The number of columns.
   [[nodiscard]] Index columns() const;
+  /// The number of stored entries.
   [[nodiscard]] Index entries() const;
+  /// The number of entries in the longest row.
   [[nodiscard]] Index longest_row() const;
-  /// Of its values and indices, over all ranks.
+  /// The memory that the values and indices take, over all ranks.
   [[nodiscard]] Index bytes() const;
 
-  /// Wait, and overwrite the values at these places, or add to them; repeats are added up first. If the
-  /// matrix lacks one of the places, they throw InvalidInput and change nothing.
+  /// Overwrites the values at these places, and waits. Values given for the same place are added up first. If
+  /// a place is outside the pattern, it throws InvalidInput and changes nothing.
   void assign(const SparsePattern& places, const T* values);
+  /// Adds to the values at these places, and waits. If a place is outside the pattern, it throws InvalidInput
+  /// and changes nothing.
   void add(const SparsePattern& places, const T* values);
 
-  /// Waits, and writes the rows with rising columns. Padding gets the value 0 and the first column. Throws
-  /// InvalidInput if the arrays are narrower than the longest row.
+  /// Waits, and writes the matrix to plain ELL arrays, with each row's columns in rising order. Padding gets
+  /// the value 0 and the first column. Throws InvalidInput if the arrays are narrower than longest_row().
   void copy_to(const PitchedEll<T>& arrays) const;
 
-  /// Dense matrices of `count` vectors, whose `length` rows are cut as this one's rows and columns are. They
-  /// act as TileMatrix's of the same names. Others serve as well, but each call then copies them through host
-  /// memory.
+  /// Gives `count` zero vectors of `length` rows, cut into the same blocks as this matrix. Vectors that are
+  /// cut otherwise work too, but each call then copies them through host memory.
   [[nodiscard]] TileMatrix<T> zeros(Index length, Index count) const;
+  /// Gives a view of `count` vectors in your column-major array, cut into the same blocks as this matrix. The
+  /// rules of TileMatrix::view() apply.
   [[nodiscard]] TileMatrix<T> view(T* data, Index length, Index count, Index ld) const;
+  /// Gives a read-only view of `count` vectors in your column-major array, cut into the same blocks as this
+  /// matrix.
   [[nodiscard]] TileMatrix<T> view(const T* data, Index length, Index count, Index ld) const;
 
  private:
@@ -59,12 +76,14 @@ class TEGULA_EXPORT EllMatrix {
   std::shared_ptr<detail::EllStorage<T>> storage_;
 };
 
-/// Submits y = alpha a x + beta y, for a dense general x. With beta = 0 the old entries of y are not read.
+/// Submits y = alpha a x + beta y for a sparse matrix. `x` must be dense and general. With beta = 0 the old
+/// entries of `y` are not read.
 template <Scalar T>
 TEGULA_EXPORT void multiply(std::type_identity_t<T> alpha, const EllMatrix<T>& a, const TileMatrix<T>& x,
                             std::type_identity_t<T> beta, TileMatrix<T>& y);
 
-/// Submits the diagonal as one column, with zeros where a stores nothing.
+/// Submits the extraction of a sparse matrix's diagonal, and gives it as one column. It has zeros where `a`
+/// stores nothing.
 template <Scalar T>
 TEGULA_EXPORT TileMatrix<T> diagonal(const EllMatrix<T>& a);
 

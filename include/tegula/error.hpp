@@ -1,5 +1,8 @@
 #pragma once
 
+/// \file
+/// The exceptions.
+
 #include <stdexcept>
 #include <string>
 
@@ -7,37 +10,39 @@
 
 namespace tegula {
 
-/// The base of all that Tegula throws. Messages are one line, and count rows and columns from 1.
+/// The base of all of Tegula's exceptions. A message is one line, and counts rows and columns from 1.
 class TEGULA_EXPORT Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-/// A wrong argument or a malformed file.
+/// An argument is wrong, or a file is malformed. The call that got it throws this.
 class TEGULA_EXPORT InvalidInput : public Error {
  public:
   using Error::Error;
 };
 
-/// Too little memory or disk space, or a missing device.
+/// Memory or disk space is too small, or a device is missing. A call throws this before it allocates.
 class TEGULA_EXPORT OutOfResources : public Error {
  public:
   using Error::Error;
 };
 
-/// The caller's function threw inside a task, or a library that we call reported an error.
+/// Your function threw inside a task, or a library that Tegula calls reported an error. A wait throws this.
 class TEGULA_EXPORT TaskFailed : public Error {
  public:
   using Error::Error;
 };
 
-/// A StopScope has ended the call.
+/// A StopScope has ended the call early.
 class TEGULA_EXPORT Stopped : public Error {
  public:
   Stopped() : Error("the call was stopped") {}
 };
 
-/// The matrix does not allow what was asked for.
+/// The matrix does not allow what was asked for. Causes include a matrix that is singular to working
+/// precision, a zero pivot without pivoting, a factor that is not finite, and an answer that refinement
+/// cannot correct. A wait throws this.
 class TEGULA_EXPORT NumericalFailure : public Error {
  public:
   using Error::Error;
@@ -46,27 +51,29 @@ class TEGULA_EXPORT NumericalFailure : public Error {
 /// Cholesky met a pivot that is not positive and finite.
 class TEGULA_EXPORT NotPositiveDefinite : public NumericalFailure {
  public:
+  /// Makes the error for a row, counted from 0.
   explicit NotPositiveDefinite(Index row)
       : NumericalFailure("the matrix is not positive definite: the pivot of row " + std::to_string(row + 1) +
                          " is not a positive number"),
         row_(row) {}
 
-  /// The first row whose pivot is not positive and finite, counted from 0.
+  /// The first row whose pivot is not positive and finite, counted from 0 in your numbering.
   [[nodiscard]] Index row() const { return row_; }
 
  private:
   Index row_;
 };
 
-/// A solve used an LU that has a zero pivot.
+/// A solve used an LU factor that has a zero pivot.
 class TEGULA_EXPORT Singular : public NumericalFailure {
  public:
+  /// Makes the error for a column, counted from 0.
   explicit Singular(Index column)
       : NumericalFailure("the matrix is singular: column " + std::to_string(column + 1) +
                          " has no pivot but zero"),
         column_(column) {}
 
-  /// The first column whose pivot is zero, counted from 0.
+  /// The first column whose pivot is zero, counted from 0 in your numbering.
   [[nodiscard]] Index column() const { return column_; }
 
  private:

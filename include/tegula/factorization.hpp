@@ -1,5 +1,8 @@
 #pragma once
 
+/// \file
+/// What all factors of tile matrices can do.
+
 #include <complex>
 #include <functional>
 #include <memory>
@@ -16,32 +19,36 @@ struct Orientation;
 struct LuParts;
 
 struct Determinant {
-  /// Of its magnitude.
+  /// log |det A|.
   double logarithm = 0;
   std::complex<double> sign = 1;
   /// The first column whose pivot is zero, in the user's numbering.
   std::optional<Index> zero_pivot = std::nullopt;
-  /// That of the factor that gave it.
+  /// The arithmetic of the factor that gave the determinant.
   Arithmetic arithmetic = Arithmetic::native;
 };
 
 }  // namespace detail
 
-/// What Cholesky, Ldl and Lu have in common. Any of them can be moved into one of these, and still solves. A
-/// failure of the factorization is thrown by whatever waits for the factor or for something computed from it.
+/// The common base of Cholesky, Ldl and Lu. Any of them can be moved into a Factorization, and still solves.
+/// If the factorization fails, whatever waits for the factor or for a result from it throws the failure.
 template <Scalar T>
 class TEGULA_EXPORT Factorization {
  public:
-  /// Submits b = op(A)⁻¹ b, where b has a column for each right-hand side. The answer is not checked; see
-  /// `refine`. This call and the next two throw InvalidInput unless A is square.
+  /// Submits b = op(A)⁻¹ b, where `b` has a column for each right-hand side. The answer is not checked:
+  /// refine() does that. Throws InvalidInput unless A is square.
   void solve(TileMatrix<T>& b, Op op = Op::none) const;
-  /// log |det A|, once the factorization has ended.
+  /// Gives a future of log |det A|. Throws InvalidInput unless A is square.
   [[nodiscard]] Future<double> log_determinant() const;
-  /// det A / |det A| likewise, or 0.
+  /// Gives a future of det A / |det A|, which is 0 after a zero pivot. Throws InvalidInput unless A is
+  /// square.
   [[nodiscard]] Future<T> sign() const;
-  /// That which its products took, likewise.
+  /// Gives a future of the arithmetic that the factorization's products used.
   [[nodiscard]] Future<Arithmetic> arithmetic() const;
-  /// The factors, in one matrix. If A was reordered, they are triangular only in that order.
+  /// The factors, packed in one matrix. LU and LDL leave out L's unit diagonal.
+  ///
+  /// If A was reordered, this is Pᵀ L P, which is triangular only in the order of elimination. Read it with
+  /// TileMatrix::entries().
   [[nodiscard]] const TileMatrix<T>& factor() const { return factor_; }
 
  protected:

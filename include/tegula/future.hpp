@@ -1,5 +1,8 @@
 #pragma once
 
+/// \file
+/// Results that tasks are still computing.
+
 #include <functional>
 #include <future>
 #include <memory>
@@ -19,17 +22,20 @@ TEGULA_EXPORT std::shared_ptr<const Pending> continued(const std::shared_ptr<con
 TEGULA_EXPORT void run_callback(const Pending& pending);
 }  // namespace detail
 
-/// A value that tasks are computing. It may outlive the matrices that it comes from.
+/// A value that tasks are computing. It may outlive the matrices that it comes from. Each thread needs its
+/// own copy.
 template <class T>
 class [[nodiscard]] Future {
  public:
-  /// Whether the work has ended, or failed, on all ranks. It does not wait for tasks.
+  /// Whether the work has ended or failed, on all ranks. It does not wait for tasks. On several ranks it is
+  /// collective.
   [[nodiscard]] bool ready() const {
     require_value();
     return !pending_ || has_ended(*pending_);
   }
 
-  /// Waits for the value, or throws the first failure among the calls that led to it. It may be called again.
+  /// Waits, and gives the value or throws the first failure among the calls that led to it. It may be called
+  /// again.
   T get() {
     require_value();
     if (pending_) {
@@ -45,9 +51,13 @@ class [[nodiscard]] Future {
     return wait_();
   }
 
-  /// Calls `callback` with a copy of this future once that is ready, and gives a future of what it returns or
-  /// throws. On one rank a thread of the runtime does so. On several, the new future's ready() or get() does,
-  /// or else the runtime's destructor. After get(), or once the runtime is gone, this call does.
+  /// Calls `callback` with a copy of this future once that is ready. Gives a future of what the callback
+  /// returns, which must be copyable, or throws. If you drop that future, what the callback throws is lost.
+  /// The callback may call Tegula and wait, but must not destroy the runtime.
+  ///
+  /// On one rank, callbacks run in turn on a thread of the runtime, or on a thread that asks for their result
+  /// first. On several ranks, a callback runs in ready() or get() of the new future, or else in the runtime's
+  /// destructor. After get() on this future, or once the runtime is gone, it runs in this call.
   template <class Callback>
   Future<std::invoke_result_t<Callback&, Future>> then(Callback callback) const {
     using Result = std::invoke_result_t<Callback&, Future>;

@@ -1,7 +1,7 @@
 #pragma once
 
-// A Gaussian process with a mean of zero, over the checked solver. All calls wait, are collective, and throw
-// as those of solver.hpp do.
+/// \file
+/// Likelihoods and predictions of a Gaussian process.
 
 #include <memory>
 #include <span>
@@ -11,40 +11,56 @@
 
 namespace tegula {
 
-/// The log-likelihood's derivatives. A dense factor gives them exactly, with errors of 0.
+/// The derivatives of a Gaussian process's log-likelihood. A dense factor gives them exactly, with errors of
+/// 0. ULV estimates them from random probes, and each error is then five standard errors.
 struct LikelihoodGradient {
-  /// By the formula's length, or by each of its lengths.
+  /// The derivative by KernelFormula::length, or one by each of KernelFormula::lengths.
   std::vector<Estimate> lengths;
+  /// The derivative by KernelFormula::variance.
   Estimate variance;
-  /// By the nugget: what is added to every entry of the diagonal.
+  /// The derivative by KernelFormula::diagonal, the nugget that is added to every diagonal entry.
   Estimate diagonal;
 };
 
-/// Observations y with the covariance matrix A. One thread may use it at a time.
+/// Observations y of a Gaussian process with mean zero and the covariance matrix A. Subtract any mean or
+/// trend from y first.
+///
+/// All calls wait, are collective on several ranks, and throw as solve() does. One thread may use it at a
+/// time.
 class TEGULA_EXPORT GaussianProcess {
  public:
-  /// Solves A w = y. Several columns of y, which follow each other, are independent replicates. Throws
-  /// InvalidInput unless `is_covariance` holds for the kernel, nothing negative is added to its diagonal, and
-  /// the method is automatic, Cholesky or ULV, in full precision.
+  /// Factors A and solves A w = y. `y` may hold several columns, one after the other, which are independent
+  /// replicates.
+  ///
+  /// Throws InvalidInput unless the kernel is a covariance (see is_covariance()), nothing negative is added
+  /// to its diagonal, and the options ask for full precision and for the method `automatic`, `cholesky` or
+  /// `ulv`.
   GaussianProcess(const KernelMatrix<double>& a, std::vector<double> y, const SolveOptions& options = {});
   GaussianProcess(GaussianProcess&& other) noexcept;
   GaussianProcess& operator=(GaussianProcess&& other) noexcept;
   ~GaussianProcess();
 
-  /// A⁻¹ y
+  /// The weights w = A⁻¹ y, laid out as y.
   [[nodiscard]] const std::vector<double>& weights() const;
-  /// −(yᵀ A⁻¹ y + log det A + n log 2π) / 2, summed over the columns.
+  /// Gives the log-likelihood −(yᵀ A⁻¹ y + log det A + n log 2π) / 2, summed over the columns of y. From a
+  /// dense factor it is exact to rounding.
   [[nodiscard]] Estimate log_likelihood();
-  /// A dense factor gives way to A's inverse, so later standard errors factor again.
+  /// Gives the derivatives of the log-likelihood by the kernel's parameters. A dense factor is overwritten by
+  /// A's inverse for this, so call standard_errors() first if you want both.
   [[nodiscard]] LikelihoodGradient gradient();
 
-  /// At new points, whose coordinates are laid out as the first ones were; a column for each of y's.
+  /// Gives the predicted means at new points, with a column for each column of y. The coordinates are laid
+  /// out as in the KernelMatrix. If both sets of points are large, the product is compressed to a relative
+  /// error of 1e-6.
   [[nodiscard]] std::vector<double> means(std::span<const double> coordinates);
-  /// Those of the process at new points, without the noise. Each takes a solve, so this throws OutOfResources
-  /// if no dense factor fits and the new points times the old ones are over 1e11.
+  /// Gives the standard errors of the predictions at new points, without the noise. For a new observation,
+  /// add its nugget to the square.
+  ///
+  /// Each point takes a solve. So this throws OutOfResources if no dense factor fits and the number of new
+  /// points times that of old ones is over 1e11.
   [[nodiscard]] std::vector<double> standard_errors(std::span<const double> coordinates);
 
-  /// Of the weights and the log-determinant, with the times of all calls so far.
+  /// The report on the weights and the log-determinant, with the times of all calls so far.
   [[nodiscard]] const Report& report() const;
 
  private:

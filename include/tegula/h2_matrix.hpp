@@ -1,5 +1,8 @@
 #pragma once
 
+/// \file
+/// Fast products with a kernel matrix.
+
 #include <type_traits>
 
 #include "tegula/kernel_matrix.hpp"
@@ -11,17 +14,18 @@ template <class T>
 class H2Product;
 }  // namespace detail
 
-/// A kernel matrix, compressed so that a product takes time and memory in proportion to its rows. Copies
-/// share it.
+/// A kernel matrix in H² form, whose product with a vector takes time and memory in proportion to its rows.
+/// Copies share the data.
 template <DoubleScalar T>
 class TEGULA_EXPORT H2Matrix {
  public:
-  /// Waits until it is built. `tolerance` bounds the relative error of its product with a random vector,
-  /// which it checks in all rows. Throws NumericalFailure if it cannot get there.
+  /// Compresses `a`, and waits. The product with a random vector then has a relative error of at most
+  /// `tolerance`, which is checked in all rows. Throws NumericalFailure if that cannot be reached.
   H2Matrix(const KernelMatrix<T>& a, double tolerance);
 
+  /// The number of rows, which is that of the points.
   [[nodiscard]] Index rows() const;
-  /// Over all ranks.
+  /// The memory that it takes, over all ranks.
   [[nodiscard]] Index bytes() const;
 
  private:
@@ -31,7 +35,8 @@ class TEGULA_EXPORT H2Matrix {
   std::shared_ptr<const detail::H2Product<T>> product_;
 };
 
-/// Submits y = alpha a x + beta y. With beta = 0 the old entries of y do not matter.
+/// Submits y = alpha a x + beta y for a compressed kernel matrix. With beta = 0 the old entries of `y` do not
+/// matter.
 template <DoubleScalar T>
 TEGULA_EXPORT void multiply(std::type_identity_t<T> alpha, const H2Matrix<T>& a, const TileMatrix<T>& x,
                             std::type_identity_t<T> beta, TileMatrix<T>& y);

@@ -1,5 +1,8 @@
 #pragma once
 
+/// \file
+/// The ranks and hardware of a runtime that has yet to start.
+
 #include <functional>
 #include <memory>
 
@@ -11,18 +14,22 @@ namespace detail {
 struct JobState;
 }  // namespace detail
 
-/// The ranks and the hardware that a runtime with these options would have, without its workers. It serves to
-/// read files before that starts. Copies share it. On several ranks all but `rank` and `ranks` is collective.
+/// The ranks and the hardware that a Runtime would have, without its workers. Pass it to read_matrix() and
+/// the other file calls, so that ranks can share a file before the runtime starts. Copies share one state.
 class TEGULA_EXPORT Job {
  public:
-  /// It starts MPI as a Runtime would.
+  /// Makes the job of a runtime with these options, and starts MPI if that runtime would. By default the
+  /// process works alone. On several ranks it is collective.
   explicit Job(const RuntimeOptions& options = {.local = true});
 
+  /// This process's rank, counted from 0.
   [[nodiscard]] int rank() const;
+  /// The number of ranks.
   [[nodiscard]] int ranks() const;
-  /// Throws as a Runtime's constructor would, for options that the machine cannot meet.
+  /// Gives the hardware that the runtime would use. It is collective, and throws as Runtime's constructor
+  /// would for options that the machine cannot meet.
   [[nodiscard]] Hardware hardware() const;
-  /// Runs `work` on each rank, and throws on all if it threw on any.
+  /// Runs `work` on each rank, and throws on all ranks if it threw on any. It is collective.
   void together(const std::function<void()>& work) const;
 
  private:

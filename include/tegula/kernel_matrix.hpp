@@ -1,5 +1,8 @@
 #pragma once
 
+/// \file
+/// Matrices that are given by points and a kernel.
+
 #include <functional>
 #include <memory>
 #include <span>
@@ -15,34 +18,47 @@ template <class T>
 struct KernelSource;
 }  // namespace detail
 
-/// The matrix of a function of pairs of points, which equals its transpose. It holds only the points, of
-/// which every rank has all. Copies share them.
+/// A matrix whose entry (i, j) is a function of the points i and j. It equals its transpose. It stores only
+/// the points, and every rank has all of them. Copies share the points.
+///
+/// Solve with it through Matrix::kernel(), GaussianProcess or ulv().
 template <DoubleScalar T>
 class TEGULA_EXPORT KernelMatrix {
  public:
-  /// Fills a column-major block in host memory with the entries in these rows and columns. Many threads call
-  /// it at once.
+  /// Your own kernel: it fills a column-major block in host memory with the entries in these rows and
+  /// columns. Many threads call it at once, including those that drive a GPU.
   using Function =
       std::function<void(std::span<const Index> rows, std::span<const Index> columns, T* block, Index ld)>;
 
-  /// Copies the points. `coordinates` has those of one point after those of another, in host memory. A
-  /// covariance takes any number of dimensions, but only up to 3 can be compressed; other kernels take 1
-  /// to 3. Throws InvalidInput if a coordinate is not finite, if two points coincide where the kernel is
-  /// infinite, or if the formula lacks its length or wavenumber.
+  /// Makes the matrix of a built-in kernel, and copies the points. `coordinates` is in host memory, and holds
+  /// `dimensions` numbers for one point after another. A covariance takes any number of dimensions, but only
+  /// up to 3 can be compressed. The other kernels take 1 to 3.
+  ///
+  /// Throws InvalidInput if a coordinate is not finite, if two points coincide where the kernel is infinite,
+  /// or if the formula lacks its length or wavenumber.
   KernelMatrix(Runtime& runtime, std::span<const double> coordinates, int dimensions,
                const KernelFormula& formula);
-  /// The same for your own kernel. It tests a sample of the entries, and throws InvalidInput unless they are
-  /// finite and symmetric.
+  /// Makes the matrix of your own kernel, and copies the points. The kernel must equal its transpose, without
+  /// conjugation, and be smooth between points that are far apart. This tests 32 rows, and throws
+  /// InvalidInput unless they are finite and symmetric.
+  ///
+  /// A compressed product with your own kernel keeps its blocks, which take about 20 kB for each point of a
+  /// surface.
   KernelMatrix(Runtime& runtime, std::span<const double> coordinates, int dimensions, Function function);
 
+  /// The number of rows, which is that of the points.
   [[nodiscard]] Index rows() const;
-  /// For the dense solvers: a read-only matrix whose tiles are generated where they are used. Throws
-  /// InvalidInput for a Hermitian layout of Helmholtz's kernel.
+  /// Gives the matrix as a read-only TileMatrix, for cholesky(), lu(), mixed_cholesky() or multiply(). It
+  /// does not wait: tiles are generated where they are used. Throws InvalidInput for a Hermitian layout of
+  /// Helmholtz's kernel.
   [[nodiscard]] TileMatrix<T> dense(const Layout& layout = {}) const;
-  /// Waits, and gives every rank K x, where K has a row for each of these other points and a column for each
-  /// of the matrix's. Nothing is added to its diagonal. The columns of x and of the result follow each other.
-  /// If both sets are large, K is compressed: a column then errs by at most `tolerance` times the length that
-  /// it has over both sets, or by what rounding does. Throws InvalidInput for your own kernel.
+  /// Waits, and gives every rank K x, where K is the kernel between other points and the matrix's own. K has
+  /// a row for each point in `coordinates`, and nothing is added to its diagonal. `x` and the result are
+  /// column-major, without gaps.
+  ///
+  /// The product is exact unless both sets of points are large. K is then compressed, and the error in a
+  /// column is at most `tolerance` times that column's norm over both sets, or what rounding causes. Throws
+  /// InvalidInput for your own kernel.
   [[nodiscard]] std::vector<T> product_at(std::span<const double> coordinates, const std::vector<T>& x,
                                           double tolerance = 1e-8) const;
 

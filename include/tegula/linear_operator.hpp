@@ -1,5 +1,8 @@
 #pragma once
 
+/// \file
+/// Operators and preconditioners for iterate().
+
 #include <functional>
 #include <memory>
 
@@ -13,22 +16,27 @@ template <class T>
 struct OperatorSource;
 }  // namespace detail
 
-/// A square matrix or a preconditioner, as an iterative method uses it. Copies share it.
+/// A square matrix or a preconditioner for iterate(). An EllMatrix, a Factorization and your own function
+/// each convert to one. Copies share the operator.
 template <DoubleScalar T>
 class TEGULA_EXPORT LinearOperator {
  public:
-  /// Is to leave the operator times x in y, which it gets as zeros. It may just submit that work.
+  /// Your own operator: it leaves its product with `x` in `y`, which it gets as zeros. It may just submit
+  /// that work.
   using Function = std::function<void(const TileMatrix<T>& x, TileMatrix<T>& y)>;
 
-  /// The identity, of any size.
+  /// The identity, of any size. As a preconditioner it stands for none.
   LinearOperator() = default;
-  /// The product with a square matrix. It shares that, and so sees later changes of its values.
+  /// The product with a square sparse matrix. The operator shares the matrix, and so sees later changes of
+  /// its values.
   LinearOperator(const EllMatrix<T>& a);
-  /// The solve with a factor, which must outlive it.
+  /// The solve with a factor, which must outlive the operator.
   LinearOperator(const Factorization<T>& factor);
+  /// A temporary factor is refused, since it would not outlive the operator.
   LinearOperator(const Factorization<T>&& factor) = delete;
 
-  /// Your own Function, which is called on the thread that iterates.
+  /// Your own #Function, which is called on the thread that iterates. If it stands for the matrix, it is also
+  /// applied to four random vectors, to find the sizes of the rows.
   template <std::convertible_to<Function> Callable>
   LinearOperator(Callable function) : LinearOperator(calling(std::move(function))) {}
 
@@ -42,20 +50,20 @@ class TEGULA_EXPORT LinearOperator {
   std::shared_ptr<const detail::OperatorSource<T>> source_;
 };
 
-// Preconditioners for a square matrix. Each waits, and throws NumericalFailure with the row if what it must
-// invert is singular.
-
-/// The inverse of a's diagonal, with its row's largest magnitude in place of a zero.
+/// Waits, and gives the Jacobi preconditioner of a square matrix: the inverse of its diagonal. A zero there
+/// is replaced by the largest magnitude in its row. Throws NumericalFailure, with the row, if that cannot be
+/// inverted either.
 template <DoubleScalar T>
 TEGULA_EXPORT LinearOperator<T> jacobi(const EllMatrix<T>& a);
 
-/// The inverses of the blocks on a's diagonal that have this many rows, at most 255.
+/// Waits, and gives the block Jacobi preconditioner of a square matrix: the inverses of its diagonal blocks.
+/// A block has `rows` rows, at most 255. Throws NumericalFailure, with the row, if a block is singular.
 template <DoubleScalar T>
 TEGULA_EXPORT LinearOperator<T> block_jacobi(const EllMatrix<T>& a, int rows = 32);
 
-/// A polynomial in a, scaled by its diagonal, that is near its inverse if the eigenvalues are near the
-/// positive axis. It takes `degree` products, at most 100. If that is even, it is positive definite wherever
-/// a is.
+/// Waits, and gives a polynomial preconditioner for a square matrix whose eigenvalues are near the positive
+/// axis. The polynomial is in `a` scaled by its diagonal, and takes `degree` products, at most 100. An even
+/// degree keeps it positive definite if `a` is, as CG needs. Throws NumericalFailure as jacobi() does.
 template <DoubleScalar T>
 TEGULA_EXPORT LinearOperator<T> chebyshev(const EllMatrix<T>& a, int degree = 4);
 

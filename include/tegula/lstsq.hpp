@@ -1,9 +1,7 @@
 #pragma once
 
-// Least squares and QR, for a general matrix of any shape that is dense, generated or sparse.
-//
-// All calls wait, and use the runtime as those of solver.hpp do. They throw InvalidInput for an entry that is
-// not finite, and NumericalFailure if no method gives an answer that passes the checks. x is then as it was.
+/// \file
+/// Checked least squares and QR, for a dense, generated or sparse matrix of any shape.
 
 #include <functional>
 #include <memory>
@@ -20,90 +18,126 @@ template <class T>
 class KeptQr;
 }  // namespace detail
 
-/// The dense methods go from the fastest to the strongest. The augmented system is for a sparse matrix.
-enum class LstsqMethod { automatic, normal_equations, cholesky_qr, householder, augmented };
+/// The methods of lstsq(). The dense ones go from the fastest to the most robust. The condition numbers here
+/// are for double precision, with scaled columns.
+enum class LstsqMethod {
+  /// Chosen from the matrix's shape, sparsity and condition.
+  automatic,
+  /// The normal equations, up to a condition number of about 1e5.
+  normal_equations,
+  /// Shifted CholeskyQR, up to a condition number of about 2e13.
+  cholesky_qr,
+  /// Householder's QR, for any condition number and rank.
+  householder,
+  /// Sparse LDL of the augmented system, for a sparse matrix of full rank, up to a condition number of about
+  /// 1e11.
+  augmented
+};
 
+/// The options of lstsq() and Qr.
 struct LstsqOptions {
-  /// The first to try.
+  /// The first method to try. A more robust one takes over if it fails.
   LstsqMethod method = LstsqMethod::automatic;
-  /// Singular values up to this multiple of the largest count as zero. By default it is 64 ε, and columns
-  /// whose norms differ by more than 10⁴ are first scaled alike, so that their units do not decide the rank.
+  /// Singular values up to this multiple of the largest count as zero. A value that you give applies to A as
+  /// it is. The default is 64 ε, and columns whose norms differ by more than 10⁴ are then first scaled alike,
+  /// so that their units do not decide the rank.
   std::optional<double> threshold = std::nullopt;
-  /// They need more rows than columns.
+  /// Whether to compute LstsqReport::standard_errors. A must then have more rows than columns.
   bool standard_errors = false;
-  /// The columns in a tile, or 0.
+  /// The number of columns in a tile. With 0, Tegula chooses.
   Index tile = 0;
-  /// As in SolveOptions.
+  /// If set, it is called as long work begins.
   ProgressCallback progress = nullptr;
 };
 
-/// It is the same on all ranks, but for its times.
+/// What lstsq() chose, and how far its x can be trusted. It is the same on all ranks, except for the times.
 struct LstsqReport {
+  /// The number of A's rows.
   Index rows = 0;
+  /// The number of A's columns.
   Index columns = 0;
-  /// The one that gave the result, in words too, and why it was taken, as a clause.
+  /// The method that gave the result.
   LstsqMethod method = LstsqMethod::householder;
+  /// The method's name, in words.
   std::string method_name;
+  /// Why the method was taken, as a clause that can follow its name.
   std::string reason;
 
+  /// The numerical rank of A.
   Index rank = 0;
-  /// Singular values up to this counted as zero.
+  /// Singular values up to this size counted as zero.
   double threshold = 0;
-  /// An estimate of the largest singular value over the smallest that was kept.
+  /// An estimate of the largest singular value divided by the smallest that was kept.
   double condition = 1;
-  /// Whether those two are of A with columns of norm 1, or with such rows if it is wide.
+  /// Whether `threshold` and `condition` refer to A with its columns scaled to norm 1, or its rows if it is
+  /// wide.
   bool is_scaled = false;
 
   /// ‖b − A x‖₂ for each column of b.
   std::vector<double> residual_norms;
-  /// Those of x, against its norm and in the worst column, that are right and that rounding A and b would
-  /// leave as they are.
+  /// The number of digits of x that are right and that rounding A and b would not change, relative to the
+  /// norm of x, in the worst column. A large residual can make it 0, with a warning.
   int digits = 0;
-  /// A bound on Karlson and Waldén's estimate, in the worst column.
+  /// A bound on Karlson and Waldén's estimate of the backward error, in the worst column.
   double backward_error = 0;
-  /// The passes over A that checked x.
+  /// The number of passes over A that refined and checked x.
   int refinement_steps = 0;
-  /// One for each entry of x, by columns, for independent errors of one variance in each column of b.
+  /// The standard error of each entry of x, in column-major order, if the options asked for them. They assume
+  /// independent errors in b, with one variance for each column, which is estimated from the residual.
   std::vector<double> standard_errors;
+  /// Reasons to doubt a result that passed its checks.
   std::vector<std::string> warnings;
+  /// Where the time went.
   StageSeconds stage_seconds;
 };
 
-/// Gives the x of least norm among those that minimize ‖b − A x‖₂. b has as many rows as A, and x as many as
-/// A has columns.
+/// Finds the x of least norm among those that minimize ‖b − A x‖₂, and checks it. A is a general matrix of
+/// any shape and rank, and is dense, generated or sparse. `b` has as many rows as A, and `x` as many as A has
+/// columns.
+///
+/// It waits, and uses the runtime as solve() does. Throws InvalidInput for an entry that is not finite, and
+/// NumericalFailure if no method gives an answer that passes the checks. `x` is then as it was.
 template <Scalar T>
 TEGULA_EXPORT LstsqReport lstsq(const Matrix<T>& a, Vectors<const std::type_identity_t<T>> b,
                                 Vectors<std::type_identity_t<T>> x, const LstsqOptions& options = {});
-/// The same for columns that follow each other. x gets its size.
+
+/// Solves a least-squares problem whose `b` holds whole columns, one after the other. `x` is resized.
+/// Otherwise it acts as the other overload does.
 template <Scalar T>
 TEGULA_EXPORT LstsqReport lstsq(const Matrix<T>& a, const std::vector<T>& b, std::vector<T>& x,
                                 const LstsqOptions& options = {});
 
-/// The order of a square system that takes as many flops, by which to choose the hardware.
+/// Gives the order of a square system that takes as many flops as a least-squares problem of this shape. Pass
+/// it to suited_to() to choose the hardware.
 TEGULA_EXPORT Index equivalent_order(Index rows, Index columns);
 
-/// A = Q R by Householder's reflections, with no pivoting. For an m × n matrix, and k = min(m, n), Q is m × m
-/// and unitary, and R is k × n. Its solves read A again, which must stay as it is. One thread may use it at a
-/// time.
+/// The factorization A = Q R by Householder reflections, without pivoting. For an m × n matrix and k = min(m,
+/// n), Q is m × m and unitary, and R is k × n. It takes the memory of one dense copy of A.
+///
+/// Its solves read A again, so your arrays must stay as they are. All calls wait, and throw as lstsq() does.
+/// One thread may use it at a time.
 template <Scalar T>
 class TEGULA_EXPORT Qr {
  public:
-  /// The options' method has no effect.
+  /// Factors `a`. The options also apply to later solves, but their method has no effect.
   explicit Qr(const Matrix<T>& a, const LstsqOptions& options = {});
   Qr(Qr&& other) noexcept;
   Qr& operator=(Qr&& other) noexcept;
   ~Qr();
 
+  /// The number of A's rows, m.
   [[nodiscard]] Index rows() const;
+  /// The number of A's columns, n.
   [[nodiscard]] Index columns() const;
 
-  /// Writes R's n columns, with zeros below the diagonal.
+  /// Writes R, which is k × n, with zeros below the diagonal.
   void r(Vectors<T> out) const;
-  /// Writes Q's first k columns.
+  /// Writes the first k columns of Q, which have m rows.
   void thin_q(Vectors<T> out) const;
-  /// out = op(Q) c, for vectors of m rows. `out` may be c.
+  /// Writes op(Q) c to `out`, with the whole m × m Q. Both have m rows, and `out` may be `c`.
   void multiply(Op op, Vectors<const T> c, Vectors<T> out) const;
-  /// As `lstsq`. For a wide matrix the first call factors its adjoint too.
+  /// Finds and checks the least-squares solution, as lstsq() does. For a wide matrix the first call also
+  /// factors the adjoint.
   LstsqReport solve(Vectors<const T> b, Vectors<T> x);
   /// Gives what shows whether another Qr has the same matrix.
   [[nodiscard]] Fingerprint fingerprint() const;
@@ -114,6 +148,7 @@ class TEGULA_EXPORT Qr {
   std::unique_ptr<detail::KeptQr<T>> kept_;
 };
 
+/// Factors a matrix of any shape as A = Q R, and waits. It is short for the constructor of Qr.
 template <Scalar T>
 Qr<T> qr(const Matrix<T>& a, const LstsqOptions& options = {}) {
   return Qr<T>(a, options);

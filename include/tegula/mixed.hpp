@@ -1,5 +1,8 @@
 #pragma once
 
+/// \file
+/// Factors in low precision whose answers have the accuracy of double.
+
 #include <memory>
 
 #include "tegula/refinement.hpp"
@@ -11,8 +14,8 @@ template <class T>
 class MixedSolver;
 }  // namespace detail
 
-/// A matrix with a factor in low precision, from which answers are refined to a backward error of at most
-/// 1e-14.
+/// A matrix with a factor in low precision, as mixed_cholesky() and mixed_lu() give it. Its answers are
+/// refined against the matrix to a backward error of at most 1e-14.
 template <DoubleScalar T>
 class TEGULA_EXPORT MixedFactorization {
  public:
@@ -20,16 +23,17 @@ class TEGULA_EXPORT MixedFactorization {
   MixedFactorization& operator=(MixedFactorization&& other) noexcept;
   ~MixedFactorization();
 
-  /// Waits, and overwrites b with op(A)⁻¹ b. Where refinement fails it factors A in double, for later solves
-  /// too.
+  /// Overwrites `b` with op(A)⁻¹ b, and waits. If refinement fails, it factors A in double, and later solves
+  /// use that factor too. If the weights that scale A's columns are uneven, it takes x and b to host memory
+  /// and refines row by row.
   ///
-  /// Throws InvalidInput if b is not finite. The factor in double may throw NotPositiveDefinite or Singular,
-  /// or NumericalFailure if A is singular to working precision or the answer misses the bound. b is then as
-  /// it was.
+  /// Throws InvalidInput if `b` is not finite. The factor in double may throw NotPositiveDefinite or
+  /// Singular. Throws NumericalFailure if A is singular to working precision, or if the answer overflows or
+  /// misses the bound even in double. `b` is then as it was.
   Refinement solve(TileMatrix<T>& b, Op op = Op::none);
-  /// A, as it was given.
+  /// The matrix A, as it was given.
   [[nodiscard]] const TileMatrix<T>& matrix() const;
-  /// The factor in double, or null if there was no fallback.
+  /// The factor in double, or null if no solve has needed one.
   [[nodiscard]] const Factorization<T>* fallback() const;
 
  private:
@@ -40,12 +44,17 @@ class TEGULA_EXPORT MixedFactorization {
   std::unique_ptr<detail::MixedSolver<T>> solver_;
 };
 
-/// Submits a Cholesky factorization, whose answers CG refines. With updates in half precision it waits for
-/// the first tile. It keeps a, which it reads at each step and never changes, and takes it as `cholesky`
-/// does.
+/// Submits a Cholesky factorization in low precision, whose answers CG refines. The factor is in FP32, and
+/// GPUs make the updates in FP16. With those, the call waits for the first tile.
+///
+/// The result keeps `a`, reads it at each step, and never changes it. `a` must be Hermitian positive
+/// definite. Of a general matrix only the lower triangle is read.
 template <DoubleScalar T>
 TEGULA_EXPORT MixedFactorization<T> mixed_cholesky(TileMatrix<T>&& a);
-/// The same by LU with pivoting and GMRES, for any square matrix. It waits for a's equilibration.
+
+/// Submits an LU factorization with pivoting in low precision, whose answers GMRES refines. It takes any
+/// square matrix, and waits for its equilibration. The result keeps `a`, reads it at each step, and never
+/// changes it.
 template <DoubleScalar T>
 TEGULA_EXPORT MixedFactorization<T> mixed_lu(TileMatrix<T>&& a);
 

@@ -1,14 +1,8 @@
 #pragma once
 
-// The checked solver. It chooses the method, and gives no result that it cannot vouch for.
-//
-// All calls wait. They use the process's Runtime, and are collective if that has several ranks. Without one
-// the process works alone, and the first problem that is large enough starts a runtime for itself and later
-// ones.
-//
-// They throw InvalidInput for an entry that is not finite, for a method that does not suit the matrix, and if
-// ranks pass arrays that differ. They throw NumericalFailure if A is singular to working precision, if no
-// digit of x can be vouched for, or if an iteration does not converge. x is then as it was.
+/// \file
+/// The checked solver for square systems. It chooses the method, and gives no result that has failed its
+/// checks.
 
 #include <memory>
 #include <type_traits>
@@ -25,113 +19,167 @@ template <class T>
 class ExpertSolver;
 }  // namespace detail
 
-/// Solves A x = b. x may be b.
+/// Solves A x = b, checks the answer against A, and waits. `x` may be `b`.
+///
+/// It finds the symmetry and the structure, and chooses the method, the ordering and the precision. It
+/// equilibrates, falls back to another method if one fails, refines, and estimates the condition and the
+/// error. A direct method's answer has a backward error of at most 1e-14, or 1e-5 in single precision. A
+/// matrix in single precision has only the direct methods.
+///
+/// If a Runtime is running, the call uses it, so start one to choose the cores, GPUs, memory caps or ranks.
+/// On several ranks the call is collective, and all pass the same arrays unless a pattern is distributed.
+/// Without a runtime the process works alone, even under `mpirun`. The first problem that needs_runtime()
+/// then starts one, with GPUs for a device array or from 4096 rows on. That runtime is kept for later calls,
+/// and gives way to yours once no Solver uses it.
+///
+/// Throws InvalidInput for an entry that is not finite, a method that does not suit the matrix, or ranks
+/// whose arrays differ. Throws NumericalFailure if no digit of x can be trusted, if an iteration does not
+/// converge, or if A is singular to working precision. That means an estimated condition number above 1e15,
+/// or 2e6 in single precision, both as given and when scaled. After a failure `x` is as it was.
 template <Scalar T>
 TEGULA_EXPORT Report solve(const Matrix<T>& a, Vectors<const std::type_identity_t<T>> b,
                            Vectors<std::type_identity_t<T>> x, const SolveOptions& options = {});
-/// The same for columns that follow each other. x gets the size of b.
+
+/// Solves A x = b, where `b` holds whole columns, one after the other. `x` gets the size of `b`. Otherwise it
+/// acts as the other overload does.
 template <Scalar T>
 TEGULA_EXPORT Report solve(const Matrix<T>& a, const std::vector<T>& b, std::vector<T>& x,
                            const SolveOptions& options = {});
-/// The same for b = A times a vector of ones, which tries the matrix out. The digits are also held to that
-/// answer.
+
+/// Tries a matrix out: it calls solve() with b = A times a vector of ones. Report::digits then also counts
+/// how far `x` is from those ones.
 template <Scalar T>
 TEGULA_EXPORT Report solve_for_ones(const Matrix<T>& a, std::vector<T>& x, const SolveOptions& options = {});
 
-/// False if a solver has no tasks for this matrix, unless a runtime is running that asks for them.
+/// Whether a solver would run tasks for this matrix, and so needs a runtime. A dense matrix of up to
+/// largest_small_order() rows is solved on the calling thread. The exceptions are options that name a tile
+/// size, a sparse factor, a lower precision or a method other than Cholesky or LU with pivoting, and a
+/// running runtime that asks for tasks.
 template <Scalar T>
 TEGULA_EXPORT bool needs_runtime(const Matrix<T>& a, const SolveOptions& options = {});
 
-/// Up to this order, a dense matrix may be copied and solved with on the calling thread.
+/// The largest order, 512, at which a dense matrix may be copied and solved on the calling thread. See
+/// needs_runtime().
 TEGULA_EXPORT Index largest_small_order();
 
-/// That of samples: A⁻¹ if A is a precision matrix, or A itself.
-enum class Covariance { inverse, matrix };
+/// The covariance of the samples that Solver::sample() gives.
+enum class Covariance {
+  /// The covariance is A⁻¹, so A is a precision matrix.
+  inverse,
+  /// The covariance is A itself.
+  matrix
+};
 
-/// A matrix's product with a fixed random vector, and what rounding may change in each of its entries.
+/// A summary of a matrix's entries, which shows whether two solvers have the same matrix.
+/// Solver::fingerprint() gives it.
 struct TEGULA_EXPORT Fingerprint {
+  /// The matrix's product with a fixed random vector.
   std::vector<std::complex<double>> product;
+  /// How much rounding may change each entry of `product`.
   std::vector<double> slack;
 
-  /// Whether a later one is of the same matrix, to rounding.
+  /// Whether a later fingerprint is that of the same matrix, to rounding.
   [[nodiscard]] bool matches(const Fingerprint& later) const;
 };
 
-/// What a file that `Solver::save` wrote holds: the matrix's order and type, and the factor's precision.
+/// What a file from Solver::save() holds. It tells which Solver type can load the file.
 struct SavedFactor {
+  /// The order of the matrix.
   Index n = 0;
+  /// Whether the matrix is complex.
   bool is_complex = false;
+  /// Whether the matrix is in single precision.
   bool is_single = false;
+  /// The precision of the factor.
   Precision precision = Precision::full;
 };
-/// Nothing if the file is of another kind, or is missing. Throws InvalidInput if it is truncated or newer.
+
+/// Describes a file that Solver::save() wrote. Gives nothing if the file is missing or of another kind.
+/// Throws InvalidInput if it is truncated, or from a newer release.
 TEGULA_EXPORT std::optional<SavedFactor> saved_factor_at(const std::string& path, const Job& job = Job());
 
-/// A matrix with its checked factor. It reads a dense or band array for each check, so that must stay as it
-/// is until `refactor`, `release_matrix` or the solver's end; a call that would be misled by a change throws
-/// InvalidInput. It copies a sparse matrix. One thread may use it at a time.
+/// A square matrix with its checked factor, for repeated solves, determinants, inverses and samples. All
+/// calls wait, and use the runtime and throw as tegula::solve() does. After a solve has failed, the solver is
+/// still usable. One thread may use it at a time.
+///
+/// A sparse matrix is copied. A dense or band array is read once if it fits where the tasks run, beside a
+/// factor as large, and otherwise again for each check. So it must stay as it is until refactor(),
+/// release_matrix() or the solver's end. A call that a change would mislead throws InvalidInput, unless the
+/// goal is Goal::log_determinant or SolveOptions::watches_array is false.
 template <Scalar T>
 class TEGULA_EXPORT Solver {
  public:
-  /// Analyses and factors, and checks that the factor is stable and A nonsingular. An iterative method is
+  /// Analyses and factors `a`, and checks that the factor is stable and A nonsingular. An iterative method is
   /// checked only as it solves.
   explicit Solver(const Matrix<T>& a, const SolveOptions& options = {});
-  /// From a file that `save` wrote, on any hardware and number of ranks, all of which must find it. Of the
-  /// options only `grid`, `allow_singular` and `progress` count. Results are checked against the saved
-  /// matrix, which may stay in the file, and the factor is checked again with the first. Throws InvalidInput
-  /// for a file that is truncated, damaged, newer, or of another type than T.
+  /// Opens a file that save() wrote, on any hardware and number of ranks. All ranks must find the file. Of
+  /// the options only `grid`, `allow_singular` and `progress` count. The solver can do everything but
+  /// refactor().
+  ///
+  /// Results are checked against the saved matrix, which may stay in the file. The factor is checked again
+  /// with the first result. Throws InvalidInput for a file that is truncated, damaged, from a newer release,
+  /// or of another type than T.
   static Solver load(const std::string& path, const SolveOptions& options = {});
   Solver(Solver&& other) noexcept;
   Solver& operator=(Solver&& other) noexcept;
   ~Solver();
 
-  /// Solve op(A) x = b, as `tegula::solve` does.
+  /// Solves op(A) x = b with the factor, and checks the answer as tegula::solve() does. `x` may be `b`.
   Report solve(Vectors<const T> b, Vectors<T> x, Op op = Op::none);
+  /// Solves op(A) x = b, where `b` holds whole columns, one after the other. `x` gets the size of `b`.
   Report solve(const std::vector<T>& b, std::vector<T>& x, Op op = Op::none);
+  /// Solves for b = A times a vector of ones, as tegula::solve_for_ones() does.
   Report solve_for_ones(std::vector<T>& x);
 
-  /// log |det A|, and det A / |det A|. If the method has not given them, these factor in full precision. ULV
-  /// gives the first within the report's `log_determinant_error`.
+  /// Gives log |det A|. If the method has not given it, this factors A in full precision. ULV gives it to
+  /// within Report::log_determinant_error.
   [[nodiscard]] double log_determinant();
+  /// Gives det A / |det A|. If the method has not given it, this factors A in full precision.
   [[nodiscard]] T sign();
-  /// If the factor does not show it, this makes another for the time of the call. Throws InvalidInput unless
-  /// A is Hermitian, and NumericalFailure if no factor can tell.
+  /// Counts the positive, negative and zero eigenvalues of a Hermitian matrix. If the factor does not show
+  /// them, this makes a second factor for the time of the call. Throws InvalidInput unless A is Hermitian,
+  /// and NumericalFailure if no factor can tell.
   [[nodiscard]] Inertia inertia();
 
-  /// Entries of A⁻¹, in host memory. After Cholesky, or any factorization in fronts, those on the factor's
-  /// pattern are computed in its place, so the next solve factors again. All others take a solve for each of
-  /// their columns.
+  /// Gives the diagonal of A⁻¹. After Cholesky, or any sparse factorization in fronts, this is a selected
+  /// inverse. That takes about twice the factorization's work and overwrites the factor, so the next solve
+  /// factors again. After other methods it takes a solve for each column.
   [[nodiscard]] std::vector<T> inverse_diagonal();
-  /// Each rank gets those at its places, whose indices are in host memory.
+  /// Gives each rank the entries of A⁻¹ at its places, whose indices must be in host memory. Entries on the
+  /// factor's pattern cost what inverse_diagonal() does. Others take a solve for each of their columns.
   [[nodiscard]] std::vector<T> inverse_entries(const SparsePattern& places);
-  /// The rows and the columns of this rank's part of the places at which A lists an entry, or is not zero.
+  /// Gives the row and column indices of this rank's part of A's entries: the listed ones of a sparse matrix,
+  /// or else the nonzero ones. With them, inverse_entries() gives A⁻¹ on the pattern of A.
   [[nodiscard]] std::pair<std::vector<Index>, std::vector<Index>> places();
-  /// Gives every rank all of them, in runs of whole columns from the first on. If another method has to take
-  /// over, it begins again.
+  /// Passes all of A⁻¹ to `take` on every rank, as blocks of whole columns in host memory, from the first
+  /// column on. If another method has to take over, it starts again from the first column.
   void inverse_columns(const std::function<void(const BlockArray<const T>& columns)>& take);
 
-  /// Turns columns of independent standard normal numbers into samples with this covariance. x may be the
-  /// noise. Throws NumericalFailure unless A has a Cholesky factor.
+  /// Turns columns of independent standard normal numbers into samples with the covariance A⁻¹, or A with
+  /// Covariance::matrix. `x` may be `noise`. Throws NumericalFailure unless A has a Cholesky factor.
   void sample(Vectors<const T> noise, Vectors<T> x, Covariance covariance = Covariance::inverse);
 
-  /// Factors and checks a matrix with these values, which are laid out as the first ones were. A sparse
-  /// matrix keeps its analysis. If that fails, the solver serves again after the next `refactor`. Throws
-  /// InvalidInput for a matrix that is not given by your arrays.
+  /// Factors and checks a matrix with new values, which are laid out as the first ones were. A sparse matrix
+  /// is not analysed again, unless its matching of rows to columns no longer suits the values. If the call
+  /// fails, the solver is usable again after the next refactor() that succeeds.
+  ///
+  /// Throws InvalidInput for a generated or kernel matrix, and for a solver from load().
   void refactor(const T* values);
-  /// Keeps the factor alone, and lets A go. Later answers are finite and backward stable, but are not refined
-  /// and have no digits. Throws InvalidInput unless the method is direct and in full precision, and
-  /// NumericalFailure unless the factor is stable.
+  /// Keeps only the factor, so that you may change or free A's arrays. Later answers are finite and backward
+  /// stable, but are not refined and have no Report::digits. Throws InvalidInput unless the method is direct
+  /// and in full precision, and NumericalFailure unless the factor is stable.
   void release_matrix();
-  /// Rank 0 writes the matrix and the factor to a file, which appears whole or not at all. Throws
-  /// InvalidInput unless the method is direct and the matrix has been kept.
+  /// Writes the matrix and its factor to a file, for load() or the `tegula` command. Rank 0 writes it, and it
+  /// appears whole or not at all. Throws InvalidInput if the method is not direct, or after release_matrix().
   void save(const std::string& path);
 
-  /// Of a dense or band array as it was factored, unless that was small enough to be copied, or is not
-  /// watched.
+  /// Gives the fingerprint of a dense or band array as it was factored. There is none if the array was small
+  /// enough to be copied, or if SolveOptions::watches_array is false.
   [[nodiscard]] std::optional<Fingerprint> fingerprint() const;
-  /// Whether an inverse may have taken the factor's place, so that the next solve takes as long as a first.
+  /// Whether an inverse may have overwritten the factor, so that the next solve has to factor again.
   [[nodiscard]] bool may_factor_again() const;
-  /// Of the factor and the last result. Times add up from the constructor, or from `refactor`, on.
+  /// The report on the factor and the last result. Its times add up from the constructor or the last
+  /// refactor().
   [[nodiscard]] const Report& report() const;
 
  private:

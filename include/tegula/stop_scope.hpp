@@ -1,19 +1,23 @@
 #pragma once
 
+/// \file
+/// Ending calls early.
+
 #include <stop_token>
 
 #include "tegula/export.h"
 
 namespace tegula {
 
-/// While it exists, the calls that this thread makes can be ended early through the token. Their tasks that
-/// have not begun are then left out, and they throw Stopped. An analysis on the calling thread is still
-/// completed. It is enough that one rank stops.
+/// While it exists, a stop token can end the calls that this thread makes. Their tasks that have not begun
+/// are then skipped, and the calls throw Stopped. An analysis on the calling thread is completed first. On
+/// several ranks it is enough that one rank stops.
 ///
-/// A matrix that such a call wrote to is lost. A Solver serves again, but may first have to factor.
+/// The contents of a matrix that such a call wrote to are lost. A Solver stays usable, but may have to factor
+/// again.
 class TEGULA_EXPORT StopScope {
  public:
-  /// Scopes may be nested, and the innermost counts.
+  /// Makes this thread's calls obey `token`. Scopes may be nested, and the innermost counts.
   explicit StopScope(std::stop_token token);
   StopScope(const StopScope&) = delete;
   StopScope& operator=(const StopScope&) = delete;

@@ -1,5 +1,8 @@
 #pragma once
 
+/// \file
+/// Reports on a recorded trace.
+
 #include <memory>
 #include <string>
 
@@ -11,18 +14,22 @@ namespace detail {
 struct Study;
 }  // namespace detail
 
-/// What bound a run that a TraceRecorder recorded. It needs no runtime. Copies share it.
+/// An analysis of what limited the speed of a run that a TraceRecorder recorded. It needs no runtime. Copies
+/// share it.
 class TEGULA_EXPORT TraceAnalysis {
  public:
-  /// Throws InvalidInput for a file that is no trace, and OutOfResources if it would take more than this.
+  /// Reads and analyses a trace. Throws InvalidInput if the file is not a trace, and OutOfResources if it
+  /// would take more memory than `available_bytes`.
   explicit TraceAnalysis(const std::string& path, double available_bytes = 1e15);
 
-  /// The report, as text or as a JSON object. If there is another trace, it is compared with that.
+  /// Gives the report as text. If `other` is given, the report compares the two runs.
   [[nodiscard]] std::string text(const TraceAnalysis* other = nullptr) const;
+  /// Gives the report as a JSON object. If `other` is given, the report compares the two runs.
   [[nodiscard]] std::string json(const TraceAnalysis* other = nullptr) const;
-  /// The same as a page, with a chart of the tasks.
+  /// Writes the report and a chart of the tasks as one HTML file. If `other` is given, the report compares
+  /// the two runs.
   void write_page(const std::string& path, const TraceAnalysis* other = nullptr) const;
-  /// The task graph, for Graphviz. Throws InvalidInput if it is too large to draw.
+  /// Writes the task graph for Graphviz. Throws InvalidInput if it has over 5000 tasks.
   void write_dot(const std::string& path) const;
 
  private:
