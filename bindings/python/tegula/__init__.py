@@ -1,5 +1,15 @@
 """Linear systems on cores and GPUs, with every answer checked against the matrix.
 
+- `solve` solves a square system, and `factor` keeps the factor for more solves, determinants and inverses.
+- `lstsq` and `qr` solve least-squares problems.
+- `Kernel` and `GaussianProcess` work with matrices that are given by points.
+- `read_matrix`, `read_vectors` and `load` read files.
+- `start` chooses the hardware, and `trace` records where the time goes.
+- `tegula.torch` has differentiable solves and log-determinants.
+
+Arrays may be those of NumPy, SciPy, CuPy, PyTorch or JAX. Calls release the GIL, threads may call at once, and
+Ctrl-C ends a call once its running tasks have ended. Error messages count rows from 1, and attributes from 0.
+
 >>> import numpy as np, tegula
 >>> a = np.array([[4.0, 1.0], [1.0, 3.0]])
 >>> tegula.solve(a, [6.0, 7.0]).round(12)

@@ -6,30 +6,37 @@ import numpy as np
 
 
 class NumericalFailure(np.linalg.LinAlgError):
-    """The matrix does not allow what was asked for, or no digit of the answer could be trusted."""
+    """The matrix does not allow what was asked for.
+
+    Usually it is singular to working precision, or no digit of the answer could be trusted.
+    """
 
 
 class NotPositiveDefinite(NumericalFailure):
-    """Cholesky was asked for, and the pivot of `row`, counted from 0, is not positive."""
+    """Cholesky was asked for, as by `assume_a="pos"`, and met a pivot that is not positive."""
 
     row: int
+    """The row of that pivot, counted from 0."""
 
 
 class Singular(NumericalFailure):
-    """The pivot of `column`, counted from 0, is zero."""
+    """The matrix has a zero pivot."""
 
     column: int
+    """The column of that pivot, counted from 0."""
 
 
 class NotConverged(NumericalFailure):
-    """An iteration has ended at this `residual`, after so many `iterations`."""
+    """An iterative method has not met its tolerance."""
 
     iterations: int
+    """The number of steps that it took."""
     residual: float
+    """The relative residual at which it ended."""
 
 
 class AccuracyWarning(RuntimeWarning):
-    """A reason to doubt a result that the options allowed."""
+    """A reason to doubt a result that was still given, as for a singular matrix with `allow_singular=True`."""
 
 
 _KINDS: dict[str, type[BaseException]] = {

@@ -22,17 +22,24 @@ _PICKLE_FORMAT = 1
 
 
 class SignAndLogarithm(NamedTuple):
-    """det A / |det A| and log |det A|, as `numpy.linalg.slogdet` gives them."""
+    """A determinant, in the form that `numpy.linalg.slogdet` gives."""
 
     sign: Any
+    """det A / |det A|."""
     logabsdet: Any
+    """log |det A|."""
 
 
 class Factor(Kept[_native.Solver]):
-    """A matrix with its checked factor, as `factor` gives it. Threads may share it, and take turns.
+    """A square matrix with its checked factor, as `factor` and `load` give it.
 
-    Results are of b's kind or, where there is no b, of the matrix's. It pickles with its matrix, and then gives
-    NumPy's arrays. SciPy's solvers take it as the `LinearOperator` A⁻¹, and `f @ b` solves.
+    Results are arrays of the same library and device as b or, where there is no b, as the matrix. Methods raise what
+    `tegula.solve` does. Threads may share a factor, and take turns. It outlasts `stop`, and then factors again.
+
+    It pickles with its matrix, by way of the temporary folder, and opens on any hardware and in later versions. It
+    then gives NumPy's arrays. A factor that several ranks share cannot be pickled, so `save` it.
+
+    SciPy's solvers take it as the `LinearOperator` A⁻¹, and `f @ b` solves.
 
     >>> import scipy.sparse, scipy.sparse.linalg
     >>> a = scipy.sparse.diags(np.arange(1.0, 101.0)).tocsr()
@@ -42,6 +49,7 @@ class Factor(Kept[_native.Solver]):
     """
 
     def __init__(self, a: Any, *, assume_a: str | None = None, lower: bool = False, **options: Unpack[Options]) -> None:
+        """Factor one matrix. The arguments are those of `factor`."""
         self._choose(assumption_of(assume_a), lower, options)
         self._take(matrix_of(a, self._assumption, lower))
 
@@ -91,16 +99,17 @@ class Factor(Kept[_native.Solver]):
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The shape of the matrix."""
         return self._matrix.shape
 
     @property
     def dtype(self) -> DType:
-        """The type that it works in. It solves to that precision, whatever b's type is."""
+        """The type that the factor works in. Answers have its precision, whatever the type of b is."""
         return self._dtype
 
     @property
     def report(self) -> Report:
-        """Of the factor and its last result."""
+        """The `Report` on the factor and its last result."""
         with self._turn() as solver:
             return report_of(solver.report(), self._dtype)
 
@@ -110,7 +119,11 @@ class Factor(Kept[_native.Solver]):
         return self.report.rcond
 
     def solve(self, b: Any, trans: Literal["N", "T", "H"] = "N", *, x0: Any = None) -> Array:
-        """Solve with A, its transpose ("T") or its adjoint ("H"), and check the answer as `solve` does."""
+        """Solve A x = b, check the answer as `tegula.solve` does, and give x.
+
+        With `trans="T"` it solves with the transpose of A, and with `"H"` with the adjoint. `x0` is the guess for an
+        iterative method. The accuracy is that of `dtype`.
+        """
         if trans not in ("N", "T", "H"):
             raise ValueError(f"trans is {trans!r}, but must be 'N', 'T' or 'H'")
         with self._turn() as solver:
@@ -127,24 +140,29 @@ class Factor(Kept[_native.Solver]):
         return x
 
     def matvec(self, b: Any) -> Array:
-        """`solve`, as a `LinearOperator` names it."""
+        """Give A⁻¹ b. This is `solve` under the name that SciPy's `LinearOperator` uses."""
         return self.solve(b)
 
     def rmatvec(self, b: Any) -> Array:
-        """The same with the adjoint."""
+        """Give A⁻ᴴ b. This is `solve` with the adjoint, under the name that SciPy's `LinearOperator` uses."""
         return self.solve(b, "H")
 
     matmat = __matmul__ = matvec
     rmatmat = rmatvec
 
     def slogdet(self) -> SignAndLogarithm:
-        """The determinant. If the method has not given it, this factors in full precision."""
+        """Give the determinant's sign and the logarithm of its magnitude.
+
+        If the method has not given them, this factors A in full precision.
+        """
         with self._turn() as solver:
             sign, logarithm = solver.slogdet()
         return SignAndLogarithm(sign if self._dtype.kind == "c" else sign.real, logarithm)
 
     def inertia(self) -> Inertia:
-        """The signs of a Hermitian matrix's eigenvalues. If the factor does not show them, this makes another.
+        """Count the positive, negative and zero eigenvalues of a Hermitian matrix.
+
+        If the factor does not show them, this makes a second factor. Raises `ValueError` unless A is Hermitian.
 
         >>> tegula.factor([[0.0, 1.0], [1.0, 0.0]]).inertia()
         Inertia(positive=1, negative=1, zero=0)
@@ -153,10 +171,12 @@ class Factor(Kept[_native.Solver]):
             return Inertia(*solver.find_inertia().fields()["inertia"])
 
     def inverse_entries(self, rows: Any, columns: Any) -> Array:
-        """The entries of A⁻¹ at these places, which are broadcast against each other.
+        """Give the entries of A⁻¹ at these rows and columns, which count from 0 and are broadcast against each
+        other.
 
-        For a sparse or a positive definite matrix, those on its diagonal and pattern take about two factorizations
-        in all, and the next solve factors again. Others may take a solve for each of their columns.
+        For a sparse or a positive definite matrix, the entries on its diagonal and pattern are a selected inverse.
+        That takes about two factorizations in all, and the next solve factors again. Other entries may take a solve
+        for each of their columns.
         """
         places = np.broadcast_arrays(on_host(rows), on_host(columns))
         for indices in places:
@@ -167,12 +187,18 @@ class Factor(Kept[_native.Solver]):
             return self._matrix.kind.from_host(entries.reshape(places[0].shape))
 
     def inverse_diagonal(self) -> Array:
-        """The diagonal of A⁻¹: the variances, if A is a precision matrix."""
+        """Give the diagonal of A⁻¹, which holds the variances if A is a precision matrix.
+
+        See `inverse_entries` for the cost.
+        """
         rows = np.arange(self._matrix.n)
         return self.inverse_entries(rows, rows)
 
     def inverse_on_pattern(self) -> Any:
-        """The entries of A⁻¹ where A has its own, as a sparse matrix of A's class, or else as SciPy's CSR.
+        """Give the entries of A⁻¹ at the places where A has entries.
+
+        The result is a sparse matrix of A's class, or SciPy's CSR if A is not sparse. See `inverse_entries` for the
+        cost.
 
         >>> import scipy.sparse
         >>> a = scipy.sparse.diags([-1.0, 2.0, -1.0], [-1, 0, 1], shape=(3, 3), format="csr")
@@ -186,7 +212,7 @@ class Factor(Kept[_native.Solver]):
             return self._matrix.sparse_like(Listing("coo", rows, columns, solver.inverse_entries(rows, columns)))
 
     def inverse(self) -> Array:
-        """All of A⁻¹, as a dense array."""
+        """Give all of A⁻¹, as a dense array."""
         with self._turn() as solver:
             columns = np.empty(self.shape, self._dtype)
             solver.inverse(columns)
@@ -195,9 +221,10 @@ class Factor(Kept[_native.Solver]):
     def sample(
         self, size: int | None = None, rng: Any = None, *, covariance: Literal["inverse", "matrix"] = "inverse"
     ) -> Array:
-        """A normal sample with mean zero, or a row for each of `size`, for a positive definite A.
+        """Draw normal samples with mean zero and the covariance A⁻¹, or A with `covariance="matrix"`.
 
-        Their covariance is A⁻¹, or A itself with `covariance="matrix"`. `rng` is a seed or a NumPy generator.
+        It gives one vector, or `size` samples as rows. `rng` is a seed or a NumPy generator. Raises
+        `NumericalFailure` unless A has a Cholesky factor.
 
         >>> tegula.factor(np.diag([1.0, 100.0])).sample(100_000, rng=0).std(axis=0).round(2)
         array([1. , 0.1])
@@ -213,9 +240,10 @@ class Factor(Kept[_native.Solver]):
             return self._matrix.kind.from_host(samples[0] if size is None else samples)
 
     def refactor(self, a: Any) -> None:
-        """Factor another matrix, with the same options. A sparse one with the same pattern is not analysed again.
+        """Replace the matrix by `a`, and factor that with the same options.
 
-        If the factorization fails or is interrupted, the old factor is gone, and the next call tries again.
+        A sparse matrix with the same pattern is not analysed again. If the factorization fails or is interrupted,
+        the old factor is gone, and the next call tries again.
         """
         matrix = matrix_of(a, self._assumption, self._lower)
         if not isinstance(matrix, Sparse) or not self._takes_values_of(matrix):
@@ -242,7 +270,10 @@ class Factor(Kept[_native.Solver]):
         return True
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the matrix and its factor to a file, for `load` or the `tegula` command."""
+        """Write the matrix and its factor to a file, for `load` or the `tegula` command.
+
+        The file appears whole or not at all. Raises `ValueError` unless the method is direct.
+        """
         with self._turn() as solver:
             solver.save(path)
 

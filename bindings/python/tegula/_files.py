@@ -37,12 +37,19 @@ def _array_of(contents: "_native.Contents") -> Any:
 
 
 def read_matrix(path: str | os.PathLike[str], **form: Unpack[Form]) -> Any:
-    """Read a square matrix: as a NumPy array or, from a list of entries, as SciPy's CSR.
+    """Read a square matrix, as a NumPy array or, if the file lists entries, as SciPy's CSR.
 
-    The format is found from the contents: Matrix Market, Harwell-Boeing, tables, triplets, and the files of
-    NumPy, SciPy, MATLAB, Octave and PETSc. "FILE:NAME" is one of several arrays in a file. A file that can be
-    read in two ways raises `ValueError`, which names the keyword that settles it: `format`, `header`, `columns`
-    or `decimal`. What the reader leaves out, such as a header, is told in a warning.
+    The format is found from the contents: Matrix Market, Harwell-Boeing, tables, triplets, and the files of NumPy,
+    SciPy, MATLAB, Octave and PETSc. The path `"FILE:NAME"` picks one of several arrays in a file. What the reader
+    leaves out, such as a header, is told in a warning.
+
+    A malformed file raises `ValueError`. So does one that can be read in two ways, and the message then names the
+    keyword that settles it:
+
+    - `format`: "table", "triplets", "triplets0" (counted from 0), "matrix-market", "harwell-boeing" or "inla".
+    - `header`: whether a line of column names stands above the rows.
+    - `columns`: the columns to take, as text. Give names, numbers from 1 or ranges, as in `"1,3-5"` or `["x", "y"]`.
+    - `decimal`: the decimal mark, "point" or "comma".
 
     >>> _ = (folder / "A.csv").write_text("4;1,5\\n1,5;3\\n")
     >>> tegula.read_matrix(folder / "A.csv", decimal="comma")
@@ -53,16 +60,24 @@ def read_matrix(path: str | os.PathLike[str], **form: Unpack[Form]) -> Any:
 
 
 def read_rectangular(path: str | os.PathLike[str], **form: Unpack[Form]) -> Any:
-    """Read a matrix of any shape, for `lstsq`, as `read_matrix` does."""
+    """Read a matrix of any shape, for `lstsq`. The formats and keywords are those of `read_matrix`."""
     return _array_of(_native.read_rectangular(os.fspath(path), _native_form(form)))
 
 
 def read_vectors(path: str | os.PathLike[str], rows: int, **form: Unpack[Form]) -> Array:
-    """Read right-hand sides of so many rows, as `read_matrix` does. One comes as a vector."""
+    """Read right-hand sides with this number of rows, as the columns of a NumPy array.
+
+    A single right-hand side comes as a vector, and may be one row in the file. The formats and keywords are those of
+    `read_matrix`.
+    """
     columns = _array_of(_native.read_vectors(os.fspath(path), rows, _native_form(form)))
     return columns[:, 0] if columns.shape[1] == 1 else columns
 
 
 def read_points(path: str | os.PathLike[str], **form: Unpack[Form]) -> Array:
-    """Read a row of coordinates for each point, from a table or an .obj or .vert file."""
+    """Read the points of a `Kernel`, as a NumPy array with a row of coordinates for each.
+
+    The file is a table or an array, or has the vertices of a mesh (.obj or .vert). The keywords are those of
+    `read_matrix`.
+    """
     return _array_of(_native.read_points(os.fspath(path), _native_form(form)))

@@ -15,26 +15,30 @@ from tegula._report import Report, pass_on_warnings, report_of
 
 
 class Estimate(NamedTuple):
-    """A value, and what it is within of the true one. The error is 0 for a dense factor's."""
+    """A value with a bound on its error."""
 
     value: Any
+    """The computed value."""
     error: Any
+    """A bound on its distance from the true value. It is 0 for a dense factor, and statistical for ULV."""
 
 
 class Gradient(NamedTuple):
-    """The log-likelihood's derivatives by a `Kernel`'s parameters. That by `length` has the shape of `length`."""
+    """The derivatives of the log-likelihood by the parameters of a `Kernel`."""
 
     length: Any
+    """The derivative by `Kernel.length`, in that parameter's shape."""
     variance: float
-    #: By what is added to every entry of the diagonal.
+    """The derivative by `Kernel.variance`."""
     diagonal: float
+    """The derivative by a nugget that is added to every diagonal entry."""
 
 
 class GaussianProcess(Kept[_native.Process]):
-    """Observations y, with a mean of zero and a `Kernel` as their covariance.
+    """Observations y of a Gaussian process with mean zero, whose covariance matrix A is a `Kernel`.
 
-    Several columns of y are independent replicates. The options are those of `solve`, and arrays that it gives are
-    of y's kind. Threads may share it, and it pickles.
+    Subtract any mean or trend from y first. Results are arrays of the same library and device as y. Threads may
+    share the object, and it pickles.
 
     >>> covariance = tegula.Kernel([0.0, 1.0], "exponential", length=1 / np.log(2))
     >>> process = tegula.GaussianProcess(covariance, [2.0, 2.5])
@@ -47,6 +51,12 @@ class GaussianProcess(Kept[_native.Process]):
     _matrix: OfKernel
 
     def __init__(self, covariance: Kernel, y: Any, **options: Unpack[Options]) -> None:
+        """Factor the covariance matrix, and solve for the weights.
+
+        `y` is real, with a row for each point. Several columns are independent replicates. The options are those of
+        `solve`, but the method must be "auto", "cholesky" or "ulv", in full precision. Raises `ValueError` if the
+        kernel is not a covariance, or adds anything negative to its diagonal.
+        """
         if not isinstance(covariance, Kernel):
             raise TypeError("the covariance must be a tegula.Kernel")
         require_known(options, Options.__annotations__)
@@ -75,36 +85,47 @@ class GaussianProcess(Kept[_native.Process]):
 
     @property
     def weights(self) -> Array:
-        """A⁻¹ y"""
+        """The weights A⁻¹ y, in the shape of y."""
         with self._turn() as process:
             return self._as_columns(process.weights(), self._matrix.n)
 
     @property
     def report(self) -> Report:
-        """Of the weights, and of the log-determinant once that has been found."""
+        """The `Report` on the weights, and on the log-determinant once that has been found."""
         with self._turn() as process:
             return report_of(process.report(), self._matrix.dtype)
 
     def log_likelihood(self) -> Estimate:
-        """−(yᵀ A⁻¹ y + log det A + n log 2π) / 2, summed over y's columns."""
+        """Give the log-likelihood −(yᵀ A⁻¹ y + log det A + n log 2π) / 2, summed over the columns of y."""
         with self._turn() as process:
             return Estimate(*process.log_likelihood())
 
     def gradient(self) -> Estimate:
-        """That of the log-likelihood. The value and the error are each a `Gradient`."""
+        """Give the derivatives of the log-likelihood, as an `Estimate` whose value and error are each a `Gradient`.
+
+        A dense factor gives them exactly, but is overwritten. So call `standard_errors` first if you want both. ULV
+        estimates them from random probes, and the error is then five standard errors.
+        """
         with self._turn() as process:
             parts = np.array(process.gradient()).T
         shape = self._matrix.kernel.length.shape
         return Estimate(*(Gradient(part[:-2].reshape(shape)[()], float(part[-2]), float(part[-1])) for part in parts))
 
     def means(self, points: Any) -> Array:
-        """At new points, with a column for each of y's."""
+        """Give the predicted means at new points, with a row for each point and a column for each column of y.
+
+        `points` has a row of coordinates for each point, as in the `Kernel`.
+        """
         at = self._matrix.new_points(points)
         with self._turn() as process:
             return self._as_columns(process.means(at), len(at))
 
     def standard_errors(self, points: Any) -> Array:
-        """Those of the process at new points, without the noise. Each takes a solve."""
+        """Give the standard errors of the predictions at new points, without the noise.
+
+        For a new observation, add its nugget to the square. Each point takes a solve. So this raises `MemoryError`
+        if no dense factor fits and the number of new points times that of old ones is over 1e11.
+        """
         at = self._matrix.new_points(points)
         with self._turn() as process:
             return self._kind.from_host(process.standard_errors(at))

@@ -21,29 +21,39 @@ Method: TypeAlias = Literal["auto", "normal", "cholesky-qr", "householder", "aug
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class LstsqReport:
-    """What was chosen for a fit, and how far its x can be trusted. Printing it gives a summary."""
+    """What `lstsq` chose, and how far its x can be trusted. Printing it gives a summary."""
 
-    #: As the option, in words, and why it was taken.
     method: str
+    """The method that gave the result, as the option `method` names it."""
     method_name: str
+    """The method's name, in words."""
     reason: str
+    """Why the method was taken."""
     rank: int
-    #: Singular values up to this counted as zero.
+    """The numerical rank of the matrix."""
     threshold: float
-    #: An estimate of the largest singular value over the smallest that was kept.
+    """Singular values up to this size counted as zero."""
     condition: float
-    #: Whether those two are of a with columns of norm 1, or with such rows if it is wide.
+    """An estimate of the largest singular value divided by the smallest that was kept."""
     scaled: bool
-    #: ‖b − a x‖₂: a number for a vector b, and otherwise an array with one for each column.
+    """Whether `threshold` and `condition` refer to the matrix with columns of norm 1, or such rows if it is wide."""
     residual_norm: Any
-    #: Those of x, against its norm and in the worst column, that rounding a and b would leave as they are.
+    """‖b − A x‖₂. It is a number if b is a vector, and otherwise an array with one for each column."""
     digits: int
+    """The number of digits of x that are right and that rounding A and b would not change.
+
+    They are relative to the norm of x, in the worst column. A large residual can make this 0, with a warning.
+    """
     backward_error: float
+    """A bound on Karlson and Waldén's estimate of the backward error, in the worst column."""
     refinement_steps: int
-    #: If they were asked for, a NumPy array of x's shape.
+    """The number of passes over the matrix that refined and checked x."""
     standard_errors: Any
+    """The standard errors of x, as a NumPy array of its shape, or None if they were not asked for."""
     warnings: list[str]
+    """Reasons to doubt the result. Each was also issued as an `AccuracyWarning`."""
     stage_seconds: dict[str, float]
+    """The seconds spent in each stage, by its name."""
 
     def __str__(self) -> str:
         lines = [
@@ -95,13 +105,20 @@ def lstsq(
     method: Method = "auto",
     tile: int = 0,
 ) -> Any:
-    """Give the x of least norm among those that minimize ‖b − a x‖₂, and check it against a.
+    """Give the x of least norm among those that minimize ‖b − a x‖₂, and check it against `a`.
 
-    `a` is a dense or sparse matrix of any shape, and `b` is as for `solve`. Unlike NumPy's, this gives x alone;
-    with `report=True` or `standard_errors=True` it gives x and an `LstsqReport`.
+    `a` is a dense or sparse matrix of any shape and rank, and `b` is as for `solve`. Unlike NumPy's `lstsq`, this
+    gives x alone. With `report=True` or `standard_errors=True` it gives x and an `LstsqReport`.
 
-    Singular values up to `threshold` times the largest count as zero. By default that is 64 ε, and the columns'
-    units do not decide the rank. `method` is the first to try.
+    - `threshold`: singular values up to this multiple of the largest count as zero. The default is 64 ε, and columns
+      whose norms differ by more than 10⁴ are then first scaled alike, so that their units do not decide the rank.
+    - `standard_errors`: whether to compute those of x, for independent errors in b whose variance is estimated from
+      the residual. They need more rows than columns.
+    - `method`: the first to try. From the fastest to the most robust, they are "normal" (the normal equations),
+      "cholesky-qr" and "householder". "augmented" is for a sparse matrix.
+    - `tile`: the number of columns in a tile, or 0 to let Tegula choose.
+
+    Raises `NumericalFailure` if no method gives an answer that passes the checks, and otherwise what `solve` does.
 
     >>> t, y = np.arange(4.0), [1.0, 2.0, 2.0, 4.0]
     >>> line, fit = tegula.lstsq(np.vander(t, 2), y, standard_errors=True)
@@ -120,14 +137,19 @@ def lstsq(
 
 
 class Qr(Kept[_native.Qr]):
-    """a = Q R, as `qr` gives it. It unpacks as the thin Q and R, which are of a's kind."""
+    """The factorization A = Q R of an m × n matrix, as `qr` gives it.
+
+    `q, r = f` unpacks the thin Q and R, which are arrays of the same library and device as the matrix.
+    """
 
     def __init__(self, a: Any, threshold: float | None, standard_errors: bool, tile: int) -> None:
+        """Factor a matrix. The arguments are those of `qr`."""
         self._begin()
         self._matrix = _rectangular(a).kept(is_listed=False)
-        #: The type that it works in.
         self.dtype = promoted(self._matrix.dtype)
+        """The type that the factor works in."""
         self.shape = self._matrix.shape
+        """The shape of the matrix, (m, n)."""
         self._has_errors = bool(standard_errors)
         self._options = _native.LstsqOptions("auto", threshold, self._has_errors, tile)
         _runtime.add_user(self)
@@ -149,23 +171,26 @@ class Qr(Kept[_native.Qr]):
         return self._matrix.kind.result(out)
 
     def r(self) -> Array:
-        """Its rows are the fewer of a's rows and columns."""
+        """Give R, which has min(m, n) rows and n columns."""
         return self._written(_native.Qr.r, (min(self.shape), self.shape[1]))
 
     def thin_q(self) -> Array:
-        """As many of Q's columns."""
+        """Give the first min(m, n) columns of Q."""
         return self._written(_native.Qr.thin_q, (self.shape[0], min(self.shape)))
 
     def __iter__(self) -> Iterator[Array]:
         return iter((self.thin_q(), self.r()))
 
     def multiply(self, c: Any, adjoint: bool = False) -> Array:
-        """Q c or Qᴴ c, for the whole Q, which is square. c has as many rows as a."""
+        """Give Q c, or Qᴴ c if `adjoint` is true, with the whole m × m Q. `c` has m rows."""
         with self._turn() as factor:
             return Sides(c, self.shape[0]).answer(functools.partial(factor.multiply, bool(adjoint)), self.dtype)[0]
 
     def solve(self, b: Any, *, report: bool = False) -> Any:
-        """As `lstsq`."""
+        """Give the least-squares solution x, as `lstsq` does.
+
+        With `report=True`, or if the factor was made with `standard_errors=True`, it gives x and an `LstsqReport`.
+        """
         sides = Sides(b, self.shape[0])
         with self._turn() as factor:
             x, found = _fitted(factor.solve, sides, self.dtype, self.shape[1], self._has_errors)
@@ -173,9 +198,10 @@ class Qr(Kept[_native.Qr]):
 
 
 def qr(a: Any, *, threshold: float | None = None, standard_errors: bool = False, tile: int = 0) -> Qr:
-    """Factor a matrix of any shape by Householder's reflections. The options are those of its later solves.
+    """Factor a dense or sparse matrix of any shape as Q R, by Householder reflections without pivoting.
 
-    Those read a large array again, so it must stay as it is.
+    The options are those of `lstsq`, and apply to `Qr.solve`. The factor takes the memory of one dense copy of `a`.
+    Its solves read a dense array of over 512 rows or columns again, so do not change that array.
 
     >>> f = tegula.qr([[3.0, 0.0], [4.0, 5.0], [0.0, 4.0]])
     >>> q, r = f

@@ -19,9 +19,9 @@ LARGEST_SMALL = _native.largest_small_order()
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Band:
-    """A band matrix as `scipy.linalg.solve_banded` takes it: entry (i, j) is `diagonals[above + i - j, j]`.
+    """A band matrix, in the layout of `scipy.linalg.solve_banded`.
 
-    With `assume_a="pos"` or `"her"` it is one triangle, as for `solveh_banded`: `below` or `above` is 0.
+    With `assume_a="pos"` or `"her"` it holds one triangle, as for `solveh_banded`, so `below` or `above` must be 0.
 
     >>> a = tegula.Band([[0, -1, -1], [2, 2, 2], [-1, -1, 0]], below=1, above=1)
     >>> tegula.solve(a, [0, 0, 4]).round(12)
@@ -29,20 +29,19 @@ class Band:
     """
 
     diagonals: Any
+    """An array with a row for each diagonal. Entry (i, j) of the matrix is `diagonals[above + i - j, j]`."""
     below: int
+    """The number of diagonals under the main one."""
     above: int
+    """The number of diagonals over the main one."""
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Kernel:
-    """The matrix of a function of the distances of points, which is not formed if they are many.
+    """A matrix whose entry (i, j) is a function of the distance between points i and j.
 
-    `points` has a row of coordinates for each. `name` is that of a covariance ("exponential", "gaussian",
-    "matern32" or "matern52") or "yukawa", which need a `length`; "helmholtz", which needs a `wavenumber`; or
-    "laplace". A covariance may have a length for each coordinate, and more than three coordinates if it gets a
-    dense factor. `variance` multiplies the kernel. `diagonal`, a number or one for each point, is then added to
-    the diagonal, as a nugget or a self-interaction. With `lon_lat` the first two coordinates are degrees east and
-    north, which share a length, and their distances are chords of a sphere with this `radius`.
+    Pass it to `solve`, `factor` or `GaussianProcess`. If the points are many, the matrix is compressed and never
+    formed.
 
     >>> covariance = tegula.Kernel([0.0, 1.0], "exponential", length=1 / np.log(2))
     >>> tegula.solve(covariance, [2.0, 2.5]).round(9)
@@ -50,19 +49,42 @@ class Kernel:
     """
 
     points: Any
+    """The points, with a row of coordinates for each. Points on a line may be a vector.
+
+    A covariance takes any number of coordinates, but gets a dense factor if there are more than three. The other
+    kernels take up to three.
+    """
     name: str
+    """The function of the distance r, with the length L and the wavenumber K.
+
+    - "exponential" is exp(−r/L), "gaussian" is exp(−r²/2L²), and "matern32" and "matern52" are Matérn's with ν = 3/2
+      and 5/2. These are the covariances, and give 1 on the diagonal.
+    - "laplace" is 1/r, "yukawa" is exp(−r/L)/r, and "helmholtz" is exp(iKr)/r. These give 0 on the diagonal.
+    """
     _: dataclasses.KW_ONLY
     length: Any = 0.0
+    """The length L, which all kernels but "laplace" and "helmholtz" need. A covariance takes one for each coordinate
+    too.
+    """
     wavenumber: float = 0.0
+    """The wavenumber K, which "helmholtz" needs."""
     diagonal: Any = 0.0
+    """A number, or one for each point, that is added to the diagonal: a nugget or a self-interaction."""
     variance: float = 1.0
+    """A factor of the kernel. It does not multiply `diagonal`."""
     lon_lat: bool = False
+    """Whether the first two coordinates are degrees east and north.
+
+    They then share one length, and their distance is the chord of a sphere.
+    """
     radius: float = 6371.0
+    """The radius of the sphere for `lon_lat`. The default is the Earth's, in kilometres."""
 
     def product_at(self, points: Any, x: Any, *, tolerance: float = 1e-8) -> Array:
-        """K x, where K has a row for each of these other points and a column for each of the kernel's.
+        """Give K x, where K is the kernel between these other points (rows) and its own points (columns).
 
-        If both sets are large, K is compressed until the product has this relative error.
+        `diagonal` is not added. The product is exact unless both sets of points are large. K is then compressed, to
+        a relative error of `tolerance`.
 
         >>> tegula.Kernel([0.0, 2.0], "laplace").product_at([1.0, 4.0], [1.0, 2.0])
         array([3.  , 1.25])

@@ -13,13 +13,16 @@ class Inertia(NamedTuple):
     """How many eigenvalues of a Hermitian matrix have each sign."""
 
     positive: int
+    """The number of positive eigenvalues."""
     negative: int
+    """The number of negative eigenvalues."""
     zero: int
+    """The number of zero eigenvalues. It can be above 0 only with `allow_singular=True`."""
 
 
 @dataclasses.dataclass(frozen=True)
 class Report:
-    """What was chosen, and how far the last result can be trusted. Printing it gives a summary.
+    """What the solver chose, and how far its last result can be trusted. Printing it gives a summary.
 
     >>> x, report = tegula.solve([[4.0, 1.0], [1.0, 3.0]], [6.0, 7.0], report=True)
     >>> report.method, report.digits >= 14
@@ -27,39 +30,50 @@ class Report:
     """
 
     n: int
-    #: As the option, in words, and why it was taken.
+    """The order of the matrix."""
     method: str
+    """The method that gave the result, as the option `method` names it."""
     method_name: str
+    """The method's name, in words."""
     reason: str
-    #: That of the factor: "double", "single" or "mixed".
+    """Why the method was taken."""
     precision: str
-    #: That of its products: "native" or "integer".
+    """The precision of the factor: "double", "single" or "mixed"."""
     arithmetic: str
-    #: None for a dense factor or an iterative method.
+    """The arithmetic of the factorization's products: "native" or "integer"."""
     ordering: str | None
-    #: Those of x that are right, counted from its largest entry, in the worst column. An iteration that is
-    #: held to a residual has none.
+    """The ordering of a band or sparse factor. It is None for a dense factor or an iterative method."""
     digits: int | None
-    #: ‖b − A x‖∞ / (‖A‖∞ ‖x‖∞ + ‖b‖∞) and ‖b − A x‖₂ / ‖b‖₂, in the worst column.
+    """The number of digits of x that can be trusted, counted from its largest entry, in the worst column.
+
+    It is None for an iteration that is only held to a residual.
+    """
     backward_error: float
+    """‖b − A x‖∞ / (‖A‖∞ ‖x‖∞ + ‖b‖∞) in the worst column."""
     residual: float
-    #: An estimate of 1 / (‖A‖₁ ‖A⁻¹‖₁).
+    """‖b − A x‖₂ / ‖b‖₂ in the worst column."""
     rcond: float | None
+    """An estimate of 1 / (‖A‖₁ ‖A⁻¹‖₁), or None if the method has no factor."""
     refinement_steps: int
-    #: Of an iterative method or of mixed precision; and the former's residual at each.
+    """The number of steps of iterative refinement that x took."""
     iterations: int | None
+    """The number of steps of an iterative method or of mixed precision, or None for other methods."""
     history: list[float] = dataclasses.field(repr=False)
-    #: log |det A|, if the method has given it.
+    """The relative residual of an iterative method's guess, and then of each of its steps."""
     logdet: float | None
-    #: What ULV's is within of the true one, or 0 for any other; and why ULV gave none, if it was asked to.
+    """log |det A|, or None if the method has not given it."""
     logdet_error: float | None
+    """A bound on the error of `logdet` from ULV. It is 0 for other methods."""
     logdet_failure: str
-    #: If the method has given it.
+    """Why ULV gave no `logdet`, if it was asked for one."""
     inertia: Inertia | None
+    """The inertia of a Hermitian matrix, or None if the factor has not shown it."""
     factor_bytes: int
+    """The memory of the factor or, for an iterative method, of the stored matrix."""
     warnings: list[str]
-    #: For "start", "reading", "analysis", "factor", "solve", "checks" and "writing".
+    """Reasons to doubt the result. Each was also issued as an `AccuracyWarning`."""
     stage_seconds: dict[str, float]
+    """The seconds spent in "start", "reading", "analysis", "factor", "solve", "checks" and "writing"."""
 
     def __str__(self) -> str:
         lines = {"method": f"{self.method_name} in {self.precision} precision, {self.reason}"}

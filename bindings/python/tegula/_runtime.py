@@ -24,16 +24,20 @@ class User(Protocol):
 
 @dataclasses.dataclass(frozen=True)
 class Hardware:
-    """What this process works with."""
+    """The hardware that this process works with, as `start` and `hardware` give it."""
 
     rank: int
+    """This process's rank, counted from 0."""
     ranks: int
+    """The number of ranks that work together."""
     cpus: int
-    #: Their names.
+    """The number of cores that run tasks."""
     gpus: tuple[str, ...]
-    #: Why those are fewer than the machine has, unless that was asked for.
+    """The names of the GPUs that run tasks."""
     cpus_limit: str
+    """Why fewer cores are used than the machine has. It is empty if you asked for that."""
     gpus_limit: str
+    """Why fewer GPUs are used than the machine has. It is empty if you asked for that."""
 
 
 # Calls pass the gate, which `stop` and a fork close while they wait for them.
@@ -77,11 +81,16 @@ def start(
     scratch: str | os.PathLike[str] | None = None,
     communicator: Any = None,
 ) -> Hardware:
-    """Start the runtime with these numbers of cores and GPUs, in place of any that is running.
+    """Start the runtime on the hardware that you choose, in place of any that is running.
 
-    It is never needed: the first call that has tasks starts one with all the hardware. `host_memory` and
-    `gpu_memory` cap the bytes of tiles, and `scratch` is a folder for those that fit in neither. With an mpi4py
-    `communicator`, in a build with MPI, its ranks work together and must all make the same calls.
+    You need not call this: the first call that has tasks starts a runtime with all cores and GPUs. A dense system of
+    up to 512 rows needs none.
+
+    - `cpus`, `gpus`: the numbers of cores and GPUs. Raises `MemoryError` if the machine lacks them.
+    - `host_memory`, `gpu_memory`: the most bytes that tiles may take in host memory, and in each GPU's.
+    - `scratch`: a folder for the tiles that fit in neither.
+    - `communicator`: an mpi4py communicator, in a build with MPI. Its ranks then work together, and must make the
+      same calls in the same order with the same arrays. Without one, each process works alone, even under `mpirun`.
 
     >>> tegula.start(cpus=1, gpus=0).cpus
     1
@@ -108,7 +117,7 @@ def _start(communicator: Any = None, **options: Any) -> Hardware:
 def stop() -> None:
     """Stop the runtime once other threads' calls have ended, and free its memory.
 
-    Factors that still exist factor again when they are next used.
+    Factors that still exist factor again when they are next used. If you finalize MPI yourself, call this first.
     """
     global _running, _communicator
     if _is_calling(threading.get_ident()):
@@ -121,13 +130,13 @@ def stop() -> None:
 
 
 def hardware() -> Hardware:
-    """That of the runtime, which this starts if need be."""
+    """Describe the hardware that the runtime uses. This starts a runtime if none is running."""
     with Call():
         return Hardware(**running().hardware())
 
 
 def versions() -> dict[str, str]:
-    """Of Tegula and its libraries. Those of "cuda" and "mpi" are empty if they are not built in."""
+    """Give the versions of Tegula and its libraries, by name. "cuda" and "mpi" are empty if they are not built in."""
     return dict(_native.versions())
 
 

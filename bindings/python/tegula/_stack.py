@@ -70,7 +70,10 @@ def stack_of(a: Any) -> Stack | None:
 
 
 class FactorStack:
-    """The factors of a stack of matrices. Its calls are those of a `Factor`, with the stack's dimensions first.
+    """The factors of a stack of dense matrices, as `factor` gives them.
+
+    Its methods act as those of `Factor` do, and their results have the stack's dimensions first. Indexing it gives
+    one `Factor`, or an array of them.
 
     >>> f = tegula.factor(np.arange(1.0, 4.0)[:, None, None] * np.eye(2))
     >>> np.exp(f.slogdet().logabsdet).round(12), f[2].solve([3.0, 6.0]).round(12)
@@ -78,6 +81,7 @@ class FactorStack:
     """
 
     def __init__(self, matrices: Stack, make: Callable[[Any], Factor]) -> None:
+        """Do not call this: `factor` makes a `FactorStack` from a stack of matrices."""
         self._keep(matrices, matrices.each(lambda a, _: make(a)))
 
     def _keep(self, matrices: Stack, factors: Array) -> None:
@@ -100,46 +104,58 @@ class FactorStack:
 
     @property
     def shape(self) -> Shape:
+        """The shape of the stack, with the matrices' two dimensions last."""
         return (*self._stack.shape, self._stack.n, self._stack.n)
 
     @property
     def dtype(self) -> DType:
+        """The type that the factors work in."""
         return self._stack.dtype
 
     @property
     def report(self) -> Array:
+        """A NumPy array with each factor's `Report`."""
         return self._stack.each(lambda f, _: f.report)
 
     @property
     def rcond(self) -> Array:
+        """A NumPy array with each matrix's estimate of 1 / (‖A‖₁ ‖A⁻¹‖₁)."""
         return self._stack.each(lambda f, _: f.rcond).astype(float)
 
     def solve(self, b: Any, trans: Literal["N", "T", "H"] = "N", *, x0: Any = None) -> Array:
+        """Solve with each matrix, as `Factor.solve` does. `b` is one vector, or is broadcast as in
+        `numpy.linalg.solve`.
+        """
         return self._stack.solve_each(lambda f, own, guess: (f.solve(own, trans, x0=guess), None), b, x0, self.dtype)[0]
 
     def slogdet(self) -> SignAndLogarithm:
+        """Give the determinants' signs and the logarithms of their magnitudes, as two NumPy arrays."""
         both = self._stack.each(lambda f, _: f.slogdet())
         signs, logarithms = np.frompyfunc(tuple, 1, 2)(both)
         return SignAndLogarithm(signs.astype(self.dtype), logarithms.astype(float))
 
     def inertia(self) -> Array:
+        """Give a NumPy array with the `Inertia` of each matrix, which must be Hermitian."""
         return self._stack.each(lambda f, _: f.inertia())
 
     def inverse_diagonal(self) -> Array:
+        """Give the diagonal of each matrix's inverse."""
         return self._gather((self._stack.n,), Factor.inverse_diagonal)
 
     def inverse(self) -> Array:
+        """Give each matrix's inverse."""
         return self._gather((self._stack.n, self._stack.n), Factor.inverse)
 
     def sample(
         self, size: int | None = None, rng: Any = None, *, covariance: Literal["inverse", "matrix"] = "inverse"
     ) -> Array:
+        """Draw independent normal samples for each matrix, as `Factor.sample` does."""
         generator = np.random.default_rng(rng)
         of_one = (self._stack.n,) if size is None else (size, self._stack.n)
         return self._gather(of_one, lambda f: f.sample(size, generator, covariance=covariance))
 
     def refactor(self, a: Any) -> None:
-        """If one fails, the stack stays as it was."""
+        """Factor another stack of as many matrices, with the same options. If one fails, the old factors all stay."""
         matrices = stack_of(a)
         if matrices is None or matrices.shape != self._stack.shape:
             raise ValueError(f"a must be a stack of the shape {self._stack.shape}")

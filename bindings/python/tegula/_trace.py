@@ -16,13 +16,17 @@ from tegula import _native, _runtime
 
 
 class Trace:
-    """What `trace` has recorded. Printing it says what bound the run, and a notebook shows its page."""
+    """The tasks that `trace` has recorded.
+
+    Printing it says what limited the run's speed, and a notebook shows its page.
+    """
 
     def __init__(self, path: str | os.PathLike[str] | None) -> None:
+        """Do not call this: `trace` makes a `Trace`, and ends its recording."""
         self._folder = Path(tempfile.mkdtemp(prefix="tegula-"))
         weakref.finalize(self, _remove, self._folder, os.getpid())
-        #: The file, which `tegula trace` and Perfetto open. Unless it was named, it goes with this object.
         self.path = self._folder / "trace.json" if path is None else Path(path).absolute()
+        """The trace file, which `tegula trace` and Perfetto open. A temporary one is removed with this object."""
         with _runtime.Call():
             self._recorder: _native.TraceRecorder | None = _native.TraceRecorder(_runtime.running(), self.path)
             _runtime.add_user(self)
@@ -42,7 +46,7 @@ class Trace:
         return _native.trace_text(self.path)
 
     def report(self) -> dict[str, Any]:
-        """The same, with the keys of `tegula trace --json`."""
+        """Give the analysis of the run as a dictionary, with the keys of `tegula trace --json`."""
         return dict(json.loads(_native.trace_json(self.path)))
 
     def write_page(self, path: str | os.PathLike[str]) -> None:
@@ -63,10 +67,10 @@ def _remove(folder: Path, owner: int) -> None:
 
 @contextlib.contextmanager
 def trace(path: str | os.PathLike[str] | None = None, *, show: bool = True) -> Iterator[Trace]:
-    """Record the tasks of a `with` block, in this file or in a temporary one.
+    """Record the tasks of a `with` block, and give a `Trace`, which is complete once the block ends.
 
-    In a notebook the block ends by showing their page, unless `show` is false. On several ranks only the first
-    has the file.
+    The trace goes to the file `path`, or to a temporary one. On several ranks only rank 0 has the file. In a
+    notebook the block ends by showing the trace's page, unless `show` is false.
 
     >>> with tegula.trace() as recorded:
     ...     x = tegula.solve(np.eye(600) + 1, np.ones(600))

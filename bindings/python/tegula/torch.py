@@ -1,5 +1,8 @@
 """Differentiable solves and log-determinants for PyTorch, dense and sparse. Import it as `tegula.torch`.
 
+Both functions take real or complex tensors, and the keyword options of `tegula.solve` but not `assume_a`.
+Forward-mode differentiation and `torch.func` are refused.
+
 >>> import torch, tegula.torch
 >>> scale = torch.tensor(2.0, dtype=torch.float64, requires_grad=True)
 >>> tegula.torch.logdet((scale * torch.eye(3, dtype=torch.float64)).to_sparse()).backward()
@@ -126,9 +129,10 @@ def _over_stack(work: Callable[..., torch.Tensor], shape: torch.Size, *stacks: t
 
 
 def solve(a: torch.Tensor, b: torch.Tensor, **options: Unpack[Options]) -> torch.Tensor:
-    """`tegula.solve`, with gradients of any order, for which it keeps the factor.
+    """Solve a x = b as `tegula.solve` does, with derivatives of any order by `a` and `b`.
 
-    `a` is dense, a stack of dense matrices, or sparse. A sparse matrix's gradient has its pattern.
+    `a` is a dense matrix, a stack of those, or a sparse tensor in COO or CSR. As in NumPy, `b` is a vector only if
+    it has one dimension. The factor is kept for the backward pass. The gradient of a sparse matrix has its pattern.
     """
     _require_tensors_and(options, a, b)
     if not (torch.is_grad_enabled() and (a.requires_grad or b.requires_grad)):
@@ -148,10 +152,11 @@ def solve(a: torch.Tensor, b: torch.Tensor, **options: Unpack[Options]) -> torch
 
 
 def logdet(a: torch.Tensor, **options: Unpack[Options]) -> torch.Tensor:
-    """log det a, with its gradient, for a dense matrix, a stack of those, or a sparse one.
+    """Give log det a, with its gradient.
 
-    For a sparse matrix the gradient takes about two factorizations. A real matrix with a
-    negative determinant raises `NumericalFailure`.
+    `a` is a dense matrix, a stack of those, or a sparse tensor in COO or CSR. A dense matrix has second derivatives
+    too. For a sparse one there is only the gradient, which has its pattern and takes about two factorizations.
+    Raises `tegula.NumericalFailure` for a real matrix with a negative determinant.
     """
     _require_tensors_and(options, a)
     if a.ndim > 2 and a.layout == torch.strided:
