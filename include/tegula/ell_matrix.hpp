@@ -33,7 +33,9 @@ class TEGULA_EXPORT EllMatrix {
   /// other constructor.
   EllMatrix(Runtime& runtime, const PitchedEll<const T>& arrays, Index tile = 0);
 
+  /// Moves from `other`, which can then only be destroyed or assigned to.
   EllMatrix(EllMatrix&& other) noexcept = default;
+  /// Replaces this object by moving from `other`.
   EllMatrix& operator=(EllMatrix&& other) noexcept = default;
 
   /// The number of rows.

@@ -52,6 +52,7 @@ class TEGULA_EXPORT Factorization {
   [[nodiscard]] const TileMatrix<T>& factor() const { return factor_; }
 
  protected:
+  /// \cond
   /// Submits b = op(A)⁻¹ b, for rows that are cut as the factor's.
   using Substitution =
       std::function<void(const detail::Tiles<T>& factor, detail::Orientation op, const detail::Tiles<T>& b)>;
@@ -69,6 +70,7 @@ class TEGULA_EXPORT Factorization {
   Future<detail::Determinant> determinant_;
   Substitution substitution_;
   std::shared_ptr<const detail::LuParts> lu_parts_;
+  /// \endcond
 };
 
 }  // namespace tegula

@@ -36,7 +36,9 @@ class TEGULA_EXPORT GaussianProcess {
   /// to its diagonal, and the options ask for full precision and for the method `automatic`, `cholesky` or
   /// `ulv`.
   GaussianProcess(const KernelMatrix<double>& a, std::vector<double> y, const SolveOptions& options = {});
+  /// Moves from `other`, which can then only be destroyed or assigned to.
   GaussianProcess(GaussianProcess&& other) noexcept;
+  /// Replaces this object by moving from `other`.
   GaussianProcess& operator=(GaussianProcess&& other) noexcept;
   ~GaussianProcess();
 

@@ -121,7 +121,9 @@ class TEGULA_EXPORT Qr {
  public:
   /// Factors `a`. The options also apply to later solves, but their method has no effect.
   explicit Qr(const Matrix<T>& a, const LstsqOptions& options = {});
+  /// Moves from `other`, which can then only be destroyed or assigned to.
   Qr(Qr&& other) noexcept;
+  /// Replaces this object by moving from `other`.
   Qr& operator=(Qr&& other) noexcept;
   ~Qr();
 

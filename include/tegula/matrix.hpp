@@ -48,25 +48,36 @@ template <Scalar T>
 struct Matrix {
   /// The arguments of dense() or rectangular().
   struct Dense {
+    /// The first entry.
     const T* data = nullptr;
+    /// The distance between two columns, or two rows.
     Index ld = 0;
+    /// Whether the columns or the rows are contiguous.
     MemoryOrder order = MemoryOrder::by_columns;
   };
   /// The arguments of band().
   struct Band {
+    /// LAPACK's band storage.
     const T* data = nullptr;
+    /// The number of diagonals under the main one.
     Index below = 0;
+    /// The number of diagonals over the main one.
     Index above = 0;
+    /// The distance between two columns.
     Index ld = 0;
   };
   /// The arguments of sparse().
   struct Sparse {
+    /// The places of the entries.
     SparsePattern pattern;
+    /// A value for each entry of the pattern.
     const T* values = nullptr;
   };
   /// The arguments of generated().
   struct Generated {
+    /// The function that writes a block.
     std::function<void(const BlockArray<T>& block)> fill;
+    /// With MemoryOrder::by_rows, `fill` gives the blocks of the transpose.
     MemoryOrder order = MemoryOrder::by_columns;
   };
   /// The argument of kernel().

@@ -19,7 +19,9 @@ class MixedSolver;
 template <DoubleScalar T>
 class TEGULA_EXPORT MixedFactorization {
  public:
+  /// Moves from `other`, which can then only be destroyed or assigned to.
   MixedFactorization(MixedFactorization&& other) noexcept;
+  /// Replaces this object by moving from `other`.
   MixedFactorization& operator=(MixedFactorization&& other) noexcept;
   ~MixedFactorization();
 

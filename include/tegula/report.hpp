@@ -38,10 +38,14 @@ struct StageSeconds {
 
 /// How many eigenvalues of a Hermitian matrix have each sign.
 struct Inertia {
+  /// The number of positive eigenvalues.
   Index positive = 0;
+  /// The number of negative eigenvalues.
   Index negative = 0;
+  /// The number of zero eigenvalues.
   Index zero = 0;
 
+  /// Whether all three counts agree.
   bool operator==(const Inertia&) const = default;
 };
 

@@ -51,10 +51,13 @@ TEGULA_EXPORT Report solve(const Matrix<T>& a, const std::vector<T>& b, std::vec
 template <Scalar T>
 TEGULA_EXPORT Report solve_for_ones(const Matrix<T>& a, std::vector<T>& x, const SolveOptions& options = {});
 
-/// Whether a solver would run tasks for this matrix, and so needs a runtime. A dense matrix of up to
-/// largest_small_order() rows is solved on the calling thread. The exceptions are options that name a tile
-/// size, a sparse factor, a lower precision or a method other than Cholesky or LU with pivoting, and a
-/// running runtime that asks for tasks.
+/// Whether a solver would start a runtime for this matrix. A dense matrix of up to largest_small_order() rows
+/// needs none, and is solved on the calling thread. That does not hold if the options name a tile size, a
+/// grid, an ordering, a sparse factor, a lower precision, or a method other than Cholesky or LU with
+/// pivoting.
+///
+/// A runtime that is already running gets even such a small matrix if it has several ranks, records a trace,
+/// was asked for GPUs or has a memory cap.
 template <Scalar T>
 TEGULA_EXPORT bool needs_runtime(const Matrix<T>& a, const SolveOptions& options = {});
 
@@ -120,7 +123,9 @@ class TEGULA_EXPORT Solver {
   /// with the first result. Throws InvalidInput for a file that is truncated, damaged, from a newer release,
   /// or of another type than T.
   static Solver load(const std::string& path, const SolveOptions& options = {});
+  /// Moves from `other`, which can then only be destroyed or assigned to.
   Solver(Solver&& other) noexcept;
+  /// Replaces this object by moving from `other`.
   Solver& operator=(Solver&& other) noexcept;
   ~Solver();
 
@@ -174,7 +179,7 @@ class TEGULA_EXPORT Solver {
   void save(const std::string& path);
 
   /// Gives the fingerprint of a dense or band array as it was factored. There is none if the array was small
-  /// enough to be copied, or if SolveOptions::watches_array is false.
+  /// enough to be copied, if the goal is Goal::log_determinant, or if SolveOptions::watches_array is false.
   [[nodiscard]] std::optional<Fingerprint> fingerprint() const;
   /// Whether an inverse may have overwritten the factor, so that the next solve has to factor again.
   [[nodiscard]] bool may_factor_again() const;

@@ -37,10 +37,26 @@ enum {
 };
 
 /** The types of entries. A complex entry is its real part followed by its imaginary part. */
-enum { TEGULA_FLOAT = 11, TEGULA_DOUBLE = 12, TEGULA_COMPLEX_FLOAT = 13, TEGULA_COMPLEX_DOUBLE = 14 };
+enum {
+  /** `float` */
+  TEGULA_FLOAT = 11,
+  /** `double` */
+  TEGULA_DOUBLE = 12,
+  /** `float _Complex` */
+  TEGULA_COMPLEX_FLOAT = 13,
+  /** `double _Complex` */
+  TEGULA_COMPLEX_DOUBLE = 14
+};
 
-/** The structures: all entries are read, or one triangle of a Hermitian matrix. */
-enum { TEGULA_GENERAL = 21, TEGULA_HERMITIAN_LOWER = 22, TEGULA_HERMITIAN_UPPER = 23 };
+/** The structures of a matrix. */
+enum {
+  /** All entries are read. */
+  TEGULA_GENERAL = 21,
+  /** The matrix is Hermitian or real symmetric, and only its lower triangle is read. */
+  TEGULA_HERMITIAN_LOWER = 22,
+  /** The matrix is Hermitian or real symmetric, and only its upper triangle is read. */
+  TEGULA_HERMITIAN_UPPER = 23
+};
 
 /** The formats of a matrix. */
 enum {
@@ -60,44 +76,93 @@ enum {
 
 /** The methods for square systems, as in tegula::Method. */
 enum {
+  /** Cholesky, for a Hermitian positive definite matrix. */
   TEGULA_CHOLESKY = 41,
+  /** LDL, for a Hermitian or complex symmetric matrix. */
   TEGULA_LDL = 42,
+  /** LU, for any matrix. */
   TEGULA_LU = 43,
+  /** Conjugate gradients, for a Hermitian definite matrix of doubles. */
   TEGULA_CG = 45,
+  /** Restarted GMRES, for any matrix of doubles. */
   TEGULA_GMRES = 46,
+  /** BiCGStab, for any matrix of doubles. */
   TEGULA_BICGSTAB = 47
 };
 
 /** The precisions of a factor, as in tegula::Precision. */
-enum { TEGULA_FULL = 51, TEGULA_SINGLE = 52, TEGULA_MIXED = 53 };
+enum {
+  /** The precision of the matrix itself. */
+  TEGULA_FULL = 51,
+  /** FP32, for an answer with a backward error of at most 1e-5. */
+  TEGULA_SINGLE = 52,
+  /** FP32 or FP16, with refinement to the accuracy of double. It gives no determinant. */
+  TEGULA_MIXED = 53
+};
 
 /** The orderings of a sparse factor, as in tegula::Ordering. */
 enum {
+  /** The order as given. */
   TEGULA_NATURAL = 61,
+  /** A narrow band, by reverse Cuthill-McKee. */
   TEGULA_RCM = 62,
+  /** A narrow band, eliminated from both ends at once. */
   TEGULA_BOTH_ENDS = 63,
+  /** A narrow band, cut into runs that are eliminated at once. */
   TEGULA_DISSECTION = 64,
+  /** Approximate minimum degree. */
   TEGULA_AMD = 65,
+  /** Nested dissection. */
   TEGULA_NESTED = 66
 };
 
 /** The preconditioners of an iterative method, as in tegula::Preconditioner. */
-enum { TEGULA_NO_PRECONDITIONER = 71, TEGULA_JACOBI = 72, TEGULA_BLOCK_JACOBI = 73, TEGULA_CHEBYSHEV = 74 };
+enum {
+  /** No preconditioner. */
+  TEGULA_NO_PRECONDITIONER = 71,
+  /** The inverse of the diagonal. */
+  TEGULA_JACOBI = 72,
+  /** The inverses of the diagonal blocks of 32 rows. */
+  TEGULA_BLOCK_JACOBI = 73,
+  /** A polynomial of degree 4, for eigenvalues near the positive axis. */
+  TEGULA_CHEBYSHEV = 74
+};
 
-/** The values of `op`: a matrix as it is, transposed, or transposed and conjugated. */
-enum { TEGULA_AS_IT_IS = 81, TEGULA_TRANSPOSE = 82, TEGULA_ADJOINT = 83 };
+/** The values of `op`, which says how a matrix enters an operation. */
+enum {
+  /** The matrix itself. */
+  TEGULA_AS_IT_IS = 81,
+  /** The transpose. */
+  TEGULA_TRANSPOSE = 82,
+  /** The conjugate transpose. */
+  TEGULA_ADJOINT = 83
+};
 
 /** Whether a factor is stored as dense or as sparse. */
-enum { TEGULA_DENSE_FACTOR = 91, TEGULA_SPARSE_FACTOR = 92 };
+enum {
+  /** The factor stores all entries. */
+  TEGULA_DENSE_FACTOR = 91,
+  /** The factor is a band or is sparse. */
+  TEGULA_SPARSE_FACTOR = 92
+};
 
 /** The arithmetic of a Cholesky factorization's products, as in tegula::Arithmetic. */
-enum { TEGULA_NATIVE = 101, TEGULA_INTEGER = 102 };
+enum {
+  /** The hardware's floating-point arithmetic. */
+  TEGULA_NATIVE = 101,
+  /** Exact products of 8-bit integers, which are faster for a large matrix of doubles on a GPU. */
+  TEGULA_INTEGER = 102
+};
 
 /** The methods for least squares, as in tegula::LstsqMethod. */
 enum {
+  /** The normal equations, for a well-conditioned matrix. */
   TEGULA_NORMAL_EQUATIONS = 111,
+  /** Shifted CholeskyQR, for a matrix of full rank. */
   TEGULA_CHOLESKY_QR = 112,
+  /** Householder's QR, for any condition number and rank. */
   TEGULA_HOUSEHOLDER = 113,
+  /** Sparse LDL of the augmented system, for a sparse matrix of full rank. */
   TEGULA_AUGMENTED = 114
 };
 
@@ -113,6 +178,13 @@ enum {
 typedef struct tegula_runtime tegula_runtime;
 
 /** A factor of a square matrix. Free it with tegula_free(). */
+
+/**
+ * A factor of a square matrix. Free it with tegula_free(). One from tegula_factor_matrix() or
+ * tegula_load() keeps its matrix, and one from tegula_factor_dense(), tegula_factor_band() or
+ * tegula_factor_sparse() does not. Solves, determinants, the inertia and the inverse's diagonal take
+ * either kind.
+ */
 typedef struct tegula_factor tegula_factor;
 
 /** A QR factorization, from tegula_qr_factor(). Free it with tegula_qr_free(). */

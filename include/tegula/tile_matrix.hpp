@@ -135,7 +135,9 @@ class TEGULA_EXPORT TileMatrix {
   /// matrix exists, or a factor that it was moved into.
   static TileMatrix sparse(const SparseAnalysis& analysis, const T* values, Index count);
 
+  /// Moves from `other`, which can then only be destroyed or assigned to.
   TileMatrix(TileMatrix&& other) noexcept;
+  /// Replaces this object by moving from `other`.
   TileMatrix& operator=(TileMatrix&& other) noexcept;
   /// Waits for the tasks that use your array or function. It cannot report their failure.
   ~TileMatrix();

@@ -25,7 +25,12 @@ template <class T>
 concept DoubleScalar = std::same_as<T, double> || std::same_as<T, std::complex<double>>;
 
 /// The side on which a matrix stands in a product.
-enum class Side { left, right };
+enum class Side {
+  /// The matrix multiplies from the left.
+  left,
+  /// The matrix multiplies from the right.
+  right
+};
 
 /// How a matrix enters an operation.
 enum class Op {

@@ -98,7 +98,9 @@ struct Estimate {
 template <DoubleScalar T>
 class TEGULA_EXPORT Ulv {
  public:
+  /// Moves from `other`, which can then only be destroyed or assigned to.
   Ulv(Ulv&& other) noexcept;
+  /// Replaces this object by moving from `other`.
   Ulv& operator=(Ulv&& other) noexcept;
   ~Ulv();
 

@@ -10,6 +10,8 @@
 Arrays may be those of NumPy, SciPy, CuPy, PyTorch or JAX. Calls release the GIL, threads may call at once, and
 Ctrl-C ends a call once its running tasks have ended. Error messages count rows from 1, and attributes from 0.
 
+The examples assume the imports below. Where one uses `folder`, that is the `pathlib.Path` of any directory.
+
 >>> import numpy as np, tegula
 >>> a = np.array([[4.0, 1.0], [1.0, 3.0]])
 >>> tegula.solve(a, [6.0, 7.0]).round(12)
