@@ -20,8 +20,10 @@ export python_packages=(python3-venv:python:ensurepip python3-dev:python_header:
 # For .npz, tar and .mat files. A build can do without.
 export reader_packages=(libarchive-dev:header:archive.h libmatio-dev:header:matio.h)
 
+export reference_packages=(doxygen:command:doxygen)
+
 export test_packages=(
-  git:command:git gfortran:command:gfortran dpkg-dev:command:dpkg-shlibdeps file:command:file
+  "${reference_packages[@]}" git:command:git gfortran:command:gfortran dpkg-dev:command:dpkg-shlibdeps file:command:file
   'liblapack-test:file:/usr/lib/*/lapack/xlintstd' python3-numpy:file:/usr/lib/python3/dist-packages/numpy
   libmetis-doc:file:/usr/share/doc/libmetis-dev/examples/graphs
 )

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The Python in which the package is built, tested and linted.
 
-python_tools=(auditwheel mpi4py mypy nanobind numpy patchelf pytest ruff scikit-build-core scipy wheel)
+python_tools=(auditwheel mpi4py mypy nanobind numpy patchelf pdoc pytest ruff scikit-build-core scipy wheel)
 
 # The one that TEGULA_PYTHON names, or else that of our own environment.
 python=${TEGULA_PYTHON:-${cache_dir:?}/python/bin/python}
@@ -22,4 +22,17 @@ provide_python() {
       logged "$log" "$python" -m pip install --no-compile "${wanted[@]}"
     }
   ) 7>"$cache_dir/python.lock"
+}
+
+# build_python_package BUILD_DIR [WARNINGS_AS_ERRORS]: installs the library that was built there into
+# BUILD_DIR/python/library, and the package around that into BUILD_DIR/python/site.
+build_python_package() {
+  local work=$1/python
+  rm -rf "$work/site"
+  mkdir -p "$work"
+  logged "$work/log" cmake --install "$1" --prefix "$work/library"
+  PATH=$(dirname "$(command -v "$python")"):$PATH \
+    logged "$work/log" "$python" -m pip install --no-build-isolation --no-deps --no-index --no-compile --target "$work/site" \
+    --config-settings={build-dir="$work/build",cmake.define.TEGULA_INSTALLED=ON,cmake.define.Tegula_ROOT="$work/library"} \
+    --config-settings=cmake.define.TEGULA_WARNINGS_AS_ERRORS="${2:-OFF}" "${root:?}"
 }
