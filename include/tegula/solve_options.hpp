@@ -103,7 +103,7 @@ struct SolveOptions {
   bool allow_singular = false;
 
   /// The residual ‖b − A x‖₂ / ‖b‖₂ at which an iterative method or ULV stops, from 1e-30 to less than 1. If
-  /// it is set, the answer of a direct method must meet it too.
+  /// it is set for a kernel matrix, the answer from a dense factor must meet it too.
   ///
   /// If it is unset, an iterative method that you name stops at 1e-8. One that replaces a factor that does
   /// not fit goes on until its answer is as good as a factor's, and ULV until x has about six digits.
