@@ -120,6 +120,13 @@ Structure ArrayMatrix<T>::stored_structure(Op symmetry) const {
 }
 
 template <class T>
+Layout ArrayMatrix<T>::stored_layout(const TileRequest& request) const {
+  Layout layout = request.layout(this->context_->communicator().size());
+  if (stored_.transposed && request.symmetry == Op::none) std::swap(layout.grid.rows, layout.grid.columns);
+  return layout;
+}
+
+template <class T>
 Tiles<T> ArrayMatrix<T>::source(const Layout& layout, Ordering ordering) const {
   if (list_ != nullptr) return input(list_->dense(layout));
   const Index n = a_.n;
@@ -144,7 +151,7 @@ template <class T>
 Tiles<T> ArrayMatrix<T>::view_whole() const {
   const Context& context = *this->context_;
   const int ranks = context.communicator().size();
-  Layout layout = likely_.layout(ranks);
+  Layout layout = stored_layout(likely_);
   if (layout.tile == 0 && !likely_.ordering) {
     layout.tile = context.tuning().dense_tile(a_.n, likely_.symmetry != Op::adjoint);
     const auto* dense = std::get_if<typename Matrix<T>::Dense>(&a_.form);
@@ -154,9 +161,9 @@ Tiles<T> ArrayMatrix<T>::view_whole() const {
   if (!likely_.ordering) {
     check_grid(layout, ranks);
     // A tile and the one across the diagonal are then compared without a message.
-    layout.owner = [owner = distribution_of(layout, ranks), is_mirrored = likely_.symmetry == Op::adjoint](
+    layout.owner = [owner = distribution_of(layout, ranks), is_hermitian = likely_.symmetry == Op::adjoint](
                        Index row, Index column) {
-      if (is_mirrored && row < column) std::swap(row, column);
+      if (is_hermitian && row < column) std::swap(row, column);
       return owner({TileIndex{row}, TileIndex{column}});
     };
     layout.grid = {};
@@ -273,7 +280,7 @@ void ArrayMatrix<T>::for_each_entry(const std::function<void(Index, Index, T)>& 
 template <class T>
 Tiled<T> ArrayMatrix<T>::tiled(const TileRequest& request) {
   const int ranks = this->context_->communicator().size();
-  Layout layout = request.layout(ranks);
+  Layout layout = stored_layout(request);
   if (layout.tile == 0 && !request.ordering) {
     const Tuning& tuning = this->context_->tuning();
     const Index of_passes = whole_.rows().largest_size();

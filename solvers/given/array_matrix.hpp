@@ -39,6 +39,8 @@ class ArrayMatrix final : public TiledMatrix<T> {
   [[nodiscard]] Tiles<T> source(const Layout& layout, Ordering ordering) const;
   /// The structure of the array, or of the part that a method with this symmetry reads.
   [[nodiscard]] Structure stored_structure(Op symmetry) const;
+  /// The request's grid is for A, and an array by rows holds its transpose.
+  [[nodiscard]] Layout stored_layout(const TileRequest& request) const;
   [[nodiscard]] Tiles<T> view_whole() const;
   [[nodiscard]] Tiles<T> read_whole() const;
   [[nodiscard]] std::vector<T> residual_in(const Tiles<T>& a, const std::vector<T>& x, std::vector<T> b,

@@ -49,6 +49,17 @@ TEST_CASE("ranks read an array by offset, and send what the distribution says") 
   CHECK(distance_from_ones(scratch.path("x.npy")) < 1e-13);
 }
 
+TEST_CASE("LU sends as little for an array by rows as for one by columns") {
+  const Scratch scratch;
+  std::string array = large_array(600, 1, 0, 0.5);
+  if (GENERATE(false, true)) array.replace(array.find("False"), 5, "True ");
+  const auto report =
+      run_tegula({"solve", scratch.write("a.npy", array), "--tile", "30", "--json"}, 2).json();
+  CHECK(report["method"] == "lu");
+  // The panels and the test for symmetry. Exchanges of rows between ranks would take ten times as much.
+  CHECK(report["sent_bytes"][0].get<double>() < 600 * 600 * sizeof(double));
+}
+
 TEST_CASE("a fault in one rank's share ends all with one message") {
   const Scratch scratch;
   check_failure(run_tegula({"solve", scratch.write("a.npy", large_array(600, 590, 3, NAN))}, 2), 2,
