@@ -28,7 +28,11 @@ Inputs read_inputs(const MatrixFlags& flags, const CommonFlags& common, const Jo
   inputs.is_kernel = flags.kernel.name.has_value();
   inputs.notes = notes_on(flags.kernel);
   const auto noted = [&](const std::string& path, const MatrixFile& file) {
-    for (const std::string& note : file.notes()) inputs.notes.push_back(fmt::format("{}: {}", path, note));
+    for (const std::string& note : file.notes()) {
+      // One table may give both A and b.
+      std::string named = fmt::format("{}: {}", path, note);
+      if (std::ranges::count(inputs.notes, named) == 0) inputs.notes.push_back(std::move(named));
+    }
     return file;
   };
   if (!inputs.is_kernel) inputs.saved = saved_factor_at(flags.matrix, job);

@@ -26,6 +26,7 @@ TEST_CASE("lstsq fits columns of one table, and reports on the fit") {
     return run_tegula(more, ranks);
   };
   check_line(fit({"-o", "-"}));
+  CHECK(fit({"--json"}).json()["notes"].size() == 1);
   CHECK_CONTAINS(fit({"--standard-errors"}).out, "(0.494975, 0.264575)");
   const auto report = fit({"--json", "--errors-output", scratch.path("errors.csv")}, 3).json();
   CHECK((report["rank"] == 2 && report["method"] == "normal" && report["digits"] >= 14));
