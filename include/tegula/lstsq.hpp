@@ -114,8 +114,8 @@ TEGULA_EXPORT Index equivalent_order(Index rows, Index columns);
 /// The factorization A = Q R by Householder reflections, without pivoting. For an m × n matrix and k = min(m,
 /// n), Q is m × m and unitary, and R is k × n. It takes the memory of one dense copy of A.
 ///
-/// Its solves read A again, so your arrays must stay as they are. All calls wait, and throw as lstsq() does.
-/// One thread may use it at a time.
+/// Its solves read A again, so your arrays must stay as they are. A solve that a change would mislead throws
+/// InvalidInput. All calls wait, and throw as lstsq() does. One thread may use it at a time.
 template <Scalar T>
 class TEGULA_EXPORT Qr {
  public:
@@ -141,7 +141,7 @@ class TEGULA_EXPORT Qr {
   /// Finds and checks the least-squares solution, as lstsq() does. For a wide matrix the first call also
   /// factors the adjoint.
   LstsqReport solve(Vectors<const T> b, Vectors<T> x);
-  /// Gives what shows whether another Qr has the same matrix.
+  /// Gives a record of A as it was factored, which shows whether another Qr has the same matrix.
   [[nodiscard]] Fingerprint fingerprint() const;
 
  private:

@@ -37,8 +37,8 @@ class PivotedFronts {
   void solve(Orientation op, const Tiles<T>& b, const RowChange& in = {}, const RowChange& out = {}) const;
   /// Overwrites the sides with those of A⁻¹, as far as their pattern goes.
   void invert() const;
-  /// Waits, and gives the first side's entries at these places, or above the diagonal the last one's
-  /// transposed image.
+  /// Waits, and gives the first side's entries at these places, or above the diagonal the last one's,
+  /// transposed.
   [[nodiscard]] std::vector<T> entries(const SparsePattern& places) const;
   /// One with the same D.
   [[nodiscard]] PivotedFronts copy() const;

@@ -201,7 +201,8 @@ def qr(a: Any, *, threshold: float | None = None, standard_errors: bool = False,
     """Factor a dense or sparse matrix of any shape as Q R, by Householder reflections without pivoting.
 
     The options are those of `lstsq`, and apply to `Qr.solve`. The factor takes the memory of one dense copy of `a`.
-    Its solves read a dense array of over 512 rows or columns again, so do not change that array.
+    Its solves read a dense array of over 512 rows or columns again, so do not change that array. A call that a
+    change would mislead raises `ValueError`.
 
     >>> f = tegula.qr([[3.0, 0.0], [4.0, 5.0], [0.0, 4.0]])
     >>> q, r = f
