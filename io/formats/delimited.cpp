@@ -32,8 +32,8 @@ class TableReader {
     parse_in_pieces(file_, options_.threads, std::numeric_limits<Index>::max(), parse,
                     [&](const Rows& rows) { take(rows, std::exchange(lines_before, file_.line_number())); });
     marks_.check(file_, head_, matrix_.rows, options_);
-    outline_.check(file_, head_, matrix_, options_);
     matrix_.decimal_comma = marks_.has_decimal_comma || options_.form.decimal == DecimalMark::comma;
+    outline_.check(file_, head_, matrix_, options_);
     matrix_.may_start_with_header = outline_.starts_with_labels(head_, options_);
     if (head_.above)
       matrix_.notes.push_back(fmt::format("line {}, {}, is taken as a title or header", head_.above->line,
