@@ -131,6 +131,9 @@ void FitAnswer<T>::describe(TallSystem<T>& system, bool with_standard_errors, Ls
     error = std::max(error, is_wide() ? describe_wide(system, j, report) : describe_tall(system, j, report));
     report.backward_error = std::max(report.backward_error, fit_.columns[j].backward_error);
   }
+  // The null space is R's, whose rounding may be as large as the default threshold.
+  if (system.quality().rank < std::min(rows_, columns_) && system.quality().rank > 0)
+    error += relative_threshold<T>({}) * system.quality().spectrum.judged.condition();
   if (!x_.empty()) system.project(x_);
   conjugate_if(system.is_conjugated(), x_);
   report.refinement_steps = fit_.steps;

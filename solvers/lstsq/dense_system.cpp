@@ -16,6 +16,13 @@ double flops_of_pass(const TallLayout& layout) {
          std::pow(layout.columns().entries(), 2) / 2;
 }
 
+// The relative error of a sum over a block's rows. Like terms, as in a constant column, all round one way.
+template <class T>
+double noise_of_sums(const TallLayout& layout) {
+  return std::min(1e-3,
+                  epsilon<T> * static_cast<double>(layout.rows().largest_size() + layout.rows().count()) / 8);
+}
+
 // The least shift that usually covers the rounding of a Gram matrix, or else a larger one.
 template <class T>
 std::optional<Tiles<T>> factor_with_shift(const Gram<T>& gram, double& shift) {
@@ -113,7 +120,10 @@ std::optional<std::vector<T>> DenseSystem<T>::factor_by_cholesky(int fewest_pass
         pass == 1 ? spectrum.scaled : weights_for<T>(gram.norms, exponents(), options_).scaled;
     if (pass > 1) estimate_smallest<T>(std::bind_front(&SquareRoot<T>::solve_twice, &of_next), {&of_pass});
     quality_.contraction = 2 * shift / std::pow(of_pass.smallest, 2);
-    if (pass < fewest_passes || quality_.contraction > slowest_contraction<T>(options_)) continue;
+    const bool may_be_zero =
+        std::pow(of_pass.smallest / std::max(2.0, of_pass.largest), 2) < noise_of_sums<T>(b_->layout());
+    if (pass < fewest_passes || may_be_zero || quality_.contraction > slowest_contraction<T>(options_))
+      continue;
     quality_.contraction += 4 * epsilon<T> * spectrum.scaled.condition();
     quality_.method = pass == 1 ? LstsqMethod::normal_equations : LstsqMethod::cholesky_qr;
     quality_.rank = b_->layout().columns().entries();
@@ -127,12 +137,11 @@ std::optional<std::vector<T>> DenseSystem<T>::factor_by_cholesky(int fewest_pass
 }
 
 template <class T>
-void DenseSystem<T>::adopt(const Tiles<T>& r, const std::vector<double>& norms) {
+void DenseSystem<T>::find_rank(const Tiles<T>& r, const std::vector<double>& norms) {
   Spectrum& spectrum = quality_.spectrum;
   const double threshold = relative_threshold<T>(options_);
-  quality_.method = LstsqMethod::householder;
   quality_.rank = std::ssize(norms);
-  if (quality_.reason.empty()) quality_.reason = reason_;
+  projector_.reset();
   spectrum = weights_for<T>(norms, exponents(), options_);
   r_.emplace(r);
   estimate(true);
@@ -146,8 +155,40 @@ void DenseSystem<T>::adopt(const Tiles<T>& r, const std::vector<double>& norms) 
   }
   // Weights that are alike commute with the projection, and no others do.
   if (projector_) spectrum.scaled = spectrum.judged;
+}
+
+// B over R has only sums along rows, which are short. A pass of CholeskyQR on that shows B's own small
+// singular values, where R may have the noise of its long sums.
+template <class T>
+std::optional<Tiles<T>> DenseSystem<T>::polished(const Tiles<T>& r, const std::vector<double>& norms) const {
+  const TallLayout& layout = b_->layout();
+  std::vector<double> ridge = norms;
+  for (double& entry : ridge) entry = noise_of_sums<T>(layout) * (entry > 0 ? entry : 1);
+  const Tiles<T> l =
+      with_ridge(layout.context(), whole_of(r), ridge, layout.columns().largest_size()).adjoint();
+  Gram<T> gram = gram_of<T>(*b_, &l, nullptr);
+  // A column of zeros would have no pivot.
+  add_ridge(gram, epsilon<T>);
+  double shift = 0;
+  const std::optional<Tiles<T>> next = factor_with_shift(gram, shift);
+  return next ? std::optional(product_of_triangles(l, *next).adjoint()) : std::nullopt;
+}
+
+template <class T>
+bool DenseSystem<T>::adopt(const Tiles<T>& r, const std::vector<double>& norms) {
+  Spectrum& spectrum = quality_.spectrum;
+  quality_.method = LstsqMethod::householder;
+  if (quality_.reason.empty()) quality_.reason = reason_;
+  find_rank(r, norms);
+  const double noise = noise_of_sums<T>(b_->layout());
+  const double threshold = relative_threshold<T>(options_);
+  std::optional<Tiles<T>> closer;
+  if (threshold >= epsilon<T> && threshold < noise &&
+      Spectrum::doubt * noise * spectrum.scaled.condition() >= 1)
+    closer = polished(r, norms);
+  if (closer) find_rank(*closer, norms);
   quality_.contraction = 4 * epsilon<T> * spectrum.scaled.condition();
-  if (!projector_ || !spectrum.is_scaled) return;
+  if (!projector_ || !spectrum.is_scaled) return !closer && !projector_;
   const auto in_users_units = [&](std::size_t j) {
     return norms[j] > 0 ? std::ldexp(static_cast<long double>(spectrum.judged.weights[j]), exponents()[j])
                         : 0;
@@ -159,6 +200,7 @@ void DenseSystem<T>::adopt(const Tiles<T>& r, const std::vector<double>& norms) 
     weights.push_back(static_cast<double>(in_users_units(j) / largest));
   // A column that takes no part in a dependence must not seem to, by its weight times the rounding.
   in_users_units_ = projector_->weighted(weights, std::min(16 * quality_.contraction, std::sqrt(epsilon<T>)));
+  return false;
 }
 
 template <class T>
@@ -186,8 +228,7 @@ std::optional<std::vector<T>> DenseSystem<T>::factor() {
   }
   r_.reset();
   const auto [qr, norms] = reflected(*b_, false, sides(), options_);
-  adopt(qr.r(), norms);
-  if (!c_ || projector_) return std::vector<T>();
+  if (!adopt(qr.r(), norms) || !c_) return std::vector<T>();
   std::vector<T> y = whole_of(qr.projected_sides());
   r().solve(y);
   return y;

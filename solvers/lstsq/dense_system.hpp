@@ -20,8 +20,9 @@ class DenseSystem final : public TallSystem<T> {
   DenseSystem(std::shared_ptr<TallMatrix<T>> b, bool is_conjugated, LstsqOptions options,
               std::string reason = {});
 
-  /// Takes this triangle from Householder's QR for its factor, with its columns' norms.
-  void adopt(const Tiles<T>& r, const std::vector<double>& norms);
+  /// Takes this triangle from Householder's QR for its factor, with its columns' norms. Gives whether it
+  /// serves as it is.
+  bool adopt(const Tiles<T>& r, const std::vector<double>& norms);
 
   [[nodiscard]] bool is_conjugated() const override { return is_conjugated_; }
   [[nodiscard]] const std::vector<int>& exponents() const override { return b_->exponents(); }
@@ -42,6 +43,8 @@ class DenseSystem final : public TallSystem<T> {
   }  // NOLINT(bugprone-unchecked-optional-access): it throws
   std::optional<std::vector<T>> factor_by_cholesky(int fewest_passes);
   void estimate(bool with_largest);
+  void find_rank(const Tiles<T>& r, const std::vector<double>& norms);
+  [[nodiscard]] std::optional<Tiles<T>> polished(const Tiles<T>& r, const std::vector<double>& norms) const;
 
   std::shared_ptr<TallMatrix<T>> b_;
   bool is_conjugated_;

@@ -79,10 +79,8 @@ std::vector<T> null_vectors(const std::shared_ptr<Context>& context, const std::
     const bool is_whole = 4 * count >= n || far * threshold >= 1 || largest == 0;
     std::vector<T> basis = random_vectors<T>(std::vector<double>(n, 1), is_whole ? 0 : count);
     for (int step = 0; step < steps && !is_whole; ++step) {
-      const auto ridge = static_cast<Real<T>>(std::max(cut, 16 * epsilon<T> * largest));
-      if (!regularized)
-        regularized.emplace(triangle_of_stack<T>(
-            context, a, n, n, [ridge](Index i, Index j) { return T{i == j ? ridge : 0}; }, tile));
+      const double ridge = std::max(cut, 16 * epsilon<T> * largest);
+      if (!regularized) regularized.emplace(with_ridge(context, a, std::vector<double>(n, ridge), tile));
       regularized->solve_twice(basis);
       on_first_rank(*context, basis, [&] { const ThinSvd<T> orthonormal(basis, n); });
     }
@@ -114,6 +112,13 @@ std::vector<T> null_vectors(const std::shared_ptr<Context>& context, const std::
 }
 
 }  // namespace
+
+template <class T>
+Tiles<T> with_ridge(const std::shared_ptr<Context>& context, const std::vector<T>& r,
+                    const std::vector<double>& ridge, Index tile) {
+  const auto entry = [&](Index i, Index j) { return T{i == j ? static_cast<Real<T>>(ridge[j]) : 0}; };
+  return triangle_of_stack<T>(context, r, std::ssize(ridge), std::ssize(ridge), entry, tile);
+}
 
 template <class T>
 Projector<T> Projector<T>::weighted(const std::vector<double>& weights, double noise) const {
@@ -162,8 +167,10 @@ std::optional<Truncated<T>> truncate(const Tiles<T>& r, const SingularValues& es
   return Truncated<T>{projector, triangle_of_stack<T>(r.context(), a, n, projector.count(), entry, tile)};
 }
 
-#define TEGULA_INSTANTIATE(T)  \
-  template class Projector<T>; \
+#define TEGULA_INSTANTIATE(T)                                                          \
+  template class Projector<T>;                                                         \
+  template Tiles<T> with_ridge(const std::shared_ptr<Context>&, const std::vector<T>&, \
+                               const std::vector<double>&, Index);                     \
   template std::optional<Truncated<T>> truncate(const Tiles<T>&, const SingularValues&, double, Index);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE

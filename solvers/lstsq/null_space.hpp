@@ -29,6 +29,11 @@ class Projector {
   std::vector<T> dual_;
 };
 
+/// The triangle whose Gram matrix is Rᴴ R + diag(ridge)².
+template <class T>
+Tiles<T> with_ridge(const std::shared_ptr<Context>& context, const std::vector<T>& r,
+                    const std::vector<double>& ridge, Index tile);
+
 template <class T>
 struct Truncated {
   Projector<T> without_null_space;

@@ -175,6 +175,23 @@ Gram<T> gram_of(const TallMatrix<T>& b, const Tiles<T>* l, const TallMatrix<T>* 
 }
 
 template <class T>
+void add_ridge(Gram<T>& gram, double ridge) {
+  const auto fill = [square = static_cast<Real<T>>(ridge * ridge)](Index row, Index column,
+                                                                   const RawBlock& block) {
+    for (Index j = 0; j < block.columns; ++j) {
+      for (Index i = 0; i < block.rows; ++i)
+        *reinterpret_cast<T*>(block.at(i, j)) = row + i == column + j ? square : 0;
+    }
+  };
+  const Tiles<T> squares = gram.tiles.alike({.function = by_blocks(fill)});
+  run_flow(*squares.context(), "gram", [&](Flow& flow) {
+    for (const TileIndex k : squares.tile_columns())
+      flow.submit(accumulate<T>, squares(k, k), gram.tiles(k, k));
+  });
+  for (double& norm : gram.norms) norm = std::hypot(norm, ridge);
+}
+
+template <class T>
 std::optional<Tiles<T>> shifted_factor(const Tiles<T>& gram, double shift) {
   const Tiles<T> l = gram.alike();
   {
@@ -260,6 +277,7 @@ void write_residual(const TallLayout& layout, const Tiles<T>& r, const std::vect
 
 #define TEGULA_INSTANTIATE(T)                                                                            \
   template Gram<T> gram_of(const TallMatrix<T>&, const Tiles<T>*, const TallMatrix<T>*);                 \
+  template void add_ridge(Gram<T>&, double);                                                             \
   template std::optional<Tiles<T>> shifted_factor(const Tiles<T>&, double);                              \
   template std::vector<double> norms_of_sides(const TallMatrix<T>&);                                     \
   template Defect<T> defect_of(const TallMatrix<T>&, const TallMatrix<T>*, const std::vector<T>&,        \

@@ -22,7 +22,11 @@ struct Gram {
 template <class T>
 Gram<T> gram_of(const TallMatrix<T>& b, const Tiles<T>* l, const TallMatrix<T>* c);
 
-/// The Cholesky factor of that, with its diagonal times 1 + shift, if it has one.
+/// As if that matrix had this multiple of the identity under it.
+template <class T>
+void add_ridge(Gram<T>& gram, double ridge);
+
+/// The Cholesky factor of a Gram matrix, with its diagonal times 1 + shift, if it has one.
 template <class T>
 std::optional<Tiles<T>> shifted_factor(const Tiles<T>& gram, double shift);
 

@@ -50,6 +50,26 @@ TEST_CASE("a tall fit loses a column that is redundant, and keeps one that is ne
   CHECK(relative_error(dense_of(x, 4, 1, 4), dense_of(right, 4, 1, 4)) < 1e-13);
 }
 
+TEMPLATE_TEST_CASE("the rounding of long sums does not pass for a singular value", "", float, double) {
+  using T = TestType;
+  shared_runtime();
+  // A constant, a column of zeros, and an indicator for each group.
+  const auto [m, groups] = GENERATE(std::pair<Index, Index>{600'000, 2}, std::pair<Index, Index>{80'000, 40});
+  const T entry = GENERATE(T{1}, T{0.7F});
+  const auto method = GENERATE(LstsqMethod::automatic, LstsqMethod::householder);
+  const Index has_zeros = entry == 1 ? 1 : 0;
+  const Index n = 1 + has_zeros + groups;
+  CAPTURE(m, entry, method);
+  std::vector<T> a(m * n);
+  for (Index i = 0; i < m; ++i) a[i] = a[i + m * (1 + has_zeros + i % groups)] = entry;
+  std::vector<T> x;
+  const LstsqReport report =
+      lstsq(tegula::Matrix<T>::rectangular(a.data(), m, n), std::vector<T>(m, entry), x, {method});
+  CHECK(report.rank == groups);
+  const auto count = static_cast<double>(groups);
+  CHECK(std::abs(x[0] - count / (count + 1)) + std::abs(x.back() - 1 / (count + 1)) < 1000 * epsilon<T>);
+}
+
 TEST_CASE("a user's threshold is for the singular values of A as it is") {
   shared_runtime();
   const Index n = GENERATE(6, 100);
