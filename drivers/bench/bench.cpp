@@ -9,6 +9,7 @@
 #include "drivers/cli/progress.hpp"
 #include "io/text/text.hpp"
 #include "tegula/error.hpp"
+#include "tegula/files.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -57,6 +58,11 @@ std::vector<Case> chosen_cases(const std::vector<std::string>& names, bool has_g
     chosen.push_back(*found);
   }
   return chosen;
+}
+
+std::vector<Index> sizes_of(const Case& one, const BenchFlags& flags) {
+  if (one.takes_matrix && !flags.matrix.empty()) return {read_matrix(flags.matrix).rows()};
+  return flags.sizes.empty() ? one.sizes : flags.sizes;
 }
 
 void require_right_answers(const Case& one, Index n, const std::vector<Measurement>& results) {
@@ -162,7 +168,7 @@ void run_bench(const BenchFlags& flags, const cli::CommonFlags& common) {
   }
   Json results = Json::array();
   for (const Case& one : cases) {
-    for (const Index n : flags.sizes.empty() ? one.sizes : flags.sizes) {
+    for (const Index n : sizes_of(one, flags)) {
       std::vector<Measurement> measured;
       try {
         const cli::ProgressLine progress(speaks && !common.quiet, fmt::format("{}, n = {}", one.name, n));

@@ -60,6 +60,8 @@ struct Case {
   double largest_error = 1e-14;
   /// It takes several, and the others take one.
   bool needs_ranks = false;
+  /// Trial::matrix replaces its own, and then sets the size.
+  bool takes_matrix = false;
 };
 
 std::vector<Case> cpu_cases();

@@ -21,7 +21,7 @@ void add_flags(CLI::App& bench, BenchFlags& flags, CommonFlags& common) {
   bench.add_option("--condition", flags.condition, "For mixed-spectrum")
       ->check(CLI::Range(1.0, 1e14))
       ->type_name("X");
-  bench.add_option("--matrix", flags.matrix, "For gmres-cpu and sparse Cholesky: a real list of entries")
+  bench.add_option("--matrix", flags.matrix, "For gmres-cpu and the sparse factors: a real list of entries")
       ->type_name("FILE");
   add_solving_flags(bench, common);
   bench.footer("Cases:\n" + describe_bench_cases());

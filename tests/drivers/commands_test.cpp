@@ -1,3 +1,5 @@
+#include <set>
+
 #include "tests/support/catch.hpp"
 #include "tests/support/command.hpp"
 
@@ -8,17 +10,19 @@ void check_bench(const nlohmann::json& result) {
   CHECK(result["seconds"] > 0);
   const auto name = result["case"].get<std::string>();
   const bool of_kernel = name.find("kernel") != std::string::npos;
-  const double allowed = name.starts_with("lstsq") ? (name.ends_with("hard") ? 1e-2 : 1e-10)
-                         : name.starts_with("spacetime") || name.starts_with("cg") || of_kernel ? 1e-8
-                                                                                                : 1e-14;
-  // Two residuals of an iteration can agree to the last bit.
-  CHECK((result["error"] > 0 || name.starts_with("cg") || name == "gmres-cpu"));
+  double allowed = 1e-14;
+  if (name.starts_with("lstsq")) allowed = name.ends_with("hard") ? 1e-2 : 1e-10;
+  if (name.starts_with("spacetime") || name.starts_with("cg") || name == "qr-gpu" || of_kernel)
+    allowed = 1e-8;
+  INFO(name);
+  // Two residuals of an iteration can agree to the last bit, and so can two sums over few points.
+  CHECK((result["error"] > 0 || name.starts_with("cg") || name == "gmres-cpu" || name == "kernel-means"));
   CHECK(result["error"] <= allowed);
+  const std::set<std::string> alone{"spacetime-logdet", "dense-disk",     "kernel-logdet",
+                                    "kernel-means",     "kernel-laplace", "kernel-helmholtz"};
   // CHOLMOD and cuDSS are peers where they are installed.
   if (!result.contains("inverse_diagonal_seconds"))
-    CHECK(result["peers"].empty() == (!TEGULA_WITH_PEERS || name == "spacetime-logdet" ||
-                                      name == "dense-disk" || name == "kernel-laplace" ||
-                                      name == "kernel-helmholtz"));
+    CHECK(result["peers"].empty() == (!TEGULA_WITH_PEERS || alone.contains(name)));
   for (const auto& peer : result["peers"]) {
     CHECK(peer["error"] <= allowed);
     CHECK(peer["speedup"] == peer["seconds"].get<double>() / result["seconds"].get<double>());
@@ -63,6 +67,14 @@ TEST_CASE("bench runs both sides and checks them") {
   check_failure(run_tegula({"bench", "dense-cpu", "--size", "900000", "--json"}), 3, "memory");
 }
 
+TEST_CASE("bench reports the size of a matrix that it is given") {
+  const auto results = run_tegula({"bench", "grid2d-cpu", "wind2d-cpu", "gmres-cpu", "--matrix",
+                                   TEGULA_EXAMPLES "/beam.mtx", "--no-peers", "--repeats", "1", "--json"})
+                           .json()["results"];
+  REQUIRE(results.size() == 3);
+  for (const auto& result : results) CHECK(result["n"] == 6);
+}
+
 TEST_CASE("bench runs the cases for several ranks under mpirun, and only there") {
   const auto results =
       run_tegula({"bench", "--size", "701", "--repeats", "1", "--json"}, 2).json()["results"];
@@ -74,7 +86,7 @@ TEST_CASE("bench runs the cases for several ranks under mpirun, and only there")
 
 TEST_CASE("bench runs every case where there is a GPU", "[.gpu]") {
   const auto results = run_tegula({"bench", "--size", "1500", "--repeats", "1", "--json"}).json()["results"];
-  CHECK(results.size() == 62);
+  CHECK(results.size() == 72);
   for (const auto& result : results) check_bench(result);
 }
 

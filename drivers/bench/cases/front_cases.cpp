@@ -135,10 +135,16 @@ std::vector<Measurement> beside_peer(Measurement ours, const std::optional<Direc
 std::vector<Case> front_cases() {
   const auto of = [](const char* name, const char* description, Index n, CsrMatrix (*make)(Index),
                      Method method = Method::cholesky) {
-    return Case{name, description, {n}, false, {{n, 3}}, [make, method](const Trial& trial) {
-                  return on_cores(trial, method,
-                                  trial.matrix.empty() ? make(trial.n) : list_in_file(trial.matrix));
-                }};
+    return Case{.name = name,
+                .description = description,
+                .sizes = {n},
+                .targets = {{n, 3}},
+                .run =
+                    [make, method](const Trial& trial) {
+                      return on_cores(trial, method,
+                                      trial.matrix.empty() ? make(trial.n) : list_in_file(trial.matrix));
+                    },
+                .takes_matrix = true};
   };
   return {
       of("grid2d-cpu", "sparse Cholesky of the Laplacian on a square, on the cores alone", 250'000, grid_2d),

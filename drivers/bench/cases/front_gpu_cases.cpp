@@ -25,10 +25,17 @@ std::vector<Measurement> beside_cudss(const Trial& trial, Method method, const C
 std::vector<Case> front_gpu_cases() {
   const auto of = [](const char* name, const char* description, Index n, double target,
                      CsrMatrix (*make)(Index), Method method = Method::cholesky) {
-    return Case{name, description, {n}, true, {{n, target}}, [make, method](const Trial& trial) {
-                  return beside_cudss(trial, method,
-                                      trial.matrix.empty() ? make(trial.n) : list_in_file(trial.matrix));
-                }};
+    return Case{.name = name,
+                .description = description,
+                .sizes = {n},
+                .needs_gpu = true,
+                .targets = {{n, target}},
+                .run =
+                    [make, method](const Trial& trial) {
+                      return beside_cudss(trial, method,
+                                          trial.matrix.empty() ? make(trial.n) : list_in_file(trial.matrix));
+                    },
+                .takes_matrix = true};
   };
   return {
       of("grid2d", "sparse Cholesky of the Laplacian on a square, from device memory", 1'000'000, 0.7,
