@@ -1,7 +1,7 @@
 #pragma once
 
-// The frame of a saved factor: named arrays and facts, with a version and checksums. docs/factor-format.md
-// defines it.
+// The frame of a saved factor: named arrays and facts, with a version and checksums.
+// docs/reference/factor-format.md defines it.
 
 #include <map>
 #include <memory>

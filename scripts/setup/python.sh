@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The Python in which the package is built, tested and linted.
 
-python_tools=(auditwheel mpi4py mypy nanobind numpy patchelf pdoc pytest ruff scikit-build-core scipy wheel)
+python_tools=(auditwheel matplotlib mpi4py mypy nanobind numpy patchelf pdoc pytest ruff scikit-build-core scipy wheel)
 
 # The one that TEGULA_PYTHON names, or else that of our own environment.
 python=${TEGULA_PYTHON:-${cache_dir:?}/python/bin/python}

@@ -1,6 +1,6 @@
 #pragma once
 
-// A matrix and its factor in a file, as docs/factor-format.md defines them.
+// A matrix and its factor in a file, as docs/reference/factor-format.md defines them.
 
 #include <variant>
 

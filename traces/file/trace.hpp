@@ -86,7 +86,7 @@ struct TraceMemory {
 
 using Facts = std::vector<std::pair<std::string, std::string>>;
 
-/// A recorded run. docs/trace-format.md describes its file.
+/// A recorded run. docs/reference/trace-format.md describes its file.
 struct Trace {
   /// The machine and the settings of each rank.
   std::vector<Facts> ranks;

@@ -21,7 +21,8 @@ struct Bounds {
   std::vector<Place> path;
 };
 
-/// Times that no schedule of these tasks on these workers beats. docs/traces.md states what they assume.
+/// Times that no schedule of these tasks on these workers beats. docs/reference/traces.md states what they
+/// assume.
 Bounds find_bounds(const Trace& trace, const std::vector<double>& charged, const std::vector<Place>& classes);
 
 }  // namespace tegula::detail

@@ -4,15 +4,17 @@ It prints a line of JSON for each case. Arguments name the cases to run; by defa
 the hardware.
 """
 
+import functools
 import json
 import statistics
 import sys
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.linalg
+import scipy.sparse.linalg
 import scipy.spatial.distance
 
 import tegula
@@ -54,22 +56,32 @@ def free_caches() -> None:
         sys.modules["torch"].cuda.empty_cache()
 
 
-def compare(a: Any, b: Any, ours: dict[str, tuple[Any, Any]], peers: Peers, gpus: int | None, repeats: int = 1) -> Any:
+def compare(
+    a: Any,
+    b: Any,
+    ours: dict[str, tuple[Any, Any]],
+    peers: Peers,
+    gpus: int | None,
+    repeats: int = 1,
+    solve: Callable[..., Any] = tegula.solve,
+) -> Any:
     """The speed-up is that of our slowest call over the fastest peer."""
     seconds, residuals = {}, {}
-    calls = peers | {name: lambda given=given: tegula.solve(*given) for name, given in ours.items()}
+    calls = peers | {name: functools.partial(solve, *given) for name, given in ours.items()}
     for name, call in calls.items():
         free_caches()
         hardware = tegula.start(gpus=gpus) if name in ours else None
         seconds[name], x = timed(call, 3, repeats)
         x = sys.modules["cupy"].from_dlpack(x) if type(x) is not type(b) else x
         residuals[name] = float(abs(a @ x - b).max() / abs(b).max())
-    report = tegula.solve(a, b, report=True)[1]
+        if not residuals[name] < 1e-8:
+            raise ArithmeticError(f"{name} leaves a residual of {residuals[name]}")
+    report = solve(a, b, report=True)[1]
     return {
         "speed_up": min(seconds[name] for name in peers) / max(seconds[name] for name in ours),
         "seconds": seconds,
         "residuals": residuals,
-        "precision": report.precision,
+        "method": report.method,
         "stage_seconds": report.stage_seconds,
         "cpus": hardware and hardware.cpus,
         "gpus": hardware and hardware.gpus,
@@ -115,6 +127,38 @@ def from_host() -> Any:
 def on_cores(n: int, repeats: int) -> Any:
     a, b = covariance(np, n)
     return compare(a, b, {"tegula": (a, b)}, {"scipy": lambda: scipy.linalg.solve(a, b)}, 0, repeats)
+
+
+def on_grid(side: int) -> Any:
+    """Poisson's equation on a square, from the ordering on."""
+    line = scipy.sparse.diags([-1.0, 2.0, -1.0], [-1, 0, 1], shape=(side, side))
+    a, b = scipy.sparse.kronsum(line, line, format="csc"), np.ones(side**2)
+    return compare(a, b, {"tegula": (a, b)}, {"scipy": lambda: scipy.sparse.linalg.spsolve(a, b)}, 0)
+
+
+def design(xp: Any, rows: int, columns: int) -> tuple[Any, Any]:
+    """A tall matrix with a condition of about 1e4, and a b that it fits."""
+    rng = np.random.default_rng(0)
+    left, right = (np.linalg.qr(rng.standard_normal((columns, columns)))[0] for _ in range(2))
+    mixing = xp.asarray(left * np.logspace(0, -4, columns) @ right)
+    a = xp.random.default_rng(0).standard_normal((rows, columns)) @ mixing
+    return a, a @ xp.ones(columns)
+
+
+def fit_on_cores() -> Any:
+    a, b = design(np, 200_000, 500)
+    peers: Peers = {"numpy": lambda: np.linalg.lstsq(a, b, rcond=None)[0]}
+    return compare(a, b, {"tegula": (a, b)}, peers, 0, solve=tegula.lstsq)
+
+
+def fit_on_device() -> Any:
+    import cupy
+    import torch
+
+    a, b = design(cupy, 2**20, 1024)
+    tensor, sides = torch.from_dlpack(a), torch.from_dlpack(b)
+    peers: Peers = {"torch": lambda: torch.linalg.lstsq(tensor, sides[:, None]).solution[:, 0]}
+    return compare(a, b, {"tegula": (tensor, sides)}, peers, None, solve=tegula.lstsq)
 
 
 def likelihood_by_lapack(points: Any, y: Any, length: float, variance: float, nugget: float) -> Any:
@@ -177,18 +221,42 @@ def likelihood(n: int, peer: Callable[..., Any], gpus: int | None) -> Any:
     }
 
 
-ON_CORES: Peers = {
-    "cores": lambda: on_cores(8192, 1),
-    "small": lambda: on_cores(10, 5000),
-    "likelihood-cores": lambda: likelihood(5000, likelihood_by_lapack, 0),
-}
-ON_GPU: Peers = {
-    "device-cholesky": lambda: on_device(65536, by_cholesky=True),
-    "device-solve": lambda: on_device(32768, by_cholesky=False),
-    "host": from_host,
-    "likelihood-gpu": lambda: likelihood(32768, likelihood_by_autograd, None),
+class Case(NamedTuple):
+    what: str
+    peer: str
+    needs_gpu: bool
+    run: Callable[[], Any]
+
+
+CASES = {
+    "device-cholesky": Case(
+        "dense, n = 65,536, on the GPU", "Cholesky in CuPy or PyTorch", True, lambda: on_device(65536, True)
+    ),
+    "device-solve": Case(
+        "dense, n = 32,768, on the GPU", "linalg.solve of CuPy or PyTorch", True, lambda: on_device(32768, False)
+    ),
+    "host": Case("dense, n = 32,768, from NumPy", "copies and Cholesky in CuPy", True, from_host),
+    "cores": Case("dense, n = 8192, on cores", "scipy.linalg.solve", False, lambda: on_cores(8192, 1)),
+    "small": Case("dense, n = 10", "scipy.linalg.solve", False, lambda: on_cores(10, 5000)),
+    "sparse": Case("sparse, n = 250,000, on cores", "scipy.sparse.linalg.spsolve", False, lambda: on_grid(500)),
+    "fit-gpu": Case("a fit, 1,048,576 × 1024, on the GPU", "torch.linalg.lstsq", True, fit_on_device),
+    "fit-cores": Case("a fit, 200,000 × 500, on cores", "numpy.linalg.lstsq", False, fit_on_cores),
+    "likelihood-gpu": Case(
+        "likelihood and gradient, n = 32,768, on the GPU",
+        "PyTorch with autograd",
+        True,
+        lambda: likelihood(32768, likelihood_by_autograd, None),
+    ),
+    "likelihood-cores": Case(
+        "likelihood and gradient, n = 5000, on cores",
+        "NumPy and LAPACK",
+        False,
+        lambda: likelihood(5000, likelihood_by_lapack, 0),
+    ),
 }
 
 if __name__ == "__main__":
-    for case in sys.argv[1:] or (ON_CORES | ON_GPU if tegula.hardware().gpus else ON_CORES):
-        print(json.dumps({"case": case, **(ON_CORES | ON_GPU)[case]()}), flush=True)
+    has_gpu = bool(tegula.hardware().gpus)
+    for name in sys.argv[1:] or [name for name, case in CASES.items() if has_gpu or not case.needs_gpu]:
+        what, peer, _, run = CASES[name]
+        print(json.dumps({"case": name, "what": what, "peer": peer, **run()}, ensure_ascii=False), flush=True)
