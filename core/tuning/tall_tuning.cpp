@@ -32,7 +32,9 @@ TallCuts tall_cuts(const Common& common, Index rows, Index columns, bool is_on_d
   const auto real = [](Index value) { return static_cast<double>(value); };
   // A reflection takes two tall tiles and two square ones.
   const double within_caps = common.task_bytes / sizeof(std::complex<double>) / 4;
-  const double fitting = std::max(1.0, within_caps / real(std::min(rows, 2 * columns)));
+  const Index most_blocks = std::max<Index>(1, rows / columns);
+  // Narrower tiles would take millions of tasks, so a cap that has no room for these is refused.
+  const double fitting = std::max(real(granule), within_caps / real(divided_up(rows, most_blocks)));
   const Index parts = divided_up(columns, widest_tall_tile(common, rows, columns));
   const double even = real(divided_up(divided_up(columns, parts), granule) * granule);
   const Index width = std::min(columns, tile > 0 ? tile : static_cast<Index>(std::min(even, fitting)));
@@ -46,7 +48,7 @@ TallCuts tall_cuts(const Common& common, Index rows, Index columns, bool is_on_d
       real(common.ranks) *
       (common.gpus == 1 ? 1 : std::clamp(real(rows) * real(width) / fewest_entries, 1.0, real(chains)));
   const auto blocks = static_cast<Index>(std::max(for_memory, for_workers));
-  return {std::max<Index>(1, std::min(blocks, rows / columns)), width, chains};
+  return {std::clamp<Index>(blocks, 1, most_blocks), width, chains};
 }
 
 }  // namespace tegula::detail

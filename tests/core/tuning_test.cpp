@@ -1,5 +1,6 @@
 #include "core/tuning/tuning.hpp"
 
+#include "core/tuning/tall_tuning.hpp"
 #include "tests/support/catch.hpp"
 
 namespace tegula::test {
@@ -57,6 +58,16 @@ TEST_CASE("the tile sizes are those of the manual") {
   CHECK(cores.dense_tile(8192, true) == 192);
   CHECK(cores.dense_tile(100, false) == 128);
   CHECK(cores.dense_tile(1'000'000, false) == 768);
+}
+
+TEST_CASE("a cap narrows a tall matrix's tiles, but not to a few columns") {
+  const auto width = [](double task_bytes) {
+    return detail::tall_cuts(Common{.cpus = 2, .task_bytes = task_bytes}, 2000, 860, false, 0).width;
+  };
+  CHECK(width(1e9) == 224);
+  // Four tiles of a block's 1000 rows, in complex double.
+  CHECK(width(4 * 1000 * 50 * 16) == 50);
+  CHECK(width(4e5) == 16);
 }
 
 }  // namespace tegula::test

@@ -167,9 +167,9 @@ class RandomRun {
     };
     std::vector<T> sides(m);
     for (Index i = 0; i < m; ++i) sides[i] = b[i % n_];
-    CHECK(lstsq(Matrix<T>::generated(m, n_, fill), sides, x,
-                {.method = static_cast<LstsqMethod>(below(4)), .tile = tile_})
-              .rank == n_);
+    const auto fit = lstsq(Matrix<T>::generated(m, n_, fill), sides, x,
+                           {.method = static_cast<LstsqMethod>(below(4)), .tile = tile_});
+    CHECK(fit.rank == n_);
   }
 
   // Rows that are exchanged or negated leave the answer as it is.
