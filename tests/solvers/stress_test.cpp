@@ -42,7 +42,7 @@ class RandomRun {
     if (below(4) > 0) options_.scratch = folder;
   }
 
-  /// Whether it was solved, and not refused.
+  /// Whether it was solved, and not refused. A CHECK would catch a refusal, so none calls a solver.
   bool run() {
     const auto way = static_cast<Way>(below(static_cast<unsigned>(Way::count)));
     const Index type = below(way >= Way::mixed ? 2 : 4);
@@ -136,8 +136,8 @@ class RandomRun {
     if (way == Way::determinant) {
       const Cholesky<T> factor = cholesky(a);
       factor.solve(sides);
-      CHECK(std::abs(log_determinant(a, arithmetic).get() - factor.log_determinant().get()) <=
-            n_ * error_bound<T>);
+      const auto difference = log_determinant(a, arithmetic).get() - factor.log_determinant().get();
+      CHECK(std::abs(difference) <= n_ * error_bound<T>);
     }
     if (way == Way::selected) {
       Cholesky<T> factor = cholesky(a);
@@ -184,10 +184,13 @@ class RandomRun {
     Solver<T> solver(
         Matrix<T>::sparse(pattern, values.data()),
         {.method = turn == 0 ? Method::ldl : Method::lu, .ordering = Ordering::nested, .tile = tile_});
-    if (turn == 0) CHECK(solver.inertia() == Inertia{0, n_});
     solver.solve(b, x);
     CHECK((solver.report().in_fronts && solver.report().refinement_steps == 0));
-    if (turn == 0) CHECK(std::real(solver.inverse_diagonal()[below(n_)]) < 0);
+    if (turn != 0) return;
+    const auto inertia = solver.inertia();
+    const auto diagonal = solver.inverse_diagonal();
+    CHECK(inertia == Inertia{0, n_});
+    CHECK(std::real(diagonal[below(n_)]) < 0);
   }
 
   // An entry of its diagonal is also one of a solve.
