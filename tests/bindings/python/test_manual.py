@@ -124,7 +124,9 @@ def test_the_chart_and_the_figures_are_those_of_the_results(tmp_path):
     pytest.importorskip("matplotlib")
     results = ROOT / "docs/images/calls.jsonl"
     runpy.run_path(ROOT / "drivers/bench/python/chart.py")["draw"](results, tmp_path / "calls.svg")
-    drawn, kept = (re.findall(r">([^<]*×)<", chart.read_text()) for chart in (tmp_path / "calls.svg", results.with_suffix(".svg")))
+    drawn, kept = (
+        re.findall(r">([^<]*×)<", chart.read_text()) for chart in (tmp_path / "calls.svg", results.with_suffix(".svg"))
+    )
     assert drawn == kept != []
     page = (ROOT / "docs/performance.md").read_text()
     for result in map(json.loads, results.read_text().splitlines()):
