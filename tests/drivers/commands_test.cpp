@@ -68,8 +68,9 @@ TEST_CASE("bench runs both sides and checks them") {
 }
 
 TEST_CASE("bench reports the size of a matrix that it is given") {
-  const auto results = run_tegula({"bench", "grid2d-cpu", "wind2d-cpu", "gmres-cpu", "--matrix",
-                                   TEGULA_EXAMPLES "/beam.mtx", "--no-peers", "--repeats", "1", "--json"})
+  const std::string beam = TEGULA_EXAMPLES "/beam.mtx";
+  const auto results = run_tegula({"bench", "grid2d-cpu", "wind2d-cpu", "gmres-cpu", "--matrix", beam,
+                                   "--no-peers", "--repeats", "1", "--json"})
                            .json()["results"];
   REQUIRE(results.size() == 3);
   for (const auto& result : results) CHECK(result["n"] == 6);
