@@ -1,6 +1,4 @@
-#include <unistd.h>
-
-#include <fstream>
+#include <ctime>
 
 #include "drivers/cli/hardware_report.hpp"
 #include "drivers/cli/kernel_command.hpp"
@@ -12,20 +10,11 @@
 namespace tegula::cli {
 namespace {
 
-// It counts the loading of the libraries too, to within a tick of the kernel's clock.
+// The time to load the libraries. The process's age would also count a script that ended in exec.
 double seconds_since_launch() {
-  constexpr int fields_before_start = 19;
-  std::string line;
-  std::getline(std::ifstream("/proc/self/stat"), line);
-  std::istringstream fields(line.substr(line.rfind(')') + 1));
-  for (int k = 0; k < fields_before_start; ++k) fields >> line;
-  double ticks = 0;
-  timespec now{};
-  clock_gettime(CLOCK_BOOTTIME, &now);
-  const double seconds = static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
-  return fields >> ticks && ticks > 0
-             ? std::max(0.0, seconds - ticks / static_cast<double>(sysconf(_SC_CLK_TCK)))
-             : 0;
+  timespec busy{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &busy);
+  return static_cast<double>(busy.tv_sec) + 1e-9 * static_cast<double>(busy.tv_nsec);
 }
 
 class Laps {

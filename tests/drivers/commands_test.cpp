@@ -1,3 +1,4 @@
+#include <chrono>
 #include <set>
 
 #include "tests/support/catch.hpp"
@@ -49,6 +50,17 @@ TEST_CASE("info tells the hardware and the build") {
   CHECK(info["hardware"]["cpus"] == 1);
   CHECK(info["hardware"]["scheduler"] == "lws");
   CHECK_CONTAINS(run_tegula({"info"}).out, "starpu     1.4.");
+}
+
+TEST_CASE("the total time leaves out what a script did before it became the command") {
+  const std::string beam = TEGULA_EXAMPLES "/beam.mtx";
+  const auto before = std::chrono::steady_clock::now();
+  const auto report =
+      run_program({"/bin/sh", "-c", "sleep 1; exec \"$@\"", "sh", TEGULA_PROGRAM, "solve", beam, "--json"})
+          .json();
+  const std::chrono::duration<double> waited = std::chrono::steady_clock::now() - before;
+  CHECK(report["stage_seconds"]["start"] > 0);
+  CHECK(report["total_seconds"] < waited.count() - 0.9);
 }
 
 TEST_CASE("bench runs both sides and checks them") {
