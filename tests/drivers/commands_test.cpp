@@ -12,9 +12,8 @@ void check_bench(const nlohmann::json& result) {
   const auto name = result["case"].get<std::string>();
   const bool of_kernel = name.find("kernel") != std::string::npos;
   double allowed = 1e-14;
-  if (name.starts_with("lstsq")) allowed = name.ends_with("hard") ? 1e-2 : 1e-10;
-  if (name.starts_with("spacetime") || name.starts_with("cg") || name == "qr-gpu" || of_kernel)
-    allowed = 1e-8;
+  if (name.starts_with("lstsq") || name == "qr-gpu") allowed = name.ends_with("hard") ? 1e-2 : 1e-10;
+  if (name.starts_with("spacetime") || name.starts_with("cg") || of_kernel) allowed = 1e-8;
   INFO(name);
   // Two residuals of an iteration can agree to the last bit, and so can two sums over few points.
   CHECK((result["error"] > 0 || name.starts_with("cg") || name == "gmres-cpu" || name == "kernel-means"));

@@ -184,12 +184,14 @@ class RandomRun {
     Solver<T> solver(
         Matrix<T>::sparse(pattern, values.data()),
         {.method = turn == 0 ? Method::ldl : Method::lu, .ordering = Ordering::nested, .tile = tile_});
+    if (turn == 0) {
+      const auto inertia = solver.inertia();
+      CHECK(inertia == Inertia{0, n_});
+    }
     solver.solve(b, x);
     CHECK((solver.report().in_fronts && solver.report().refinement_steps == 0));
     if (turn != 0) return;
-    const auto inertia = solver.inertia();
     const auto diagonal = solver.inverse_diagonal();
-    CHECK(inertia == Inertia{0, n_});
     CHECK(std::real(diagonal[below(n_)]) < 0);
   }
 
