@@ -92,11 +92,13 @@ class KeptQr {
     return stored;
   }
 
-  // A wide matrix's solves have their own view of the user's arrays, of which a_ may be an earlier copy.
+  // A wide matrix's solves have their own view of the user's arrays, of which a_ may be an earlier copy. If a_
+  // is the array itself, a GPU may have earlier copies of some tiles, while other workers read the array.
   [[nodiscard]] std::shared_ptr<TallMatrix<T>> as_solves_read_it() const {
-    if (!fit_.is_wide()) return a_;
+    const Storage& storage = a_->tiles().storage();
+    if (!fit_.is_wide() && (!storage.read_only() || storage.reloads())) return a_;
     auto a = std::make_shared<TallMatrix<T>>(fit_.context(), source(), fit_.options().tile);
-    a->has_been_rescaled(norms_of_columns(Join::hypotenuse, a->tiles()));
+    if (fit_.is_wide()) a->has_been_rescaled(norms_of_columns(Join::hypotenuse, a->tiles()));
     return a;
   }
 

@@ -89,7 +89,7 @@ TEGULA_SCALAR_TEST("a kept factor never solves with a changed array") {
   // That leaves R as it is.
   for (Index j = 0; j < n; ++j) entries[5 + j * m] *= -1;
   try {
-    // A GPU has a copy.
+    // It may have a copy of its own.
     factor.solve({sides.data()}, {x.data()});
     CHECK(relative_error(dense_of(x, n, 1, n), exact_fit(a, b)) <= 10 * error_bound<T>);
   } catch (const InvalidInput& refusal) {
