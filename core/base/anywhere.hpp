@@ -16,9 +16,10 @@
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__CUDACC__) && !defined(__SANITIZE_THREAD__) && \
     !defined(__SANITIZE_ADDRESS__)
 #define TEGULA_WIDE_VECTORS __attribute__((target_clones("avx2", "default"), flatten))
-/// One that is bound by its arithmetic gets a version with fused products, whose bits differ as the BLAS's
-/// do.
-#define TEGULA_FUSED_VECTORS __attribute__((target_clones("arch=x86-64-v3", "default"), flatten))
+/// One that is bound by its arithmetic gets versions with fused products, for AVX2 and AVX-512, whose bits
+/// differ as the BLAS's do.
+#define TEGULA_FUSED_VECTORS \
+  __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default"), flatten))
 #else
 #define TEGULA_WIDE_VECTORS
 #define TEGULA_FUSED_VECTORS
