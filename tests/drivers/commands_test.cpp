@@ -98,7 +98,7 @@ TEST_CASE("bench runs the cases for several ranks under mpirun, and only there")
 
 TEST_CASE("bench runs every case where there is a GPU", "[.gpu]") {
   const auto results = run_tegula({"bench", "--size", "1500", "--repeats", "1", "--json"}).json()["results"];
-  CHECK(results.size() == 72);
+  CHECK(results.size() == 73);
   for (const auto& result : results) check_bench(result);
 }
 

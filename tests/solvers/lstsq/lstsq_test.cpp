@@ -227,7 +227,9 @@ TEST_CASE("ranks that each pass rows of their own are refused") {
 TEST_CASE("a tall matrix that exceeds the memory streams, and ranks exchange only triangles") {
   stop_shared_runtime();
   RuntimeOptions options = test_options();
-  options.host_memory = options.gpu_memory = 24 << 20U;
+  options.gpu_memory = 24 << 20U;
+  // Each GPU's workers have blocks on their way through the host.
+  options.host_memory = (options.gpus > 1 ? 40 : 24) << 20U;
   Runtime runtime(options);
   constexpr Index n = 40;
   const Index m = Index{100'000} * runtime.ranks();
