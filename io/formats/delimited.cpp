@@ -21,11 +21,16 @@ class TableReader {
     Rows first;
     std::vector<Cell> cells;
     for (const auto& [line, text] : head_.rows) parse_row(text, line, cells, first);
+    for (const auto& [line, text] : head_.comments) require_no_row(text, line);
     take(first, 0);
     const auto parse = [&](InputFile& piece, Index /*before*/) {
       Rows rows;
       std::vector<Cell> own;
-      while (const auto line = next_filled_line(piece)) parse_row(*line, piece.line_number(), own, rows);
+      const std::function on_comment = [&](std::string_view text) {
+        require_no_row(text, piece.line_number());
+      };
+      while (const auto line = next_filled_line(piece, on_comment))
+        parse_row(*line, piece.line_number(), own, rows);
       return rows;
     };
     Index lines_before = file_.line_number();
@@ -92,6 +97,27 @@ class TableReader {
                                                       : hint_for(line, false)));
   }
 
+  // Colours and part numbers start with #.
+  void require_no_row(std::string_view comment, Index line) const {
+    if (!head_.has_labels) return;
+    std::vector<Cell> cells;
+    split_cells(comment, head_.separator, cells);
+    const auto has_number = [&](Index k) { return k < std::ssize(cells) && cells[k].number(); };
+    if (std::ssize(cells) <= head_.cells && std::ranges::all_of(head_.columns, has_number))
+      file_.fail_at(line,
+                    fmt::format("this could be a comment, or the row named {}; put a space after its first "
+                                "character if it is a comment, or else that name in quotes",
+                                excerpt(cells[0].text)));
+  }
+
+  // Under a header, a first row whose cell is missing, or is like the next row's, is no title.
+  [[nodiscard]] bool is_usual(const Cell& cell, Index k) const {
+    if (!head_.has_header || head_.rows.size() == 1) return false;
+    std::vector<Cell> next;
+    split_cells(head_.rows[1].text, head_.separator, next);
+    return cell.empty() || k >= std::ssize(next) || !next[k].number();
+  }
+
   void parse_row(std::string_view text, Index line, std::vector<Cell>& cells, Rows& rows) const {
     split_cells(text, head_.separator, cells);
     const bool are_chosen = !options_.form.columns.empty();
@@ -111,7 +137,7 @@ class TableReader {
       if (!number)
         file_.fail_at(line, (cells[k].empty() ? fmt::format("cell {} is empty", k + 1)
                                               : excerpt(cells[k].text) + " is not a number") +
-                                hint_for(line, true));
+                                (is_usual(cells[k], k) ? "" : hint_for(line, true)));
       rows.values.push_back(require_finite(file_, line, cells[k].text, number));
       rows.marks.note_cell(cells[k], head_.separator, line);
     }

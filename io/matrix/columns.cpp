@@ -45,22 +45,30 @@ std::vector<Index> chosen_columns(const InputFile& file, const ReadOptions& opti
   std::vector<Index> chosen;
   for (const std::string& given : options.form.columns) {
     const std::string_view text = trimmed(given);
-    if (const auto range = range_in(text, count)) {
-      const auto [first, last] = *range;
-      if (first < 1 || first > last || last > count)
-        file.fail(fmt::format("{} is not among its columns, which are numbered from 1 to {}", excerpt(text),
-                              count));
+    const auto is_it = [&](const std::string& name) { return lower_case(name) == lower_case(text); };
+    const Index named = std::ranges::count_if(names, is_it);
+    const Index by_name = count - (names.end() - std::ranges::find_if(names, is_it));
+    const auto range = range_in(text, count);
+    const auto [first, last] = range.value_or(std::pair<Index, Index>{});
+    if (first >= 1 && first <= last && last <= count) {
+      if (named > 0 && first == last && by_name + 1 != first)
+        file.fail(
+            fmt::format("{0} is the number of one column, and the name of another; give {0}-{0} for the "
+                        "first, or {1}-{1} for the second",
+                        first, by_name + 1));
       require_memory(file, static_cast<double>(std::ssize(chosen) + last - first) * sizeof(Index), options);
       for (Index j = first; j <= last; ++j) chosen.push_back(j - 1);
       continue;
     }
-    const auto is_it = [&](const std::string& name) { return lower_case(name) == lower_case(text); };
-    if (const auto found = std::ranges::count_if(names, is_it); found != 1) {
+    if (range && named == 0)
+      file.fail(
+          fmt::format("{} is not among its columns, which are numbered from 1 to {}", excerpt(text), count));
+    if (named != 1) {
       file.fail(fmt::format(
-          "{} named {}; {}", found == 0 ? "no column is" : "several columns are", excerpt(text),
+          "{} named {}; {}", named == 0 ? "no column is" : "several columns are", excerpt(text),
           names.empty() ? "there is no header, so give numbers from 1" : "the header has " + listing(names)));
     }
-    chosen.push_back(count - (names.end() - std::ranges::find_if(names, is_it)));
+    chosen.push_back(by_name);
   }
   std::vector<Index> rising = chosen;
   std::ranges::sort(rising);

@@ -27,8 +27,11 @@ bool count_up(std::span<const Cell> cells, Index first) {
 class HeadReader {
  public:
   HeadReader(InputFile& file, const ReadOptions& options) : file_(file), options_(options) {
+    const auto keep = [&](std::string_view text) {
+      comments_.push_back({file.line_number(), std::string(text)});
+    };
     for (std::optional<std::string_view> line;
-         lines_.size() < sampled_lines && (line = next_filled_line(file));) {
+         lines_.size() < sampled_lines && (line = next_filled_line(file, keep));) {
       lines_.emplace_back(*line);
       numbers_.push_back(file.line_number());
     }
@@ -69,6 +72,10 @@ class HeadReader {
       head.columns = chosen_columns(file_, options_, head.cells, names);
     }
     for (; first < lines_.size(); ++first) head.rows.push_back(line(first));
+    head.has_labels = form_.kinds[0] == CellKind::text;
+    std::erase_if(comments_,
+                  [&](const Sighting& comment) { return header_ && comment.line < numbers_[*header_]; });
+    head.comments = std::move(comments_);
     return head;
   }
 
@@ -193,6 +200,7 @@ class HeadReader {
   const ReadOptions& options_;
   std::vector<std::string> lines_;
   std::vector<Index> numbers_;
+  std::vector<Sighting> comments_;
   std::vector<std::vector<Cell>> cells_;
   TableForm form_;
   bool quotes_numbers_ = false;
@@ -202,10 +210,14 @@ class HeadReader {
 }  // namespace
 
 // pandas writes a lone missing value as "", so that is no blank line.
-std::optional<std::string_view> next_filled_line(InputFile& file) {
+std::optional<std::string_view> next_filled_line(InputFile& file,
+                                                 const std::function<void(std::string_view)>& on_comment) {
   while (auto line = file.next_line()) {
-    if (*line != "\"\"" && (line->find_first_not_of(",; \t\"\x1A") == std::string::npos || is_comment(*line)))
+    if (*line != "\"\"" && line->find_first_not_of(",; \t\"\x1A") == std::string::npos) continue;
+    if (is_comment(*line)) {
+      if (trimmed(*line).find_first_of(" \t") != 1) on_comment(*line);
       continue;
+    }
     const std::size_t comment = std::min(line->find(" # "), line->find(" ! "));
     return line->substr(0, comment != std::string::npos && line->find('"', comment) == std::string::npos
                                ? comment

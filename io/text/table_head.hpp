@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "io/formats/formats.hpp"
 #include "io/text/cells.hpp"
 
@@ -28,10 +30,14 @@ struct TableHead {
   std::optional<Sighting> sizes;
   /// The rows that had to be read for all this.
   std::vector<Sighting> rows;
+  /// Whether the rows start with a word, which could start as a comment does; and the comments so far.
+  bool has_labels = false;
+  std::vector<Sighting> comments = {};
 };
 
-/// Without a comment at its end.
-std::optional<std::string_view> next_filled_line(InputFile& file);
+/// Without a comment at its end. `on_comment` gets each line that is one, and has no space after its mark.
+std::optional<std::string_view> next_filled_line(InputFile& file,
+                                                 const std::function<void(std::string_view)>& on_comment);
 
 TableHead read_head(InputFile& file, const ReadOptions& options);
 

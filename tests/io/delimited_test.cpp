@@ -66,6 +66,15 @@ TEST_CASE("single columns and single entries") {
   CHECK(read_text("4;1,5\n1,5;3\n").decimal_comma);
 }
 
+TEST_CASE("a row whose name starts as a comment does is not dropped") {
+  check_reads({{1, 2}, {3, 4}},
+              {"#run,0,1\nname,x,y\nred,1,2\n# blue,5,6\n#note\n\"#ff0000\",3,4\n", "1,2\n#5,6\n3,4\n"});
+  std::string many = "name,x,y\n";
+  for (int k = 0; k < 100; ++k) many += "red,1,2\n";
+  check_refuses({{"name,x,y\n#12,1,2\nA7,3,4\n", ":2: this could be a comment, or the row named '#12'"},
+                 {many + "%CO2,3,4\n", ":102: this could be a comment"}});
+}
+
 TEST_CASE("faults and doubts in a table name their line") {
   check_refuses({{"", "the file is empty"},
                  {"\n\n# nothing\n", "holds no numbers"},
@@ -162,6 +171,15 @@ TEST_CASE("the form says what a table is") {
   CHECK_FAILS(InvalidInput, rows(stations, {.columns = {"z"}}), "the header has id, name, x, y, remark");
   CHECK_FAILS(InvalidInput, rows(stations, {.columns = {"0"}}), "numbered from 1 to 5");
   CHECK_FAILS(InvalidInput, rows(stations, {.columns = {"3-4", "x"}}), "column 3 is asked for twice");
+
+  const char* years = "x,2020,1,y\n0.5,7,8,9\n1.5,4,5,6\n";
+  CHECK(rows(years, {.header = true, .columns = {"2020", "1-1", "4"}}) == Rows{{7, 0.5, 9}, {4, 1.5, 6}});
+  CHECK_FAILS(InvalidInput, rows(years, {.header = true, .columns = {"1"}}),
+              "give 1-1 for the first, or 3-3");
+  for (const char* table : {"a,b,c\n1,,2\n1,3,4\n", "a,b,c\n1,TRUE,2\n1,FALSE,4\n"}) {
+    CHECK_THROWS_WITH(rows(table, {.columns = {"a", "b"}}),
+                      Catch::Contains(":2: ") && !Catch::Contains("title"));
+  }
   CHECK(rows("A title\n10,20,30\n1,2,3\n", {.header = true}) == Rows{{1, 2, 3}});
   CHECK_FAILS(InvalidInput, rows("a,b\n1,2\n", {.header = false}), "'a' is not a number");
   CHECK(rows("1,234\n2\n", {.decimal = DecimalMark::comma}) == Rows{{1.234}, {2}});
