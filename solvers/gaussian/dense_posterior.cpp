@@ -68,20 +68,21 @@ GradientTerms gradient_terms(const KernelSource<double>& a, const Tiles<double>&
   return terms;
 }
 
-std::vector<double> explained_variances(const KernelSource<double>& both, const TileMatrix<double>& factor) {
+std::vector<double> posterior_variances(const KernelSource<double>& both, const TileMatrix<double>& factor) {
   const Index n = factor.rows();
   const Tiles<double> l = input(factor).lower();
   const Index tile = l.rows().largest_size();
   // Enough for all workers, in at most about an eighth of the factor's memory.
   const Index at_once = tile * std::max<Index>(l.rows().count() / 16, 2);
-  std::vector<double> explained;
+  std::vector<double> variances;
   for (Index first = n; first < both.order(); first += at_once) {
     TileMatrix<double> k = copy(matrix_from<double>(both.context, n, std::min(at_once, both.order() - first),
                                                     {.tile = tile}, both.tiles(first)));
     triangular_solve(Side::left, Op::none, as_matrix(l), k);
-    for (const double length : vector_norms(Join::hypotenuse, input(k))) explained.push_back(length * length);
+    for (const double length : vector_norms(Join::hypotenuse, input(k)))
+      variances.push_back(std::max(both.kernel.formula.variance - length * length, 0.0));
   }
-  return explained;
+  return variances;
 }
 
 }  // namespace tegula::detail

@@ -135,12 +135,12 @@ class GaussianProcess::State {
     std::vector<double> errors;
     with_factor(
         is_dense_faster,
-        [&](UlvSolver<double>& ulv) { errors = explained_variances(both, ulv, solver_.options().progress); },
+        [&](UlvSolver<double>& ulv) { errors = posterior_variances(both, ulv, solver_.options().progress); },
         [&](Factored<double>& dense) {
-          errors = explained_variances(
+          errors = posterior_variances(
               both, *dense.checked_factor("predicting", pairs * static_cast<double>(a_.rows())).triangle());
         });
-    for (double& error : errors) error = std::sqrt(std::max(source().kernel.formula.variance - error, 0.0));
+    for (double& error : errors) error = std::sqrt(error);
     return errors;
   }
 

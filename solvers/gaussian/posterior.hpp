@@ -35,10 +35,11 @@ GradientTerms gradient_terms(const KernelSource<double>& a, const Tiles<double>&
 GradientTerms gradient_terms(const KernelSource<double>& a, UlvSolver<double>& solver,
                              const std::vector<double>& weights);
 
-/// kᵀ A⁻¹ k for the covariances k of each point that `both` has after A's own, from A's Cholesky factor.
-std::vector<double> explained_variances(const KernelSource<double>& both, const TileMatrix<double>& factor);
+/// The variance less kᵀ A⁻¹ k, for the covariances k of each point that `both` has after A's own, from A's
+/// Cholesky factor.
+std::vector<double> posterior_variances(const KernelSource<double>& both, const TileMatrix<double>& factor);
 /// The same by ULV.
-std::vector<double> explained_variances(const KernelSource<double>& both, UlvSolver<double>& solver,
+std::vector<double> posterior_variances(const KernelSource<double>& both, UlvSolver<double>& solver,
                                         const ProgressCallback& progress);
 
 }  // namespace tegula::detail

@@ -60,12 +60,12 @@ GradientTerms gradient_terms(const KernelSource<double>& a, UlvSolver<double>& s
   return terms;
 }
 
-std::vector<double> explained_variances(const KernelSource<double>& both, UlvSolver<double>& solver,
+std::vector<double> posterior_variances(const KernelSource<double>& both, UlvSolver<double>& solver,
                                         const ProgressCallback& progress) {
   const Clustered<double>& a = *solver.matrix();
   const auto done = std::make_shared<std::atomic<double>>();
   if (progress) progress("predicting", [done] { return done->load(); });
-  std::vector<double> explained;
+  std::vector<double> variances;
   for (Index first = a.order(); first < both.order(); first += Probes<double>::count) {
     const auto fill = [kernel = both.kernel, points = both.points, tree = a.tree(), first](
                           Cpu& cpu, TilePosition /*tile*/, Index row, Index column, const RawBlock& block) {
@@ -74,10 +74,11 @@ std::vector<double> explained_variances(const KernelSource<double>& both, UlvSol
     };
     const Tiles<double> k = a.vectors(std::min<Index>(Probes<double>::count, both.order() - first))
                                 .alike({.function = fill, .name = "kernel"});
-    std::ranges::copy(solver.inverse_forms(k), std::back_inserter(explained));
-    *done = static_cast<double>(explained.size()) / static_cast<double>(both.order() - a.order());
+    std::ranges::copy(solver.schur_complements(k, both.kernel.formula.variance),
+                      std::back_inserter(variances));
+    *done = static_cast<double>(variances.size()) / static_cast<double>(both.order() - a.order());
   }
-  return explained;
+  return variances;
 }
 
 }  // namespace tegula::detail

@@ -324,19 +324,39 @@ std::vector<T> UlvSolver<T>::row_sums(const IterativeOptions& options, Aim aim) 
   return sums;
 }
 
-// With any x, 2 kᴴ x − xᴴ A x is off by only the square of that x's error.
+// With any x, 2 kᴴ x − xᴴ A x is short by rᴴ A⁻¹ r for its residual r. That must be small beside what is left
+// of the diagonal entry, which may be as little as A's smallest eigenvalues.
 template <class T>
-std::vector<double> UlvSolver<T>::inverse_forms(const Tiles<T>& k) {
+std::vector<double> UlvSolver<T>::schur_complements(const Tiles<T>& k, double diagonal) {
+  constexpr double wanted_share = 2e-4;
+  constexpr double most_excess = 100;
+  constexpr double rounding = 1e-14;
   compress_to(wanted_error * typical_gain());
   const Tiles<T> x = k.alike();
+  IterativeOptions options;
   KernelConvergence steps;
-  if (const auto cause = iterate_on_product(x, k, {}, steps); cause && !(steps.residual <= wanted_error))
-    refuse_residual(cause, steps, wanted_error);
-  const Tiles<T> rest = product_->times(x);
-  combine<T>({2}, k, {-1}, rest);
-  const Tiles<T> forms = scalars_for(x);
-  dot(x, rest, forms);
-  return values_of(forms);
+  for (;;) {
+    const std::optional<Cause> cause = iterate_on_product(x, k, options, steps);
+    const Tiles<T> r = product_->times(x);
+    combine<T>({1}, k, {-1}, r);
+    const std::vector<double> lengths = vector_norms(Join::hypotenuse, r);
+    combine<T>({1}, k, {1}, r);
+    const Tiles<T> forms = scalars_for(x);
+    dot(x, r, forms);
+    std::vector<double> left = values_of(forms);
+    double excess = 0;
+    for (std::size_t j = 0; j < left.size(); ++j) {
+      left[j] = std::max(diagonal - left[j], 0.0);
+      excess =
+          joined(Join::maximum, excess,
+                 lengths[j] * lengths[j] / typical_gain() / (wanted_share * left[j] + rounding * diagonal));
+    }
+    const bool is_last = cause || options.tolerance <= least_tolerance || !std::isfinite(excess);
+    if (excess <= (is_last ? most_excess : 1)) return left;
+    options.tolerance = std::min(options.tolerance, steps.residual) / std::sqrt(excess) / 4;
+    if (is_last) refuse_residual(cause, steps, options.tolerance);
+    options.tolerance = std::max(options.tolerance, least_tolerance);
+  }
 }
 
 #define TEGULA_INSTANTIATE(T) template class UlvSolver<T>;

@@ -28,8 +28,9 @@ class UlvSolver {
   KernelConvergence solve(const Tiles<T>& sides, const IterativeOptions& options, Aim aim);
   /// A times ones, by the product that will check such a solve.
   [[nodiscard]] std::vector<T> row_sums(const IterativeOptions& options, Aim aim);
-  /// kᴴ A⁻¹ k for each column, which are cut as the matrix's vectors.
-  [[nodiscard]] std::vector<double> inverse_forms(const Tiles<T>& k);
+  /// diagonal − kᴴ A⁻¹ k for each column, which are cut as the matrix's vectors. None may be negative. Throws
+  /// NotConverged unless each is right to 2%, or to the rounding of the diagonal.
+  [[nodiscard]] std::vector<double> schur_complements(const Tiles<T>& k, double diagonal);
 
   [[nodiscard]] Estimate log_determinant(std::optional<double> tolerance);
   /// Probes for A itself in place of M, once the log-determinant has brought the two close.

@@ -103,6 +103,19 @@ TEST_CASE("a Gaussian process has its likelihood, gradient and predictions, by e
   }
 }
 
+TEST_CASE("standard errors as small as a tiny nugget's root keep their digits under ULV", "[kernels][long]") {
+  constexpr Index n = 3000;
+  const KernelMatrix<double> a(shared_runtime(), random_cloud(n, 2, 1).coordinates, 2,
+                               {Kernel::matern52, 1, 0, 1e-10});
+  const std::vector<double> others = random_cloud(5, 2, 2).coordinates;
+  const auto errors_by = [&](Method method) {
+    return GaussianProcess(a, std::vector<double>(n, 1), {.method = method}).standard_errors(others);
+  };
+  const std::vector<double> dense = errors_by(Method::cholesky);
+  const std::vector<double> compressed = errors_by(Method::ulv);
+  for (std::size_t j = 0; j < dense.size(); ++j) CHECK(std::abs(compressed.at(j) / dense[j] - 1) < 1e-3);
+}
+
 TEST_CASE("without a nugget a process passes through its observations, with no error") {
   const Cloud cloud = random_cloud(50, 2, 1);
   const std::vector<double> y = random_cloud(50, 1, 2).coordinates;
