@@ -39,14 +39,14 @@ Attempt not_definite(const Problem& problem, std::string reason) {
 // Larger pivots come first, then a matching that is free of the symmetry, and last a band's exchanges of
 // rows.
 Attempt after_fronts(const Attempt& failed, std::string reason) {
-  if (!failed.is_strict)
-    return {.method = failed.method,
-            .symmetry = failed.symmetry,
-            .reason = std::move(reason),
-            .in_fronts = true,
-            .is_strict = failed.pivoting == Pivoting::partial};
-  const bool has_fronts = failed.method == Method::ldl;
-  return {.reason = std::move(reason), .in_fronts = has_fronts, .is_strict = has_fronts};
+  if (failed.is_strict && failed.method == Method::lu) return {.reason = std::move(reason)};
+  return {.method = failed.is_strict ? Method::lu : failed.method,
+          .symmetry = failed.is_strict ? Op::none : failed.symmetry,
+          .reason = std::move(reason),
+          .weights = failed.weights,
+          .in_fronts = true,
+          .is_strict = failed.pivoting == Pivoting::partial,
+          .rescalings = failed.rescalings};
 }
 
 std::optional<Index> first_on_diagonal(const Problem& problem, const auto& test) {
@@ -120,6 +120,12 @@ std::optional<Attempt> next_attempt(const Attempt& failed, const Problem& proble
   if (problem.options.method == Method::cholesky || failed.method >= Method::ulv) return std::nullopt;
   if (failed.method == Method::cholesky) return not_definite(problem, reason);
   const auto* scaling = dynamic_cast<const BadlyScaled*>(&cause);
+  if (scaling != nullptr && scaling->are_for_fronts()) {
+    Attempt next = failed;
+    next.weights = scaling->better_weights();
+    next.rescalings = 1;
+    return next;
+  }
   if (scaling != nullptr && failed.may_rescale())
     return Attempt{.reason = "since the first equilibration left A ill conditioned",
                    .weights = scaling->better_weights(),

@@ -32,6 +32,8 @@ struct Problem {
   /// tiles even so.
   bool may_have_fronts = false;
   bool is_wide_band = false;
+  /// Whether the caller has a better last resort than a band.
+  bool stays_in_fronts = false;
   bool is_kernel = false;
   /// Whether a kernel's points are too many for a dense factor to be the faster.
   bool has_many_points = false;
@@ -68,7 +70,7 @@ struct Attempt {
   std::string reason = {};
   /// Whether the rows get random weights, which change the pivots.
   bool randomly_scaled = false;
-  /// For LU, in place of the equilibration.
+  /// For LU and for fronts, in place of the equilibration.
   std::optional<Equilibration> weights = std::nullopt;
   /// Where the last one met a zero pivot. Growth can cause that too, so it stands unless this one shows A to
   /// be nonsingular.
@@ -82,6 +84,9 @@ struct Attempt {
   int rescalings = 0;
 
   [[nodiscard]] bool may_rescale() const { return rescalings < 4 && !saves_memory; }
+  [[nodiscard]] bool may_rescale_fronts() const {
+    return in_fronts && pivoting == Pivoting::partial && precision == Precision::full && rescalings == 0;
+  }
   /// Whether no other choice of pivots is left to try, in a factor of its kind.
   [[nodiscard]] bool is_second_try() const { return randomly_scaled || is_strict; }
 };
@@ -101,13 +106,19 @@ class OutOfPivots : public NumericalFailure {
 /// A failure that may lie in the equilibration.
 class BadlyScaled : public NumericalFailure {
  public:
-  explicit BadlyScaled(const std::string& message, const std::optional<Equilibration>& better = std::nullopt)
-      : NumericalFailure(message), better_(std::make_shared<const std::optional<Equilibration>>(better)) {}
+  explicit BadlyScaled(const std::string& message, const std::optional<Equilibration>& better = std::nullopt,
+                       bool are_for_fronts = false)
+      : NumericalFailure(message),
+        better_(std::make_shared<const std::optional<Equilibration>>(better)),
+        are_for_fronts_(are_for_fronts) {}
 
   [[nodiscard]] const std::optional<Equilibration>& better_weights() const { return *better_; }
+  /// Whether they suit the fronts that failed. A band takes any others.
+  [[nodiscard]] bool are_for_fronts() const { return are_for_fronts_; }
 
  private:
   std::shared_ptr<const std::optional<Equilibration>> better_;
+  bool are_for_fronts_;
 };
 
 std::string name_of(const Attempt& attempt);

@@ -59,7 +59,7 @@ void try_attempts(Attempt attempt, const Problem& problem, const std::function<v
       if (attempt.zero_pivot) throw Singular(*attempt.zero_pivot);
       if (dynamic_cast<const Unsolvable*>(&failure) != nullptr) throw;
       const std::optional<Attempt> next = next_attempt(attempt, problem, failure);
-      if (!next) throw;
+      if (!next || (problem.stays_in_fronts && attempt.in_fronts && !next->in_fronts)) throw;
       attempt = *next;
     } catch (const OutOfResources& shortage) {
       if (std::deque<Attempt> others = attempts_in_less_memory(attempt, problem, shortage); !others.empty())

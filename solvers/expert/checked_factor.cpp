@@ -1,6 +1,7 @@
 #include "solvers/expert/checked_factor.hpp"
 
 #include "solvers/checked/host_vectors.hpp"
+#include "solvers/expert/pivoted_factor.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -27,6 +28,8 @@ double error_of_logarithm(const ScaledMatrix<T>& a, std::vector<T> found, const 
   return std::sqrt(static_cast<double>(n)) * column_norms(Join::hypotenuse, found, n, weights)[0] /
          column_norms(Join::hypotenuse, opposite, n, weights)[0];
 }
+
+constexpr const char* poor_weights = "other weights condition the matrix far better";
 
 std::size_t place_of(Op op) { return op == Op::none ? 0 : 1; }
 
@@ -96,11 +99,14 @@ void CheckedFactor<T>::check_stability(Factor<T>& exact) {
   std::vector<T> x = b;
   exact.solve(x, Op::none);
   const double error = factor_error_ = a.backward_errors(x, a.given().residual(x, b), b).scaled;
+  const double in_logarithm = attempt_.in_fronts ? error_of_logarithm(a, x, opposite) : 0;
+  if (attempt_.may_rescale_fronts() && !(in_logarithm <= largest_error_of_logarithm<T>))
+    require_good_weights_for_fronts();
   if (is_stable()) return;
   if (std::isnan(error)) throw_for_backward_error(error);
   if (attempt_.in_fronts && attempt_.pivoting == Pivoting::partial &&
       error <= largest_error_of_useful_factor<T> / 100 &&
-      error_of_logarithm(a, x, opposite) <= largest_error_of_logarithm<T> * (attempt_.is_strict ? 100 : 1))
+      in_logarithm <= largest_error_of_logarithm<T> * (attempt_.is_strict ? 100 : 1))
     return;
   const std::string finding =
       fmt::format("the factor is unstable, with a backward error of {:.1e} before refinement", error);
@@ -158,6 +164,26 @@ void CheckedFactor<T>::take_inertia() {
       attempt_.method == Method::cholesky && has_exact_factor_ ? Inertia{a_.order()} : factor_->inertia();
 }
 
+// Refinement makes up for poor weights in an answer, but not in a determinant, an inertia or an inverse.
+template <class T>
+void CheckedFactor<T>::require_good_weights_for_fronts() {
+  constexpr double gain_worth_a_factor = 30;
+  const ScaledMatrix<T>& a = scaled();
+  // In single precision even a mild scaling can cost most digits.
+  if (DoubleScalar<T> && !are_uneven(a.weights().rows) && !are_uneven(a.weights().columns)) return;
+  std::vector<ScaledMatrix<T>> all{a};
+  for (const Equilibration& other :
+       weights_without_matching(dynamic_cast<const SparseMatrix<T>&>(a_), attempt_.symmetry != Op::none))
+    all.push_back(a.with(other));
+  std::vector<WeightedInverse> inverses;
+  std::ranges::transform(all, std::back_inserter(inverses), scaled_inverse<T>);
+  std::vector<double> conditions = estimate_norms(inverses, host_solve(Op::none));
+  for (std::size_t k = 0; k < all.size(); ++k) conditions[k] *= all[k].one_norm();
+  const auto best = std::ranges::min_element(conditions);
+  if (*best <= largest_condition<T> && gain_worth_a_factor * *best < conditions[0])
+    throw BadlyScaled(poor_weights, all[best - conditions.begin()].weights(), true);
+}
+
 // Rounding can leave a singular matrix with pivots that are not zero.
 template <class T>
 double CheckedFactor<T>::check_condition(const ErrorBound* bound) {
@@ -198,7 +224,7 @@ double CheckedFactor<T>::check_condition(const ErrorBound* bound) {
                                         may_have_poor_pivots ? std::sqrt(largest) : HUGE_VAL}));
   if (may_have_poor_pivots && verdict.kind == Verdict::Kind::nonsingular && verdict.better_weights &&
       gain_worth_a_factor * verdict.scaled_condition < condition)
-    throw BadlyScaled("other weights condition the matrix far better", verdict.better_weights);
+    throw BadlyScaled(poor_weights, verdict.better_weights);
   if (verdict.kind != Verdict::Kind::nonsingular)
     doubt(describe_singularity(verdict.scaled_condition, largest),
           verdict.kind == Verdict::Kind::doubtful || !is_stable());

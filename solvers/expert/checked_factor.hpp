@@ -47,6 +47,8 @@ class CheckedFactor {
   Refined<T> refine(const std::vector<T>& b, std::vector<T>& x, Op op);
   /// Also gives the norm of the bound, whose estimate shares the solves.
   double check_condition(const ErrorBound* bound);
+  /// Throws BadlyScaled if others would save digits.
+  void require_good_weights_for_fronts();
   double estimate_error(const ErrorBound& bound, Op op);
   double measure_error(const std::vector<T>& b, std::vector<T>& x, Op op);
   void doubt(const std::string& finding, bool may_be_the_factors);

@@ -27,6 +27,9 @@ class ExpertSolver {
   [[nodiscard]] bool would_compress() const;
   [[nodiscard]] const Problem& problem() const { return problem_; }
 
+  /// From here on it fails where fronts would give way to a band.
+  void stay_in_fronts() { problem_.stays_in_fronts = true; }
+
   /// By the attempt that has served so far, if it suits the goal.
   void reach(Goal goal, const std::function<void(Approach<T>&)>& work);
   void prepare();

@@ -118,12 +118,14 @@ void Factored<T>::lay_out(TiledMatrix<T>& a, std::optional<Ordering> ordering) {
 template <class T>
 void Factored<T>::match(Ordering ordering) {
   const SolveOptions& options = setting_.options();
-  matched_ =
-      &analyse_matched(dynamic_cast<SparseMatrix<T>&>(a_), {setting_.attempt.symmetry,
-                                                            setting_.attempt.pivoting,
-                                                            {Structure::general, options.tile, options.grid},
-                                                            ordering,
-                                                            setting_.attempt.is_strict && is_lu()});
+  const Attempt& attempt = setting_.attempt;
+  MatchedRequest request{attempt.symmetry,
+                         attempt.pivoting,
+                         {Structure::general, options.tile, options.grid},
+                         ordering,
+                         attempt.is_strict && is_lu()};
+  request.weights = attempt.weights;
+  matched_ = &analyse_matched(dynamic_cast<SparseMatrix<T>&>(a_), request);
   report_.ordering = matched_->shape().ordering;
   report_.in_fronts = true;
   report_size(size_of(*matched_->shape().fronts, is_lu()));

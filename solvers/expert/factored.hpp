@@ -57,9 +57,9 @@ class Factored final : public Approach<T> {
   /// False if solves would be the faster.
   bool invert_pivoted(InverseEntries<T>& entries);
   [[nodiscard]] std::shared_ptr<PivotedFactor<T>> checked_fronts(const char* work, double flops);
-  /// Sets the entries and their difference from solved ones. Gives the difference that A's condition
-  /// explains.
-  double take_pivoted_inverse(InverseEntries<T>& entries);
+  /// Sets the entries and their difference from solved ones. Gives whether they can be trusted to half their
+  /// digits, or as far as A's condition allows.
+  bool take_pivoted_inverse(InverseEntries<T>& entries);
 
   static constexpr Index checked_columns = 3;
 

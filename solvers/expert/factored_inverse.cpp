@@ -12,6 +12,12 @@ namespace {
 
 // Past this, the matrix is too near to a singular one for its inverse to have two right digits.
 constexpr double largest_diagonal_difference = 1e-2;
+template <class T>
+constexpr double half_digits = DoubleScalar<T> ? 1.5e-8 : 3.5e-4;
+// Of the error that a factor's growth could cause. Single precision has ordinary factors with more than half
+// its digits at risk.
+template <class T>
+constexpr double largest_risk = DoubleScalar<T> ? half_digits<T> : 3e-3;
 // What a refined solve takes beside its flops, which are few if the factor is very sparse.
 constexpr double solve_seconds_per_row = 6e-8;
 
@@ -76,21 +82,24 @@ std::shared_ptr<PivotedFactor<T>> Factored<T>::checked_fronts(const char* work, 
 }
 
 template <class T>
-double Factored<T>::take_pivoted_inverse(InverseEntries<T>& entries) {
+bool Factored<T>::take_pivoted_inverse(InverseEntries<T>& entries) {
+  constexpr double rounding = std::numeric_limits<Real<T>>::epsilon();
   const std::shared_ptr<PivotedFactor<T>> consumed = checked_fronts("inverting", 2 * report_.factor_flops);
   CheckedFactor<T>& checked = factored("inverting", 0);
-  const std::vector<Index> sampled = entries.sampled_columns(
-      checked_columns,
-      setting_.clock.during(&StageSeconds::checks, [&] { return consumed->error_growth(); }));
+  const std::vector<double> growth =
+      setting_.clock.during(&StageSeconds::checks, [&] { return consumed->error_growth(); });
+  const std::vector<Index> sampled = entries.sampled_columns(checked_columns, growth);
   const std::vector<T> columns = checked.solve(entries.units(sampled), &StageSeconds::checks);
-  const double explained = std::numeric_limits<Real<T>>::epsilon() * checked.scaled_condition();
+  const double explained = rounding * std::min(checked.scaled_condition(), 1 / report_.rcond.value_or(0));
   factor_.reset();
   entries.values() =
       setting_.timed(&StageSeconds::solve, [&] { return consumed->inverse_at(*entries.places(), false); });
   if (!a_.context()->communicator().all(std::ranges::all_of(entries.values(), is_finite_number<T>)))
     refuse_overflow<T>();
   report_.diagonal_difference = entries.difference_from(sampled, columns);
-  return explained;
+  // Cancellation is up to chance, so the samples may miss what the growth does to other columns.
+  return report_.diagonal_difference <= std::max(explained, half_digits<T>) &&
+         rounding * std::ranges::max(growth) <= std::max(explained, largest_risk<T>);
 }
 
 template <class T>
@@ -115,15 +124,13 @@ bool Factored<T>::invert_pivoted(InverseEntries<T>& entries) {
       return false;
   }
   // Nothing refines these entries, so the growth of the factor may cost them many digits.
-  const double half_digits = std::sqrt(double{std::numeric_limits<Real<T>>::epsilon()});
-  if (const double explained = take_pivoted_inverse(entries);
-      !(report_.diagonal_difference <= std::max(explained, half_digits))) {
+  if (!take_pivoted_inverse(entries)) {
     if (saved_) {
       leave_saved_fronts();
       return invert_pivoted(entries);
     }
     if (setting_.attempt.pivoting == Pivoting::partial && reorder([&] {
-          return follow_trial(dynamic_cast<const SparseMatrix<T>&>(a_), *matched_, half_digits);
+          return follow_trial(dynamic_cast<const SparseMatrix<T>&>(a_), *matched_, half_digits<T>);
         }))
       take_pivoted_inverse(entries);
   }

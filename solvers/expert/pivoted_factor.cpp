@@ -12,6 +12,9 @@
 namespace tegula::detail {
 namespace {
 
+template <class T>
+constexpr int widest_gain = std::numeric_limits<Real<T>>::max_exponent - 2;
+
 template <class Entry>
 Arrays<Entry> copies_of(const auto& fronts, const std::vector<const std::vector<Entry>*>& lists) {
   const auto load = [lists](Cpu& cpu, Index k, Entry* to, Location location) {
@@ -179,12 +182,27 @@ MatchedAnalysis& analyse_matched(SparseMatrix<T>& a, const MatchedRequest& reque
   if (!kept || key_of(kept->request()) != key_of(request))
     kept = std::make_unique<MatchedAnalysis>(a.context(), request);
   try {
-    kept->take_values(a.magnitudes(), std::numeric_limits<Real<T>>::max_exponent - 2, request.is_exact);
+    kept->take_values(a.magnitudes(), widest_gain<T>, request.is_exact);
   } catch (const NumericalFailure& failure) {
     throw Unsolvable(failure.what());
   }
+  if (request.weights) kept->take_weights(*request.weights);
   static_cast<void>(kept->analysis(a.share()));
   return *kept;
+}
+
+template <class T>
+std::vector<Equilibration> weights_without_matching(const SparseMatrix<T>& a, bool is_symmetric) {
+  const Magnitudes magnitudes = a.magnitudes();
+  std::vector<Equilibration> all;
+  a.context()->communicator().together([&] {
+    const std::vector<double> zeros(a.order());
+    for (const Gains& start : {Gains{zeros, zeros}, least_squares_gains(magnitudes)}) {
+      const Gains gains = balanced(magnitudes, start);
+      all.push_back(weights_from(gains.rows, gains.columns, is_symmetric, widest_gain<T>));
+    }
+  });
+  return all;
 }
 
 // One rank searches, as the others might round otherwise.
@@ -274,6 +292,7 @@ TEGULA_FOR_EACH_DOUBLE(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
 #define TEGULA_INSTANTIATE(T)                                                                            \
   template bool follow_trial(const SparseMatrix<T>&, MatchedAnalysis&, double);                          \
+  template std::vector<Equilibration> weights_without_matching(const SparseMatrix<T>&, bool);            \
   template class PivotedFactor<T>;                                                                       \
   template MatchedAnalysis& analyse_matched(SparseMatrix<T>&, const MatchedRequest&);                    \
   template std::unique_ptr<PivotedFactor<T>> factor_matched<T>(const SparseMatrix<T>&, MatchedAnalysis&, \

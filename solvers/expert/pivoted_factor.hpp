@@ -54,6 +54,10 @@ class PivotedFactor final : public Factor<T> {
 template <class T>
 MatchedAnalysis& analyse_matched(SparseMatrix<T>& a, const MatchedRequest& request);
 
+/// Other weights to choose from: near to none, and independent of how a was scaled.
+template <class T>
+std::vector<Equilibration> weights_without_matching(const SparseMatrix<T>& a, bool is_symmetric);
+
 /// Gives the analysis the order of a trial elimination, if that finds one.
 template <class T>
 bool follow_trial(const SparseMatrix<T>& a, MatchedAnalysis& analysis, double least);

@@ -10,9 +10,8 @@ Order Matched::rows_in_b() const {
   return back;
 }
 
-void MatchedAnalysis::find_weights(int widest) {
-  const std::vector<double>& of_rows = matching_.row_gains;
-  const std::vector<double>& of_columns = matching_.column_gains;
+Equilibration weights_from(const std::vector<double>& of_rows, const std::vector<double>& of_columns,
+                           bool is_symmetric, int widest) {
   const auto middle_of = [](const std::vector<double>& gains) {
     const auto [least, most] = std::ranges::minmax(gains);
     return (least + most) / 2;
@@ -21,14 +20,12 @@ void MatchedAnalysis::find_weights(int widest) {
   const auto weight = [&](double gain) {
     return std::ldexp(1.0, static_cast<int>(std::lround(std::clamp<double>(gain, -widest, widest))));
   };
-  auto& [rows, columns] = matched_.weights;
-  rows.resize(of_rows.size());
-  columns.resize(of_rows.size());
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    const bool is_symmetric = request_.symmetry != Op::none;
-    rows[i] = weight(is_symmetric ? (of_rows[i] + of_columns[i]) / 2 : of_rows[i] - shift);
-    columns[i] = is_symmetric ? rows[i] : weight(of_columns[i] + shift);
+  Equilibration weights{of_rows, of_columns};
+  for (std::size_t i = 0; i < of_rows.size(); ++i) {
+    weights.rows[i] = weight(is_symmetric ? (of_rows[i] + of_columns[i]) / 2 : of_rows[i] - shift);
+    weights.columns[i] = is_symmetric ? weights.rows[i] : weight(of_columns[i] + shift);
   }
+  return weights;
 }
 
 void MatchedAnalysis::take_values(const Magnitudes& a, int widest, bool is_exact) {
@@ -45,7 +42,8 @@ void MatchedAnalysis::take_values(const Magnitudes& a, int widest, bool is_exact
                          : best_matching(a, order_ ? matching_ : first(), is_exact);
     is_new = !order_ || found.rows != matching_.rows;
     matching_ = std::move(found);
-    find_weights(widest);
+    matched_.weights =
+        weights_from(matching_.row_gains, matching_.column_gains, request_.symmetry != Op::none, widest);
     if (!is_new) return;
     matched_.symmetry = request_.symmetry;
     matched_.rows = request_.symmetry == Op::none ? matching_.rows : first().rows;

@@ -33,6 +33,10 @@ struct Matched {
   [[nodiscard]] Order rows_in_b() const;
 };
 
+/// Powers of two up to ±`widest`, from their logarithms.
+Equilibration weights_from(const std::vector<double>& of_rows, const std::vector<double>& of_columns,
+                           bool is_symmetric, int widest);
+
 struct MatchedRequest {
   Op symmetry = Op::none;
   /// With none, there is no matching either.
@@ -41,6 +45,9 @@ struct MatchedRequest {
   Ordering ordering = Ordering::automatic;
   /// Whether the matching must be the best, and not only serve.
   bool is_exact = false;
+  /// The matching's weights bring a tiny entry up to 1 if it must be matched, whatever that does to the
+  /// condition. These take their place.
+  std::optional<Equilibration> weights = std::nullopt;
 };
 
 /// It lasts from one set of values to the next. All its calls but the accessors are collective.
@@ -58,6 +65,8 @@ class MatchedAnalysis {
   /// Finds the weights, as powers of two up to ±`widest`. If the last matching no longer serves, it finds
   /// another, and a new order. Throws NumericalFailure if there is none.
   void take_values(const Magnitudes& a, int widest, bool is_exact);
+  /// In place of the matching's weights, until the next values.
+  void take_weights(const Equilibration& weights) { matched_.weights = weights; }
   /// As PivotOrder's. The rows are B's.
   bool delay(const Order& rows);
   void follow(const PivotSequence& sequence);
@@ -69,8 +78,6 @@ class MatchedAnalysis {
   [[nodiscard]] const SparseAnalysis& analysis(const SparsePattern& share);
 
  private:
-  void find_weights(int widest);
-
   std::shared_ptr<Context> context_;
   MatchedRequest request_;
   Matching matching_;

@@ -20,6 +20,13 @@ ReplacedPivots<T>::ReplacedPivots(const FoundPivots<T>& d, Index n, HostSolve<T>
   if (!std::ranges::all_of(c_, [](T entry) { return std::isfinite(std::abs(entry)); }))
     throw NumericalFailure("the factor overflows");
   if (is_hermitian) eigenvalues_ = eigenvalues_of(c_, count());
+  // C is a difference of numbers of at least 1, whose rounding would decide these signs.
+  double largest = 1;
+  for (const double value : eigenvalues_) largest = std::max(largest, std::abs(value));
+  std::ranges::replace_if(
+      eigenvalues_,
+      [&](double value) { return std::abs(value) <= 2 * std::numeric_limits<Real<T>>::epsilon() * largest; },
+      0.0);
   factor();
 }
 

@@ -143,6 +143,11 @@ void FitAnswer<T>::describe(TallSystem<T>& system, bool with_standard_errors, Ls
     report.warnings.emplace_back(
         "x fits b as well as any, but the last bits of A and b could change all its digits");
   if (!with_standard_errors || count_ == 0) return;
+  if (report.rank < columns_)
+    report.warnings.push_back(fmt::format(
+        "A has rank {} of {}, so the data leave some of x open; the standard errors are those of the x of "
+        "least norm",
+        report.rank, columns_));
   const std::vector<double> variances = system.variances();
   for (const double residual : report.residual_norms) {
     const double deviation = residual / std::sqrt(rows_ - report.rank);

@@ -11,10 +11,10 @@
 #include "codelets/lstsq/pairs.hpp"
 #include "core/base/patterns.hpp"
 #include "solvers/checked/host_vectors.hpp"
+#include "solvers/expert/expert_solver.hpp"
 #include "solvers/given/sameness.hpp"
 #include "solvers/given/users_vectors.hpp"
 #include "solvers/lstsq/dense_system.hpp"
-#include "tegula/solver.hpp"
 
 namespace tegula::detail {
 namespace {
@@ -68,6 +68,7 @@ class SparseSystem final : public TallSystem<T> {
     constexpr std::array powers_of_epsilon{0.0, 0.5, 0.75};
     Spectrum& spectrum = this->quality_.spectrum;
     while (tries_ < powers_of_epsilon.size() && std::ranges::count(norms_, 0) == 0) {
+      if (tries_ > 0 && options_.method == LstsqMethod::automatic && is_dense_faster()) break;
       const std::vector both{&spectrum.scaled, &spectrum.judged};
       if (tries_ == 0) {
         spectrum = weights_for<T>(norms_, exponents_, options_);
@@ -76,7 +77,7 @@ class SparseSystem final : public TallSystem<T> {
       alpha_ = static_cast<Real<T>>(std::pow(epsilon<T>, powers_of_epsilon.at(tries_++)));
       try {
         factor_augmented();
-        estimate_smallest<T>(std::bind_front(&SparseSystem::solve_normal_equations, this), both);
+        estimate_smallest<T>(std::bind_front(&SparseSystem::solve_augmented, this), both);
       } catch (const NumericalFailure&) {
         continue;
       }
@@ -94,11 +95,9 @@ class SparseSystem final : public TallSystem<T> {
   }
 
   [[nodiscard]] std::unique_ptr<TallSystem<T>> successor() const override {
-    const char* finding = "the sparse matrix is rank-deficient, or nearly so";
+    const char* finding = "the sparse matrix is rank-deficient or ill-conditioned";
     try {
-      const Index rows = b_.rows / context_->communicator().size() + 6 * b_.columns;
-      context_->budget().require_room(static_cast<double>(rows) * static_cast<double>(b_.columns) *
-                                      sizeof(T));
+      context_->budget().require_room(bytes_of_dense_method());
     } catch (const OutOfResources& refusal) {
       throw OutOfResources(fmt::format("{}, which needs a dense method; {}", finding, refusal.what()));
     }
@@ -140,25 +139,47 @@ class SparseSystem final : public TallSystem<T> {
   }
 
   void solve_normal_equations(std::vector<T>& vectors) override {
-    const Index n = b_.columns;
-    const auto place = [&](Index k) { return k + (k / n + 1) * b_.rows; };
-    std::vector<T> long_vectors(vectors.size() / n * (b_.rows + n));
-    for (Index k = 0; k < std::ssize(vectors); ++k) long_vectors[place(k)] = vectors[k];
-    solver_->solve(long_vectors, long_vectors);
-    for (Index k = 0; k < std::ssize(vectors); ++k) vectors[k] = -long_vectors[place(k)] / alpha_;
+    try {
+      solve_augmented(vectors);
+    } catch (const NumericalFailure&) {
+      // The answer then fails its checks, and a stronger method takes over.
+      std::ranges::fill(vectors, std::numeric_limits<Real<T>>::quiet_NaN());
+    }
   }
 
   [[nodiscard]] std::vector<double> variances() override {
     ListedPlaces diagonal;
     for (Index j = b_.rows; j < b_.rows + b_.columns; ++j) diagonal.add(j, j);
     std::vector<double> found;
-    for (const T entry : solver_->inverse_entries(diagonal.pattern(b_.rows + b_.columns)))
-      found.push_back(-std::real(entry) / alpha_);
+    const SparsePattern places = diagonal.pattern(b_.rows + b_.columns);
+    for (const T entry : solver_->invert(&places, nullptr)) found.push_back(-std::real(entry) / alpha_);
     return found;
   }
 
  private:
   static constexpr auto delta = static_cast<Real<T>>(64 * epsilon<T>);
+
+  [[nodiscard]] double bytes_of_dense_method() const {
+    const Index rows = b_.rows / context_->communicator().size() + 6 * b_.columns;
+    return static_cast<double>(rows) * static_cast<double>(b_.columns) * sizeof(T);
+  }
+
+  // A small α needs pivoting and long refinement, and is in vain for a design with all its dummy variables.
+  [[nodiscard]] bool is_dense_faster() const {
+    constexpr double flops_per_entry = 1e5;
+    return static_cast<double>(b_.rows) * std::pow(b_.columns, 2) <
+               flops_per_entry * static_cast<double>(b_.entries.size()) &&
+           context_->communicator().all(context_->budget().has_room(bytes_of_dense_method()));
+  }
+
+  void solve_augmented(std::vector<T>& vectors) {
+    const Index n = b_.columns;
+    const auto place = [&](Index k) { return k + (k / n + 1) * b_.rows; };
+    std::vector<T> long_vectors(vectors.size() / n * (b_.rows + n));
+    for (Index k = 0; k < std::ssize(vectors); ++k) long_vectors[place(k)] = vectors[k];
+    long_vectors = solver_->solve(columns_in(long_vectors, b_.rows + n, "b"), {}, Op::none);
+    for (Index k = 0; k < std::ssize(vectors); ++k) vectors[k] = -long_vectors[place(k)] / alpha_;
+  }
 
   void multiply_twice(std::vector<T>& vectors) const {
     for (auto column = vectors.begin(); column != vectors.end(); column += b_.columns) {
@@ -184,12 +205,16 @@ class SparseSystem final : public TallSystem<T> {
     });
     solver_.reset();
     // Its answers are judged by the refinement around it.
-    solver_ = std::make_unique<Solver<T>>(Matrix<T>::sparse(places.pattern(order), values.data()),
-                                          SolveOptions{.method = Method::ldl,
-                                                       .sparse = true,
-                                                       .tile = options_.tile,
-                                                       .allow_singular = true,
-                                                       .progress = options_.progress});
+    solver_ = std::make_unique<ExpertSolver<T>>(Matrix<T>::sparse(places.pattern(order), values.data()),
+                                                SolveOptions{.method = Method::ldl,
+                                                             .sparse = true,
+                                                             .tile = options_.tile,
+                                                             .allow_singular = true,
+                                                             .progress = options_.progress},
+                                                0);
+    // A dense column of B would fill a band, which is then far larger than B as a dense matrix.
+    solver_->stay_in_fronts();
+    solver_->prepare();
   }
 
   std::shared_ptr<Context> context_;
@@ -202,7 +227,7 @@ class SparseSystem final : public TallSystem<T> {
   std::vector<T> r_;
   std::size_t tries_ = 0;
   Real<T> alpha_ = 1;
-  std::unique_ptr<Solver<T>> solver_;
+  std::unique_ptr<ExpertSolver<T>> solver_;
 };
 
 }  // namespace

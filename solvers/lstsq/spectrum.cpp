@@ -38,7 +38,8 @@ std::vector<double> largest_eigenvalues(const HostOperator<T>& apply,
 template <class T>
 Spectrum weights_for(const std::vector<double>& norms, const std::vector<int>& exponents,
                      const LstsqOptions& options) {
-  constexpr double widest_spread = 1e4;
+  // A wider one would take over a quarter of the digits that the threshold leaves.
+  constexpr double widest_spread = DoubleScalar<T> ? 1e4 : 16;
   const auto users_norm = [&](std::size_t j) {
     return std::ldexp(static_cast<long double>(norms[j]), -exponents[j]);
   };

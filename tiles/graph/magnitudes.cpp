@@ -14,7 +14,7 @@ std::vector<double> gains_of_rows(const Magnitudes& a) {
 }
 
 // By CG on the normal equations, whose unknowns are the rows' gains and then the columns'.
-std::vector<double> least_squares_gains(const Magnitudes& a) {
+Gains least_squares_gains(const Magnitudes& a) {
   constexpr int most_steps = 200;
   constexpr double small_mean_square = 1e-6;
   const Index n = a.order();
@@ -54,7 +54,25 @@ std::vector<double> least_squares_gains(const Magnitudes& a) {
       residual[k] -= length * product[k];
     }
   }
-  gains.resize(n);
+  return {{gains.begin(), gains.begin() + n}, {gains.begin() + n, gains.end()}};
+}
+
+Gains balanced(const Magnitudes& a, Gains gains) {
+  constexpr int steps = 4;
+  for (int step = 0; step < steps; ++step) {
+    std::vector<double> in_rows(a.order(), -HUGE_VAL);
+    std::vector<double> in_columns(a.order(), -HUGE_VAL);
+    for (Vertex j = 0; j < a.order(); ++j) {
+      a.for_each_in(j, [&](Vertex i, double logarithm) {
+        in_rows[i] = std::max(in_rows[i], logarithm + gains.rows[i] + gains.columns[j]);
+        in_columns[j] = std::max(in_columns[j], logarithm + gains.rows[i] + gains.columns[j]);
+      });
+    }
+    for (Vertex i = 0; i < a.order(); ++i) {
+      gains.rows[i] -= in_rows[i] / 2;
+      gains.columns[i] -= in_columns[i] / 2;
+    }
+  }
   return gains;
 }
 

@@ -22,8 +22,17 @@ struct Magnitudes {
 /// Those that make 1 the largest entry of each row.
 std::vector<double> gains_of_rows(const Magnitudes& a);
 
-/// The rows' part of those that bring all entries nearest to 1, by least squares of their logarithms, as
-/// Curtis and Reid do. The scaled matrix hardly depends on how the given one was scaled.
-std::vector<double> least_squares_gains(const Magnitudes& a);
+/// Logarithms of weights.
+struct Gains {
+  std::vector<double> rows;
+  std::vector<double> columns;
+};
+
+/// Those that bring all entries nearest to 1, by least squares of their logarithms, as Curtis and Reid do.
+/// The scaled matrix hardly depends on how the given one was scaled.
+Gains least_squares_gains(const Magnitudes& a);
+
+/// Ruiz's steps from these towards a largest entry of 1 in each line. No line may be zero.
+Gains balanced(const Magnitudes& a, Gains gains);
 
 }  // namespace tegula::detail

@@ -215,7 +215,7 @@ Matching best_matching(const Magnitudes& a, Matching usual, bool is_exact) {
   if (std::optional<Matching> same = is_exact ? std::nullopt : with_plain_weights(usual.rows))
     return std::move(*same);
   if (const double spread = std::min(spread_of(plain[0]), spread_of(plain[1])); spread > widest_spread) {
-    Matching even = diagonal_matching(a, least_squares_gains(a));
+    Matching even = diagonal_matching(a, least_squares_gains(a).rows);
     if (spread_of(even) < spread + most_drift) plain.back() = std::move(even);
   }
   Matching best = PathSearch(a, plain.back()).run();

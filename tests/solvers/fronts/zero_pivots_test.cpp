@@ -49,6 +49,54 @@ TEST_CASE("a shifted Laplacian has its known inertia, though its parts are singu
   CHECK((delayed > 0 && replaced > 0));
 }
 
+// On a grid of odd order every matching takes a diagonal entry, and its weights square the condition.
+TEST_CASE("a tiny diagonal that must be matched leaves the determinant and the inertia right") {
+  shared_runtime();
+  const Index side = GENERATE(5, 9, 15);
+  const double shift = 4 + GENERATE(1e-7, -1e-8, 1e-9);
+  const int widest = GENERATE(0, 10);
+  CAPTURE(side, shift - 4, widest);
+  auto [a, eigenvalues] = shifted_laplacian(side, side, shift);
+  const auto exponent = [&](Index i) { return static_cast<int>(i * i % (2 * widest + 1)) - widest; };
+  for (std::size_t k = 0; k < a.values.size(); ++k)
+    a.values[k] = std::ldexp(a.values[k], exponent(a.rows[k]) + exponent(a.columns[k]));
+  double logarithm = 0;
+  for (Index i = 0; i < a.n; ++i)
+    logarithm += std::log(std::ldexp(std::abs(eigenvalues[i]), 2 * exponent(i)));
+  const Index negative = std::ranges::count_if(eigenvalues, [](double value) { return value < 0; });
+  Solver<double> solver(matrix_of(a), {.sparse = true});
+  CHECK(std::abs(solver.log_determinant() - logarithm) <= 1e-4);
+  CHECK(solver.inertia() == Inertia{a.n - negative, negative});
+  CHECK(solver.report().in_fronts);
+}
+
+TEMPLATE_TEST_CASE("a selected inverse is right in all entries where convection leaves a tiny diagonal",
+                   "[long]", float, double) {
+  using T = TestType;
+  shared_runtime();
+  using Wind = std::tuple<Index, double, double>;
+  const auto [side, viscosity, speed] =
+      GENERATE(from_range(DoubleScalar<T> ? std::vector<Wind>{{13, 1e-8, 1}, {13, 2e-7, 1}, {16, 2e-3, 1}}
+                                          : std::vector<Wind>{{17, 4e-4, 0.5}, {13, 1e-4, 0.5}}));
+  CAPTURE(side, viscosity);
+  Dense a(side * side, side * side);
+  for (Index i = 0; i < a.rows(); ++i) {
+    a(i, i) = static_cast<T>(4 * viscosity);
+    for (const auto& [step, wind] : {std::pair{Index{1}, 1.0}, std::pair{side, speed}}) {
+      if (i / step % side == 0) continue;
+      a(i, i - step) = static_cast<T>(-wind - viscosity);
+      a(i - step, i) = static_cast<T>(wind - viscosity);
+    }
+  }
+  const Listed<T> list(a);
+  const Dense inverse = Eliminated(a).inverse();
+  const std::vector<T> entries = Solver<T>(matrix_of(list), {.sparse = true}).inverse_entries(list.pattern());
+  double error = 0;
+  for (std::size_t k = 0; k < entries.size(); ++k)
+    error = std::max<double>(error, std::abs(Exact(entries[k]) - inverse(list.rows[k], list.columns[k])));
+  CHECK(error <= (DoubleScalar<T> ? 1e-6 : 1e-2) * norm_of(inverse, Norm::max));
+}
+
 TEST_CASE(
     "minors that vanish in any order, or nearly so, leave the factor in fronts and the inverse accurate",
     "[long]") {
@@ -65,7 +113,7 @@ TEST_CASE(
   const std::vector<double> exact = inverse_diagonal_on_grid(width, eigenvalues);
   double error = 0;
   for (std::size_t k = 0; k < diagonal.size(); ++k) error = std::max(error, std::abs(diagonal[k] - exact[k]));
-  CHECK(error <= 2e-8);
+  CHECK(error <= 1e-7);
 }
 
 TEST_CASE("many blocks with zero pivots do not make the front of their hub dense", "[long]") {

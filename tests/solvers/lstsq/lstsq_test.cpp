@@ -154,12 +154,54 @@ TEMPLATE_TEST_CASE("a sparse fit takes the augmented system unless it is rank-de
   for (const Op op : {Op::none, Op::adjoint}) {
     const Dense given = applied(op, a);
     const Dense b = random_matrix(given.rows(), 2, complex_type<T>, 1);
-    const auto [x, report] = GivenFit<T>(given, GivenFit<T>::sparse).solve(b);
+    const auto [x, report] =
+        GivenFit<T>(given, GivenFit<T>::sparse)
+            .solve(b, {.method = anchor == 1 ? LstsqMethod::automatic : LstsqMethod::augmented});
     CAPTURE(anchor, op, report.reason);
     CHECK(report.method == (anchor > 0 ? LstsqMethod::augmented : LstsqMethod::householder));
     CHECK(report.rank == (anchor > 0 ? n : n - 1));
     CHECK(relative_error(x, exact_fit(given, b)) <= (anchor > 0 ? 4 : 100) * epsilon<T>);
   }
+}
+
+TEST_CASE("a sparse design with a constant and all its dummy variables needs no memory for a band",
+          "[long]") {
+  stop_shared_runtime();
+  RuntimeOptions options = test_options();
+  options.host_memory = 400 << 20U;
+  const Runtime runtime(options);
+  constexpr Index m = 20'000;
+  constexpr Index levels = 10;
+  Dense a(m, 1 + levels);
+  Dense b(m, 1);
+  for (Index i = 0; i < m; ++i) {
+    a(i, 0) = a(i, 1 + i % levels) = 1;
+    b(i, 0) = static_cast<double>(i % levels);
+  }
+  // The constant is the sum of the levels' means over their number plus 1.
+  Dense right(1 + levels, 1);
+  right(0, 0) = 45.0L / 11;
+  for (Index k = 0; k < levels; ++k) right(1 + k, 0) = b(k, 0) - right(0, 0);
+  const auto method = GENERATE(LstsqMethod::automatic, LstsqMethod::augmented);
+  const auto [x, report] =
+      GivenFit<double>(a, GivenFit<double>::sparse).solve(b, {.method = method, .standard_errors = true});
+  CHECK((report.method == LstsqMethod::householder && report.rank == levels));
+  CHECK(relative_error(x, right) <= 1e-12);
+  CHECK_THAT(report.warnings.at(0), Catch::StartsWith("A has rank 10 of 11"));
+}
+
+TEST_CASE("a line through calendar years keeps its slope in single precision") {
+  shared_runtime();
+  Dense a(1000, 2);
+  Dense b(1000, 1);
+  for (Index i = 0; i < a.rows(); ++i) {
+    a(i, 0) = 1;
+    a(i, 1) = static_cast<double>(2000 + i % 25);
+    b(i, 0) = a(i, 1) / 2.0L - 997.0L;
+  }
+  const auto [x, report] = GivenFit<float>(a, GivenFit<float>::by_columns).solve(b);
+  CHECK(report.rank == 2);
+  CHECK((std::abs(x(0, 0) + 997.0L) < 1e-3 && std::abs(x(1, 0) - 0.5L) < 1e-6));
 }
 
 TEST_CASE("a rank-deficient sparse matrix that is too large for a dense method fails by name") {
