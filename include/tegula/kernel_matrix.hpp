@@ -56,8 +56,8 @@ class TEGULA_EXPORT KernelMatrix {
   /// a row for each point in `coordinates`, and nothing is added to its diagonal. `x` and the result are
   /// column-major, without gaps.
   ///
-  /// The product is exact unless both sets of points are large. K is then compressed, and the error in a
-  /// column is at most `tolerance` times that column's norm over both sets, or what rounding causes. Throws
+  /// The product is exact unless both sets of points are large and K compresses. The error in a
+  /// column is then at most `tolerance` times that column's norm, or what rounding causes. Throws
   /// InvalidInput for your own kernel.
   [[nodiscard]] std::vector<T> product_at(std::span<const double> coordinates, const std::vector<T>& x,
                                           double tolerance = 1e-8) const;

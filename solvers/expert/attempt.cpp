@@ -121,6 +121,8 @@ std::optional<Attempt> next_attempt(const Attempt& failed, const Problem& proble
   if (failed.method == Method::cholesky) return not_definite(problem, reason);
   const auto* scaling = dynamic_cast<const BadlyScaled*>(&cause);
   if (scaling != nullptr && scaling->are_for_fronts()) {
+    if (!scaling->better_weights())
+      return Attempt{.reason = "since symmetric weights left A ill conditioned", .in_fronts = true};
     Attempt next = failed;
     next.weights = scaling->better_weights();
     next.rescalings = 1;

@@ -113,7 +113,7 @@ class BadlyScaled : public NumericalFailure {
         are_for_fronts_(are_for_fronts) {}
 
   [[nodiscard]] const std::optional<Equilibration>& better_weights() const { return *better_; }
-  /// Whether they suit the fronts that failed. A band takes any others.
+  /// Whether fronts are to try again: with those weights, or as LU if there are none. Otherwise a band is.
   [[nodiscard]] bool are_for_fronts() const { return are_for_fronts_; }
 
  private:

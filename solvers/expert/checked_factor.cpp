@@ -150,6 +150,11 @@ void CheckedFactor<T>::doubt(const std::string& finding, bool may_be_the_factors
   if (tries_another && verdict_ && verdict_->better_weights && attempt_.may_rescale() &&
       (!attempt_.in_fronts || verdict_->scaled_condition > std::pow(largest_condition<T>, 1.5)))
     throw BadlyScaled(finding, verdict_->better_weights);
+  // Only LU can scale the rows alone.
+  if (tries_another && attempt_.in_fronts && attempt_.method == Method::ldl &&
+      attempt_.pivoting == Pivoting::partial && attempt_.precision == Precision::full &&
+      are_uneven(scaled().weights().rows))
+    throw BadlyScaled(finding, std::nullopt, true);
   const bool is_last = attempt_.randomly_scaled || (attempt_.is_strict && is_stable());
   if (tries_another && may_be_the_factors && attempt_.method != Method::cholesky && !is_last)
     throw NumericalFailure(finding);
@@ -179,8 +184,11 @@ void CheckedFactor<T>::require_good_weights_for_fronts() {
   std::ranges::transform(all, std::back_inserter(inverses), scaled_inverse<T>);
   std::vector<double> conditions = estimate_norms(inverses, host_solve(Op::none));
   for (std::size_t k = 0; k < all.size(); ++k) conditions[k] *= all[k].one_norm();
-  const auto best = std::ranges::min_element(conditions);
-  if (*best <= largest_condition<T> && gain_worth_a_factor * *best < conditions[0])
+  const auto best = std::min_element(conditions.begin() + 1, conditions.end());
+  // A factor that is singular under its own weights shows little of the others.
+  if (conditions[0] <= largest_condition<T>
+          ? gain_worth_a_factor * *best < conditions[0]
+          : *best <= largest_condition<T> || !setting_.options().allow_singular)
     throw BadlyScaled(poor_weights, all[best - conditions.begin()].weights(), true);
 }
 

@@ -175,7 +175,16 @@ std::unique_ptr<Factor<T>> Factored<T>::new_factor(const Attempt& attempt) {
   if constexpr (DoubleScalar<T>) {
     if (report_.in_fronts && attempt.precision != Precision::full) return fronts_in_single();
   }
-  if (matched_ != nullptr) return pivoted_fronts<T>();
+  if (matched_ != nullptr) {
+    std::unique_ptr<Factor<T>> fronts = pivoted_fronts<T>();
+    // The matching's weights may have scaled a pivot down to nothing.
+    if (fronts->determinant().value_or(Determinant{}).zero_pivot && attempt.may_rescale_fronts() &&
+        are_uneven(matched_->matched().weights.rows))
+      throw BadlyScaled("a pivot is zero",
+                        weights_without_matching(dynamic_cast<const SparseMatrix<T>&>(a_), !is_lu()).back(),
+                        true);
+    return fronts;
+  }
   std::unique_ptr<Factor<T>> factor =
       saved_
           ? report_.in_fronts ? loaded_fronts<T>(*saved_) : loaded_factor(*saved_, setting_.problem, tiled_)

@@ -16,6 +16,11 @@ Tiles<T> product_by(const H2Product<T>& a, const Tiles<T>& x) {
   return y;
 }
 
+template <class T>
+void clear_rows(std::vector<T>& columns, Index n, Index count) {
+  for (auto column = columns.begin(); column != columns.end(); column += n) std::fill_n(column, count, T{});
+}
+
 }  // namespace
 
 template <class T>
@@ -41,12 +46,19 @@ CheckedProduct<T>::CheckedProduct(std::shared_ptr<const Clustered<T>> a, Fidelit
 template <class T>
 std::pair<CheckedProduct<T>, std::vector<T>> CheckedProduct<T>::within(std::shared_ptr<const Clustered<T>> a,
                                                                        const Tiles<T>& x,
-                                                                       const std::vector<double>& allowed) {
+                                                                       std::vector<double> allowed,
+                                                                       Index first_row) {
   const double gain = 1 / worst_ratio(vector_norms(Join::hypotenuse, x), allowed);
   CheckedProduct product(a, Fidelity::for_error(gain, a->order(), a->outliers()));
   for (int tries = 1;; ++tries) {
     std::vector<T> y = whole_of(product.times(x));
-    const Residual<T> error = product.residual(x, y);
+    clear_rows(y, a->order(), first_row);
+    // The samples miss a row where two points nearly coincide, whose rounding no compression would help.
+    for (std::size_t j = 0; const double length : column_norms(Join::hypotenuse, y, a->order())) {
+      allowed[j] = std::max(allowed[j], 16 * std::numeric_limits<double>::epsilon() * length);
+      ++j;
+    }
+    const Residual<T> error = product.residual(x, y, first_row);
     const double excess = worst_ratio(error.lengths, allowed);
     if (excess <= 1) return {std::move(product), std::move(y)};
     if (tries == Fidelity::most_tries || !std::isfinite(excess))
@@ -99,10 +111,11 @@ std::vector<Index> CheckedProduct<T>::worst_places(const std::vector<T>& columns
 }
 
 template <class T>
-Residual<T> CheckedProduct<T>::residual(const Tiles<T>& x, const std::vector<T>& b) {
+Residual<T> CheckedProduct<T>::residual(const Tiles<T>& x, const std::vector<T>& b, Index first_row) {
   const Index n = a_->order();
   Residual<T> r{whole_reference_times(x), {}, {}, n};
   std::ranges::transform(b, r.entries, r.entries.begin(), std::minus{});
+  clear_rows(r.entries, n, first_row);
   r.lengths = column_norms(Join::hypotenuse, r.entries, n);
   r.worst = worst_places(r.entries);
   if (a_->has_cheap_rows()) return r;
@@ -118,7 +131,7 @@ Residual<T> CheckedProduct<T>::residual(const Tiles<T>& x, const std::vector<T>&
   const double weight = std::sqrt(static_cast<double>(n) / static_cast<double>(sampled));
   for (Index k = 0; k < std::ssize(missed); ++k) {
     const Index entry = rows[k % r.exact_rows].row + k / r.exact_rows * n;
-    const T exact = b[entry] - missed[k];
+    const T exact = entry % n < first_row ? T{} : b[entry] - missed[k];
     missed[k] = (exact - std::exchange(r.entries[entry], exact)) * (k % r.exact_rows < sampled ? weight : 1);
   }
   std::ranges::transform(r.lengths, column_norms(Join::hypotenuse, missed, r.exact_rows), r.lengths.begin(),

@@ -23,18 +23,19 @@ template <class T>
 class CheckedProduct {
  public:
   CheckedProduct(std::shared_ptr<const Clustered<T>> a, Fidelity fidelity);
-  /// One whose product with each column of x errs by at most its entry of `allowed`, and that product. Throws
-  /// NumericalFailure if closer compression does not get there.
+  /// One whose product with each column of x errs by at most its entry of `allowed`, or by its own rounding,
+  /// and that product. The user's rows before `first_row` do not count, and are zero. Throws NumericalFailure
+  /// if closer compression does not get there.
   static std::pair<CheckedProduct, std::vector<T>> within(std::shared_ptr<const Clustered<T>> a,
-                                                          const Tiles<T>& x,
-                                                          const std::vector<double>& allowed);
+                                                          const Tiles<T>& x, std::vector<double> allowed,
+                                                          Index first_row = 0);
 
   [[nodiscard]] const Fidelity& fidelity() const { return fidelity_; }
   [[nodiscard]] const std::shared_ptr<const H2Product<T>>& compressed();
   [[nodiscard]] Tiles<T> times(const Tiles<T>& x);
   [[nodiscard]] Tiles<T> reference_times(const Tiles<T>& x);
   /// b is in the user's order.
-  [[nodiscard]] Residual<T> residual(const Tiles<T>& x, const std::vector<T>& b);
+  [[nodiscard]] Residual<T> residual(const Tiles<T>& x, const std::vector<T>& b, Index first_row = 0);
 
  private:
   [[nodiscard]] std::vector<T> whole_reference_times(const Tiles<T>& x);

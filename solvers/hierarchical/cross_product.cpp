@@ -5,32 +5,61 @@
 #include "solvers/given/sameness.hpp"
 #include "solvers/hierarchical/checked_product.hpp"
 #include "solvers/hierarchical/exact_rows.hpp"
+#include "solvers/hierarchical/kernel_costs.hpp"
 #include "tegula/ulv.hpp"
 
 namespace tegula::detail {
 namespace {
 
-// It is a part of the product with the matrix of all points, where x has zeros for the new ones.
+// The kernel between the new points and the old ones is a part of the matrix of all points. So x gets zeros
+// for the new ones. Gives nothing if the compression cannot reach the tolerance in their rows.
 template <class T>
-std::vector<T> compressed_cross_product(Index n, const KernelSource<T>& both, const std::vector<T>& x,
-                                        double tolerance) {
+std::optional<std::vector<T>> compressed_cross_product(Index n, const KernelSource<T>& both,
+                                                       const std::vector<T>& x, double tolerance) {
+  constexpr double far_smaller = 1e-2;
+  constexpr double costly_near_rounding = 1e3;
   const Index all = both.order();
   const Index columns = std::ssize(x) / n;
-  std::vector<T> whole;
-  both.context->communicator().together([&] { whole.resize(all * columns); });
-  for (Index j = 0; j < columns; ++j) std::copy_n(&x[j * n], n, &whole[j * all]);
   const auto a = std::make_shared<const Clustered<T>>(both, UlvOptions{}.leaf);
-  const Tiles<T> padded = a->in_order(whole);
+  const auto padded = [&](const std::vector<T>& given) {
+    std::vector<T> whole;
+    both.context->communicator().together([&] { whole.resize(given.size() / n * all); });
+    for (Index j = 0; j < std::ssize(given) / n; ++j) std::copy_n(&given[j * n], n, &whole[j * all]);
+    return a->in_order(whole);
+  };
+  std::vector<Site> sampled;
+  for (const Index place : sampled_places(all - n, 0)) sampled.push_back(both.sites()[n + place]);
+  const auto lengths_at_new_points = [&](const Tiles<T>& vectors) {
+    std::vector<double> lengths =
+        column_norms(Join::hypotenuse, exact_rows(*a, sampled, vectors), std::ssize(sampled));
+    for (double& length : lengths)
+      length *= std::sqrt(static_cast<double>(all - n) / static_cast<double>(sampled.size()));
+    return lengths;
+  };
+  const auto are_far_away = [&] {
+    const Tiles<T> probe = padded(random_vectors<T>(std::vector<double>(n, 1), 1));
+    return lengths_at_new_points(probe)[0] < far_smaller * sampled_lengths(*a, probe)[0];
+  };
 
-  std::vector<double> allowed = sampled_lengths(*a, padded);
+  const Tiles<T> vectors = padded(x);
+  std::vector<double> allowed = lengths_at_new_points(vectors);
   const std::vector<double> of_x = column_norms(Join::hypotenuse, x, n);
   const double rounding = 4 * std::numeric_limits<double>::epsilon() * sampled_norm(*a);
-  for (Index j = 0; j < columns; ++j) allowed[j] = std::max(tolerance * allowed[j], rounding * of_x[j]);
-  whole = CheckedProduct<T>::within(a, padded, allowed).second;
-
-  std::vector<T> y((all - n) * columns);
-  for (Index j = 0; j < columns; ++j) std::copy_n(&whole[j * all + n], all - n, &y[j * (all - n)]);
-  return y;
+  bool nears_rounding = false;
+  for (Index j = 0; j < columns; ++j) {
+    nears_rounding = nears_rounding || tolerance * allowed[j] < costly_near_rounding * rounding * of_x[j];
+    allowed[j] = std::max(tolerance * allowed[j], rounding * of_x[j]);
+  }
+  // Where x cancels, exact sums have that rounding too. In the kernel's tail they do not.
+  if (nears_rounding && are_far_away()) return std::nullopt;
+  try {
+    const std::vector<T> whole = CheckedProduct<T>::within(a, vectors, allowed, n).second;
+    std::vector<T> y((all - n) * columns);
+    for (Index j = 0; j < columns; ++j) std::copy_n(&whole[j * all + n], all - n, &y[j * (all - n)]);
+    return y;
+  } catch (const NumericalFailure&) {
+    return std::nullopt;
+  }
 }
 
 }  // namespace
@@ -45,10 +74,14 @@ std::vector<T> cross_product(const KernelSource<T>& a, const KernelSource<T>& bo
     throw InvalidInput(fmt::format("x has {} entries, which are not columns for {} points", x.size(), n));
   if (!std::ranges::all_of(x, is_finite_number<T>)) throw InvalidInput("x has an entry that is not finite");
   if (m == 0 || x.empty()) return {};
-  // Compression takes time by the sum of the two counts, and the kernel itself by their product.
-  const bool is_exact = a.kernel.further || a.context->tuning().has_cheap_rows(2 * m * n / (m + n), true) ||
-                        (is_singular(a.kernel.formula.kernel) && both.points->first_coincidence());
-  if (!is_exact) return compressed_cross_product(n, both, x, tolerance);
+  // Compression takes time by the sum of the two counts, and by the cube of its highest rank. The kernel
+  // itself takes it by their product.
+  const bool is_exact =
+      a.kernel.further || a.context->tuning().has_cheap_rows(2 * m * n / (m + n), true) ||
+      (is_singular(a.kernel.formula.kernel) && both.points->first_coincidence()) ||
+      std::pow(waves_between_halves(both), 3) > static_cast<double>(m) * static_cast<double>(n);
+  if (auto y = is_exact ? std::nullopt : compressed_cross_product(n, both, x, tolerance))
+    return std::move(*y);
   const Clustered<T> columns(a, UlvOptions{}.leaf);
   std::vector<T> y =
       exact_rows(columns.with(both.kernel), std::span(both.sites()).subspan(n), columns.in_order(x));

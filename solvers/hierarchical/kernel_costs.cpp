@@ -43,6 +43,15 @@ double dimensions_filled_by(const std::vector<Site>& sites) {
 
 }  // namespace
 
+// An opening of the area S passes K² S / 4π of them.
+template <class T>
+double waves_between_halves(const KernelSource<T>& a) {
+  if (a.kernel.formula.kernel != Kernel::helmholtz) return 0;
+  const Box box = box_around(a.sites());
+  const double opening = box.side((box.longest_axis() + 1) % 3) * box.side((box.longest_axis() + 2) % 3);
+  return std::pow(a.kernel.formula.rate, 2) * opening / (4 * std::numbers::pi);
+}
+
 template <class T>
 UlvOptions first_options(const KernelSource<T>& a, UlvOptions options, bool with_log_determinant) {
   if (options.rank != 0) return options;
@@ -52,11 +61,7 @@ UlvOptions first_options(const KernelSource<T>& a, UlvOptions options, bool with
   options.rank =
       static_cast<int>(std::ceil(of_full_leaf * std::pow(UlvOptions{}.growth, std::log2(leaf / 256))));
   if (a.kernel.formula.kernel != Kernel::helmholtz || depth < 2) return options;
-  // An opening of the area S passes K² S / 4π waves, which the two halves of the points need besides.
-  const Box box = box_around(a.sites());
-  const double opening = box.side((box.longest_axis() + 1) % 3) * box.side((box.longest_axis() + 2) % 3);
-  const double waves = std::pow(a.kernel.formula.rate, 2) * opening / (4 * std::numbers::pi);
-  const double at_top = std::min(options.rank * std::pow(options.growth, depth - 1) + waves,
+  const double at_top = std::min(options.rank * std::pow(options.growth, depth - 1) + waves_between_halves(a),
                                  static_cast<double>(a.context->tuning().highest_rank()));
   options.growth = std::clamp(std::pow(at_top / options.rank, 1.0 / (depth - 1)), options.growth, 2.0);
   return options;
@@ -111,6 +116,7 @@ bool is_worth_compressing(const KernelSource<T>& a, bool with_log_determinant) {
 }
 
 #define TEGULA_INSTANTIATE(T)                                                  \
+  template double waves_between_halves(const KernelSource<T>&);                \
   template UlvOptions first_options(const KernelSource<T>&, UlvOptions, bool); \
   template KernelTimes times_for(const KernelSource<T>&);                      \
   template double dense_factor_seconds(const KernelSource<T>&);                \

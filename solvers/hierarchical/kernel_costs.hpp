@@ -8,6 +8,10 @@
 
 namespace tegula::detail {
 
+/// What Helmholtz's waves add to the rank between the two halves of the points.
+template <class T>
+double waves_between_halves(const KernelSource<T>& a);
+
 /// The options with the rank that the first factor gets, if the user leaves that to us.
 template <class T>
 UlvOptions first_options(const KernelSource<T>& a, UlvOptions options, bool with_log_determinant);

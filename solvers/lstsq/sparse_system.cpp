@@ -83,7 +83,10 @@ class SparseSystem final : public TallSystem<T> {
       }
       if (!spectrum.has_full_rank(relative_threshold<T>(options_))) break;
       this->quality_.contraction = 2 * alpha_ * delta / std::pow(spectrum.scaled.smallest, 2);
-      if (this->quality_.contraction > 16 * slowest_contraction<T>(options_)) continue;
+      if (this->quality_.contraction > 16 * slowest_contraction<T>(options_)) {
+        if (has_null_vector()) break;
+        continue;
+      }
       this->quality_.contraction += 4 * epsilon<T> * spectrum.scaled.condition();
       this->quality_.method = LstsqMethod::augmented;
       this->quality_.reason = "as A is sparse";
@@ -99,7 +102,9 @@ class SparseSystem final : public TallSystem<T> {
     try {
       context_->budget().require_room(bytes_of_dense_method());
     } catch (const OutOfResources& refusal) {
-      throw OutOfResources(fmt::format("{}, which needs a dense method; {}", finding, refusal.what()));
+      throw OutOfResources(
+          fmt::format("{}, which needs a dense method; {}; or leave out the columns that depend on others",
+                      finding, refusal.what()));
     }
     LstsqOptions options = options_;
     options.method = LstsqMethod::householder;
@@ -181,13 +186,34 @@ class SparseSystem final : public TallSystem<T> {
     for (Index k = 0; k < std::ssize(vectors); ++k) vectors[k] = -long_vectors[place(k)] / alpha_;
   }
 
+  [[nodiscard]] std::vector<T> image_of(const T* column) const {
+    std::vector<T> image(b_.rows);
+    b_.for_each_entry([&](Index i, Index j, T value) { image[i] += value * column[j]; });
+    return image;
+  }
+
   void multiply_twice(std::vector<T>& vectors) const {
-    for (auto column = vectors.begin(); column != vectors.end(); column += b_.columns) {
-      std::vector<T> image(b_.rows);
-      b_.for_each_entry([&](Index i, Index j, T value) { image[i] += value * column[j]; });
+    for (T* column = vectors.data(); column != vectors.data() + vectors.size(); column += b_.columns) {
+      const std::vector<T> image = image_of(column);
       std::fill_n(column, b_.columns, T{});
       b_.for_each_entry([&](Index i, Index j, T value) { column[j] += conjugate(value) * image[i]; });
     }
+  }
+
+  // Refinement towards the answer 0 leaves a start's part in the null space. B itself is the judge of that.
+  bool has_null_vector() {
+    constexpr int steps = 6;
+    const SingularValues& values = this->quality_.spectrum.judged;
+    std::vector<T> y = random_vectors<T>(values.weights, 1);
+    for (int step = 0; step < steps; ++step) {
+      std::vector<T> correction = y;
+      multiply_twice(correction);
+      solve_normal_equations(correction);
+      std::ranges::transform(y, correction, y.begin(), std::minus{});
+    }
+    return context_->communicator().all(column_norms(Join::hypotenuse, image_of(y.data()), b_.rows)[0] <
+                                        relative_threshold<T>(options_) * values.largest *
+                                            weighted_norm(y.data(), values.weights, -1));
   }
 
   void factor_augmented() {

@@ -28,9 +28,12 @@ Outcome run_kernel(const std::string& points, const std::string& flags, int rank
 
 // Gives ULV's report.
 nlohmann::json check_against_dense(const std::string& points, const std::string& flags,
-                                   const std::string& of_ulv, int ranks = 1) {
+                                   const std::string& of_ulv, int ranks = 1,
+                                   const std::string& of_dense = "") {
   const Scratch scratch;
-  const auto dense = run_kernel(points, flags + " --json -o " + scratch.path("dense.npy")).json();
+  const auto dense =
+      run_kernel(points, fmt::format("{} {} --json -o {}", flags, of_dense, scratch.path("dense.npy")))
+          .json();
   auto report =
       run_kernel(points, fmt::format("{} {} --json -o {}", flags, of_ulv, scratch.path("ulv.npy")), ranks)
           .json();
@@ -173,7 +176,8 @@ TEST_CASE("each kernel on a protein's surface", "[.data]") {
       "exponential --length 5 --diagonal 0.01", "gaussian --length 3 --diagonal 0.01",
       "matern32 --length 5 --diagonal 0.01", "matern52 --length 5 --diagonal 0.01");
   CAPTURE(kernel);
-  check_against_dense(test_data() / "points/lysozyme_Lys1.vert", "--kernel " + kernel, "--method ulv");
+  check_against_dense(test_data() / "points/lysozyme_Lys1.vert", "--kernel " + kernel, "--method ulv", 1,
+                      "--method lu");
 }
 
 }  // namespace tegula::test

@@ -70,6 +70,23 @@ TEST_CASE("a tiny diagonal that must be matched leaves the determinant and the i
   CHECK(solver.report().in_fronts);
 }
 
+TEST_CASE("a random diagonal that the matching's weights scale away does not make a matrix singular") {
+  shared_runtime();
+  const Index side = GENERATE(5, 7);
+  for (unsigned seed = 0; seed < 12; ++seed) {
+    CAPTURE(side, seed);
+    Listed<double> list = shifted_laplacian(side, side, 4).first;
+    const Dense noise = random_matrix(list.n, 1, false, seed);
+    Dense a(list.n, list.n);
+    for (std::size_t k = 0; k < list.values.size(); ++k) {
+      if (list.rows[k] == list.columns[k]) list.values[k] = 1e-9 * rounded<double>(noise(list.rows[k], 0));
+      a(list.rows[k], list.columns[k]) = list.values[k];
+    }
+    CHECK(std::abs(Solver<double>(matrix_of(list), {.sparse = true}).log_determinant() -
+                   Eliminated(a).log_determinant()) <= 1e-14 * condition_of(a));
+  }
+}
+
 TEMPLATE_TEST_CASE("a selected inverse is right in all entries where convection leaves a tiny diagonal",
                    "[long]", float, double) {
   using T = TestType;

@@ -142,6 +142,26 @@ TEST_CASE("a process and a product refuse what they cannot take") {
               "new point in row 2 is infinite");
 }
 
+TEST_CASE("a large product holds in the kernel's tail, and beside points that nearly coincide",
+          "[kernels][long]") {
+  constexpr Index n = 17000;
+  const auto [kernel, gap] = GENERATE(
+      table<Kernel, double>({{Kernel::gaussian, 0.3}, {Kernel::gaussian, 1.4}, {Kernel::laplace, -1}}));
+  CAPTURE(kernel, gap);
+  Cloud cloud = random_cloud(n, 1, 1);
+  cloud.coordinates[1] = cloud.coordinates[0] + 1e-15;
+  std::vector<double> others = random_cloud(n, 1, 2).coordinates;
+  std::ranges::sort(others);
+  for (double& coordinate : others) coordinate += 1 + gap;
+  const KernelFormula formula{kernel, 0.2};
+  const Dense x = random_matrix(n, 1, false, 3);
+  const std::vector<double> y = KernelMatrix<double>(shared_runtime(), cloud.coordinates, 1, formula)
+                                    .product_at(others, array_of<double>(x, n));
+  const Dense right =
+      applied(Op::transpose, between(cloud, formula, {others.begin(), others.begin() + 9})) * x;
+  CHECK(distance(dense_of(y, 9, 1, n), right) <= 1e-8 * norm_of(dense_of(y, n, 1, n), Norm::frobenius));
+}
+
 TEMPLATE_TEST_CASE("a product at new points is the kernel's, also where both sets are compressed",
                    "[kernels][long]", double, ComplexDouble) {
   using T = TestType;
