@@ -92,8 +92,8 @@ class KeptQr {
     return stored;
   }
 
-  // A wide matrix's solves have their own view of the user's arrays, of which a_ may be an earlier copy. If a_
-  // is the array itself, a GPU may have earlier copies of some tiles, while other workers read the array.
+  // A wide matrix's solves have their own view of the user's arrays, of which a_ may be an earlier copy. If
+  // a_ is the array itself, a GPU may have earlier copies of some tiles, while other workers read the array.
   [[nodiscard]] std::shared_ptr<TallMatrix<T>> as_solves_read_it() const {
     const Storage& storage = a_->tiles().storage();
     if (!fit_.is_wide() && (!storage.read_only() || storage.reloads())) return a_;
