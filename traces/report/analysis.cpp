@@ -86,6 +86,17 @@ EndingChain ending_chain(const Trace& trace, Nanoseconds first_start) {
   return chain;
 }
 
+// A few large tasks fill a GPU, and its other streams then wait at no cost. Short tasks only seem to fill it,
+// and copies may fill it too.
+bool has_full_gpus(const Analysis& analysis) {
+  const Causes& causes = analysis.causes;
+  const auto share_of = [&](Cause cause) { return causes.shares.at(static_cast<std::size_t>(cause)); };
+  return causes.kind == WorkerKind::cuda && causes.verdict != Cause::submission &&
+         share_of(Cause::kernel_rate) > share_of(Cause::transfers) &&
+         analysis.bounds.area >= 0.9 * analysis.makespan &&
+         analysis.bounds.critical_path <= analysis.makespan / 4;
+}
+
 }  // namespace
 
 Analysis analyse(const Trace& trace) {
@@ -104,11 +115,7 @@ Analysis analyse(const Trace& trace) {
     if (*bound < analysis.makespan * (1 + 1e-9)) *bound = std::min(*bound, analysis.makespan);
   }
   analysis.causes = find_causes(trace, run.start, run.end);
-  // A few large tasks fill a GPU, and its other streams then idle at no cost.
-  if (analysis.causes.kind == WorkerKind::cuda && analysis.causes.verdict == Cause::critical_path &&
-      analysis.bounds.area >= 0.95 * analysis.makespan &&
-      analysis.bounds.critical_path <= analysis.makespan / 4)
-    analysis.causes.verdict = Cause::kernel_rate;
+  if (has_full_gpus(analysis)) analysis.causes.verdict = Cause::kernel_rate;
   analysis.workers = worker_times(trace, run);
   analysis.outliers = find_outliers(trace, charged, classes);
   analysis.chain = ending_chain(trace, run.start);
