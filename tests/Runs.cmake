@@ -128,8 +128,8 @@ if(tegula_with_cuda)
   foreach(tool memcheck racecheck synccheck initcheck)
     # racecheck is slow, and all types share their barriers.
     set(bodies "[bodies]$<$<STREQUAL:${tool},racecheck>:* - double>")
-    # initcheck sees only what the CUDA kernels that it watches write.
-    set(watched "--kernel-name kns=tegula$<$<STREQUAL:${tool},initcheck>: --kernel-name kns=DeviceRadixSort>")
+    # initcheck must also see what cuBLAS and CUB write.
+    set(watched "$<$<NOT:$<STREQUAL:${tool},initcheck>>:--kernel-name kns=tegula>")
     tegula_command(cuda-${tool} "sanitized;gpu" sh -c "nvidia-smi -L && command -v compute-sanitizer || exit 77
       compute-sanitizer --tool ${tool} ${watched} --error-exitcode 1 \"$0\" '${bodies}'" $<TARGET_FILE:library_tests>)
   endforeach()
