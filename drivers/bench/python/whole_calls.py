@@ -184,15 +184,22 @@ def likelihood_by_lapack(points: Any, y: Any, length: float, variance: float, nu
 
 def likelihood_by_autograd(points: Any, y: Any, *given: float) -> Any:
     import torch
+    from torch.utils.checkpoint import checkpoint
 
     points, y, parameters = (torch.tensor(np.array(array), device="cuda") for array in (points, y, given))
     length, variance, nugget = parameters.requires_grad_()
-    z = torch.cdist(points, points) * (3**0.5 / length)
-    a = variance * (1 + z) * torch.exp(-z)
-    a.diagonal().add_(nugget)
-    factor = torch.linalg.cholesky(a)
-    half = torch.linalg.solve_triangular(factor, y[:, None], upper=False)
-    value = -(half.square().sum() + 2 * factor.diagonal().log().sum() + len(y) * np.log(2 * np.pi)) / 2
+
+    def correlation() -> Any:
+        z = torch.cdist(points, points) * (3**0.5 / length)
+        a = (1 + z) * torch.exp(-z)
+        a.diagonal().add_(nugget / variance)
+        return a
+
+    # The backward pass repeats those steps, since an 80 GB card has no room to keep them.
+    factor = torch.linalg.cholesky(checkpoint(correlation, use_reentrant=False))
+    form = torch.linalg.solve_triangular(factor, y[:, None], upper=False).square().sum() / variance
+    value = -(form + 2 * factor.diagonal().log().sum() + len(y) * torch.log(2 * np.pi * variance)) / 2
+    del factor
     return np.array([value.item(), *torch.autograd.grad(value, parameters)[0].tolist()])
 
 
