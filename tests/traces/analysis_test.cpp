@@ -59,11 +59,12 @@ TEST_CASE("idle streams do not blame the critical path while the GPU is full") {
   CHECK(sketch.study().analysis.causes.verdict == (chains == 1 ? Cause::critical_path : Cause::kernel_rate));
 }
 
-TEST_CASE("nor do copies beside its kernels, unless they are most of its work") {
-  const Place copies = GENERATE(3, 6);
+TEST_CASE("of the tasks without flops, only copies count as transfers") {
+  const std::string codelet = GENERATE("residues", "assemble", "load", "store", "copy");
   Sketch sketch(0, 10);
-  for (Place k = 0; k < 10; ++k) sketch.add("task", k, 0, 10).flops = k < copies ? 0 : 1;
-  CHECK(sketch.study().analysis.causes.verdict == (copies == 3 ? Cause::kernel_rate : Cause::transfers));
+  for (Place k = 0; k < 10; ++k) sketch.add(k < 4 ? codelet : "gemm", k, 0, 10).flops = k < 4 ? 0 : 1;
+  const bool computes = codelet == "residues" || codelet == "assemble";
+  CHECK(sketch.study().analysis.causes.verdict == (computes ? Cause::kernel_rate : Cause::transfers));
 }
 
 TEST_CASE("the bounds move tasks to the kind of worker that has run their like faster") {

@@ -24,9 +24,6 @@ inline constexpr int worker_kinds = 2;
 
 inline const char* name_of(WorkerKind kind) { return kind == WorkerKind::cpu ? "cpu" : "cuda"; }
 
-/// The algorithm of the tasks that a host program submitted.
-inline constexpr const char* host_algorithm = "host";
-
 struct TraceWorker {
   int rank = 0;
   /// Unique within the rank.

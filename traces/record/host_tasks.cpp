@@ -42,7 +42,7 @@ LoggedTask& log_host_task(Context& context, starpu_task* task) {
   // starpu_task_build leaves its own name in a task that has none.
   const bool has_name = task->name != nullptr && std::string_view(task->name) != "task_build";
   const char* name = has_name ? task->name : task->cl->name;
-  const TaskLabel label{host_algorithm, 0, 0, {}};
+  const TaskLabel label{"host", 0, 0, {}};
   return log.add_task(
       {log.kept(name != nullptr ? name : "task"), label, task->priority, task->flops, entries, {}, 0, {}},
       operands);

@@ -86,13 +86,11 @@ EndingChain ending_chain(const Trace& trace, Nanoseconds first_start) {
   return chain;
 }
 
-// A few large tasks fill a GPU, and its other streams then wait at no cost. Short tasks only seem to fill it,
-// and copies may fill it too.
+// A few large tasks fill a GPU, and its other streams then idle at no cost.
 bool has_full_gpus(const Analysis& analysis) {
   const Causes& causes = analysis.causes;
-  const auto share_of = [&](Cause cause) { return causes.shares.at(static_cast<std::size_t>(cause)); };
-  return causes.kind == WorkerKind::cuda && causes.verdict != Cause::submission &&
-         share_of(Cause::kernel_rate) > share_of(Cause::transfers) &&
+  return causes.kind == WorkerKind::cuda &&
+         (causes.verdict == Cause::critical_path || causes.verdict == Cause::imbalance) &&
          analysis.bounds.area >= 0.9 * analysis.makespan &&
          analysis.bounds.critical_path <= analysis.makespan / 4;
 }

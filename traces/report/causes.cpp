@@ -22,6 +22,12 @@ struct Change {
   int by;
 };
 
+// Other tasks without flops, such as conversions, are kernels all the same.
+bool is_copy(std::string_view codelet) {
+  constexpr std::array<std::string_view, 5> copies{"load", "store", "scatter", "gather", "copy"};
+  return std::ranges::find(copies, codelet) != copies.end();
+}
+
 WorkerKind main_kind(const Trace& trace) {
   std::array<std::pair<double, Nanoseconds>, worker_kinds> work{};
   for (const TraceTask& task : trace.tasks) {
@@ -97,8 +103,7 @@ class Accountant {
 
       add(awaiting_submission, std::max(inputs_done, calls_.at({rank, task.call})), task.submitted);
       if (remote) add(awaiting_message, std::max(inputs_done, task.submitted), task.ready);
-      // A host need not say how much its tasks compute.
-      const bool moves_data = task.flops == 0 && trace_.names[task.algorithm] != host_algorithm;
+      const bool moves_data = is_copy(trace_.names[task.codelet]);
       if (moves_data) add(moving_data, task.start, task.end);
       if (!matters(task)) continue;
       add(moves_data ? fetching : computing, task.start, task.end);
