@@ -31,11 +31,12 @@ std::vector<double> vector_norms(Join join, const Tiles<T>& x) {
 }
 
 template <class T>
-std::vector<double> sampled_lengths(const Clustered<T>& a, const Tiles<T>& x) {
-  const std::vector<Site> rows = sites_of(*a.tree(), sampled_places(a.order(), 0));
+std::vector<double> sampled_lengths(const Clustered<T>& a, std::span<const Site> points, const Tiles<T>& x) {
+  std::vector<Site> rows;
+  for (const Index place : sampled_places(std::ssize(points), 0)) rows.push_back(points[place]);
   std::vector<double> lengths = column_norms(Join::hypotenuse, exact_rows(a, rows, x), std::ssize(rows));
   for (double& length : lengths)
-    length *= std::sqrt(static_cast<double>(a.order()) / static_cast<double>(rows.size()));
+    length *= std::sqrt(static_cast<double>(points.size()) / static_cast<double>(rows.size()));
   return lengths;
 }
 
@@ -143,7 +144,7 @@ Residual<T> CheckedProduct<T>::residual(const Tiles<T>& x, const std::vector<T>&
 #define TEGULA_INSTANTIATE(T)                                       \
   template class CheckedProduct<T>;                                 \
   template std::vector<double> vector_norms(Join, const Tiles<T>&); \
-  template std::vector<double> sampled_lengths(const Clustered<T>&, const Tiles<T>&);
+  template std::vector<double> sampled_lengths(const Clustered<T>&, std::span<const Site>, const Tiles<T>&);
 TEGULA_FOR_EACH_DOUBLE(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
 

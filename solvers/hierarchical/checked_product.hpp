@@ -48,9 +48,9 @@ class CheckedProduct {
   unsigned checks_ = 0;
 };
 
-/// Estimates of the lengths of A x's columns, from a thousand rows.
+/// Estimates of the lengths of A x's columns in the rows of these points, from a thousand of them.
 template <class T>
-std::vector<double> sampled_lengths(const Clustered<T>& a, const Tiles<T>& x);
+std::vector<double> sampled_lengths(const Clustered<T>& a, std::span<const Site> points, const Tiles<T>& x);
 
 /// Waits, and gives them to every rank.
 template <class T>

@@ -27,22 +27,15 @@ std::optional<std::vector<T>> compressed_cross_product(Index n, const KernelSour
     for (Index j = 0; j < std::ssize(given) / n; ++j) std::copy_n(&given[j * n], n, &whole[j * all]);
     return a->in_order(whole);
   };
-  std::vector<Site> sampled;
-  for (const Index place : sampled_places(all - n, 0)) sampled.push_back(both.sites()[n + place]);
-  const auto lengths_at_new_points = [&](const Tiles<T>& vectors) {
-    std::vector<double> lengths =
-        column_norms(Join::hypotenuse, exact_rows(*a, sampled, vectors), std::ssize(sampled));
-    for (double& length : lengths)
-      length *= std::sqrt(static_cast<double>(all - n) / static_cast<double>(sampled.size()));
-    return lengths;
-  };
+  const std::span<const Site> new_points = std::span(both.sites()).subspan(n);
   const auto are_far_away = [&] {
     const Tiles<T> probe = padded(random_vectors<T>(std::vector<double>(n, 1), 1));
-    return lengths_at_new_points(probe)[0] < far_smaller * sampled_lengths(*a, probe)[0];
+    return sampled_lengths(*a, new_points, probe)[0] <
+           far_smaller * sampled_lengths(*a, a->tree()->sites(), probe)[0];
   };
 
   const Tiles<T> vectors = padded(x);
-  std::vector<double> allowed = lengths_at_new_points(vectors);
+  std::vector<double> allowed = sampled_lengths(*a, new_points, vectors);
   const std::vector<double> of_x = column_norms(Join::hypotenuse, x, n);
   const double rounding = 4 * std::numeric_limits<double>::epsilon() * sampled_norm(*a);
   bool nears_rounding = false;

@@ -33,7 +33,8 @@ H2Matrix<T>::H2Matrix(const KernelMatrix<T>& a, double tolerance) {
   check_options({.tolerance = tolerance});
   const auto clustered = std::make_shared<const Clustered<T>>(*Internals::storage(a), UlvOptions{}.leaf);
   const Tiles<T> x = random_vector(*clustered);
-  product_ = CheckedProduct<T>::within(clustered, x, {tolerance * sampled_lengths(*clustered, x)[0]})
+  product_ = CheckedProduct<T>::within(
+                 clustered, x, {tolerance * sampled_lengths(*clustered, clustered->tree()->sites(), x)[0]})
                  .first.compressed();
 }
 

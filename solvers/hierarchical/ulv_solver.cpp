@@ -317,7 +317,8 @@ KernelConvergence UlvSolver<T>::solve(const Tiles<T>& sides, const IterativeOpti
 template <class T>
 std::vector<T> UlvSolver<T>::row_sums(const IterativeOptions& options, Aim aim) {
   const Tiles<T> ones = a_->in_order(std::vector<T>(a_->order(), 1));
-  const double gain = sampled_lengths(*a_, ones)[0] / std::sqrt(static_cast<double>(a_->order()));
+  const double gain =
+      sampled_lengths(*a_, a_->tree()->sites(), ones)[0] / std::sqrt(static_cast<double>(a_->order()));
   compress_to(share_of_compression * tolerance_for(gain, options, aim) * gain);
   std::vector<T> sums;
   timed(summary_.seconds.check, [&] { sums = whole_of(product_->reference_times(ones)); });
