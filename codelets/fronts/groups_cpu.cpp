@@ -7,8 +7,6 @@
 namespace tegula::detail {
 namespace {
 
-bool is_inverted_by_loops(int pivots, int height) { return Index{pivots} * height * height <= 20000; }
-
 template <class T>
 class FrontWalk {
  public:
@@ -58,7 +56,7 @@ class FrontWalk {
   void invert(Block<T> panel, Block<T> known, T* spare) {
     const int pivots = panel.columns();
     const int height = panel.rows();
-    if (is_inverted_by_loops(pivots, height)) {
+    if (is_inverted_by_loops<T>(pivots, height)) {
       const Block<T> whole = block_at(spare, height, height);
       for (int j = 0; j < known.columns(); ++j) {
         for (int i = j; i < known.rows(); ++i) {
@@ -211,10 +209,8 @@ void Groups<Device, T>::factor(Device& device, const GroupTiles<T>& group, Pivot
 template <class Device, class T>
 void Groups<Device, T>::invert(Device& device, const GroupTiles<T>& group) {
   Index spare = 0;
-  for (const SmallFront& front : GroupFronts<T>::own_of(group)) {
-    const int width = is_inverted_by_loops(front.pivots, front.height()) ? front.height() : front.pivots;
-    spare = std::max(spare, Index{width} * front.height());
-  }
+  for (const SmallFront& front : GroupFronts<T>::own_of(group))
+    spare = std::max(spare, room_to_invert<T>(front));
   FrontWalk<T>(device, group, spare).invert_all();
 }
 

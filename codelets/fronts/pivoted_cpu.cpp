@@ -80,10 +80,11 @@ class PivotedFront {
     subtract_lower_product<Cpu, T>(cpu_, l, w.seen(rule_.symmetry), 0, update);
   }
 
-  /// As solvers/fronts/pivoted_inverse.cpp does with tiles. `square` has room for that of the pivots.
+  /// As solvers/fronts/pivoted_fronts.cpp does with tiles. `square` has room for that of the pivots.
   void invert(const BothSides<T>& known, T* square) const {
     const int others = height_ - pivots_;
     symmetrize(Symmetrizing::unfold, rule_, known);
+    if (is_inverted_by_loops<T>(pivots_, height_)) return invert_by_loops(known);
     for (int side = 0; side < rule_.sides; ++side) {
       const Block<T> x = l_.at(side).part(pivots_, 0, others, pivots_);
       const Block<T> g = w_.at(side).part(pivots_, 0, others, pivots_);
@@ -155,6 +156,48 @@ class PivotedFront {
     }
   }
 
+  // Erisman and Tinney's recurrence, pivot by pivot from the right. Each side has the whole front, so that
+  // both take columns.
+  TEGULA_FUSED_VECTORS void invert_by_loops(const BothSides<T>& known) const {
+    const Index ld = height_;
+    const std::array<T*, 2> x{w_[0].data, w_[0].data + (rule_.sides - 1) * ld * ld};
+    for (int side = 0; side < rule_.sides; ++side) {
+      const Block<T>& from = known.at(side);
+      for (Index j = pivots_; j < height_; ++j)
+        std::copy_n(from.data + (j - pivots_) * from.ld, height_ - pivots_, x.at(side) + pivots_ + j * ld);
+    }
+    for (int end = pivots_; end > 0;) {
+      const int first = end - (d_(end - 1, PivotColumn::rows) == T{} ? 2 : 1);
+      const int length = height_ - end;
+      const auto below = [&](int side, Index j) { return l_.at(side).data + end + j * l_.at(side).ld; };
+      for (int side = 0; side < rule_.sides; ++side) {
+        for (Index j = first; j < end; ++j) {
+          T* column = x.at(side) + end + j * ld;
+          const T* factors = below(side, j);
+          std::fill_n(column, length, T{});
+          subtract_columns(column, length, x.at(side) + end + end * ld, ld, length,
+                           [&](int k) { return factors[k]; });
+          T* row = x.at(rule_.other(side)) + j + end * ld;
+          for (int i = 0; i < length; ++i) row[i * ld] = rule_.symmetry(column[i]);
+        }
+      }
+      for (Index j = first; j < end; ++j) {
+        for (Index i = first; i < end; ++i) {
+          T& entry = x[0][i + j * ld] = d_(i, i == j ? PivotColumn::own : PivotColumn::beside);
+          const T* factors = below(0, j);
+          subtract_columns(&entry, 1, x[0] + i + end * ld, ld, length, [&](int k) { return factors[k]; });
+        }
+      }
+      const auto pivot_of = [&](T* whole) {
+        return block_at(whole, height_, height_).part(first, first, end - first, end - first);
+      };
+      symmetrize(Symmetrizing::share, rule_, {pivot_of(x[0]), pivot_of(x[1])});
+      symmetrize(Symmetrizing::unfold, rule_, {pivot_of(x[0]), pivot_of(x[1])});
+      end = first;
+    }
+    for (int side = 0; side < rule_.sides; ++side) std::copy_n(x.at(side), ld * pivots_, l_.at(side).data);
+  }
+
   Cpu& cpu_;
   PivotRule rule_;
   BothSides<T> l_;
@@ -168,11 +211,13 @@ class PivotedFront {
 template <class T>
 class PivotedWalk {
  public:
-  /// `spares` is the number of the largest panel's that it needs.
   PivotedWalk(Cpu& cpu, const PivotRule& rule, const std::vector<GroupTiles<T>>& sides, Block<T> d,
-              int spares)
+              bool inverts)
       : own_(GroupFronts<T>::own_of(sides[0])), d_(d), front_(cpu, rule) {
-    for (const SmallFront& front : own_) largest_ = std::max(largest_, Index{front.pivots} * front.height());
+    for (const SmallFront& front : own_)
+      largest_ =
+          std::max(largest_, inverts ? room_to_invert<T>(front) : Index{front.pivots} * front.height());
+    const int spares = rule.sides + (inverts ? 1 : 0);
     const Index workspace = sides[0].layout->workspace;
     spare_ = static_cast<T*>(scratch_of(cpu, (spares * largest_ + rule.sides * workspace) * sizeof(T)));
     for (int side = 0; side < rule.sides; ++side)
@@ -250,14 +295,13 @@ void Pivoted<Device, T>::symmetrize(Device& /*device*/, Symmetrizing how, const 
 template <class Device, class T>
 void Pivoted<Device, T>::factor_group(Device& device, const PivotRule& rule,
                                       const std::vector<GroupTiles<T>>& sides, Block<T> d) {
-  PivotedWalk<T>(device, rule, sides, d, rule.sides).factor_all();
+  PivotedWalk<T>(device, rule, sides, d, false).factor_all();
 }
 
 template <class Device, class T>
 void Pivoted<Device, T>::invert_group(Device& device, const PivotRule& rule,
                                       const std::vector<GroupTiles<T>>& sides, Block<const T> d) {
-  PivotedWalk<T>(device, rule, sides, {const_cast<T*>(d.data), d.rows(), d.columns(), d.ld, {}},
-                 rule.sides + 1)
+  PivotedWalk<T>(device, rule, sides, {const_cast<T*>(d.data), d.rows(), d.columns(), d.ld, {}}, true)
       .invert_all();
 }
 

@@ -16,6 +16,19 @@ inline constexpr int most_pivots_by_loops = pivot_run;
 template <class T>
 inline constexpr double most_products_by_loops = is_complex<T> ? 2e3 : 4e5;
 
+/// OpenBLAS takes one lock for each call, so with many cores its short calls wait for each other.
+template <class T>
+bool is_inverted_by_loops(int pivots, int height) {
+  return Index{pivots} * height * height <= (is_complex<T> ? 20'000 : 100'000);
+}
+
+/// The entries of a panel, or for loops those of the whole front.
+template <class T>
+Index room_to_invert(const SmallFront& front) {
+  return Index{front.height()} *
+         (is_inverted_by_loops<T>(front.pivots, front.height()) ? front.height() : front.pivots);
+}
+
 /// Calls `work(pivots)`, with a constant for the number that a narrow band's fronts have, so that loops
 /// unroll.
 void with_pivots(int pivots, const auto& work) {
