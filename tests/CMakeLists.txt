@@ -64,14 +64,15 @@ tegula_bundle(library_test_objects solvers
 tegula_bundle(library_test_objects solvers expert/refusals_test.cpp expert/solver_test.cpp saved/saved_test.cpp)
 tegula_bundle(library_test_objects .
   solvers/fronts/multifrontal_test.cpp solvers/fronts/narrow_band_test.cpp tiles/front_tree_test.cpp)
-tegula_bundle(library_test_objects . solvers/fronts/pivoted_test.cpp solvers/fronts/zero_pivots_test.cpp tiles/matching_test.cpp)
+tegula_bundle(library_test_objects . solvers/fronts/near_singular_test.cpp solvers/fronts/pivoted_test.cpp
+  solvers/fronts/zero_pivots_test.cpp tiles/matching_test.cpp)
 tegula_bundle(library_test_objects solvers dense/integer_test.cpp)
 tegula_bundle(library_test_objects solvers/lstsq accuracy_test.cpp lstsq_test.cpp qr_test.cpp)
 tegula_bundle(library_test_objects solvers
   ell/ell_matrix_test.cpp
   iterative/iterative_test.cpp iterative/krylov_test.cpp iterative/sweep_test.cpp
   stress_test.cpp)
-tegula_bundle(library_test_objects solvers/hierarchical gaussian_test.cpp kernel_test.cpp)
+tegula_bundle(library_test_objects solvers/hierarchical gaussian_test.cpp kernel_gpu_test.cpp kernel_test.cpp ulv_test.cpp)
 if(tegula_with_cuda)
   tegula_bundle(library_test_objects .
     codelets/batched_gpu_test.cpp codelets/codelets_gpu_test.cpp codelets/eliminator_gpu_test.cpp

@@ -24,7 +24,6 @@ double given_condition_of(const ScaledMatrix<T>& a, const HostSolve<T>& solve) {
 template <class T>
 std::optional<Equilibration> rebalanced(const ScaledMatrix<T>& a, const HostSolve<T>& solve) {
   constexpr Index probes = 3;
-  constexpr int widest = std::numeric_limits<Real<T>>::max_exponent - 2;
   const Index n = a.given().order;
   Equilibration weights = a.weights();
   std::vector<T> y = random_vectors<T>(reciprocals(weights.rows), probes);
@@ -38,7 +37,7 @@ std::optional<Equilibration> rebalanced(const ScaledMatrix<T>& a, const HostSolv
           std::max(growth[k % n], std::ilogb(std::abs(y[k])) - std::ilogb(weights.columns[k % n]));
   }
   const auto shift = [&](double& weight, int exponent) {
-    weight = std::ldexp(1.0, std::clamp(std::ilogb(weight) + exponent, -widest, widest));
+    weight = std::ldexp(1.0, std::clamp(std::ilogb(weight) + exponent, -widest_gain<T>, widest_gain<T>));
   };
   const auto [least, most] = std::ranges::minmax(growth);
   for (Index j = 0; j < n; ++j) shift(weights.columns[j], growth[j] - (least + most) / 2);
@@ -48,6 +47,29 @@ std::optional<Equilibration> rebalanced(const ScaledMatrix<T>& a, const HostSolv
     shift(weights.rows[i], -std::ilogb(sums[i]));
   }
   return weights;
+}
+
+// By Oettli and Prager, |A x| ≤ |A| |x| / c shows that no weights bring the condition below c. Any x serves,
+// so what is only rounding in it is dropped.
+template <class T>
+bool has_null_vector(const ScaledMatrix<T>& a, const HostSolve<T>& solve, double condition) {
+  const Index n = a.given().order;
+  std::vector<T> x = random_vectors<T>(reciprocals(a.weights().rows), 1);
+  solve(x, Op::none);
+  const double size = a.sizes_of(x)[0];
+  if (!(size > 0 && std::isfinite(size))) return false;
+  Equilibration sizes{a.weights().rows, std::vector<double>(n)};
+  for (Index j = 0; j < n; ++j) {
+    if (std::abs(x[j]) * std::sqrt(condition) < size * a.weights().columns[j]) x[j] = 0;
+    sizes.columns[j] = std::abs(x[j]);
+  }
+  const std::vector<double> bounds = a.given().row_norms(Join::sum, Op::none, &sizes);
+  const std::vector<T> product = a.given().residual(x, std::vector<T>(n));
+  for (Index i = 0; i < n; ++i) {
+    if (!(std::abs(product[i]) * sizes.rows[i] * condition <= bounds[i] && std::isfinite(bounds[i])))
+      return false;
+  }
+  return true;
 }
 
 // Refinement towards the answer 0, from a random one. Its part along a null vector would stay.
@@ -110,6 +132,8 @@ Verdict judge_condition(const ScaledMatrix<T>& a, const HostSolve<T>& solve, dou
       verdict.scaled_condition * std::max(factor.backward_error, 1 / factor.largest_condition) > safe_share;
   if (is_too_high()) {
     verdict.kind = Verdict::Kind::singular;
+    if (verdict.better_weights && has_null_vector(a, solve, factor.largest_condition))
+      verdict.better_weights.reset();
   } else if (needs_test && !refinement_converges(better ? *better : a, solve)) {
     verdict.kind = Verdict::Kind::doubtful;
   }

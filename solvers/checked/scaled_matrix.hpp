@@ -6,6 +6,10 @@
 
 namespace tegula::detail {
 
+/// The largest exponent of a weight. Its reciprocal is a normal number too.
+template <class T>
+constexpr int widest_gain = std::numeric_limits<Real<T>>::max_exponent - 2;
+
 /// S = R A C, whose rows and columns have like sizes. In A, one large row hides the errors of all others, and
 /// bad scaling looks like bad condition.
 template <class T>

@@ -102,7 +102,10 @@ void CheckedFactor<T>::check_stability(Factor<T>& exact) {
   const double in_logarithm = attempt_.in_fronts ? error_of_logarithm(a, x, opposite) : 0;
   if (attempt_.may_rescale_fronts() && !(in_logarithm <= largest_error_of_logarithm<T>))
     require_good_weights_for_fronts();
-  if (is_stable()) return;
+  // Where A is ill conditioned, even a slight growth can spoil the determinant, and larger pivots avoid it.
+  const bool needs_larger_pivots = attempt_.pivoting == Pivoting::partial && !attempt_.is_strict &&
+                                   in_logarithm > 0.1 && error > largest_error_of_stable_factor<T> / 4;
+  if (is_stable() && !needs_larger_pivots) return;
   if (std::isnan(error)) throw_for_backward_error(error);
   if (attempt_.in_fronts && attempt_.pivoting == Pivoting::partial &&
       error <= largest_error_of_useful_factor<T> / 100 &&
@@ -177,9 +180,9 @@ void CheckedFactor<T>::require_good_weights_for_fronts() {
   // In single precision even a mild scaling can cost most digits.
   if (DoubleScalar<T> && !are_uneven(a.weights().rows) && !are_uneven(a.weights().columns)) return;
   std::vector<ScaledMatrix<T>> all{a};
-  for (const Equilibration& other :
-       weights_without_matching(dynamic_cast<const SparseMatrix<T>&>(a_), attempt_.symmetry != Op::none))
-    all.push_back(a.with(other));
+  const auto& list = dynamic_cast<const SparseMatrix<T>&>(a_);
+  for (const Balancing start : {Balancing::as_given, Balancing::from_least_squares})
+    all.push_back(a.with(balanced_weights(list, attempt_.symmetry != Op::none, start)));
   std::vector<WeightedInverse> inverses;
   std::ranges::transform(all, std::back_inserter(inverses), scaled_inverse<T>);
   std::vector<double> conditions = estimate_norms(inverses, host_solve(Op::none));
@@ -327,7 +330,8 @@ std::vector<T> CheckedFactor<T>::answer_to(const Sides<T>& sides) {
   const double least = std::numeric_limits<Real<T>>::epsilon();
   report_.digits = digits_for(joined(Join::maximum, error, std::max(lost, least)));
   if (!is_singular && report_.digits == 0)
-    doubt("x is so sensitive to rounding that no digit of it can be trusted", false);
+    doubt("x is so sensitive to rounding that no digit of it can be trusted",
+          attempt_.in_fronts && !attempt_.is_strict);
   return x;
 }
 

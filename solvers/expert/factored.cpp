@@ -180,9 +180,10 @@ std::unique_ptr<Factor<T>> Factored<T>::new_factor(const Attempt& attempt) {
     // The matching's weights may have scaled a pivot down to nothing.
     if (fronts->determinant().value_or(Determinant{}).zero_pivot && attempt.may_rescale_fronts() &&
         are_uneven(matched_->matched().weights.rows))
-      throw BadlyScaled("a pivot is zero",
-                        weights_without_matching(dynamic_cast<const SparseMatrix<T>&>(a_), !is_lu()).back(),
-                        true);
+      throw BadlyScaled(
+          "a pivot is zero",
+          balanced_weights(dynamic_cast<const SparseMatrix<T>&>(a_), !is_lu(), Balancing::from_least_squares),
+          true);
     return fronts;
   }
   std::unique_ptr<Factor<T>> factor =

@@ -7,13 +7,11 @@
 #include "core/runtime/context.hpp"
 #include "solvers/checked/factor_checks.hpp"
 #include "solvers/checked/host_vectors.hpp"
+#include "solvers/checked/scaled_matrix.hpp"
 #include "solvers/fronts/pivot_search.hpp"
 
 namespace tegula::detail {
 namespace {
-
-template <class T>
-constexpr int widest_gain = std::numeric_limits<Real<T>>::max_exponent - 2;
 
 template <class Entry>
 Arrays<Entry> copies_of(const auto& fronts, const std::vector<const std::vector<Entry>*>& lists) {
@@ -192,17 +190,15 @@ MatchedAnalysis& analyse_matched(SparseMatrix<T>& a, const MatchedRequest& reque
 }
 
 template <class T>
-std::vector<Equilibration> weights_without_matching(const SparseMatrix<T>& a, bool is_symmetric) {
+Equilibration balanced_weights(const SparseMatrix<T>& a, bool is_symmetric, Balancing start) {
   const Magnitudes magnitudes = a.magnitudes();
-  std::vector<Equilibration> all;
+  Equilibration weights;
   a.context()->communicator().together([&] {
     const std::vector<double> zeros(a.order());
-    for (const Gains& start : {Gains{zeros, zeros}, least_squares_gains(magnitudes)}) {
-      const Gains gains = balanced(magnitudes, start);
-      all.push_back(weights_from(gains.rows, gains.columns, is_symmetric, widest_gain<T>));
-    }
+    const Gains first = start == Balancing::as_given ? Gains{zeros, zeros} : least_squares_gains(magnitudes);
+    weights = weights_from(balanced(magnitudes, first), is_symmetric, widest_gain<T>);
   });
-  return all;
+  return weights;
 }
 
 // One rank searches, as the others might round otherwise.
@@ -245,12 +241,14 @@ std::unique_ptr<PivotedFactor<F>> factor_matched(const SparseMatrix<T>& a, Match
   constexpr Index most_replaced = 2048;
   constexpr int most_delays = 12;
   constexpr double rounding = std::numeric_limits<Real<F>>::epsilon();
+  constexpr double noise = 100 * rounding;
   const Matched& matched = analysis.matched();
   PivotRule rule = matched.rule<F>(analysis.request().pivoting == Pivoting::none ? 0
                                    : is_strict                                   ? 0.03
                                                                                  : std::cbrt(rounding));
   Index before = std::numeric_limits<Index>::max();
   bool has_searched = false;
+  bool has_bounded_multipliers = false;
   for (int delays = 0;;) {
     const auto values = a.template weighted_values<F>(matched.weights);
     PivotedFronts<F> fronts(*for_fronts(TileMatrix<F>::sparse(analysis.analysis(a.share()), values.get(),
@@ -270,16 +268,22 @@ std::unique_ptr<PivotedFactor<F>> factor_matched(const SparseMatrix<T>& a, Match
       for (const auto& pivot : d.replaced) rows.push_back(static_cast<Vertex>(pivot.row));
       const bool is_delayed = count < expected && delays++ < most_delays && analysis.delay(rows);
       has_searched = !is_delayed && may_search;
-      if (is_delayed || (has_searched && follow_trial(a, analysis, rule.least))) {
+      has_bounded_multipliers = has_searched && follow_trial(a, analysis, noise);
+      if (is_delayed || has_bounded_multipliers) {
         delayed += count;
         continue;
       }
+    }
+    // These pivots are A's own, with columns as small as they are.
+    if (count > few_replaced && std::exchange(has_bounded_multipliers, false)) {
+      rule.least = noise;
+      continue;
     }
     if (count <= most_replaced)
       return std::make_unique<PivotedFactor<F>>(std::move(fronts), d, std::move(kept));
     // Pivots that no delay has helped are those of A itself, and may have columns as small as they are.
     rule.least *= 1e-3;
-    const auto is_zero = [&](const auto& pivot) { return std::abs(pivot.found) < 100 * rounding; };
+    const auto is_zero = [&](const auto& pivot) { return std::abs(pivot.found) < noise; };
     if (rule.least < rounding || std::ranges::count_if(d.replaced, is_zero) > most_replaced)
       throw OutOfPivots(fmt::format("{} pivots are too small", count));
   }
@@ -292,7 +296,7 @@ TEGULA_FOR_EACH_DOUBLE(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
 #define TEGULA_INSTANTIATE(T)                                                                            \
   template bool follow_trial(const SparseMatrix<T>&, MatchedAnalysis&, double);                          \
-  template std::vector<Equilibration> weights_without_matching(const SparseMatrix<T>&, bool);            \
+  template Equilibration balanced_weights(const SparseMatrix<T>&, bool, Balancing);                      \
   template class PivotedFactor<T>;                                                                       \
   template MatchedAnalysis& analyse_matched(SparseMatrix<T>&, const MatchedRequest&);                    \
   template std::unique_ptr<PivotedFactor<T>> factor_matched<T>(const SparseMatrix<T>&, MatchedAnalysis&, \

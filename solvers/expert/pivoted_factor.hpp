@@ -54,9 +54,12 @@ class PivotedFactor final : public Factor<T> {
 template <class T>
 MatchedAnalysis& analyse_matched(SparseMatrix<T>& a, const MatchedRequest& request);
 
-/// Other weights to choose from: near to none, and independent of how a was scaled.
+/// Its result stays near to no weights, or else is independent of how the matrix was scaled.
+enum class Balancing { as_given, from_least_squares };
+
+/// Weights that owe nothing to a matching.
 template <class T>
-std::vector<Equilibration> weights_without_matching(const SparseMatrix<T>& a, bool is_symmetric);
+Equilibration balanced_weights(const SparseMatrix<T>& a, bool is_symmetric, Balancing start);
 
 /// Gives the analysis the order of a trial elimination, if that finds one.
 template <class T>

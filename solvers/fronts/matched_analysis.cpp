@@ -10,10 +10,10 @@ Order Matched::rows_in_b() const {
   return back;
 }
 
-Equilibration weights_from(const std::vector<double>& of_rows, const std::vector<double>& of_columns,
-                           bool is_symmetric, int widest) {
-  const auto middle_of = [](const std::vector<double>& gains) {
-    const auto [least, most] = std::ranges::minmax(gains);
+Equilibration weights_from(const Gains& gains, bool is_symmetric, int widest) {
+  const auto& [of_rows, of_columns] = gains;
+  const auto middle_of = [](const std::vector<double>& side) {
+    const auto [least, most] = std::ranges::minmax(side);
     return (least + most) / 2;
   };
   const double shift = std::round((middle_of(of_rows) - middle_of(of_columns)) / 2);
@@ -33,7 +33,7 @@ void MatchedAnalysis::take_values(const Magnitudes& a, int widest, bool is_exact
   bool is_new = false;
   ranks.together([&] {
     const auto first = [&] {
-      Matching diagonal{Order(a.order()), std::vector<double>(a.order()), std::vector<double>(a.order())};
+      Matching diagonal{Order(a.order()), {std::vector<double>(a.order()), std::vector<double>(a.order())}};
       std::iota(diagonal.rows.begin(), diagonal.rows.end(), 0);
       return diagonal;
     };
@@ -42,8 +42,7 @@ void MatchedAnalysis::take_values(const Magnitudes& a, int widest, bool is_exact
                          : best_matching(a, order_ ? matching_ : first(), is_exact);
     is_new = !order_ || found.rows != matching_.rows;
     matching_ = std::move(found);
-    matched_.weights =
-        weights_from(matching_.row_gains, matching_.column_gains, request_.symmetry != Op::none, widest);
+    matched_.weights = weights_from(matching_.gains, request_.symmetry != Op::none, widest);
     if (!is_new) return;
     matched_.symmetry = request_.symmetry;
     matched_.rows = request_.symmetry == Op::none ? matching_.rows : first().rows;

@@ -34,8 +34,7 @@ struct Matched {
 };
 
 /// Powers of two up to ±`widest`, from their logarithms.
-Equilibration weights_from(const std::vector<double>& of_rows, const std::vector<double>& of_columns,
-                           bool is_symmetric, int widest);
+Equilibration weights_from(const Gains& gains, bool is_symmetric, int widest);
 
 struct MatchedRequest {
   Op symmetry = Op::none;

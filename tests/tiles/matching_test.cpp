@@ -61,7 +61,7 @@ TEST_CASE("a matching has nearly the greatest product, and its weights show that
     CHECK(std::ranges::is_permutation(found.rows, rows));
     CHECK(product_of(found.rows) >= best - 3 * n);
     for (int k = 0; k < n * n; ++k) {
-      const double scaled = columns[k / n][k % n] + found.row_gains[k % n] + found.column_gains[k / n];
+      const double scaled = columns[k / n][k % n] + found.gains.rows[k % n] + found.gains.columns[k / n];
       CHECK((scaled <= 3.001 && (found.rows[k / n] != k % n || scaled >= -3.001)));
     }
   }

@@ -22,7 +22,7 @@ double logarithm_at(const Magnitudes& a, Vertex row, Vertex column) {
 }
 
 double scaled_at(const Magnitudes& a, const Matching& weights, Vertex row, Vertex column) {
-  return logarithm_at(a, row, column) + weights.row_gains[row] + weights.column_gains[column];
+  return logarithm_at(a, row, column) + weights.gains.rows[row] + weights.gains.columns[column];
 }
 
 // Scales the matched entries to 1, half by their rows and half by their columns, and says if that serves.
@@ -30,21 +30,21 @@ bool rescale(const Magnitudes& a, Matching& matching) {
   for (Vertex j = 0; j < a.order(); ++j) {
     const double excess = scaled_at(a, matching, matching.rows[j], j);
     if (std::isinf(excess)) return false;
-    matching.row_gains[matching.rows[j]] -= excess / 2;
-    matching.column_gains[j] -= excess / 2;
+    matching.gains.rows[matching.rows[j]] -= excess / 2;
+    matching.gains.columns[j] -= excess / 2;
   }
   double largest = 0;
   for (Vertex j = 0; j < a.order() && largest <= tolerated; ++j) {
     a.for_each_in(j, [&](Vertex i, double logarithm) {
-      largest = std::max(largest, logarithm + matching.row_gains[i] + matching.column_gains[j]);
+      largest = std::max(largest, logarithm + matching.gains.rows[i] + matching.gains.columns[j]);
     });
   }
   return largest <= tolerated;
 }
 
 double spread_of(const Matching& weights) {
-  const auto [least_row, most_row] = std::ranges::minmax(weights.row_gains);
-  const auto [least_column, most_column] = std::ranges::minmax(weights.column_gains);
+  const auto [least_row, most_row] = std::ranges::minmax(weights.gains.rows);
+  const auto [least_column, most_column] = std::ranges::minmax(weights.gains.columns);
   return std::max(most_row - least_row, most_column - least_column);
 }
 
@@ -85,7 +85,7 @@ class PathSearch {
   static constexpr Vertex none = -1;
 
   [[nodiscard]] double length(Vertex i, Vertex j, double logarithm) const {
-    return std::max(0.0, -logarithm - found_.row_gains[i] - found_.column_gains[j] - slack_);
+    return std::max(0.0, -logarithm - found_.gains.rows[i] - found_.gains.columns[j] - slack_);
   }
   void match(Vertex i, Vertex j) {
     found_.rows[j] = i;
@@ -101,12 +101,12 @@ class PathSearch {
       if (distance == distances_[i]) reach_from(columns_[i], distance);
     }
     if (std::isinf(shortest_)) refuse(first);
-    found_.column_gains[first] += shortest_;
+    found_.gains.columns[first] += shortest_;
     for (const Vertex i : reached_) {
       const double gain = shortest_ - std::exchange(distances_[i], HUGE_VAL);
       if (gain <= 0) continue;
-      found_.row_gains[i] -= gain;
-      found_.column_gains[columns_[i]] += gain;
+      found_.gains.rows[i] -= gain;
+      found_.gains.columns[columns_[i]] += gain;
     }
     for (Vertex i = end_; i != none;) {
       const Vertex next = found_.rows[from_[i]];
@@ -181,17 +181,17 @@ void for_each_cycle(const Order& permutation, const auto& visit) {
 }  // namespace
 
 Matching diagonal_matching(const Magnitudes& a, const std::vector<double>& row_gains) {
-  Matching plain{Order(a.order()), std::vector(a.order(), HUGE_VAL), std::vector(a.order(), HUGE_VAL)};
+  Matching plain{Order(a.order()), {std::vector(a.order(), HUGE_VAL), std::vector(a.order(), HUGE_VAL)}};
   std::iota(plain.rows.begin(), plain.rows.end(), 0);
   for (Vertex j = 0; j < a.order(); ++j) {
-    double& gain = plain.column_gains[j];
+    double& gain = plain.gains.columns[j];
     a.for_each_in(j, [&](Vertex i, double logarithm) { gain = std::min(gain, -logarithm - row_gains[i]); });
     if (std::isinf(gain)) gain = 0;
     a.for_each_in(j, [&](Vertex i, double logarithm) {
-      plain.row_gains[i] = std::min(plain.row_gains[i], -logarithm - gain);
+      plain.gains.rows[i] = std::min(plain.gains.rows[i], -logarithm - gain);
     });
   }
-  std::ranges::replace(plain.row_gains, HUGE_VAL, 0.0);
+  std::ranges::replace(plain.gains.rows, HUGE_VAL, 0.0);
   return plain;
 }
 
@@ -205,7 +205,7 @@ Matching best_matching(const Magnitudes& a, Matching usual, bool is_exact) {
   const std::vector<double> none(a.order());
   std::vector<Matching> plain{diagonal_matching(a, gains_of_rows(a)), diagonal_matching(a, none)};
   const auto with_plain_weights = [&](const Order& rows) -> std::optional<Matching> {
-    if (Matching other{rows, none, none}; rescale(a, other)) return other;
+    if (Matching other{rows, {none, none}}; rescale(a, other)) return other;
     for (Matching other : plain) {
       other.rows = rows;
       if (rescale(a, other)) return other;

@@ -10,8 +10,7 @@ namespace tegula::detail {
 struct Matching {
   /// That of each column.
   Order rows;
-  std::vector<double> row_gains;
-  std::vector<double> column_gains;
+  Gains gains;
 };
 
 /// The diagonal, with weights that make 1 the largest entry of each row and column. The columns' are found
