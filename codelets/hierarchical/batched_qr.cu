@@ -157,24 +157,46 @@ __global__ void reflect_columns(Stack<T> a, Stack<T> vectors, Search search, int
   if (own_lane() == 0) own_part(search.squares, a.columns)[j] = square.re;
 }
 
+template <class T>
+__device__ void copy_by_warp(DeviceBlock<T> from, DeviceBlock<T> to) {
+#pragma unroll 8
+  for (int i = own_lane(); i < to.rows(); i += warp) to.set(i, 0, from.get(i, 0));
+}
+
 // A warp has a column of the panel until that is cleared. It then reflects a copy of that column's v, so that
-// the product of all the reflections is I − y vᴴ.
+// the product of all the reflections is I − y vᴴ. Each step goes over all these columns, so they are in
+// shared memory if they fit, and else in y.
 template <class T, int panel>
 __global__ void __launch_bounds__(panel* warp)
-    reflect_panel(Stack<T> a, int first, int width, Stack<T> vectors, Stack<T> y) {
+    reflect_panel(Stack<T> a, int first, int width, Stack<T> vectors, Stack<T> y, bool is_shared) {
+  extern __shared__ double shared[];  // NOLINT(modernize-avoid-c-arrays): CUDA has no other form
   const int own = own_warp();
+  const int height = a.rows - first;
+  const auto lower = [&](const Stack<T>& stack, int j) {
+    return DeviceBlock<T>::dense(stack.data + (Index{blockIdx.x} * stack.columns + j) * stack.rows + first,
+                                 height, 1);
+  };
+  const auto held = [&](int j, const Stack<T>& otherwise, int there) {
+    return is_shared ? DeviceBlock<T>::dense(reinterpret_cast<T*>(shared) + j * height, height, 1)
+                     : lower(otherwise, there);
+  };
+  const DeviceBlock<T> column = held(own, y, own);
+  if (own < width) copy_by_warp(lower(a, first + own), column);
   for (int k = 0; k < width; ++k) {
-    const DeviceBlock<T> v = column_in(vectors, k);
+    const DeviceBlock<T> v = held(width, vectors, k);
     __syncthreads();
-    clear_column<panel * warp>(column_in(a, first + k), v, first + k);
-    if (static_cast<int>(threadIdx.x) < k) v.set(first + static_cast<int>(threadIdx.x), 0, {});
+    clear_column<panel * warp>(held(k, y, k), v, k);
     __syncthreads();
-    if (own == k) {
-      for (int i = first + own_lane(); i < a.rows; i += warp) column_in(y, k).set(i, 0, v.get(i, 0));
-    } else if (own < width) {
-      reflect(own < k ? column_in(y, own) : column_in(a, first + own), v, first + k);
+    if (own != k && own < width) reflect(column, v, k);
+    for (int i = own_lane(); own == k && i < height; i += warp) {
+      const Number<T> entry = i < k ? Number<T>{} : v.get(i, 0);
+      lower(a, first + k).set(i, 0, column.get(i, 0));
+      lower(vectors, k).set(i, 0, entry);
+      column.set(i, 0, entry);
     }
   }
+  __syncthreads();
+  if (is_shared && own < width) copy_by_warp(column, lower(y, own));
 }
 
 // That of the chosen columns, with an identity past the block's rank.
@@ -237,11 +259,16 @@ void BatchedQr<Device, T>::triangularize(Device& device, const Stack<T>& a, int 
   const TemporaryStack<T> v(device, a.rows, panel, a.count);
   const TemporaryStack<T> y(device, a.rows, panel, a.count);
   const TemporaryStack<T> products(device, panel, a.columns, a.count);
-  for (int first = 0; first < columns; first += panel) {
-    const int width = std::min(panel, columns - first);
-    launch(panel == wide ? reflect_panel<T, wide> : reflect_panel<T, narrow>, a.count, panel * warp,
-           device.stream(), a, first, width, v, y);
+  const auto kernel = panel == wide ? reflect_panel<T, wide> : reflect_panel<T, narrow>;
+  const int room = allow_most_shared_memory(kernel);
+  for (int first = 0, width = 0; first < columns; first += width) {
     const int height = a.rows - first;
+    const int bytes = height * static_cast<int>(sizeof(T));
+    const int fitting = std::min(panel, (room / bytes - 1) / 4 * 4);
+    const bool is_shared = 4 * fitting >= 3 * panel;
+    width = std::min(is_shared ? fitting : panel, columns - first);
+    launch_sharing(is_shared ? (width + 1) * bytes : 0, kernel, a.count, panel * warp, device.stream(), a,
+                   first, width, v, y, is_shared);
     const int rest = a.columns - first - width;
     std::vector<BlockProduct<T>> projections;
     std::vector<BlockProduct<T>> updates;

@@ -68,19 +68,35 @@ struct SharedBlock {
 inline unsigned blocks_for(int items, int per_block) { return divided_up(items, per_block); }
 
 /// Of the current GPU.
-inline int multiprocessors() {
+inline int attribute_of_gpu(cudaDeviceAttr attribute) {
   int gpu = 0;
-  int count = 0;
+  int value = 0;
   check(cudaGetDevice(&gpu));
-  check(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, gpu));
-  return count;
+  check(cudaDeviceGetAttribute(&value, attribute, gpu));
+  return value;
+}
+
+inline int multiprocessors() { return attribute_of_gpu(cudaDevAttrMultiProcessorCount); }
+
+/// Gives the bytes that `launch_sharing` may then ask for. The kernel may declare 1 kB more.
+template <class... Parameters>
+int allow_most_shared_memory(void (*kernel)(Parameters...)) {
+  const int bytes = attribute_of_gpu(cudaDevAttrMaxSharedMemoryPerBlockOptin) - 1024;
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
+  return bytes;
+}
+
+template <class... Parameters>
+void launch_sharing(std::size_t bytes, void (*kernel)(Parameters...), dim3 blocks, dim3 threads,
+                    cudaStream_t stream, std::type_identity_t<Parameters>... arguments) {
+  const cudaLaunchConfig_t configuration{blocks, threads, bytes, stream, nullptr, 0};
+  check(cudaLaunchKernelEx(&configuration, kernel, arguments...));
 }
 
 template <class... Parameters>
 void launch(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, cudaStream_t stream,
             std::type_identity_t<Parameters>... arguments) {
-  const cudaLaunchConfig_t configuration{blocks, threads, 0, stream, nullptr, 0};
-  check(cudaLaunchKernelEx(&configuration, kernel, arguments...));
+  launch_sharing(0, kernel, blocks, threads, stream, arguments...);
 }
 
 /// For blocks that all wait for each other, and so must all be on the GPU at once.

@@ -99,9 +99,11 @@ TEST_CASE("the GPU splits cells, finds outliers and draws samples as a core does
 TEMPLATE_TEST_CASE("batched QR on the GPU", "[.bodies]", double, ComplexDouble) {
   using T = TestType;
   const int count = GENERATE(1, 3);
+  // Panels fit in shared memory, or narrower ones do, or none.
+  const Index rows = GENERATE(300, 1024, 2048, 3000);
   // Each block has rank 14, but the last has none.
-  Dense samples = random<T>(300, 14, 1) * random<T>(14, 20 * count, 2);
-  for (Index k = 0; k < 300 * 20 && count > 1; ++k) samples(k % 300, 40 + k / 300) = 0;
+  Dense samples = random<T>(rows, 14, 1) * random<T>(14, 20 * count, 2);
+  for (Index k = 0; k < rows * 20 && count > 1; ++k) samples(k % rows, 40 + k / rows) = 0;
   TwinStack<T> a(samples, count);
   TwinStack<T> z(Dense(20, 16 * count), count);
   TwinArray<int> chosen(16 * count);
@@ -109,6 +111,7 @@ TEMPLATE_TEST_CASE("batched QR on the GPU", "[.bodies]", double, ComplexDouble) 
   TwinStack<T> system(random<T>(70, width * count, 3), count);
   TwinStack<double> logarithms(Dense(1, count), count);
   on_both([&]<class Device>(Device& device) {
+    if (rows > 300) BatchedQr<Device, T>::triangularize(device, a.on(device), 20);
     BatchedQr<Device, T>::interpolate(device, a.on(device), {0, 1e-10}, z.on(device),
                                       chosen.on<Out>(device).data);
     BatchedQr<Device, T>::solve(device, system.on(device), logarithms.on(device).data);

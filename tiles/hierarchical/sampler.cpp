@@ -15,6 +15,7 @@ Sampler::Sampler(std::shared_ptr<const ClusterTree> tree, Partners partners, boo
       near_too_(near_too),
       level_(level),
       landmarks_(std::move(landmarks)) {
+  pool_.reserve(active.size() + landmarks_.size());
   for (const std::size_t each = active.size() >> level; !active.empty(); active = active.subspan(each)) {
     std::ranges::copy_if(active.first(each), std::back_inserter(pool_),
                          [](const Site& site) { return site.row >= 0; });
