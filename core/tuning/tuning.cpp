@@ -176,6 +176,8 @@ bool Tuning::has_cheap_rows(Index points, bool has_formula) const {
   return points <= (has_gpus() && has_formula ? 1 << 18 : 1 << 14);
 }
 
+Index Tuning::most_points_of_exact_product() const { return has_gpus() ? 1 << 18 : 1 << 17; }
+
 // A GPU computes them as fast as it would read them, and a core a tenth as fast.
 bool Tuning::keeps_entries() const { return !has_gpus() && !common_.capped; }
 

@@ -104,6 +104,8 @@ class Tuning {
   [[nodiscard]] Index tasks_at_once() const;
   /// Whether a product with all entries takes no more than a few seconds.
   [[nodiscard]] bool has_cheap_rows(Index points, bool has_formula) const;
+  /// Up to this many on each side, one product with the kernel is faster than its compression.
+  [[nodiscard]] Index most_points_of_exact_product() const;
   /// Whether a formula's entries are better kept than computed again.
   [[nodiscard]] bool keeps_entries() const;
   [[nodiscard]] Index highest_rank() const;

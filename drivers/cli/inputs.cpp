@@ -21,6 +21,35 @@ void check_flags_for_saved(const MatrixFlags& flags, const CommonFlags& common, 
                        "a precision, an ordering, tiles or columns");
 }
 
+std::vector<std::string> names_in(const MatrixFile& points) {
+  std::vector<std::string> names = points.column_names();
+  for (std::string& name : names)
+    std::ranges::transform(name, name.begin(),
+                           [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
+  return names;
+}
+
+void require_longitude_first(const std::string& path, const MatrixFile& points, const char* flag) {
+  const std::vector<std::string> names = names_in(points);
+  if (names.size() > 1 && names[0].starts_with("lat") && (names[1].starts_with("lon") || names[1] == "lng"))
+    throw InvalidInput(
+        fmt::format("{}: --lon-lat takes the longitude first, but the columns are {}; give {} {},{}", path,
+                    fmt::join(points.column_names(), ", "), flag, names[1], names[0]));
+}
+
+// Coordinates are paired by their places.
+void require_same_order(const std::string& path, const MatrixFile& added, const MatrixFile& points) {
+  const std::vector<std::string> names = names_in(points);
+  const std::vector<std::string> others = names_in(added);
+  for (std::size_t j = 0; j < std::min(names.size(), others.size()); ++j) {
+    if (others[j] != names[j] && std::ranges::count(names, others[j]) > 0)
+      throw InvalidInput(
+          fmt::format("{}: the new points' columns would be {}, but the old ones' are {}; choose them with "
+                      "--predict-columns",
+                      path, fmt::join(added.column_names(), ", "), fmt::join(points.column_names(), ", ")));
+  }
+}
+
 }  // namespace
 
 Inputs read_inputs(const MatrixFlags& flags, const CommonFlags& common, const Job& job) {
@@ -74,6 +103,7 @@ Inputs read_inputs(const MatrixFlags& flags, const CommonFlags& common, const Jo
         "all {} columns are taken as coordinates, and so the factor is dense; --columns picks some",
         inputs.dimensions));
   const KernelFlags& kernel = flags.kernel;
+  if (kernel.lon_lat && inputs.a) require_longitude_first(flags.matrix, *inputs.a, "--columns");
   if (kernel.diagonals) {
     const MatrixFile& values =
         inputs.diagonals.emplace(vectors(*kernel.diagonals, kernel.diagonals_form, "diagonal"));
@@ -90,6 +120,9 @@ Inputs read_inputs(const MatrixFlags& flags, const CommonFlags& common, const Jo
       throw InvalidInput(fmt::format(
           "{}: the new points have {}, but those of {} have {}; --predict-columns picks some",
           *kernel.new_points, format_count(points.columns(), "coordinate"), flags.matrix, inputs.dimensions));
+    if (kernel.lon_lat) require_longitude_first(*kernel.new_points, points, "--predict-columns");
+    if (kernel.new_points_form.columns.empty() && inputs.a)
+      require_same_order(*kernel.new_points, points, *inputs.a);
   }
   return inputs;
 }

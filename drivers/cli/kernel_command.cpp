@@ -53,8 +53,9 @@ void describe_process(GaussianProcess process, const KernelFlags& flags, const I
 }
 
 std::string describe_estimate(const Estimate& estimate, int digits) {
-  return fmt::format("{:.{}g}{}", estimate.value, digits,
-                     estimate.error > 0 ? fmt::format(" ± {:.2g}", estimate.error) : "");
+  return fmt::format(
+      "{:.{}g}{}", estimate.value, digits,
+      estimate.error > 1e-8 * std::abs(estimate.value) ? fmt::format(" ± {:.2g}", estimate.error) : "");
 }
 
 }  // namespace

@@ -14,6 +14,13 @@ namespace tegula::cli {
 
 using Paths = std::vector<std::optional<std::string>>;
 
+/// Standard input may come from a file too.
+inline std::filesystem::path place_of(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::weakly_canonical(std::filesystem::absolute(path == "-" ? "/dev/stdin" : path),
+                                           ignored);
+}
+
 /// Throws, before any long work, unless each output can be written and would replace none of the others and
 /// no input.
 inline void check_outputs(const Paths& outputs, Paths others) {
@@ -26,12 +33,8 @@ inline void check_outputs(const Paths& outputs, Paths others) {
       continue;
     }
     for (const auto& other : others) {
-      std::error_code ignored;
-      if (other &&
-          std::filesystem::weakly_canonical(std::filesystem::absolute(*output), ignored) ==
-              std::filesystem::weakly_canonical(std::filesystem::absolute(file_in(*other)), ignored)) {
+      if (other && place_of(*output) == place_of(file_in(*other)))
         throw InvalidInput(*output + ": this output would replace another file of the same command");
-      }
     }
     others.push_back(output);
   }

@@ -95,6 +95,8 @@ class TEGULA_EXPORT MatrixFile {
   [[nodiscard]] const std::string& format() const;
   /// Remarks on what the reader left out, such as a header, or found doubtful.
   [[nodiscard]] const std::vector<std::string>& notes() const;
+  /// The name of each column, if the file is a table with a header. Otherwise it is empty.
+  [[nodiscard]] const std::vector<std::string>& column_names() const;
   /// Gives one entry, counted from 0. This is not collective: any one rank may call it.
   [[nodiscard]] std::complex<double> operator()(Index row, Index column) const;
 

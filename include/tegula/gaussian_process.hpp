@@ -11,8 +11,8 @@
 
 namespace tegula {
 
-/// The derivatives of a Gaussian process's log-likelihood. A dense factor gives them exactly, with errors of
-/// 0. ULV estimates them from random probes, and each error is then five standard errors.
+/// The derivatives of a Gaussian process's log-likelihood. A dense factor gives them to rounding, which the
+/// errors bound. ULV estimates them from random probes, and each error is then five standard errors.
 struct LikelihoodGradient {
   /// The derivative by KernelFormula::length, or one by each of KernelFormula::lengths.
   std::vector<Estimate> lengths;
@@ -45,7 +45,7 @@ class TEGULA_EXPORT GaussianProcess {
   /// The weights w = A⁻¹ y, laid out as y.
   [[nodiscard]] const std::vector<double>& weights() const;
   /// Gives the log-likelihood −(yᵀ A⁻¹ y + log det A + n log 2π) / 2, summed over the columns of y. From a
-  /// dense factor it is exact to rounding.
+  /// dense factor its only error is rounding, which grows with the condition number.
   [[nodiscard]] Estimate log_likelihood();
   /// Gives the derivatives of the log-likelihood by the kernel's parameters. A dense factor is overwritten by
   /// A's inverse for this, so call standard_errors() first if you want both.
@@ -53,7 +53,7 @@ class TEGULA_EXPORT GaussianProcess {
 
   /// Gives the predicted means at new points, with a column for each column of y. The coordinates are laid
   /// out as in the KernelMatrix. If both sets of points are large, the product is compressed to a relative
-  /// error of 1e-6.
+  /// error of 1e-6 in the 2-norm.
   [[nodiscard]] std::vector<double> means(std::span<const double> coordinates);
   /// Gives the standard errors of the predictions at new points, without the noise. For a new observation,
   /// add its nugget to the square.

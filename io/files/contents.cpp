@@ -128,6 +128,7 @@ bool MatrixFile::is_sparse() const { return contents_->sparse; }
 Index MatrixFile::listed() const { return contents_->listed(); }
 const std::string& MatrixFile::format() const { return contents_->format; }
 const std::vector<std::string>& MatrixFile::notes() const { return contents_->notes; }
+const std::vector<std::string>& MatrixFile::column_names() const { return contents_->column_names; }
 
 std::complex<double> MatrixFile::operator()(Index row, Index column) const {
   if (std::min(row, column) < 0 || row >= rows() || column >= columns())

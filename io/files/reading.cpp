@@ -123,6 +123,14 @@ MatrixFile vectors_in(const std::string& path, Index n, const FileMatrix* beside
                       "writes it; give {}, or {} and {}",
                       path, options.setting("header", "no"), options.setting("header", "yes"),
                       form.flag_prefix.empty() ? "the same for that file" : "--header yes"));
+    // With those rows the files would match too, but other lines would be paired. A square matrix shows that it has lost none.
+    if (beside != nullptr && beside->rows != beside->columns &&
+        b.empty_rows.size() == beside->empty_rows.size() && b.empty_rows != beside->empty_rows)
+      throw InvalidInput(
+          fmt::format("{}: this and the other file have {} each, but in different places, so it is unclear "
+                      "which rows belong "
+                      "together; if those are missing values, remove each such row from both files",
+                      path, format_count(b.empty_rows.size(), "empty row")));
     if (b.columns == 0) throw InvalidInput(fmt::format("{}: the {} has no columns", path, what));
     // A list can name more zeros than fit.
     const double bytes = static_cast<double>(n) * static_cast<double>(b.columns * b.parts()) * sizeof(double);

@@ -21,15 +21,13 @@ class TableReader {
     Rows first;
     std::vector<Cell> cells;
     for (const auto& [line, text] : head_.rows) parse_row(text, line, cells, first);
-    for (const auto& [line, text] : head_.comments) require_no_row(text, line);
+    for (const auto& [line, text] : head_.skipped) skip(text, line, first);
     take(first, 0);
     const auto parse = [&](InputFile& piece, Index /*before*/) {
       Rows rows;
       std::vector<Cell> own;
-      const std::function on_comment = [&](std::string_view text) {
-        require_no_row(text, piece.line_number());
-      };
-      while (const auto line = next_filled_line(piece, on_comment))
+      const std::function on_skipped = [&](std::string_view text) { skip(text, piece.line_number(), rows); };
+      while (const auto line = next_filled_line(piece, on_skipped))
         parse_row(*line, piece.line_number(), own, rows);
       return rows;
     };
@@ -44,6 +42,11 @@ class TableReader {
       matrix_.notes.push_back(fmt::format("line {}, {}, is taken as a title or header", head_.above->line,
                                           excerpt(head_.above->text)));
     if (head_.names) matrix_.notes.emplace_back("the first column is taken as row names");
+    matrix_.column_names = head_.column_names;
+    if (const auto& empty = matrix_.empty_rows;
+        options_.role == Role::points && !empty.empty() && head_line() + empty[0] < last_line_)
+      matrix_.notes.push_back(fmt::format(
+          "line {} is an empty row; such rows are left out, and get no result", head_line() + empty[0]));
     // A trend looks the same, and is too common to be refused.
     if (options_.role == Role::rectangular && options_.form.columns.empty() && outline_.starts_with_count())
       matrix_.notes.push_back(fmt::format(
@@ -74,7 +77,13 @@ class TableReader {
     /// The names that are numbers, with their lines.
     std::vector<std::pair<double, Index>> names;
     DecimalMarks marks;
+    std::vector<Index> empty_lines;
+    Index last_line = 0;
   };
+
+  [[nodiscard]] Index head_line() const {
+    return head_.has_header && head_.above ? head_.above->line : head_.rows[0].line - 1;
+  }
 
   // For the first row, which may be a title or a header that has a number in it.
   [[nodiscard]] std::string hint_for(Index line, bool has_shape) const {
@@ -87,6 +96,9 @@ class TableReader {
   [[noreturn]] void fail_as_ragged(std::string_view text, Index line) const {
     std::vector<Cell> cells;
     split_cells(text, head_.separator, cells);
+    if (std::ranges::count(text, '"') % 2 == 1)
+      file_.fail_at(line,
+                    "a quote is not closed, and a cell cannot go on in the next line: " + excerpt(text));
     const bool may_have_decimals = head_.separator == ','
                                        ? head_.cells == 2 && cells.size() == 1 && cells[0].number()
                                        : head_.cells == 1 && text.find(',') != std::string::npos;
@@ -97,9 +109,16 @@ class TableReader {
                                                       : hint_for(line, false)));
   }
 
+  // A row of missing values keeps its separators.
+  void skip(std::string_view text, Index line, Rows& rows) const {
+    if (is_comment(text)) return require_no_row(text, line);
+    if (head_.cells == 1 || (head_.separator != ' ' && text.find(head_.separator) != std::string::npos))
+      rows.empty_lines.push_back(line);
+  }
+
   // Colours and part numbers start with #.
   void require_no_row(std::string_view comment, Index line) const {
-    if (!head_.has_labels) return;
+    if (!head_.has_labels || trimmed(comment).find_first_of(" \t") == 1) return;
     std::vector<Cell> cells;
     split_cells(comment, head_.separator, cells);
     const auto has_number = [&](Index k) { return k < std::ssize(cells) && cells[k].number(); };
@@ -141,12 +160,18 @@ class TableReader {
       rows.values.push_back(require_finite(file_, line, cells[k].text, number));
       rows.marks.note_cell(cells[k], head_.separator, line);
     }
+    if (are_chosen && head_.separator != ',') rows.marks.note_other_cells(cells, line);
     rows.marks.note_line(text, line);
+    rows.last_line = line;
     ++rows.count;
   }
 
   void take(const Rows& rows, Index lines_before) {
     marks_.add(rows.marks, lines_before);
+    for (const Index line : rows.empty_lines) {
+      if (lines_before + line > head_line()) matrix_.empty_rows.push_back(lines_before + line - head_line());
+    }
+    if (rows.count > 0) last_line_ = lines_before + rows.last_line;
     for (const auto& [name, line] : rows.names) {
       if (const double before = std::exchange(last_name_, name); !(name > before))
         file_.fail_at(
@@ -171,6 +196,7 @@ class TableReader {
   TableHead head_ = read_head(file_, options_);
   DecimalMarks marks_;
   TableOutline outline_;
+  Index last_line_ = 0;
   double last_name_ = -HUGE_VAL;
   FileMatrix matrix_{.columns = std::ssize(head_.columns), .format = "delimited text", .by_rows = true};
   ValueList list_{file_, matrix_, options_};

@@ -37,6 +37,10 @@ struct FileMatrix {
   std::size_t checksum = 0;
   /// For a single column: whether its first line is `0`, as pandas names it, and may yet be a value.
   bool may_start_with_header = false;
+  /// Those that a table's header gives to all these columns.
+  std::vector<std::string> column_names = {};
+  /// The lines that were skipped, but could be rows of missing values, counted from the head of the table.
+  std::vector<Index> empty_rows = {};
 
   /// Either all entries, with a complex one's parts side by side,
   std::vector<double> values = {};

@@ -60,10 +60,10 @@ std::optional<Complex> Cell::number() const {
   return parse_complex(plain);
 }
 
-bool Cell::could_group_thousands() const {
+bool Cell::could_group_thousands(char mark) const {
   const std::string_view digits = text.substr(text.starts_with('-') ? 1 : 0);
-  const std::size_t comma = digits.find(',');
-  return comma <= 3 && digits.size() == comma + 4 && digits[0] != '0' &&
+  const std::size_t place = digits.find(mark);
+  return place >= 1 && place <= 3 && digits.size() == place + 4 && digits[0] != '0' &&
          std::ranges::count_if(digits, is_digit) == std::ssize(digits) - 1;
 }
 

@@ -20,7 +20,7 @@ struct Cell {
     return text.find(',') != std::string::npos && !text.starts_with('(');
   }
   /// 1,234 could as well be a thousand and more.
-  [[nodiscard]] bool could_group_thousands() const;
+  [[nodiscard]] bool could_group_thousands(char mark) const;
 };
 
 /// Splits at `separator`, where a space stands for any run of blanks, outside quotes and parentheses.

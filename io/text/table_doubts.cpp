@@ -55,19 +55,29 @@ void DecimalMarks::note_line(std::string_view text, Index line) {
 void DecimalMarks::note_cell(const Cell& cell, char separator, Index line) {
   if (cell.has_decimal_comma()) {
     if (!comma) comma = {line, std::string(cell.text)};
-    if (separator == ';' || !cell.could_group_thousands()) has_decimal_comma = true;
-  } else if (!point && cell.text.find('.') != std::string::npos) {
-    point = {line, std::string(cell.text)};
+    if (separator == ';' || !cell.could_group_thousands(',')) has_decimal_comma = true;
+  } else if (points_could_group && cell.text.find('.') != std::string::npos) {
+    if (!point) point = {line, std::string(cell.text)};
+    points_could_group = cell.could_group_thousands('.');
+  }
+}
+
+void DecimalMarks::note_other_cells(std::span<const Cell> cells, Index line) {
+  for (const Cell& cell : cells) {
+    if (!comma_beside && points_could_group && cell.has_decimal_comma() && !cell.could_group_thousands(',') &&
+        cell.number())
+      comma_beside = {line, std::string(cell.text)};
   }
 }
 
 void DecimalMarks::add(DecimalMarks later, Index lines_before) {
-  for (const auto sighting :
-       {&DecimalMarks::lone_comma, &DecimalMarks::leading_zero, &DecimalMarks::comma, &DecimalMarks::point}) {
+  for (const auto sighting : {&DecimalMarks::lone_comma, &DecimalMarks::leading_zero, &DecimalMarks::comma,
+                              &DecimalMarks::point, &DecimalMarks::comma_beside}) {
     std::optional<Sighting>& seen = later.*sighting;
     if (!(this->*sighting) && seen) this->*sighting = {lines_before + seen->line, std::move(seen->text)};
   }
   all_have_lone_comma = all_have_lone_comma && later.all_have_lone_comma;
+  points_could_group = points_could_group && later.points_could_group;
   has_decimal_comma = has_decimal_comma || later.has_decimal_comma;
 }
 
@@ -88,6 +98,11 @@ void DecimalMarks::check(const InputFile& file, const TableHead& head, Index row
   if (point && mark == DecimalMark::comma)
     refuse(*point, " has a point, but the decimal mark is to be a comma; remove any thousands separators");
   if (mark != DecimalMark::automatic) return;
+  if (point && points_could_group && comma_beside)
+    refuse(*point,
+           fmt::format(" could have a thousands separator, since {} on line {} has a decimal comma; remove "
+                       "the separators, or give {}",
+                       excerpt(comma_beside->text), comma_beside->line, options.setting("decimal", "point")));
   const std::string as_comma = options.setting("decimal", "comma");
   if (comma && !has_decimal_comma && !options.decimal_comma)
     refuse(

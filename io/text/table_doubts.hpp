@@ -17,9 +17,13 @@ struct DecimalMarks {
   std::optional<Sighting> point;
   /// Whether a comma was seen that cannot group thousands.
   bool has_decimal_comma = false;
+  /// Such a one in any column, taken or not, and whether all points that are taken could group thousands.
+  std::optional<Sighting> comma_beside;
+  bool points_could_group = true;
 
   void note_line(std::string_view text, Index line);
   void note_cell(const Cell& cell, char separator, Index line);
+  void note_other_cells(std::span<const Cell> cells, Index line);
   /// `later` counts its lines after so many.
   void add(DecimalMarks later, Index lines_before);
   void check(const InputFile& file, const TableHead& head, Index rows, const ReadOptions& options) const;

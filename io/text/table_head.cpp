@@ -12,12 +12,6 @@ namespace {
 // The lines from which the table's form is found. Titles and headers must be fewer than the rows among them.
 constexpr std::size_t sampled_lines = 64;
 
-bool is_comment(std::string_view line) {
-  line = trimmed(line);
-  // A spreadsheet's #N/A is a value.
-  return line.find_first_of("#%!") == 0 && !Cell{line.substr(0, line.find_first_of(",; \t"))}.number();
-}
-
 bool is_whole(const Cell& cell) { return !cell.quoted && parse_index(cell.text); }
 
 bool count_up(std::span<const Cell> cells, Index first) {
@@ -28,7 +22,7 @@ class HeadReader {
  public:
   HeadReader(InputFile& file, const ReadOptions& options) : file_(file), options_(options) {
     const auto keep = [&](std::string_view text) {
-      comments_.push_back({file.line_number(), std::string(text)});
+      skipped_.push_back({file.line_number(), std::string(text)});
     };
     for (std::optional<std::string_view> line;
          lines_.size() < sampled_lines && (line = next_filled_line(file, keep));) {
@@ -56,26 +50,31 @@ class HeadReader {
         head.sizes = line(first);
       } else if (is_above_rows(first)) {
         head.above = line(first);
-        if (spans_columns(cells)) header_ = first;
+        // A row of units may follow the names.
+        if (spans_columns(cells) && !(header_ && names_a_column(cells_[*header_]) && !names_a_column(cells)))
+          header_ = first;
       } else {
         break;
       }
     }
     if (first == lines_.size()) file_.fail_at(numbers_.back(), "no row of numbers follows this line");
     head.has_header = header_.has_value();
+    const std::vector<std::string> names = names_above(first);
     if (options_.form.columns.empty()) {
       find_columns(head, first);
     } else {
-      std::vector<std::string> names;
-      for (const Cell& cell : header_ ? cells_[*header_] : std::vector<Cell>()) names.emplace_back(cell.text);
       head.cells = std::max(width(), std::ssize(names));
       head.columns = chosen_columns(file_, options_, head.cells, names);
     }
+    if (const Index unnamed = head.cells - std::ssize(names);
+        unnamed >= 0 && unnamed <= std::ranges::min(head.columns)) {
+      for (const Index j : head.columns) head.column_names.push_back(names[j - unnamed]);
+    }
     for (; first < lines_.size(); ++first) head.rows.push_back(line(first));
     head.has_labels = form_.kinds[0] == CellKind::text;
-    std::erase_if(comments_,
-                  [&](const Sighting& comment) { return header_ && comment.line < numbers_[*header_]; });
-    head.comments = std::move(comments_);
+    std::erase_if(skipped_,
+                  [&](const Sighting& other) { return header_ && other.line < numbers_[*header_]; });
+    head.skipped = std::move(skipped_);
     return head;
   }
 
@@ -87,6 +86,44 @@ class HeadReader {
   [[nodiscard]] bool spans_columns(const std::vector<Cell>& cells) const {
     return std::ssize(cells) == width() || (width() > 2 && std::ssize(cells) == width() - 1) ||
            (std::ssize(cells) > width() && form_.separator != ' ' && !options_.form.columns.empty());
+  }
+
+  // Whether the user has asked for one of these cells by name. A number is a name only if no column has it.
+  [[nodiscard]] bool names_a_column(const std::vector<Cell>& cells) const {
+    const auto is_asked = [&](const Cell& cell) {
+      return parse_index(cell.text).value_or(width() + 1) > width() &&
+             std::ranges::any_of(options_.form.columns, [&](const std::string& name) {
+               return lower_case(trimmed(name)) == lower_case(cell.text);
+             });
+    };
+    bool has_word_for_number = false;
+    for (Index j = 0; j < std::min(width(), std::ssize(cells)); ++j)
+      has_word_for_number =
+          has_word_for_number || (is_numeric(form_.kinds[j]) && kind_of(cells[j]) == CellKind::text);
+    return has_word_for_number && std::ranges::any_of(cells, is_asked);
+  }
+
+  // NumPy writes the header as a comment.
+  [[nodiscard]] std::vector<std::string> names_above(std::size_t first) const {
+    std::vector<Cell> cells = header_ ? cells_[*header_] : std::vector<Cell>();
+    for (const Sighting& other : skipped_) {
+      if (header_ || other.line > numbers_[first] || !is_comment(other.text)) continue;
+      std::vector<Cell> words;
+      split_cells(trimmed(other.text).substr(1), form_.separator, words);
+      if (std::ssize(words) == width() && names_a_column(words)) cells = words;
+    }
+    std::vector<std::string> names(cells.size());
+    std::ranges::transform(cells, names.begin(), [](const Cell& cell) { return std::string(cell.text); });
+    return names;
+  }
+
+  // Under the header, a name beside empty cells is a row whose values are missing.
+  [[nodiscard]] bool is_bare_name(std::size_t k) const {
+    return header_ && std::ssize(cells_[*header_]) >= width() && cells_[k].size() == 1 &&
+           form_.kinds[0] == CellKind::text && form_.separator != ' ' &&
+           std::ranges::count(lines_[k], form_.separator) + 1 >= width() && k + 1 < lines_.size() &&
+           (std::ranges::any_of(cells_[k + 1], [](const Cell& cell) { return cell.number().has_value(); }) ||
+            is_bare_name(k + 1));
   }
 
   void find_form() {
@@ -142,6 +179,8 @@ class HeadReader {
     const Index words = std::ssize(cells) - numbers - std::ranges::count_if(cells, &Cell::empty);
     const bool is_title =
         words > numbers || (words == numbers && numbers == std::ranges::count_if(cells, is_whole));
+    if (has_header != false && !header_ && spans_columns(cells) && names_a_column(cells)) return true;
+    if (is_bare_name(k)) return false;
     if (std::ssize(cells) != width()) return numbers == 0 ? !cells.empty() : !header_ && is_title;
     if (has_header == false) return false;
     // A matrix or a b that had lost a row would be refused for its shape.
@@ -200,7 +239,7 @@ class HeadReader {
   const ReadOptions& options_;
   std::vector<std::string> lines_;
   std::vector<Index> numbers_;
-  std::vector<Sighting> comments_;
+  std::vector<Sighting> skipped_;
   std::vector<std::vector<Cell>> cells_;
   TableForm form_;
   bool quotes_numbers_ = false;
@@ -209,13 +248,19 @@ class HeadReader {
 
 }  // namespace
 
+bool is_comment(std::string_view line) {
+  line = trimmed(line);
+  // A spreadsheet's #N/A is a value.
+  return line.find_first_of("#%!") == 0 && !Cell{line.substr(0, line.find_first_of(",; \t"))}.number();
+}
+
 // pandas writes a lone missing value as "", so that is no blank line.
 std::optional<std::string_view> next_filled_line(InputFile& file,
-                                                 const std::function<void(std::string_view)>& on_comment) {
+                                                 const std::function<void(std::string_view)>& on_skipped) {
   while (auto line = file.next_line()) {
-    if (*line != "\"\"" && line->find_first_not_of(",; \t\"\x1A") == std::string::npos) continue;
-    if (is_comment(*line)) {
-      if (trimmed(*line).find_first_of(" \t") != 1) on_comment(*line);
+    if ((*line != "\"\"" && line->find_first_not_of(",; \t\"\x1A") == std::string::npos) ||
+        is_comment(*line)) {
+      on_skipped(*line);
       continue;
     }
     const std::size_t comment = std::min(line->find(" # "), line->find(" ! "));

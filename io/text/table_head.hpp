@@ -30,14 +30,20 @@ struct TableHead {
   std::optional<Sighting> sizes;
   /// The rows that had to be read for all this.
   std::vector<Sighting> rows;
-  /// Whether the rows start with a word, which could start as a comment does; and the comments so far.
+  /// Whether the rows start with a word, which could start as a comment does.
   bool has_labels = false;
-  std::vector<Sighting> comments = {};
+  /// The comments and empty lines so far, below the header.
+  std::vector<Sighting> skipped = {};
+  /// Those of `columns`, if the header has all.
+  std::vector<std::string> column_names = {};
 };
 
-/// Without a comment at its end. `on_comment` gets each line that is one, and has no space after its mark.
+bool is_comment(std::string_view line);
+
+/// Without a comment at its end. `on_skipped` gets each line before it that is a comment or has no filled
+/// cell.
 std::optional<std::string_view> next_filled_line(InputFile& file,
-                                                 const std::function<void(std::string_view)>& on_comment);
+                                                 const std::function<void(std::string_view)>& on_skipped);
 
 TableHead read_head(InputFile& file, const ReadOptions& options);
 

@@ -75,7 +75,7 @@ class GaussianProcess::State {
     return {-(form + columns() * report_.log_determinant.value_or(NAN) +
               static_cast<double>(y_.size()) * std::log(2 * std::numbers::pi)) /
                 2,
-            (of_form + columns() * report_.log_determinant_error) / 2};
+            (of_form + columns() * report_.log_determinant_error + rounding() * (form + columns())) / 2};
   }
 
   // A derivative B of A changes the log-likelihood by (wᵀ B w − trace A⁻¹ B) / 2.
@@ -91,23 +91,25 @@ class GaussianProcess::State {
           });
           dense.invert(inverse);
         });
-    const auto derivative = [&](const GradientTerm& term, double parameter) {
+    const double form = sum_of_products(y_, weights_);
+    const double relative = rounding();
+    const auto derivative = [&](const GradientTerm& term, double parameter, double cancelled) {
+      const double size = std::abs(term.form) + columns() * std::abs(term.trace.value) + cancelled;
       return Estimate{(term.form - columns() * term.trace.value) / 2 / parameter,
-                      columns() * term.trace.error / 2 / parameter};
+                      (columns() * term.trace.error / 2 + relative * size) / parameter};
     };
     LikelihoodGradient found;
     for (std::size_t k = 0; k < terms.lengths.size(); ++k)
-      found.lengths.push_back(derivative(terms.lengths[k], source().placement.lengths()[k].value));
+      found.lengths.push_back(derivative(terms.lengths[k], source().placement.lengths()[k].value, form));
     // The derivative by the variance's logarithm is A without its nuggets.
     GradientTerm of_variance{
-        {static_cast<double>(a_.rows()) - terms.of_nuggets.value, terms.of_nuggets.error},
-        sum_of_products(y_, weights_)};
+        {static_cast<double>(a_.rows()) - terms.of_nuggets.value, terms.of_nuggets.error}, form};
     const std::vector<double> nuggets = nuggets_of(source());
     for (std::size_t k = 0; k < weights_.size(); ++k)
       of_variance.form -= weights_[k] * nuggets[k % nuggets.size()] * weights_[k];
     if (report_.compression) of_variance.trace.error += 2 * log_likelihood().error / columns();
-    found.variance = derivative(of_variance, source().kernel.formula.variance);
-    found.diagonal = derivative({terms.of_identity, sum_of_products(weights_, weights_)}, 1);
+    found.variance = derivative(of_variance, source().kernel.formula.variance, form);
+    found.diagonal = derivative({terms.of_identity, sum_of_products(weights_, weights_)}, 1, 0);
     return gradient_.emplace(found);
   }
 
@@ -148,6 +150,15 @@ class GaussianProcess::State {
   [[nodiscard]] const KernelSource<double>& source() const { return *Internals::storage(a_); }
   [[nodiscard]] double columns() const {
     return static_cast<double>(y_.size()) / static_cast<double>(a_.rows());
+  }
+
+  // ‖A⁻¹‖ ‖E‖, for the random errors E of A's entries and of its factor. No term changes by a larger part.
+  [[nodiscard]] double rounding() const {
+    const auto [least, most] = std::ranges::minmax(nuggets_of(source()));
+    const double diagonal = source().kernel.formula.variance + most;
+    const double condition =
+        1 / std::max({least / diagonal, report_.rcond.value_or(0), std::numeric_limits<double>::epsilon()});
+    return 2 * std::numeric_limits<double>::epsilon() * std::sqrt(static_cast<double>(a_.rows())) * condition;
   }
 
   void solve() {

@@ -59,7 +59,7 @@ std::optional<std::vector<T>> compressed_cross_product(Index n, const KernelSour
 
 template <class T>
 std::vector<T> cross_product(const KernelSource<T>& a, const KernelSource<T>& both, const std::vector<T>& x,
-                             double tolerance) {
+                             double tolerance, Index most_exact) {
   const Index n = a.order();
   const Index m = both.order() - n;
   require_same_values<T>(a.context->communicator(), x, "vectors");
@@ -70,7 +70,7 @@ std::vector<T> cross_product(const KernelSource<T>& a, const KernelSource<T>& bo
   // Compression takes time by the sum of the two counts, and by the cube of its highest rank. The kernel
   // itself takes it by their product.
   const bool is_exact =
-      a.kernel.further || a.context->tuning().has_cheap_rows(2 * m * n / (m + n), true) ||
+      a.kernel.further || 2 * m * n / (m + n) <= most_exact ||
       (is_singular(a.kernel.formula.kernel) && both.points->first_coincidence()) ||
       std::pow(waves_between_halves(both), 3) > static_cast<double>(m) * static_cast<double>(n);
   if (auto y = is_exact ? std::nullopt : compressed_cross_product(n, both, x, tolerance))
@@ -89,7 +89,7 @@ std::vector<T> cross_product(const KernelSource<T>& a, const KernelSource<T>& bo
 
 #define TEGULA_INSTANTIATE(T)                                                           \
   template std::vector<T> cross_product(const KernelSource<T>&, const KernelSource<T>&, \
-                                        const std::vector<T>&, double);
+                                        const std::vector<T>&, double, Index);
 TEGULA_FOR_EACH_DOUBLE(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
 

@@ -4,9 +4,10 @@
 
 namespace tegula::detail {
 
-/// What stands behind `KernelMatrix::product_at`. `both` is a, extended by the new points.
+/// What stands behind `KernelMatrix::product_at`. `both` is a, extended by the new points. It is not
+/// compressed if the harmonic mean of the two counts is at most `most_exact`.
 template <class T>
 std::vector<T> cross_product(const KernelSource<T>& a, const KernelSource<T>& both, const std::vector<T>& x,
-                             double tolerance);
+                             double tolerance, Index most_exact);
 
 }  // namespace tegula::detail

@@ -169,7 +169,8 @@ template <DoubleScalar T>
 std::vector<T> KernelMatrix<T>::product_at(std::span<const double> coordinates, const std::vector<T>& x,
                                            double tolerance) const {
   check_options({.tolerance = tolerance});
-  return cross_product(*storage(), storage()->extended_by(coordinates), x, tolerance);
+  return cross_product(*storage(), storage()->extended_by(coordinates), x, tolerance,
+                       storage()->context->tuning().most_points_of_exact_product());
 }
 
 #define TEGULA_INSTANTIATE(T)              \

@@ -93,8 +93,9 @@ Placement::Placement(const KernelFormula& formula, std::span<const double> coord
   }
   const int wanted = dimensions - (radius_ ? 1 : 0);
   if (std::ssize(formula.lengths) != wanted)
-    throw InvalidInput(fmt::format("the kernel has {}, but needs one or {}: one for {}each {}coordinate",
-                                   format_count(std::ssize(formula.lengths), "length"), wanted,
+    throw InvalidInput(fmt::format("the kernel has {}, but needs one{}: one for {}each {}coordinate",
+                                   format_count(std::ssize(formula.lengths), "length"),
+                                   wanted > 1 ? fmt::format(" or {}", wanted) : "",
                                    radius_ ? "the sphere, and one for " : "", radius_ ? "further " : ""));
   for (int first = 0; const double length : formula.lengths) {
     const bool is_sphere = radius_ && first == 0;

@@ -187,6 +187,23 @@ TEST_CASE("the form says what a table is") {
   CHECK_FAILS(InvalidInput, rows("1,5;2\n", {.decimal = DecimalMark::point}), "has a comma");
 }
 
+TEST_CASE("the line with a column's name is the header, and the other columns show the decimal mark") {
+  const auto read = [](const std::string& text, DecimalMark mark = DecimalMark::automatic) {
+    return read_text(text, {.form = {.columns = {"x", "h"}, .decimal = mark}});
+  };
+  for (const std::string head : {"x,Na,h", "x,2020,H", "# x,y,h", "#x,y,h", "Heights\nx,y,h\nm,m,m"}) {
+    CAPTURE(head);
+    CHECK(rows_of(read(head + "\n1,2,3\n4,5,6\n7,8,9\n")) == Rows{{1, 3}, {4, 6}, {7, 9}});
+  }
+  CHECK(read("#,x,h\n1,2,3\n4,5,6\n").column_names == std::vector<std::string>{"x", "h"});
+  CHECK_FAILS(InvalidInput, read("town,x,h\nAtlantis,,\nAsh,1,2\nElm,3,4\n"), ":2: cell 2 is empty");
+  CHECK_FAILS(InvalidInput, read("town,x,h\nAsh,1,2\n\"Elm\nEnd\",3,4\nOak,5,6\n"), ":3: a quote is not closed");
+  const std::string german = "x;y;h\n1;47,1;1.250\n2;47,2;980\n";
+  CHECK_FAILS(InvalidInput, read(german), "'1.250' could have a thousands separator");
+  CHECK(read(german, DecimalMark::point)(0, 1) == 1.25);
+  CHECK(read(german + "3;47,3;0.5\n")(0, 1) == 1.25);
+}
+
 TEST_CASE("triplets") {
   const auto rows = [](const char* text, FileForm form = {.format = FileFormat::triplets}) {
     return rows_of(read_text(text, {.role = detail::Role::square, .form = std::move(form)}));

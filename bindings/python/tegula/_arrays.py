@@ -66,6 +66,9 @@ class Kind:
         if "numpy.ma" in sys.modules and np.ma.is_masked(x):
             raise ValueError("an array has masked entries; fill them first")
         array = self.xp.asarray(x)
+        if array.dtype == object and array.ndim > 0:
+            kinds = ", ".join(sorted({type(entry).__name__ for entry in array.flat}))
+            raise ValueError(f"a {type(x).__name__} of {kinds} is no array of numbers; convert its entries to float")
         if array.dtype == object:
             raise ValueError(f"a {type(x).__name__} is no array of numbers, and no sparse matrix that Tegula takes")
         return array

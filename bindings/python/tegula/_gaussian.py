@@ -20,7 +20,7 @@ class Estimate(NamedTuple):
     value: Any
     """The computed value."""
     error: Any
-    """A bound on its distance from the true value. It is 0 for a dense factor, and statistical for ULV."""
+    """A bound on its distance from the true value. A dense factor has only rounding, and ULV's bound is statistical."""
 
 
 class Gradient(NamedTuple):
@@ -103,8 +103,8 @@ class GaussianProcess(Kept[_native.Process]):
     def gradient(self) -> Estimate:
         """Give the derivatives of the log-likelihood, as an `Estimate` whose value and error are each a `Gradient`.
 
-        A dense factor gives them exactly, but is overwritten. So call `standard_errors` first if you want both. ULV
-        estimates them from random probes, and the error is then five standard errors.
+        A dense factor gives them to rounding, but is overwritten. So call `standard_errors` first if you want both.
+        ULV estimates them from random probes, and the error is then five standard errors.
         """
         with self._turn() as process:
             parts = np.array(process.gradient()).T

@@ -267,8 +267,10 @@ class OfKernel(Matrix):
         if points.ndim not in (1, 2) or points.size == 0:
             raise ValueError("there must be points, with a row for each")
         length, diagonal = _real_copy(kernel.length, "the length"), _real_copy(kernel.diagonal, "the diagonal")
-        if length.ndim > 1 or diagonal.shape not in ((), (len(points),)):
-            raise ValueError("the length is a number or one for each coordinate, and the diagonal one for each point")
+        if length.ndim > 1:
+            raise ValueError(f"the length has the shape {length.shape}; give a number, or one for each coordinate")
+        if diagonal.shape not in ((), (len(points),)):
+            raise ValueError(f"the diagonal has the shape {diagonal.shape}; give a number, or one for each point")
         if any(np.ndim(number) > 0 for number in (kernel.wavenumber, kernel.variance, kernel.radius)):
             raise ValueError("a kernel's wavenumber, variance and radius are single numbers")
         self.n = len(points)

@@ -33,7 +33,7 @@ def test_process(method):
     differences = [(likelihood(parameters + step) - likelihood(parameters - step)) / 2e-6 for step in 1e-6 * np.eye(4)]
     gradient, errors = process.gradient()
     assert np.all(np.abs(np.hstack(gradient) - differences) <= np.hstack(errors) + 1e-3)
-    assert (errors.variance > 0) == (method == "ulv")
+    assert (errors.variance > 1e-6) == (method == "ulv")
 
     k = between(POINTS, OTHERS, parameters[:2], 2)
     solved = np.linalg.solve(between(POINTS, POINTS, parameters[:2], 2) + np.diag(NOISE), k)

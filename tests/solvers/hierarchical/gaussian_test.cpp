@@ -2,6 +2,8 @@
 
 #include <numbers>
 
+#include "core/base/internals.hpp"
+#include "solvers/hierarchical/cross_product.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/general.hpp"
 #include "tests/support/hardware.hpp"
@@ -34,6 +36,15 @@ Dense between(Cloud cloud, const KernelFormula& formula, const std::vector<doubl
     for (Index i = 0; i < n; ++i) k(i, j) = kernel_entry(cloud, formula, i, n + j);
   }
   return k;
+}
+
+/// As `product_at`, but from far fewer points on.
+template <class T>
+std::vector<T> compressed_product(const Cloud& cloud, const KernelFormula& formula,
+                                  const std::vector<double>& others, const Dense& x) {
+  const KernelMatrix<T> a(shared_runtime(), cloud.coordinates, 1, formula);
+  const detail::KernelSource<T>& source = *detail::Internals::storage(a);
+  return detail::cross_product(source, source.extended_by(others), array_of<T>(x, cloud.count()), 1e-8, 1000);
 }
 
 }  // namespace
@@ -82,7 +93,7 @@ TEST_CASE("a Gaussian process has its likelihood, gradient and predictions, by e
         is_dense ? SolveOptions{.tile = 16} : SolveOptions{.method = Method::ulv, .ulv = UlvOptions{12, 6}});
     const auto [value, error] = process.log_likelihood();
     CHECK(std::abs(value - likelihood_by_definition(cloud, formula, y)) <= error + 1e-10);
-    CHECK(error <= (is_dense ? 0 : 0.11));
+    CHECK(error <= (is_dense ? 1e-7 : 0.11));
     LikelihoodGradient gradient = process.gradient();
     gradient.lengths.insert(gradient.lengths.end(), {gradient.variance, gradient.diagonal});
     REQUIRE(gradient.lengths.size() == derivatives.size());
@@ -90,7 +101,7 @@ TEST_CASE("a Gaussian process has its likelihood, gradient and predictions, by e
       CAPTURE(p);
       CHECK(std::abs(gradient.lengths[p].value - derivatives[p]) <=
             gradient.lengths[p].error + 1e-6 * (1 + std::abs(derivatives[p])));
-      CHECK(gradient.lengths[p].error <= (is_dense ? 0 : 20));
+      CHECK(gradient.lengths[p].error <= (is_dense ? 1e-6 : 20));
     }
     CHECK(distance(dense_of(process.means(others), 37, 2, 37), applied(Op::transpose, solved) * y) <
           (is_dense ? 1e-12 : 1e-6));
@@ -101,6 +112,23 @@ TEST_CASE("a Gaussian process has its likelihood, gradient and predictions, by e
     CHECK((process.means({}).empty() && process.standard_errors({}).empty()));
     CHECK(process.report().method == (is_dense ? Method::cholesky : Method::ulv));
   }
+}
+
+TEST_CASE("a dense process's errors cover its rounding, where the nugget is tiny") {
+  const auto [n, nugget] = GENERATE(table<Index, double>({{100, 1e-10}, {100, 1e-6}, {13, 0}}));
+  CAPTURE(n, nugget);
+  const Cloud cloud = cloud_of(Spread::gridded, n, 1, 1);
+  const KernelFormula formula{Kernel::gaussian, 0.2, 0, nugget};
+  const Dense y = random_matrix(n, 1, false, 2);
+  GaussianProcess process({shared_runtime(), cloud.coordinates, 1, formula}, array_of<double>(y, n));
+  const auto [value, error] = process.log_likelihood();
+  CHECK(std::abs(value - likelihood_by_definition(cloud, formula, y)) <= error);
+  CHECK(error <= 1e-3 * std::abs(value));
+  const Dense inverse = Eliminated(kernel_matrix(cloud, formula)).inverse();
+  long double by_nugget = inner(inverse * y, inverse * y);
+  for (Index i = 0; i < n; ++i) by_nugget -= inverse(i, i).real();
+  const Estimate found = process.gradient().diagonal;
+  CHECK(std::abs(found.value - by_nugget / 2) <= found.error);
 }
 
 TEST_CASE("standard errors as small as a tiny nugget's root keep their digits under ULV", "[kernels][long]") {
@@ -155,8 +183,7 @@ TEST_CASE("a large product holds in the kernel's tail, and beside points that ne
   for (double& coordinate : others) coordinate += 1 + gap;
   const KernelFormula formula{kernel, 0.2};
   const Dense x = random_matrix(n, 1, false, 3);
-  const std::vector<double> y = KernelMatrix<double>(shared_runtime(), cloud.coordinates, 1, formula)
-                                    .product_at(others, array_of<double>(x, n));
+  const std::vector<double> y = compressed_product<double>(cloud, formula, others, x);
   const Dense right =
       applied(Op::transpose, between(cloud, formula, {others.begin(), others.begin() + 9})) * x;
   CHECK(distance(dense_of(y, 9, 1, n), right) <= 1e-8 * norm_of(dense_of(y, n, 1, n), Norm::frobenius));
@@ -170,8 +197,7 @@ TEMPLATE_TEST_CASE("a product at new points is the kernel's, also where both set
   const std::vector<double> others = random_cloud(n + 5, 1, 2).coordinates;
   const KernelFormula formula{complex_type<T> ? Kernel::helmholtz : Kernel::matern32, 0.1, 3, 5, 2};
   const Dense x = random_matrix(n, 2, complex_type<T>, 3);
-  const std::vector<T> y =
-      KernelMatrix<T>(shared_runtime(), cloud.coordinates, 1, formula).product_at(others, array_of<T>(x, n));
+  const std::vector<T> y = compressed_product<T>(cloud, formula, others, x);
   REQUIRE(std::ssize(y) == 2 * (n + 5));
   const Dense right = applied(Op::transpose, between(cloud, formula, {others.end() - 9, others.end()})) * x;
   CHECK(distance(dense_of(std::vector(y.begin() + n - 4, y.end()), 9, 2, n + 5), right) <=
