@@ -48,9 +48,9 @@ def solve(
     x to single precision unless `jax_enable_x64` is set. A real matrix stays real for a complex `b`.
 
     The symmetry and the structure are found, so `assume_a` is never needed. With "pos", "her" or "sym", only the
-    triangle that `lower` names is read, and "pos" allows only Cholesky. `transposed=True` solves with the transpose
-    of `a`. The inputs are never changed and always checked, so `overwrite_a`, `overwrite_b` and `check_finite` have
-    no effect.
+    triangle of a dense array that `lower` names is read, and "pos" allows only Cholesky. `transposed=True` solves
+    with the transpose of `a`. The inputs are never changed and always checked, so `overwrite_a`, `overwrite_b` and
+    `check_finite` have no effect.
 
     Each of these options overrides a choice of the solver:
 
