@@ -93,8 +93,12 @@ void MemoryBudget::require_within(double total, double bytes) const {
   const double left = std::max(0.0, total - reserved_);
   if (bytes <= left) return;
   throw DoesNotFit(
-      fmt::format("the matrix does not fit in memory: it needs {}{}, and {} is available{}",
+      fmt::format("the matrix does not fit in memory: it needs {}{}, and {} is available{}{}",
                   format_bytes(bytes), ranks_.size() > 1 ? " on a rank" : "", format_bytes(left),
+                  reserved_ > left
+                      ? fmt::format(" beside the {} that its other parts and other matrices take",
+                                    format_bytes(reserved_))
+                      : "",
                   resources_.capped && !resources_.scratch ? "; a scratch folder would add room" : ""),
       bytes / left);
 }

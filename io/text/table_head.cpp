@@ -22,7 +22,10 @@ class HeadReader {
  public:
   HeadReader(InputFile& file, const ReadOptions& options) : file_(file), options_(options) {
     const auto keep = [&](std::string_view text) {
-      skipped_.push_back({file.line_number(), std::string(text)});
+      // Endless blank lines are to take no memory here.
+      constexpr std::size_t most_kept = 4096;
+      if (skipped_.size() < most_kept || is_comment(text))
+        skipped_.push_back({file.line_number(), std::string(text)});
     };
     for (std::optional<std::string_view> line;
          lines_.size() < sampled_lines && (line = next_filled_line(file, keep));) {

@@ -39,14 +39,14 @@ Attempt not_definite(const Problem& problem, std::string reason) {
 // Larger pivots come first, then a matching that is free of the symmetry, and last a band's exchanges of
 // rows.
 Attempt after_fronts(const Attempt& failed, std::string reason) {
-  if (failed.is_strict && failed.method == Method::lu)
-    return {.reason = std::move(reason), .weights = failed.weights};
+  if (failed.moves_rows) return {.reason = std::move(reason), .weights = failed.weights};
   return {.method = failed.is_strict ? Method::lu : failed.method,
           .symmetry = failed.is_strict ? Op::none : failed.symmetry,
           .reason = std::move(reason),
           .weights = failed.weights,
           .in_fronts = true,
           .is_strict = failed.pivoting == Pivoting::partial,
+          .moves_rows = failed.is_strict,
           .rescalings = failed.rescalings};
 }
 

@@ -80,6 +80,9 @@ struct Attempt {
   /// For LDL and LU. The pivots are then found as pivot_blocks.hpp says, and must be larger if it is strict.
   bool in_fronts = false;
   bool is_strict = false;
+  /// Whether LU in fronts puts the matched entries on the diagonal, even where it could pair them as LDL
+  /// does.
+  bool moves_rows = false;
   /// How many factors before it have led to other weights.
   int rescalings = 0;
 

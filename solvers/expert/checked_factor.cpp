@@ -104,7 +104,7 @@ void CheckedFactor<T>::check_stability(Factor<T>& exact) {
     require_good_weights_for_fronts();
   // Where A is ill conditioned, even a slight growth can spoil the determinant, and larger pivots avoid it.
   const bool needs_larger_pivots = attempt_.pivoting == Pivoting::partial && !attempt_.is_strict &&
-                                   in_logarithm > 0.1 && error > largest_error_of_stable_factor<T> / 4;
+                                   in_logarithm > 0.1 && error > largest_error_of_stable_factor<T> / 10;
   if (is_stable() && !needs_larger_pivots) return;
   if (std::isnan(error)) throw_for_backward_error(error);
   if (attempt_.in_fronts && attempt_.pivoting == Pivoting::partial &&

@@ -123,7 +123,8 @@ void Factored<T>::match(Ordering ordering) {
                          attempt.pivoting,
                          {Structure::general, options.tile, options.grid},
                          ordering,
-                         attempt.is_strict && is_lu()};
+                         attempt.is_strict && is_lu(),
+                         attempt.moves_rows};
   request.weights = attempt.weights;
   matched_ = &analyse_matched(dynamic_cast<SparseMatrix<T>&>(a_), request);
   report_.ordering = matched_->shape().ordering;

@@ -54,7 +54,7 @@ class Factored final : public Approach<T> {
   void stream(const TileMatrix<T>& a);
   bool is_semidefinite();
   void invert_selected(InverseEntries<T>& entries);
-  /// False if solves would be the faster.
+  /// False if solves would be the faster, or only they are accurate.
   bool invert_pivoted(InverseEntries<T>& entries);
   [[nodiscard]] std::shared_ptr<PivotedFactor<T>> checked_fronts(const char* work, double flops);
   /// Sets the entries and their difference from solved ones. Gives whether they can be trusted to half their

@@ -84,7 +84,7 @@ std::shared_ptr<PivotedFactor<T>> Factored<T>::checked_fronts(const char* work, 
 template <class T>
 bool Factored<T>::take_pivoted_inverse(InverseEntries<T>& entries) {
   constexpr double rounding = std::numeric_limits<Real<T>>::epsilon();
-  const std::shared_ptr<PivotedFactor<T>> consumed = checked_fronts("inverting", 2 * report_.factor_flops);
+  std::shared_ptr<PivotedFactor<T>> consumed = checked_fronts("inverting", 2 * report_.factor_flops);
   CheckedFactor<T>& checked = factored("inverting", 0);
   const std::vector<double> growth =
       setting_.clock.during(&StageSeconds::checks, [&] { return consumed->error_growth(); });
@@ -97,9 +97,24 @@ bool Factored<T>::take_pivoted_inverse(InverseEntries<T>& entries) {
   if (!a_.context()->communicator().all(std::ranges::all_of(entries.values(), is_finite_number<T>)))
     refuse_overflow<T>();
   report_.diagonal_difference = entries.difference_from(sampled, columns);
-  // Cancellation is up to chance, so the samples may miss what the growth does to other columns.
-  return report_.diagonal_difference <= std::max(explained, half_digits<T>) &&
-         rounding * std::ranges::max(growth) <= std::max(explained, largest_risk<T>);
+  if (!(report_.diagonal_difference <= std::clamp(explained, half_digits<T>, largest_diagonal_difference)))
+    return false;
+  // Cancellation is up to chance, so the samples may miss what the growth, or the condition, does to other
+  // columns.
+  const double allowed = std::clamp(explained, largest_risk<T>, largest_diagonal_difference);
+  if (rounding * std::ranges::max(growth) <= allowed && 10 * explained <= largest_diagonal_difference)
+    return true;
+  if (saved_) return false;
+  consumed.reset();
+  const double spread = setting_.clock.during(&StageSeconds::checks, [&] {
+    // Weights that are no powers of two change how every entry is rounded.
+    Index delayed = 0;
+    const auto other = factor_matched<T>(dynamic_cast<const SparseMatrix<T>&>(a_), *matched_,
+                                         setting_.attempt.is_strict, delayed, 0.9375);
+    return entries.difference_from_all(other->inverse_at(*entries.places(), false), columns);
+  });
+  report_.diagonal_difference = joined(Join::maximum, report_.diagonal_difference.value_or(0), spread);
+  return spread <= allowed;
 }
 
 template <class T>
@@ -110,13 +125,13 @@ bool Factored<T>::invert_pivoted(InverseEntries<T>& entries) {
     factor_.reset();
     return true;
   };
+  const Index columns = entries.wanted_columns();
+  const double by_solves = flops_to_solve(columns) / core_rates.flops_per_second +
+                           solve_seconds_per_row * static_cast<double>(columns * a_.order());
   if (!checked_fronts("factoring", 0)->covers(places)) {
     if (saved_) factor_.reset();
     leave_saved_fronts();
     const ListedPlaces in_b = checked_fronts("factoring", 0)->places_in_b(places);
-    const Index columns = entries.wanted_columns();
-    const double by_solves = flops_to_solve(columns) / core_rates.flops_per_second +
-                             solve_seconds_per_row * static_cast<double>(columns * a_.order());
     // The factor and its inverse take three times as long as the first.
     const double most_seconds = by_solves / (1.5 * multiply_add_flops<T> * matched_->matched().sides());
     if (!reorder(
@@ -124,18 +139,21 @@ bool Factored<T>::invert_pivoted(InverseEntries<T>& entries) {
       return false;
   }
   // Nothing refines these entries, so the growth of the factor may cost them many digits.
-  if (!take_pivoted_inverse(entries)) {
-    if (saved_) {
-      leave_saved_fronts();
-      return invert_pivoted(entries);
-    }
-    if (setting_.attempt.pivoting == Pivoting::partial && reorder([&] {
-          return follow_trial(dynamic_cast<const SparseMatrix<T>&>(a_), *matched_, half_digits<T>);
-        }))
-      take_pivoted_inverse(entries);
+  if (take_pivoted_inverse(entries)) return true;
+  if (saved_) {
+    leave_saved_fronts();
+    return invert_pivoted(entries);
   }
-  if (!(report_.diagonal_difference <= largest_diagonal_difference)) refuse_disagreement("entries");
-  return true;
+  const auto search = [&] {
+    return follow_trial(dynamic_cast<const SparseMatrix<T>&>(a_), *matched_, half_digits<T>);
+  };
+  if (setting_.attempt.pivoting == Pivoting::partial && reorder(search) && take_pivoted_inverse(entries))
+    return true;
+  // Solves are refined, but another attempt's pivots may take far less time.
+  constexpr double longest_by_solves = 60;
+  if (by_solves > longest_by_solves) refuse_disagreement("entries");
+  report_.diagonal_difference.reset();
+  return false;
 }
 
 #define TEGULA_INSTANTIATE(T) template void Factored<T>::invert(InverseEntries<T>&);

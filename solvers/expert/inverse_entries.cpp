@@ -63,6 +63,18 @@ double InverseEntries<T>::difference_from(const std::vector<Index>& sampled,
 }
 
 template <class T>
+double InverseEntries<T>::difference_from_all(const std::vector<T>& others,
+                                              const std::vector<T>& columns) const {
+  std::array<double, 2> largest{0, std::ranges::max(column_norms(Join::maximum, columns, n_))};
+  for (std::size_t k = 0; k < values_.size(); ++k) {
+    const double difference = is_finite_number(others[k]) ? std::abs(values_[k] - others[k]) : HUGE_VAL;
+    largest = {std::max(largest[0], difference), std::max<double>(largest[1], std::abs(values_[k]))};
+  }
+  context_->communicator().maximum(largest);
+  return largest[0] / largest[1];
+}
+
+template <class T>
 void InverseEntries<T>::take(const SelectedInverse<T>& inverse, Orientation seen, Index columns_at_once) {
   if (visit_) return visit_(input(Internals::tiles(inverse)).seen(seen));
   if (places_ != nullptr) {

@@ -32,6 +32,8 @@ class InverseEntries {
   /// The largest difference of a value from its entry in these columns, relative to that column's largest.
   [[nodiscard]] double difference_from(const std::vector<Index>& sampled,
                                        const std::vector<T>& columns) const;
+  /// That from other values at all places, relative to the largest entry among the values and these columns.
+  [[nodiscard]] double difference_from_all(const std::vector<T>& others, const std::vector<T>& columns) const;
   /// These columns of the identity.
   [[nodiscard]] std::vector<T> units(std::span<const Index> columns) const;
 

@@ -175,7 +175,7 @@ template <class T>
 MatchedAnalysis& analyse_matched(SparseMatrix<T>& a, const MatchedRequest& request) {
   std::unique_ptr<MatchedAnalysis>& kept = a.matched_analysis();
   const auto key_of = [](const MatchedRequest& of) {
-    return std::tie(of.symmetry, of.pivoting, of.ordering);
+    return std::tie(of.symmetry, of.pivoting, of.ordering, of.moves_rows);
   };
   if (!kept || key_of(kept->request()) != key_of(request))
     kept = std::make_unique<MatchedAnalysis>(a.context(), request);
@@ -235,14 +235,17 @@ bool follow_trial(const SparseMatrix<T>& a, MatchedAnalysis& analysis, double le
 
 template <class F, class T>
 std::unique_ptr<PivotedFactor<F>> factor_matched(const SparseMatrix<T>& a, MatchedAnalysis& analysis,
-                                                 bool is_strict, Index& delayed) {
+                                                 bool is_strict, Index& delayed, double scale) {
   // Each costs a solve, and all together a dense factor. A few cost less than a delay.
   constexpr Index few_replaced = 32;
   constexpr Index most_replaced = 2048;
   constexpr int most_delays = 12;
   constexpr double rounding = std::numeric_limits<Real<F>>::epsilon();
   constexpr double noise = 100 * rounding;
-  const Matched& matched = analysis.matched();
+  Matched matched = analysis.matched();
+  for (std::vector<double>* side : {&matched.weights.rows, &matched.weights.columns}) {
+    for (double& weight : *side) weight *= scale;
+  }
   PivotRule rule = matched.rule<F>(analysis.request().pivoting == Pivoting::none ? 0
                                    : is_strict                                   ? 0.03
                                                                                  : std::cbrt(rounding));
@@ -255,7 +258,6 @@ std::unique_ptr<PivotedFactor<F>> factor_matched(const SparseMatrix<T>& a, Match
                                                               a.share().row_indices.size())),
                             rule);
     Future<FoundPivots<F>> factored = fronts.factor();
-    Matched kept = std::is_same_v<F, T> ? matched : matched.unweighted();
     const FoundPivots<F> d = factored.get();
     const Index count = std::ssize(d.replaced);
     const FrontCosts& costs = fronts.plan().costs();
@@ -280,7 +282,8 @@ std::unique_ptr<PivotedFactor<F>> factor_matched(const SparseMatrix<T>& a, Match
       continue;
     }
     if (count <= most_replaced)
-      return std::make_unique<PivotedFactor<F>>(std::move(fronts), d, std::move(kept));
+      return std::make_unique<PivotedFactor<F>>(
+          std::move(fronts), d, std::is_same_v<F, T> ? std::move(matched) : matched.unweighted());
     // Pivots that no delay has helped are those of A itself, and may have columns as small as they are.
     rule.least *= 1e-3;
     const auto is_zero = [&](const auto& pivot) { return std::abs(pivot.found) < noise; };
@@ -291,7 +294,7 @@ std::unique_ptr<PivotedFactor<F>> factor_matched(const SparseMatrix<T>& a, Match
 
 #define TEGULA_INSTANTIATE(T)                                                   \
   template std::unique_ptr<PivotedFactor<Single<T>>> factor_matched<Single<T>>( \
-      const SparseMatrix<T>&, MatchedAnalysis&, bool, Index&);
+      const SparseMatrix<T>&, MatchedAnalysis&, bool, Index&, double);
 TEGULA_FOR_EACH_DOUBLE(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
 #define TEGULA_INSTANTIATE(T)                                                                            \
@@ -300,7 +303,7 @@ TEGULA_FOR_EACH_DOUBLE(TEGULA_INSTANTIATE)
   template class PivotedFactor<T>;                                                                       \
   template MatchedAnalysis& analyse_matched(SparseMatrix<T>&, const MatchedRequest&);                    \
   template std::unique_ptr<PivotedFactor<T>> factor_matched<T>(const SparseMatrix<T>&, MatchedAnalysis&, \
-                                                               bool, Index&);
+                                                               bool, Index&, double);
 TEGULA_FOR_EACH_SCALAR(TEGULA_INSTANTIATE)
 #undef TEGULA_INSTANTIATE
 

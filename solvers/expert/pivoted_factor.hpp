@@ -66,9 +66,10 @@ template <class T>
 bool follow_trial(const SparseMatrix<T>& a, MatchedAnalysis& analysis, double least);
 
 /// Pivots that are too small are delayed in the analysis and factored again, until few are left. It adds
-/// their number to `delayed`. In a type F other than A's, it is the factor of R A C.
+/// their number to `delayed`. In a type F other than A's, it is the factor of R A C. R and C are multiplied
+/// by `scale`, and the determinant holds only for 1.
 template <class F, class T>
 std::unique_ptr<PivotedFactor<F>> factor_matched(const SparseMatrix<T>& a, MatchedAnalysis& analysis,
-                                                 bool is_strict, Index& delayed);
+                                                 bool is_strict, Index& delayed, double scale = 1);
 
 }  // namespace tegula::detail

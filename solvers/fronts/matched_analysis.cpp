@@ -40,15 +40,17 @@ void MatchedAnalysis::take_values(const Magnitudes& a, int widest, bool is_exact
     Matching found = request_.pivoting == Pivoting::none
                          ? diagonal_matching(a, gains_of_rows(a))
                          : best_matching(a, order_ ? matching_ : first(), is_exact);
-    is_new = !order_ || found.rows != matching_.rows;
+    const bool has_pairs = request_.symmetry != Op::none || (!request_.moves_rows && is_reversible(a, found));
+    const bool changes_kind = std::exchange(has_pairs_, has_pairs) != has_pairs;
+    is_new = !order_ || changes_kind || found.rows != matching_.rows;
     matching_ = std::move(found);
     matched_.weights = weights_from(matching_.gains, request_.symmetry != Op::none, widest);
     if (!is_new) return;
     matched_.symmetry = request_.symmetry;
-    matched_.rows = request_.symmetry == Op::none ? matching_.rows : first().rows;
+    matched_.rows = has_pairs ? first().rows : matching_.rows;
     rows_in_b_ = matched_.rows_in_b();
-    Order partners = request_.symmetry == Op::none ? Order() : partners_in(a, matching_);
-    if (request_.symmetry != Op::none) is_new = !order_ || partners != partners_;
+    Order partners = has_pairs ? partners_in(a, matching_) : Order();
+    if (has_pairs) is_new = !order_ || partners != partners_;
     partners_ = std::move(partners);
   });
   if (!is_new) return;

@@ -2,6 +2,7 @@
 
 // How a sparse A becomes the matrix B that is factored as L D Uᴴ. For LU, row j of B is the row of R A C that
 // is matched to column j. A symmetric A keeps its rows and has R = C, and its matching gives pairs of pivots.
+// LU takes such pairs too where it can, since moved rows spoil a symmetric pattern.
 
 #include "codelets/fronts/pivot_blocks.hpp"
 #include "tegula/equilibration.hpp"
@@ -44,6 +45,8 @@ struct MatchedRequest {
   Ordering ordering = Ordering::automatic;
   /// Whether the matching must be the best, and not only serve.
   bool is_exact = false;
+  /// Whether LU moves the matched rows even where pairs of pivots would serve.
+  bool moves_rows = false;
   /// The matching's weights bring a tiny entry up to 1 if it must be matched, whatever that does to the
   /// condition. These take their place.
   std::optional<Equilibration> weights = std::nullopt;
@@ -80,6 +83,7 @@ class MatchedAnalysis {
   std::shared_ptr<Context> context_;
   MatchedRequest request_;
   Matching matching_;
+  bool has_pairs_ = false;
   Order partners_;
   Matched matched_;
   Order rows_in_b_;

@@ -225,6 +225,15 @@ Matching best_matching(const Magnitudes& a, Matching usual, bool is_exact) {
   return with_plain_weights(best.rows).value_or(std::move(best));
 }
 
+// In the mean, since a matching that only serves leaves some entries of a long cycle far smaller.
+bool is_reversible(const Magnitudes& a, const Matching& matching) {
+  double sum = 0;
+  for (Vertex j = 0; j < a.order(); ++j) {
+    if (const Vertex i = matching.rows[j]; i != j) sum += scaled_at(a, matching, j, i) + 1;
+  }
+  return sum >= 0;
+}
+
 Order partners_in(const Magnitudes& a, const Matching& matching) {
   Order partners(a.order());
   for_each_cycle(matching.rows, [&](Order& cycle) {

@@ -22,7 +22,11 @@ Matching diagonal_matching(const Magnitudes& a, const std::vector<double>& row_g
 /// then singular whatever its values are.
 Matching best_matching(const Magnitudes& a, Matching usual, bool is_exact = false);
 
-/// For a symmetric matrix: each row's partner in a pivot of two, or itself. A cycle of the matching gives
+/// Whether the transposes of its entries are nearly as large, as in a symmetric or skew matrix however
+/// scaled.
+bool is_reversible(const Magnitudes& a, const Matching& matching);
+
+/// For a reversible matching: each row's partner in a pivot of two, or itself. A cycle of the matching gives
 /// pairs of neighbours.
 Order partners_in(const Magnitudes& a, const Matching& matching);
 

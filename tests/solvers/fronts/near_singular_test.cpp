@@ -70,6 +70,39 @@ TEST_CASE("nearly skew matrices of odd order have a determinant, however they ar
   for (unsigned seed = 0; seed < 20; ++seed) CHECK(std::abs(logarithm_with(60, seed) - expected) <= 0.02);
 }
 
+// [e I, −Cᵀ; C, e I], where C is a grid's gradient, as in one long step of a wave equation.
+TEST_CASE("a nearly skew system has an accurate inverse, also if its rows are scaled or moved", "[long]") {
+  shared_runtime();
+  constexpr Index side = 11;
+  const double e = GENERATE(1e-4, 1e-5, 7e-7);
+  const int variant = GENERATE(0, 1, 2);
+  CAPTURE(e, variant);
+  const Listed<double> grid = shifted_laplacian(side, side, 0).first;
+  const Index n = grid.n + 2 * side * (side - 1);
+  Dense a(n, n);
+  const auto set = [&](Index i, Index j, double value) {
+    a(variant == 2 ? i * 7 % n : i, j) = variant == 1 ? std::ldexp(value, static_cast<int>(i % 9)) : value;
+  };
+  for (Index i = 0; i < n; ++i) set(i, i, e);
+  for (Index k = 0, edge = grid.n; k < std::ssize(grid.rows); ++k) {
+    if (grid.rows[k] <= grid.columns[k]) continue;
+    for (const auto& [node, sign] : {std::pair<Index, double>{grid.rows[k], 1}, {grid.columns[k], -1}}) {
+      set(edge, node, sign);
+      set(node, edge, -sign);
+    }
+    ++edge;
+  }
+  const Listed<double> list(a);
+  const Dense inverse = Eliminated(a).inverse();
+  Solver<double> solver(matrix_of(list), {.sparse = true});
+  const std::vector<double> entries = solver.inverse_entries(list.pattern());
+  double error = 0;
+  for (std::size_t k = 0; k < entries.size(); ++k)
+    error = std::max<double>(error, std::abs(Exact(entries[k]) - inverse(list.rows[k], list.columns[k])));
+  CHECK(error <= 3e-7 * norm_of(inverse, Norm::max));
+  CHECK((variant == 2 || solver.report().in_fronts));
+}
+
 TEST_CASE("a dense constraint that is given twice is found singular without a band", "[long]") {
   shared_runtime();
   const Listed<double> grid = shifted_laplacian(300, 300, 0).first;
