@@ -82,7 +82,8 @@ inline int multiprocessors() { return attribute_of_gpu(cudaDevAttrMultiProcessor
 template <class... Parameters>
 int allow_most_shared_memory(void (*kernel)(Parameters...)) {
   const int bytes = attribute_of_gpu(cudaDevAttrMaxSharedMemoryPerBlockOptin) - 1024;
-  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
+  check(cudaFuncSetAttribute(reinterpret_cast<const void*>(kernel),
+                             cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
   return bytes;
 }
 

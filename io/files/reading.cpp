@@ -123,7 +123,8 @@ MatrixFile vectors_in(const std::string& path, Index n, const FileMatrix* beside
                       "writes it; give {}, or {} and {}",
                       path, options.setting("header", "no"), options.setting("header", "yes"),
                       form.flag_prefix.empty() ? "the same for that file" : "--header yes"));
-    // With those rows the files would match too, but other lines would be paired. A square matrix shows that it has lost none.
+    // With those rows the files would match too, but other lines would be paired. A square matrix shows that
+    // it has lost none.
     if (beside != nullptr && beside->rows != beside->columns &&
         b.empty_rows.size() == beside->empty_rows.size() && b.empty_rows != beside->empty_rows)
       throw InvalidInput(

@@ -110,7 +110,8 @@ TEST_CASE("an output may not replace the file of a named array, or that of stand
   const Scratch scratch;
   const std::string path = scratch.write("a.txt", contents_of(sample_file("octave_sparse.txt")));
   check_failure(run_tegula({"solve", path + ":A", "-o", path}), 2, "would replace");
-  check_failure(run_program({"sh", "-c", R"("$0" solve - -o "$1" < "$1")", TEGULA_PROGRAM, path}), 2, "would replace");
+  check_failure(run_program({"sh", "-c", R"("$0" solve - -o "$1" < "$1")", TEGULA_PROGRAM, path}), 2,
+                "would replace");
 }
 
 TEST_CASE("a saved factor serves solve, inverse and logdet, on any number of ranks") {

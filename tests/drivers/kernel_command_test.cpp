@@ -163,7 +163,8 @@ TEST_CASE("kernel pairs no rows or columns that its files show to differ") {
   const Scratch scratch;
   const auto run = [&](const char* points, const char* b, const char* others, const char* flags = "") {
     return run_kernel(scratch.write("p.csv", points),
-                      fmt::format("--kernel exponential --length 300 --rhs {} --predict {} {}", scratch.write("b.csv", b), scratch.write("q.csv", others), flags));
+                      fmt::format("--kernel exponential --length 300 --rhs {} --predict {} {}",
+                                  scratch.write("b.csv", b), scratch.write("q.csv", others), flags));
   };
   const char* points = "lon,lat\n2.1,48.2\n,\n16.2,48.3\n10.5,52.2\n";
   const char* b = "temp\n1\n\n2\n4\n";
@@ -173,7 +174,8 @@ TEST_CASE("kernel pairs no rows or columns that its files show to differ") {
   CHECK_THAT(alike.out, Catch::Contains("p.csv: line 3 is an empty row"));
   CHECK(run(points, "temp\n1\n2\n4\n", "x,y\n2.3,48.8\n").status == 0);
   check_failure(run(points, "temp\n1\n2\n\n4\n", others), 2, "unclear which rows belong together");
-  check_failure(run(points, b, "LAT,LON\n48.8,2.3\n"), 2, "would be LAT, LON, but the old ones' are lon, lat");
+  check_failure(run(points, b, "LAT,LON\n48.8,2.3\n"), 2,
+                "would be LAT, LON, but the old ones' are lon, lat");
   check_failure(run(points, b, "id,lon,lat\n1,2.3,48.8\n", "--columns 1,2"), 2, "would be id, lon");
   check_failure(run(points, b, others, "--lon-lat --columns lat,lon"), 2, "give --columns lon,lat");
 }

@@ -197,7 +197,8 @@ TEST_CASE("the line with a column's name is the header, and the other columns sh
   }
   CHECK(read("#,x,h\n1,2,3\n4,5,6\n").column_names == std::vector<std::string>{"x", "h"});
   CHECK_FAILS(InvalidInput, read("town,x,h\nAtlantis,,\nAsh,1,2\nElm,3,4\n"), ":2: cell 2 is empty");
-  CHECK_FAILS(InvalidInput, read("town,x,h\nAsh,1,2\n\"Elm\nEnd\",3,4\nOak,5,6\n"), ":3: a quote is not closed");
+  CHECK_FAILS(InvalidInput, read("town,x,h\nAsh,1,2\n\"Elm\nEnd\",3,4\nOak,5,6\n"),
+              ":3: a quote is not closed");
   const std::string german = "x;y;h\n1;47,1;1.250\n2;47,2;980\n";
   CHECK_FAILS(InvalidInput, read(german), "'1.250' could have a thousands separator");
   CHECK(read(german, DecimalMark::point)(0, 1) == 1.25);

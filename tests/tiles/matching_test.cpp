@@ -26,7 +26,7 @@ Magnitudes magnitudes_of(const std::vector<std::vector<float>>& columns) {
 
 Matching unscaled(Order rows) {
   const std::vector<double> none(rows.size());
-  return {std::move(rows), none, none};
+  return {std::move(rows), {none, none}};
 }
 
 }  // namespace
